@@ -1,0 +1,1 @@
+"""OpenMP-dialect MLIR in memory: types, operations, printer and verifier."""

@@ -1,0 +1,1 @@
+"""From the typed PFT to IR, one procedure and side at a time."""

@@ -1,0 +1,1 @@
+"""The OpenMP model: leaf constructs, sharing and mapping, kernel plans."""

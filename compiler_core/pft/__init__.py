@@ -1,0 +1,1 @@
+"""The pre-FIR tree: program units, and the constructs and directives nested in them."""

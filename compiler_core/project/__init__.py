@@ -1,0 +1,1 @@
+"""The files of a workspace and the flags they are read with."""

@@ -1,0 +1,168 @@
+"""Memoised queries with recorded dependencies, early cutoff, cycle recovery and cancellation.
+
+A query is a pure function of a `Database` and one hashable key. It reads the world only through inputs and
+other queries, and nobody changes its result. A result that equals the previous one counts as unchanged, so
+the queries that read it do not run again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+_NEVER = -1
+_NO_VALUE: Any = object()
+
+
+class Cancelled(BaseException):
+    """Newer input is waiting. Not an `Exception`, so that fault barriers let it through."""
+
+
+class CycleError(Exception):
+    """A query needs its own result and has no `on_cycle` value."""
+
+
+class _Slot:
+    __slots__ = ("active", "changed_at", "cyclic_at", "dependencies", "key", "query", "value", "verified_at")
+
+    def __init__(self, query: Query[Any, Any] | None, key: Hashable) -> None:
+        self.query = query
+        self.key = key
+        self.value: Any = _NO_VALUE
+        self.dependencies: dict[_Slot, None] = {}
+        self.changed_at = self.verified_at = self.cyclic_at = _NEVER
+        self.active = False
+
+
+class Database:
+    """Holds every input and result. One thread at a time may use it."""
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.should_cancel: Callable[[], bool] = lambda: False
+        self.on_compute: Callable[[str, Hashable], None] = lambda name, key: None
+        self._slots: dict[tuple[object, Hashable], _Slot] = {}
+        self._stack: list[_Slot] = []
+
+    def forget_unused(self, revisions: int) -> None:
+        """Drop the results that nothing has asked for in the last `revisions` revisions."""
+        oldest = self.revision - revisions
+        self._slots = {
+            name: slot for name, slot in self._slots.items() if slot.query is None or slot.verified_at >= oldest
+        }
+
+    def _record(self, slot: _Slot) -> None:
+        if self._stack:
+            self._stack[-1].dependencies[slot] = None
+
+    def _refresh(self, slot: _Slot) -> None:
+        slot.active = True
+        self._stack.append(slot)
+        try:
+            if slot.verified_at == _NEVER or self._is_stale(slot):
+                self._compute(slot)
+            slot.verified_at = self.revision
+        finally:
+            self._stack.pop()
+            slot.active = False
+
+    def _is_stale(self, slot: _Slot) -> bool:
+        for dependency in slot.dependencies:
+            if dependency.query is not None and dependency.verified_at != self.revision:
+                if dependency.active:
+                    return True
+                self._refresh(dependency)
+            if dependency.changed_at > slot.verified_at:
+                return True
+        return slot.cyclic_at == self.revision
+
+    def _compute(self, slot: _Slot) -> None:
+        query = slot.query
+        assert query is not None
+        if self.should_cancel():
+            raise Cancelled
+        self.on_compute(query.name, slot.key)
+        # An exception leaves the dependencies incomplete, so the slot must then run again.
+        slot.verified_at = _NEVER
+        slot.dependencies = {}
+        value = query.function(self, slot.key)
+        if slot.cyclic_at == self.revision and query.on_cycle:
+            value = query.on_cycle(slot.key)
+        if slot.value is _NO_VALUE or slot.value != value:
+            slot.value, slot.changed_at = value, self.revision
+
+    def _break_cycle(self, slot: _Slot) -> Any:
+        assert slot.query is not None
+        if slot.query.on_cycle is None:
+            raise CycleError(f"{slot.query.name}({slot.key}) depends on itself")
+        # Every member takes its fallback, so the result does not depend on where the cycle was entered.
+        for member in self._stack[self._stack.index(slot) :]:
+            member.cyclic_at = self.revision
+        return slot.query.on_cycle(slot.key)
+
+
+class Input(Generic[K, V]):
+    """Values set from outside. `load` supplies one that is read before it is set."""
+
+    def __init__(self, load: Callable[[K], V]) -> None:
+        self._load = load
+
+    def __call__(self, db: Database, key: K) -> V:
+        slot = db._slots.get((self, key))
+        if slot is None:
+            value = self._load(key)
+            slot = db._slots[self, key] = _Slot(None, key)
+            slot.value = value
+        db._record(slot)
+        result: V = slot.value
+        return result
+
+    def set(self, db: Database, key: K, value: V) -> None:
+        slot = db._slots.setdefault((self, key), _Slot(None, key))
+        if slot.value is _NO_VALUE or slot.value != value:
+            db.revision += 1
+            slot.value, slot.changed_at = value, db.revision
+
+    def reload(self, db: Database, key: K) -> None:
+        """Load the value again, if anything has read it."""
+        if (self, key) in db._slots:
+            self.set(db, key, self._load(key))
+
+
+class Query(Generic[K, V]):
+    def __init__(self, function: Callable[[Database, K], V], on_cycle: Callable[[K], V] | None = None) -> None:
+        self.function = function
+        self.on_cycle = on_cycle
+        self.name = function.__name__
+
+    def __call__(self, db: Database, key: K) -> V:
+        slot = db._slots.get((self, key))
+        if slot is None:
+            slot = db._slots[self, key] = _Slot(self, key)
+        db._record(slot)
+        result: V
+        if slot.active:
+            result = db._break_cycle(slot)
+            return result
+        if slot.verified_at != db.revision:
+            db._refresh(slot)
+        result = slot.value
+        return result
+
+    def previous(self, db: Database, key: K) -> V | None:
+        """The last result, for a query that is quicker to patch than to compute afresh."""
+        slot = db._slots.get((self, key))
+        result: V | None = None if slot is None or slot.value is _NO_VALUE else slot.value
+        return result
+
+
+def query(function: Callable[[Database, K], V]) -> Query[K, V]:
+    return Query(function)
+
+
+def cyclic_query(on_cycle: Callable[[K], V]) -> Callable[[Callable[[Database, K], V]], Query[K, V]]:
+    """A query that gives `on_cycle(key)` when it turns out to depend on itself."""
+    return lambda function: Query(function, on_cycle)

@@ -1,0 +1,79 @@
+"""What the analysis reports. Positions are absolute: lines and columns count code points from 0."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Severity = Literal["error", "warning", "hint"]
+Side = Literal["host", "device"]
+Stage = Literal["pft", "mlir", "llvm", "asm"]
+Mode = Literal["spmd", "generic"]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    span: Span
+    severity: Severity
+    code: str
+    message: str
+    related: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """A target region as an editor needs it, known without lowering anything."""
+
+    directive: Span
+    last_line: int
+    construct: str
+    """The directive's name, such as `target teams distribute`."""
+    nested: bool
+    """It lies in another target region, so it is not a kernel and stands for the enclosing one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    treatment: str
+    implicit: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Kernel:
+    name: str
+    region: Region
+    procedure: str
+    mode: Mode
+    generic_because: Note | None
+    host_eval: tuple[str, ...]
+    variables: tuple[Variable, ...]
+    unsupported: tuple[Note, ...]
+
+
+class Refusal(Exception):
+    """A request that cannot be met exactly. Each note says what is in the way, and where."""
+
+    def __init__(self, *notes: Note) -> None:
+        super().__init__(*notes)
+        self.notes = notes
+
+    def __str__(self) -> str:
+        return "\n".join(f"{note.span.path.name}:{note.span.line + 1}: {note.message}" for note in self.notes)

@@ -1,0 +1,1 @@
+"""Scopes, modules, types and constants."""

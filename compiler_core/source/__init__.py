@@ -1,0 +1,1 @@
+"""Text to logical statements: source forms, continuation, preprocessing and positions."""

@@ -1,0 +1,1 @@
+"""What the Fortran and OpenMP specifications say, as tables."""

@@ -1,0 +1,1 @@
+"""One statement or directive at a time, from text to immutable nodes."""

@@ -1,0 +1,1 @@
+"""The omp-lsp command and language server."""
