@@ -1,0 +1,26 @@
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a skipped test, unless it needs a GPU")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if not item.get_closest_marker("cuda"):
+        _forbid_skip(item.config, report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    _forbid_skip(collector.config, report)
+    return report
+
+
+def _forbid_skip(config, report):
+    if report.skipped and not hasattr(report, "wasxfail") and config.getoption("--no-skips"):
+        _path, _line, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"--no-skips: {reason}"

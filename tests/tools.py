@@ -1,0 +1,34 @@
+"""Outside programs that tests use as independent judges."""
+
+import importlib.util
+import shutil
+
+import pytest
+
+INSTALL_HINTS = {
+    "flang-22": "apt-get install flang-22",
+    "fir-opt-22": "apt-get install flang-22",
+    "opt-22": "apt-get install llvm-22",
+    "ld.lld-22": "apt-get install lld-22",
+    "gfortran": "apt-get install gfortran",
+    "git": "apt-get install git",
+    "npm": "apt-get install npm",
+    "ptxas": "pip install -e '.[cuda]'",
+}
+
+
+def tool(name):
+    """The program's path. Without it the test is skipped, which `--no-skips` turns into a failure."""
+    __tracebackhide__ = True
+    hint = INSTALL_HINTS[name]
+    return _from_cuda_extra(name) or shutil.which(name) or pytest.skip(f"{name} is missing; run: {hint}")
+
+
+def _from_cuda_extra(name):
+    if name != "ptxas" or not (
+        importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.pathfinder")
+    ):
+        return None
+    from cuda.pathfinder import find_nvidia_binary_utility
+
+    return find_nvidia_binary_utility(name)
