@@ -1,0 +1,85 @@
+"""Configuration files as data, with the means to point at a line in them."""
+
+from __future__ import annotations
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from compiler_core.project.files import file_text, split_lines
+from compiler_core.project.options import Mistake
+from compiler_core.query import Database
+from compiler_core.results import Diagnostic, Span
+
+# fortls reads JSON5, of which people use the comments and trailing commas.
+_JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*[]}])')
+_TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    path: Path
+    lines: list[str]
+    data: object = None
+    """None if the file cannot be parsed."""
+    problems: tuple[Diagnostic, ...] = ()
+
+    def diagnostics(self, mistakes: Iterable[Mistake]) -> tuple[Diagnostic, ...]:
+        found = (invalid_configuration(self.locate(words), message) for words, message in mistakes)
+        return (*self.problems, *found)
+
+    def locate(self, words: tuple[str, ...]) -> Span:
+        """The last of the words, each looked for after the one before it. The parsers keep no positions."""
+        span = Span(self.path, 0, 0, 0, 0)
+        for word in words:
+            pattern = re.compile(rf"(?<![\w/-]){re.escape(word)}(?![\w/-])")
+            for number in range(span.line, len(self.lines)):
+                line = self.lines[number]
+                match = pattern.search(line, span.end_column if number == span.line else 0)
+                if match and not line.lstrip().startswith(("#", "//")):
+                    span = Span(self.path, number, match.start(), number, match.end())
+                    break
+        return span
+
+
+def invalid_configuration(span: Span, message: str) -> Diagnostic:
+    return Diagnostic(span, "error", "invalid-configuration", message)
+
+
+def read_document(db: Database, path: Path) -> Document | None:
+    """A TOML file, or any other as JSON. None if there is no such file."""
+    text = file_text(db, path)
+    if text is None:
+        return None
+    lines = split_lines(text)
+    parse = tomllib.loads if path.suffix == ".toml" else _parse_json
+    number = 0
+    try:
+        return Document(path, lines, parse("\n".join(lines)))
+    except json.JSONDecodeError as error:
+        number, reason = error.lineno - 1, error.msg
+    except ValueError as error:
+        position = _TOML_POSITION.search(str(error))
+        number = int(position[1]) - 1 if position and position[1] else len(lines) - 1
+        reason = _TOML_POSITION.sub("", str(error))
+    except RecursionError:
+        reason = "it is nested too deeply"
+    if "\0" in text:
+        reason = "it is not UTF-8 text"
+    span = Span(path, number, 0, number, len(lines[number]))
+    return Document(
+        path, lines, None, (invalid_configuration(span, f"{path.name} cannot be read: {reason}"),)
+    )
+
+
+def _parse_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        for extras in (_JSON_EXTRAS, _TRAILING_COMMA):
+            text = extras.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+        return json.loads(text)

@@ -1,0 +1,68 @@
+"""The inputs that stand for the disk and for the editor's unsaved text."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Mapping
+from itertools import takewhile
+from pathlib import Path
+
+from compiler_core.project import limits
+from compiler_core.query import Database, Input
+
+FIXED_SUFFIXES = frozenset({".f", ".for", ".ftn", ".f77", ".fpp"})
+FREE_SUFFIXES = frozenset({".f90", ".f95", ".f03", ".f08", ".f18", ".f23", ".cuf"})
+
+_MOST_BYTES_IN_A_CHARACTER = 4
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """The bytes of a regular file; of an oversized one, just enough to show that it is too large."""
+    try:
+        if not path.is_file():
+            return None
+        size = min(path.stat().st_size, (limits.FILE_CHARACTERS + 2) * _MOST_BYTES_IN_A_CHARACTER)
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError:
+        return None
+
+
+def _read_text(path: Path) -> str | None:
+    data = read_bytes(path)
+    return None if data is None else data.decode("utf-8-sig", "surrogateescape")
+
+
+file_text: Input[Path, str | None] = Input(_read_text)
+"""A file's unsaved text, else its text on disk, else None."""
+
+open_buffers: Input[None, frozenset[Path]] = Input(lambda _: frozenset())
+
+disk_changes: Input[None, Mapping[Path, int]] = Input(lambda _: {})
+"""The revision at which each file last changed on disk: one dependency that stands for them all."""
+
+root_folder: Input[None, Path] = Input(lambda _: Path.cwd())
+
+
+def workspace_root(db: Database) -> Path:
+    return root_folder(db, None)
+
+
+def joined(folder: Path, name: str | Path) -> Path:
+    """`name` as seen from `folder`, without `..`, so that one file has one key. Links stay as they are."""
+    return Path(os.path.normpath(folder / name))
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines end at LF, CRLF or CR, and not also at form feeds as with `str.splitlines`."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")
+
+
+def distance(origin: Path, other: Path) -> tuple[int, int]:
+    """The steps up, then down, from one file's folder to another's."""
+    ours, theirs = origin.parts[:-1], other.parts[:-1]
+    shared = sum(takewhile(bool, map(operator.eq, ours, theirs)))
+    return len(ours) - shared, len(theirs) - shared

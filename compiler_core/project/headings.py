@@ -1,0 +1,64 @@
+"""The names of the modules and procedures that a file seems to define, from a quick look at its bytes.
+
+Nothing is preprocessed or parsed, so this may name too much; the parser has the last word.
+"""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Iterator
+from typing import Literal
+
+Category = Literal["module", "procedure"]
+
+_NORMALISE = bytes.maketrans(
+    string.ascii_uppercase.encode() + b"\r\t\f", string.ascii_lowercase.encode() + b"\n  "
+)
+_LONGEST_PREFIX = 200
+
+_NEXT_LINE = rb" *+(?:!.*+)?\n(?:\s*+!.*+)*+\s*+"
+_GAP = rb"(?: |&%s&?|\n++ {5}[^\s0])" % _NEXT_LINE
+_NAME = rb"([a-z][\w$]*+(?:&%s&[\w$]++)*+)" % _NEXT_LINE
+_END = rb"(?= *+(?:[!;\n]|\Z)| {8,}+[\w .]{1,8}+\n)"
+_SPLIT = re.compile(rb"&%s&" % _NEXT_LINE)
+
+_MODULE = re.compile(rb"module%s++(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
+_SUBMODULE = re.compile(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAME, _GAP, _NAME))
+_PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
+
+_NOTHING = re.compile(rb" *")
+_TYPE_AND_ATTRIBUTES = re.compile(rb"(?!c |\*| *end *$| *call )[\w *(),=:.+&$-]*")
+_HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]]]] = {
+    # A keyword, what may stand before it in its statement, and the heading from the keyword on.
+    "module": [(b"module", _NOTHING, _MODULE), (b"submodule", _NOTHING, _SUBMODULE)],
+    "procedure": [
+        (b"subroutine", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
+        (b"function", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
+        (b"entry", _NOTHING, _PROCEDURE),
+        (b"procedure", re.compile(rb" *module +"), _PROCEDURE),
+    ],
+}
+
+
+def defined_names(data: bytes, category: Category) -> frozenset[str]:
+    """In lower case. A submodule is named `ancestor:name`."""
+    text = data.removeprefix(b"\xef\xbb\xbf").translate(_NORMALISE)
+    return frozenset(
+        b":".join(_SPLIT.sub(b"", name) for name in match.groups()).decode()
+        for keyword, prefix, heading in _HEADINGS[category]
+        for start in _occurrences(text, keyword)
+        if (match := heading.match(text, start)) and _may_precede(prefix, text, start)
+    )
+
+
+def _occurrences(text: bytes, keyword: bytes) -> Iterator[int]:
+    start = text.find(keyword)
+    while start >= 0:
+        yield start
+        start = text.find(keyword, start + len(keyword))
+
+
+def _may_precede(prefix: re.Pattern[bytes], text: bytes, start: int) -> bool:
+    line = text[max(0, start - _LONGEST_PREFIX) : start].rpartition(b"\n")[2]
+    return b"!" not in line and prefix.fullmatch(line.rpartition(b";")[2]) is not None

@@ -1,0 +1,125 @@
+"""Which file defines a module, a submodule or a procedure.
+
+The search widens only as far as it must: the asking file, its folder, then the whole workspace. Files on disk
+are read outside the database, behind one dependency, so that a keystroke costs nothing for each of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from compiler_core.project import limits
+from compiler_core.project.build_flags import workspace_build
+from compiler_core.project.files import disk_changes, distance, file_text, open_buffers, read_bytes
+from compiler_core.project.headings import Category, defined_names
+from compiler_core.project.listing import exclusion, is_fortran, listing
+from compiler_core.query import Cancelled, Database, Input, query
+
+_Scope = Path | None
+"""One folder, or None for the whole workspace."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Scan:
+    stamp: int
+    size: int
+    names: tuple[str, ...]
+
+
+# Kept beside the database's results, so that a search that a keystroke cancels loses none of its work.
+_scans: Input[Category, dict[str, _Scan]] = Input(lambda _: {})
+
+
+@query
+def _on_disk(db: Database, key: tuple[Category, _Scope]) -> Mapping[str, list[str]]:
+    category, scope = key
+    stamps = {str(path): stamp for path, stamp in disk_changes(db, None).items()}
+    scans = _scans(db, category)
+    files: dict[str, list[str]] = {}
+    remaining = limits.WORKSPACE_BYTES
+    for path in listing(db, scope).fortran:
+        scan, stamp = scans.get(path), stamps.get(path, 0)
+        if scan is None or scan.stamp != stamp:
+            if db.should_cancel():
+                raise Cancelled
+            data = read_bytes(Path(path)) or b""
+            scan = scans[path] = _Scan(stamp, len(data), tuple(defined_names(data, category)))
+        for name in scan.names:
+            files.setdefault(name, []).append(path)
+        remaining -= scan.size
+        if remaining < 0:
+            break
+    return files
+
+
+@query
+def _in_text(db: Database, key: tuple[Category, Path]) -> frozenset[str]:
+    category, path = key
+    return defined_names((file_text(db, path) or "").encode("utf-8", "replace"), category)
+
+
+@query
+def _in_buffers(db: Database, category: Category) -> Mapping[Path, frozenset[str]]:
+    is_excluded = exclusion(db)
+    return {
+        path: _in_text(db, (category, path))
+        for path in sorted(open_buffers(db, None))
+        if is_fortran(path.name) and not is_excluded(str(path))
+    }
+
+
+def _ranked(db: Database, category: Category, name: str, origin: Path, scope: _Scope) -> list[_Ranked]:
+    buffers = _in_buffers(db, category)
+    saved = map(Path, _on_disk(db, (category, scope)).get(name, ()))
+    found = [path for path in saved if path not in buffers]
+    found += [path for path, names in buffers.items() if name in names and scope in (None, path.parent)]
+    built = workspace_build(db, None).commands
+    return sorted(_Ranked(bool(built) and path not in built, distance(origin, path), path) for path in found)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class _Ranked:
+    left_out_of_build: bool
+    distance: tuple[int, int]
+    path: Path
+
+    def ties_with(self, other: _Ranked) -> bool:
+        return (self.left_out_of_build, self.distance) == (other.left_out_of_build, other.distance)
+
+
+def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
+    if name in _in_text(db, ("module", origin)):
+        return origin
+    ranked = _ranked(db, "module", name, origin, origin.parent)
+    if not ranked or ranked[0].left_out_of_build:
+        ranked = sorted({*ranked, *_ranked(db, "module", name, origin, None)})
+    if not ranked or (len(ranked) > 1 and ranked[0].ties_with(ranked[1])):
+        return None
+    return ranked[0].path
+
+
+@query
+def module_file(db: Database, key: tuple[str, Path]) -> Path | None:
+    """The key is the module's name and the asking file. None if it is missing or ambiguous."""
+    name, origin = key
+    return _unit_file(db, name.lower(), origin)
+
+
+@query
+def submodule_file(db: Database, key: tuple[str, str, Path]) -> Path | None:
+    """The key is the ancestor module's name, the submodule's name and the asking file."""
+    ancestor, name, origin = key
+    return _unit_file(db, f"{ancestor}:{name}".lower(), origin)
+
+
+@query
+def procedure_files(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
+    """The files that may define a procedure of this name, the likeliest first."""
+    name, origin = key[0].lower(), key[1]
+    own = [origin] if name in _in_text(db, ("procedure", origin)) else []
+    ranked = {
+        found for scope in (origin.parent, None) for found in _ranked(db, "procedure", name, origin, scope)
+    }
+    return (*own, *(found.path for found in sorted(ranked) if found.path != origin))

@@ -1,0 +1,122 @@
+"""Which files a folder or the workspace holds."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from compiler_core.project import limits
+from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, workspace_root
+from compiler_core.project.settings import workspace_settings
+from compiler_core.query import Database, Input, query
+
+_FORTRAN_SUFFIXES = tuple(FIXED_SUFFIXES | FREE_SUFFIXES)
+
+tree_version: Input[None, int] = Input(lambda _: 0)
+"""Changes when a file or folder is created or deleted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Paths are strings here: a large workspace has too many to make a `Path` of each."""
+
+    by_name: Mapping[str, list[str]]
+    fortran: tuple[str, ...]
+
+    def holds(self, path: Path) -> bool:
+        return str(path) in self.by_name.get(path.name, ())
+
+
+def is_fortran(name: str) -> bool:
+    return name.lower().endswith(_FORTRAN_SUFFIXES)
+
+
+@query
+def _exclude_patterns(db: Database, _: None) -> tuple[tuple[str, ...], ...]:
+    """Each pattern as its parts. As in `.gitignore`, one without a slash applies at any depth."""
+    root = workspace_root(db).as_posix()
+    patterns = []
+    for written in workspace_settings(db, None).exclude:
+        pattern = re.sub(r"(\*\*/)+", "**/", written.replace("\\", "/").rstrip("/"))
+        parts = tuple(part for part in pattern.removeprefix(f"{root}/").split("/") if part not in ("", "."))
+        if parts:
+            patterns.append(parts if "/" in pattern else ("**", *parts))
+    return tuple(patterns)
+
+
+def _covers(pattern: tuple[str, ...], parts: list[str]) -> bool:
+    """Whether the pattern names this path or a folder above it."""
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(_covers(pattern[1:], parts[skipped:]) for skipped in range(len(parts) + 1))
+    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _covers(pattern[1:], parts[1:])
+
+
+def exclusion(db: Database) -> Callable[[str], bool]:
+    """Tells whether the `exclude` setting covers a path."""
+    patterns = _exclude_patterns(db, None)
+    prefix = str(workspace_root(db)).rstrip(os.sep) + os.sep
+
+    def is_excluded(path: str) -> bool:
+        if not patterns or not path.startswith(prefix):
+            return False
+        parts = path.removeprefix(prefix).split(os.sep)  # noqa: PTH206
+        return any(_covers(pattern, parts) for pattern in patterns)
+
+    return is_excluded
+
+
+def _walk(top: Path, is_excluded: Callable[[str], bool], *, recursive: bool) -> Iterator[os.DirEntry[str]]:
+    """Files, the shallowest first. Linked folders come last, so a file is met under its real path."""
+    folders, links = deque([str(top)]), deque[str]()
+    seen: set[str] = set()
+    remaining = limits.WORKSPACE_ENTRIES
+    while (folders or links) and remaining > 0:
+        folder = (folders or links).popleft()
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(folder) as found:
+                entries = sorted(found, key=lambda entry: entry.name)[:remaining]
+        except OSError:
+            continue
+        remaining -= len(entries)
+        for entry in entries:
+            if entry.name.startswith(".") or is_excluded(entry.path):
+                continue
+            if not entry.is_symlink():
+                if not entry.is_dir():
+                    yield entry
+                elif recursive:
+                    folders.append(entry.path)
+            elif os.path.isfile(entry.path):  # noqa: PTH113 (never raises)
+                yield entry
+            elif recursive and not Path(real).is_relative_to(os.path.realpath(entry.path)):
+                links.append(entry.path)
+
+
+@query
+def listing(db: Database, folder: Path | None) -> Listing:
+    """The files directly in a folder, or with None all those of the workspace."""
+    tree_version(db, None)
+    by_name: dict[str, list[str]] = {}
+    fortran = []
+    for entry in _walk(folder or workspace_root(db), exclusion(db), recursive=folder is None):
+        by_name.setdefault(entry.name, []).append(entry.path)
+        if is_fortran(entry.name):
+            fortran.append(entry.path)
+    return Listing(by_name, tuple(fortran))
+
+
+def fortran_files(db: Database, folder: Path) -> list[Path]:
+    """The Fortran sources at any depth below a folder, but not the hidden or excluded ones."""
+    entries = _walk(folder, exclusion(db), recursive=True)
+    return sorted(Path(entry.path) for entry in entries if is_fortran(entry.name))

@@ -1,0 +1,154 @@
+"""The settings' names, their valid values, and how two sources of them combine."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from compiler_core.project.files import joined
+from compiler_core.results import Severity
+from compiler_core.spec.codes import DEFAULT_SEVERITY
+
+OPENMP_DATES = {"4.5": 201511, "5.0": 201811, "5.1": 202011, "5.2": 202111, "6.0": 202411}
+"""The value of `_OPENMP` for each version."""
+
+DEFINE = re.compile(r"[A-Za-z_][\w$]*(?:\([\w\s,.]*\))?(?:=.*)?", re.ASCII)
+
+Values = Mapping[str, Any]
+"""Some of the fields of `Settings`, already validated."""
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    include: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    """`NAME`, `NAME=VALUE` or `NAME(ARGUMENTS)=VALUE`. The last one of a name wins."""
+    exclude: tuple[str, ...] = ()
+    source_form: Literal["auto", "free", "fixed"] = "auto"
+    fixed_line_length: int | Literal["auto"] = "auto"
+    """0 means that lines are never cut."""
+    openmp_version: str = "5.2"
+    arch: str = "sm_80"
+    rules: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
+
+    def severity(self, code: str) -> Severity | None:
+        """None for a rule that is switched off."""
+        level = self.rules.get(code, DEFAULT_SEVERITY[code])
+        return None if level == "off" else level
+
+    def overlaid(self, values: Values) -> Settings:
+        """Lists and rules add up, with the new folders searched first; other values are replaced."""
+        sums = {
+            "include": (*values.get("include", ()), *self.include),
+            "defines": (*self.defines, *values.get("defines", ())),
+            "exclude": (*self.exclude, *values.get("exclude", ())),
+            "rules": {**self.rules, **values.get("rules", {})},
+        }
+        return replace(self, **{**values, **sums})
+
+
+class Mistake(NamedTuple):
+    words: tuple[str, ...]
+    """The key, then what is wrong inside its value. They locate the mistake in the file."""
+    message: str
+
+
+class _Expected(NamedTuple):
+    description: str
+    accepts: Callable[[Any], object]
+
+
+def _one_of(*choices: str) -> _Expected:
+    quoted = [f'"{choice}"' for choice in choices]
+    return _Expected(f"{', '.join(quoted[:-1])} or {quoted[-1]}", lambda value: value in choices)
+
+
+def _matching(description: str, pattern: str | re.Pattern[str]) -> _Expected:
+    return _Expected(description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value))
+
+
+_LEVEL = _one_of("off", "hint", "warning", "error")
+_LISTS = {
+    "include": _matching("a folder's path", r"[^\0]+"),
+    "defines": _matching('"NAME" or "NAME=VALUE"', DEFINE),
+    "exclude": _matching('a pattern such as "build/**"', r"[^\0]+"),
+}
+_SCALARS = {
+    "source_form": _one_of("auto", "free", "fixed"),
+    "fixed_line_length": _Expected(
+        '"auto", a number from 72 up, or 0 for no limit',
+        lambda value: value == "auto" or (type(value) is int and (value == 0 or value >= 72)),
+    ),
+    "openmp_version": _one_of(*OPENMP_DATES),
+    "arch": _matching('"sm_NN", "gfxNNN" or "cpu"', r"sm_\d{2,3}[af]?|gfx[0-9a-f]{3,4}|cpu"),
+}
+KEYS = (*_LISTS, *_SCALARS, "rules")
+
+
+def validate(written: Mapping[str, object], root: Path) -> tuple[Values, list[Mistake]]:
+    """The values that are right, and a mistake for each that is not."""
+    values: dict[str, Any] = {}
+    mistakes: list[Mistake] = []
+    for key, value in written.items():
+        if key in _LISTS:
+            items = tuple(_valid_items(key, value, mistakes))
+            values[key] = tuple(folder_at(root, item) for item in items) if key == "include" else items
+        elif key == "rules":
+            values[key] = dict(_valid_rules(value, mistakes))
+        elif key in _SCALARS:
+            if key == "openmp_version" and type(value) in (int, float):
+                value = f"{value}.0" if type(value) is int else str(value)
+            if _SCALARS[key].accepts(value):
+                values[key] = value
+            else:
+                mistakes.append(_wrong_value((key,), f"`{key}`", _SCALARS[key], value))
+        else:
+            mistakes.append(Mistake((key,), _unknown("setting", key, KEYS)))
+    return values, mistakes
+
+
+def folder_at(base: Path, written: str) -> Path:
+    """A folder as written in a configuration file, on any system."""
+    return joined(base, written.replace("\\", "/"))
+
+
+def _valid_items(key: str, value: object, mistakes: list[Mistake]) -> Iterator[str]:
+    if not isinstance(value, list | tuple):
+        mistakes.append(Mistake((key,), f'`{key}` must be a list of strings, as in {key} = ["..."]'))
+        return
+    for item in value:
+        if _LISTS[key].accepts(item):
+            yield item
+        else:
+            mistakes.append(_wrong_value((key, str(item)), f"each of `{key}`", _LISTS[key], item))
+
+
+def _valid_rules(value: object, mistakes: list[Mistake]) -> Iterator[tuple[str, str]]:
+    if not isinstance(value, Mapping):
+        mistakes.append(
+            Mistake(("rules",), "`rules` must be a table of diagnostic codes and their severities")
+        )
+        return
+    for code, level in value.items():
+        if code in KEYS:
+            mistakes.append(Mistake(("rules", code), f"`{code}` is not a rule; move it above `[rules]`"))
+        elif code not in DEFAULT_SEVERITY:
+            mistakes.append(Mistake(("rules", code), _unknown("rule", code, DEFAULT_SEVERITY)))
+        elif _LEVEL.accepts(level):
+            yield code, level
+        else:
+            mistakes.append(_wrong_value(("rules", code), f"the severity of `{code}`", _LEVEL, level))
+
+
+def _wrong_value(words: tuple[str, ...], subject: str, expected: _Expected, value: object) -> Mistake:
+    shown = f'"{value}"' if isinstance(value, str) else str(value)
+    return Mistake(words, f"{subject} must be {expected.description}, not {shown}")
+
+
+def _unknown(what: str, name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    return f"there is no {what} `{name}`" + (f"; did you mean `{close[0]}`?" if close else "")

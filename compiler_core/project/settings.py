@@ -1,0 +1,119 @@
+"""The settings in force, from the configuration file, the editor, the build and the command line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from compiler_core.project.build_flags import BUILD_FILES, Build, workspace_build
+from compiler_core.project.documents import invalid_configuration, read_document
+from compiler_core.project.files import distance, joined, workspace_root
+from compiler_core.project.options import Settings, Values, validate
+from compiler_core.query import Database, Input, query
+from compiler_core.results import Diagnostic, Span
+
+__all__ = [
+    "CONFIGURATION_FILE",
+    "Settings",
+    "build_in_force",
+    "command_line",
+    "configuration_diagnostics",
+    "editor_settings",
+    "file_settings",
+    "find_root",
+    "workspace_settings",
+]
+
+CONFIGURATION_FILE = "omp-lsp.toml"
+
+command_line: Input[None, Values] = Input(lambda _: {})
+editor_settings: Input[None, Mapping[str, object]] = Input(lambda _: {})
+
+
+@dataclass(frozen=True, slots=True)
+class _Layer:
+    values: Values
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+def find_root(path: Path) -> Path:
+    """The nearest enclosing folder with a configuration file or `.git`, else the path's own folder."""
+    path = joined(Path.cwd(), path)
+    start = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (never raises)
+    for folder in (start, *start.parents):
+        if any(os.path.lexists(folder / name) for name in (CONFIGURATION_FILE, ".git", *BUILD_FILES)):
+            return folder
+    return start
+
+
+@query
+def _file_layer(db: Database, _: None) -> _Layer:
+    root = workspace_root(db)
+    document = read_document(db, root / CONFIGURATION_FILE)
+    if document is None:
+        return _Layer({})
+    values, mistakes = validate(document.data if isinstance(document.data, dict) else {}, root)
+    return _Layer(values, document.diagnostics(mistakes))
+
+
+@query
+def _editor_layer(db: Database, _: None) -> _Layer:
+    root = workspace_root(db)
+    # Editors send every setting, so one that is empty or at its default counts as not given.
+    given = {
+        key: value
+        for key, value in editor_settings(db, None).items()
+        if value not in (None, "", [], {}, getattr(Settings(), key, None))
+    }
+    values, mistakes = validate(given, root)
+    document = read_document(db, root / ".vscode" / "settings.json") if mistakes else None
+    diagnostics = []
+    for (key, *rest), message in mistakes:
+        span = document.locate((f"omp-lsp.{key}", *rest)) if document else None
+        if span is None or span.end_column == 0:
+            span = Span(root / CONFIGURATION_FILE, 0, 0, 0, 0)
+        diagnostics.append(invalid_configuration(span, f"in the editor's settings, {message}"))
+    return _Layer(values, tuple(diagnostics))
+
+
+def _user_layers(db: Database) -> tuple[_Layer, _Layer]:
+    return _editor_layer(db, None), _file_layer(db, None)
+
+
+def build_in_force(db: Database) -> Build:
+    """The build's flags count until the user gives include folders or defines of their own."""
+    if any(key in layer.values for layer in _user_layers(db) for key in ("include", "defines")):
+        return Build()
+    return workspace_build(db, None)
+
+
+def _over(db: Database, build_values: Values) -> Settings:
+    settings = Settings().overlaid(build_values)
+    for layer in _user_layers(db):
+        settings = settings.overlaid(layer.values)
+    return settings.overlaid(command_line(db, None))
+
+
+@query
+def workspace_settings(db: Database, _: None) -> Settings:
+    """What holds for every file."""
+    return _over(db, build_in_force(db).shared)
+
+
+@query
+def file_settings(db: Database, path: Path) -> Settings:
+    commands = build_in_force(db).commands
+    if not commands:
+        return workspace_settings(db, None)
+    if path in commands:
+        return _over(db, commands[path].values())
+    # A new file most likely wants its neighbour's folders and defines, but has its own form.
+    neighbour = commands[min(commands, key=lambda other: distance(path, other))].values()
+    return _over(db, {key: neighbour[key] for key in ("include", "defines")})
+
+
+def configuration_diagnostics(db: Database) -> tuple[Diagnostic, ...]:
+    editor, file = _user_layers(db)
+    return (*file.diagnostics, *editor.diagnostics, *build_in_force(db).diagnostics)

@@ -1,0 +1,74 @@
+"""How the outside world tells the database about the workspace. Every path is absolute."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+
+from compiler_core.project.files import (
+    disk_changes,
+    file_text,
+    joined,
+    open_buffers,
+    root_folder,
+    workspace_root,
+)
+from compiler_core.project.listing import fortran_files, listing, tree_version
+from compiler_core.project.settings import command_line, editor_settings
+from compiler_core.query import Database
+
+__all__ = [
+    "file_text",
+    "files_changed",
+    "fortran_files",
+    "open_workspace",
+    "set_buffer",
+    "set_editor_settings",
+    "workspace_root",
+]
+
+
+def open_workspace(
+    db: Database, root: Path, include: Iterable[Path | str] = (), defines: Iterable[str] = ()
+) -> None:
+    """`include` and `defines` are the command line's `-I` and `-D`. Nothing is read until it is needed."""
+    here = Path.cwd()
+    root_folder.set(db, None, joined(here, root))
+    folders = tuple(joined(here, folder) for folder in include)
+    command_line.set(db, None, {"include": folders, "defines": tuple(defines)})
+
+
+def set_editor_settings(db: Database, settings: Mapping[str, object]) -> None:
+    """`settings` has the keys of the configuration file."""
+    editor_settings.set(db, None, copy.deepcopy(dict(settings)))
+
+
+def set_buffer(db: Database, path: Path, text: str | None) -> None:
+    """Unsaved text, which wins over the disk until None closes it."""
+    buffers = open_buffers(db, None)
+    if text is None:
+        open_buffers.set(db, None, buffers - {path})
+        files_changed(db, [path])
+    else:
+        open_buffers.set(db, None, buffers | {path})
+        file_text.set(db, path, text.removeprefix("\ufeff"))
+
+
+def files_changed(db: Database, paths: Iterable[Path]) -> None:
+    """These files or folders were created, changed or deleted on disk."""
+    changed = set(paths)
+    known = listing.previous(db, None)
+    on_disk = {path for path in changed if os.path.isfile(path)}  # noqa: PTH113 (never raises)
+    if not (known and on_disk == changed and all(map(known.holds, changed))):
+        tree_version.set(db, None, db.revision + 1)
+    # An editor reports a folder that was moved or deleted, and not the files in it.
+    folders = tuple(f"{path}{os.sep}" for path in changed - on_disk)
+    if known and folders:
+        files = chain.from_iterable(known.by_name.values())
+        changed.update(Path(file) for file in files if file.startswith(folders))
+    disk_changes.set(db, None, {**disk_changes(db, None), **dict.fromkeys(changed, db.revision + 1)})
+    for path in changed - open_buffers(db, None):
+        file_text.reload(db, path)

@@ -1,0 +1,64 @@
+"""The `#if` branches around a line, and the change of macros that would make an inactive one active."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+from compiler_core.source.macros import NAME, Macro, PreprocessorError
+
+_MOST_TRIALS = 200
+_MOST_CHANGES = 4
+
+
+class Branch(NamedTuple):
+    condition: str
+    """As an `#if` expression; "1" for `#else`."""
+    active: bool
+    rival: str | None = None
+    """The condition of an earlier branch that was taken instead."""
+    is_else: bool = False
+
+
+Branches = tuple[Branch, ...]
+"""Outermost first."""
+
+
+def activation_advice(
+    branches: Branches, macros: Mapping[str, Macro], holds: Callable[[str, Mapping[str, Macro]], bool]
+) -> str | None:
+    """Such as "define `USE_GPU`". None if no macro can do it, as under `#if 0`."""
+    inactive = [branch for branch in branches if not branch.active]
+    text = " ".join(f"{branch.condition} {branch.rival or ''}" for branch in inactive)
+    for changes in islice(_trials(text, macros), _MOST_TRIALS):
+        changed = {name: macro for name, macro in macros.items() if name not in changes}
+        changed |= {name: Macro(name, (str(value),)) for name, value in changes.items() if value is not None}
+        with suppress(PreprocessorError):
+            if all(
+                holds(branch.condition, changed) and not (branch.rival and holds(branch.rival, changed))
+                for branch in inactive
+            ):
+                return " and ".join(_described(name, value) for name, value in changes.items())
+    return None
+
+
+def _trials(conditions: str, macros: Mapping[str, Macro]) -> Iterator[dict[str, int | None]]:
+    """New values for the macros that the conditions name, fewest first. None undefines a macro."""
+    names = [
+        name for name in dict.fromkeys(re.findall(rf"\b{NAME.pattern}", conditions)) if name != "defined"
+    ]
+    numbers = [int(digits) + step for digits in re.findall(r"\b\d{1,9}\b", conditions) for step in (0, 1)]
+    values = list(dict.fromkeys([1, *numbers]))
+    for count in range(1, _MOST_CHANGES + 1):
+        for chosen in combinations(names, count):
+            choices = [[None, *values] if name in macros else values for name in chosen]
+            yield from (dict(zip(chosen, choice, strict=True)) for choice in product(*choices))
+
+
+def _described(name: str, value: int | None) -> str:
+    if value is None:
+        return f"leave `{name}` undefined"
+    return f"define `{name}`" if value == 1 else f"define `{name}={value}`"

@@ -1,0 +1,209 @@
+"""The preprocessor's state, its macros and `#if` branches, and the directives that change it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler_core.project import limits
+from compiler_core.project.limits import LimitExceeded
+from compiler_core.project.options import DEFINE, OPENMP_DATES
+from compiler_core.project.settings import Settings
+from compiler_core.source import conditions
+from compiler_core.source.branches import Branch, Branches, activation_advice
+from compiler_core.source.layout import Fragment, Located, index_at
+from compiler_core.source.macros import (
+    BUILT_IN_MACROS,
+    NAME,
+    Expander,
+    Macro,
+    PreprocessorError,
+    parse_definition,
+    quoted,
+)
+from compiler_core.source.record import Definition, Record, problem_at
+
+_DIRECTIVE = re.compile(r"#\s*(\w*)\s*(.*)", re.DOTALL)
+_FILE_NAME = re.compile(r""""([^"]+)"|<([^>]+)>|'([^']+)'""")
+_KIND_SUFFIX = re.compile(rf"[\d.]_({NAME.pattern})", re.ASCII)
+
+_CONDITIONS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
+"""By what follows `if` or `elif` in the directive's name."""
+_PASSED_OVER = frozenset({"pragma", "line", "warning", "ident", "sccs"})
+
+
+class Directive(NamedTuple):
+    text: str
+    """From its `#`, with continuation lines joined and comments removed."""
+    origin: Fragment
+    length: int
+    """Of its first line."""
+
+
+class Preprocessor:
+    def __init__(self, path: Path, settings: Settings, record: Record) -> None:
+        self._path = path
+        self._record = record
+        self._advice: dict[Branches, str | None] = {}
+        self.macros = _predefined(settings)
+        self.branches: Branches = ()
+        self.active = True
+        self.line = 0
+        """The line of the user's file that is being read."""
+        self._only_predefined = not settings.defines
+
+    def restore(self, definitions: Iterable[Definition], branches: Branches) -> None:
+        """Take up the state of an earlier reading."""
+        for definition in definitions:
+            self._apply(definition)
+        self._set_branches(branches)
+
+    def mentions_macro(self, text: str) -> bool:
+        """A quick test that may say yes wrongly."""
+        if self._only_predefined:
+            return "__" in text or "_OPENMP" in text
+        names = self.macros.keys()
+        return not names.isdisjoint(NAME.findall(text)) or (
+            "_" in text and not names.isdisjoint(_KIND_SUFFIX.findall(text))
+        )
+
+    def expand(self, located: Located) -> Located:
+        def origin() -> Fragment:
+            return located.fragments[index_at(located.fragments, expander.offset)]
+
+        expander: Expander = self._expander(self.macros, origin)
+        return located.replaced(expander.replacements(located.text))
+
+    def advice(self) -> str | None:
+        """How to turn on the branch that is being skipped."""
+        if self.branches not in self._advice:
+            origin = Fragment(0, self.line, 0)
+
+            def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
+                self._record.effort.expand(len(condition) + len(macros))
+                return self._holds(condition, macros, origin)
+
+            self._advice[self.branches] = activation_advice(self.branches, self.macros, holds)
+        return self._advice[self.branches]
+
+    def run(self, directive: Directive, before_macros_change: Callable[[], None]) -> str | None:
+        """Carries out a directive. For `#include`, returns the file's name."""
+        match = _DIRECTIVE.fullmatch(directive.text.rstrip())
+        assert match is not None
+        name, rest = match[1].lower(), match[2]
+        if name.startswith("if") and name[2:] in _CONDITIONS:
+            self._open(directive, name, rest)
+        elif name in ("else", "endif") or (name.startswith("elif") and name[4:] in _CONDITIONS):
+            self._continue(directive, name, rest)
+        elif not self.active or name in _PASSED_OVER or name.isdigit() or not (name or rest):
+            pass
+        elif name in ("define", "undef"):
+            before_macros_change()
+            definition = self._definition(directive, name, rest, match.start(2))
+            self._record.definitions.add(self.line, definition)
+            self._apply(definition)
+        elif name in ("include", "include_next"):
+            return self._file_name(directive, rest)
+        elif name == "error":
+            raise PreprocessorError(f"the file stops the build here: {directive.text.strip()}")
+        else:
+            raise PreprocessorError(f"`#{match[1] or rest[:1]}` is not a preprocessor directive")
+        return None
+
+    def _open(self, directive: Directive, name: str, rest: str) -> None:
+        if len(self.branches) >= limits.NESTING:
+            raise LimitExceeded(f"`#if` is nested more than {limits.NESTING} deep")
+        unclosed = problem_at(
+            self.line, directive.origin, directive.length, f"this `#{name}` has no `#endif`"
+        )
+        self._record.openings.add(self.line, (len(self.branches), unclosed))
+        self._enter(self.branches, None, directive, name, rest)
+
+    def _continue(self, directive: Directive, name: str, rest: str) -> None:
+        if not self.branches:
+            raise PreprocessorError(f"this `#{name}` has no `#if`")
+        outer, last = self.branches[:-1], self.branches[-1]
+        if name == "endif":
+            self._set_branches(outer)
+            return
+        self._enter(outer, last.condition if last.active else last.rival, directive, name, rest)
+        if last.is_else and _is_active(outer):
+            raise PreprocessorError(f"this `#{name}` comes after the `#else`")
+
+    def _enter(self, outer: Branches, rival: str | None, directive: Directive, name: str, rest: str) -> None:
+        form = name.partition("if")[2]
+        macro = NAME.match(rest)
+        condition = "1" if name == "else" else _CONDITIONS[form].format(macro[0] if form and macro else rest)
+        # A condition that cannot be read leaves its branch inactive.
+        branch = Branch(condition, False, rival, name == "else")
+        self._set_branches((*outer, branch))
+        if rival is None and _is_active(outer):
+            if form and not macro:
+                raise PreprocessorError(f"`#{name}` needs a macro's name")
+            if self._holds(condition, self.macros, directive.origin):
+                self._set_branches((*outer, branch._replace(active=True)))
+
+    def _set_branches(self, branches: Branches) -> None:
+        self.branches, self.active = branches, _is_active(branches)
+
+    def _holds(self, condition: str, macros: Mapping[str, Macro], origin: Fragment) -> bool:
+        return conditions.holds(condition, macros, self._expander(macros, lambda: origin).expand)
+
+    def _definition(self, directive: Directive, name: str, rest: str, offset: int) -> Definition:
+        if name == "undef":
+            if match := NAME.match(rest):
+                return Definition(match[0], None)
+            raise PreprocessorError("`#undef` needs a macro's name")
+        _, line, column, inclusion, _ = directive.origin
+        macro = parse_definition(rest)._replace(
+            path=inclusion.path if inclusion else self._path,
+            line=line if inclusion else None,
+            column=column + offset,
+        )
+        return Definition(macro.name, macro)
+
+    def _apply(self, definition: Definition) -> None:
+        self._only_predefined = False
+        self._advice.clear()
+        if definition.macro:
+            self.macros[definition.name] = definition.macro
+        else:
+            self.macros.pop(definition.name, None)
+
+    def _file_name(self, directive: Directive, written: str) -> str:
+        expander = self._expander(self.macros, lambda: directive.origin)
+        if match := _FILE_NAME.match(written) or _FILE_NAME.match(expander.expand(written).strip()):
+            return match[1] or match[2] or match[3]
+        if NAME.match(written):
+            # The build defines this macro. To us it is a file that cannot be found.
+            return written
+        raise PreprocessorError('`#include` needs a file\'s name, as in `#include "name"`')
+
+    def _expander(self, macros: Mapping[str, Macro], origin: Callable[[], Fragment]) -> Expander:
+        def built_in(name: str) -> str:
+            _, line, _, inclusion, _ = origin()
+            if name == "__FILE__":
+                return quoted((inclusion.path if inclusion else self._path).name)
+            if not inclusion:
+                self._record.line_uses.add(line, None)
+            return str(line + 1)
+
+        return Expander(macros, built_in, self._record.effort.expand)
+
+
+def _is_active(branches: Branches) -> bool:
+    return not branches or branches[-1].active
+
+
+def _predefined(settings: Settings) -> dict[str, Macro]:
+    macros = {macro.name: macro for macro in BUILT_IN_MACROS}
+    for define in (f"_OPENMP={OPENMP_DATES[settings.openmp_version]}", *settings.defines):
+        name, equals, value = define.partition("=")
+        if DEFINE.fullmatch(define):
+            with suppress(PreprocessorError):
+                macro = parse_definition(f"{name} {value if equals else 1}")
+                macros[macro.name] = macro
+    return macros

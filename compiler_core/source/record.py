@@ -1,0 +1,144 @@
+"""What reading a file yields, arranged by line so that an edit can replace a stretch of it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from compiler_core.project import limits
+from compiler_core.project.limits import LimitExceeded
+from compiler_core.source.branches import Branches
+from compiler_core.source.layout import Fragment, Layout
+from compiler_core.source.macros import Macro
+from compiler_core.source.model import Statement
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Track(Generic[T]):
+    """Items in the order in which they were read, each with a line of the user's file."""
+
+    lines: list[int] = field(default_factory=list)
+    items: list[T] = field(default_factory=list)
+
+    def add(self, line: int, item: T) -> None:
+        self.lines.append(line)
+        self.items.append(item)
+
+    def __iter__(self) -> Iterator[tuple[int, T]]:
+        return zip(self.lines, self.items, strict=True)
+
+    def between(self, start: int, end: int) -> slice:
+        return slice(bisect_left(self.lines, start), bisect_left(self.lines, end))
+
+    def spliced(self, start: int, end: int, middle: Track[T], shift: int) -> Track[T]:
+        """With `middle` for the items of lines `start` to `end`, and the later ones moved down by `shift`."""
+        old = self.between(start, end)
+        later = self.lines[old.stop :]
+        lines = (
+            self.lines[: old.start] + middle.lines + ([line + shift for line in later] if shift else later)
+        )
+        return Track(lines, replaced(self.items, old, middle.items))
+
+
+def replaced(items: list[T], old: slice, new: list[T]) -> list[T]:
+    result = items.copy()
+    result[old] = new
+    return result
+
+
+class Definition(NamedTuple):
+    name: str
+    macro: Macro | None
+    """None for `#undef`."""
+
+
+class Problem(NamedTuple):
+    layout: Layout
+    length: int
+    code: str
+    message: str
+
+
+def problem_at(
+    anchor: int, origin: Fragment, length: int, message: str, code: str = "syntax-error"
+) -> Problem:
+    return Problem(Layout(anchor, (origin.moved(origin.offset, 0),)), length, code, message)
+
+
+class Included(NamedTuple):
+    path: Path
+    text: str
+
+
+IncludeKey = tuple[str, Path]
+"""The name as written, and the file that holds the line."""
+
+
+@dataclass(slots=True)
+class Effort:
+    """Work done so far, which the limits bound."""
+
+    macro_characters: int = 0
+    includes: int = 0
+    included_lines: int = 0
+    included_characters: int = 0
+
+    def expand(self, characters: int) -> None:
+        self.macro_characters += characters
+        if self.macro_characters > limits.MACRO_CHARACTERS:
+            raise LimitExceeded(f"its macros expand to more than {limits.MACRO_CHARACTERS:,} characters")
+
+    def include(self, lines: int, characters: int) -> None:
+        self.includes += 1
+        self.included_lines += lines
+        self.included_characters += characters
+        for amount, limit, unit in (
+            (self.includes, limits.INCLUDES, "files"),
+            (self.included_lines, limits.FILE_LINES, "lines"),
+            (self.included_characters, limits.FILE_CHARACTERS, "characters"),
+        ):
+            if amount > limit:
+                raise LimitExceeded(f"it includes more than {limit:,} {unit}")
+
+
+@dataclass(slots=True)
+class Record:
+    """Filled while a stretch of lines is read, and never changed afterwards."""
+
+    statements: Track[Statement] = field(default_factory=Track)
+    layouts: list[Layout | int] = field(default_factory=list)
+    """One for each statement. A number is the column of a statement copied from its one line."""
+    checkpoints: list[Branches | None] = field(default_factory=list)
+    """For each line, the branches around it if reading can start there, as nothing is half read."""
+    definitions: Track[Definition] = field(default_factory=Track)
+    problems: Track[Problem] = field(default_factory=Track)
+    openings: Track[tuple[int, Problem]] = field(default_factory=Track)
+    """For each `#if`, its depth and what to report if it is never closed."""
+    line_uses: Track[None] = field(default_factory=Track)
+    """Where `__LINE__` was expanded."""
+    missing_headers: Track[str] = field(default_factory=Track)
+    includes: dict[IncludeKey, Included | None] = field(default_factory=dict)
+    unclosed: int = 0
+    """How many `#if` are open at the end of the file."""
+    effort: Effort = field(default_factory=Effort)
+
+    def spliced(self, start: int, end: int, middle: Record, shift: int) -> Record:
+        """With `middle` for what lines `start` to `end` gave."""
+        return Record(
+            self.statements.spliced(start, end, middle.statements, shift),
+            replaced(self.layouts, self.statements.between(start, end), middle.layouts),
+            replaced(self.checkpoints, slice(start, end), middle.checkpoints),
+            self.definitions.spliced(start, end, middle.definitions, shift),
+            self.problems.spliced(start, end, middle.problems, shift),
+            self.openings.spliced(start, end, middle.openings, shift),
+            self.line_uses.spliced(start, end, middle.line_uses, shift),
+            self.missing_headers.spliced(start, end, middle.missing_headers, shift),
+            self.includes | middle.includes,
+            self.unclosed if end < len(self.checkpoints) else middle.unclosed,
+            middle.effort,
+        )

@@ -1,0 +1,251 @@
+"""The walk over a file's lines and those of its includes, which hands each to the right stage."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from compiler_core.project import limits
+from compiler_core.project.files import split_lines
+from compiler_core.project.includes import BUILT_IN_INCLUDES
+from compiler_core.project.limits import LimitExceeded
+from compiler_core.project.settings import Settings
+from compiler_core.source.assembler import Assembler
+from compiler_core.source.forms import Head, fixed_head, fixed_width, free_head, holds_code
+from compiler_core.source.layout import Fragment, Inclusion, Located, MacroUse
+from compiler_core.source.literals import OpenLiteral, blank_c_comments
+from compiler_core.source.macros import NAME, PreprocessorError
+from compiler_core.source.model import Statement
+from compiler_core.source.preprocessor import Directive, Preprocessor
+from compiler_core.source.record import Included, IncludeKey, Problem, Record, problem_at
+
+# A whole statement that needs nothing but its blanks removed. Most lines are such.
+_PLAIN_TEXT = r"""[A-Za-z][^!&;'"\\/]*+(?:/(?!\*)[^!&;'"\\/]*+)*+"""
+_PLAIN_FREE = re.compile(rf"([ \t]*+){_PLAIN_TEXT}")
+_PLAIN_FIXED = re.compile(rf"(?!.{{73}})( {{6,}}+){_PLAIN_TEXT}")
+_STARTS_FIXED_STATEMENT = re.compile(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
+
+_TARGET_DIRECTIVE = re.compile(r"(\s*)[!c*]\$omp\s+target", re.IGNORECASE)
+_C_COMMENT_IN_DIRECTIVE = re.compile(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
+_COMMENT_OR_SENTINEL = re.compile(r"[!&]|[c*]\$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """All that decides how a file is read, apart from its text and its includes."""
+
+    path: Path
+    settings: Settings
+    fixed: bool
+
+
+class Scanner:
+    def __init__(
+        self, context: Context, record: Record, find_include: Callable[[IncludeKey], Included | None]
+    ) -> None:
+        self._path = context.path
+        self._fixed = context.fixed
+        self._width = fixed_width(context.settings)
+        self._record = record
+        self._find_include = find_include
+        self._depth = 0
+        self._directive: Directive | None = None
+        self._continued_lines: list[str] = []
+        self._open_comment: Problem | None = None
+        self.preprocessor = Preprocessor(context.path, context.settings, record)
+        self._assembler = Assembler(
+            self.preprocessor, record, self._include_line, fixed=context.fixed, width=self._width
+        )
+
+    def scan(self, lines: list[str], start: int, first_stop: int, may_stop: Callable[[int], bool]) -> int:
+        """Reads from `start` to the end, or to a checkpoint from `first_stop` on that `may_stop` accepts."""
+        preprocessor, assembler, record, fixed = self.preprocessor, self._assembler, self._record, self._fixed
+        is_plain = (_PLAIN_FIXED if fixed else _PLAIN_FREE).fullmatch
+        starts_statement = _STARTS_FIXED_STATEMENT.match
+        last = len(lines) - 1
+        for number in range(start, len(lines)):
+            text = lines[number]
+            in_code = not (self._directive or self._open_comment)
+            if fixed and assembler.draft and in_code and preprocessor.active and starts_statement(text):
+                assembler.flush()
+                in_code = not self._open_comment
+            if assembler.draft or not in_code:
+                record.checkpoints.append(None)
+            elif number >= first_stop and may_stop(number):
+                return number
+            else:
+                record.checkpoints.append(preprocessor.branches)
+                if (
+                    preprocessor.active
+                    and (plain := is_plain(text))
+                    and (not fixed or (number < last and starts_statement(lines[number + 1])))
+                    and not preprocessor.mentions_macro(text)
+                ):
+                    record.statements.add(number, Statement(text.strip(), None, "fortran", fixed))
+                    record.layouts.append(plain.end(1))
+                    continue
+            preprocessor.line = number
+            self._read(text, number, None)
+        self._end_of_file()
+        assembler.finish()
+        record.unclosed = len(preprocessor.branches)
+        return len(lines)
+
+    def _read(self, text: str, number: int, inclusion: Inclusion | None) -> None:
+        if self._directive:
+            self._continue_directive(text)
+            return
+        if self._open_comment:
+            end = text.find("*/")
+            if end < 0:
+                return
+            text, self._open_comment = " " * (end + 2) + text[end + 2 :], None
+        code = text.lstrip()
+        if not code or code[0] == "\x1a":
+            return
+        origin = Fragment(0, number, 0, inclusion)
+        column = len(text) - len(code)
+        in_label_field = self._fixed and column == 5 and "\t" not in text[:5]
+        if code[0] == "#" and not in_label_field:
+            self._directive = Directive("", origin.moved(column, 0), len(code.rstrip()))
+            self._continue_directive(code)
+        elif not self.preprocessor.active:
+            if inclusion is None and (target := _TARGET_DIRECTIVE.match(text)):
+                self._hint_inactive(origin.moved(target.end(1), 0), len(code.rstrip()))
+        elif code.startswith("/*") and not in_label_field and not self._in_free_string():
+            # Here even `/*(` is a comment.
+            opened = f"{text[:column]}/* {code[3:]}" if code.startswith("/*(") else text
+            self._read(self._without_c_comments(opened, column, 0, origin), number, inclusion)
+        else:
+            self._read_code(text, column, origin)
+
+    def _read_code(self, text: str, column: int, origin: Fragment) -> None:
+        word = NAME.match(text, column)
+        starts_with_macro = bool(word and word[0] in self.preprocessor.macros and word[0] not in ("c", "C"))
+        if starts_with_macro and not self._in_free_string():
+            text, origin = self._expand_leading_macro(text, column, origin)
+        head = self._head(text)
+        if self._fixed and starts_with_macro and not origin.use and column < 5:
+            head = Head("fortran", column)
+        if head is None:
+            return
+        if "/*" in text:
+            literal = self._assembler.open_literal() if head.continues or not self._fixed else 0
+            text = self._without_c_comments(text, head.start, literal, origin)
+        if head.misplaced:
+            message = "in fixed form a statement starts in column 7; if this is free form, set `source_form`"
+            self._report(origin.moved(head.start, 0), 1, message)
+        is_empty = self._fixed and head.kind == "fortran" and not holds_code(text[head.start :], self._width)
+        if not is_empty or head.label is not None:
+            self._assembler.add(text, head, origin)
+
+    def _head(self, text: str) -> Head | None:
+        draft = self._assembler.draft
+        return fixed_head(text) if self._fixed else free_head(text, draft.kind if draft else None)
+
+    def _in_free_string(self) -> bool:
+        return not self._fixed and bool(self._assembler.open_literal())
+
+    def _expand_leading_macro(self, text: str, column: int, origin: Fragment) -> tuple[str, Fragment]:
+        """Expands a line ahead of its statement if that makes it a directive, a comment or a continuation."""
+        with suppress(PreprocessorError):
+            expanded = self.preprocessor.expand(Located(text, [origin]))
+            code = expanded.text.strip()
+            use = next((fragment.use for fragment in expanded.fragments if fragment.use), None)
+            if use and (
+                not code or _COMMENT_OR_SENTINEL.match(code) or (code[-1] == "&" and "&" not in text)
+            ):
+                whole_line = MacroUse(use.macro, (origin.line, len(text.rstrip())))
+                return code, origin._replace(column=column, use=whole_line)
+        return text, origin
+
+    def _without_c_comments(self, text: str, start: int, literal: OpenLiteral, origin: Fragment) -> str:
+        text, opening = blank_c_comments(text, literal, start)
+        if opening is not None:
+            self._start_comment(origin.moved(opening, 0))
+        return text
+
+    def _start_comment(self, origin: Fragment) -> None:
+        self._open_comment = problem_at(self.preprocessor.line, origin, 2, "this `/*` has no `*/`")
+
+    def _continue_directive(self, text: str) -> None:
+        code = text.rstrip()
+        self._continued_lines.append(code.removesuffix("\\"))
+        if not code.endswith("\\"):
+            self._run_directive()
+
+    def _run_directive(self) -> None:
+        assert self._directive is not None
+        _, origin, length = self._directive
+        text = "".join(self._continued_lines)
+        self._directive, self._continued_lines = None, []
+
+        def replace_comment(match: re.Match[str]) -> str:
+            if match[3]:
+                self._start_comment(origin)
+            # Before `##`, an empty comment was the way to paste two tokens.
+            return "##" if match[1] and "define" in text else " " if match.lastindex else match[0]
+
+        directive = Directive(_C_COMMENT_IN_DIRECTIVE.sub(replace_comment, text), origin, length)
+        try:
+            name = self.preprocessor.run(directive, self._assembler.fix_macros)
+        except PreprocessorError as error:
+            self._report(origin, length, str(error))
+            return
+        if name is not None and not self._include(name, origin, length):
+            self._assembler.add_missing_include(name, origin, length)
+            if name.lower() not in BUILT_IN_INCLUDES:
+                self._record.missing_headers.add(self.preprocessor.line, name)
+
+    def _include_line(self, name: str, origin: Fragment, length: int) -> bool:
+        found = self._include(name, origin, length)
+        self._assembler.finish()
+        return found
+
+    def _include(self, name: str, origin: Fragment, length: int) -> bool:
+        outer = origin.inclusion
+        key = (name, outer.path if outer else self._path)
+        if key not in self._record.includes:
+            self._record.includes[key] = self._find_include(key)
+        included = self._record.includes[key]
+        if included is None:
+            return False
+        if self._depth >= limits.INCLUDE_DEPTH:
+            raise LimitExceeded(
+                f"includes are nested more than {limits.INCLUDE_DEPTH} deep; does `{name}` include itself?"
+            )
+        lines = split_lines(included.text)
+        self._record.effort.include(len(lines), len(included.text))
+        if outer:
+            inclusion = outer._replace(path=included.path)
+        else:
+            end_line, end_column = origin.end_of(length)
+            end_column = end_column if end_line == origin.line else origin.column
+            inclusion = Inclusion(included.path, origin.line, origin.column, end_column)
+        comment, self._open_comment = self._open_comment, None
+        self._depth += 1
+        for number, text in enumerate(lines):
+            self._read(text, number, inclusion)
+        self._end_of_file()
+        self._depth -= 1
+        self._open_comment = comment
+        return True
+
+    def _end_of_file(self) -> None:
+        if self._directive:
+            self._run_directive()
+        if self._open_comment:
+            self._record.problems.add(self._open_comment.layout.anchor, self._open_comment)
+            self._open_comment = None
+
+    def _hint_inactive(self, origin: Fragment, length: int) -> None:
+        if advice := self.preprocessor.advice():
+            message = f"the preprocessor skips this target directive; to turn it on, {advice}"
+            self._report(origin, length, message, "inactive-target")
+
+    def _report(self, origin: Fragment, length: int, message: str, code: str = "syntax-error") -> None:
+        line = self.preprocessor.line
+        self._record.problems.add(line, problem_at(line, origin, length, message, code))

@@ -1,0 +1,28 @@
+"""Every diagnostic code, with its default severity."""
+
+from __future__ import annotations
+
+from compiler_core.results import Severity
+
+_CODES: dict[Severity, str] = {
+    "error": """
+        syntax-error undeclared-name undefined-macro invalid-configuration limit-exceeded internal-error
+        reverse-offload-requires reverse-offload-restriction teams-not-alone invalid-nesting invalid-clause
+        non-canonical-loop collapse-depth default-none assumed-size-map noncontiguous-map map-out-of-bounds
+        freed-while-mapped
+    """,
+    "warning": """
+        nested-target reverse-offload lost-scalar-write lost-device-write uninitialized-device-read
+        stale-host-read stale-device-read ineffective-map unbalanced-map unmapped-component
+        missing-declare-target missing-reduction data-race loop-carried-dependence device-saved-local
+        uninitialized-private missing-wait missing-distribute cross-team-critical serial-kernel
+        ignored-directive device-io device-indirect-call
+    """,
+    "hint": """
+        inactive-target uncoalesced-access idle-threads transfer-in-loop device-allocation device-runtime-call
+    """,
+}
+
+DEFAULT_SEVERITY: dict[str, Severity] = {
+    code: severity for severity, codes in _CODES.items() for code in codes.split()
+}
