@@ -270,7 +270,8 @@ CLAUSES: dict[str, ClauseSpec] = {
         _row("collector", "stylized", "declare_induction"),
         # Information
         *_flags(
-            "reverse_offload unified_address unified_shared_memory dynamic_allocators self_maps device_safesync",
+            "reverse_offload unified_address unified_shared_memory dynamic_allocators self_maps "
+            "device_safesync",
             "requires",
         ),
         _row("atomic_default_mem_order", "words", "requires", keywords=_MEMORY_ORDERS),

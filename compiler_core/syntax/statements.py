@@ -225,7 +225,8 @@ class BadStatement(Node):
     construct: str = ""
     """For an opener, divider or closer, the words after its `end`. For a directive, its name if known."""
     names: tuple[str, ...] = ()
-    """Every word in it, since it may have been meant to declare any of them."""
+    """Every word in it, since it may have been meant to declare any of them. An opener's own name, or
+    an empty string, comes first."""
     terminal: int | None = None
     """The label that a broken `do` names."""
 

@@ -1,0 +1,363 @@
+"""Nests executable statements and directives into constructs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+from compiler_core.pft.nodes import (
+    BlockConstruct,
+    Body,
+    Branch,
+    BrokenConstruct,
+    Construct,
+    DoConstruct,
+    Executable,
+    IfConstruct,
+    OmpConstruct,
+    SelectConstruct,
+    Simple,
+    WhereConstruct,
+)
+from compiler_core.pft.specification_part import read_declarations
+from compiler_core.pft.stream import Stream
+from compiler_core.spec.directives import DIRECTIVES, association
+from compiler_core.syntax.declarations import Data, Header, Namelist
+from compiler_core.syntax.directives import Directive
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import (
+    Action,
+    Assignment,
+    Associate,
+    BadStatement,
+    BlockStart,
+    Case,
+    Do,
+    Else,
+    ElseWhere,
+    End,
+    ExecutableStmt,
+    Forall,
+    Format,
+    IfThen,
+    ImageBlock,
+    Opener,
+    Select,
+    Stmt,
+    Where,
+)
+
+_KINDS: dict[type, str] = {
+    Do: "do",
+    IfThen: "if",
+    Select: "select",
+    Where: "where",
+    Forall: "forall",
+    Associate: "associate",
+    BlockStart: "block",
+}
+_DIVIDERS: dict[type, tuple[str, str]] = {
+    Else: ("else", "if"),
+    Case: ("case", "select"),
+    ElseWhere: ("else where", "where"),
+}
+_PLAIN = frozenset((*ExecutableStmt.__args__, Format, Data, Namelist))
+_OMP = "!$omp "
+_SECTION = _OMP + "section"
+
+
+def _opens(stmt: Stmt) -> str | None:
+    """The kind of construct that `stmt` opens: the words after its `end`, behind the sentinel for OpenMP."""
+    if isinstance(stmt, Directive):
+        return _OMP + stmt.name if not stmt.is_end else None
+    return stmt.kind if isinstance(stmt, ImageBlock) else _KINDS.get(type(stmt))
+
+
+def _closes(stmt: Stmt | None) -> str | None:
+    if isinstance(stmt, Directive) and stmt.is_end:
+        return _OMP + stmt.name
+    return stmt.kind if isinstance(stmt, End) else None
+
+
+def _divides(stmt: Stmt | None) -> str | None:
+    if isinstance(stmt, Directive) and stmt.leaves == ("section",) and not stmt.is_end:
+        return _SECTION
+    return _DIVIDERS[type(stmt)][1] if type(stmt) in _DIVIDERS else None
+
+
+def _ending(kind: str) -> str:
+    return f"{_OMP}end {kind.removeprefix(_OMP)}" if kind.startswith(_OMP) else f"end {kind}"
+
+
+def _generates_loop(item: Executable) -> bool:
+    if isinstance(item, OmpConstruct):
+        return DIRECTIVES[item.stmt.leaves[0]].transforms
+    return isinstance(item, DoConstruct | BrokenConstruct)
+
+
+class ExecutablePart:
+    """Reads from the stream's position up to the statement `stop`."""
+
+    def __init__(self, stream: Stream, stop: int) -> None:
+        self._stream, self._stop = stream, stop
+        self._open: list[str] = []
+        self._terminals: list[int] = []
+        """The labels that end the open labelled loops."""
+
+    def read(self) -> Body:
+        return self._body()
+
+    def _peek(self) -> Stmt | None:
+        stream = self._stream
+        return parse(stream.statements[stream.index]) if stream.index < self._stop else None
+
+    def _previous_label(self) -> int | None:
+        return self._stream.statements[self._stream.index - 1].label
+
+    def _body(self) -> Body:
+        """Read up to a statement of an open construct, or through an open loop's terminal statement."""
+        stream = self._stream
+        items: list[Executable] = []
+        while (stmt := self._peek()) is not None:
+            if type(stmt) in _PLAIN:
+                items.append(stream.take(stmt))
+            elif self._belongs_to_open_construct(stmt):
+                break
+            else:
+                items.append(self._item(stmt, items))
+            if self._terminals and self._previous_label() in self._terminals:
+                break
+        return tuple(items)
+
+    def _belongs_to_open_construct(self, stmt: Stmt) -> bool:
+        if stmt == End(""):
+            return bool(self._open)
+        divided = _divides(stmt)
+        if divided == _SECTION:
+            return any(kind.endswith("sections") for kind in self._open)
+        return (divided or _closes(stmt)) in self._open
+
+    def _item(self, stmt: Stmt, before: list[Executable]) -> Executable:
+        head = self._stream.take(stmt)
+        if type(stmt) in _PLAIN or (isinstance(stmt, Header) and stmt.kind == "entry"):
+            return head
+        with self._stream.nested():
+            if isinstance(stmt, Opener):
+                return self._construct(head, stmt)
+            if isinstance(stmt, BadStatement):
+                return self._after_bad_statement(head, stmt)
+            if isinstance(stmt, Directive) and not stmt.is_end and not _divides(stmt):
+                return self._directive(head, stmt)
+        return self._stray(head, before)
+
+    def _inside(self, kind: str) -> Body:
+        self._open.append(kind)
+        body = self._body()
+        self._open.pop()
+        return body
+
+    def _close(self, head: Simple, kind: str, name: str | None = None) -> bool:
+        """Read the end of the construct, or complain that it has none."""
+        stream = self._stream
+        end = self._peek()
+        end_name = end.name if isinstance(end, End) else None
+        if _closes(end) == kind and not (end_name and end_name != name and kind in self._open):
+            if end_name != name and not isinstance(head.stmt, BadStatement):
+                should = f"`end {kind} {name}`" if name else f"`end {kind}`, as its construct has no name"
+                stream.complain(stream.index, f"this should be {should}")
+            stream.index += 1
+            return True
+        if end == End(""):
+            stream.complain(stream.index, f"this `end` should be `{_ending(kind)}`")
+            stream.index += 1
+        else:
+            stream.complain(head.index, f"this `{kind}` has no `{_ending(kind)}`")
+        return False
+
+    def _broken(self, head: Simple, body: Body) -> BrokenConstruct:
+        return BrokenConstruct(head.index, head.label, head.stmt, body, self._stream.index - 1)
+
+    def _construct(self, head: Simple, stmt: Opener) -> Executable:
+        if isinstance(stmt, Do) and stmt.terminal is not None:
+            return self._labelled_loop(head, stmt.terminal)
+        kind = _opens(stmt)
+        assert kind
+        declarations = read_declarations(self._stream) if isinstance(stmt, BlockStart) else ()
+        branches = self._branches(head, kind)
+        body = branches[0].body
+        if isinstance(stmt, Select) and body:
+            self._stream.complain(body[0].index, f"expected a branch of the `select {stmt.kind}` here")
+        if not self._close(head, kind, stmt.name) or (isinstance(stmt, Select) and body):
+            return self._broken(head, tuple(item for branch in branches for item in branch.body))
+        index, label, last, end_label = head.index, head.label, self._stream.index - 1, self._previous_label()
+        match stmt:
+            case Do():
+                return DoConstruct(index, label, stmt, body, last, end_label)
+            case IfThen():
+                return IfConstruct(index, label, branches, last, end_label)
+            case Where():
+                return WhereConstruct(index, label, branches, last, end_label)
+            case Select():
+                return SelectConstruct(index, label, stmt, branches[1:], last, end_label)
+            case BlockStart():
+                return BlockConstruct(index, label, stmt, declarations, body, last, end_label)
+        return Construct(index, label, stmt, body, last, end_label)
+
+    def _branches(self, head: Simple, kind: str) -> tuple[Branch, ...]:
+        branches = [Branch(head.index, head.label, head.stmt, self._inside(kind))]
+        while (stmt := self._peek()) and _divides(stmt) == kind:
+            if branches[-1].stmt == Else(None):
+                if kind in self._open:
+                    break  # It is the enclosing construct's, so this one lacks its end.
+                self._stream.complain(self._stream.index, "this `if` already has its `else`")
+            divider = self._stream.take(stmt)
+            branches.append(Branch(divider.index, divider.label, stmt, self._inside(kind)))
+        return tuple(branches)
+
+    def _labelled_loop(self, head: Simple, terminal: int) -> Executable:
+        stream = self._stream
+        self._terminals.append(terminal)
+        body = self._inside("do")
+        self._terminals.pop()
+        end_label = None
+        if not body or self._previous_label() != terminal:
+            if _closes(self._peek()) != "do" or stream.statements[stream.index].label != terminal:
+                stream.complain(head.index, f"this `do` has no statement labelled {terminal} to end it")
+                return self._broken(head, body)
+            stream.index += 1
+            end_label = terminal
+        if not isinstance(head.stmt, Do):
+            return self._broken(head, body)
+        return DoConstruct(head.index, head.label, head.stmt, body, stream.index - 1, end_label)
+
+    def _directive(self, head: Simple, directive: Directive) -> Executable:
+        applies_to = association(directive.leaves)
+        kind = _OMP + directive.name
+        is_doacross = directive.leaves == ("ordered",) and (
+            directive.clause("depend") or directive.clause("doacross")
+        )
+        if applies_to == "loop":
+            body = self._loop_of(head, kind)
+            if not body:
+                return self._broken(head, body)
+        elif applies_to == "statement":
+            body = self._statements_of(directive)
+            if not body:
+                self._stream.complain(head.index, f"this `{kind}` needs a statement after it")
+                return self._broken(head, body)
+        elif applies_to != "block" or is_doacross:
+            return head
+        elif isinstance(self._peek(), BlockStart) and self._is_strictly_structured(kind):
+            body = self._next_item()
+        else:
+            body = self._sections(kind) if directive.leaves[-1] == "sections" else self._inside(kind)
+            end = self._peek()
+            if not self._close(head, kind):
+                return self._broken(head, body)
+            assert isinstance(end, Directive)
+            return OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+        return self._with_optional_end(head, directive, body)
+
+    def _with_optional_end(self, head: Simple, directive: Directive, body: Body) -> OmpConstruct:
+        end = self._peek()
+        if not (isinstance(end, Directive) and end.is_end and end.leaves == directive.leaves):
+            end = None
+        self._stream.index += end is not None
+        return OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+
+    def _next_item(self) -> Body:
+        stmt = self._peek()
+        return () if stmt is None or _closes(stmt) is not None or _divides(stmt) else (self._item(stmt, []),)
+
+    def _loop_of(self, head: Simple, kind: str) -> Body:
+        stmt = self._peek()
+        if isinstance(stmt, Do | Directive | BadStatement):
+            resume = self._stream.index
+            is_transformed = (
+                isinstance(stmt, Directive) and not stmt.is_end and DIRECTIVES[stmt.leaves[0]].transforms
+            )
+            if is_transformed or not isinstance(stmt, Directive):
+                (item,) = self._next_item()
+                return (item if _generates_loop(item) else self._broken(Simple(resume, None, stmt), ()),)
+        self._stream.complain(head.index, f"this `{kind}` needs a `do` loop right after it")
+        return ()
+
+    def _statements_of(self, directive: Directive) -> Body:
+        body = self._next_item()
+        if directive.clause("capture") and body:
+            # Two statements are closed by `end atomic`; a capture inside an `if` construct needs no second.
+            follower = self._stream.peek(1)
+            if isinstance(self._peek(), IfThen) or _closes(follower) == _OMP + "atomic":
+                return body + self._next_item()
+            if isinstance(body[0], Simple) and isinstance(self._peek(), Assignment | Action):
+                return body + self._next_item()
+        return body
+
+    def _is_strictly_structured(self, kind: str) -> bool:
+        """Whether the `block` that comes next is the directive's whole region.
+
+        OpenMP 5.1 says so, but older code may go on after the block, up to an end directive.
+        """
+        return self._unmatched_ends[kind] < 0 and not kind.endswith("sections")
+
+    def _sections(self, kind: str) -> Body:
+        items = list(self._inside(kind))
+        while isinstance(stmt := self._peek(), Directive) and _divides(stmt):
+            head = self._stream.take(stmt)
+            body = self._inside(kind)
+            items.append(OmpConstruct(head.index, head.label, stmt, body, self._stream.index - 1, None))
+        return tuple(items)
+
+    @cached_property
+    def _unmatched_ends(self) -> Counter[str | None]:
+        """For each kind of construct, its end statements less the statements that open one."""
+        balance: Counter[str | None] = Counter()
+        for statement in self._stream.statements[: self._stop]:
+            stmt = parse(statement)
+            if not (isinstance(stmt, Do) and stmt.terminal) and not (stmt == End("do") and statement.label):
+                balance[_closes(stmt)] += 1
+                balance[_opens(stmt)] -= 1
+        return balance
+
+    def _after_bad_statement(self, head: Simple, bad: BadStatement) -> Executable:
+        """Let a broken statement open a construct if an end is waiting for one."""
+        if bad.terminal is not None:
+            return self._labelled_loop(head, bad.terminal)
+        kind = _OMP + bad.construct if bad.role == "directive" else bad.construct
+        if bad.role in ("opener", "directive") and self._unmatched_ends[kind] > 0:
+            self._unmatched_ends[kind] -= 1
+            body = tuple(item for branch in self._branches(head, kind) for item in branch.body)
+            self._close(head, kind)
+            return self._broken(head, body)
+        if bad.role == "directive":
+            return self._broken(head, self._next_item() if isinstance(self._peek(), Do) else ())
+        return head
+
+    def _stray(self, head: Simple, before: list[Executable]) -> Executable:
+        """A statement with no place here. It makes one construct with a broken statement before it."""
+        stmt = head.stmt
+        closed, divided = _closes(stmt), _divides(stmt)
+        if closed:
+            message = f"this `{_ending(closed)}` has no `{closed}` to close"
+        elif divided == _SECTION:
+            message = f"this `{_SECTION}` is outside any `{_SECTION}s`"
+        elif divided:
+            message = f"this `{_DIVIDERS[type(stmt)][0]}` is outside any `{divided}` construct"
+        elif isinstance(stmt, End):
+            message = "this `end` has nothing to close"
+        else:
+            message = "this declaration must come before the first executable statement"
+        self._stream.complain(head.index, message)
+        if closed or divided:
+            for position in reversed(range(max(len(before) - 1000, 0), len(before))):
+                opener = before[position]
+                if isinstance(opener, Simple | BrokenConstruct) and isinstance(opener.stmt, BadStatement):
+                    if opener.stmt.role in ("action", "closer"):
+                        continue
+                    inner = opener.body if isinstance(opener, BrokenConstruct) else ()
+                    body = (*inner, *before[position + 1 :])
+                    del before[position:]
+                    return BrokenConstruct(opener.index, opener.label, opener.stmt, body, head.index)
+        end = len(self._stream.statements[head.index].text)
+        return replace(head, stmt=BadStatement(message, 0, end, role="closer" if closed else "action"))

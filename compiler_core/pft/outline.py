@@ -1,0 +1,281 @@
+"""Splits a file into program units, parsing only the few statements that can open or close one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, compress
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database, query
+from compiler_core.source.model import Statement
+from compiler_core.source.reader import source_file
+from compiler_core.syntax.declarations import Contains, Header, InterfaceStart, ModuleProcedure, UnitKind
+from compiler_core.syntax.parser import parse, parse_without_headers
+from compiler_core.syntax.statements import BadStatement, End
+
+UNIT_KINDS: dict[str, UnitKind] = {
+    "program": "program",
+    "module": "module",
+    "submodule": "submodule",
+    "subroutine": "subroutine",
+    "function": "function",
+    "procedure": "procedure",
+    "block data": "block data",
+}
+_PROCEDURES = ("subroutine", "function", "procedure")
+_MAY_DELIMIT = re.compile(
+    r"end(?!do|if)|contains|interface|abstract|program|module|submodule|blockdata|[^!]*?(?:subroutine|function)"
+)
+
+
+class Extent(NamedTuple):
+    kind: UnitKind
+    ranges: tuple[tuple[int, int], ...]
+    """The unit's own statements, as half-open ranges of the file's. Contained procedures lie between them."""
+    children: tuple[UnitId, ...]
+
+    def file_index(self, index: int) -> int:
+        """Where the unit's statement `index` is in the file."""
+        for start, stop in self.ranges:
+            if index < stop - start:
+                return start + index
+            index -= stop - start
+        raise IndexError(index)
+
+
+class Outline(NamedTuple):
+    units: Mapping[UnitId, Extent]
+    """In the order in which they start."""
+
+
+class _Marker(NamedTuple):
+    role: str
+    """`header`, `end`, `contains`, `interface`, `end interface` or `end type`."""
+    kind: str = ""
+    name: str = ""
+
+
+@lru_cache(maxsize=1 << 18)
+def _marker(statement: Statement) -> _Marker | None:
+    if statement.kind == "omp" or not _MAY_DELIMIT.match("".join(statement.text[:1000].lower().split())):
+        return None
+    match parse(statement):
+        case Header(kind, name) if kind != "entry":
+            return _Marker("header", kind, name.id if name else "")
+        case ModuleProcedure(names):
+            return _Marker("header", "procedure", names[0].id)
+        case BadStatement(role="opener", construct=kind, names=names) if kind in UNIT_KINDS:
+            return _Marker("header", kind, names[0])
+        case End(kind) if not kind or kind in UNIT_KINDS:
+            return _Marker("end", kind)
+        case End("interface" | "type" as kind):
+            return _Marker(f"end {kind}")
+        case InterfaceStart() | BadStatement(role="opener", construct="interface"):
+            return _Marker("interface")
+        case Contains():
+            return _Marker("contains")
+    return None
+
+
+@dataclass(slots=True)
+class _OpenUnit:
+    id: UnitId
+    kind: UnitKind
+    resume: int
+    """Where its current run of own statements starts."""
+    ranges: list[tuple[int, int]] = field(default_factory=list)
+    children: list[UnitId] = field(default_factory=list)
+    has_contains: bool = False
+    interfaces: list[str] = field(default_factory=list)
+    """The open `interface` blocks and each `body` in them, outermost first."""
+
+
+class _Splitter:
+    """Every statement goes to exactly one unit, however broken the file. Units report their own problems."""
+
+    def __init__(self, path: Path, statements: tuple[Statement, ...]) -> None:
+        self.path, self.statements = path, statements
+        found = list(map(_marker, statements))
+        self.indices = list(compress(range(len(found)), found))
+        self.markers = list(filter(None, found))
+        self.units: dict[UnitId, Extent] = {}
+        self.seen: Counter[tuple[UnitId | None, str]] = Counter()
+        self.stack: list[_OpenUnit] = []
+        self.gap = 0
+        """The first statement after the previous marker."""
+
+    def split(self) -> Outline:
+        for position, (index, marker) in enumerate(zip(self.indices, self.markers, strict=True)):
+            self._adopt_gap(index, marker)
+            if not (self.stack and self.stack[-1].interfaces and self._in_interface(index, marker)):
+                self._delimit(position, index, marker)
+            self.gap = index + 1
+        if not self.stack and self.gap < len(self.statements):
+            self._open("program", "", self.gap)
+        while self.stack:
+            self._close(len(self.statements))
+        return Outline(self.units)
+
+    def _open(self, kind: UnitKind, name: str, index: int) -> None:
+        host = self.stack[-1] if self.stack else None
+        key = host.id if host else None, name
+        names, ordinals = (host.id.names, host.id.ordinals) if host else ((), ())
+        unit = UnitId(self.path, (*names, name), (*ordinals, self.seen[key]))
+        self.seen[key] += 1
+        if host:
+            host.children.append(unit)
+            if host.resume < index:
+                host.ranges.append((host.resume, index))
+        self.units[unit] = Extent(kind, (), ())
+        self.stack.append(_OpenUnit(unit, kind, index))
+
+    def _close(self, stop: int) -> None:
+        unit = self.stack.pop()
+        self.units[unit.id] = Extent(unit.kind, (*unit.ranges, (unit.resume, stop)), tuple(unit.children))
+        if self.stack:
+            self.stack[-1].resume = stop
+
+    def _gap_is_broken(self, index: int) -> bool:
+        return self.gap < index and isinstance(parse(self.statements[self.gap]), BadStatement)
+
+    def _adopt_gap(self, index: int, marker: _Marker) -> None:
+        """Open a unit for statements that no header introduces."""
+        if not self.stack:
+            if self.gap < index or marker.role != "header":
+                self._open("program", "", self.gap)
+            return
+        top = self.stack[-1]
+        if not top.has_contains or top.interfaces or self.gap == index or len(self.stack) > 2:
+            return
+        ends_procedure = marker.role == "end" and (
+            (marker.kind in _PROCEDURES and marker.kind != top.kind)
+            or (marker.kind in ("", top.kind) and self._gap_is_broken(index) and self.gap + 1 < index)
+        )
+        if ends_procedure or marker.role in ("contains", "interface"):
+            self._open(UNIT_KINDS[marker.kind] if marker.kind in _PROCEDURES else "subroutine", "", self.gap)
+
+    def _in_interface(self, index: int, marker: _Marker) -> bool:
+        """Follow nested interface blocks. False if the marker shows that they were left unclosed."""
+        nest = self.stack[-1].interfaces
+        in_body = nest[-1] == "body"
+        if marker.role == "interface":
+            nest.append("interface")
+        elif marker.role == "end interface":
+            del nest[-2 if in_body else -1 :]
+        elif marker.role == "header" and marker.kind in _PROCEDURES:
+            if marker.kind != "procedure" and not in_body:
+                nest.append("body")
+        elif marker.role == "end" and in_body and marker.kind in ("", *_PROCEDURES):
+            nest.pop()
+        elif marker.role == "end" and marker.kind in ("", *_PROCEDURES) and self._gap_is_broken(index):
+            pass  # It ends a body whose header is half typed.
+        elif marker.role != "end type" and not (marker.role == "contains" and in_body):
+            nest.clear()
+            return False
+        return True
+
+    def _delimit(self, position: int, index: int, marker: _Marker) -> None:
+        if marker.role == "header":
+            self._header(position, index, marker)
+            return
+        top = self.stack[-1]
+        if marker.role == "contains":
+            top.has_contains = True
+        elif marker.role == "end type":
+            top.has_contains = bool(top.children)  # That `contains` was the type's.
+        elif marker.role == "interface":
+            top.interfaces.append("interface")
+        elif marker.role == "end" and not self._is_half_typed_end(position, index):
+            if marker.kind not in ("", top.kind) and any(unit.kind == marker.kind for unit in self.stack):
+                while self.stack[-1].kind != marker.kind:
+                    self._close(index)
+            elif marker.kind in _PROCEDURES and top.kind in ("module", "submodule"):
+                return
+            self._close(index + 1)
+
+    def _is_half_typed_end(self, position: int, index: int) -> bool:
+        """Whether a bare `end` is on its way to `end do`, as the unit's real end is still to come."""
+        if self.markers[position].kind or position + 1 == len(self.markers):
+            return False
+        following = self.markers[position + 1]
+        top = self.stack[-1]
+        if following.role == "end" and following.kind == top.kind:
+            return not any(unit.kind == top.kind for unit in self.stack[:-1])
+        return (
+            following.role == "contains"
+            and self.indices[position + 1] > index + 1
+            and top.kind != "subroutine"
+        )
+
+    def _header(self, position: int, index: int, marker: _Marker) -> None:
+        kind, name = UNIT_KINDS[marker.kind], marker.name
+        statement = self.statements[index]
+        top = self.stack[-1] if self.stack else None
+        if statement.fixed and not (top and top.has_contains):
+            plain = parse_without_headers(statement)
+            if top is None and isinstance(plain, Header) and plain.name:
+                kind, name = UNIT_KINDS[plain.kind], plain.name.id
+            elif top and not isinstance(plain, BadStatement | Header):
+                return
+        if kind not in _PROCEDURES:
+            while self.stack:
+                self._close(index)
+        elif top and not top.has_contains:
+            if self._ends_as_interface(position):
+                top.interfaces += ["interface"] if kind == "procedure" else ["interface", "body"]
+                return
+            if top.kind in ("module", "submodule") or self._follows_broken_contains(index):
+                top.has_contains = True
+            else:
+                self._close(index)
+        while len(self.stack) > (2 if self.stack and self.stack[0].kind in ("module", "submodule") else 1):
+            self._close(index)  # An internal procedure cannot contain others.
+        self._open(kind, name, index)
+
+    def _follows_broken_contains(self, index: int) -> bool:
+        previous = parse(self.statements[index - 1])
+        return isinstance(previous, BadStatement) and "contains".startswith("".join(previous.names) or "?")
+
+    def _ends_as_interface(self, position: int) -> bool:
+        """Whether whole procedures and then `end interface` follow, so that `interface` is half typed."""
+        while position < len(self.markers) and self.markers[position].role == "header":
+            if self.markers[position].kind == "procedure":
+                position += 1
+            elif position + 1 < len(self.markers) and self.markers[position + 1].role == "end":
+                position += 2
+            else:
+                return False
+        return position < len(self.markers) and self.markers[position].role == "end interface"
+
+
+@query
+def outline(db: Database, path: Path) -> Outline:
+    return _Splitter(path, source_file(db, path).statements).split()
+
+
+@query
+def file_units(db: Database, path: Path) -> tuple[UnitId, ...]:
+    """Every unit of the file, contained procedures included, in order."""
+    return tuple(outline(db, path).units)
+
+
+@query
+def contained(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
+    extent = outline(db, unit.path).units.get(unit)
+    return extent.children if extent else ()
+
+
+@query
+def unit_statements(db: Database, unit: UnitId) -> tuple[Statement, ...]:
+    """The unit's own statements, from its header to its `end`, without its contained procedures."""
+    extent = outline(db, unit.path).units.get(unit)
+    if extent is None:
+        return ()
+    statements = source_file(db, unit.path).statements
+    return tuple(chain.from_iterable(statements[start:stop] for start, stop in extent.ranges))

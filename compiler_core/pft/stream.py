@@ -1,0 +1,59 @@
+"""A unit's statements, parsed as they are read, and the problems found on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from compiler_core.pft.nodes import Problem, Simple
+from compiler_core.source.model import Statement
+from compiler_core.syntax.declarations import Declaration, Header
+from compiler_core.syntax.parser import parse, parse_without_headers
+from compiler_core.syntax.statements import Stmt
+
+MAX_NESTING = 200
+
+
+class NestedTooDeeply(Exception):
+    pass
+
+
+class Stream:
+    def __init__(self, statements: tuple[Statement, ...]) -> None:
+        self.statements = statements
+        self.index = 0
+        self.misplaced: list[Problem] = []
+        """Problems of structure, as opposed to statements that do not parse."""
+        self._depth = 0
+
+    def peek(self, ahead: int = 0) -> Stmt | None:
+        index = self.index + ahead
+        return parse(self.statements[index]) if index < len(self.statements) else None
+
+    def peek_inside_unit(self) -> Stmt | None:
+        """Like `peek`, where no procedure can start."""
+        stmt = self.peek()
+        if isinstance(stmt, Header) and stmt.type and self.statements[self.index].fixed:
+            plain = parse_without_headers(self.statements[self.index])
+            return plain if isinstance(plain, Declaration) else stmt
+        return stmt
+
+    def take(self, stmt: Stmt) -> Simple:
+        """Move past `stmt`, which was just peeked at."""
+        index = self.index
+        self.index += 1
+        return Simple(index, self.statements[index].label, stmt)
+
+    def problem(self, index: int, message: str, code: str = "syntax-error") -> Problem:
+        return Problem(index, 0, len(self.statements[index].text), code, message)
+
+    def complain(self, index: int, message: str) -> None:
+        self.misplaced.append(self.problem(index, message))
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        if self._depth == MAX_NESTING:
+            raise NestedTooDeeply
+        self._depth += 1
+        yield
+        self._depth -= 1

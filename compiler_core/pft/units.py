@@ -1,0 +1,112 @@
+"""The two parts of a unit, as separate queries so that an edit to one leaves the other's readers alone."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from compiler_core.pft.executable_part import ExecutablePart
+from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Specification, UnitId, UnitTree
+from compiler_core.pft.outline import UNIT_KINDS, contained, outline, unit_statements
+from compiler_core.pft.specification_part import is_include, read_specification
+from compiler_core.pft.stream import MAX_NESTING, NestedTooDeeply, Stream
+from compiler_core.query import Database, query
+from compiler_core.source.model import Statement
+from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, UnitKind
+from compiler_core.syntax.directives import Directive
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import BadStatement, End, Stmt
+
+_MAY_BE_LATE = re.compile("entry|data|namelist")
+
+
+@query
+def unit_kind(db: Database, unit: UnitId) -> UnitKind:
+    extent = outline(db, unit.path).units.get(unit)
+    return extent.kind if extent else "program"
+
+
+@lru_cache(maxsize=1 << 17)
+def _late_declaration(statement: Statement) -> Stmt | None:
+    if not _MAY_BE_LATE.match("".join(statement.text[:40].lower().split())):
+        return None
+    stmt = parse(statement)
+    return stmt if isinstance(stmt, Header | Data | Namelist) else None
+
+
+@query
+def specification(db: Database, unit: UnitId) -> Specification:
+    """Parses no further than the start of the executable part."""
+    statements, kind = unit_statements(db, unit), unit_kind(db, unit)
+    stream = Stream(statements)
+    try:
+        found = read_specification(stream, kind)
+    except NestedTooDeeply:
+        return Specification(kind, 0, None, (), broken=True)
+    late = tuple(filter(None, map(_late_declaration, statements[stream.index :])))
+    return replace(found, late=late, broken=found.broken or bool(stream.misplaced))
+
+
+@query
+def unit_tree(db: Database, unit: UnitId) -> UnitTree:
+    statements = unit_statements(db, unit)
+    if not statements:
+        return UnitTree((), (), 0, None)
+    stream = Stream(statements)
+    stmts = list(map(parse, statements))
+    last = len(stmts) - 1
+    end = stmts[last] if isinstance(stmts[last], End) else None
+    if isinstance(end, End) and end.kind and end.kind not in UNIT_KINDS:
+        end = None
+    stop = last if end else len(stmts)
+    problems = [
+        Problem(index, stmt.start, stmt.end, stmt.code, stmt.message)
+        for index, stmt in enumerate(stmts)
+        if type(stmt) is BadStatement
+    ]
+    body: Body
+    try:
+        found = read_specification(stream, unit_kind(db, unit))
+        contains = next(
+            (index for index in range(stream.index, stop) if type(stmts[index]) is Contains), None
+        )
+        body = ExecutablePart(stream, stop if contains is None else contains).read()
+    except NestedTooDeeply:
+        message = f"constructs are nested deeper than the limit of {MAX_NESTING}"
+        problems.append(stream.problem(stream.index - 1, message, "limit-exceeded"))
+        body = (BrokenConstruct(0, None, BadStatement(message, 0, 0, "limit-exceeded"), (), last),)
+    else:
+        if contains is not None:
+            _check_after_contains(stream, stmts, contains, stop)
+        elif contained(db, unit):
+            stream.complain(0, f"this `{found.kind}` needs `contains` before its procedures")
+        _check_ends(stream, unit, found, end, stmts)
+    # A broken statement may be meant to open or close anything, and one missing end unsettles the rest.
+    return UnitTree(
+        body, tuple(problems or stream.misplaced[:1]), last, statements[last].label if end else None
+    )
+
+
+def _check_after_contains(stream: Stream, stmts: list[Stmt], contains: int, stop: int) -> None:
+    for index in range(contains + 1, stop):
+        if not isinstance(stmts[index], Directive) and not is_include(stmts[index]):
+            stream.complain(index, "only procedures may follow `contains`")
+
+
+def _check_ends(
+    stream: Stream, unit: UnitId, found: Specification, end: Stmt | None, stmts: list[Stmt]
+) -> None:
+    last = len(stmts) - 1
+    name = found.header.name.id if found.header and found.header.name else None
+    if found.header is None and (unit.host or (isinstance(end, End) and end.kind not in ("", "program"))):
+        stream.misplaced.insert(
+            0, stream.problem(0, "a `subroutine` or `function` statement is missing before this")
+        )
+    elif not isinstance(end, End):
+        if found.header:
+            stream.complain(0, f"this `{found.kind}` has no `end {found.kind}`")
+        elif not all(isinstance(stmt, Directive) or is_include(stmt) for stmt in stmts):
+            stream.complain(0, "this statement is outside any procedure, or its main program has no `end`")
+    elif end.kind not in ("", found.kind) or end.name not in (None, name):
+        stream.complain(last, f"this should be `{' '.join(filter(None, ('end', found.kind, name)))}`")

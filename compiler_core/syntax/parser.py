@@ -1,0 +1,284 @@
+"""Parses one statement: decides what kind it is, and hands the rest to that kind's reader."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from compiler_core.source.model import Statement
+from compiler_core.syntax import read_declarations, read_executables
+from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
+from compiler_core.syntax.grammar import expression, read
+from compiler_core.syntax.limits import MAX_DEPTH, MAX_LENGTH, MAX_PARENTHESES, depth_of, too_deep
+from compiler_core.syntax.read_declarations import (
+    TYPE_WORDS,
+    Reader,
+    procedure_header,
+    procedure_prefix,
+    type_declaration,
+    type_start,
+)
+from compiler_core.syntax.read_directives import directive, directive_name
+from compiler_core.syntax.statements import (
+    Action,
+    BadStatement,
+    ExecutableStmt,
+    Forall,
+    ForallStatement,
+    Format,
+    Goto,
+    IfStatement,
+    IfThen,
+    Opener,
+    Stmt,
+    Where,
+    WhereStatement,
+)
+
+_CONSTRUCT_NAME = rf"{NAME}\s*:(?!:)"
+_DESIGNATOR_PART = re.compile(rf"\s*(?:%\s*{NAME}|([(\[])|(=)(?!=))")
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_OPENED = {
+    **{word: word for word in ("do", "if", "where", "forall", "associate", "block", "critical")},
+    **{word: word for word in ("program", "module", "submodule", "block data", "interface", "enum")},
+    **dict.fromkeys(("select case", "select type", "select rank"), "select"),
+    "abstract interface": "interface",
+    "change team": "team",
+    "enumeration type": "enum",
+}
+_DIVIDED = {
+    **dict.fromkeys(("else", "else if"), "if"),
+    **dict.fromkeys(("case", "case default", "rank", "type is", "class is", "class default"), "select"),
+    "else where": "where",
+}
+
+
+@lru_cache(maxsize=1 << 17)
+def parse(statement: Statement) -> Stmt:
+    """Never fails: what does not parse is a `BadStatement`."""
+    return _parse(statement, headers=True)
+
+
+def parse_without_headers(statement: Statement) -> Stmt:
+    """The reading for a place where no procedure can start.
+
+    In fixed form, `real function f(n)` also declares an array, and `module subroutines` opens a module.
+    """
+    return _parse(statement, headers=False)
+
+
+def _parse(statement: Statement, headers: bool) -> Stmt:
+    if len(statement.text) > MAX_LENGTH:
+        message = f"this statement is longer than the limit of {MAX_LENGTH:,} characters"
+        return BadStatement(message, 0, 1, "limit-exceeded")
+    cursor = Cursor.over(statement)
+    try:
+        if (
+            len(cursor.text) > MAX_PARENTHESES
+            and (error := _bracket_error(cursor))
+            and error.code != "syntax-error"
+        ):
+            raise error
+        stmt = directive(cursor) if statement.kind == "omp" else _statement(cursor, headers)
+        if len(cursor.text) > MAX_DEPTH and depth_of(stmt) > MAX_DEPTH:
+            raise too_deep(0, len(statement.text))
+    except ParseError as error:
+        cursor.position = 0
+        return _bad_statement(statement, cursor, error)
+    return stmt
+
+
+def _statement(cursor: Cursor, headers: bool) -> Stmt:
+    if _is_assignment(cursor.copy()):
+        assignment: Stmt = read(cursor, "assignment")
+        return assignment
+    start = cursor.skip_blanks()
+    if name := cursor.take(_CONSTRUCT_NAME):
+        span = cursor.span_from(start)
+        opener = _keyword_statement(cursor)
+        if not isinstance(opener, Opener):
+            raise ParseError("only a construct such as `do` or `if` can have a name", *span)
+        return replace(opener, name=name[:-1])
+    if not headers:
+        if cursor.keyword("module"):
+            return _finished(cursor, _READERS["module"](cursor, "module"))
+    elif "function" in cursor.text or "subroutine" in cursor.text:
+        header = cursor.copy()
+        if prefix := procedure_prefix(header):
+            try:
+                return procedure_header(header, *prefix)
+            except ParseError as error:
+                with suppress(ParseError):
+                    return _keyword_statement(cursor)
+                raise error
+    return _keyword_statement(cursor)
+
+
+def _is_assignment(cursor: Cursor) -> bool:
+    """Whether a designator and `=` or `=>` come next, and not the fixed-form `do10i=1,5`."""
+    if "=" not in cursor.text or not (name := cursor.take(NAME)):
+        return False
+    while part := _DESIGNATOR_PART.match(cursor.text, cursor.position, cursor.stop):
+        cursor.position = part.end()
+        if part[2]:
+            return not name.startswith("do") or len(cursor.split(",")) == 1
+        if part[1]:
+            try:
+                cursor.skip_group()
+            except ParseError:
+                break
+    return False
+
+
+def _keyword(cursor: Cursor) -> str | None:
+    found = cursor.keyword(_KEYWORD)
+    return _SPACED[found] if found else None
+
+
+def _keyword_statement(cursor: Cursor) -> Stmt:
+    start = cursor.skip_blanks()
+    word = _keyword(cursor)
+    if word is None:
+        raise _unrecognised(cursor)
+    if word in TYPE_WORDS:
+        if word == "type" and not cursor.peek(r"\("):
+            return _finished(cursor, type_start(cursor))
+        cursor.position = start
+        return type_declaration(cursor)
+    return _finished(cursor, _READERS[word](cursor, word))
+
+
+def _finished(cursor: Cursor, stmt: Stmt) -> Stmt:
+    cursor.finish()
+    return stmt
+
+
+def _unrecognised(cursor: Cursor) -> ParseError:
+    first = cursor.peek(r"[\w$]+")
+    if first is None:
+        return cursor.expected("a statement")
+    start, end = cursor.span(*first.span())
+    shown = quote(cursor.source[start:end])
+    return ParseError(
+        f"{shown} does not start a Fortran statement, and this is not an assignment", start, end
+    )
+
+
+def _action(cursor: Cursor, what: str, only_assignment: bool = True) -> Stmt:
+    """The statement that ends a one-line `if`, `where` or `forall`."""
+    start = cursor.skip_blanks()
+    if cursor.at_end():
+        raise cursor.expected(what)
+    if _is_assignment(cursor.copy()):
+        assignment: Stmt = read(cursor, "assignment")
+        return assignment
+    nested = _keyword(cursor.copy())
+    is_arithmetic_if = nested == "if" and cursor.peek(r".*\)\s*\d[\d\s,]*$") and not cursor.peek(r".*\)\s*if")
+    if not only_assignment and nested and (nested != "if" or is_arithmetic_if):
+        action = _keyword_statement(cursor)
+        if isinstance(action, ExecutableStmt):
+            return action
+    cursor.position = start
+    raise cursor.expected(what)
+
+
+def _if(cursor: Cursor, _: str) -> Stmt:
+    condition = expression(cursor.group())
+    if cursor.take(r"then\s*$"):
+        return IfThen(condition)
+    if cursor.peek(r"\d"):
+        start = cursor.position
+        targets = read_executables.labels(cursor)
+        if len(targets) != 3:
+            raise cursor.error("an arithmetic `if` takes three labels", start, cursor.stop)
+        return Goto(targets, condition, "arithmetic")
+    return IfStatement(condition, _action(cursor, "`then` or a simple statement", only_assignment=False))
+
+
+def _where(cursor: Cursor, _: str) -> Stmt:
+    mask = expression(cursor.group())
+    return Where(mask) if cursor.at_end() else WhereStatement(mask, _action(cursor, "an assignment"))
+
+
+def _forall(cursor: Cursor, _: str) -> Stmt:
+    control = read(cursor.group(), "concurrent")
+    if cursor.at_end():
+        return Forall(control)
+    return ForallStatement(control, _action(cursor, "an assignment"))
+
+
+def _format(cursor: Cursor, _: str) -> Stmt:
+    # Edit descriptors are checked by whoever uses them. Hollerith text may hold any bracket or quote.
+    start = cursor.skip_blanks()
+    cursor.expect(r"\(", "`(`")
+    text = cursor.source[cursor.span_from(start)[0] :].rstrip()
+    cursor.position = cursor.stop
+    if not text.endswith(")"):
+        raise cursor.expected("`)`")
+    return Format(text)
+
+
+_READERS: dict[str, Reader] = {
+    **read_declarations.READERS,
+    **read_executables.READERS,
+    "forall": _forall,
+    "format": _format,
+    "if": _if,
+    "include": lambda cursor, word: Action(word, (expression(cursor),)),
+    "where": _where,
+}
+_SPACED = {word.replace(" ", ""): word for word in (*_READERS, *TYPE_WORDS)}
+# Without the parenthesis these are `type isotope` or `else if_name` in fixed form.
+_KEYWORD = r"(?:type\s*is|typeof|else\s*if)(?=\s*\()|" + any_of(
+    set(_SPACED.values()) - {"type is", "typeof", "else if"}
+)
+
+
+def _bracket_error(cursor: Cursor) -> ParseError | None:
+    """An unclosed string or bracket, which explains an error better than the token where it surfaced."""
+    opened: list[int] = []
+    for match in re.finditer(r"""'#*'|['"()\[\]{}]""", cursor.text):
+        mark, position = match[0], match.start()
+        if mark in _BRACKETS:
+            opened.append(position)
+            if len(opened) > MAX_PARENTHESES:
+                message = f"parentheses are nested deeper than the limit of {MAX_PARENTHESES}"
+                return ParseError(message, *cursor.span(*match.span()), "limit-exceeded")
+        elif mark in ("'", '"'):
+            return cursor.error("this string has no closing quote", position, len(cursor.text))
+        elif len(mark) == 1 and (not opened or _BRACKETS[cursor.text[opened.pop()]] != mark):
+            return cursor.error(f"this `{mark}` closes nothing", *match.span())
+    if opened:
+        return cursor.error(f"this `{cursor.text[opened[-1]]}` is never closed", opened[-1], opened[-1] + 1)
+    return None
+
+
+def _bad_statement(statement: Statement, cursor: Cursor, error: ParseError) -> BadStatement:
+    if error.code == "syntax-error":
+        error = _bracket_error(cursor) or error
+    words = tuple(re.findall(NAME, statement.text.lower()))
+    bad = BadStatement(error.message, error.start, error.end, error.code, names=words)
+    if statement.kind == "omp":
+        leaves, is_end = directive_name(cursor)
+        return replace(bad, role="closer" if is_end else "directive", construct=" ".join(leaves))
+    if _is_assignment(cursor.copy()) and not (statement.fixed and cursor.peek("do")):
+        return replace(bad, role="action")
+    cursor.take(_CONSTRUCT_NAME)
+    header = cursor.copy()
+    if error.code == "syntax-error" and (prefix := procedure_prefix(header)):
+        return replace(bad, role="opener", construct=prefix[2], names=(header.take(NAME) or "", *words))
+    word = _keyword(cursor) or ""
+    if word in _OPENED or (word == "type" and not cursor.peek(r"\(")):
+        label = cursor.take(r"\d{1,5}") if word == "do" else None
+        names = (cursor.take(NAME) or "", *words)
+        terminal = int(label) if label else None
+        return replace(bad, role="opener", construct=_OPENED.get(word, word), names=names, terminal=terminal)
+    if word in _DIVIDED:
+        return replace(bad, role="divider", construct=_DIVIDED[word])
+    if word.startswith("end"):
+        return replace(bad, role="closer", construct=word.removeprefix("end").strip())
+    if word in TYPE_WORDS or word in read_declarations.READERS:
+        return replace(bad, role="declaration")
+    return replace(bad, role="action") if word else bad

@@ -1,0 +1,365 @@
+"""Reads unit headers and specification statements. Each reader starts just after the statement's keyword."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from string import ascii_lowercase
+
+from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of
+from compiler_core.syntax.declarations import (
+    Attribute,
+    Common,
+    Contains,
+    CrayPointer,
+    DataSet,
+    Declaration,
+    Entity,
+    EnumStart,
+    Equivalence,
+    Generic,
+    Header,
+    Implicit,
+    ImplicitNone,
+    ImplicitRule,
+    Import,
+    InterfaceStart,
+    ModuleProcedure,
+    Namelist,
+    TypeStart,
+    Use,
+)
+from compiler_core.syntax.expressions import Constant, Expr, Name, Star, TypeSpec
+from compiler_core.syntax.grammar import arguments, read
+from compiler_core.syntax.lexer import join_generics, mark_bars
+from compiler_core.syntax.statements import Stmt
+from compiler_core.syntax.type_specs import named_type, sized_type
+
+Reader = Callable[[Cursor, str], Stmt]
+"""Takes the cursor and the keyword just read."""
+
+TYPE_WORDS = (
+    *("integer", "real", "complex", "logical", "character", "double precision", "double complex", "byte"),
+    *("type", "class", "typeof", "classof", "procedure"),
+)
+PREFIX_WORDS = ("pure", "impure", "simple", "elemental", "recursive", "non_recursive", "module")
+_STATEMENT_ATTRIBUTES = (
+    *("allocatable", "asynchronous", "automatic", "codimension", "contiguous", "dimension", "enumerator"),
+    *("external", "final", "intrinsic", "optional", "private", "protected", "public", "save", "sequence"),
+    *("static", "target", "value", "volatile"),
+)
+_PLAIN_ATTRIBUTES = (
+    *_STATEMENT_ATTRIBUTES,
+    *("abstract", "deferred", "kind", "len", "non_overridable", "nopass", "parameter", "pass", "pointer"),
+    *("constant", "device", "managed", "pinned", "shared", "texture", "unified"),  # CUDA Fortran
+)
+_TYPE = any_of(TYPE_WORDS)
+_PREFIX = any_of(PREFIX_WORDS)
+_ATTRIBUTE = any_of((*_PLAIN_ATTRIBUTES, "bind", "extends", "intent", "rank"))
+_CUDA_PREFIX = r"(?:attributes|launch_bounds|cluster_dims)(?=\s*\()"
+
+
+def type_spec(cursor: Cursor) -> TypeSpec:
+    start = cursor.skip_blanks()
+    word = cursor.keyword(_TYPE)
+    if word is None:
+        raise cursor.expected("a type")
+    word_end = cursor.position
+    if cursor.take(r"\*"):
+        size = _size(cursor)
+        return sized_type(word, size, *cursor.span_from(start))
+    group = cursor.optional_group()
+    return named_type(word, arguments(group), *cursor.span(start, cursor.position if group else word_end))
+
+
+def _size(cursor: Cursor) -> Expr:
+    start = cursor.skip_blanks()
+    if digits := cursor.take(r"\d+"):
+        return Constant("integer", digits, None, *cursor.span_from(start))
+    group = cursor.group()
+    if sizes := arguments(group):
+        return sizes[0]
+    raise group.expected("a length")
+
+
+def _binding(cursor: Cursor) -> Attribute:
+    group = cursor.group()
+    group.expect("c", "`c`")
+    if not group.at_end():
+        group.expect(",", "`,`")
+    return Attribute("bind", arguments(group))
+
+
+def _attribute(cursor: Cursor, word: str) -> Attribute:
+    if word == "bind":
+        return _binding(cursor)
+    if word == "intent":
+        group = cursor.group()
+        intent = group.expect(r"in\s*out|in|out", "`in`, `out` or `inout`")
+        group.finish()
+        return Attribute(f"intent({intent})")
+    if word == "codimension":
+        cursor.expect(r"\[", "`[`")
+        start = cursor.position
+        cursor.skip_group()
+        return Attribute(word, arguments(cursor.window(start, cursor.position - 1)))
+    if word in ("dimension", "extends", "rank") or (word == "pass" and cursor.peek(r"\(")):
+        group = cursor.group()
+        if group.at_end():
+            raise group.expected("an expression")
+        return Attribute(word, arguments(group))
+    return Attribute(word)
+
+
+def _attributes(cursor: Cursor) -> tuple[Attribute, ...]:
+    """`, attribute, ... ::`, all of which may be absent."""
+    found = []
+    while cursor.take(","):
+        word = cursor.keyword(_ATTRIBUTE)
+        if word is None:
+            raise cursor.expected("an attribute")
+        found.append(_attribute(cursor, word))
+    if not cursor.take("::") and found:
+        raise cursor.expected("`::`")
+    return tuple(found)
+
+
+def _entities(cursor: Cursor) -> tuple[Entity, ...]:
+    return tuple(read(cursor, "entities", mark_bars))
+
+
+def _names(cursor: Cursor) -> tuple[Name, ...]:
+    return tuple(read(cursor, "names", join_generics))
+
+
+def type_declaration(cursor: Cursor) -> Declaration:
+    type = type_spec(cursor)
+    if len(cursor.split("::")) == 1 and type.length:
+        cursor.take(",")  # FORTRAN 77 allows `character*8, a`.
+    return Declaration(type, _attributes(cursor), _entities(cursor))
+
+
+def _attribute_statement(cursor: Cursor, word: str) -> Stmt:
+    attribute = _attribute(cursor, word) if word in ("bind", "intent") else Attribute(word)
+    if word in ("save", "private", "public", "sequence") and cursor.at_end():
+        return Declaration(None, (attribute,), ())
+    cursor.take("::")
+    if word in ("private", "public"):
+        return Declaration(None, (attribute,), tuple(map(Entity, _names(cursor))))
+    return Declaration(None, (attribute,), _entities(cursor))
+
+
+def _cuda_attributes(cursor: Cursor, word: str) -> Stmt:
+    cursor.group()
+    return _attribute_statement(cursor, word)
+
+
+def _parameter(cursor: Cursor, word: str) -> Stmt:
+    entities = _entities(cursor.optional_group() or cursor)
+    for entity in entities:
+        if entity.initializer is None:
+            raise ParseError(f"`{entity.name.id}` needs a value", entity.name.start, entity.name.end)
+    return Declaration(None, (Attribute(word),), entities)
+
+
+def _pointer(cursor: Cursor, word: str) -> Stmt:
+    if not cursor.peek(r"\("):
+        return _attribute_statement(cursor, word)
+    pointers: list[Name] = []
+    pointees: list[Entity] = []
+    while not pointers or cursor.take(","):
+        pair = cursor.group()
+        pointers.append(pair.name())
+        pair.expect(",", "`,`")
+        pointees.append(_entities(pair)[0])
+    return CrayPointer(tuple(pointers), tuple(pointees))
+
+
+def _equivalence(cursor: Cursor, _: str) -> Stmt:
+    sets: list[DataSet] = []
+    while not sets or cursor.take(","):
+        sets.append(DataSet(arguments(cursor.group())))
+    return Equivalence(tuple(sets))
+
+
+def _use(cursor: Cursor, _: str) -> Stmt:
+    nature = cursor.expect("intrinsic|non_intrinsic", "`intrinsic`") if cursor.take(",") else None
+    cursor.take("::")
+    module = cursor.name()
+    if not cursor.take(","):
+        return Use(module, nature, False, ())
+    only = cursor.take(r"only\s*:") is not None
+    items = read(cursor, "renames", join_generics)
+    if not only and (not items or any(item.local is item.remote for item in items)):
+        raise ParseError("expected `only:` or `local => original` after the module", module.start, module.end)
+    return Use(module, nature, only, items)
+
+
+def _import(cursor: Cursor, _: str) -> Stmt:
+    mode = (
+        cursor.expect(r"only\s*:|none|all", "`only:`, `none` or `all`").rstrip(":")
+        if cursor.take(",")
+        else None
+    )
+    cursor.take("::")
+    return Import(mode, () if cursor.at_end() else _names(cursor))
+
+
+def _implicit_none(cursor: Cursor, _: str) -> Stmt:
+    specs: list[str] = []
+    if (group := cursor.optional_group()) and not group.at_end():
+        while not specs or group.take(","):
+            specs.append(group.expect("type|external", "`type` or `external`"))
+        group.finish()
+    return ImplicitNone(tuple(specs))
+
+
+def _implicit(cursor: Cursor, _: str) -> Stmt:
+    rules = []
+    for piece in cursor.split(","):
+        # Only the last parentheses hold letters: `real(8) (a-h)`.
+        opening = piece.text.rfind("(", piece.position, piece.stop)
+        if opening < 0:
+            raise piece.expected("`none`, or a type and its letters")
+        before = piece.window(piece.position, opening)
+        type = type_spec(before)
+        before.finish()
+        piece.position = opening
+        rules.append(ImplicitRule(type, "".join(map(_letters, piece.group().split(",")))))
+        piece.finish()
+    cursor.position = cursor.stop
+    return Implicit(tuple(rules))
+
+
+def _letters(cursor: Cursor) -> str:
+    span = cursor.expect(r"[a-z$](?:\s*-\s*[a-z$])?", "a letter")
+    cursor.finish()
+    return "".join(letter for letter in ascii_lowercase + "$" if span[0] <= letter <= span[-1])
+
+
+def type_start(cursor: Cursor) -> Stmt:
+    return TypeStart(
+        attributes=_attributes(cursor), name=cursor.name(), parameters=arguments(cursor.optional_group())
+    )
+
+
+def _interface(cursor: Cursor, word: str) -> Stmt:
+    if word != "interface" or cursor.at_end():
+        return InterfaceStart(None, word != "interface")
+    name, *others = _names(cursor)
+    if others:
+        raise ParseError("an interface has only one name", others[0].start, others[-1].end)
+    return InterfaceStart(name)
+
+
+def _enum(cursor: Cursor, word: str) -> Stmt:
+    if word == "enum":
+        cursor.expect(r",\s*bind", "`, bind(c)`")
+        _binding(cursor)
+        cursor.take("::")
+    else:
+        _attributes(cursor)
+    return EnumStart(None if cursor.at_end() else cursor.name())
+
+
+def _module_procedure(cursor: Cursor, _: str) -> Stmt:
+    cursor.take("::")
+    return ModuleProcedure(_names(cursor))
+
+
+def _generic(cursor: Cursor, _: str) -> Stmt:
+    attributes = _attributes(cursor)
+    name, *specifics = cursor.split("=>")
+    if len(specifics) != 1:
+        raise cursor.expected("`name => procedures`")
+    cursor.position = cursor.stop
+    return Generic(_names(name)[0], attributes, _names(specifics[0]))
+
+
+def _submodule(cursor: Cursor, _: str) -> Stmt:
+    group = cursor.group()
+    ancestors = [group.name()]
+    if group.take(":"):
+        ancestors.append(group.name())
+    group.finish()
+    return Header("submodule", cursor.name(), ancestors=tuple(ancestors))
+
+
+def _program(cursor: Cursor, _: str) -> Stmt:
+    name = cursor.name()
+    cursor.optional_group()  # Old compilers listed files here.
+    return Header("program", name)
+
+
+def procedure_prefix(cursor: Cursor) -> tuple[tuple[Attribute, ...], TypeSpec | None, str] | None:
+    """Read up to and including `subroutine` or `function`, if the statement is such a header."""
+    attributes: list[Attribute] = []
+    type = None
+    with suppress(ParseError):
+        while True:
+            if word := cursor.keyword("subroutine" if type is None else "(?!)") or cursor.keyword("function"):
+                # `real function(n)` and `module subroutine` declare things with unlucky names.
+                needs = "" if not (type or attributes) else rf"{NAME}\s*[(*]" if word == "function" else NAME
+                return (tuple(attributes), type, word) if cursor.peek(needs) else None
+            if word := cursor.keyword(_PREFIX):
+                attributes.append(Attribute(word))
+            elif cursor.take(_CUDA_PREFIX):
+                cursor.group()
+                attributes.append(Attribute("attributes"))
+            elif type is None:
+                type = type_spec(cursor)
+            else:
+                break
+    return None
+
+
+def procedure_header(
+    cursor: Cursor, attributes: tuple[Attribute, ...], type: TypeSpec | None, word: str
+) -> Header:
+    name = cursor.name()
+    if type and cursor.take(r"\*"):
+        type = sized_type(type.name, _size(cursor), type.start, type.end)
+    dummies = arguments(cursor.group() if word == "function" else cursor.optional_group())
+    for dummy in dummies:
+        if not isinstance(dummy, Name | Star):
+            raise ParseError("expected the name of an argument", dummy.start, dummy.end)
+    result = None
+    while suffix := cursor.keyword("bind|result"):
+        if suffix == "bind":
+            attributes += (_binding(cursor),)
+        else:
+            group = cursor.group()
+            result = group.name()
+            group.finish()
+    cursor.finish()
+    if word == "entry":
+        return Header("entry", name, dummies, attributes, type, result)
+    return Header("function" if word == "function" else "subroutine", name, dummies, attributes, type, result)
+
+
+READERS: dict[str, Reader] = {
+    **dict.fromkeys((*_STATEMENT_ATTRIBUTES, "bind", "intent"), _attribute_statement),
+    "abstract interface": _interface,
+    "attributes": _cuda_attributes,
+    "block data": lambda cursor, _: Header("block data", None if cursor.at_end() else cursor.name()),
+    "common": lambda cursor, _: Common(read(cursor, "groups", mark_bars)),
+    "contains": lambda cursor, _: Contains(),
+    "data": lambda cursor, _: read(cursor, "data", mark_bars),
+    "entry": lambda cursor, word: procedure_header(cursor, (), None, word),
+    "enum": _enum,
+    "enumeration type": _enum,
+    "equivalence": _equivalence,
+    "generic": _generic,
+    "implicit": _implicit,
+    "implicit none": _implicit_none,
+    "import": _import,
+    "interface": _interface,
+    "module": lambda cursor, _: Header("module", cursor.name()),
+    "module procedure": _module_procedure,
+    "namelist": lambda cursor, _: Namelist(read(cursor, "groups", mark_bars)),
+    "parameter": _parameter,
+    "pointer": _pointer,
+    "program": _program,
+    "submodule": _submodule,
+    "use": _use,
+}
