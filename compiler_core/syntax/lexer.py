@@ -7,7 +7,7 @@ import re
 from compiler_core.syntax.cursor import NAME, Cursor
 
 _KIND = r"(?:_[a-z0-9_$]+)?"
-_DOTTED = r"\s*[a-z_$]+\s*\."
+_DOTTED = r"\s*[a-z][a-z_$]*\s*\."
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))
