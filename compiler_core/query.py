@@ -8,7 +8,7 @@ the queries that read it do not run again.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -125,6 +125,10 @@ class Input(Generic[K, V]):
         if slot.value is _NO_VALUE or slot.value != value:
             db.revision += 1
             slot.value, slot.changed_at = value, db.revision
+
+    def keys(self, db: Database) -> list[K]:
+        """Those that have been read or set."""
+        return [cast(K, key) for owner, key in db._slots if owner is self]
 
     def reload(self, db: Database, key: K) -> None:
         """Load the value again, if anything has read it."""
