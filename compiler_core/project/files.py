@@ -54,11 +54,13 @@ def joined(folder: Path, name: str | Path) -> Path:
     return Path(os.path.normpath(folder / name))
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def split_lines(text: str) -> list[str]:
     """Lines end at LF, CRLF or CR, and not also at form feeds as with `str.splitlines`."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
+    return with_line_feeds(text).split("\n")
 
 
 def distance(origin: Path, other: Path) -> tuple[int, int]:

@@ -38,14 +38,14 @@ class _Layer:
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def find_root(path: Path) -> Path:
-    """The nearest enclosing folder with a configuration file or `.git`, else the path's own folder."""
+def find_root(path: Path, default: Path | None = None) -> Path:
+    """The nearest enclosing folder with a configuration file or `.git`, else `default` or the path's."""
     path = joined(Path.cwd(), path)
     start = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (never raises)
     for folder in (start, *start.parents):
         if any(os.path.lexists(folder / name) for name in (CONFIGURATION_FILE, ".git", *BUILD_FILES)):
             return folder
-    return start
+    return default or start
 
 
 @query

@@ -194,8 +194,7 @@ class Assembler:
         self._emit(anchor, Statement(located.text, fixed=self._fixed), list(located.fragments))
 
     def _emit(self, anchor: int, statement: Statement, fragments: list[Fragment]) -> None:
-        self._record.statements.add(anchor, statement)
-        self._record.layouts.append(Layout(anchor, tuple(fragments)))
+        self._record.add(anchor, statement, Layout(anchor, tuple(fragments)))
 
 
 def _parts(text: str, kind: Kind) -> Iterator[tuple[Kind, int, int, int | None]]:

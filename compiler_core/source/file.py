@@ -12,6 +12,7 @@ from compiler_core.source.layout import SENTINEL_OFFSET, Fragment, Layout, index
 from compiler_core.source.macros import Macro
 from compiler_core.source.record import Problem, Record
 from compiler_core.source.scanner import Context
+from compiler_core.source.text import Text
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
 _IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]]*)\]", re.IGNORECASE)
@@ -19,12 +20,13 @@ _IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]]*)\]", re.IGNOR
 
 class SourceFile:
     def __init__(
-        self, context: Context, lines: list[str], record: Record, refusal: Diagnostic | None = None
+        self, context: Context, text: Text, record: Record, refusal: Diagnostic | None = None
     ) -> None:
         """A file with a `refusal` was not read, and has no statements."""
         self.path = context.path
         self.context = context
-        self.lines = lines
+        self.text = text
+        self.lines = text.lines
         self.record = record
         self.refusal = refusal
         self.statements = tuple(record.statements.items)

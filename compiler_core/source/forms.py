@@ -140,24 +140,26 @@ def join_fixed(rows: Sequence[Row], width: int | None) -> Located:
     """With no width given, text past column 72 counts if it looks like code and fits the statement."""
     if width is not None or all(len(row.text) <= _STANDARD_WIDTH for row in rows):
         return _joined(rows, [width or _STANDARD_WIDTH] * len(rows))[0]
-    natural, is_whole = _joined(rows, [_natural_width(row.text) for row in rows])
-    if not is_whole:
+    natural, masked = _joined(rows, [_natural_width(row.text) for row in rows])
+    if not _is_whole(masked):
         for other in (_STANDARD_WIDTH, _UNLIMITED):
-            located, is_whole = _joined(rows, [other] * len(rows))
-            if is_whole:
+            located, masked = _joined(rows, [other] * len(rows))
+            if _is_whole(masked):
                 return located
     return natural
 
 
 def _natural_width(text: str) -> int:
     overflow = text[_STANDARD_WIDTH:].rstrip()
+    if not overflow:
+        return _STANDARD_WIDTH
     gap = len(overflow) - len(overflow.lstrip())
     is_apart = text[: _STANDARD_WIDTH + gap].endswith(_OVERFLOW_GAP) and overflow[gap : gap + 1] not in ",=:)"
-    return _STANDARD_WIDTH if not overflow or is_apart or _SEQUENCE_FIELD.fullmatch(overflow) else _UNLIMITED
+    return _STANDARD_WIDTH if is_apart or _SEQUENCE_FIELD.fullmatch(overflow) else _UNLIMITED
 
 
-def _joined(rows: Sequence[Row], widths: Sequence[int]) -> tuple[Located, bool]:
-    """Also whether the statement is whole: its parentheses and strings closed, with no operator dangling."""
+def _joined(rows: Sequence[Row], widths: Sequence[int]) -> tuple[Located, str | None]:
+    """Also the text with its literals masked, or None if one is left open."""
     pieces = []
     masked = []
     literal: OpenLiteral = 0
@@ -168,6 +170,12 @@ def _joined(rows: Sequence[Row], widths: Sequence[int]) -> tuple[Located, bool]:
             code = code[: len(code.rstrip()) + 1]
         masked.append(code)
         pieces.append((padded[: len(code)], origin))
-    whole = "".join(masked).replace(" ", "")
-    is_whole = not literal and whole.count("(") == whole.count(")") and ",," not in whole
-    return concatenated(pieces), is_whole and not whole.endswith((",", "+", "-", "=", "&"))
+    return concatenated(pieces), None if literal else "".join(masked)
+
+
+def _is_whole(masked: str | None) -> bool:
+    """Its strings and parentheses are closed, and no comma or operator dangles."""
+    if masked is None:
+        return False
+    code = masked.replace(" ", "")
+    return code.count("(") == code.count(")") and ",," not in code and not code.endswith(tuple(",+-=&"))

@@ -12,15 +12,13 @@ from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
 
 NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
-STRING = r""""[^"]*+"?|'[^']*+'?"""
+_STRING = r""""[^"]*+"?|'[^']*+'?"""
 
 # A number stops at its underscore, so that a macro can supply the kind in `1.0_WP`.
 _TOKEN = re.compile(
-    rf"{NAME.pattern}|\s+|{STRING}|\d++(?:\.\d*+)?(?:[edqEDQ][+-]?\d++)?_|\d\w*|##|.", re.ASCII | re.DOTALL
+    rf"{NAME.pattern}|\s+|{_STRING}|\d++(?:\.\d*+)?(?:[edqEDQ][+-]?\d++)?_|\d\w*|##|.", re.ASCII | re.DOTALL
 )
 _DEFINITION = re.compile(rf"({NAME.pattern})(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
-# After an operand, `!` cannot be C's negation, so it starts a Fortran comment.
-_TRAILING_COMMENT = re.compile(rf"""{STRING}|(?<=[\w)'".])\s*+(!(?!=).*)""")
 _VARIADIC = "__VA_ARGS__"
 _COST_OF_A_USE = 8
 
@@ -54,8 +52,7 @@ def parse_definition(text: str) -> Macro:
     if match is None:
         raise PreprocessorError("`#define` needs a macro's name")
     name, written, closed, body = match.groups()
-    comment = next((found for found in _TRAILING_COMMENT.finditer(body) if found[1]), None)
-    tokens = _body_tokens(body[: comment.start() if comment else None].strip())
+    tokens = _body_tokens(body.strip())
     if written is None:
         return Macro(name, tokens)
     parameters = [parameter.strip() for parameter in written.split(",")] if written.strip() else []

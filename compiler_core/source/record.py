@@ -127,6 +127,11 @@ class Record:
     """How many `#if` are open at the end of the file."""
     effort: Effort = field(default_factory=Effort)
 
+    def add(self, line: int, statement: Statement, layout: Layout | int) -> None:
+        self.statements.lines.append(line)
+        self.statements.items.append(statement)
+        self.layouts.append(layout)
+
     def spliced(self, start: int, end: int, middle: Record, shift: int) -> Record:
         """With `middle` for what lines `start` to `end` gave."""
         return Record(

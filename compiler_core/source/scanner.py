@@ -15,19 +15,20 @@ from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.settings import Settings
 from compiler_core.source.assembler import Assembler
 from compiler_core.source.forms import Head, fixed_head, fixed_width, free_head, holds_code
-from compiler_core.source.layout import Fragment, Inclusion, Located, MacroUse
+from compiler_core.source.layout import Fragment, Inclusion, Layout, Located, MacroUse
 from compiler_core.source.literals import OpenLiteral, blank_c_comments
 from compiler_core.source.macros import NAME, PreprocessorError
 from compiler_core.source.model import Statement
 from compiler_core.source.preprocessor import Directive, Preprocessor
 from compiler_core.source.record import Included, IncludeKey, Problem, Record, problem_at
 
-# A whole statement that needs nothing but its blanks removed. Most lines are such.
 _PLAIN_TEXT = r"""[A-Za-z][^!&;'"\\/]*+(?:/(?!\*)[^!&;'"\\/]*+)*+"""
 _PLAIN_FREE = re.compile(rf"([ \t]*+){_PLAIN_TEXT}")
 _PLAIN_FIXED = re.compile(rf"(?!.{{73}})( {{6,}}+){_PLAIN_TEXT}")
+_PLAIN_FIXED_COMMENT = re.compile(r"[cC](?![\w$])|[*!](?!\$)|$")
 _STARTS_FIXED_STATEMENT = re.compile(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
 
+_DOS_END_OF_FILE = "\x1a"
 _TARGET_DIRECTIVE = re.compile(r"(\s*)[!c*]\$omp\s+target", re.IGNORECASE)
 _C_COMMENT_IN_DIRECTIVE = re.compile(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
 _COMMENT_OR_SENTINEL = re.compile(r"[!&]|[c*]\$", re.IGNORECASE)
@@ -51,6 +52,7 @@ class Scanner:
         self._width = fixed_width(context.settings)
         self._record = record
         self._find_include = find_include
+        self._plain_line = _PLAIN_FIXED if context.fixed else _PLAIN_FREE
         self._depth = 0
         self._directive: Directive | None = None
         self._continued_lines: list[str] = []
@@ -62,37 +64,59 @@ class Scanner:
 
     def scan(self, lines: list[str], start: int, first_stop: int, may_stop: Callable[[int], bool]) -> int:
         """Reads from `start` to the end, or to a checkpoint from `first_stop` on that `may_stop` accepts."""
-        preprocessor, assembler, record, fixed = self.preprocessor, self._assembler, self._record, self._fixed
-        is_plain = (_PLAIN_FIXED if fixed else _PLAIN_FREE).fullmatch
-        starts_statement = _STARTS_FIXED_STATEMENT.match
-        last = len(lines) - 1
+        preprocessor, checkpoints = self.preprocessor, self._record.checkpoints
         for number in range(start, len(lines)):
             text = lines[number]
-            in_code = not (self._directive or self._open_comment)
-            if fixed and assembler.draft and in_code and preprocessor.active and starts_statement(text):
-                assembler.flush()
-                in_code = not self._open_comment
-            if assembler.draft or not in_code:
-                record.checkpoints.append(None)
+            if not self._settle_before(text):
+                checkpoints.append(None)
             elif number >= first_stop and may_stop(number):
                 return number
             else:
-                record.checkpoints.append(preprocessor.branches)
-                if (
-                    preprocessor.active
-                    and (plain := is_plain(text))
-                    and (not fixed or (number < last and starts_statement(lines[number + 1])))
-                    and not preprocessor.mentions_macro(text)
-                ):
-                    record.statements.add(number, Statement(text.strip(), None, "fortran", fixed))
-                    record.layouts.append(plain.end(1))
+                checkpoints.append(preprocessor.branches)
+                if (column := self._plain_column(lines, number)) is not None:
+                    self._record.add(number, Statement(text.strip(), None, "fortran", self._fixed), column)
                     continue
             preprocessor.line = number
             self._read(text, number, None)
         self._end_of_file()
-        assembler.finish()
-        record.unclosed = len(preprocessor.branches)
+        self._assembler.finish()
+        self._record.unclosed = len(preprocessor.branches)
         return len(lines)
+
+    def _scan_included(self, lines: list[str], inclusion: Inclusion) -> None:
+        for number, text in enumerate(lines):
+            if self._settle_before(text) and (column := self._plain_column(lines, number)) is not None:
+                layout = Layout(inclusion.line, (Fragment(0, number, column, inclusion),))
+                self._record.add(
+                    inclusion.line, Statement(text.strip(), None, "fortran", self._fixed), layout
+                )
+            else:
+                self._read(text, number, inclusion)
+        self._end_of_file()
+
+    def _settle_before(self, text: str) -> bool:
+        """Whether nothing above this line can go on in it or below it. Ends a fixed-form statement if so."""
+        if self._directive or self._open_comment:
+            return False
+        if self._fixed:
+            if not (self.preprocessor.active and _STARTS_FIXED_STATEMENT.match(text)):
+                return False
+            self._assembler.flush()
+        return self._assembler.draft is None
+
+    def _plain_column(self, lines: list[str], number: int) -> int | None:
+        """Where the line's statement starts, if it needs nothing but its blanks removed, as most do."""
+        text = lines[number]
+        plain = self._plain_line.fullmatch(text)
+        if not plain or not self.preprocessor.active or self.preprocessor.mentions_macro(text):
+            return None
+        if self._fixed:
+            number += 1
+            while number < len(lines) and _PLAIN_FIXED_COMMENT.match(lines[number]):
+                number += 1
+            if number == len(lines) or not _STARTS_FIXED_STATEMENT.match(lines[number]):
+                return None
+        return plain.end(1)
 
     def _read(self, text: str, number: int, inclusion: Inclusion | None) -> None:
         if self._directive:
@@ -104,7 +128,7 @@ class Scanner:
                 return
             text, self._open_comment = " " * (end + 2) + text[end + 2 :], None
         code = text.lstrip()
-        if not code or code[0] == "\x1a":
+        if not code or code[0] == _DOS_END_OF_FILE or self._is_plain_comment(text, code):
             return
         origin = Fragment(0, number, 0, inclusion)
         column = len(text) - len(code)
@@ -121,6 +145,9 @@ class Scanner:
             self._read(self._without_c_comments(opened, column, 0, origin), number, inclusion)
         else:
             self._read_code(text, column, origin)
+
+    def _is_plain_comment(self, text: str, code: str) -> bool:
+        return bool(_PLAIN_FIXED_COMMENT.match(text)) if self._fixed else code[0] == "!" and code[1:2] != "$"
 
     def _read_code(self, text: str, column: int, origin: Fragment) -> None:
         word = NAME.match(text, column)
@@ -227,9 +254,7 @@ class Scanner:
             inclusion = Inclusion(included.path, origin.line, origin.column, end_column)
         comment, self._open_comment = self._open_comment, None
         self._depth += 1
-        for number, text in enumerate(lines):
-            self._read(text, number, inclusion)
-        self._end_of_file()
+        self._scan_included(lines, inclusion)
         self._depth -= 1
         self._open_comment = comment
         return True

@@ -1,0 +1,122 @@
+import json
+
+import pytest
+
+from compiler_core.project import limits
+from compiler_core.project.headings import defined_names
+from compiler_core.project.includes import include_file
+from compiler_core.project.index import module_file, procedure_files, submodule_file
+from compiler_core.project.workspace import file_text, files_changed, fortran_files, set_buffer
+from tests.project.test_settings import opened
+from tests.source.reading import write
+
+MODULE = "module m\nend module m\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "modules", "procedures"),
+    [
+        (b"\xef\xbb\xbfMODULE\tM ! note\r\nend module x\r", {"m"}, set()),
+        (b"! module a\nc module b\nprint *, 'module c'\nend; module d; end", {"d"}, set()),
+        (b"module & ! note\n  lo&\n  &ng", {"long"}, set()),
+        (b"      MODULE M".ljust(72) + b"ABC00010\n", {"m"}, set()),
+        (b"submodule (m:parent) s\nmodule procedure p\nmodule subroutine q()", {"m:s"}, {"p", "q"}),
+        (b"pure real(kind=8) function f(x)\nend function g\nentry e\nc subroutine h", set(), {"f", "e"}),
+        (b"      subroutine\n     &  s(a)", set(), {"s"}),
+    ],
+)
+def test_headings(text, modules, procedures):
+    assert (defined_names(text, "module"), defined_names(text, "procedure")) == (modules, procedures)
+
+
+@pytest.mark.parametrize(
+    ("defining", "expected"),
+    [
+        (["a/b/main.f90", "a/b/m.f90"], "a/b/main.f90"),
+        (["a/b/m.f90", "a/m.f90"], "a/b/m.f90"),
+        (["a/c/m.f90", "d/m.f90"], "a/c/m.f90"),
+        (["c/m.f90", "d/m.f90"], None),
+        (["a/b/m.f90", "a/b/n.f90", "m.f90"], None),
+        ([".hidden/m.f90", "m.txt"], None),
+    ],
+)
+def test_the_nearest_module_wins(tmp_path, defining, expected):
+    db = opened(tmp_path, dict.fromkeys(defining, MODULE))
+    assert module_file(db, ("M", tmp_path / "a/b/main.f90")) == (expected and tmp_path / expected)
+
+
+def test_the_build_wins_over_nearness(tmp_path):
+    commands = json.dumps([{"directory": str(tmp_path), "file": "far/m.f90", "command": "f95"}])
+    db = opened(tmp_path, {"m.f90": MODULE, "far/m.f90": MODULE, "compile_commands.json": commands})
+    assert module_file(db, ("m", tmp_path / "main.f90")) == tmp_path / "far/m.f90"
+
+
+def test_submodules_and_procedures(tmp_path):
+    db = opened(tmp_path, {"a/s.f90": "submodule (m) s\nmodule procedure p", "b/p.f": "      subroutine p"})
+    assert submodule_file(db, ("m", "s", tmp_path / "main.f90")) == tmp_path / "a/s.f90"
+    assert procedure_files(db, ("p", tmp_path / "b/main.f90")) == (tmp_path / "b/p.f", tmp_path / "a/s.f90")
+
+
+def test_the_index_follows_buffers_and_the_disk(tmp_path):
+    db = opened(tmp_path, {"lib/a.f90": MODULE})
+    first, second, key = tmp_path / "lib/a.f90", tmp_path / "lib/b.f90", ("m", tmp_path / "main.f90")
+    assert module_file(db, key) == first
+    set_buffer(db, first, "module other")
+    files_changed(db, [first])
+    assert module_file(db, key) is None
+    set_buffer(db, second, MODULE)
+    assert module_file(db, key) == second
+    set_buffer(db, second, None)
+    set_buffer(db, first, None)
+    assert (module_file(db, key), file_text(db, first)) == (first, MODULE)
+    write(tmp_path, {"lib/a.f90": "", "lib/b.f90": MODULE})
+    files_changed(db, [first, second])
+    assert (module_file(db, key), file_text(db, second)) == (second, MODULE)
+    (tmp_path / "lib").rename(tmp_path / "moved")
+    files_changed(db, [tmp_path / "lib", tmp_path / "moved"])
+    assert (module_file(db, key), file_text(db, second)) == (tmp_path / "moved/b.f90", None)
+
+
+def test_a_keystroke_looks_only_at_the_edited_file(tmp_path):
+    db = opened(tmp_path, {"lib/m.f90": MODULE})
+    main = tmp_path / "main.f90"
+    set_buffer(db, main, "use m")
+    module_file(db, ("m", main))
+    computed = []
+    db.on_compute = lambda name, key: computed.append(key)
+    set_buffer(db, main, "use m\nx = 1")
+    assert module_file(db, ("m", main)) == tmp_path / "lib/m.f90"
+    assert computed == [("module", main)]
+
+
+def test_the_search_stops_at_its_limit_but_still_sees_neighbours(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WORKSPACE_ENTRIES", 2)
+    db = opened(tmp_path, {"a/b/c/m.f90": MODULE})
+    assert module_file(db, ("m", tmp_path / "main.f90")) is None
+    assert module_file(db, ("m", tmp_path / "a/b/c/main.f90")) == tmp_path / "a/b/c/m.f90"
+
+
+def test_fortran_files(tmp_path):
+    kept = ["a.F90", "src/build/b.f", "src/é c.f90"]
+    left = ["build/a.f90", ".git/a.f90", "src/old_a.f90", "src/gen/deep/a.f90", "notes.txt"]
+    toml = 'exclude = ["build/**", "old_*", "**/gen"]'
+    db = opened(tmp_path, {**dict.fromkeys(kept + left, ""), "omp-lsp.toml": toml})
+    for link, target in {"src/up": "..", "alias": "src", "loop": "loop", "gone.f90": "nowhere"}.items():
+        (tmp_path / link).symlink_to(target)
+    assert fortran_files(db, tmp_path) == [tmp_path / name for name in kept]
+
+
+@pytest.mark.parametrize(
+    ("existing", "expected"),
+    [
+        (["a/b/x.h", "inc/x.h"], "a/b/x.h"),
+        (["a/x.h", "inc/x.h"], "inc/x.h"),
+        (["c/d/x.h"], "c/d/x.h"),
+        (["a/c/x.h", "c/x.h"], "a/c/x.h"),
+        (["c/x.h", "d/e/x.h"], None),
+    ],
+)
+def test_include_search(tmp_path, existing, expected):
+    db = opened(tmp_path, dict.fromkeys(existing, ""), include=[tmp_path / "inc"])
+    main = tmp_path / "a/b/main.f90"
+    assert include_file(db, ("x.h", main, main)) == (expected and tmp_path / expected)
