@@ -1,0 +1,207 @@
+"""The types of values. `str` gives a type's MLIR spelling."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Integer(Type):
+    bits: int
+
+    def __str__(self) -> str:
+        return f"i{self.bits}"
+
+
+@dataclass(frozen=True, slots=True)
+class Index(Integer):
+    bits: int = 64
+
+    def __str__(self) -> str:
+        return "index"
+
+
+@dataclass(frozen=True, slots=True)
+class Float(Type):
+    bits: int
+
+    def __str__(self) -> str:
+        return f"f{self.bits}"
+
+
+@dataclass(frozen=True, slots=True)
+class Complex(Type):
+    part: Float
+
+    def __str__(self) -> str:
+        return f"complex<{self.part}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Logical(Type):
+    kind: int
+
+    def __str__(self) -> str:
+        return f"!fir.logical<{self.kind}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Char(Type):
+    """A string of the default kind. A length of None is known only at run time."""
+
+    length: int | None = 1
+
+    def __str__(self) -> str:
+        return "!fir.char<1>" if self.length == 1 else f"!fir.char<1,{_extent(self.length)}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Address(Type):
+    element: Type
+    keyword: ClassVar[str]
+
+    def __str__(self) -> str:
+        return f"!fir.{self.keyword}<{self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Ref(Address):
+    keyword = "ref"
+
+
+@dataclass(frozen=True, slots=True)
+class Heap(Address):
+    keyword = "heap"
+
+
+@dataclass(frozen=True, slots=True)
+class Ptr(Address):
+    keyword = "ptr"
+
+
+@dataclass(frozen=True, slots=True)
+class LlvmPtr(Address):
+    """The address of an address, which is how a descriptor's base address is mapped."""
+
+    keyword = "llvm_ptr"
+
+
+@dataclass(frozen=True, slots=True)
+class Array(Type):
+    """Column-major. An extent of None is known only at run time."""
+
+    extents: tuple[int | None, ...]
+    element: Type
+
+    def __str__(self) -> str:
+        return f"!fir.array<{'x'.join(map(_extent, self.extents))}x{self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Box(Type):
+    """A descriptor. Its element is wrapped in `Heap` for an allocatable and in `Ptr` for a pointer."""
+
+    element: Type
+
+    def __str__(self) -> str:
+        return f"!fir.box<{self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Type):
+    """A derived type. Without `fields` it names a type that encloses it, as in a linked list."""
+
+    name: str
+    fields: tuple[tuple[str, Type], ...] | None = None
+
+    def __str__(self) -> str:
+        return f"!fir.type<{self.name}>" if self.fields is None else "!" + re.sub(r"\W", "_", self.name)
+
+    def definition(self) -> str:
+        """What the alias that `str` gives stands for."""
+        fields = ", ".join(f"{name}: {type_}" for name, type_ in self.fields or ())
+        return f"!fir.type<{self.name}{{{fields}}}>" if fields else f"!fir.type<{self.name}>"
+
+    def field(self, name: str) -> tuple[int, Type]:
+        return next((at, type_) for at, (field, type_) in enumerate(self.fields or ()) if field == name)
+
+
+@dataclass(frozen=True, slots=True)
+class Dimensions(Type):
+    rank: int
+    keyword: ClassVar[str]
+
+    def __str__(self) -> str:
+        return f"!fir.{self.keyword}<{self.rank}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Shape(Dimensions):
+    keyword = "shape"
+
+
+@dataclass(frozen=True, slots=True)
+class ShapeShift(Dimensions):
+    keyword = "shapeshift"
+
+
+@dataclass(frozen=True, slots=True)
+class Shift(Dimensions):
+    keyword = "shift"
+
+
+@dataclass(frozen=True, slots=True)
+class Slice(Dimensions):
+    keyword = "slice"
+
+
+@dataclass(frozen=True, slots=True)
+class MapBounds(Type):
+    def __str__(self) -> str:
+        return "!omp.map_bounds_ty"
+
+
+I1, I8, I16, I32, I64 = (Integer(bits) for bits in (1, 8, 16, 32, 64))
+F32, F64 = Float(32), Float(64)
+INDEX = Index()
+
+
+def _extent(extent: int | None) -> str:
+    return "?" if extent is None else str(extent)
+
+
+def pointee(type_: Type) -> Type:
+    """What an address or a descriptor refers to: `!fir.box<!fir.heap<T>>` and `!fir.ref<T>` give `T`."""
+    if isinstance(type_, Box):
+        return type_.element.element if isinstance(type_.element, Address) else type_.element
+    if isinstance(type_, Address):
+        return type_.element
+    raise TypeError(f"{type_} is neither an address nor a descriptor")
+
+
+def element_of(type_: Type) -> Type:
+    return type_.element if isinstance(type_, Array) else type_
+
+
+def rank_of(type_: Type) -> int:
+    return len(type_.extents) if isinstance(type_, Array) else 0
+
+
+def has_static_size(type_: Type) -> bool:
+    if isinstance(type_, Array):
+        return None not in type_.extents and has_static_size(type_.element)
+    return type_ != Char(None)
+
+
+def parts_of(type_: Type) -> tuple[Type, ...]:
+    """The types written inside this one."""
+    if isinstance(type_, Record):
+        return tuple(field for _, field in type_.fields or ())
+    return (type_.element,) if isinstance(type_, Address | Array | Box) else ()
