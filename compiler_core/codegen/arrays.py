@@ -1,0 +1,162 @@
+"""Array elements, sections and descriptors. A descriptor is a structure value; an absent one is all zero."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+from compiler_core.codegen.frame import Frame, Handlers
+from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.writer import NULL, Operand, i32, i64
+from compiler_core.ir import Op, Value
+from compiler_core.ir import types as t
+
+HANDLERS = Handlers()
+
+_BASE, _ELEMENT_BYTES, _VERSION, _DIMENSIONS = 0, 1, 2, 7
+_EXTENT, _STRIDE = 1, 2
+_FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
+_ATTRIBUTES: dict[type, int] = {t.Ptr: 1, t.Heap: 2}
+
+
+@dataclass(frozen=True, slots=True)
+class _Dimension:
+    lower: Operand
+    extent: Operand
+    stride: Operand
+    """In bytes."""
+
+
+@dataclass(frozen=True, slots=True)
+class _View:
+    base: Operand
+    element_bytes: Operand
+    dimensions: list[_Dimension]
+
+
+@HANDLERS.of("fir.shape", "fir.shape_shift", "fir.shift", "fir.slice")
+def _dimensions(frame: Frame, op: Op) -> tuple[Operand, ...]:
+    return tuple(map(frame.wide, op.operands["values"]))
+
+
+def _listed(frame: Frame, value: Value) -> tuple[Operand, ...]:
+    return cast(tuple[Operand, ...], frame.values[value])
+
+
+def _contiguous(frame: Frame, shape: Value, stride: Operand) -> list[_Dimension]:
+    values = _listed(frame, shape)
+    shifted = isinstance(shape.type, t.ShapeShift)
+    lowers, extents = (values[::2], values[1::2]) if shifted else ([i64(1)] * len(values), values)
+    dimensions: list[_Dimension] = []
+    for lower, extent in zip(lowers, extents, strict=True):
+        if dimensions:
+            stride = frame.out.binary("mul nsw", dimensions[-1].extent, stride)
+        dimensions.append(_Dimension(lower, extent, stride))
+    return dimensions
+
+
+def _view(frame: Frame, op: Op) -> _View:
+    """The operation's array, with the bounds that its shape operand gives it."""
+    out, base, type_ = frame.out, frame.operand(op, "base"), op.operand("base").type
+    shape = op.operand("shape") if "shape" in op.operands else None
+    array = t.pointee(type_)
+    if not isinstance(type_, t.Box):
+        size = i64(frame.layout.size(t.element_of(array)))
+        return _View(base, size, _contiguous(frame, shape, size) if shape else [])
+    dimensions = [
+        _Dimension(i64(1), *(out.extract(base, "i64", _DIMENSIONS, at, part) for part in (_EXTENT, _STRIDE)))
+        for at in range(t.rank_of(array))
+    ]
+    if isinstance(type_.element, t.Heap) and dimensions and isinstance(t.element_of(array), _FIXED_SIZE):
+        # An allocatable array is contiguous, and a constant stride lets loops over it vectorise.
+        dimensions[0] = replace(dimensions[0], stride=i64(frame.layout.size(t.element_of(array))))
+    if (
+        shape
+        and op.name == "fir.rebox"
+        and "slice" not in op.operands
+        and not isinstance(shape.type, t.Shift)
+    ):
+        dimensions = _contiguous(frame, shape, dimensions[0].stride)
+    elif shape and not isinstance(shape.type, t.Shape):
+        lowers = _listed(frame, shape)[:: 1 if isinstance(shape.type, t.Shift) else 2]
+        dimensions = [replace(each, lower=lower) for each, lower in zip(dimensions, lowers, strict=True)]
+    return _View(out.extract(base, "ptr", _BASE), out.extract(base, "i64", _ELEMENT_BYTES), dimensions)
+
+
+def _element(frame: Frame, view: _View, subscripts: list[Operand]) -> Operand:
+    out, address = frame.out, view.base
+    # The first subscript varies fastest, so it is applied last and the rest can leave its loop.
+    for dimension, subscript in reversed([*zip(view.dimensions, subscripts, strict=True)]):
+        distance = out.binary("mul nsw", out.binary("sub nsw", subscript, dimension.lower), dimension.stride)
+        address = out.value("ptr", f"getelementptr nusw i8, {address}, {distance}", "element")
+    return address
+
+
+@HANDLERS.of("fir.array_coor")
+def _array_element(frame: Frame, op: Op) -> Operand:
+    return _element(frame, _view(frame, op), [frame.wide(index) for index in op.operands["indices"]])
+
+
+def _section(frame: Frame, view: _View, triplets: tuple[Operand, ...]) -> _View:
+    out, kept = frame.out, []
+    for at, dimension in enumerate(view.dimensions):
+        first, last, step = triplets[3 * at : 3 * at + 3]
+        if last.text != "undef":
+            count = out.binary("sdiv", out.binary("add", out.binary("sub", last, first), step), step)
+            kept.append(_Dimension(i64(1), count, out.binary("mul", dimension.stride, step)))
+    return _View(_element(frame, view, list(triplets[::3])), view.element_bytes, kept)
+
+
+@HANDLERS.of("fir.embox", "fir.rebox")
+def _describe(frame: Frame, op: Op) -> Operand:
+    out, view, type_ = frame.out, _view(frame, op), cast(t.Box, op.result.type)
+    if "slice" in op.operands:
+        view = _section(frame, view, _listed(frame, op.operand("slice")))
+    codes = (
+        len(view.dimensions),
+        type_code(t.element_of(t.pointee(type_))),
+        _ATTRIBUTES.get(type(type_.element), 0),
+    )
+    header = (
+        view.base,
+        view.element_bytes,
+        i32(DESCRIPTOR_VERSION),
+        *(Operand("i8", str(code)) for code in codes),
+    )
+    box = Operand(frame.result_type(op), "zeroinitializer")
+    for position, value in enumerate(header):
+        box = out.insert(box, value, position)
+    for at, dimension in enumerate(view.dimensions):
+        extent = out.intrinsic("smax", dimension.extent, 0)
+        lower = out.select(out.compare("ne", extent, 0), dimension.lower, 1)
+        for position, value in enumerate((lower, extent, dimension.stride)):
+            box = out.insert(box, value, _DIMENSIONS, at, position)
+    return box
+
+
+@HANDLERS.of("fir.box_addr")
+def _base_address(frame: Frame, op: Op) -> Operand:
+    return frame.out.extract(frame.operand(op, "value"), "ptr", _BASE, hint=op.result.hint)
+
+
+@HANDLERS.of("fir.box_offset")
+def _base_address_field(frame: Frame, op: Op) -> Operand:
+    return frame.operand(op, "address")
+
+
+@HANDLERS.of("fir.box_dims")
+def _box_dimension(frame: Frame, op: Op) -> list[Operand]:
+    out, box, dimension = frame.out, frame.operand(op, "box"), op.operand("dimension")
+    parts = enumerate(result.hint for result in op.results)
+    if isinstance(dimension.constant, int):
+        return [out.extract(box, "i64", _DIMENSIONS, dimension.constant, at, hint=hint) for at, hint in parts]
+    row = out.offset(box.type, out.spill(box), i32(0), i32(_DIMENSIONS), frame.wide(dimension))
+    return [out.load("i64", out.offset("i64", row, i32(at)), hint) for at, hint in parts]
+
+
+@HANDLERS.of("fir.is_present")
+def _is_present(frame: Frame, op: Op) -> Operand:
+    value = frame.operand(op, "value")
+    if isinstance(op.operand("value").type, t.Box):
+        return frame.out.compare("ne", frame.out.extract(value, "i32", _VERSION), 0)
+    return frame.out.compare("ne", value, NULL)

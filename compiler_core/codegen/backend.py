@@ -1,0 +1,126 @@
+"""Links, optimises and emits device code. LLVM can abort the process, so servers call this in a child."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+
+import llvmlite.binding as llvm
+
+from compiler_core.codegen import toolchain
+from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
+from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
+from compiler_core.codegen.toolchain import BuildError
+
+__all__ = ["BuildError", "Compiled", "compile_device"]
+
+_OLDEST_PTXAS_ARCH = 75
+_DYNAMIC_ALLOCA = re.compile(r"= alloca .*, i\d+ %")
+_DRIVER_FUNCTIONS = ("malloc", "free")
+_MATHS_PREFIXES = {"__nv_": toolchain.INSTALL_CUDA, "__ocml_": toolchain.INSTALL_ROCM}
+
+
+def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _: None) -> Compiled:
+    """`progress` is told of each step as it starts. Raises `BuildError`."""
+    arch = parse_arch(code.arch)
+    machine = _machine(arch)
+    progress("Linking the device runtime")
+    module = _link(code, arch, machine)
+    progress("Optimising")
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
+    optimised, unresolved = str(module), _unresolved(module, arch)
+    notes = [
+        f"The maths library is missing; {advice}"
+        for prefix, advice in _MATHS_PREFIXES.items()
+        if any(name.startswith(prefix) for name in unresolved)
+    ]
+    progress(f"Generating code for {arch.name}")
+    # Emitting changes the module, so each form comes from a copy.
+    asm = machine.emit_assembly(module.clone())
+    if arch.family != "nvptx":
+        resources = toolchain.amd_resources(asm)
+        binary = machine.emit_object(module.clone())
+    else:
+        binary, resources = _assemble(asm, arch, bool(unresolved), notes, progress)
+    if TARGETS[arch.family].is_gpu and _DYNAMIC_ALLOCA.search(optimised):
+        notes.append("Arrays whose size is not constant are on each thread's stack; raise its limit to fit")
+    suffixes = (".ptx", ".cubin") if arch.family == "nvptx" else (".s", ".o")
+    by_kernel = {kernel.name: resources.get(kernel.name, {}) for kernel in code.kernels}
+    return Compiled(optimised, asm, binary, by_kernel, unresolved, tuple(notes), *suffixes)
+
+
+def _machine(arch: Arch) -> llvm.TargetMachine:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    if arch.family == "cpu":
+        processor, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    else:
+        processor, features = arch.name, f"+ptx{PTX_VERSIONS[arch.name]}" if arch.family == "nvptx" else ""
+    target = llvm.Target.from_triple(TARGETS[arch.family].triple or llvm.get_process_triple())
+    return target.create_target_machine(processor, features, opt=3, reloc="pic", codemodel="small")
+
+
+def _link(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    context = llvm.create_context()
+    head = f'target datalayout = "{machine.target_data}"\ntarget triple = "{machine.triple}"\n'
+    runtime = files("compiler_core.codegen.targets")
+    texts = code.llvm, *(runtime.joinpath(f"{name}.ll").read_text() for name in (arch.family, "runtime"))
+    module, *parts = (llvm.parse_assembly(head + text, context) for text in texts)
+    if any(function.name.startswith(tuple(_MATHS_PREFIXES)) for function in module.functions):
+        parts += [llvm.parse_bitcode(path.read_bytes(), context) for path in _maths_library(arch)]
+    for part in parts:
+        part.triple, part.data_layout = module.triple, module.data_layout
+        module.link_in(part)
+    exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
+    for each in (*module.functions, *module.global_variables):
+        kept = each.name in exported or each.name.startswith(("llvm.", "__omp_lsp_cpu_"))
+        if not kept and not each.is_declaration:
+            each.linkage = "internal"
+    module.verify()
+    return module
+
+
+def _maths_library(arch: Arch) -> list[Path]:
+    if arch.family == "nvptx":
+        libdevice = toolchain.find_libdevice()
+        return [libdevice] if libdevice else []
+    ocml = toolchain.find_ocml()
+    return toolchain.ocml_files(ocml, arch.name) if ocml else []
+
+
+def _unresolved(module: llvm.ModuleRef, arch: Arch) -> tuple[str, ...]:
+    declared = (each.name for each in (*module.functions, *module.global_variables) if each.is_declaration)
+    return tuple(
+        sorted(name for name in declared if not name.startswith("llvm.") and not _is_provided(name, arch))
+    )
+
+
+def _is_provided(name: str, arch: Arch) -> bool:
+    if arch.family == "cpu":
+        return hasattr(ctypes.CDLL(None), name)
+    return arch.family == "nvptx" and (name in _DRIVER_FUNCTIONS or name == "__nvvm_reflect")
+
+
+def _assemble(
+    ptx: str, arch: Arch, incomplete: bool, notes: list[str], progress: Callable[[str], None]
+) -> tuple[bytes | None, toolchain.Resources]:
+    ptxas = toolchain.find_ptxas()
+    if ptxas is None:
+        notes.append(
+            f"ptxas is missing, so there is no cubin and no count of resources; {toolchain.INSTALL_CUDA}"
+        )
+        return None, {}
+    progress("Assembling with ptxas")
+    checked_as = f"sm_{max(int(arch.name.removeprefix('sm_')), _OLDEST_PTXAS_ARCH)}"
+    cubin, resources = toolchain.run_ptxas(ptxas, ptx, checked_as, relocatable=incomplete)
+    if checked_as == arch.name:
+        return cubin, resources
+    notes.append(
+        f"ptxas no longer knows {arch.name}: there is no cubin, and resources are those on {checked_as}"
+    )
+    return None, {name: {**figures, "measured_for": checked_as} for name, figures in resources.items()}

@@ -1,0 +1,76 @@
+"""Branches and sequential loops."""
+
+from __future__ import annotations
+
+from compiler_core.codegen.frame import Frame, Handlers
+from compiler_core.codegen.writer import Operand, Writer, i64
+from compiler_core.ir import Op
+
+HANDLERS = Handlers()
+
+
+def trip_count(out: Writer, lower: Operand, upper: Operand, step: Operand) -> Operand:
+    """Of an inclusive loop, as an `i64`. The distance is taken without sign, where it cannot overflow."""
+    if step.text.isdigit():
+        first, last, stride = lower, upper, step
+    else:
+        down = out.compare("slt", step, 0)
+        first, last = out.select(down, upper, lower), out.select(down, lower, upper)
+        stride = out.select(down, out.binary("sub", step.like(0), step), step)
+    steps = out.resize(out.binary("udiv", out.binary("sub", last, first), stride), "i64", "zext")
+    return out.select(out.compare("sle", first, last), out.binary("add", steps, 1), 0, "trips")
+
+
+def _store_all(out: Writer, values: list[Operand], slots: list[Operand]) -> None:
+    for value, slot in zip(values, slots, strict=True):
+        out.store(value, slot)
+
+
+def _load_all(frame: Frame, op: Op, slots: list[Operand]) -> list[Operand]:
+    types = (frame.layout.llvm(result.type) for result in op.results)
+    return [frame.out.load(type_, slot) for type_, slot in zip(types, slots, strict=True)]
+
+
+def _result_slots(frame: Frame, op: Op) -> list[Operand]:
+    return [frame.out.slot(frame.layout.llvm(result.type), "result") for result in op.results]
+
+
+@HANDLERS.of("fir.if")
+def _if(frame: Frame, op: Op) -> list[Operand]:
+    out, slots = frame.out, _result_slots(frame, op)
+    labels = [*map(out.label, ("then", "else")[: len(op.regions)]), out.label("endif")]
+    out.branch(frame.operand(op, "condition"), labels[0], labels[1])
+    for label, region in zip(labels, op.regions, strict=False):
+        out.place(label)
+        _store_all(out, frame.region(region), slots)
+        out.jump(labels[-1])
+    out.place(labels[-1])
+    return _load_all(frame, op, slots)
+
+
+@HANDLERS.of("fir.do_loop")
+def _do_loop(frame: Frame, op: Op) -> list[Operand]:
+    out, slots, carried = frame.out, _result_slots(frame, op), op.bound("iter_args")
+    lower, upper, step = (frame.operand(op, key) for key in ("lower", "upper", "step"))
+    _store_all(out, [frame[each.outer] for each in carried], slots)
+    with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do") as count:
+        frame.values.update(zip((each.inner for each in carried), _load_all(frame, op, slots), strict=True))
+        index = out.binary("add", lower, out.binary("mul", count, step), op.arguments[0].hint)
+        _store_all(out, frame.iteration(op, index), slots)
+    return _load_all(frame, op, slots)
+
+
+@HANDLERS.of("cf.br")
+def _jump(frame: Frame, op: Op) -> None:
+    frame.out.leave(f"br label %{frame.label(op.attributes['to'])}")
+
+
+@HANDLERS.of("cf.cond_br")
+def _branch(frame: Frame, op: Op) -> None:
+    then, otherwise = frame.label(op.attributes["to"]), frame.label(op.attributes["otherwise"])
+    frame.out.leave(f"br {frame.operand(op, 'condition')}, label %{then}, label %{otherwise}")
+
+
+@HANDLERS.of("fir.unreachable")
+def _unreachable(frame: Frame, op: Op) -> None:
+    frame.out.leave("unreachable")

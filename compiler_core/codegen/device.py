@@ -1,0 +1,149 @@
+"""Translates target regions, and all that they call, to LLVM IR text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from compiler_core.codegen import arrays, atomics, calls, control, loops, memory, parallel, scalars
+from compiler_core.codegen.arch import parse_arch
+from compiler_core.codegen.frame import Frame, Place, Workers, located
+from compiler_core.codegen.privates import privatized
+from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
+from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.targets import MAX_THREADS, TARGETS
+from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.writer import NULL, Operand, Writer, i32, struct_of
+from compiler_core.ir import Binding, Module, Op, Unsupported, Value
+from compiler_core.ir.names import symbol
+from compiler_core.ir.types import I64, Box, pointee
+from compiler_core.results import Mode
+
+__all__ = ["DeviceCode", "emit_device"]
+
+_HANDLERS = {
+    name: handler
+    for part in (scalars, memory, arrays, control, calls, atomics, loops, parallel)
+    for name, handler in part.HANDLERS.items()
+}
+_EXECUTION_MODES = {"generic": 1, "spmd": 2}
+
+
+def emit_device(module: Module, arch: str, names: Mapping[Op, str]) -> DeviceCode:
+    """`names` gives the kernel symbol of each `omp.target` to translate. Raises `Unsupported`."""
+    unit = Unit(module, TARGETS[parse_arch(arch).family])
+    maps = {op.result: op for op in module.walk() if op.name == "omp.map.info"}
+    kernels = []
+    for target, name in names.items():
+        with located(target):
+            kernels.append(_kernel(unit, target, name, maps))
+    text = unit.text()
+    return DeviceCode(text, arch, tuple(kernels), tuple(unit.exported))
+
+
+def _kernel(unit: Unit, target: Op, name: str, maps: Mapping[Value, Op]) -> KernelCode:
+    entries = _entries(target, maps)
+    copies = [entry.inner for entry, info in entries if _is_copied(info)]
+    sharing = Sharing(target, unit.module, unit.calls, copies)
+    has_teams = any(op.name == "omp.teams" for op in target.body.ops())
+    if has_teams and sharing.shared_atomic_read:
+        message = "teams cannot share a firstprivate variable atomically; map it with `tofrom`"
+        raise Unsupported(sharing.shared_atomic_read.loc, message)
+    spmd_region, workers = sharing.spmd_region(), Workers(name)
+    execution: Mode = "spmd" if spmd_region else "generic"
+    environment = f"{name}_kernel_environment"
+    with unit.function(name, linkage=f"weak_odr protected {unit.target.kernel_convention}") as out:
+        dyn_ptr = out.parameter("ptr", "dyn_ptr")
+        user_code, worker_exit = out.label("user_code.entry"), out.label("worker.exit")
+        role = out.call("i32", "__kmpc_target_init", unit.global_address(environment), dyn_ptr, hint="role")
+        out.branch(out.compare("eq", role, -1), user_code, worker_exit)
+        out.place(worker_exit)
+        out.do("ret void")
+        out.place(user_code)
+        frame = Frame(unit, out, _HANDLERS, sharing, _initial_place(out, execution, has_teams))
+        frame.in_kernel, frame.spmd_region = True, spmd_region
+        frame.workers = None if spmd_region else workers
+        arguments = [_receive(frame, entry, info) for entry, info in entries]
+        # Without `teams` there is one team, however many were launched.
+        team = i32(0) if has_teams else out.call("i32", "__omp_lsp_team_id")
+        with out.when(out.compare("eq", team, 0), "region"), privatized(frame, target):
+            frame.region(target.body)
+        frame.finish()
+        if workers.regions:
+            out.call("void", "__omp_lsp_dismiss_workers")
+        out.call("void", "__kmpc_target_deinit")
+        out.do("ret void")
+    unit.define_global(environment, "internal", _environment(execution, _dispatcher(unit, workers)), True)
+    mode = target.attributes.get("mode", execution)
+    return KernelCode(name, mode, execution, (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments))
+
+
+def _entries(target: Op, maps: Mapping[Value, Op]) -> list[tuple[Binding, Op]]:
+    """The mapped variables that are kernel arguments, each with its `omp.map.info`."""
+    entries = [
+        (each, maps[each.outer]) for each in (*target.bound("map_entries"), *target.bound("has_device_addr"))
+    ]
+    members = {member for _, info in entries for member in info.operands.get("members", ())}
+    return [(entry, info) for entry, info in entries if entry.outer not in members]
+
+
+def _is_copied(info: Op) -> bool:
+    return bool(info.attributes["capture"] == "ByCopy")
+
+
+def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> Place:
+    if execution == "spmd":
+        limit = out.call("i32", "__omp_lsp_thread_count", hint="threads")
+    else:
+        limit = out.intrinsic("umax", out.call("i32", "__omp_lsp_worker_count", hint="workers"), 1)
+    if not has_teams:
+        return Place(thread_limit=limit)
+    team, teams = (
+        out.call("i32", "__omp_lsp_team_id", hint="team"),
+        out.call("i32", "__omp_lsp_team_count", hint="teams"),
+    )
+    return Place(team, teams, thread_limit=limit)
+
+
+def _receive(frame: Frame, entry: Binding, info: Op) -> Argument:
+    name, held = info.attributes.get("name") or entry.inner.hint, pointee(entry.inner.type)
+    if isinstance(entry.inner.type, Box):
+        raise Unsupported(info.loc, f"the descriptor of {name} must be mapped by its address")
+    if not _is_copied(info):
+        address = frame.out.parameter("ptr", name)
+        argument = Argument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
+    elif frame.layout.size(held) <= 8:
+        bits = frame.out.parameter("i64", f"{name}.value")
+        address = frame.variable(entry.inner, I64)
+        frame.out.store(bits, address)
+        argument = Argument(name, str(held), "value")
+    else:
+        raise Unsupported(info.loc, f"{name} is too large to pass by value")
+    # A firstprivate variable names the host's address, and is copied from what that was mapped to.
+    frame.values[entry.inner] = frame.values[info.operand("var_ptr")] = address
+    return argument
+
+
+def _dispatcher(unit: Unit, workers: Workers) -> Operand:
+    """The function with which a worker runs a parallel region by its number. Its calls are direct,
+    because an indirect call costs a GPU registers and stack."""
+    if not workers.regions:
+        return NULL
+    name = f"{workers.kernel}.work"
+    with unit.function(name) as out:
+        wanted, *place = (out.parameter("i32", hint) for hint in ("region", "thread", "threads"))
+        for number, region in enumerate(workers.regions, 1):
+            with out.when(out.compare("eq", wanted, number), "run"):
+                out.call("void", region, *place)
+        out.do("ret void")
+    return Operand("ptr", symbol(name))
+
+
+def _environment(execution: Mode, dispatcher: Operand) -> Operand:
+    """LLVM's `KernelEnvironmentTy`, and after it our dispatcher."""
+    flags = (Operand("i8", str(flag)) for flag in (int(dispatcher != NULL), 0, _EXECUTION_MODES[execution]))
+    limits = map(i32, (1, MAX_THREADS, 0, 0, 0, 0))
+    return _constant_struct(_constant_struct(*flags, *limits), NULL, NULL, dispatcher)
+
+
+def _constant_struct(*fields: Operand) -> Operand:
+    return Operand(struct_of([field.type for field in fields]), struct_of([str(field) for field in fields]))

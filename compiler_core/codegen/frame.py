@@ -1,0 +1,204 @@
+"""The state of translating one function's operations, and the walk over its regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64
+from compiler_core.ir import Label, Op, Region, Unsupported, Value
+from compiler_core.ir.types import Type
+from compiler_core.ir.verifier import reachable_blocks
+
+Translation = Operand | tuple[Operand, ...]
+"""A shape or slice stays a tuple of its operands."""
+
+Handler = Callable[["Frame", Op], Translation | list[Operand] | None]
+"""Gives the operation's result, or a list if it has several."""
+
+_REGION_EXITS = ("omp.terminator", "omp.yield", "fir.result")
+
+_TEAM_MEMORY_BYTES = 24 * 1024
+"""Half of what every GPU has. Reductions and the values passed to workers need room too."""
+
+
+class Handlers(dict[str, Handler]):
+    def of(self, *names: str) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.update(dict.fromkeys(names, handler))
+            return handler
+
+        return register
+
+
+class Place(NamedTuple):
+    """Where a thread stands in OpenMP's hierarchy. GPUs have no thread-local variables, so it is passed
+    to each function; inlining then makes most of it constant."""
+
+    team: Operand = i32(0)
+    teams: Operand = i32(1)
+    thread: Operand = i32(0)
+    threads: Operand = i32(1)
+    thread_limit: Operand = i32(1)
+    level: Operand = i32(0)
+    active_level: Operand = i32(0)
+    forked: Operand = i32(0)
+    """1 if the parallel region's threads are a generic kernel's workers."""
+
+
+@dataclass(slots=True)
+class Workers:
+    """What a generic kernel's main thread has at its call."""
+
+    kernel: str
+    regions: list[str] = field(default_factory=list)
+    calling: set[str] = field(default_factory=set)
+    team_bytes: int = 0
+
+
+class Frame:
+    def __init__(
+        self, unit: Unit, out: Writer, handlers: Mapping[str, Handler], sharing: Sharing, place: Place
+    ) -> None:
+        self.unit, self.layout, self.out = unit, unit.layout, out
+        self.handlers, self.sharing, self.place = handlers, sharing, place
+        self.values: dict[Value, Translation] = {}
+        self.workers: Workers | None = None
+        """Set where only the main thread runs, so that a parallel region can wake the workers."""
+        self.spmd_region: Op | None = None
+        self.parallel: Op | None = None
+        """The innermost parallel region in this function."""
+        self.in_kernel = False
+        self.previous: Op | None = None
+        self.returned: Operand | None = None
+        """Where the function keeps its result."""
+        self._labels: dict[Label, str] = {}
+        self._heap_slots: list[Operand] = []
+        self._exit = out.label("exit")
+
+    def nested(self, out: Writer, sharing: Sharing, place: Place | None = None) -> Frame:
+        return Frame(self.unit, out, self.handlers, sharing, place or Place())
+
+    def __getitem__(self, value: Value) -> Operand:
+        found = self.values.get(value)
+        if not isinstance(found, Operand):
+            raise Unsupported(None, f"{value.hint or 'a value'} is not available on the device")
+        return found
+
+    def operand(self, op: Op, group: str) -> Operand:
+        return self[op.operand(group)]
+
+    def wide(self, value: Value) -> Operand:
+        return self.out.resize(self[value], "i64")
+
+    def result_type(self, op: Op) -> str:
+        return self.layout.llvm(op.result.type)
+
+    def label(self, label: Label) -> str:
+        if label not in self._labels:
+            self._labels[label] = self.out.label(label.hint or "block")
+        return self._labels[label]
+
+    def translate(self, op: Op) -> None:
+        with located(op):
+            if op.name not in self.handlers:
+                raise Unsupported(op.loc, f"{op.name} cannot run on a device")
+            translated = self.handlers[op.name](self, op)
+        if translated is not None:
+            results = translated if isinstance(translated, list) else [translated]
+            self.values.update(zip(op.results, results, strict=True))
+        self.previous = op
+
+    def region(self, region: Region, *arguments: Operand) -> list[Operand]:
+        """Translates a region at the current point, and gives the values that it yields."""
+        self.values.update(zip(region.entry.arguments, arguments, strict=True))
+        blocks = reachable_blocks(region)
+        if len(blocks) == 1:
+            return self._block(region.entry.ops)
+        after = self.out.label("region.end")
+        for block in blocks:
+            self._labels.pop(block.label, None)
+        for block in blocks:
+            self.out.jump(self.label(block.label))
+            self.out.place(self.label(block.label))
+            if self._block(block.ops):
+                raise Unsupported(block.ops[-1].loc, "a region with branches cannot yield a value")
+            if block.ops[-1].name in _REGION_EXITS:
+                self.out.leave(f"br label %{after}")
+        self.out.jump(after)
+        self.out.place(after)
+        return []
+
+    def _block(self, ops: Sequence[Op]) -> list[Operand]:
+        self.previous = None
+        for op in ops:
+            if op.name in _REGION_EXITS:
+                self.previous = None
+                return [self[value] for value in op.uses()]
+            self.translate(op)
+        return []
+
+    def iteration(self, loop: Op, *arguments: Operand) -> list[Operand]:
+        """Translates a loop's body, which gives back the stack that it takes."""
+        if not any(op.name == "fir.alloca" and op.operands for op in loop.walk()):
+            return self.region(loop.body, *arguments)
+        with self.out.stack_scope():
+            return self.region(loop.body, *arguments)
+
+    def variable(self, address: Value, type_: Type, count: Operand | None = None) -> Operand:
+        """Memory for the local variable at `address`, which is `count` values of the type, or one."""
+        spelled, size = self.layout.llvm(type_), self.layout.size(type_)
+        hint, alignment = address.hint or "local", max(self.layout.alignment(type_), 4)
+        if self.workers is None or not self.sharing.needs_team_memory(address):
+            if count:
+                return self.out.alloca(f"{spelled}, {count}, align {alignment}", hint)
+            return self.out.slot(f"{spelled}, align {alignment}", hint)
+        if count:
+            return self._on_heap(self.out.binary("mul", count, size))
+        if self.unit.target.is_gpu and self.workers.team_bytes + size > _TEAM_MEMORY_BYTES:
+            return self._on_heap(i64(size))
+        self.workers.team_bytes += size
+        return self.unit.team_variable(hint, size)(self.out)
+
+    def _on_heap(self, size: Operand) -> Operand:
+        """Memory that lasts until this point is reached again, or the function returns."""
+        with self.out.in_prologue():
+            slot = self.out.spill(NULL)
+        self._heap_slots.append(slot)
+        self.out.call("void", "free", self.out.load("ptr", slot))
+        memory = self.out.call("ptr", "__omp_lsp_allocate", size)
+        self.out.store(memory, slot)
+        return memory
+
+    def leave(self) -> None:
+        self.out.leave(f"br label %{self._exit}")
+
+    def finish(self) -> None:
+        """Starts the block that `leave` goes to."""
+        self.out.jump(self._exit)
+        self.out.place(self._exit)
+        for slot in self._heap_slots:
+            self.out.call("void", "free", self.out.load("ptr", slot))
+
+    def barrier(self) -> None:
+        self.out.call("void", "__omp_lsp_barrier", self.place.threads, self.place.forked)
+
+    @contextmanager
+    def on_thread(self, thread: Operand | int, hint: str) -> Iterator[None]:
+        with self.out.when(self.out.compare("eq", self.place.thread, thread), hint):
+            yield
+
+
+@contextmanager
+def located(op: Op) -> Iterator[None]:
+    """Gives a refusal that has no position that of the operation."""
+    try:
+        yield
+    except Unsupported as refusal:
+        if refusal.loc is None and op.loc is not None:
+            raise Unsupported(op.loc, refusal.message) from None
+        raise

@@ -1,0 +1,119 @@
+"""How types lie in memory. It is the host's layout on every target, and Flang's for descriptors."""
+
+from __future__ import annotations
+
+import struct
+from math import prod
+
+from compiler_core.codegen.targets import Target
+from compiler_core.codegen.writer import Operand, struct_of
+from compiler_core.ir import Unsupported
+from compiler_core.ir import types as t
+from compiler_core.ir.nodes import Number
+from compiler_core.ir.numbers import float_bits
+
+DESCRIPTOR_VERSION = 20240719
+DESCRIPTOR_HEADER = ("ptr", "i64", "i32", "i8", "i8", "i8", "i8")
+"""Base address, element bytes, version, rank, type code, attribute and flags. The dimensions follow."""
+
+_REALS = {16: "half", 32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}
+_REAL_KINDS = {80: 10, 128: 16}
+_TYPE_CODES: dict[t.Type, int] = {
+    **{t.Integer(8 << power): 7 + power for power in range(5)},
+    **{t.Float(bits): code for bits, code in ((16, 25), (32, 27), (64, 28), (80, 29), (128, 31))},
+    **{t.Complex(t.Float(bits)): code for bits, code in ((16, 32), (32, 34), (64, 35), (80, 36), (128, 38))},
+    **{t.Logical(kind): code for kind, code in ((1, 39), (2, 13), (4, 14), (8, 15))},
+}
+
+
+def type_code(element: t.Type) -> int:
+    """The `CFI_type_` constant of Flang's ISO_Fortran_binding.h."""
+    return _TYPE_CODES.get(element, 40 if isinstance(element, t.Char) else 42)
+
+
+def aligned(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment
+
+
+class Layout:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._records: dict[str, t.Record] = {}
+
+    def llvm(self, type_: t.Type) -> str:
+        if type_ in self._target.missing_types:
+            what = f"real kind {_REAL_KINDS[type_.bits]}" if isinstance(type_, t.Float) else "integer kind 16"
+            raise Unsupported(None, f"{what} is not available on {self._target.title}")
+        match type_:
+            case t.Integer(bits):
+                return f"i{bits}"
+            case t.Logical(kind):
+                return f"i{8 * kind}"
+            case t.Float(bits):
+                return _REALS[bits]
+            case t.Address():
+                return "ptr"
+            case t.Box():
+                dimensions = f"[{t.rank_of(t.pointee(type_))} x [3 x i64]]"
+                return struct_of([*DESCRIPTOR_HEADER, dimensions, *["i64"] * _addendum_words(type_)])
+            case t.Char() | t.Array():
+                count, element = self._repeated(type_)
+                return f"[{count} x {self.llvm(element)}]"
+        return struct_of([self.llvm(field) for field in self.fields(type_)])
+
+    def size(self, type_: t.Type) -> int:
+        match type_:
+            case t.Integer(bits) | t.Float(bits):
+                return 16 if bits == 80 else max(bits // 8, 1)
+            case t.Logical(kind):
+                return kind
+            case t.Address():
+                return 8
+            case t.Box():
+                return 24 + 24 * t.rank_of(t.pointee(type_)) + 8 * _addendum_words(type_)
+            case t.Char() | t.Array():
+                count, element = self._repeated(type_)
+                return count * self.size(element)
+        end = 0
+        for field in self.fields(type_):
+            end = aligned(end, self.alignment(field)) + self.size(field)
+        return aligned(end, self.alignment(type_))
+
+    def alignment(self, type_: t.Type) -> int:
+        match type_:
+            case t.Char() | t.Array():
+                return self.alignment(self._repeated(type_)[1])
+            case t.Complex() | t.Record():
+                return max(map(self.alignment, self.fields(type_)), default=1)
+        return 8 if isinstance(type_, t.Box) else self.size(type_)
+
+    def fields(self, type_: t.Type) -> tuple[t.Type, ...]:
+        if isinstance(type_, t.Complex):
+            return type_.part, type_.part
+        if isinstance(type_, t.Record) and type_.fields is not None:
+            self._records[type_.name] = type_
+        if isinstance(type_, t.Record) and type_.name in self._records:
+            return t.parts_of(self._records[type_.name])
+        raise Unsupported(None, f"the layout of {type_} is not known here")
+
+    def number(self, value: Number, type_: t.Type) -> Operand:
+        spelled = self.llvm(type_)
+        if not isinstance(type_, t.Float):
+            return Operand(spelled, str(int(value)))
+        bits = float_bits(value, type_)
+        if type_.bits == 32:  # LLVM writes a float as the double of the same value.
+            bits = float_bits(struct.unpack("f", struct.pack("I", bits))[0], t.F64)
+        elif type_.bits != 64:
+            return Operand(spelled, f"bitcast (i{type_.bits} {bits} to {spelled})")
+        return Operand(spelled, f"0x{bits:016X}")
+
+    def _repeated(self, type_: t.Char | t.Array) -> tuple[int, t.Type]:
+        if not t.has_static_size(type_):
+            raise Unsupported(None, "a string or array whose size is not constant cannot be handled whole")
+        if isinstance(type_, t.Char):
+            return type_.length or 0, t.I8
+        return prod(extent or 0 for extent in type_.extents), type_.element
+
+
+def _addendum_words(box: t.Box) -> int:
+    return 2 if isinstance(t.element_of(t.pointee(box)), t.Record) else 0

@@ -1,0 +1,124 @@
+"""Variables, globals, loads and stores."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import cast
+
+from compiler_core.codegen.frame import Frame, Handlers, located
+from compiler_core.codegen.scalars import flat_position
+from compiler_core.codegen.writer import Operand, i1, i32, i64
+from compiler_core.ir import Op, Unsupported, Value
+from compiler_core.ir import types as t
+
+HANDLERS = Handlers()
+
+_LARGEST_IN_REGISTERS = 64
+"""LLVM splits a load or store of an aggregate into its scalars, which does not scale beyond this."""
+
+
+def _allocation(frame: Frame, op: Op) -> tuple[t.Type, Operand | None]:
+    """What is allocated, and how many of it if that is known only at run time."""
+    type_ = op.attributes["type"]
+    if "extents" not in op.operands:
+        return type_, None
+    count = i64(prod(extent for extent in type_.extents if extent is not None))
+    for extent in op.operands["extents"]:
+        count = frame.out.binary("mul", frame.out.intrinsic("smax", frame.wide(extent), 0), count)
+    return type_.element, count
+
+
+@HANDLERS.of("fir.alloca")
+def _alloca(frame: Frame, op: Op) -> Operand:
+    return frame.variable(op.result, *_allocation(frame, op))
+
+
+@HANDLERS.of("fir.allocmem")
+def _allocate(frame: Frame, op: Op) -> Operand:
+    type_, count = _allocation(frame, op)
+    size = frame.out.binary("mul", count or i64(1), frame.layout.size(type_))
+    return frame.out.call("ptr", "__omp_lsp_allocate", size, hint=op.result.hint)
+
+
+@HANDLERS.of("fir.freemem")
+def _free(frame: Frame, op: Op) -> None:
+    frame.out.call("void", "free", frame.operand(op, "address"))
+
+
+@HANDLERS.of("fir.load")
+def _load(frame: Frame, op: Op) -> Operand:
+    return frame.out.load(frame.result_type(op), frame.operand(op, "address"), op.result.hint)
+
+
+@HANDLERS.of("fir.store")
+def _store(frame: Frame, op: Op) -> None:
+    stored, address, previous = op.operand("value"), frame.operand(op, "address"), frame.previous
+    size = frame.layout.size(stored.type)
+    large = size > _LARGEST_IN_REGISTERS and not isinstance(stored.type, t.Box)
+    if large and frame[stored].text == "zeroinitializer":
+        frame.out.call("void", "llvm.memset.p0.i64", address, Operand("i8", "0"), i64(size), i1(False))
+    elif large and previous and previous.name == "fir.load" and previous.result is stored:
+        source = frame.operand(previous, "address")
+        frame.out.call("void", "llvm.memmove.p0.p0.i64", address, source, i64(size), i1(False))
+    else:
+        frame.out.store(frame[stored], address)
+
+
+@HANDLERS.of("fir.coordinate_of")
+def _field(frame: Frame, op: Op) -> Operand:
+    base_type, name = op.operand("base").type, op.attributes["field"]
+    record, base = cast(t.Record, t.pointee(base_type)), frame.operand(op, "base")
+    if isinstance(base_type, t.Box):
+        base = frame.out.extract(base, "ptr", 0)
+    return frame.out.offset(frame.layout.llvm(record), base, i32(0), i32(record.field(name)[0]), hint=name)
+
+
+@HANDLERS.of("fir.address_of")
+def _address_of(frame: Frame, op: Op) -> Operand:
+    unit, name = frame.unit, op.attributes["symbol"]
+    definition = unit.module.symbols[name]
+    if definition.name != "fir.global":
+        raise Unsupported(op.loc, "the address of a procedure cannot be taken on a device")
+    if not definition.regions and "elements" not in definition.attributes:
+        raise Unsupported(op.loc, f"{op.result.hint or name} is not defined on the device")
+    if unit.claim(name):
+        constant = "constant" in definition.attributes
+        with located(definition):
+            initial = _initial_value(frame, definition)
+        unit.define_global(name, "internal" if constant else "protected", initial, constant)
+        if not constant:
+            unit.exported.append(name)
+    return unit.global_address(name)
+
+
+def _initial_value(frame: Frame, definition: Op) -> Operand:
+    type_ = definition.attributes["type"]
+    if "elements" in definition.attributes:
+        items = [frame.layout.number(each, type_.element) for each in definition.attributes["elements"]]
+        return _aggregate(frame, type_, dict(enumerate(items)))
+    *ops, final = definition.body.entry.ops
+    return _evaluate(frame, final.operand("values"), {op.result: op for op in ops})
+
+
+def _evaluate(frame: Frame, value: Value, sources: dict[Value, Op]) -> Operand:
+    op, items = sources[value], dict[int, Operand]()
+    while op.name == "fir.insert_value":
+        position = flat_position(value.type, op.attributes["position"])
+        items.setdefault(position, _evaluate(frame, op.operand("value"), sources))
+        op = sources[op.operand("aggregate")]
+    if items:
+        return _aggregate(frame, value.type, items)
+    if op.name == "fir.convert" and isinstance(value.type, t.Logical):
+        return frame.layout.number(bool(op.operand("value").constant), value.type)
+    if op.operands or op.name == "fir.address_of":
+        raise Unsupported(op.loc, "this initial value cannot be computed for a device")
+    return cast(Operand, frame.handlers[op.name](frame, op))
+
+
+def _aggregate(frame: Frame, type_: t.Type, items: dict[int, Operand]) -> Operand:
+    if isinstance(type_, t.Array):
+        brackets, slots = "[]", [frame.layout.llvm(type_.element)] * prod(each or 0 for each in type_.extents)
+    else:
+        brackets, slots = "{}", [frame.layout.llvm(field) for field in frame.layout.fields(type_)]
+    listed = ", ".join(str(items.get(at, f"{slot} zeroinitializer")) for at, slot in enumerate(slots))
+    return Operand(frame.layout.llvm(type_), brackets[0] + listed + brackets[1])

@@ -1,0 +1,153 @@
+"""Teams, parallel regions, and the constructs that pick a thread."""
+
+from __future__ import annotations
+
+from compiler_core.codegen.frame import Frame, Handlers, Place, Translation, Workers
+from compiler_core.codegen.layout import aligned
+from compiler_core.codegen.privates import privatized
+from compiler_core.codegen.sharing import needed_values
+from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
+from compiler_core.ir import Op, Unsupported, Value
+from compiler_core.ir.names import symbol
+
+HANDLERS = Handlers()
+
+
+@HANDLERS.of("omp.teams", "omp.task", "omp.taskgroup", "omp.ordered.region")
+def _inline(frame: Frame, op: Op) -> None:
+    """The launch made the teams, a task runs at once, and an ordered loop is in order already."""
+    with privatized(frame, op):
+        frame.region(op.body)
+
+
+@HANDLERS.of("omp.taskwait", "omp.taskyield")
+def _no_tasks_are_pending(frame: Frame, op: Op) -> None:
+    pass
+
+
+@HANDLERS.of("omp.target")
+def _nested_target(frame: Frame, op: Op) -> None:
+    what = "reverse offload" if "ancestor" in op.attributes else "a target region inside another"
+    raise Unsupported(op.loc, f"{what} cannot be built for a device")
+
+
+@HANDLERS.of("omp.parallel")
+def _parallel(frame: Frame, op: Op) -> None:
+    out, outer = frame.out, frame.place
+    if op is frame.spmd_region:
+        thread, threads = out.call("i32", "__omp_lsp_thread_id", hint="thread"), _requested(frame, op)
+        with out.when(out.compare("ult", thread, threads), "parallel"):
+            _run_region(frame, op, _entered(out, outer, thread, threads))
+    elif frame.workers:
+        _fork(frame, op, frame.workers)
+    else:
+        _run_region(
+            frame, op, outer._replace(thread=i32(0), threads=i32(1), level=out.binary("add", outer.level, 1))
+        )
+
+
+def _requested(frame: Frame, op: Op) -> Operand:
+    out, threads = frame.out, frame.place.thread_limit
+    if "num_threads" in op.operands:
+        asked = out.intrinsic("smax", frame.wide(op.operand("num_threads")), 1)
+        threads = out.resize(out.intrinsic("umin", asked, out.resize(threads, "i64")), "i32")
+    return out.select(frame.operand(op, "if_expr"), threads, 1) if "if_expr" in op.operands else threads
+
+
+def _entered(out: Writer, outer: Place, thread: Operand, threads: Operand) -> Place:
+    active = out.cast("zext", out.compare("ugt", threads, 1), "i32")
+    return outer._replace(thread=thread, threads=threads, level=i32(1), active_level=active)
+
+
+def _run_region(frame: Frame, op: Op, place: Place) -> None:
+    outer = frame.place, frame.parallel
+    frame.place, frame.parallel = place, op
+    with privatized(frame, op):
+        if op is frame.spmd_region and place.teams == i32(1):
+            # No thread may change what another is still reading to get here.
+            frame.barrier()
+        frame.region(op.body)
+    frame.place, frame.parallel = outer
+
+
+def _captured(frame: Frame, op: Op) -> dict[Value, Translation]:
+    needed = (value for inner in op.walk() for value in needed_values(inner, frame.unit.module))
+    return {value: frame.values[value] for value in needed if value in frame.values}
+
+
+def _fork(frame: Frame, op: Op, workers: Workers) -> None:
+    """Outlines the region for the workers, and passes the values that it uses through team memory."""
+    unit, captured = frame.unit, _captured(frame, op)
+    flat = [each for value in (*captured.values(), frame.place) for each in _flattened(value)]
+    passed = list(dict.fromkeys(each for each in flat if not each.is_constant))
+    layout = struct_of([each.type for each in passed])
+    sizes = {
+        frame.values[value]: unit.layout.size(value.type)
+        for value in captured
+        if frame.values[value] in passed
+    }
+    # Whatever is not a value of the program is an integer; the rest is room for padding.
+    mailbox = unit.team_variable("captured", sum(aligned(sizes.get(each, 8), 16) for each in passed))
+    name = unit.fresh(f"{workers.kernel}.parallel")
+    workers.regions.append(name)
+    with unit.function(name) as out:
+        thread, threads = out.parameter("i32", "thread"), out.parameter("i32", "threads")
+        message = out.load(layout, mailbox(out))
+        received = {
+            each: out.extract(message, each.type, at, hint=each.text[1:]) for at, each in enumerate(passed)
+        }
+        outer = Place(*(received.get(each, each) for each in frame.place))._replace(forked=i32(1))
+        inner = frame.nested(out, frame.sharing)
+        inner.in_kernel = frame.in_kernel
+        inner.values = {value: _substituted(each, received) for value, each in captured.items()}
+        _run_region(inner, op, _entered(out, outer, thread, threads))
+        out.do("ret void")
+    frame.out.store(frame.out.pack(passed), mailbox(frame.out))
+    waits = unit.calls.waits_inside(op) or any(inner.bound("reduction") for inner in op.walk())
+    region = i32(len(workers.regions)), Operand("ptr", symbol(name))
+    frame.out.call("void", "__omp_lsp_fork", *region, _requested(frame, op), i1(waits))
+
+
+def _flattened(value: Translation) -> tuple[Operand, ...]:
+    return (value,) if isinstance(value, Operand) else value
+
+
+def _substituted(value: Translation, received: dict[Operand, Operand]) -> Translation:
+    if isinstance(value, Operand):
+        return received.get(value, value)
+    return tuple(received.get(each, each) for each in value)
+
+
+@HANDLERS.of("omp.barrier")
+def _barrier(frame: Frame, op: Op) -> None:
+    frame.barrier()
+
+
+def _closing_barrier(frame: Frame, op: Op) -> None:
+    if "nowait" not in op.attributes:
+        frame.barrier()
+
+
+@HANDLERS.of("omp.single", "omp.workshare")
+def _single(frame: Frame, op: Op) -> None:
+    with frame.on_thread(0, "single"):
+        _inline(frame, op)
+    _closing_barrier(frame, op)
+
+
+@HANDLERS.of("omp.masked")
+def _masked(frame: Frame, op: Op) -> None:
+    out = frame.out
+    chosen = frame.wide(op.operand("filter")) if "filter" in op.operands else 0
+    with out.when(out.compare("eq", out.resize(frame.place.thread, "i64"), chosen), "masked"):
+        frame.region(op.body)
+
+
+@HANDLERS.of("omp.sections")
+def _sections(frame: Frame, op: Op) -> None:
+    with privatized(frame, op):
+        copies = [frame[each.inner] for each in (*op.bound("private"), *op.bound("reduction"))]
+        for number, section in enumerate(each for each in op.body.ops() if each.name == "omp.section"):
+            with frame.on_thread(frame.out.binary("urem", i32(number), frame.place.threads), "section"):
+                frame.region(section.body, *copies)
+    _closing_barrier(frame, op)

@@ -1,0 +1,78 @@
+"""What differs between targets. Each one's runtime primitives are in the `.ll` file of its name."""
+
+from __future__ import annotations
+
+import platform
+from dataclasses import dataclass
+
+from compiler_core.codegen.arch import Family
+from compiler_core.ir.types import Float, Integer, Type
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    title: str
+    triple: str | None
+    """None is the machine that we run on."""
+    kernel_convention: str
+    is_gpu: bool
+    stack_space: int
+    atomic_scope: str
+    lockstep_lanes: int
+    """How many threads may share a program counter, so that one cannot wait for another."""
+    maths_names: dict[int, str]
+    """How the maths library spells a C function, by the width of its reals."""
+    missing_types: frozenset[Type]
+
+    @property
+    def max_warps(self) -> int:
+        return 32 if self.is_gpu else MAX_THREADS
+
+    @property
+    def global_space(self) -> int:
+        return 1 if self.is_gpu else 0
+
+
+MAX_THREADS = 1024
+TEAM_SPACE = 3
+TEAM_BYTES_SYMBOL = "__omp_lsp_team_bytes"
+
+_WIDE_REALS = frozenset[Type]({Float(80), Float(128)})
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+TARGETS: dict[Family, Target] = {
+    "nvptx": Target(
+        title="NVIDIA GPUs",
+        triple="nvptx64-nvidia-cuda",
+        kernel_convention="ptx_kernel",
+        is_gpu=True,
+        stack_space=0,
+        atomic_scope='syncscope("device") ',
+        lockstep_lanes=1,
+        maths_names={32: "__nv_{}f", 64: "__nv_{}"},
+        missing_types=_WIDE_REALS,
+    ),
+    "amdgpu": Target(
+        title="AMD GPUs",
+        triple="amdgcn-amd-amdhsa",
+        kernel_convention="amdgpu_kernel",
+        is_gpu=True,
+        stack_space=5,
+        atomic_scope='syncscope("agent") ',
+        lockstep_lanes=64,
+        maths_names={32: "__ocml_{}_f32", 64: "__ocml_{}_f64"},
+        # Its 128-bit integers are not aligned as the host's are.
+        missing_types=_WIDE_REALS | {Integer(128)},
+    ),
+    "cpu": Target(
+        title="this processor",
+        triple=None,
+        kernel_convention="ccc",
+        is_gpu=False,
+        stack_space=0,
+        atomic_scope="",
+        lockstep_lanes=1,
+        maths_names={32: "{}f", 64: "{}", 80: "{}l", 128: "{}f128"},
+        missing_types=frozenset() if _IS_X86 else frozenset({Float(80)}),
+    ),
+}
