@@ -40,7 +40,7 @@ file_text: Input[Path, str | None] = Input(_read_text)
 open_buffers: Input[None, frozenset[Path]] = Input(lambda _: frozenset())
 
 disk_changes: Input[None, Mapping[Path, int]] = Input(lambda _: {})
-"""The revision at which each file last changed on disk: one dependency that stands for them all."""
+"""The revision at which each file or folder last changed on disk: one dependency that stands for them all."""
 
 root_folder: Input[None, Path] = Input(lambda _: Path.cwd())
 

@@ -29,8 +29,9 @@ def include_file(db: Database, key: tuple[str, Path, Path]) -> Path | None:
 def _clearly_nearest(db: Database, name: Path, origin: Path) -> Path | None:
     tail = tuple(part for part in name.parts if part != "..")
     known = {*map(Path, listing(db, None).by_name.get(name.name, ())), *open_buffers(db, None)}
-    ranked = sorted((distance(origin, path)[0], path) for path in known if path.parts[-len(tail) :] == tail)
-    if not ranked or (len(ranked) > 1 and ranked[0][0] == ranked[1][0]):
-        return None
-    nearest = ranked[0][1]
-    return nearest if file_text(db, nearest) is not None else None
+    steps_up = {path: distance(origin, path)[0] for path in known if path.parts[-len(tail) :] == tail}
+    fewest = min(steps_up.values(), default=0)
+    nearest = sorted(path for path, steps in steps_up.items() if steps == fewest)
+    # Builds often copy or link their headers into one folder, and equal copies leave no doubt.
+    texts = {file_text(db, path) for path in nearest}
+    return nearest[0] if len(texts) == 1 and None not in texts else None

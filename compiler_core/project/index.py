@@ -6,6 +6,7 @@ are read outside the database, behind one dependency, so that a keystroke costs 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,11 +37,15 @@ _scans: Input[Category, dict[str, _Scan]] = Input(lambda _: {})
 def _on_disk(db: Database, key: tuple[Category, _Scope]) -> Mapping[str, list[str]]:
     category, scope = key
     stamps = {str(path): stamp for path, stamp in disk_changes(db, None).items()}
+    folder_stamps: dict[str, int] = {}
     scans = _scans(db, category)
     files: dict[str, list[str]] = {}
     remaining = limits.WORKSPACE_BYTES
     for path in listing(db, scope).fortran:
-        scan, stamp = scans.get(path), stamps.get(path, 0)
+        folder = path.rpartition(os.sep)[0]
+        if folder not in folder_stamps:
+            folder_stamps[folder] = max(stamps.get(str(above), 0) for above in Path(path).parents)
+        scan, stamp = scans.get(path), max(stamps.get(path, 0), folder_stamps[folder])
         if scan is None or scan.stamp != stamp:
             if db.should_cancel():
                 raise Cancelled

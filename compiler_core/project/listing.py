@@ -25,6 +25,7 @@ tree_version: Input[None, int] = Input(lambda _: 0)
 class Listing:
     """Paths are strings here: a large workspace has too many to make a `Path` of each."""
 
+    version: int
     by_name: Mapping[str, list[str]]
     fortran: tuple[str, ...]
 
@@ -106,14 +107,13 @@ def _walk(top: Path, is_excluded: Callable[[str], bool], *, recursive: bool) -> 
 @query
 def listing(db: Database, folder: Path | None) -> Listing:
     """The files directly in a folder, or with None all those of the workspace."""
-    tree_version(db, None)
     by_name: dict[str, list[str]] = {}
     fortran = []
     for entry in _walk(folder or workspace_root(db), exclusion(db), recursive=folder is None):
         by_name.setdefault(entry.name, []).append(entry.path)
         if is_fortran(entry.name):
             fortran.append(entry.path)
-    return Listing(by_name, tuple(fortran))
+    return Listing(tree_version(db, None), by_name, tuple(fortran))
 
 
 def fortran_files(db: Database, folder: Path) -> list[Path]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Mapping
-from itertools import chain
 from pathlib import Path
 
 from compiler_core.project.files import (
@@ -60,15 +59,14 @@ def set_buffer(db: Database, path: Path, text: str | None) -> None:
 def files_changed(db: Database, paths: Iterable[Path]) -> None:
     """These files or folders were created, changed or deleted on disk."""
     changed = set(paths)
-    known = listing.previous(db, None)
     on_disk = {path for path in changed if os.path.isfile(path)}  # noqa: PTH113 (never raises)
-    if not (known and on_disk == changed and all(map(known.holds, changed))):
+    known = listing.previous(db, None)
+    is_current = known and known.version == tree_version(db, None)
+    if not (known and is_current and on_disk == changed and all(map(known.holds, changed))):
         tree_version.set(db, None, db.revision + 1)
-    # An editor reports a folder that was moved or deleted, and not the files in it.
-    folders = tuple(f"{path}{os.sep}" for path in changed - on_disk)
-    if known and folders:
-        files = chain.from_iterable(known.by_name.values())
-        changed.update(Path(file) for file in files if file.startswith(folders))
     disk_changes.set(db, None, {**disk_changes(db, None), **dict.fromkeys(changed, db.revision + 1)})
+    # An editor reports a folder that was moved or deleted, and not the files in it.
+    if folders := tuple(f"{path}{os.sep}" for path in changed - on_disk):
+        changed.update(path for path in file_text.keys(db) if str(path).startswith(folders))
     for path in changed - open_buffers(db, None):
         file_text.reload(db, path)

@@ -18,6 +18,7 @@ from compiler_core.source.record import Record, problem_at
 
 INCLUDE_LINE = re.compile(r"""\s*include\s*(?:"([^"]+)"|'([^']+)')\s*(?:!.*)?""", re.IGNORECASE)
 
+_COST_OF_A_ROW = 72
 _LABEL = re.compile(r"([0-9]{1,5})\s+(?=\S)")
 _SENTINEL = re.compile(r"!\$(omp)?\s", re.IGNORECASE)
 
@@ -130,6 +131,7 @@ class Assembler:
     def fix_macros(self) -> None:
         """Expands the statement so far, as the macros that it uses are about to change."""
         if self._fixed and self.draft and self.draft.expanded is None:
+            self._record.effort.expand(_COST_OF_A_ROW * len(self.draft.rows))
             self.draft.expanded = self._expanded(self.draft)
 
     def finish(self) -> None:

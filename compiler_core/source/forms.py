@@ -13,6 +13,7 @@ from compiler_core.source.layout import Fragment, Located, concatenated
 from compiler_core.source.literals import OpenLiteral, mask
 from compiler_core.source.model import Kind
 
+_NO_BREAK_SPACE = "\xa0"
 _LABEL_COLUMNS = 6
 _STANDARD_LENGTH = 72
 _STANDARD_WIDTH = _STANDARD_LENGTH - _LABEL_COLUMNS
@@ -80,7 +81,7 @@ def free_head(text: str, continued: Kind | None) -> Head | None:
         if sentinel is None:
             return None
         kind, start = "omp" if sentinel[1] else "fortran", sentinel.end()
-        if kind == "omp" and continued != "omp" and text[start : start + 1].strip(" \t&"):
+        if kind == "omp" and continued != "omp" and text[start : start + 1].strip() not in ("", "&"):
             return None
     rest = text[start:].lstrip()
     if kind == "fortran" and start and (not rest or rest[0] == "!" or (rest[0] == "&" and not continued)):
@@ -92,6 +93,7 @@ def free_head(text: str, continued: Kind | None) -> Head | None:
 
 def fixed_head(text: str) -> Head | None:
     """None for a comment."""
+    text = text.replace(_NO_BREAK_SPACE, " ")
     if text.startswith("\f"):
         rest = text.lstrip("\f")
         head, shift = fixed_head(rest), len(text) - len(rest)

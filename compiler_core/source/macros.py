@@ -16,7 +16,8 @@ _STRING = r""""[^"]*+"?|'[^']*+'?"""
 
 # A number stops at its underscore, so that a macro can supply the kind in `1.0_WP`.
 _TOKEN = re.compile(
-    rf"{NAME.pattern}|\s+|{_STRING}|\d++(?:\.\d*+)?(?:[edqEDQ][+-]?\d++)?_|\d\w*|##|.", re.ASCII | re.DOTALL
+    rf"{NAME.pattern}|[\s\xa0]+|{_STRING}|\d++(?:\.\d*+)?(?:[edqEDQ][+-]?\d++)?_|\d\w*|##|.",
+    re.ASCII | re.DOTALL,
 )
 _DEFINITION = re.compile(rf"({NAME.pattern})(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
 _VARIADIC = "__VA_ARGS__"

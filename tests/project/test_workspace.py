@@ -77,6 +77,27 @@ def test_the_index_follows_buffers_and_the_disk(tmp_path):
     assert (module_file(db, key), file_text(db, second)) == (tmp_path / "moved/b.f90", None)
 
 
+def test_a_file_that_comes_back_is_found_again(tmp_path):
+    db = opened(tmp_path, {"m.f90": MODULE, "other.f90": "module other"})
+    path, main = tmp_path / "m.f90", tmp_path / "main.f90"
+    assert module_file(db, ("missing", main)) is None
+    path.unlink()
+    files_changed(db, [path])
+    assert module_file(db, ("other", main)) == tmp_path / "other.f90"
+    path.write_text(MODULE)
+    files_changed(db, [path])
+    assert module_file(db, ("m", main)) == path
+
+
+def test_a_replaced_folder_is_read_again(tmp_path):
+    db = opened(tmp_path, {"lib/a.f90": "module old"})
+    path, key = tmp_path / "lib/a.f90", ("m", tmp_path / "lib/main.f90")
+    assert (module_file(db, key), file_text(db, path)) == (None, "module old")
+    path.write_text(MODULE)
+    files_changed(db, [tmp_path / "lib"])
+    assert (module_file(db, key), file_text(db, path)) == (path, MODULE)
+
+
 def test_a_keystroke_looks_only_at_the_edited_file(tmp_path):
     db = opened(tmp_path, {"lib/m.f90": MODULE})
     main = tmp_path / "main.f90"
@@ -94,6 +115,12 @@ def test_the_search_stops_at_its_limit_but_still_sees_neighbours(tmp_path, monke
     db = opened(tmp_path, {"a/b/c/m.f90": MODULE})
     assert module_file(db, ("m", tmp_path / "main.f90")) is None
     assert module_file(db, ("m", tmp_path / "a/b/c/main.f90")) == tmp_path / "a/b/c/m.f90"
+
+
+def test_equal_copies_of_an_include_are_not_ambiguous(tmp_path):
+    db = opened(tmp_path, {"a/x.h": "integer i", "b/x.h": "integer i"})
+    main = tmp_path / "main.f90"
+    assert include_file(db, ("x.h", main, main)) == tmp_path / "a/x.h"
 
 
 def test_fortran_files(tmp_path):
@@ -117,6 +144,6 @@ def test_fortran_files(tmp_path):
     ],
 )
 def test_include_search(tmp_path, existing, expected):
-    db = opened(tmp_path, dict.fromkeys(existing, ""), include=[tmp_path / "inc"])
+    db = opened(tmp_path, {name: f"! {name}" for name in existing}, include=[tmp_path / "inc"])
     main = tmp_path / "a/b/main.f90"
     assert include_file(db, ("x.h", main, main)) == (expected and tmp_path / expected)

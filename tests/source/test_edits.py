@@ -13,12 +13,13 @@ HEADERS = {
     "more.h": "     & + 3\n#undef N",
 }
 LINES = [
-    "      x = 1", "      y = N + F(2)", "   10 z = 'a!b' ! c", "      a = 1; b = __LINE__", "      c = 1 + &",
-    "     & 2", "      s = 'a &", "", "c note", "! note", "!$omp target &", "!$omp& map(a)", "!$omp target",
-    "!$    x = N", "      KERNEL", "#define KERNEL !$omp target", "#define N 4", "#define F(a) a + \\", "#undef N",
+    "      x = 1", "      y = N + F(2)", "   10 z = 'a!b' ! c", "      a = 1; b = __LINE__",
+    "      c = 1 + &", "     & 2", "      s = 'a &", "", "c note", "! note", "      /* note", " */",
+    "!$omp target &", "!$omp& map(a)", "!$omp target", "!$    x = N", "      KERNEL",
+    "#define KERNEL !$omp target", "#define N 4", "#define F(a) a + \\", "#undef N",
     "#ifdef N", "#if N > 5", "#else", "#endif", "#endif", '#include "macros.h"', '#include "open.h"',
-    '#include "more.h"', '#include "missing.h"', "      include 'macros.h'", "      /* note", " */", "\tw = 2",
-    "      v = F(1, 2)", "      u = 1", "      t = 2",
+    '#include "more.h"', '#include "missing.h"', "      include 'macros.h'",
+    "\tw = 2", "      v = F(1, 2)", "      u = 1", "      t = 2",
 ]  # fmt: skip
 
 

@@ -21,6 +21,7 @@ from tests.source.reading import findings, place, place_of, read, shown, write
         ("!$ x = 1 + &\n!$& 2\n!$x = 3\n!$ ! note", ["x = 1 + 2"]),
         ("!$OMP tar&\n!$acc loop\n  !$omp&get &\n!$omp map(a) ! note", ["!$omp target map(a)"]),
         ("!$omp", ["!$omp"]),
+        ("\xa0!$omp\xa0target", ["!$omp target"]),
         ("!$ompx foo\n!$acc kernels\n!dir$ ivdep\n! $omp do\nx = 1 !$omp do", ["x = 1"]),
         ("x = /* it's */ 1 /* one\ntwo */\ny = 2 ! src/*.f90\nz = '/*'", ["x = 1", "y = 2", "z = '/*'"]),
         ("/*(c) someone\n*/\nx = 1", ["x = 1"]),
@@ -44,6 +45,7 @@ LONG_SUM = "      x = " + "+".join(["abc"] * 20)
     [
         ("C a\n* b\nd c\n  ! d\n 1 0  x = 1", ["10x=1"]),
         ("      x = 1 ! it's\nc note\n     !  + 2\n     #  + 3\n     0y = 4", ["x=1+2+3", "y=4"]),
+        ("\xa0" * 6 + "x = 1\nc$omp\xa0barrier", ["x=1", "!$ompbarrier"]),
         ("10\tx = 1\n\t1 + 2\n\ty = 3", ["10x=1+2", "y=3"]),
         (
             "c$omp target\n*$OMP+ map(a)\nc$    x = 1\nc$ 10 y = 2\nc$Id: z",
