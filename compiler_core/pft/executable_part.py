@@ -27,12 +27,11 @@ from compiler_core.syntax.declarations import Data, Header, Namelist
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import (
-    Action,
-    Assignment,
     Associate,
     BadStatement,
     BlockStart,
     Case,
+    Divider,
     Do,
     Else,
     ElseWhere,
@@ -90,12 +89,6 @@ def _ending(kind: str) -> str:
     return f"{_OMP}end {kind.removeprefix(_OMP)}" if kind.startswith(_OMP) else f"end {kind}"
 
 
-def _generates_loop(item: Executable) -> bool:
-    if isinstance(item, OmpConstruct):
-        return DIRECTIVES[item.stmt.leaves[0]].transforms
-    return isinstance(item, DoConstruct | BrokenConstruct)
-
-
 class ExecutablePart:
     """Reads from the stream's position up to the statement `stop`."""
 
@@ -133,6 +126,8 @@ class ExecutablePart:
     def _belongs_to_open_construct(self, stmt: Stmt) -> bool:
         if stmt == End(""):
             return bool(self._open)
+        if isinstance(stmt, BadStatement):
+            return stmt.role == "closer" and bool(self._open) and self._unmatched_ends[self._open[-1]] < 0
         divided = _divides(stmt)
         if divided == _SECTION:
             return any(kind.endswith("sections") for kind in self._open)
@@ -168,7 +163,10 @@ class ExecutablePart:
                 stream.complain(stream.index, f"this should be {should}")
             stream.index += 1
             return True
-        if end == End(""):
+        if isinstance(end, BadStatement):
+            self._unmatched_ends[kind] += 1
+            stream.index += 1
+        elif end == End(""):
             stream.complain(stream.index, f"this `end` should be `{_ending(kind)}`")
             stream.index += 1
         else:
@@ -188,7 +186,16 @@ class ExecutablePart:
         body = branches[0].body
         if isinstance(stmt, Select) and body:
             self._stream.complain(body[0].index, f"expected a branch of the `select {stmt.kind}` here")
-        if not self._close(head, kind, stmt.name) or (isinstance(stmt, Select) and body):
+        misnamed = [
+            arm
+            for arm in branches
+            if isinstance(arm.stmt, Divider) and arm.stmt.name not in (None, stmt.name)
+        ]
+        for arm in misnamed:
+            self._stream.complain(
+                arm.index, f"the word that ends this statement is not the name of its `{kind}`"
+            )
+        if not self._close(head, kind, stmt.name) or misnamed or (isinstance(stmt, Select) and body):
             return self._broken(head, tuple(item for branch in branches for item in branch.body))
         index, label, last, end_label = head.index, head.label, self._stream.index - 1, self._previous_label()
         match stmt:
@@ -207,7 +214,7 @@ class ExecutablePart:
     def _branches(self, head: Simple, kind: str) -> tuple[Branch, ...]:
         branches = [Branch(head.index, head.label, head.stmt, self._inside(kind))]
         while (stmt := self._peek()) and _divides(stmt) == kind:
-            if branches[-1].stmt == Else(None):
+            if isinstance(previous := branches[-1].stmt, Else) and previous.condition is None:
                 if kind in self._open:
                     break  # It is the enclosing construct's, so this one lacks its end.
                 self._stream.complain(self._stream.index, "this `if` already has its `else`")
@@ -271,28 +278,20 @@ class ExecutablePart:
         return () if stmt is None or _closes(stmt) is not None or _divides(stmt) else (self._item(stmt, []),)
 
     def _loop_of(self, head: Simple, kind: str) -> Body:
-        stmt = self._peek()
-        if isinstance(stmt, Do | Directive | BadStatement):
-            resume = self._stream.index
-            is_transformed = (
-                isinstance(stmt, Directive) and not stmt.is_end and DIRECTIVES[stmt.leaves[0]].transforms
-            )
-            if is_transformed or not isinstance(stmt, Directive):
+        match self._peek():
+            case Do() | BadStatement():
                 (item,) = self._next_item()
-                return (item if _generates_loop(item) else self._broken(Simple(resume, None, stmt), ()),)
+                return (self._broken(item, ()) if isinstance(item, Simple) else item,)
+            case Directive(leaves, is_end=False) if DIRECTIVES[leaves[0]].transforms:
+                return self._next_item()
         self._stream.complain(head.index, f"this `{kind}` needs a `do` loop right after it")
         return ()
 
     def _statements_of(self, directive: Directive) -> Body:
         body = self._next_item()
-        if directive.clause("capture") and body:
-            # Two statements are closed by `end atomic`; a capture inside an `if` construct needs no second.
-            follower = self._stream.peek(1)
-            if isinstance(self._peek(), IfThen) or _closes(follower) == _OMP + "atomic":
-                return body + self._next_item()
-            if isinstance(body[0], Simple) and isinstance(self._peek(), Assignment | Action):
-                return body + self._next_item()
-        return body
+        # A capture has two statements, unless one `block` or `if` construct does both jobs.
+        is_pair = body and (isinstance(body[0], Simple) or _closes(self._stream.peek(1)) == _OMP + "atomic")
+        return body + self._next_item() if is_pair and directive.clause("capture") else body
 
     def _is_strictly_structured(self, kind: str) -> bool:
         """Whether the `block` that comes next is the directive's whole region.

@@ -15,9 +15,18 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
-from compiler_core.syntax.declarations import Contains, Header, InterfaceStart, ModuleProcedure, UnitKind
+from compiler_core.syntax.declarations import (
+    Contains,
+    Declaration,
+    Generic,
+    Header,
+    InterfaceStart,
+    ModuleProcedure,
+    UnitKind,
+)
+from compiler_core.syntax.expressions import TypeSpec
 from compiler_core.syntax.parser import parse, parse_without_headers
-from compiler_core.syntax.statements import BadStatement, End
+from compiler_core.syntax.statements import BadStatement, End, is_include
 
 UNIT_KINDS: dict[str, UnitKind] = {
     "program": "program",
@@ -29,6 +38,7 @@ UNIT_KINDS: dict[str, UnitKind] = {
     "block data": "block data",
 }
 _PROCEDURES = ("subroutine", "function", "procedure")
+_MODULES = ("module", "submodule")
 _MAY_DELIMIT = re.compile(
     r"end(?!do|if)|contains|interface|abstract|program|module|submodule|blockdata|[^!]*?(?:subroutine|function)"
 )
@@ -72,8 +82,8 @@ def _marker(statement: Statement) -> _Marker | None:
             return _Marker("header", "procedure", names[0].id)
         case BadStatement(role="opener", construct=kind, names=names) if kind in UNIT_KINDS:
             return _Marker("header", kind, names[0])
-        case End(kind) if not kind or kind in UNIT_KINDS:
-            return _Marker("end", kind)
+        case End(kind, closed) if not kind or kind in UNIT_KINDS:
+            return _Marker("end", kind, closed or "")
         case End("interface" | "type" as kind):
             return _Marker(f"end {kind}")
         case InterfaceStart() | BadStatement(role="opener", construct="interface"):
@@ -113,7 +123,7 @@ class _Splitter:
     def split(self) -> Outline:
         for position, (index, marker) in enumerate(zip(self.indices, self.markers, strict=True)):
             self._adopt_gap(index, marker)
-            if not (self.stack and self.stack[-1].interfaces and self._in_interface(index, marker)):
+            if not (self.stack and self.stack[-1].interfaces and self._in_interface(position, index, marker)):
                 self._delimit(position, index, marker)
             self.gap = index + 1
         if not self.stack and self.gap < len(self.statements):
@@ -141,8 +151,10 @@ class _Splitter:
         if self.stack:
             self.stack[-1].resume = stop
 
-    def _gap_is_broken(self, index: int) -> bool:
-        return self.gap < index and isinstance(parse(self.statements[self.gap]), BadStatement)
+    def _gap_opens_badly(self, index: int) -> bool:
+        """Whether the statements since the previous marker start with what may be a half-typed header."""
+        first = parse(self.statements[self.gap]) if self.gap < index else None
+        return isinstance(first, BadStatement) and first.role != "closer" and not _is_start_of("end", first)
 
     def _adopt_gap(self, index: int, marker: _Marker) -> None:
         """Open a unit for statements that no header introduces."""
@@ -154,31 +166,47 @@ class _Splitter:
         if not top.has_contains or top.interfaces or self.gap == index or len(self.stack) > 2:
             return
         ends_procedure = marker.role == "end" and (
-            (marker.kind in _PROCEDURES and marker.kind != top.kind)
-            or (marker.kind in ("", top.kind) and self._gap_is_broken(index) and self.gap + 1 < index)
+            (marker.kind in _PROCEDURES and (marker.kind != top.kind or marker.name not in ("", top.id.name)))
+            or (marker.kind in ("", top.kind) and self._gap_opens_badly(index) and self.gap + 1 < index)
         )
         if ends_procedure or marker.role in ("contains", "interface"):
             self._open(UNIT_KINDS[marker.kind] if marker.kind in _PROCEDURES else "subroutine", "", self.gap)
 
-    def _in_interface(self, index: int, marker: _Marker) -> bool:
+    def _in_interface(self, position: int, index: int, marker: _Marker) -> bool:
         """Follow nested interface blocks. False if the marker shows that they were left unclosed."""
         nest = self.stack[-1].interfaces
         in_body = nest[-1] == "body"
-        if marker.role == "interface":
-            nest.append("interface")
-        elif marker.role == "end interface":
-            del nest[-2 if in_body else -1 :]
-        elif marker.role == "header" and marker.kind in _PROCEDURES:
-            if marker.kind != "procedure" and not in_body:
-                nest.append("body")
-        elif marker.role == "end" and in_body and marker.kind in ("", *_PROCEDURES):
-            nest.pop()
-        elif marker.role == "end" and marker.kind in ("", *_PROCEDURES) and self._gap_is_broken(index):
-            pass  # It ends a body whose header is half typed.
-        elif marker.role != "end type" and not (marker.role == "contains" and in_body):
-            nest.clear()
-            return False
+        match marker:
+            case ("interface", _, _):
+                nest.append("interface")
+            case ("end interface", _, _):
+                del nest[-2 if in_body else -1 :]
+            case ("header", "subroutine" | "function", _):
+                nest += [] if in_body else ["body"]
+            case ("header", kind, _) if kind == "procedure" or self._role(position + 1) == "end interface":
+                pass  # `module procedure`, perhaps half typed.
+            case ("end", "" | "subroutine" | "function", _) if not in_body and self._gap_opens_badly(index):
+                pass
+            case ("end", "" | "subroutine" | "function", _) if in_body or not marker.kind:
+                nest.pop()
+            case ("end", "subroutine" | "function", _) if len(nest) > 1:
+                del nest[-2:]
+            case ("end type", _, _):
+                pass
+            case _:
+                if not (marker.role == "contains" and self._is_type_bound(index)):
+                    nest.clear()
+                    return False
         return True
+
+    def _role(self, position: int) -> str:
+        return self.markers[position].role if position < len(self.markers) else ""
+
+    def _is_type_bound(self, contains: int) -> bool:
+        match parse(self.statements[contains + 1]) if contains + 1 < len(self.statements) else None:
+            case Generic() | Declaration(type=None | TypeSpec("procedure")) | End("type"):
+                return True
+        return False
 
     def _delimit(self, position: int, index: int, marker: _Marker) -> None:
         if marker.role == "header":
@@ -186,31 +214,37 @@ class _Splitter:
             return
         top = self.stack[-1]
         if marker.role == "contains":
-            top.has_contains = True
+            top.has_contains |= not self._is_type_bound(index)
         elif marker.role == "end type":
-            top.has_contains = bool(top.children)  # That `contains` was the type's.
+            top.has_contains = bool(top.children)  # That `contains` was the type's after all.
         elif marker.role == "interface":
             top.interfaces.append("interface")
         elif marker.role == "end" and not self._is_half_typed_end(position, index):
-            if marker.kind not in ("", top.kind) and any(unit.kind == marker.kind for unit in self.stack):
-                while self.stack[-1].kind != marker.kind:
-                    self._close(index)
-            elif marker.kind in _PROCEDURES and top.kind in ("module", "submodule"):
-                return
-            self._close(index + 1)
+            self._end(index, marker)
+
+    def _end(self, index: int, marker: _Marker) -> None:
+        of_kind = [unit for unit in reversed(self.stack) if marker.kind in ("", unit.kind)]
+        candidates = [unit for unit in of_kind if unit.id.name == marker.name != ""] or of_kind
+        if not candidates and marker.kind in _PROCEDURES and self.stack[-1].kind in _MODULES:
+            return
+        while candidates and self.stack[-1] is not candidates[0]:
+            self._close(index)
+        self._close(index + 1)
 
     def _is_half_typed_end(self, position: int, index: int) -> bool:
         """Whether a bare `end` is on its way to `end do`, as the unit's real end is still to come."""
-        if self.markers[position].kind or position + 1 == len(self.markers):
+        if self.markers[position].kind or self._role(position + 1) in ("", "header"):
             return False
-        following = self.markers[position + 1]
-        top = self.stack[-1]
-        if following.role == "end" and following.kind == top.kind:
-            return not any(unit.kind == top.kind for unit in self.stack[:-1])
+        if len(self.stack) > 1 and self.indices[position + 1] > index + 1:
+            return not is_include(parse(self.statements[index + 1]))
+        kind = self.stack[-1].kind
+        if kind in _MODULES:
+            later = (self.markers[ahead] for ahead in range(position + 1, len(self.markers)))
+            return next((marker.role for marker in later if marker.kind == kind), "") == "end"
         return (
-            following.role == "contains"
-            and self.indices[position + 1] > index + 1
-            and top.kind != "subroutine"
+            self.markers[position + 1][:2] == ("end", kind)
+            and kind != "program"
+            and all(unit.kind != kind for unit in self.stack[:-1])
         )
 
     def _header(self, position: int, index: int, marker: _Marker) -> None:
@@ -227,31 +261,44 @@ class _Splitter:
             while self.stack:
                 self._close(index)
         elif top and not top.has_contains:
-            if self._ends_as_interface(position):
+            # What follows the procedures tells whether `interface`, `contains` or an `end` is missing here.
+            following = self._after_procedures(position)
+            if following.role == "end interface":
                 top.interfaces += ["interface"] if kind == "procedure" else ["interface", "body"]
                 return
-            if top.kind in ("module", "submodule") or self._follows_broken_contains(index):
+            if (
+                top.kind in _MODULES
+                or following[:2] == ("end", top.kind)
+                or self._follows_bad_contains(index)
+            ):
                 top.has_contains = True
             else:
                 self._close(index)
-        while len(self.stack) > (2 if self.stack and self.stack[0].kind in ("module", "submodule") else 1):
+        may_be_module = self.stack and (self.stack[0].kind in _MODULES or not self.stack[0].id.name)
+        while len(self.stack) > (2 if may_be_module else 1):
             self._close(index)  # An internal procedure cannot contain others.
         self._open(kind, name, index)
 
-    def _follows_broken_contains(self, index: int) -> bool:
+    def _follows_bad_contains(self, index: int) -> bool:
         previous = parse(self.statements[index - 1])
-        return isinstance(previous, BadStatement) and "contains".startswith("".join(previous.names) or "?")
+        return isinstance(previous, BadStatement) and _is_start_of("contains", previous)
 
-    def _ends_as_interface(self, position: int) -> bool:
-        """Whether whole procedures and then `end interface` follow, so that `interface` is half typed."""
-        while position < len(self.markers) and self.markers[position].role == "header":
-            if self.markers[position].kind == "procedure":
-                position += 1
-            elif position + 1 < len(self.markers) and self.markers[position + 1].role == "end":
-                position += 2
-            else:
-                return False
-        return position < len(self.markers) and self.markers[position].role == "end interface"
+    def _after_procedures(self, start: int) -> _Marker:
+        """The first marker after a run of whole procedures that contain no others."""
+        nest: list[str] = []
+        for position in range(start, len(self.markers)):
+            marker = self.markers[position]
+            if nest and marker.role == ("end" if nest[-1] == "header" else "end interface"):
+                nest.pop()
+            elif marker.role == ("interface" if nest[-1:] == ["header"] else "header"):
+                nest += [] if marker.kind == "procedure" else [marker.role]
+            elif marker.role != "end type":
+                return _Marker("") if nest else marker
+        return _Marker("")
+
+
+def _is_start_of(keyword: str, bad: BadStatement) -> bool:
+    return len(bad.names) == 1 and keyword.startswith(bad.names[0])
 
 
 @query

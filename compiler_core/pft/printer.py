@@ -47,13 +47,14 @@ def _unit_lines(db: Database, unit: UnitId, depth: int) -> Iterator[str]:
     title = f"{declared.kind.title().replace(' ', '')} {unit.name}".strip()
     yield f"{_MARGIN}{_INDENT * depth}<<{title}>>"
     if declared.header:
-        yield _statement(db, unit, 0, depth + 1)
+        yield _statement(db, unit, 0, depth)
     parts: list[_Part] = [*declared.declarations, *tree.body]
     for part in parts:
         yield from _lines(db, unit, part, depth + 1)
     for procedure in contained(db, unit):
         yield from _unit_lines(db, procedure, depth + 1)
-    yield f"{_MARGIN}{_INDENT * depth}<<End {title}>>"
+    if tree.last > max(map(_last, parts), default=0):
+        yield _statement(db, unit, tree.last, depth)
 
 
 def _lines(db: Database, unit: UnitId, part: _Part, depth: int) -> Iterator[str]:
@@ -68,11 +69,11 @@ def _lines(db: Database, unit: UnitId, part: _Part, depth: int) -> Iterator[str]
         title += f" {' > '.join(part.stmt.leaves)}"
     yield f"{_MARGIN}{_INDENT * depth}<<{title}>>"
     if not inside or inside[0].index != part.index:
-        yield _statement(db, unit, part.index, depth + 1)
-    for child in sorted(inside, key=lambda child: child.index):
-        yield from _lines(db, unit, child, depth + (1 if isinstance(child, Branch) else 2))
+        yield _statement(db, unit, part.index, depth)
+    for child in inside:
+        yield from _lines(db, unit, child, depth if isinstance(child, Branch) else depth + 1)
     if part.last > max(map(_last, inside), default=part.index):
-        yield _statement(db, unit, part.last, depth + 1)
+        yield _statement(db, unit, part.last, depth)
 
 
 def _last(part: _Part) -> int:

@@ -29,7 +29,7 @@ from compiler_core.syntax.declarations import (
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.expressions import Apply, Name
 from compiler_core.syntax.parser import parse_without_headers
-from compiler_core.syntax.statements import Action, Assignment, BadStatement, End, Format, Stmt
+from compiler_core.syntax.statements import Assignment, BadStatement, End, Format, Stmt, is_include
 
 _BLOCKS = ("type", "interface", "enum")
 
@@ -88,11 +88,6 @@ def _declares(stmt: Stmt) -> bool:
         case End(kind):
             return kind in _BLOCKS
     return isinstance(stmt, SpecificationStmt)
-
-
-def is_include(stmt: Stmt) -> bool:
-    """An `include` line is left as a statement only when its file is missing."""
-    return isinstance(stmt, Action) and stmt.keyword == "include"
 
 
 def _fits_either_part(stmt: Stmt) -> bool:
@@ -191,8 +186,10 @@ def _interface(stream: Stream, head: Simple, start: InterfaceStart) -> Interface
     while stmt := stream.peek():
         if isinstance(stmt, Header) and stmt.kind in ("subroutine", "function"):
             bodies.append(_interface_body(stream, UNIT_KINDS[stmt.kind]))
-        elif isinstance(stmt, BadStatement) and stmt.role in ("opener", "unknown"):
+        elif isinstance(stmt, Header) and stmt.kind == "module":
+            stream.complain(stream.index, "expected `module procedure` and names here")
             stream.index += 1
+        elif isinstance(stmt, BadStatement) and stmt.role in ("opener", "unknown"):
             bodies.append(_interface_body(stream, "subroutine"))
         elif isinstance(stmt, ModuleProcedure | Directive) or _is_procedure_list(stmt):
             procedures.append(stream.take(stmt))

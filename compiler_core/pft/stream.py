@@ -11,7 +11,7 @@ from compiler_core.syntax.declarations import Declaration, Header
 from compiler_core.syntax.parser import parse, parse_without_headers
 from compiler_core.syntax.statements import Stmt
 
-MAX_NESTING = 200
+MAX_NESTING = 128
 
 
 class NestedTooDeeply(Exception):

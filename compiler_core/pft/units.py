@@ -9,14 +9,14 @@ from functools import lru_cache
 from compiler_core.pft.executable_part import ExecutablePart
 from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Specification, UnitId, UnitTree
 from compiler_core.pft.outline import UNIT_KINDS, contained, outline, unit_statements
-from compiler_core.pft.specification_part import is_include, read_specification
+from compiler_core.pft.specification_part import read_specification
 from compiler_core.pft.stream import MAX_NESTING, NestedTooDeeply, Stream
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, UnitKind
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
-from compiler_core.syntax.statements import BadStatement, End, Stmt
+from compiler_core.syntax.statements import BadStatement, End, Stmt, is_include
 
 _MAY_BE_LATE = re.compile("entry|data|namelist")
 
@@ -100,9 +100,8 @@ def _check_ends(
     last = len(stmts) - 1
     name = found.header.name.id if found.header and found.header.name else None
     if found.header is None and (unit.host or (isinstance(end, End) and end.kind not in ("", "program"))):
-        stream.misplaced.insert(
-            0, stream.problem(0, "a `subroutine` or `function` statement is missing before this")
-        )
+        missing = end.kind if isinstance(end, End) and end.kind else "subroutine"
+        stream.misplaced.insert(0, stream.problem(0, f"a `{missing}` statement is missing before this"))
     elif not isinstance(end, End):
         if found.header:
             stream.complain(0, f"this `{found.kind}` has no `end {found.kind}`")

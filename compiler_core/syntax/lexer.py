@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     | (?P<DOTTED>\.{_DOTTED})
     | (?P<symbol>\(/(?![/=]?\s*\))|\*\*|//|==|/=|<=|>=|<>|=>|::|\.\.|\S)
     )""",
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _SYMBOLS = {
     "(": "_LP",

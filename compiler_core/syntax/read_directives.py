@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 
@@ -33,8 +34,8 @@ def _leaf_pattern(previous: str | None) -> str:
     return any_of(DIRECTIVES[previous].followers if previous else DIRECTIVES, r"[\s_]*") or "(?!)"
 
 
-def _leaf(text: str) -> str | None:
-    return _SQUEEZED.get(text.replace("_", ""))
+def _leaf(text: str) -> str:
+    return _SQUEEZED[text.replace("_", "")]
 
 
 def directive_name(cursor: Cursor) -> tuple[tuple[str, ...], bool]:
@@ -47,7 +48,7 @@ def directive_name(cursor: Cursor) -> tuple[tuple[str, ...], bool]:
     while len(leaves) < len(DIRECTIVES) and (
         text := cursor.take(_leaf_pattern(leaves[-1] if leaves else None))
     ):
-        leaves.append(_SQUEEZED[text.replace("_", "")])
+        leaves.append(_leaf(text))
         end = cursor.position
     cursor.position = end
     return tuple(leaves), is_end
@@ -107,30 +108,15 @@ def _clause(cursor: Cursor, leaves: tuple[str, ...]) -> Clause:
         raise ParseError(f"`{spec.name}` needs arguments in parentheses", *name_span)
     if spec.name == "default" and "metadirective" in leaves[-1]:
         spec = CLAUSES["otherwise"]  # Its name before OpenMP 5.2.
-    modifiers, args = _clause_contents(cursor.group(), spec)
+    modifiers, args = _contents(cursor.group(), spec)
     return Clause(spec.name, modifiers, args, *cursor.span_from(start))
 
 
-def _clause_contents(group: Cursor, spec: ClauseSpec) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
+def _contents(group: Cursor, spec: ClauseSpec) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
+    """A clause's modifiers and arguments."""
     parts = group.split(_COLON)
-    if len(parts) > 1 and (leaf := _leaf_modifier(parts[0].copy(), spec)):
-        modifiers, args = _sides(parts[1:], spec)
-        return (leaf, *modifiers), args
-    return _sides(parts, spec)
-
-
-def _leaf_modifier(cursor: Cursor, spec: ClauseSpec) -> Word | None:
-    start = cursor.skip_blanks()
-    text = cursor.take(rf"{NAME}(?:\s+{NAME})*(?=\s*$)")
-    if text is None or text in spec.modifiers or spec.modifiers_last or spec.other_modifier != "none":
-        return None
-    leaf = _leaf(text)
-    return Word(leaf, (), *cursor.span_from(start)) if leaf else None
-
-
-def _sides(parts: list[Cursor], spec: ClauseSpec) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
-    if spec.name == "adjust_args":
-        parts = [parts[0], parts[1].window(parts[1].position, parts[-1].stop)] if len(parts) > 1 else parts
+    if spec.name == "adjust_args" and len(parts) > 2:
+        parts[1:] = [group.window(parts[1].position, group.stop)]  # It takes ranges of positions.
     if len(parts) > 2:
         raise parts[1].window(parts[1].stop, parts[2].stop).expected("")
     main = parts.pop(0 if spec.modifiers_last else -1)
@@ -157,8 +143,9 @@ def _modifiers(cursor: Cursor, spec: ClauseSpec) -> list[Argument]:
         return found
     if spec.other_modifier != "none":
         return [_ITEMS[spec.other_modifier](whole)]
-    if leaf := _leaf_modifier(whole.copy(), spec):
-        return [leaf]
+    start = whole.skip_blanks()
+    if (text := whole.take(_leaf_pattern(None))) and whole.copy().at_end():
+        return [Word(_leaf(text), (), *whole.span_from(start))]
     raise _unknown(cursor, f"a modifier of `{spec.name}`", spec.modifiers or DIRECTIVES)
 
 
@@ -170,9 +157,10 @@ def _modifier_pattern(words: frozenset[str]) -> str:
 def _items(cursor: Cursor, spec: ClauseSpec) -> tuple[Argument, ...]:
     items: list[Argument] = []
     for piece in cursor.split(","):
-        word = piece.peek(rf"({NAME})\s*$")
+        word = piece.peek(rf"({NAME})\s*(?:$|(?=[-+]))")
         if word and word[1] in spec.keywords and not (spec.shape == "schedule" and items):
-            items.append(_word(piece))
+            keyword = _word(piece)
+            items.append(replace(keyword, args=arguments(piece)))  # `omp_cur_iteration - 1` has an offset.
         elif spec.keywords and spec.shape in ("words", "schedule") and not items:
             raise _unknown(piece, f"a choice for `{spec.name}`", spec.keywords)
         elif spec.name == "depend":

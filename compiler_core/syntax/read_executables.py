@@ -105,14 +105,15 @@ def _else(cursor: Cursor, word: str) -> Stmt:
     if word == "else if":
         condition = expression(cursor.group())
         cursor.expect("then", "`then`")
-    cursor.take(NAME)
-    return Else(condition)
+    elif cursor.peek(r"if\s*$"):
+        cursor.position = cursor.stop
+        raise cursor.expected("a condition")
+    return Else(condition, cursor.take(NAME))
 
 
 def _else_where(cursor: Cursor, _: str) -> Stmt:
     group = cursor.optional_group()
-    cursor.take(NAME)
-    return ElseWhere(expression(group) if group else None)
+    return ElseWhere(expression(group) if group else None, cursor.take(NAME))
 
 
 def _select(cursor: Cursor, word: str) -> Stmt:
@@ -128,8 +129,7 @@ def _case(cursor: Cursor, word: str) -> Stmt:
     else:
         values = () if rest == "default" else _required_arguments(cursor)
         case = Case("case" if kind == "case" else "rank" if kind == "rank" else "class", values)
-    cursor.take(NAME)
-    return case
+    return replace(case, name=cursor.take(NAME))
 
 
 def _change_team(cursor: Cursor, _: str) -> Stmt:

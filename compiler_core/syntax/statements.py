@@ -143,6 +143,7 @@ class Else(Node):
     """`else`, or `else if` when it has a condition."""
 
     condition: Expr | None
+    name: str | None = None
 
 
 @node
@@ -160,6 +161,7 @@ class Case(Node):
     kind: Literal["case", "rank", "type", "class"]
     values: tuple[Expr, ...] = ()
     type: TypeSpec | None = None
+    name: str | None = None
 
 
 @node
@@ -171,6 +173,7 @@ class Where(Node):
 @node
 class ElseWhere(Node):
     mask: Expr | None
+    name: str | None = None
 
 
 @node
@@ -247,3 +250,8 @@ ExecutableStmt = (
 Opener = Do | IfThen | Select | Where | Forall | Associate | BlockStart | ImageBlock
 Divider = Else | Case | ElseWhere
 Stmt = SpecificationStmt | ExecutableStmt | Opener | Divider | End | Format | Directive | BadStatement
+
+
+def is_include(stmt: Stmt) -> bool:
+    """An `include` line is left as a statement only when its file is missing."""
+    return isinstance(stmt, Action) and stmt.keyword == "include"
