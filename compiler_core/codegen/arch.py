@@ -19,7 +19,7 @@ PTX_VERSIONS = {
 }
 """The PTX version written for each NVIDIA processor. CUDA 13.0 reads up to 9.0."""
 
-_AMD_PROCESSORS = (
+AMD_PROCESSORS = (
     *("gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1031", "gfx1032"),
     *("gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1200", "gfx1201"),
 )
@@ -37,12 +37,12 @@ def parse_arch(name: str) -> Arch:
         return Arch(name, "cpu")
     if name in PTX_VERSIONS:
         return Arch(name, "nvptx")
-    if name in _AMD_PROCESSORS:
+    if name in AMD_PROCESSORS:
         return Arch(name, "amdgpu")
     if re.fullmatch(r"sm_\w+", name):
         choices = ", ".join(sorted(PTX_VERSIONS, key=lambda known: int(known.removeprefix("sm_"))))
     elif name.startswith("gfx"):
-        choices = ", ".join(_AMD_PROCESSORS)
+        choices = ", ".join(AMD_PROCESSORS)
     else:
         choices = "sm_NN (NVIDIA, such as sm_80), gfxNNN (AMD, such as gfx90a) or cpu"
     raise ValueError(f"unknown architecture {name!r}: use {choices}")

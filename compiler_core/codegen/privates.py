@@ -8,15 +8,13 @@ from contextlib import contextmanager
 from compiler_core.codegen import atomics
 from compiler_core.codegen.frame import Frame
 from compiler_core.codegen.layout import aligned
-from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.sharing import AMONG_THREADS, Sharing, changes_copied_original
 from compiler_core.codegen.writer import Operand, i32
 from compiler_core.ir import Binding, Op, Unsupported
 from compiler_core.ir.names import symbol
 
 _LARGEST_REDUCTION = 512
 """Bytes. Team memory holds one value for each warp."""
-
-_AMONG_THREADS = ("omp.parallel", "omp.wsloop", "omp.sections")
 
 
 def _recipe(frame: Frame, binding: Binding) -> Op:
@@ -31,6 +29,8 @@ def privatized(frame: Frame, op: Op) -> Iterator[None]:
         copy = frame.values[binding.inner] = frame.variable(binding.inner, recipe.attributes["type"])
         if recipe.regions:
             frame.region(recipe.body, frame[binding.outer], copy)
+    if changes_copied_original(op, frame.unit.module):
+        frame.barrier()
     for binding in op.bound("reduction"):
         recipe = _recipe(frame, binding)
         copy = frame.values[binding.inner] = frame.variable(binding.inner, recipe.attributes["type"])
@@ -40,7 +40,7 @@ def privatized(frame: Frame, op: Op) -> Iterator[None]:
         frame.values[binding.inner] = frame[binding.outer]
     yield
     for binding in op.bound("reduction"):
-        if op.name in _AMONG_THREADS:
+        if op.name in AMONG_THREADS:
             _reduce_among_threads(frame, binding)
         elif op.name == "omp.teams":
             with frame.out.when(_leads_team(frame), "reduce.teams"):

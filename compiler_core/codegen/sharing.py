@@ -14,9 +14,13 @@ from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.types import Address, Box
 from compiler_core.ir.verifier import reachable_blocks
 
+AMONG_THREADS = frozenset({"omp.parallel", "omp.wsloop", "omp.sections"})
+"""The constructs in which each thread makes private copies."""
+
 _WAITS = frozenset({"omp.barrier", "omp.single", "omp.sections", "omp.workshare", "omp.wsloop"})
 _ORDERS = frozenset({"omp.critical", "omp.flush", "omp.ordered.region"})
 _ATOMICS = frozenset({"omp.atomic.read", "omp.atomic.write", "omp.atomic.update"})
+_KEEPS_ADDRESS = "a store or return of an address"
 _PASS_ON = frozenset({"fir.store", "fir.result", "fir.insert_value", "fir.convert", "fir.do_loop"})
 
 
@@ -43,7 +47,10 @@ class CallGraph:
         if function not in self._direct:
             ops = list(self._module.symbols[function].walk())
             callees = {op.attributes["callee"] for op in ops if op.name == "fir.call"}
-            self._direct[function] = {op.name for op in ops}, callees
+            self._direct[function] = (
+                {_KEEPS_ADDRESS if _keeps_address(op) else op.name for op in ops},
+                callees,
+            )
         return self._direct[function]
 
     def forks(self, op: Op) -> bool:
@@ -57,7 +64,7 @@ class CallGraph:
             if op.name == "fir.call"
             else op.name in _WAITS and (op is not closing or "ordered" in op.attributes)
             for op in parallel.walk()
-        )
+        ) or any(changes_copied_original(op, self._module) for op in parallel.walk())
 
     def orders_memory(self, parallel: Op) -> bool:
         """Whether one of the region's threads can rely on seeing what another has stored."""
@@ -67,6 +74,20 @@ class CallGraph:
             else op.name in _ORDERS or op.attributes.get("memory_order", "relaxed") != "relaxed"
             for op in parallel.walk()
         )
+
+
+def _keeps_address(op: Op) -> bool:
+    kept = op.operands.get({"fir.store": "value", "func.return": "values"}.get(op.name, ""), ())
+    return any(isinstance(value.type, Address | Box) for value in kept)
+
+
+def changes_copied_original(op: Op, module: Module) -> bool:
+    """Whether a construct's body uses the original of a firstprivate variable, as `lastprivate` does.
+    All threads must then have their copies before any goes on."""
+    copied = {each.outer for each in op.bound("private") if module.symbols[str(each.recipe)].regions}
+    if not copied or op.name not in AMONG_THREADS:
+        return False
+    return any(value in copied for top in op.body.ops() for inner in top.walk() for value in inner.uses())
 
 
 def closing_loop(parallel: Op) -> Op | None:
@@ -188,9 +209,11 @@ class Sharing:
         address = op.operands.get("address", (None,))[0]
         reduced = [binding.outer for binding in op.bound("reduction")]
         retyped = op.name == "fir.convert" and isinstance(op.result.type, Address | Box)
+        kept_by_callee = op.name == "fir.call" and _KEEPS_ADDRESS in self._calls.reaches(op)
+        passes_on = kept_by_callee or (op.name in _PASS_ON and not retyped)
         for value in needed_values(op, self._module):
             for variable in self._points_to.get(value, ()):
-                variable.escapes |= op.name in _PASS_ON and value is not address and not retyped
+                variable.escapes |= passes_on and value is not address
                 atomic = op.name in _ATOMICS and value is address
                 if atomic and op.name == "omp.atomic.read" and variable.owner is self._root:
                     self.shared_atomic_read = self.shared_atomic_read or op
