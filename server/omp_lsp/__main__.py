@@ -1,0 +1,3 @@
+from omp_lsp.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `omp-lsp` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from compiler_core.results import Refusal
+from omp_lsp.cli.arguments import parse
+from omp_lsp.cli.status import FAILED, WRONG_CALL, WrongCall
+from omp_lsp.cli.terminal import Terminal
+from omp_lsp.interpreter import start_deep_thread, tune_collector
+
+_INTERRUPTED = 128 + signal.SIGINT
+_PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.
+
+
+def main() -> NoReturn:
+    tune_collector()
+    try:
+        status = start_deep_thread(lambda: run(sys.argv[1:])).result()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        Terminal(stderr=True).show_cursor()
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        status = _PIPE_CLOSED
+    with suppress(OSError):
+        sys.stderr.flush()
+    os._exit(status)  # An orderly exit would free every cached result, and wait for threads that read.
+
+
+def run(argv: Sequence[str]) -> int:
+    try:
+        command, arguments = parse(argv)
+        return command(arguments)
+    except BrokenPipeError:
+        raise
+    except Refusal as refusal:
+        Terminal(stderr=True).notes(refusal.notes, "error")
+        return FAILED
+    except WrongCall as error:
+        Terminal(stderr=True).complain(str(error))
+    except OSError as error:
+        Terminal(stderr=True).complain(f"{error.filename2 or error.filename or 'output'}: {error.strerror}")
+    return WRONG_CALL

@@ -1,0 +1,117 @@
+"""The command line's grammar. Each command's module is imported only when it is to run."""
+
+import importlib
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import get_args
+
+from compiler_core import __version__
+from compiler_core.analysis import DEFINE, check_arch
+from compiler_core.results import Side, Stage
+
+Command = Callable[[Namespace], int]
+
+
+def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if arguments.stdio == bool(arguments.command):
+        parser.error("give either a command or --stdio")
+    module = "omp_lsp.serve" if arguments.stdio else f"omp_lsp.cli.{arguments.command}"
+    return importlib.import_module(module).run, arguments
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="omp-lsp",
+        description="A language server and incremental compiler for Fortran with OpenMP offload.",
+        epilog="Exit status: 0; 1 for errors in the source or a kernel that was not built; "
+        "2 for a wrong call or an unreadable path.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"omp-lsp {__version__}")
+    parser.add_argument("--stdio", action="store_true", help="serve LSP on standard input and output")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, does: str, *options: Callable[[ArgumentParser], None]) -> ArgumentParser:
+        subparser = commands.add_parser(name, help=does, description=f"{name}: {does}", allow_abbrev=False)
+        for add in (*options, _project):
+            add(subparser)
+        return subparser
+
+    check = command("check", "print the diagnostics that an editor shows", _paths, _format)
+    check.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
+
+    command("kernels", "list the target regions, with their modes and variables", _paths, _format)
+
+    ir = command("ir", "print a file's or a kernel's IR", _kernel)
+    ir.add_argument("file", type=Path, metavar="FILE")
+    ir.add_argument("--side", choices=get_args(Side), default="device", help="default: device")
+    ir.add_argument(
+        "--stage",
+        choices=get_args(Stage),
+        default="mlir",
+        help="default: mlir; llvm is the form before the runtime is linked in, asm the final one",
+    )
+
+    build = command("build", "compile kernels, and describe them in DIR/manifest.json", _paths, _kernel)
+    build.add_argument("-o", dest="output", type=Path, required=True, metavar="DIR", help="where to write")
+    return parser
+
+
+def _paths(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a Fortran file, or a folder")
+
+
+def _format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def _kernel(parser: ArgumentParser) -> None:
+    parser.add_argument("--line", type=_line_index, metavar="N", help="only the kernel that holds this line")
+    parser.add_argument(
+        "--arch", type=_arch, metavar="A", help="sm_NN, gfxNNN or cpu (default: as configured, or sm_80)"
+    )
+
+
+def _project(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("project")
+    group.add_argument(
+        "-I", dest="include", action="append", type=Path, default=[], metavar="DIR", help="an include folder"
+    )
+    group.add_argument(
+        "-D",
+        dest="defines",
+        action="append",
+        type=_define,
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="a macro",
+    )
+    group.add_argument(
+        "--root",
+        type=Path,
+        metavar="DIR",
+        help="where modules are looked up (default: the nearest folder with omp-lsp.toml or .git)",
+    )
+
+
+def _line_index(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a line number; they count from 1")
+    return int(text) - 1
+
+
+def _define(text: str) -> str:
+    if not DEFINE.fullmatch(text):
+        raise ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
+    return text
+
+
+def _arch(text: str) -> str:
+    try:
+        check_arch(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return text

@@ -1,0 +1,117 @@
+"""`omp-lsp build`"""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from compiler_core.results import Kernel, Note, Refusal
+from omp_lsp.artifacts import BuiltKernel
+from omp_lsp.cli.sources import Source, find_sources, report_errors
+from omp_lsp.cli.status import FAILED, SUCCEEDED, WrongCall
+from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path
+from omp_lsp.faults import refusing_on_fault
+from omp_lsp.files import write_atomically
+from omp_lsp.kernels import chosen_kernels
+from omp_lsp.text import count, printable
+from omp_lsp.worker import Worker
+
+FORMAT_VERSION = 1
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.line is not None and (len(arguments.paths) > 1 or arguments.paths[0].is_dir()):
+        raise WrongCall("--line needs exactly one file")
+    sources = find_sources(arguments.paths, arguments)
+    if not sources:
+        raise WrongCall("there is nothing to build")
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    has_errors = report_errors(sources)
+
+    with Worker() as worker:
+        build = _Build(worker, arguments.output, arguments.arch or _configured_arch(sources))
+        build.all(sources, arguments.line)
+    build.finish()
+    return FAILED if has_errors or build.failures else SUCCEEDED
+
+
+def _configured_arch(sources: list[Source]) -> str:
+    arch, *others = sorted({analysis.arch(path) for analysis, path in sources})
+    if others:
+        raise WrongCall(f"these files are configured for {arch} and {others[0]}; choose one with --arch")
+    return arch
+
+
+class _Build:
+    def __init__(self, worker: Worker, folder: Path, arch: str) -> None:
+        self.failures: list[Note] = []
+        self._entries: dict[str, dict[str, object]] = {}
+        self._attempted = 0
+        self._caveats_given: set[str] = set()
+        self._worker = worker
+        self._folder = folder
+        self._arch = arch
+        self._terminal = Terminal(stderr=True)
+
+    def all(self, sources: list[Source], line: int | None) -> None:
+        planned: list[tuple[Source, Kernel]] = []
+        for source in sources:
+            try:
+                planned += [(source, kernel) for kernel in chosen_kernels(*source, line)]
+            except Refusal as refusal:
+                self._fail(refusal)
+
+        self._attempted = len(planned)
+        with self._terminal.progress() as bar:
+            task = bar.add_task("", total=len(planned))
+            for source, kernel in planned:
+                try:
+                    self._one(source, kernel, lambda step: bar.update(task, description=step))
+                except Refusal as refusal:
+                    self._terminal.say(("Failed ", COLOURS["error"]), _title(kernel))
+                    self._fail(refusal)
+                bar.advance(task)
+
+    def finish(self) -> None:
+        failures = [
+            {"path": shown_path(note.span.path), "line": note.span.line + 1, "message": note.message}
+            for note in self.failures
+        ]
+        kernels = list(self._entries.values())
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "arch": self._arch,
+            "kernels": kernels,
+            "failures": failures,
+        }
+        file = self._folder / "manifest.json"
+        write_atomically(file, printable(json_text(manifest)).encode())
+        total = count(self._attempted, "kernel")
+        built = total if len(kernels) == self._attempted else f"{len(kernels)} of {total}"
+        Terminal().say((f"Built {built} for {self._arch}.", "bold"), f" See {file}")
+
+    def _one(self, source: Source, kernel: Kernel, progress: Callable[[str], None]) -> None:
+        directive = kernel.region.directive
+        if kernel.name in self._entries:
+            raise Refusal(
+                Note(directive, f"another kernel is also named {kernel.name}; give one --root for all")
+            )
+        progress("Lowering")
+        with refusing_on_fault(directive):
+            code = source.analysis.device_code(source.path, directive.line, self._arch)
+            built = BuiltKernel(kernel, code, self._worker.compile(code, directive, progress))
+        files = {key: file.name for key, file in built.write(self._folder).items()}
+        self._entries[kernel.name] = built.manifest_entry(shown_path(directive.path), files)
+        self._terminal.say((" Built ", "bold green"), _title(kernel), (f"  {built.figures}".rstrip(), "dim"))
+        for caveat in built.caveats:
+            if caveat not in self._caveats_given:
+                self._caveats_given.add(caveat)
+                self._terminal.say(("  Note ", COLOURS["warning"]), caveat)
+
+    def _fail(self, refusal: Refusal) -> None:
+        self._terminal.notes(refusal.notes, "error")
+        self.failures += refusal.notes
+
+
+def _title(kernel: Kernel) -> str:
+    directive = kernel.region.directive
+    return f"{shown_path(directive.path)}:{directive.line + 1} in {kernel.procedure}"

@@ -1,0 +1,69 @@
+"""`omp-lsp kernels`"""
+
+from argparse import Namespace
+
+from compiler_core.results import Kernel, Note, Refusal
+from omp_lsp.cli.sources import find_sources, report_errors
+from omp_lsp.cli.status import FAILED, SUCCEEDED
+from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path, write_result
+from omp_lsp.kernels import MODES, chosen_kernels, facts
+from omp_lsp.text import count
+
+
+def run(arguments: Namespace) -> int:
+    sources = find_sources(arguments.paths, arguments)
+    failed = report_errors(sources)
+    kernels: list[Kernel] = []
+    for analysis, path in sources:
+        try:
+            kernels += chosen_kernels(analysis, path, None)
+        except Refusal as refusal:
+            Terminal(stderr=True).notes(refusal.notes, "error")
+            failed = True
+
+    if arguments.format == "json":
+        write_result(json_text([_as_json(kernel) for kernel in kernels]))
+    else:
+        terminal = Terminal()
+        for kernel in kernels:
+            _print(terminal, kernel)
+        Terminal(stderr=True).say(f"Found {count(len(kernels), 'kernel')} in {count(len(sources), 'file')}.")
+    return FAILED if failed else SUCCEEDED
+
+
+def _print(terminal: Terminal, kernel: Kernel) -> None:
+    directive = kernel.region.directive
+    place = f"{shown_path(directive.path)}:{directive.line + 1}: "
+    terminal.say((place, "bold"), (MODES[kernel.mode], "bold green"), f" in {kernel.procedure}")
+    rows = [("construct", kernel.region.construct, "cyan")]
+    rows += [(label, ", ".join(pieces), "cyan") for label, pieces in facts(kernel).items()]
+    if kernel.generic_because:
+        rows.append(("not SPMD because of", _located(kernel.generic_because), "cyan"))
+    rows += [("unsupported", _located(note), COLOURS["warning"]) for note in kernel.unsupported]
+    width = max(len(label) for label, _, _ in rows)
+    for label, text, style in rows:
+        terminal.say((f"  {label:{width}}  ", style), text)
+    terminal.print()
+
+
+def _located(note: Note) -> str:
+    return f"{note.span.path.name}:{note.span.line + 1}: {note.message}"
+
+
+def _as_json(kernel: Kernel) -> dict[str, object]:
+    return {
+        "name": kernel.name,
+        "path": shown_path(kernel.region.directive.path),
+        "line": kernel.region.directive.line + 1,
+        "procedure": kernel.procedure,
+        "mode": kernel.mode,
+        "host_eval": kernel.host_eval,
+        "variables": [
+            {"name": each.name, "treatment": each.treatment, "implicit": each.implicit}
+            for each in kernel.variables
+        ],
+        "unsupported": [
+            {"path": shown_path(note.span.path), "line": note.span.line + 1, "message": note.message}
+            for note in kernel.unsupported
+        ],
+    }

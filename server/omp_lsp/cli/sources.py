@@ -1,0 +1,80 @@
+"""The files that a command was given, each with the analysis of its root."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler_core.analysis import Analysis, find_root
+from compiler_core.results import Diagnostic
+from omp_lsp.cli.status import WrongCall
+from omp_lsp.cli.terminal import Terminal
+from omp_lsp.faults import diagnose
+from omp_lsp.interpreter import freeze_survivors
+
+
+class Source(NamedTuple):
+    analysis: Analysis
+    path: Path
+
+
+def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
+    root = arguments.root and _absolute(arguments.root)
+    if root and not root.is_dir():
+        raise WrongCall(f"--root {arguments.root} is not a folder")
+    include = tuple(map(_absolute, arguments.include))
+    analysis_of = cache(lambda root: Analysis(root, include, tuple(arguments.defines)))
+
+    sources: dict[Path, Source] = {}
+    for given in paths:
+        _require_readable(given)
+        path = _absolute(given)
+        analysis = analysis_of(root or find_root(path))
+        files = analysis.fortran_files(path) if path.is_dir() else [path]
+        if not files:
+            Terminal(stderr=True).complain(f"{given} holds no Fortran files", "warning")
+        for file in files:
+            _require_readable(file)
+            sources.setdefault(file, Source(analysis, file))
+    return list(sources.values())
+
+
+def diagnostics(sources: Sequence[Source]) -> Iterator[Diagnostic]:
+    """Each finding once, though its file may be included many times."""
+    seen: set[Diagnostic] = set()
+    for found in _findings(sources):
+        yield from (each for each in found if each not in seen)
+        seen.update(found)
+        freeze_survivors()
+
+
+def report_errors(sources: Sequence[Source]) -> bool:
+    """Print the errors on standard error, and say whether there were any."""
+    terminal = Terminal(stderr=True)
+    errors = [each for each in diagnostics(sources) if each.severity == "error"]
+    for error in errors:
+        terminal.diagnostic(error)
+    return bool(errors)
+
+
+def _findings(sources: Sequence[Source]) -> Iterator[Sequence[Diagnostic]]:
+    for analysis in dict.fromkeys(source.analysis for source in sources):
+        yield analysis.configuration_diagnostics()
+    for source in sources:
+        yield diagnose(*source)
+
+
+def _require_readable(path: Path) -> None:
+    if path.is_dir():
+        os.scandir(path).close()
+    elif path.exists() and not path.is_file():
+        raise WrongCall(f"{path} is not a file or a folder")
+    else:
+        path.open("rb").close()
+
+
+def _absolute(path: Path) -> Path:
+    """Without `..`, but with links as they are: a linked file belongs to the project that holds the link."""
+    return Path(os.path.normpath(path.absolute()))

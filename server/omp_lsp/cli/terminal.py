@@ -1,0 +1,100 @@
+"""Output for people, with source excerpts, and for scripts, as JSON."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.text import Text
+
+from compiler_core.results import Diagnostic, Note, Span
+from omp_lsp.text import line_at, printable, split_lines
+
+COLOURS = {"error": "bold red", "warning": "bold yellow", "hint": "bold cyan", "note": "bold blue"}
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_EXCERPT_WIDTH = 140
+_LEAD_IN = 40
+
+
+class Terminal(Console):
+    def __init__(self, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+    def say(self, *parts: str | tuple[str, str]) -> None:
+        """Print a line of parts, some with a style. Nothing in them can act on the terminal."""
+        styled = ((part, "") if isinstance(part, str) else part for part in parts)
+        self.print(Text.assemble(*((self._harmless(text), style) for text, style in styled)))
+
+    def complain(self, message: str, severity: str = "error") -> None:
+        self.say("omp-lsp: ", (severity, COLOURS[severity]), f": {message}")
+
+    def diagnostic(self, diagnostic: Diagnostic) -> None:
+        self._finding(diagnostic.span, diagnostic.severity, diagnostic.message, f"[{diagnostic.code}]")
+        for note in diagnostic.related:
+            self._finding(note.span, "note", note.message)
+        self.print()
+
+    def notes(self, notes: Iterable[Note], severity: str) -> None:
+        for note in notes:
+            self._finding(note.span, severity, note.message)
+            self.print()
+
+    def progress(self) -> Progress:
+        """A bar that shows only on a real terminal, and leaves no trace."""
+        columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+        return Progress(
+            *columns, console=self, transient=True, redirect_stdout=False, disable=not self.is_terminal
+        )
+
+    def _finding(self, span: Span, severity: str, message: str, code: str = "") -> None:
+        place = f"{shown_path(span.path)}:{span.line + 1}:{span.column + 1}: "
+        self.say((place, "bold"), (severity + code, COLOURS[severity]), f": {message}")
+        line = line_at(_lines(span.path), span.line)
+        if line.strip():
+            end = span.end_column if span.end_line == span.line else len(line)
+            before, marked, after = map(self._harmless, _window(line, span.column, end))
+            number = f"{span.line + 1:>5}"
+            self.say((f"{number} | ", "dim"), before + marked + after)
+            carets = ("^" * max(1, cell_len(marked)), COLOURS[severity])
+            self.say((f"{'':{len(number)}} | ", "dim"), " " * cell_len(before), carets)
+
+    def _harmless(self, text: str) -> str:
+        visible = _CONTROL.sub("\ufffd", printable(text))
+        return visible.encode(self.encoding, "replace").decode(self.encoding)
+
+
+def _window(line: str, start: int, end: int) -> tuple[str, str, str]:
+    """The text before, under and after the carets, cut to fit."""
+    line = line.replace("\t", " ").replace("\f", " ")
+    first = max(0, start - _LEAD_IN) if len(line) > _EXCERPT_WIDTH else 0
+    last = first + _EXCERPT_WIDTH
+    before, after = "..." * (first > 0) + line[first:start], line[end:last] + "..." * (len(line) > last)
+    return before, line[start : min(end, last)], after
+
+
+@lru_cache(maxsize=8)
+def _lines(path: Path) -> list[str]:
+    return split_lines(path.read_bytes().decode("utf-8-sig", "surrogateescape")) if path.is_file() else []
+
+
+def shown_path(path: Path) -> str:
+    """Relative to the current folder if it lies below it, and absolute otherwise."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def write_result(text: str) -> None:
+    sys.stdout.buffer.write(printable(text).encode())

@@ -1,0 +1,72 @@
+"""What the LSP commands share: their argument, the kernel it names, and how they fail."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from compiler_core.analysis import Analysis, check_arch
+from compiler_core.results import Refusal, Stage
+from omp_lsp.documents import path_of
+from omp_lsp.faults import refusing_on_fault, whole_line
+from omp_lsp.server import Server
+from omp_lsp.text import printable
+from omp_lsp.workspace import Workspace
+
+T = TypeVar("T")
+
+SHOW_DEVICE_IR = "omp-lsp.showDeviceIR"
+SHOW_HOST_IR = "omp-lsp.showHostIR"
+BUILD_KERNEL = "omp-lsp.buildKernel"
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    line: int
+    stage: Stage
+    arch: str | None
+
+
+def register_command(server: Server, name: str, run: Callable[[Server, Target], Awaitable[object]]) -> None:
+    @server.command(name)
+    async def command(*arguments: Any) -> object:
+        target = _parse(arguments)
+        try:
+            return await run(server, target)
+        except (Refusal, OSError) as error:
+            # Some editors show a command's error, and some only log it.
+            server.tell(str(error), types.MessageType.Error)
+            raise JsonRpcException(printable(str(error)), types.LSPErrorCodes.RequestFailed) from None
+
+
+def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Awaitable[T]:
+    """Run on the text as it stood when the command was given, whatever has been typed since."""
+
+    def run(workspace: Workspace) -> T:
+        with refusing_on_fault(whole_line(target.path, target.line)):
+            return work(workspace.analysis(target.path))
+
+    return asyncio.wrap_future(server.scheduler.request(run, is_superseded=lambda: False))
+
+
+def _parse(arguments: tuple[Any, ...]) -> Target:
+    match arguments:
+        case [{"uri": str(uri), "line": int(line)}] if line >= 0 and (path := path_of(uri)):
+            target = Target(path, line, arguments[0].get("stage") or "mlir", arguments[0].get("arch"))
+        case _:
+            raise JsonRpcInvalidParams(
+                "The command takes one object with a file's `uri` and a `line` from 0."
+            )
+    if target.stage not in get_args(Stage):
+        raise JsonRpcInvalidParams(f"`stage` is one of {', '.join(get_args(Stage))}.")
+    if target.arch is not None:
+        try:
+            check_arch(str(target.arch))
+        except ValueError as error:
+            raise JsonRpcInvalidParams(str(error)) from None
+    return target

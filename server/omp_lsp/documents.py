@@ -1,0 +1,72 @@
+"""Open documents, and positions in the encoding that the editor counts in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from compiler_core.results import Span
+from omp_lsp.text import line_at, printable, split_lines
+
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+def path_of(uri: str) -> Path | None:
+    """None for what is not a file."""
+    path = to_fs_path(uri)
+    return Path(path) if path else None
+
+
+class Encoding:
+    """Converts between the editor's code units and the analysis's code points."""
+
+    def __init__(self, name: str) -> None:
+        self._codec, self._unit_bytes = _CODECS[name]
+
+    def column(self, lines: list[str], position: types.Position) -> int:
+        encoded = self._encode(line_at(lines, position.line))
+        return len(encoded[: position.character * self._unit_bytes].decode(self._codec, "ignore"))
+
+    def range(self, lines: list[str], span: Span) -> types.Range:
+        return types.Range(
+            self._position(lines, span.line, span.column),
+            self._position(lines, span.end_line, span.end_column),
+        )
+
+    def _position(self, lines: list[str], line: int, column: int) -> types.Position:
+        return types.Position(line, len(self._encode(line_at(lines, line)[:column])) // self._unit_bytes)
+
+    def _encode(self, text: str) -> bytes:
+        return printable(text).encode(self._codec)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One version of an open file. It never changes, so both threads may hold it."""
+
+    uri: str
+    path: Path
+    version: int
+    lines: list[str]
+
+    @property
+    def text(self) -> str:
+        return "".join(self.lines)
+
+    def edited(self, params: types.DidChangeTextDocumentParams, encoding: Encoding) -> Document:
+        lines = self.lines
+        for change in params.content_changes:
+            text = change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                whole = "".join(lines)
+                start, end = (_offset(lines, at, encoding) for at in (change.range.start, change.range.end))
+                text = whole[:start] + text + whole[end:]
+            lines = split_lines(text)
+        return Document(self.uri, self.path, params.text_document.version, lines)
+
+
+def _offset(lines: list[str], position: types.Position, encoding: Encoding) -> int:
+    return sum(map(len, lines[: position.line])) + encoding.column(lines, position)

@@ -1,0 +1,43 @@
+"""Barriers that confine a failure of our own to one file or one kernel."""
+
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from compiler_core.results import Diagnostic, Note, Refusal, Span
+
+if TYPE_CHECKING:
+    from compiler_core.analysis import Analysis  # The worker has no use for the front end.
+
+log = logging.getLogger(__name__)
+
+
+def whole_line(path: Path, line: int) -> Span:
+    return Span(path, line, 0, line + 1, 0)
+
+
+def diagnose(analysis: "Analysis", path: Path) -> tuple[Diagnostic, ...]:
+    try:
+        return analysis.diagnostics(path)
+    except Exception as error:
+        return (Diagnostic(whole_line(path, 0), "error", "internal-error", explain(error)),)
+
+
+@contextmanager
+def refusing_on_fault(place: Span) -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, OSError):
+        raise
+    except Exception as error:
+        raise Refusal(Note(place, explain(error))) from error
+
+
+def explain(error: Exception) -> str:
+    """One line for the user. The server also logs the traceback."""
+    log.info("internal error", exc_info=error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error in omp-lsp: {error!r} at {Path(frame.filename).name}:{frame.lineno}"

@@ -1,0 +1,70 @@
+"""Learns the editor's folders and its `omp-lsp.*` settings, and asks it to watch the files."""
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from omp_lsp.documents import path_of
+from omp_lsp.features.lenses import refresh_lenses
+from omp_lsp.server import Server
+from omp_lsp.workspace import Settings, Workspace
+
+SECTION = "omp-lsp"
+_REPLY_SECONDS = 5
+
+
+def register(server: Server) -> None:
+    server.feature(types.INITIALIZED)(initialized)
+    server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(did_change_folders)
+    server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(did_change_settings)
+
+
+def initialized(server: Server, _: types.InitializedParams) -> None:
+    if not server.workspace.folders and server.workspace.root_uri:
+        server.workspace.add_folder(types.WorkspaceFolder(server.workspace.root_uri, "root"))
+    did_change_folders(server, None)
+    if server.client_offers("workspace.did_change_watched_files.dynamic_registration"):
+        # A file of any name can be included, and a deleted folder is reported without its files.
+        options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+        watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        server.client_register_capability(types.RegistrationParams([watch]))
+
+
+def did_change_folders(server: Server, _: types.DidChangeWorkspaceFoldersParams | None) -> None:
+    folders = list(_folders(server))
+    server.scheduler.change(lambda workspace: workspace.set_folders(folders))
+    if server.client_offers("workspace.configuration"):
+        _pull_settings(server)
+
+
+def did_change_settings(server: Server, params: types.DidChangeConfigurationParams) -> None:
+    if server.client_offers("workspace.configuration"):
+        _pull_settings(server)
+    else:
+        settings = _table(_table(params.settings).get(SECTION))
+        server.scheduler.change(lambda workspace: workspace.set_settings({None: settings}))
+    refresh_lenses(server)
+
+
+def _pull_settings(server: Server) -> None:
+    scopes: list[tuple[Path | None, str | None]] = [(None, None), *_folders(server).items()]
+    items = [types.ConfigurationItem(scope_uri=uri, section=SECTION) for _, uri in scopes]
+    reply = server.workspace_configuration(types.ConfigurationParams(items))
+
+    def apply(workspace: Workspace) -> None:
+        # The analysis waits here. Without the user's macros, its first diagnostics would be false.
+        tables = map(_table, reply.result(_REPLY_SECONDS))
+        workspace.set_settings({folder: table for (folder, _), table in zip(scopes, tables, strict=False)})
+
+    server.scheduler.change(apply)
+
+
+def _folders(server: Server) -> dict[Path, str]:
+    return {path: each.uri for each in server.workspace.folders.values() if (path := path_of(each.uri))}
+
+
+def _table(value: object) -> Settings:
+    """The server's path is the editor's business, though it is set in our section."""
+    return (
+        {key: item for key, item in value.items() if key != "serverPath"} if isinstance(value, dict) else {}
+    )

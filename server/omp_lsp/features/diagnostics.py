@@ -1,0 +1,106 @@
+"""Publishes the diagnostics of every open document, and of the configuration, after each change."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from lsprotocol import types
+
+from compiler_core.analysis import Analysis
+from compiler_core.results import Diagnostic, Note, Span
+from omp_lsp.documents import Document
+from omp_lsp.faults import diagnose, whole_line
+from omp_lsp.server import Server
+from omp_lsp.text import printable
+from omp_lsp.workspace import Workspace
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "hint": types.DiagnosticSeverity.Hint,
+}
+
+
+def register(server: Server) -> None:
+    @server.feature(types.INITIALIZE)
+    def initialize(_: types.InitializeParams) -> None:
+        server.scheduler.after_changes(_Publisher(server, asyncio.get_running_loop()).refresh)
+
+
+class _Publisher:
+    """Runs on the analysis thread, and sends only what the editor does not have yet."""
+
+    def __init__(self, server: Server, loop: asyncio.AbstractEventLoop) -> None:
+        self._server = server
+        self._loop = loop
+        self._sent: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
+
+    def refresh(self, workspace: Workspace) -> Iterator[None]:
+        documents = list(reversed(workspace.documents.values()))
+        analyses = [workspace.analysis(document.path) for document in documents]
+        for document, analysis in zip(documents, analyses, strict=True):
+            found = [_anchored(each, document.path) for each in diagnose(analysis, document.path)]
+            self._publish(document.uri, document, self._convert(workspace, analysis, found))
+            yield
+
+        configuration: dict[str, list[types.Diagnostic]] = {}
+        for analysis in dict.fromkeys(analyses):
+            for each in analysis.configuration_diagnostics():
+                converted = self._convert(workspace, analysis, [each])
+                configuration.setdefault(each.span.path.as_uri(), []).extend(converted)
+        for uri in (self._sent.keys() | configuration.keys()) - {document.uri for document in documents}:
+            self._publish(uri, None, configuration.get(uri, []))
+            if uri not in configuration:
+                del self._sent[uri]
+
+    def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:
+        def send() -> None:
+            if self._server.documents.get(uri) is document:
+                version = document.version if document else None
+                params = types.PublishDiagnosticsParams(uri, diagnostics, version)
+                self._server.text_document_publish_diagnostics(params)
+
+        if self._sent.get(uri) != (document, diagnostics):
+            self._sent[uri] = document, diagnostics
+            self._loop.call_soon_threadsafe(send)
+
+    def _convert(
+        self, workspace: Workspace, analysis: Analysis, diagnostics: Sequence[Diagnostic]
+    ) -> list[types.Diagnostic]:
+        lines = cache(lambda path: workspace.lines(analysis, path))
+
+        def locate(span: Span) -> types.Location:
+            document = workspace.documents.get(span.path)
+            uri = document.uri if document else span.path.as_uri()
+            return types.Location(uri, self._server.encoding.range(lines(span.path), span))
+
+        def relate(note: Note) -> types.DiagnosticRelatedInformation:
+            return types.DiagnosticRelatedInformation(locate(note.span), printable(note.message))
+
+        return [
+            types.Diagnostic(
+                range=locate(each.span).range,
+                message=printable(each.message),
+                severity=_SEVERITIES[each.severity],
+                code=each.code,
+                source="omp-lsp",
+                related_information=[relate(note) for note in each.related] or None,
+            )
+            for each in diagnostics
+        ]
+
+
+def _anchored(diagnostic: Diagnostic, path: Path) -> Diagnostic:
+    """A finding in an included file is shown in the document that includes it."""
+    origin = diagnostic.span
+    if origin.path == path:
+        return diagnostic
+    anchor = next((note.span for note in diagnostic.related if note.span.path == path), whole_line(path, 0))
+    return replace(
+        diagnostic,
+        span=anchor,
+        message=f"{origin.path.name}:{origin.line + 1}: {diagnostic.message}",
+        related=(Note(origin, diagnostic.message), *(n for n in diagnostic.related if n.span != anchor)),
+    )

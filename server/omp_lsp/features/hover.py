@@ -1,0 +1,108 @@
+"""Hover on a target directive: a summary of its kernel, then the host IR and the device IR."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lsprotocol import types
+
+from compiler_core.analysis import Analysis
+from compiler_core.results import Kernel, Note, Refusal, Side, Span
+from omp_lsp.documents import Document
+from omp_lsp.kernels import MODES, facts
+from omp_lsp.markup import Markdown, PlainText
+from omp_lsp.server import Server
+
+_MOST_NOTES = 5
+_MOST_MAP_LINES = 8
+_MOST_REGION_LINES = 32
+_TARGET = re.compile(r"\s*omp\.target\b")
+_TITLES: dict[Side, str] = {"host": "Host IR", "device": "Device IR"}
+
+
+def register(server: Server) -> None:
+    server.feature(types.TEXT_DOCUMENT_HOVER)(hover)
+
+
+async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    formats = server.client_offers("text_document.hover.content_format") or [Markdown.kind]
+    markup = Markdown() if Markdown.kind in formats else PlainText()
+
+    def answer(analysis: Analysis, document: Document) -> types.Hover | None:
+        path, line = document.path, params.position.line
+        column = server.encoding.column(document.lines, params.position)
+        region = next(
+            (each for each in analysis.regions(path) if _covers(each.directive, path, line, column)), None
+        )
+        kernel = region and analysis.kernel_at(path, line)
+        if not region or not kernel:
+            return None
+        paragraphs = [*_summary(markup, kernel, path), *_previews(markup, analysis, path, line)]
+        if region.nested:
+            outer = kernel.region.directive.line + 1
+            paragraphs.insert(0, f"This region is part of the kernel on line {outer}.")
+        return types.Hover(
+            markup.content(paragraphs), server.encoding.range(document.lines, region.directive)
+        )
+
+    return await server.read(params.text_document.uri, answer)
+
+
+def _covers(span: Span, path: Path, line: int, column: int) -> bool:
+    return span.path == path and (span.line, span.column) <= (line, column) <= (
+        span.end_line,
+        span.end_column,
+    )
+
+
+def _summary(markup: PlainText, kernel: Kernel, path: Path) -> Iterator[str]:
+    yield f"{markup.strong(MODES[kernel.mode])} in {markup.code(kernel.procedure)}"
+    items = [
+        f"{markup.text(label)}: {', '.join(map(markup.code, pieces))}"
+        for label, pieces in facts(kernel).items()
+    ]
+    if kernel.generic_because:
+        items.append(f"not SPMD because of {_located(markup, kernel.generic_because, path)}")
+    if items:
+        yield _bullets(items)
+    if kernel.unsupported:
+        yield markup.strong("Cannot be built yet")
+        yield _notes(markup, kernel.unsupported, path)
+
+
+def _previews(markup: PlainText, analysis: Analysis, path: Path, line: int) -> Iterator[str]:
+    for side, title in _TITLES.items():
+        yield markup.strong(title)
+        try:
+            yield markup.block(shorten(analysis.excerpt(path, side, line)), "mlir")
+        except Refusal as refusal:
+            yield _notes(markup, refusal.notes, path)
+
+
+def _notes(markup: PlainText, notes: tuple[Note, ...], path: Path) -> str:
+    shown = [_located(markup, note, path) for note in notes[:_MOST_NOTES]]
+    return _bullets(shown + [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES))
+
+
+def _located(markup: PlainText, note: Note, path: Path) -> str:
+    where = "line " if note.span.path == path else f"{note.span.path.name}:"
+    return markup.text(f"{where}{note.span.line + 1}: {note.message}")
+
+
+def _bullets(items: list[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def shorten(excerpt: str) -> str:
+    """Cut the middle out of the maps and out of the region, so that `omp.target` itself always shows."""
+    lines = excerpt.rstrip("\n").split("\n")
+    target = next((number for number, line in enumerate(lines) if _TARGET.match(line)), 0)
+    return "\n".join(_cut(lines[:target], _MOST_MAP_LINES) + _cut(lines[target:], _MOST_REGION_LINES))
+
+
+def _cut(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most + 1:
+        return lines
+    head, tail = lines[: most * 2 // 3], lines[most * 2 // 3 - most :]
+    indent = " " * (len(head[-1]) - len(head[-1].lstrip()))
+    return [*head, f"{indent}// ... {len(lines) - most} more lines ...", *tail]

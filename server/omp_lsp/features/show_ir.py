@@ -1,0 +1,50 @@
+"""Writes a kernel's IR to a read-only file and opens it: some editors can show only real files."""
+
+import asyncio
+from functools import partial
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from compiler_core.analysis import Analysis
+from compiler_core.codegen.products import DeviceCode
+from compiler_core.results import Kernel, Side
+from omp_lsp.commands import SHOW_DEVICE_IR, SHOW_HOST_IR, Target, analyse, register_command
+from omp_lsp.files import READ_ONLY, cache_folder, write_atomically
+from omp_lsp.kernels import kernel_at
+from omp_lsp.previews import HOST_STAGES, NO_HOST_STAGE, preview
+from omp_lsp.server import Server
+from omp_lsp.text import printable
+
+_SUFFIXES = {"pft": ".pft", "mlir": ".mlir", "llvm": ".ll"}
+
+
+def register(server: Server) -> None:
+    register_command(server, SHOW_DEVICE_IR, partial(show, side="device"))
+    register_command(server, SHOW_HOST_IR, partial(show, side="host"))
+
+
+async def show(server: Server, target: Target, side: Side) -> dict[str, str]:
+    if side == "host" and target.stage not in HOST_STAGES:
+        raise JsonRpcInvalidParams(NO_HOST_STAGE)
+
+    def prepare(analysis: Analysis) -> tuple[Kernel, str | DeviceCode]:
+        kernel = kernel_at(analysis, target.path, target.line)
+        arch = target.arch or analysis.arch(target.path)
+        return kernel, preview(analysis, target.path, target.line, side, target.stage, arch)
+
+    kernel, shown = await analyse(server, target, prepare)
+    directive = kernel.region.directive
+    if isinstance(shown, str):
+        text, suffix = printable(shown), _SUFFIXES[target.stage]
+    else:
+        compiled = await asyncio.to_thread(server.worker.compile, shown, directive)
+        text, suffix = compiled.asm, compiled.asm_suffix
+
+    file = cache_folder(target.path) / f"{target.path.stem}-{directive.line + 1}.{side}{suffix}"
+    write_atomically(file, text.encode(), READ_ONLY)
+    if server.client_offers("window.show_document.support"):
+        server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
+    else:
+        server.tell(f"The {side} IR is in {file}")
+    return {"uri": file.as_uri(), "text": text}

@@ -1,0 +1,50 @@
+"""Sets Python up for a compiler: deep recursion, and a large heap that lives long."""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import BinaryIO, TypeVar
+
+T = TypeVar("T")
+
+RECURSION_LIMIT = 20_000
+STACK_BYTES = 512 * 2**20  # Address space only: pages are committed as the stack grows.
+
+
+def start_deep_thread(work: Callable[[], T]) -> Future[T]:
+    """Run `work` where it can recurse to the limit. The thread does not keep the process alive."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    usual = threading.stack_size(STACK_BYTES)
+    threading.Thread(target=run, daemon=True).start()
+    threading.stack_size(usual)
+    return outcome
+
+
+def tune_collector() -> None:
+    gc.set_threshold(100_000, 20, 100)
+
+
+def freeze_survivors() -> None:
+    """Spare later collections the cached results. Call it between jobs: a frozen cycle is never freed."""
+    heap_has_grown = any(gc.get_count()[1:])
+    if heap_has_grown:
+        gc.collect()
+        gc.freeze()
+
+
+def claim_stdout() -> BinaryIO:
+    """Take standard output for a protocol. Whatever else is printed goes to standard error."""
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return channel

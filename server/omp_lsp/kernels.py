@@ -1,0 +1,33 @@
+"""Finding and describing a kernel, for the editor and the command line alike."""
+
+from pathlib import Path
+
+from compiler_core.analysis import Analysis
+from compiler_core.results import Kernel, Mode, Note, Refusal
+from omp_lsp.faults import refusing_on_fault, whole_line
+
+MODES: dict[Mode, str] = {"spmd": "SPMD kernel", "generic": "Generic-mode kernel"}
+
+
+def kernel_at(analysis: Analysis, path: Path, line: int) -> Kernel:
+    kernel = analysis.kernel_at(path, line)
+    if kernel is None:
+        raise Refusal(Note(whole_line(path, line), "this line is not in a target region"))
+    return kernel
+
+
+def facts(kernel: Kernel) -> dict[str, list[str]]:
+    """Pieces of source text, grouped under labels such as `firstprivate (implicit)`."""
+    groups: dict[str, list[str]] = {}
+    for variable in kernel.variables:
+        label = f"{variable.treatment} (implicit)" if variable.implicit else variable.treatment
+        groups.setdefault(label, []).append(variable.name)
+    if kernel.host_eval:
+        groups["evaluated on the host"] = list(kernel.host_eval)
+    return groups
+
+
+def chosen_kernels(analysis: Analysis, path: Path, line: int | None) -> tuple[Kernel, ...]:
+    """The kernel at a line or, with no line, all in the file."""
+    with refusing_on_fault(whole_line(path, line or 0)):
+        return analysis.kernels(path) if line is None else (kernel_at(analysis, path, line),)

@@ -1,0 +1,54 @@
+"""Writes a hover as Markdown or as plain text. Whatever it is given stays text."""
+
+import re
+
+from lsprotocol import types
+
+from omp_lsp.text import printable
+
+
+class PlainText:
+    kind = types.MarkupKind.PlainText
+
+    def text(self, text: str) -> str:
+        return text
+
+    def strong(self, text: str) -> str:
+        return text
+
+    def code(self, text: str) -> str:
+        return text
+
+    def block(self, text: str, language: str) -> str:
+        return text
+
+    def content(self, paragraphs: list[str]) -> types.MarkupContent:
+        return types.MarkupContent(self.kind, printable("\n\n".join(paragraphs)))
+
+
+class Markdown(PlainText):
+    kind = types.MarkupKind.Markdown
+
+    def text(self, text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>&~|$#]", r"\\\g<0>", _one_line(text))
+
+    def strong(self, text: str) -> str:
+        return f"**{self.text(text)}**"
+
+    def code(self, text: str) -> str:
+        fence = _fence(text, shortest=1)
+        padding = " " if "`" in text else ""
+        return f"{fence}{padding}{_one_line(text)}{padding}{fence}"
+
+    def block(self, text: str, language: str) -> str:
+        fence = _fence(text, shortest=3)
+        return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _fence(text: str, shortest: int) -> str:
+    """More backticks than the text has in a row, so that it cannot close the fence."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,57 @@
+"""What the features share: the connection, the open documents, the analysis thread and the worker."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from compiler_core import __version__
+from compiler_core.analysis import Analysis
+from omp_lsp.documents import Document, Encoding
+from omp_lsp.scheduler import Scheduler, Superseded
+from omp_lsp.text import printable
+from omp_lsp.worker import Worker
+
+T = TypeVar("T")
+
+
+class Server(LanguageServer):
+    def __init__(self, worker: Worker) -> None:
+        super().__init__("omp-lsp", __version__)
+        self.documents: dict[str, Document] = {}
+        """The newest version of each, by URI. The analysis thread may be some versions behind."""
+        self.scheduler = Scheduler()
+        self.worker = worker
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding(self.workspace.position_encoding or "utf-16")
+
+    def client_offers(self, capability: str) -> Any:
+        return get_capability(self.client_capabilities, capability)
+
+    async def read(self, uri: str, work: Callable[[Analysis, Document], T]) -> T | None:
+        """Answer a question about an open document, unless an edit overtakes it."""
+        document = self.documents.get(uri)
+        if document is None:
+            return None
+        answer = self.scheduler.request(
+            lambda workspace: work(workspace.analysis(document.path), document),
+            is_superseded=lambda: not self.is_current(document),
+        )
+        try:
+            return await asyncio.wrap_future(answer)
+        except Superseded:
+            raise JsonRpcException("The document has changed.", types.LSPErrorCodes.ContentModified) from None
+
+    def is_current(self, document: Document) -> bool:
+        return self.documents.get(document.uri) is document
+
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        inert = printable(message).replace("](", "] (")  # VS Code would make a link, even to a command.
+        self.window_show_message(types.ShowMessageParams(kind, inert))

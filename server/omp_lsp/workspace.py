@@ -1,0 +1,87 @@
+"""The editor's world as the analysis thread sees it: folders, settings, buffers, and an analysis a root."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from compiler_core.analysis import CONFIGURATION_FILE, Analysis, find_root
+from omp_lsp.documents import Document
+from omp_lsp.text import split_lines
+
+Settings = Mapping[str, object]
+
+
+class Workspace:
+    def __init__(self, should_cancel: Callable[[], bool]) -> None:
+        self.documents: dict[Path, Document] = {}
+        """The most recently edited comes last."""
+        self._should_cancel = should_cancel
+        self._analyses: dict[Path, Analysis] = {}
+        self._folders: Sequence[Path] = ()
+        self._settings: Mapping[Path | None, Settings] = {}
+
+    def analysis(self, path: Path) -> Analysis:
+        root = self._root(path)
+        if root not in self._analyses:
+            analysis = Analysis(root, should_cancel=self._should_cancel)
+            analysis.set_editor_settings(self._settings_for(root))
+            for document in self.documents.values():
+                if document.path.is_relative_to(root):
+                    analysis.set_buffer(document.path, document.text)
+            self._analyses[root] = analysis
+        return self._analyses[root]
+
+    def lines(self, analysis: Analysis, path: Path) -> list[str]:
+        document = self.documents.get(path)
+        return document.lines if document else split_lines(analysis.text(path) or "")
+
+    def put(self, document: Document) -> None:
+        self.documents.pop(document.path, None)
+        self.documents[document.path] = document
+        self._set_buffer(document.path, document.text)
+
+    def close(self, path: Path) -> None:
+        del self.documents[path]
+        self._set_buffer(path, None)
+        self._drop_idle_analyses()
+
+    def files_changed(self, paths: Sequence[Path]) -> None:
+        for analysis in self._analyses.values():
+            analysis.files_changed(paths)
+
+    def set_folders(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+        self._drop_idle_analyses()
+
+    def set_settings(self, settings: Mapping[Path | None, Settings]) -> None:
+        """Each folder's settings. Those under None hold wherever no others do."""
+        self._settings = settings
+        for root, analysis in self._analyses.items():
+            analysis.set_editor_settings(self._settings_for(root))
+
+    def _root(self, path: Path) -> Path:
+        """As on the command line, except that only a configuration file leads out of an open folder."""
+        folder = self._folder(path)
+        root = find_root(path, default=folder)
+        if folder and not root.is_relative_to(folder) and not (root / CONFIGURATION_FILE).is_file():
+            return folder
+        return root
+
+    def _folder(self, path: Path) -> Path | None:
+        return max(filter(path.is_relative_to, self._folders), key=lambda f: len(f.parts), default=None)
+
+    def _settings_for(self, root: Path) -> Settings:
+        return self._settings.get(self._folder(root), self._settings.get(None, {}))
+
+    def _set_buffer(self, path: Path, text: str | None) -> None:
+        for root, analysis in self._analyses.items():
+            if path.is_relative_to(root):
+                analysis.set_buffer(path, text)
+
+    def _drop_idle_analyses(self) -> None:
+        """Outside the folders nothing tells us of changes on disk, so results last only while in use."""
+        in_use = set(map(self._root, self.documents))
+        self._analyses = {
+            root: analysis
+            for root, analysis in self._analyses.items()
+            if root in in_use or self._folder(root)
+        }
