@@ -24,7 +24,7 @@ export async function findServer(): Promise<string> {
     configured
       ? `The setting omp-lsp.serverPath is "${configured}", which is not a program that can be run.`
       : "The omp-lsp server is not in the active Python environment or on PATH. " +
-          'Install it with `pip install ".[cuda]"` in a clone of omp-lsp, or set omp-lsp.serverPath.',
+          "Install it with pip from a clone of omp-lsp, or give its path.",
   );
 }
 

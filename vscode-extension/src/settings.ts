@@ -11,6 +11,6 @@ export function writtenSettings(scope: vscode.Uri | undefined): Record<string, u
     const found = settings.inspect(key);
     return (found?.workspaceFolderValue ?? found?.workspaceValue ?? found?.globalValue) !== undefined;
   };
-  const keys = Object.keys(settings).filter((key) => key !== "serverPath" && isWritten(key));
+  const keys = Object.keys(settings).filter(isWritten);
   return Object.fromEntries(keys.map((key) => [key, settings.get(key)]));
 }

@@ -27,7 +27,8 @@ export async function withEditor(home: string, file: string, use: (page: Page) =
   const program = process.env.CODE_SERVER ?? which.sync("code-server");
   // code-server needs the Node that was installed beside it.
   const PATH = [path.dirname(program), process.env.PATH].join(path.delimiter);
-  const env = { PATH, HOME: home, EXTENSIONS_GALLERY: "{}" };
+  // VSCODE_CLI keeps a login shell's PATH from replacing ours.
+  const env = { PATH, HOME: home, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1" };
   const state = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
   fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
   fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
@@ -64,7 +65,7 @@ async function browse(address: string, file: string, use: (page: Page) => Promis
   const browser = await chromium.launch({ executablePath: which.sync("chromium"), args: OFFLINE_BROWSER });
   try {
     const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
-    page.setDefaultTimeout(90_000);
+    page.setDefaultTimeout(60_000);
     const payload = JSON.stringify([["openFile", `vscode-remote://${address}${file}`]]);
     const query = new URLSearchParams({ folder: path.dirname(file), payload });
     await page.goto(`http://${address}/?${query.toString()}`);

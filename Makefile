@@ -1,0 +1,40 @@
+PYTHON ?= $(if $(shell command -v python3.11),python3.11,python3)
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/.installed
+NODE_MODULES := vscode-extension/node_modules/.package-lock.json
+
+.PHONY: demo test lint vsix test-editor
+
+# Check, preview and build a kernel from examples/.
+demo: $(INSTALLED)
+	@PATH="$(BIN):$$PATH" sh examples/demo.sh
+
+test: $(INSTALLED)
+	"$(BIN)/pytest" $(PYTEST_FLAGS)
+
+lint: $(INSTALLED) $(NODE_MODULES)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	npm --prefix vscode-extension run lint
+
+vsix: $(NODE_MODULES)
+	mkdir -p dist
+	npm --prefix vscode-extension run package
+
+# Drive the packaged extension in real VS Code. See docs/editors.md for what it needs.
+test-editor: $(INSTALLED) vsix
+	PATH="$(BIN):$$PATH" npm --prefix vscode-extension run test
+
+$(INSTALLED): pyproject.toml
+	@echo "Installing omp-lsp into $(VENV); the first time takes a minute or two."
+	@test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
+	@"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[dev]'
+	@"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[cuda]' 2>"$(VENV)/cuda.log" || \
+	  echo "NVIDIA's tools did not install (see $(VENV)/cuda.log). Builds still write PTX, but no cubin."
+	@touch "$@"
+
+$(NODE_MODULES): vscode-extension/package-lock.json
+	npm --prefix vscode-extension ci --no-audit --no-fund

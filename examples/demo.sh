@@ -1,0 +1,20 @@
+#!/bin/sh
+# A short tour of omp-lsp, for `make demo`.
+set -eu
+cd "$(dirname "$0")/.."
+
+if [ -t 1 ]; then bold='\033[1m' dim='\033[2m' plain='\033[0m'; else bold='' dim='' plain=''; fi
+
+step() {
+  printf "\n$bold%s$plain\n" "$1"
+  shift
+  printf "$dim\$ %s$plain\n\n" "$*"
+  "$@"
+}
+
+step "1. Find the mistakes in a file, with no compiler" omp-lsp check examples/mistakes.f90 || [ $? -eq 1 ]
+step "2. See how each kernel of a correct program runs, and what it copies" omp-lsp kernels examples/heat.f90
+step "3. Read the device IR of the stencil" omp-lsp ir examples/heat.f90 --line 12
+step "4. Build both kernels for an NVIDIA GPU" omp-lsp build examples/heat.f90 -o build/demo
+
+printf "\nFor all this as you type, see docs/editors.md.\n"
