@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 _CATEGORIES: dict[str, Category] = {"INTEGER": "integer", "REAL": "real", "LOGICAL": "logical"}
 _HOLLERITH = re.compile(r"[\d\s]+[hH]")
-_QUOTE = re.compile("['\"]")
+_BOZ = re.compile("([bozx]?)['\"]([0-9a-f]+)['\"]([bozx]?)")
 
 
 def same(value: T) -> T:
@@ -81,7 +81,10 @@ def number(token: Token) -> Constant:
 
 
 def boz(token: Token) -> Constant:
-    before, digits, *_, after = _QUOTE.split("".join(token.text.lower().split()))
+    parts = _BOZ.fullmatch("".join(token.text.lower().split()))
+    if parts is None:
+        raise ParseError("this is not a binary, octal or hexadecimal constant", token.start, token.end)
+    before, digits, after = parts.groups()
     return Constant("boz", (before or after).replace("x", "z") + digits, None, token.start, token.end)
 
 

@@ -22,7 +22,8 @@ class Constant(Node):
 
     category: Category
     value: str
-    """Lower-case text without the kind (`12`, `1.5d0`, `true`, `zff`), or a string's own characters."""
+    """Lower-case text without the kind (`12`, `1.5d0`, `true`, `zff`), or a string's own characters.
+    The `.nil.` of a conditional argument is the logical `nil`."""
     kind: Name | Constant | None
     start: int
     end: int
