@@ -84,7 +84,7 @@ def _cached_parser() -> Lark:
 
 @cache
 def _start_states() -> dict[str, _State]:
-    """Lark's tables with states and callbacks linked directly, which parses a third faster than its driver."""
+    """Lark's tables with states and callbacks linked, which parses a third faster than its driver."""
     tables: Any = _cached_parser().parse_interactive(start=_STARTS[0]).parser_state.parse_conf
     reductions = {
         rule: (len(rule.expansion), str(rule.origin.name), build) for rule, build in tables.callbacks.items()
