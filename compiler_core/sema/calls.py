@@ -1,0 +1,221 @@
+"""References to procedures: matching arguments to dummies, and choosing among a generic's specifics."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from compiler_core.sema.arguments import Actual, in_dummy_order
+from compiler_core.sema.intrinsic_calls import intrinsic_call
+from compiler_core.sema.symbols import (
+    Binding,
+    Generic,
+    IntrinsicProcedure,
+    Procedure,
+    Record,
+    Signature,
+    StatementFunction,
+    Symbol,
+    Unknown,
+    Variable,
+)
+from compiler_core.sema.typed import Call, Expr, Invalid, Let, StructureConstructor, invalid
+from compiler_core.sema.types import NO_TYPE, Type, unknown
+from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
+from compiler_core.syntax import expressions as syntax
+
+if TYPE_CHECKING:
+    from compiler_core.sema.typer import Typer
+
+
+def _actuals(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
+    return [
+        Actual(node.name, typer.expr(node.value))
+        if isinstance(node, syntax.Keyword)
+        else Actual(None, typer.expr(node))
+        for node in nodes
+    ]
+
+
+def _first_invalid(actuals: Sequence[Actual]) -> Expr | None:
+    return next((actual.value for actual in actuals if isinstance(actual.value, Invalid)), None)
+
+
+def subroutine(typer: Typer, target: syntax.Expr, args: Sequence[syntax.Expr]) -> Expr:
+    if isinstance(target, syntax.Name):
+        return named(typer, target.id, args, function=False)
+    if isinstance(target, syntax.Component):
+        holder = typer.expr(target.base)
+        if (
+            call := holder
+            if isinstance(holder, Invalid)
+            else type_bound(typer, holder, target.member, args, function=False)
+        ):
+            return call
+    return invalid("calls through procedure pointers are not supported")
+
+
+def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
+    symbol, actuals = typer.scope.lookup(name), _actuals(typer, args)
+    if isinstance(symbol, Unknown):
+        return invalid(symbol.reason)
+    if problem := _first_invalid(actuals):
+        return problem
+    if isinstance(symbol, Generic):
+        if call := _choose(typer, [(specific, actuals) for specific in symbol.specifics]):
+            return call
+        if name not in FUNCTIONS and symbol.record is None:
+            return invalid(f"no known specific procedure of `{name}` takes these arguments")
+        symbol = symbol.record
+    match symbol:
+        case Procedure():
+            return _call(typer, symbol, actuals, function)
+        case Record():
+            return _structure(typer, symbol, actuals)
+        case StatementFunction(dummies=dummies, body=body) if len(dummies) == len(actuals):
+            values = tuple(typer.converted(a.value, d.type) for a, d in zip(actuals, dummies, strict=True))
+            return body if isinstance(body, Invalid) else Let(body.type, 0, dummies, values, body)
+        case Variable(attributes=attributes) if "dummy" in attributes:
+            return _call(typer, Procedure(name, result=symbol.type, indirect=True), actuals, function)
+        case None | Variable() | IntrinsicProcedure():
+            return _intrinsic_or_external(typer, symbol.name if symbol else name, symbol, actuals, function)
+    return invalid(f"`{name}` cannot be called with these arguments")
+
+
+def _intrinsic_or_external(
+    typer: Typer, name: str, declared: Symbol | None, actuals: list[Actual], function: bool
+) -> Expr:
+    if function and name in FUNCTIONS:
+        return intrinsic_call(FUNCTIONS[name], actuals)
+    if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):
+        return invalid(f"the intrinsic `{name}` is not supported")
+    symbol = declared or typer.scope.resolve(name)
+    if isinstance(symbol, Unknown) and (function or not symbol.undeclared):
+        return invalid(symbol.reason)
+    result = symbol.type if isinstance(symbol, Variable) else None
+    return _call(typer, Procedure(name, result=result), actuals, function)
+
+
+def _call(typer: Typer, procedure: Procedure, actuals: Sequence[Actual], function: bool) -> Expr:
+    signature = typer.program.signature(procedure)
+    if signature is None:
+        type_ = (
+            (procedure.result or unknown(f"the type of `{procedure.name}` is unknown"))
+            if function
+            else NO_TYPE
+        )
+        if procedure.unit or any(actual.keyword for actual in actuals):
+            return invalid(f"the interface of `{procedure.name}` is unknown")
+        return (
+            Call(type_, 0, procedure, None, tuple(a.value for a in actuals))
+            if type_.is_known
+            else Invalid(type_, 0)
+        )
+    arguments = _bind(signature, actuals)
+    if arguments is None or function != (signature.result is not None):
+        return invalid(f"this reference does not match the interface of `{procedure.name}`")
+    return _bound_call(procedure, signature, arguments)
+
+
+def _bound_call(procedure: Procedure, signature: Signature, arguments: tuple[Expr | None, ...]) -> Expr:
+    type_, rank = (signature.result.type, signature.result.rank) if signature.result else (NO_TYPE, 0)
+    if "elemental" in signature.prefixes:
+        rank = max((argument.rank for argument in arguments if argument), default=0)
+    return Call(type_, rank, procedure, signature, arguments) if type_.is_known else Invalid(type_, 0)
+
+
+def _bind(signature: Signature, actuals: Sequence[Actual]) -> tuple[Expr | None, ...] | None:
+    arguments = in_dummy_order([dummy.name for dummy in signature.dummies], actuals)
+    for dummy, argument in zip(signature.dummies, arguments or (), strict=False):
+        if argument is None and isinstance(dummy, Variable) and "optional" not in dummy.attributes:
+            return None
+    return arguments
+
+
+def accepts(typer: Typer, dummy: Type, actual: Type) -> bool:
+    if dummy.category != "derived":
+        return (dummy.category, dummy.kind) == (actual.category, actual.kind)
+    ref = actual.record
+    while ref is not None and ref != dummy.record and dummy.polymorphic:
+        record = typer.program.record(ref, typer.scope)
+        ref = record.parent if record else None
+    return ref == dummy.record
+
+
+def _choose(typer: Typer, candidates: Sequence[tuple[Symbol, Sequence[Actual]]]) -> Expr | None:
+    """The specific whose dummies match in type, kind and rank, or else an elemental one."""
+    elemental = None
+    for procedure, actuals in candidates:
+        if not isinstance(procedure, Procedure) or not (signature := typer.program.signature(procedure)):
+            continue
+        if (arguments := _bind(signature, actuals)) is None:
+            continue
+        pairs = [(dummy, value) for dummy, value in zip(signature.dummies, arguments, strict=True) if value]
+        if all(
+            isinstance(dummy, Variable) and accepts(typer, dummy.type, value.type) for dummy, value in pairs
+        ):
+            if all(isinstance(dummy, Variable) and dummy.rank == value.rank for dummy, value in pairs):
+                return _bound_call(procedure, signature, arguments)
+            if "elemental" in signature.prefixes:
+                elemental = _bound_call(procedure, signature, arguments)
+    return elemental
+
+
+def _bound_procedure(binding: Binding, holder: Expr) -> Symbol:
+    dispatched = holder.type.polymorphic and binding.overridable
+    procedure = binding.procedure
+    return replace(procedure, indirect=True) if dispatched and isinstance(procedure, Procedure) else procedure
+
+
+def _specific_bindings(record: Record, name: str) -> list[Binding]:
+    names = [specific for generic, specific in record.generics if generic == name] or [name]
+    return [binding for each in names if (binding := record.binding(each))]
+
+
+def type_bound(
+    typer: Typer, holder: Expr, name: str, args: Sequence[syntax.Expr], *, function: bool
+) -> Expr | None:
+    """The call `holder%name(args)`, or `None` if `name` is not a binding."""
+    record = typer.record_of(holder.type)
+    if record is None or not (bindings := _specific_bindings(record, name)):
+        return None
+    actuals = _actuals(typer, args)
+    candidates = [
+        (
+            _bound_procedure(each, holder),
+            actuals if each.passed is None else [Actual(each.passed or None, holder), *actuals],
+        )
+        for each in bindings
+    ]
+    if problem := _first_invalid(actuals):
+        return problem
+    if len(candidates) == 1 and isinstance(candidates[0][0], Procedure):
+        return _call(typer, candidates[0][0], candidates[0][1], function)
+    return _choose(typer, candidates) or invalid(f"no known binding `{name}` takes these arguments")
+
+
+def defined(typer: Typer, generic: str, operands: Sequence[Expr]) -> Expr | None:
+    """The call that a defined operator or assignment, such as `operator(+)`, stands for."""
+    symbol = typer.scope.lookup(generic)
+    if isinstance(symbol, Unknown):
+        return invalid(symbol.reason)
+    specifics = list(symbol.specifics) if isinstance(symbol, Generic) else []
+    for operand in operands:
+        if record := typer.record_of(operand.type):
+            specifics += [_bound_procedure(each, operand) for each in _specific_bindings(record, generic)]
+    actuals = [Actual(None, operand) for operand in operands]
+    return _choose(typer, [(specific, actuals) for specific in specifics])
+
+
+def _structure(typer: Typer, record: Record, actuals: Sequence[Actual]) -> Expr:
+    given = in_dummy_order([component.name for component in record.components], actuals)
+    if given is None or record.gap:
+        return invalid(record.gap or f"these values do not match the components of `{record.name}`")
+    values = []
+    for component, value in zip(record.components, given, strict=True):
+        value = typer.converted(value, component.type) if value and not component.is_indirect else value
+        if isinstance(value, Invalid):
+            return value
+        values.append((component, value or component.initial))
+    return StructureConstructor(Type("derived", record=record.ref), 0, tuple(values))

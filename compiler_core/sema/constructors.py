@@ -1,0 +1,89 @@
+"""Array constructors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from compiler_core.sema.fold import MAX_FOLDED_ELEMENTS
+from compiler_core.sema.symbols import Constant, Symbol, Variable
+from compiler_core.sema.typed import (
+    ArrayConstructor,
+    Const,
+    Expr,
+    ImpliedDo,
+    Invalid,
+    integer_value,
+    invalid,
+    scalar,
+)
+from compiler_core.sema.types import INTEGER, Owner, Type
+from compiler_core.syntax import expressions as syntax
+
+if TYPE_CHECKING:
+    from compiler_core.sema.typer import Typer
+
+# Implied loops are written out so that they fold, up to this many iterations in one constructor.
+_MAX_UNROLLED = 5000
+
+
+def index_variable(typer: Typer, name: str, spec: syntax.TypeSpec | None, owner: Owner) -> Variable:
+    """The index of an implied loop, `forall` or `do concurrent`, which takes only its type from outside."""
+    outer = typer.scope.resolve(name)
+    type_ = typer.type(spec) if spec else outer.type if isinstance(outer, Variable) else INTEGER
+    return Variable(name, owner, type_, attributes=frozenset({"construct"}))
+
+
+def _leaves(items: Sequence[Expr | ImpliedDo]) -> Iterator[Expr]:
+    for item in items:
+        if isinstance(item, ImpliedDo):
+            yield from _leaves(item.items)
+        else:
+            yield item
+
+
+class _Items:
+    def __init__(self, type_: Type | None) -> None:
+        self.type = type_
+        self._budget = _MAX_UNROLLED
+
+    def typed(self, typer: Typer, nodes: Sequence[syntax.Expr]) -> Iterator[Expr | ImpliedDo]:
+        for node in nodes:
+            if isinstance(node, syntax.ImpliedDo):
+                yield from self._loop(typer, node)
+            else:
+                value = typer.expr(node)
+                self.type = self.type or value.type.declared
+                yield typer.converted(value, self.type)
+
+    def _loop(self, typer: Typer, node: syntax.ImpliedDo) -> Iterator[Expr | ImpliedDo]:
+        owner = Owner(typer.scope.owner.unit, -2 - node.start)
+        index = index_variable(typer, node.variable.id, node.type, owner)
+        low, high = typer.integer(node.low), typer.integer(node.high)
+        step = typer.integer(node.step) if node.step else scalar(INTEGER, 1)
+        first, last, stride = map(integer_value, (low, high, step))
+
+        def items(symbol: Symbol) -> Iterator[Expr | ImpliedDo]:
+            return self.typed(typer.within(typer.scope.nested(owner, {index.name: symbol})), node.items)
+
+        if first is not None and last is not None and stride and 0 <= (last - first) // stride < self._budget:
+            self._budget -= (last - first) // stride + 1
+            for value in range(first, last + (1 if stride > 0 else -1), stride):
+                yield from items(Constant(index.name, scalar(index.type, value)))
+        else:
+            low, high, step = (typer.converted(each, index.type) for each in (low, high, step))
+            yield ImpliedDo(index, low, high, step, tuple(items(index)))
+
+
+def array(typer: Typer, node: syntax.ArrayConstructor) -> Expr:
+    builder = _Items(typer.type(node.type) if node.type else None)
+    items = tuple(builder.typed(typer, node.items))
+    if problem := next((leaf for leaf in _leaves(items) if isinstance(leaf, Invalid)), None):
+        return problem
+    if builder.type is None or not builder.type.is_known:
+        return invalid("the type of an array constructor is unknown")
+    constants = [item for item in items if isinstance(item, Const)]
+    size = sum(len(constant.values) for constant in constants)
+    if len(constants) == len(items) and size <= MAX_FOLDED_ELEMENTS:
+        return Const(builder.type, 1, tuple(value for each in constants for value in each.values), (size,))
+    return ArrayConstructor(builder.type, 1, items)

@@ -1,0 +1,75 @@
+"""The scopes that constructs open inside a procedure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from compiler_core.pft import nodes as pft
+from compiler_core.sema.constructors import index_variable
+from compiler_core.sema.declare import block_scope
+from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.scope import Gap
+from compiler_core.sema.symbols import Bounds, Form, Symbol, Unknown, Variable
+from compiler_core.sema.typed import Invalid
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import Owner, Type
+from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Expr, Name
+
+
+def _alias(typer: Typer, name: str, selector: Expr, owner: Owner, type_: Type | None = None) -> Symbol:
+    value = typer.expr(selector)
+    if isinstance(value, Invalid):
+        return Unknown(name, value.type.reason)
+    dims = (Bounds(None, None),) * value.rank
+    form: Form = "assumed-shape" if dims else "explicit"
+    return Variable(name, owner, type_ or value.type, dims, form, frozenset({"construct"}))
+
+
+def concurrent_typer(typer: Typer, control: stmt.Concurrent, index: int) -> Typer:
+    owner = Owner(typer.scope.owner.unit, index)
+    names = [each.variable.id for each in control.ranges]
+    return typer.within(
+        typer.scope.nested(owner, {n: index_variable(typer, n, control.type, owner) for n in names})
+    )
+
+
+def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) -> Typer:
+    """The typer for what `node` holds. `parent` is the construct of a branch."""
+    owner = Owner(typer.scope.owner.unit, node.index)
+    symbols: dict[str, Symbol] = {}
+    match node:
+        case pft.BlockConstruct():
+            return typer.within(block_scope(typer.program, typer.scope, node))
+        case pft.BrokenConstruct():
+            gaps = (*typer.scope.gaps, Gap("the construct around it has a syntax error"))
+            return typer.within(replace(typer.scope.nested(owner, {}), gaps=gaps))
+        case (
+            pft.DoConstruct(stmt=stmt.Do(stmt.Concurrent() as control))
+            | pft.Construct(stmt=stmt.Forall(control))
+        ):
+            return concurrent_typer(typer, control, node.index)
+        case pft.Construct(stmt=stmt.Associate(associations) | stmt.ImageBlock(associations=associations)):
+            symbols = {
+                each.alias.id: _alias(typer, each.alias.id, each.selector, owner) for each in associations
+            }
+        case pft.Branch(stmt=stmt.Case() as case) if isinstance(parent, pft.SelectConstruct):
+            select = parent.stmt
+            alias = select.alias or select.selector
+            if select.kind != "case" and isinstance(alias, Name):
+                guard = (
+                    replace(typer.type(case.type), polymorphic=case.kind == "class") if case.type else None
+                )
+                symbols = {alias.id: _alias(typer, alias.id, select.selector, owner, guard)}
+    return typer.within(typer.scope.nested(owner, symbols)) if symbols else typer
+
+
+def with_typers(
+    typer: Typer, body: Iterable[Statement], parent: Statement | None = None
+) -> Iterator[tuple[Statement, Typer]]:
+    """Every node of `body` at any depth, in source order, with the typer for its own statement."""
+    for node in body:
+        yield node, typer
+        if not isinstance(node, pft.Simple):
+            yield from with_typers(inner_typer(typer, node, parent), nested_in(node), node)

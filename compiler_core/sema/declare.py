@@ -1,0 +1,233 @@
+"""Builds the scope of a program unit, interface body or `block` construct."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from compiler_core.pft.nodes import BlockConstruct, Specification, UnitId
+from compiler_core.sema import entities
+from compiler_core.sema.drafts import Draft, Drafts
+from compiler_core.sema.imports import imported, merged
+from compiler_core.sema.scope import DEFAULT_IMPLICIT, Gap, Program, Scope
+from compiler_core.sema.symbols import (
+    Declarative,
+    Generic,
+    IntrinsicProcedure,
+    Namelist,
+    Procedure,
+    Signature,
+    StatementFunction,
+    Symbol,
+    Unknown,
+    Variable,
+)
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import Owner
+from compiler_core.syntax.declarations import Header, ImplicitNone
+from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
+from compiler_core.syntax.statements import Assignment
+
+_BROKEN = Gap("a declaration has a syntax error", may_redeclare=True)
+_CUDA = Gap("this is a CUDA Fortran procedure")
+
+
+class _LazySymbols(Mapping[str, Symbol]):
+    """Resolves each name when it is first asked for, since a declaration may use a later one."""
+
+    def __init__(
+        self, known: dict[str, Symbol], pending: Iterable[str], resolve: Callable[[str], Symbol]
+    ) -> None:
+        self.known = known
+        self._pending = dict.fromkeys(pending)
+        self._resolve = resolve
+
+    def __getitem__(self, name: str) -> Symbol:
+        if name in self._pending:
+            del self._pending[name]
+            self.known[name] = Unknown(name, f"the declaration of `{name}` depends on itself")
+            self.known[name] = self._resolve(name)
+        return self.known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self.known, **self._pending})
+
+    def __len__(self) -> int:
+        return len({**self.known, **self._pending})
+
+    def complete(self) -> dict[str, Symbol]:
+        for name in list(self._pending):
+            self[name]
+        return self.known
+
+
+class _Builder:
+    def __init__(self, program: Program, outer: Scope, drafts: Drafts, given: Mapping[str, Symbol]) -> None:
+        """`outer` has the new scope's owner and host, and what it inherits; `given` needs no declaration."""
+        self.drafts = drafts
+        imports = imported(program, drafts, outer.owner.unit)
+        self.given = {**imports.symbols, **given}
+        local = [*drafts.entities, *drafts.types, *drafts.bodies, *drafts.generics]
+        self.symbols = _LazySymbols(dict(self.given), local, self._resolve)
+        self.symbols.known.update({name: Namelist(name) for name in drafts.namelists})
+        for name, directives in drafts.declaratives.items():
+            declared = Generic(name, tuple(Declarative(name, outer.owner, each) for each in directives))
+            self.symbols.known[name] = merged(self.given.get(name) or outer.lookup(name), declared)
+        for name in drafts.in_broken_statements - self.given.keys():
+            self.symbols.known[name] = Unknown(name, f"`{name}` is unknown, because {_BROKEN.reason}")
+        self.implicit = dict(outer.implicit)
+        scope = replace(
+            outer,
+            symbols=self.symbols,
+            implicit=self.implicit,
+            gaps=tuple(dict.fromkeys(imports.gaps + outer.gaps + (_BROKEN,) * drafts.is_broken)),
+            requirements=outer.requirements | imports.requirements | drafts.requirements,
+            commons={block: tuple(members) for block, members in drafts.commons.items()},
+            types=frozenset(drafts.types),
+        )
+        self.typer = Typer(program, scope)
+        for statement in drafts.implicit:
+            if not isinstance(statement, ImplicitNone):
+                for rule in statement.rules:
+                    self.implicit.update(dict.fromkeys(rule.letters, self.typer.type(rule.type)))
+            elif statement.specs != ("external",):
+                self.implicit.clear()
+
+    def finish(self) -> Scope:
+        return replace(self.typer.scope, symbols=self.symbols.complete())
+
+    def _resolve(self, name: str) -> Symbol:
+        if name not in self.drafts.generics:
+            return self._specific(name)
+        scope = self.typer.scope
+        specifics = [self._specific(n) if n == name else scope.resolve(n) for n in self.drafts.generics[name]]
+        extended = self._specific(name) if name in self.drafts.types else self.given.get(name)
+        if extended is None and scope.host:
+            extended = scope.host.lookup(name)
+        return merged(extended, Generic(name, tuple(specifics)))
+
+    def _specific(self, name: str) -> Symbol:
+        draft = self.drafts.entities.get(name)
+        if name in self.drafts.types:
+            return entities.record(self.typer, self.drafts.types[name])
+        if name in self.drafts.bodies:
+            return self._interface_body(name, bool(draft and draft.attributes & {"dummy", "pointer"}))
+        if draft is None:
+            return self.given.get(name) or Unknown(name, f"`{name}` is not declared")
+        return self._entity(draft)
+
+    def _entity(self, draft: Draft) -> Symbol:
+        attributes = draft.attributes
+        if "intrinsic" in attributes:
+            return IntrinsicProcedure(draft.name)
+        if attributes & {"parameter", "enumerator"}:
+            return entities.constant(self.typer, draft)
+        if "external" in attributes or (draft.type and draft.type.name == "procedure"):
+            return self._declared_procedure(draft)
+        attributes |= self.drafts.marks.get(draft.name, set()) | self.drafts.marks.get(
+            f"/{draft.common}/", set()
+        )
+        if (draft.initializer or self.drafts.saves_all) and not attributes & {"dummy", "result"}:
+            attributes.add("save")
+        return entities.variable(self.typer, draft)
+
+    def _declared_procedure(self, draft: Draft) -> Procedure:
+        procedure = Procedure(draft.name, indirect=bool(draft.attributes & {"dummy", "pointer"}))
+        if draft.type is None or draft.type.name != "procedure":
+            return replace(procedure, result=entities.declared_type(self.typer, draft))
+        like = (
+            self.typer.scope.lookup(draft.type.derived.id) if isinstance(draft.type.derived, Name) else None
+        )
+        return replace(procedure, signature=like.signature) if isinstance(like, Procedure) else procedure
+
+    def _interface_body(self, name: str, indirect: bool) -> Procedure:
+        body, host = self.drafts.bodies[name], self.typer.scope
+        outer = replace(host.nested(Owner(host.owner.unit, body.index), {}), implicit=DEFAULT_IMPLICIT)
+        assert body.header is not None
+        signature = signature_of(body.header, unit_scope_from(self.typer.program, outer, body, ()))
+        separate_in = host.owner.unit if "module" in signature.prefixes else None
+        return Procedure(name, signature=signature, indirect=indirect, separate_in=separate_in)
+
+    def add_statement_function(self, statement: Assignment) -> None:
+        target = statement.target
+        if not (isinstance(target, Apply) and isinstance(target.base, Name)):
+            return
+        scope, name = self.typer.scope, target.base.id
+        head = scope.resolve(name)
+        if isinstance(head, Unknown) and head.undeclared:
+            return
+        if (
+            not isinstance(head, Variable)
+            or head.rank
+            or not head.type.is_known
+            or "dummy" in head.attributes
+        ):
+            return
+        outers = [scope.resolve(arg.id) for arg in target.args if isinstance(arg, Name)]
+        owner = Owner(scope.owner.unit, -1)
+        dummies = tuple(
+            Variable(each.name, owner, each.type) for each in outers if isinstance(each, Variable)
+        )
+        if len(dummies) == len(target.args):
+            inner = self.typer.within(scope.nested(owner, {dummy.name: dummy for dummy in dummies}))
+            body = inner.converted(inner.expr(statement.value), head.type)
+            self.symbols.known[name] = StatementFunction(name, dummies, body)
+
+
+def result_name(header: Header) -> str | None:
+    name = header.result or header.name
+    return name.id if name and header.kind == "function" else None
+
+
+def signature_of(header: Header, scope: Scope) -> Signature:
+    alternate = Unknown("*", "alternate returns are not supported")
+    dummies = tuple(
+        scope.resolve(dummy.id) if isinstance(dummy, Name) else alternate for dummy in header.dummies
+    )
+    result = scope.lookup(result_name(header) or "")
+    binding = None
+    for attribute in header.attributes:
+        if attribute.name == "bind" and header.name:
+            values = (arg.value if isinstance(arg, Keyword) else arg for arg in attribute.args)
+            binding = next(
+                (value.value.strip() for value in values if isinstance(value, Constant)), header.name.id
+            )
+    prefixes = frozenset(attribute.name for attribute in header.attributes)
+    return Signature(dummies, result if isinstance(result, Variable) else None, prefixes, binding)
+
+
+def unit_scope_from(
+    program: Program, outer: Scope, spec: Specification, contained: Iterable[UnitId]
+) -> Scope:
+    drafts = Drafts(spec.declarations)
+    drafts.is_broken |= spec.broken
+    drafts.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
+    given: dict[str, Symbol] = {unit.name: Procedure(unit.name, unit) for unit in contained}
+    entries = [
+        each for each in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(each, Header)
+    ]
+    for statement in spec.late:
+        drafts.add(statement)
+    if header := spec.header:
+        drafts.add(header)
+        if name := result_name(header):
+            result = drafts.entity(name)
+            result.type = result.type or header.type
+            result.attributes.add("result")
+            for entry in entries:
+                if entry_result := entry.result or entry.name:
+                    drafts.entity(entry_result.id).attributes.update(("result", "equivalence"))
+        if header.name and outer.host is None and header.kind in ("subroutine", "function"):
+            given[header.name.id] = Procedure(header.name.id, outer.owner.unit)
+        if any(attribute.name == "attributes" for attribute in header.attributes):
+            outer = replace(outer, gaps=(*outer.gaps, _CUDA))
+    builder = _Builder(program, outer, drafts, given)
+    for candidate in spec.statement_functions:
+        if isinstance(candidate.stmt, Assignment):
+            builder.add_statement_function(candidate.stmt)
+    return builder.finish()
+
+
+def block_scope(program: Program, host: Scope, block: BlockConstruct) -> Scope:
+    outer = host.nested(Owner(host.owner.unit, block.index), {})
+    return _Builder(program, outer, Drafts(block.declarations), {}).finish()

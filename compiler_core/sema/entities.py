@@ -1,0 +1,147 @@
+"""From a draft to the variable, named constant or derived type that it declares."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from compiler_core.pft.nodes import TypeDefinition
+from compiler_core.sema import fold
+from compiler_core.sema.drafts import Draft
+from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
+from compiler_core.sema.typed import Const, Expr, Invalid, constant_shape, integer_value, invalid, scalar
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import INTEGER, RecordRef, Type, unknown
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.declarations import Declaration, Generic
+from compiler_core.syntax.statements import Action, BadStatement
+
+_ONE = scalar(INTEGER, 1)
+
+
+def declared_type(typer: Typer, draft: Draft) -> Type:
+    if draft.type:
+        return typer.type(draft.type, draft.length)
+    if "cray pointer" in draft.attributes:
+        return Type("integer", 8)
+    if "enumerator" in draft.attributes:
+        return INTEGER
+    # A missing include may hold its declaration; a missing module cannot.
+    gap = next((gap for gap in typer.scope.gaps if gap.may_redeclare), None)
+    implied = None if gap else typer.scope.implicit.get(draft.name[0])
+    return implied or unknown(
+        f"the type of `{draft.name}` is unknown" + (f", because {gap.reason}" if gap else "")
+    )
+
+
+def _shape(typer: Typer, draft: Draft) -> tuple[tuple[Bounds, ...], Form]:
+    dims = []
+    form: Form = "explicit"
+    for item in draft.shape or ():
+        lower, upper = (item.low, item.high) if isinstance(item, syntax.Triplet) else (None, item)
+        if isinstance(upper, syntax.AssumedRank):
+            return (), "assumed-rank"
+        if upper is None and draft.attributes & {"allocatable", "pointer"}:
+            return (Bounds(None, None),) * len(draft.shape or ()), "deferred"
+        if upper is None or isinstance(upper, syntax.Star):
+            form, upper = "assumed-size" if upper else "assumed-shape", None
+        dims.append(Bounds(typer.integer(lower) if lower else _ONE, typer.integer(upper) if upper else None))
+    return tuple(dims), form
+
+
+def variable(typer: Typer, draft: Draft) -> Variable:
+    dims, form = _shape(typer, draft)
+    type_ = declared_type(typer, draft)
+    if form == "assumed-rank":
+        type_ = unknown(f"`{draft.name}` has assumed rank")
+    declared = Variable(
+        draft.name, typer.scope.owner, type_, dims, form, frozenset(draft.attributes), None, draft.common
+    )
+    if draft.initializer is None:
+        return declared
+    initial = typer.expr(draft.initializer)
+    return replace(declared, initial=initial if declared.is_indirect else _fitted(typer, initial, declared))
+
+
+def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
+    """An initial value converted to the entity's type and spread over its shape."""
+    if not entity.type.is_known:
+        return Invalid(entity.type, 0)
+    assumed_length = entity.type.category == "character" and entity.type.length is None
+    value = value if assumed_length else typer.converted(value, entity.type)
+    if isinstance(value, Invalid) or not entity.rank:
+        return value
+    shape = constant_shape(entity)
+    if isinstance(value, Const) and not value.rank and shape and math.prod(shape) <= fold.MAX_FOLDED_ELEMENTS:
+        return Const(value.type, entity.rank, value.values * math.prod(shape), shape)
+    conforms = not isinstance(value, Const) or shape in (None, value.shape)
+    if value.rank == entity.rank and conforms:
+        return value
+    return invalid(f"the initial value of `{entity.name}` cannot be computed")
+
+
+def constant(typer: Typer, draft: Draft) -> Constant:
+    if draft.initializer is None:
+        if "enumerator" not in draft.attributes:
+            return Constant(draft.name, invalid(f"`{draft.name}` has no value"))
+        if draft.previous_enumerator is None:
+            return Constant(draft.name, scalar(INTEGER, 0))
+        previous = typer.expr(syntax.Name(draft.previous_enumerator, 0, 0))
+        return Constant(
+            draft.name,
+            previous if isinstance(previous, Invalid) else fold.binary(INTEGER, "+", previous, _ONE),
+        )
+    entity = variable(typer, draft)
+    assert entity.initial is not None
+    lowers = tuple(lower for bounds in entity.dims if (lower := integer_value(bounds.lower)) is not None)
+    if isinstance(entity.initial, Const) and len(lowers) == entity.rank:
+        return Constant(draft.name, replace(entity.initial, lower_bounds=lowers, name=draft.name))
+    if lowers != (1,) * entity.rank and not isinstance(entity.initial, Invalid):
+        return Constant(draft.name, invalid(f"the value of `{draft.name}` cannot be computed"))
+    return Constant(draft.name, entity.initial)
+
+
+def record(typer: Typer, definition: TypeDefinition) -> Record:
+    name = definition.stmt.name.id
+    result = Record(name, RecordRef(typer.scope.owner, name))
+    for attribute in definition.stmt.attributes:
+        if attribute.name == "extends" and isinstance(attribute.args[0], syntax.Name):
+            parent = typer.record_named(attribute.args[0].id)
+            inherited = replace(parent, name=name, ref=result.ref, parent=parent.ref) if parent else None
+            result = inherited or replace(result, gap=f"the parent of the type `{name}` is unknown")
+    if definition.stmt.parameters:
+        result = replace(result, gap=f"the type `{name}` has parameters")
+    components = list(result.components)
+    for line in definition.components:
+        if isinstance(line.stmt, BadStatement | Action):
+            result = replace(result, gap=f"the definition of the type `{name}` is incomplete")
+        elif isinstance(line.stmt, Declaration):
+            for entity in line.stmt.entities:
+                components.append(variable(typer, Draft(entity.name.id).absorb(line.stmt, entity)))
+    return _with_bindings(typer, replace(result, components=tuple(components)), definition)
+
+
+def _with_bindings(typer: Typer, result: Record, definition: TypeDefinition) -> Record:
+    bindings, generics, has_finalizer = list(result.bindings), list(result.generics), result.has_finalizer
+    for line in definition.bindings:
+        if isinstance(line.stmt, Generic):
+            generics += [(line.stmt.name.id, specific.id) for specific in line.stmt.specifics]
+        elif isinstance(line.stmt, Declaration):
+            attributes = {attribute.name: attribute.args for attribute in line.stmt.attributes}
+            if "final" in attributes:
+                has_finalizer = True
+                continue
+            passed = next((arg.id for arg in attributes.get("pass", ()) if isinstance(arg, syntax.Name)), "")
+            interface = line.stmt.type.derived if line.stmt.type else None
+            for entity in line.stmt.entities:
+                target = entity.initializer or interface or entity.name
+                procedure = typer.scope.resolve(
+                    target.id if isinstance(target, syntax.Name) else entity.name.id
+                )
+                overridable = "non_overridable" not in attributes
+                bindings.append(
+                    Binding(
+                        entity.name.id, procedure, None if "nopass" in attributes else passed, overridable
+                    )
+                )
+    return replace(result, bindings=tuple(bindings), generics=tuple(generics), has_finalizer=has_finalizer)

@@ -1,0 +1,64 @@
+"""The names that `use` statements and unread `include` lines bring into a scope."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.sema.drafts import Drafts, is_declarative
+from compiler_core.sema.scope import Exports, Gap, Program
+from compiler_core.sema.symbols import Generic, Record, Symbol, Unknown
+from compiler_core.syntax.declarations import Use
+from compiler_core.syntax.expressions import Name
+
+_OMP_LIB = Use(Name("omp_lib", 0, 0), "intrinsic", False, ())
+
+
+def merged(old: Symbol | None, new: Symbol) -> Symbol:
+    """Generics of one name add up; for anything else the newer meaning wins."""
+    if isinstance(old, Generic) and isinstance(new, Generic):
+        added = tuple(specific for specific in new.specifics if specific not in old.specifics)
+        return Generic(new.name, old.specifics + added, new.record or old.record)
+    if isinstance(old, Record) and isinstance(new, Generic):
+        return Generic(new.name, new.specifics, new.record or old)
+    if isinstance(old, Generic) and isinstance(new, Record):
+        return Generic(old.name, old.specifics, new)
+    return new
+
+
+def _absorb(symbols: dict[str, Symbol], incoming: Mapping[str, Symbol]) -> None:
+    both = {name: merged(symbols[name], incoming[name]) for name in symbols.keys() & incoming.keys()}
+    symbols.update(incoming)
+    symbols.update(both)
+
+
+def imported(program: Program, drafts: Drafts, user: UnitId) -> Exports:
+    symbols: dict[str, Symbol] = {}
+    gaps = [
+        Gap(f"the file `{name}` was not found", may_redeclare=True)
+        for name in drafts.includes
+        if name.lower() != "omp_lib.h"
+    ]
+    requirements: set[str] = set()
+    uses = drafts.uses + [_OMP_LIB for name in drafts.includes if name.lower() == "omp_lib.h"]
+    for use in uses:
+        module = program.exports(use, user)
+        requirements |= module.requirements
+        if not use.only:
+            # A rename in any `use` of the module hides the original name from them all.
+            renamed = {
+                item.remote.id for each in uses if each.module.id == use.module.id for item in each.items
+            }
+            visible = (
+                {n: s for n, s in module.symbols.items() if n not in renamed} if renamed else module.symbols
+            )
+            _absorb(symbols, visible)
+            gaps += module.gaps
+        else:
+            _absorb(symbols, {name: each for name, each in module.symbols.items() if is_declarative(name)})
+        for item in use.items:
+            name = item.remote.id
+            why = module.gaps[0].reason if module.gaps else f"the module `{use.module.id}` does not export it"
+            symbol = module.symbols.get(name) or Unknown(name, f"`{name}` is unknown, because {why}")
+            _absorb(symbols, {item.local.id: symbol})
+    return Exports(symbols, tuple(dict.fromkeys(gaps)), frozenset(requirements))

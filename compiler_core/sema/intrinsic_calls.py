@@ -1,0 +1,153 @@
+"""The type and rank of a reference to an intrinsic function, from its row in the table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+from compiler_core.sema import fold
+from compiler_core.sema.arguments import Actual, in_dummy_order
+from compiler_core.sema.fold_intrinsics import fold_intrinsic
+from compiler_core.sema.typed import (
+    ArrayConstructor,
+    Const,
+    Expr,
+    IntrinsicCall,
+    Invalid,
+    integer_value,
+    invalid,
+)
+from compiler_core.sema.types import (
+    COMPLEX,
+    DOUBLE,
+    INTEGER,
+    LOGICAL,
+    NO_TYPE,
+    REAL,
+    Type,
+    character,
+    promoted,
+    unknown,
+    with_kind,
+)
+from compiler_core.spec.intrinsics import Intrinsic, Rank, Result
+
+_FIXED_RESULTS = {
+    Result.INTEGER: INTEGER,
+    Result.REAL: REAL,
+    Result.DOUBLE: DOUBLE,
+    Result.COMPLEX: COMPLEX,
+    Result.DOUBLE_COMPLEX: Type("complex", 8),
+    Result.LOGICAL: LOGICAL,
+}
+_CONVERSIONS = frozenset({"int", "real", "dble", "logical"})
+
+
+def _arguments(row: Intrinsic, actuals: Sequence[Actual]) -> dict[str, Expr | None] | None:
+    keywords = list(row.keywords)
+    if row.variadic:
+        keywords += [f"a{number + 1}" for number in range(len(keywords), len(actuals))]
+    if "dim" in keywords and "mask" in keywords[keywords.index("dim") :]:
+        # `sum(a, a > 0)`: a logical value in the place of `dim` is the mask.
+        place = keywords.index("dim")
+        if (
+            place < len(actuals)
+            and not actuals[place].keyword
+            and actuals[place].value.type.category == "logical"
+        ):
+            actuals = [*actuals[:place], Actual("mask", actuals[place].value), *actuals[place + 1 :]]
+    if row.name == "allocated":
+        actuals = [Actual(None, actual.value) for actual in actuals]
+    ordered = in_dummy_order(keywords, actuals)
+    if ordered is None or None in ordered[: row.required]:
+        return None
+    return dict(zip(keywords, ordered, strict=True))
+
+
+def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Type:
+    match row.result:
+        case Result.FIRST:
+            type_ = given[0].type.declared
+        case Result.SECOND:
+            type_ = given[1].type.declared
+        case Result.MAGNITUDE:
+            type_ = given[0].type.part
+        case Result.PROMOTED:
+            types = [each.type for each in given]
+            mixable = all(each.is_numeric for each in types) or all(
+                each.category == "logical" for each in types
+            )
+            type_ = (
+                reduce(promoted, types) if mixable else unknown(f"`{row.name}` does not support these types")
+            )
+        case Result.REAL if given[0].type.category == "complex":
+            type_ = given[0].type.part
+        case Result.CHARACTER:
+            return character(None if row.name in ("trim", "repeat") else 1)
+        case Result.OTHER:
+            return NO_TYPE if row.name == "null" else unknown(f"the intrinsic `{row.name}` is not supported")
+        case _:
+            type_ = _FIXED_RESULTS[row.result]
+    if kind is None or not (type_.is_numeric or type_.category == "logical"):
+        return type_
+    number = integer_value(kind)
+    return unknown("a kind is not a constant") if number is None else with_kind(type_.category, number)
+
+
+def _length(vector: Expr) -> int | None:
+    if isinstance(vector, Const):
+        return len(vector.values)
+    if isinstance(vector, ArrayConstructor):
+        return (
+            len(vector.items)
+            if all(isinstance(item, Expr) and not item.rank for item in vector.items)
+            else None
+        )
+    if isinstance(vector, IntrinsicCall) and vector.name == "shape" and vector.arguments[0]:
+        return vector.arguments[0].rank
+    return None
+
+
+def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, Expr | None]) -> int | None:
+    has_dim = arguments.get("dim") is not None
+    match row.rank:
+        case Rank.ELEMENTAL:
+            return max(each.rank for each in given)
+        case Rank.REDUCED | Rank.LOCATION:
+            return (
+                (given[0].rank - 1 if has_dim else int(row.rank is Rank.LOCATION)) if given[0].rank else None
+            )
+        case Rank.BOUNDS:
+            return int(not has_dim)
+        case Rank.VECTOR:
+            return 1
+        case Rank.FIRST | Rank.SPREAD:
+            return given[0].rank + (row.rank is Rank.SPREAD)
+        case Rank.SECOND:
+            return given[1].rank
+        case Rank.RESHAPE:
+            return _length(given[1])
+        case Rank.MATMUL:
+            return given[0].rank + given[1].rank - 2 if given[0].rank and given[1].rank else None
+        case Rank.TRANSFER:
+            return int(bool(given[1].rank) or len(given) > 2)
+    return 0
+
+
+def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
+    arguments = _arguments(row, actuals)
+    if arguments is None:
+        return invalid(f"these arguments do not fit the intrinsic `{row.name}`")
+    kind = arguments.pop("kind", None)
+    given = [value for value in arguments.values() if value is not None]
+    type_, rank = _result_type(row, given, kind), _result_rank(row, given, arguments)
+    if not type_.is_known or rank is None:
+        return invalid(f"the rank of `{row.name}` is unknown here") if type_.is_known else Invalid(type_, 0)
+    if row.name in _CONVERSIONS:
+        if given[0].type.is_numeric != type_.is_numeric or given[0].type.category in ("character", "derived"):
+            return invalid(f"`{row.name}` cannot convert {given[0].type}")
+        return fold.unary("()", given[0]) if given[0].type == type_ else fold.convert(given[0], type_)
+    values = tuple(arguments.values())
+    if row.result is Result.PROMOTED:
+        values = tuple(value and fold.convert(value, type_) for value in values)
+    return fold_intrinsic(IntrinsicCall(type_, rank, row.name, values))

@@ -1,0 +1,51 @@
+"""The values of literal constants."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from compiler_core.sema import fold
+from compiler_core.sema.typed import Expr, Invalid, invalid, scalar
+from compiler_core.sema.types import COMPLEX, DOUBLE, INT64, INTEGER, Type, character, promoted
+from compiler_core.syntax import expressions as syntax
+
+if TYPE_CHECKING:
+    from compiler_core.sema.typer import Typer
+
+
+def literal(typer: Typer, node: syntax.Constant) -> Expr:
+    text = node.value
+    if node.category in ("character", "hollerith"):
+        # One character for each byte, which is what `len` counts.
+        text = text.encode("utf-8", "surrogateescape").decode("latin-1")
+        return scalar(character(len(text)), text) if node.kind is None else invalid("a string has a kind")
+    if node.category == "boz":
+        return invalid("BOZ constants are not supported")
+    type_ = typer.kinded(node.category, node.kind)
+    if not type_.is_known:
+        return Invalid(type_, 0)
+    if text == "nil":
+        return invalid("`.nil.` is not supported")
+    if node.category == "logical":
+        return scalar(type_, text.startswith("t"))
+    try:
+        if node.category == "integer":
+            # Compilers widen a default integer that does not fit.
+            type_ = INT64 if type_ == INTEGER and int(text) >= 2**31 else type_
+            return scalar(type_, fold.represent(int(text), type_))
+        type_ = DOUBLE if "d" in text else Type("real", 16) if "q" in text else type_
+        return scalar(type_, fold.represent(float(text.replace("d", "e").replace("q", "e")), type_))
+    except (OverflowError, ValueError):
+        return invalid(f"a constant is too large for {type_}")
+
+
+def complex_literal(real: Expr, imaginary: Expr) -> Expr:
+    for part in (real, imaginary):
+        if not part.type.is_numeric:
+            return (
+                part if isinstance(part, Invalid) else invalid("a part of a complex constant is not a number")
+            )
+    type_ = promoted(promoted(COMPLEX, real.type), imaginary.type)
+    return fold.elementwise(complex, type_, (real, imaginary)) or invalid(
+        "a complex constant cannot be computed"
+    )

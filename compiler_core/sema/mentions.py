@@ -1,0 +1,106 @@
+"""The names that a statement refers to, as opposed to those that it declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from compiler_core.pft import nodes as pft
+from compiler_core.spec.clauses import CLAUSES
+from compiler_core.syntax import declarations as decl
+from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.directives import Binding, Clause, Directive, Word
+from compiler_core.syntax.expressions import Apply, ArrayConstructor, ImpliedDo, Name, TypeSpec
+from compiler_core.syntax.tree import Node, children, walk
+
+Role = Literal["value", "applied", "called", "type"]
+Statement = pft.Executable | pft.Branch
+
+
+class Mention(NamedTuple):
+    name: Name
+    role: Role
+
+
+def nested_in(node: Statement) -> tuple[Statement, ...]:
+    if isinstance(node, pft.Simple):
+        return ()
+    if isinstance(node, pft.IfConstruct | pft.WhereConstruct | pft.SelectConstruct):
+        return node.branches
+    return node.body
+
+
+def nodes_in(body: Iterable[Statement]) -> Iterator[Statement]:
+    """Every node of `body` at any depth, in source order."""
+    pending = list(body)[::-1]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(nested_in(node)))
+
+
+def statement_of(node: Statement) -> stmt.Stmt | None:
+    """The statement that `node` itself holds. Those of an `if` or `where` are in its branches."""
+    return None if isinstance(node, pft.IfConstruct | pft.WhereConstruct) else node.stmt
+
+
+def mentions(root: Node | None) -> list[Mention]:
+    found: list[Mention] = []
+    if root is not None:
+        _collect(root, frozenset(), found)
+    return found
+
+
+def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
+    inner: Iterable[Node | None]
+    match node:
+        case Name():
+            if node.id not in bound:
+                found.append(Mention(node, "value"))
+            return
+        case Apply(Name() as name, inner):
+            if name.id not in bound:
+                found.append(Mention(name, "applied"))
+        case stmt.Call(Name() as name, inner):
+            found.append(Mention(name, "called"))
+        case TypeSpec(derived=Name() as name):
+            found.append(Mention(name, "type"))
+            return
+        case ArrayConstructor() | decl.Data():
+            bound |= {each.variable.id for each in walk(node) if isinstance(each, ImpliedDo)}
+            inner = children(node)
+        case stmt.Concurrent(ranges=ranges) | stmt.ForallStatement(stmt.Concurrent(ranges=ranges)):
+            bound |= {each.variable.id for each in ranges}
+            inner = children(node)
+        case Directive():
+            declared = [each.name.id for each in walk(node) if isinstance(each, Binding)]
+            bound |= frozenset(declared)
+            inner = children(node) if node.name not in ("declare reduction", "declare induction") else ()
+        case Clause(name=clause_name) if CLAUSES[clause_name].shape in ("stylized", "words"):
+            return
+        case Word(text=text, args=args):
+            inner = args if text in ("iterator", "step", "allocator", "align", "traits", "memspace") else ()
+        case stmt.Association(selector=selector) | stmt.Select(selector=selector):
+            inner = (selector,)
+        case decl.Entity():
+            inner = children(node)[1:]
+        case decl.Header(type=type_):
+            inner = (type_,)
+        case decl.Group(entities=entities):
+            inner = entities
+        case (
+            decl.Use()
+            | decl.Import()
+            | decl.Generic()
+            | decl.TypeStart()
+            | decl.InterfaceStart()
+            | decl.EnumStart()
+        ):
+            return
+        case decl.Attribute(name=attribute) if attribute not in ("dimension", "codimension"):
+            return
+        case _:
+            inner = children(node)
+    for child in inner:
+        if child is not None:
+            _collect(child, bound, found)

@@ -1,0 +1,215 @@
+"""The queries that give each unit its scope, and connect units across files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import contained, file_units
+from compiler_core.pft.units import specification, unit_kind, unit_tree
+from compiler_core.project.index import module_file, procedure_files, submodule_file
+from compiler_core.query import Database, cyclic_query, query
+from compiler_core.sema.declare import signature_of, unit_scope_from
+from compiler_core.sema.drafts import Drafts, is_declarative
+from compiler_core.sema.mentions import mentions, nodes_in, statement_of
+from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
+from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import Owner, RecordRef
+from compiler_core.syntax.declarations import Use
+
+_BUILTIN = Path(__file__).parent / "builtin"
+# Compilers differ in what these modules hold, so any name with one of their prefixes is taken on trust.
+_OPENMP_PREFIXES = ("omp_", "ompx_", "kmp_", "llvm_omp_")
+_INTRINSIC_MODULES: dict[str, tuple[str, ...]] = {
+    "iso_c_binding": ("c_",),
+    "iso_fortran_env": ("stat_", "uint", "bfloat"),
+    "omp_lib": _OPENMP_PREFIXES,
+    "omp_lib_kinds": _OPENMP_PREFIXES,
+    "ieee_arithmetic": ("ieee_",),
+    "ieee_exceptions": ("ieee_",),
+    "ieee_features": ("ieee_",),
+}
+
+
+def is_builtin(unit: UnitId) -> bool:
+    return unit.path.parent == _BUILTIN
+
+
+@dataclass(frozen=True, slots=True)
+class Semantics:
+    """The `Program` of a database."""
+
+    db: Database
+    building: UnitId | None = None
+    """The unit whose scope is being built. Those of its procedures have to wait for it."""
+
+    def exports(self, use: Use, user: UnitId) -> Exports:
+        name = use.module.id
+        # A project's own `omp_lib` is a stub for builds without OpenMP, so ours comes first.
+        if name in _INTRINSIC_MODULES and use.nature != "non_intrinsic":
+            return _intrinsic_exports(self.db, name)
+        unit = _top_unit(self.db, (module_file(self.db, (name, user.path)), name, "module"))
+        return (
+            _exports(self.db, unit)
+            if unit
+            else Exports({}, (Gap(f"the module `{name}` was not found"),), _UNSEEN)
+        )
+
+    def signature(self, procedure: Procedure) -> Signature | None:
+        unit = procedure.unit
+        if unit is None or self.building in (unit, unit.host or unit):
+            return procedure.signature
+        return unit_signature(self.db, unit)
+
+    def scope(self, owner: Owner, inside: Scope | None) -> Scope | None:
+        """That of a construct can be found only from `inside` it."""
+        while inside is not None and inside.owner != owner:
+            inside = inside.host
+        return inside or (unit_scope(self.db, owner.unit) if owner.construct is None else None)
+
+    def record(self, ref: RecordRef, scope: Scope | None = None) -> Record | None:
+        scope = self.scope(ref.owner, scope)
+        symbol = scope.symbols.get(ref.name) if scope else None
+        symbol = symbol.record if isinstance(symbol, Generic) else symbol
+        return symbol if isinstance(symbol, Record) else None
+
+    def definition(self, procedure: Procedure, user: UnitId) -> UnitId | None:
+        """The unit that holds a procedure's statements, wherever in the workspace it is."""
+        if procedure.unit or procedure.indirect:
+            return procedure.unit
+        module = ancestor_module(self.db, procedure.separate_in) if procedure.separate_in else None
+        for path in (user.path, *procedure_files(self.db, (procedure.name, user.path))):
+            if unit := _procedure_in(self.db, (path, procedure.name, module)):
+                return unit
+        return None
+
+
+UNSEEN_REQUIREMENTS = "unseen"
+"""Among a scope's requirements when a module that it uses is missing, and so may require anything."""
+_UNSEEN = frozenset({UNSEEN_REQUIREMENTS})
+
+
+@query
+def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
+    path, name, kind = key
+    named = (unit for unit in (file_units(db, path) if path else ()) if unit.names == (name,))
+    return next((unit for unit in named if unit_kind(db, unit) == kind), None)
+
+
+@query
+def _procedure_in(db: Database, key: tuple[Path, str, str | None]) -> UnitId | None:
+    path, name, module = key
+    for unit in file_units(db, path):
+        if unit.name != name or unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
+            continue
+        if module == ancestor_module(db, unit.host) if module and unit.host else not (module or unit.host):
+            return unit
+    return None
+
+
+@query
+def ancestor_module(db: Database, unit: UnitId) -> str | None:
+    """The module that `unit` is, or is a submodule of."""
+    spec = specification(db, unit)
+    if spec.kind == "submodule" and spec.header:
+        return spec.header.ancestors[0].id
+    return unit.name if spec.kind == "module" else None
+
+
+@query
+def _intrinsic_exports(db: Database, name: str) -> Exports:
+    gap = Gap(f"omp-lsp's `{name}` does not describe it", _INTRINSIC_MODULES[name])
+    if name.startswith("ieee_"):
+        return Exports({}, (gap,))
+    return Exports(_exports(db, UnitId(_BUILTIN / f"{name}.f90", (name,), (0,))).symbols, (gap,))
+
+
+@query
+def _exports(db: Database, unit: UnitId) -> Exports:
+    scope = unit_scope(db, unit)
+    access = Drafts(specification(db, unit).declarations).access
+    default = access.pop("", "public")
+    symbols = {
+        name: symbol
+        for name, symbol in scope.symbols.items()
+        if access.get(name, default) == "public" or is_declarative(name)
+    }
+    for name in access.keys() - scope.symbols.keys():
+        if access[name] == "public":
+            symbols[name] = Unknown(name, f"`{name}` is unknown to the module `{unit.name}`")
+    gaps = tuple(gap for gap in scope.gaps if default == "public" or gap.may_redeclare)
+    return Exports(symbols, tuple(replace(gap, may_redeclare=False) for gap in gaps), scope.requirements)
+
+
+@query
+def _bare_names(db: Database, unit: UnitId) -> frozenset[str]:
+    statements = map(statement_of, nodes_in(unit_tree(db, unit).body))
+    return frozenset(m.name.id for each in statements for m in mentions(each) if m.role == "value")
+
+
+@query
+def _scope_as_host(db: Database, unit: UnitId) -> Scope:
+    """Variables that a host uses without declaring them are its procedures' too."""
+    scope = unit_scope(db, unit)
+    if not scope.implicit:
+        return scope
+    implied = {name: scope.resolve(name) for name in _bare_names(db, unit) if scope.lookup(name) is None}
+    return replace(scope, symbols={**scope.symbols, **implied})
+
+
+def _host_scope(db: Database, unit: UnitId) -> Scope | None:
+    if unit.host:
+        return _scope_as_host(db, unit.host)
+    header = specification(db, unit).header
+    if header is None or not header.ancestors:
+        return None
+    module, parent = header.ancestors[0].id, header.ancestors[-1].id
+    if len(header.ancestors) == 1:
+        host = _top_unit(db, (module_file(db, (module, unit.path)), module, "module"))
+    else:
+        host = _top_unit(db, (submodule_file(db, (module, parent, unit.path)), parent, "submodule"))
+    scope = unit_scope(db, host) if host else _unseen_scope(unit, f"the module `{parent}` was not found")
+    return replace(scope, implicit=DEFAULT_IMPLICIT)
+
+
+def _unseen_scope(unit: UnitId, reason: str) -> Scope:
+    return Scope(Owner(unit), {}, gaps=(Gap(reason),), requirements=_UNSEEN)
+
+
+def _separate_interface(host: Scope | None, name: str) -> Signature | None:
+    while host is not None:
+        symbol = host.symbols.get(name)
+        for each in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
+            if isinstance(each, Procedure) and each.name == name and each.separate_in:
+                return each.signature
+        host = host.host
+    return None
+
+
+def _circular_scope(unit: UnitId) -> Scope:
+    return _unseen_scope(unit, f"`{unit.name}` depends on itself")
+
+
+@cyclic_query(_circular_scope)
+def unit_scope(db: Database, unit: UnitId) -> Scope:
+    spec, host = specification(db, unit), _host_scope(db, unit)
+    if spec.kind == "procedure" and host and (interface := _separate_interface(host, unit.name)):
+        declared = (*interface.dummies, interface.result)
+        arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
+        host = host.nested(Owner(unit, -1), arguments)
+    outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
+    return unit_scope_from(Semantics(db, unit), outer, spec, contained(db, unit))
+
+
+@query
+def unit_signature(db: Database, unit: UnitId) -> Signature | None:
+    spec, scope = specification(db, unit), unit_scope(db, unit)
+    if spec.kind == "procedure":
+        return _separate_interface(scope, unit.name)
+    return signature_of(spec.header, scope) if spec.header and not spec.broken else None
+
+
+def unit_typer(db: Database, unit: UnitId) -> Typer:
+    return Typer(Semantics(db), unit_scope(db, unit))

@@ -1,0 +1,106 @@
+"""Scopes: what each name means at one place."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from string import ascii_lowercase
+from typing import Protocol
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown, Variable
+from compiler_core.sema.types import INTEGER, REAL, Owner, RecordRef, Type
+from compiler_core.syntax.declarations import Use
+
+DEFAULT_IMPLICIT: Mapping[str, Type] = {
+    letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$"
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A source of names that we cannot see, such as a missing module."""
+
+    reason: str
+    prefixes: tuple[str, ...] = ("",)
+    """It can supply only names that start with one of these."""
+    may_redeclare: bool = False
+    """It is unseen text of this scope, so it may also say more about a name that we do see."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exports:
+    symbols: Mapping[str, Symbol]
+    gaps: tuple[Gap, ...] = ()
+    requirements: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    owner: Owner
+    symbols: Mapping[str, Symbol]
+    host: Scope | None = None
+    implicit: Mapping[str, Type] = field(default_factory=dict)
+    """By first letter; empty under `implicit none`."""
+    gaps: tuple[Gap, ...] = ()
+    """The host's too."""
+    requirements: frozenset[str] = frozenset()
+    """The clauses of the `requires` directives here, in hosts and in the modules used."""
+    commons: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    types: frozenset[str] = frozenset()
+    """The derived types defined here."""
+
+    def lookup(self, name: str) -> Symbol | None:
+        """The declaration of `name`, if it has one."""
+        scope: Scope | None = self
+        while scope is not None:
+            if (symbol := scope.symbols.get(name)) is not None:
+                return symbol
+            scope = scope.host
+        return None
+
+    def resolve(self, name: str) -> Symbol:
+        """What `name` means, with implicit typing."""
+        if (symbol := self.lookup(name)) is not None:
+            return symbol
+        if name.startswith("_"):
+            return Unknown(name, f"`{name.upper()}` looks like a macro that is not defined", undeclared=True)
+        if gap := self.gap_for(name):
+            return Unknown(name, f"`{name}` is unknown, because {gap.reason}")
+        if implied := self.implicit.get(name[0]):
+            return Variable(name, Owner(self.owner.unit), implied)
+        return Unknown(name, f"`{name}` is not declared", undeclared=True)
+
+    def record_ref(self, name: str) -> RecordRef | None:
+        """Names a type without resolving its definition, which may refer to the type itself."""
+        if name in self.types:
+            return RecordRef(self.owner, name)
+        symbol = self.symbols.get(name)
+        symbol = symbol.record if isinstance(symbol, Generic) else symbol
+        if symbol is None and self.host:
+            return self.host.record_ref(name)
+        return symbol.ref if isinstance(symbol, Record) else None
+
+    def gap_for(self, name: str) -> Gap | None:
+        matching = (gap for gap in self.gaps if name.startswith(gap.prefixes))
+        return max(matching, key=lambda gap: len(gap.prefixes[0]), default=None)
+
+    def common_block(self, name: str) -> list[Symbol]:
+        if name in self.commons:
+            return [self.symbols[member] for member in self.commons[name]]
+        return self.host.common_block(name) if self.host else []
+
+    def nested(self, owner: Owner, symbols: Mapping[str, Symbol]) -> Scope:
+        return replace(self, owner=owner, symbols=symbols, host=self, commons={}, types=frozenset())
+
+
+class Program(Protocol):
+    """What one scope needs to know about the others."""
+
+    def exports(self, use: Use, user: UnitId) -> Exports: ...
+
+    def signature(self, procedure: Procedure) -> Signature | None: ...
+
+    def scope(self, owner: Owner, inside: Scope | None) -> Scope | None: ...
+
+    def record(self, ref: RecordRef, scope: Scope | None = None) -> Record | None: ...

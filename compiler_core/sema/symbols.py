@@ -1,0 +1,174 @@
+"""What a name can stand for. Symbols hold no position, so that equal declarations give equal symbols."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.sema.types import Owner, RecordRef, Type
+from compiler_core.syntax.directives import Directive
+
+if TYPE_CHECKING:
+    from compiler_core.sema.typed import Expr
+
+Form = Literal["explicit", "assumed-size", "assumed-shape", "deferred", "assumed-rank"]
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    """One dimension as declared. A bound that the declaration leaves open is `None`."""
+
+    lower: Expr | None
+    upper: Expr | None
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A variable, or a component of a derived type."""
+
+    name: str
+    owner: Owner
+    type: Type
+    dims: tuple[Bounds, ...] = ()
+    form: Form = "explicit"
+    attributes: frozenset[str] = frozenset()
+    """Fortran's own, such as `pointer` and `intent(in)`, and `dummy`, `result`, `data`, `equivalence`,
+    `construct`, `threadprivate`, `declare target` and `link`."""
+    initial: Expr | None = None
+    common: str | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def rank(self) -> int:
+        return len(self.dims)
+
+    @property
+    def is_indirect(self) -> bool:
+        return "pointer" in self.attributes or "allocatable" in self.attributes
+
+    @property
+    def is_static(self) -> bool:
+        return "save" in self.attributes or self.common is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    name: str
+    value: Expr
+    """A `Const` when it could be folded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    dummies: tuple[Symbol, ...]
+    result: Variable | None
+    prefixes: frozenset[str]
+    binding: str | None
+    """The C name given by `bind(c)`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Procedure:
+    name: str
+    unit: UnitId | None = None
+    """Its definition, if that is a module or internal procedure."""
+    signature: Signature | None = None
+    """From an interface body."""
+    result: Type | None = None
+    """From a type declaration."""
+    indirect: bool = False
+    """A dummy procedure or a procedure pointer."""
+    separate_in: UnitId | None = None
+    """The module that declares it, if a submodule defines it."""
+
+
+@dataclass(frozen=True, slots=True)
+class StatementFunction:
+    name: str
+    dummies: tuple[Variable, ...]
+    body: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class IntrinsicProcedure:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    name: str
+    procedure: Symbol
+    passed: str | None
+    """The dummy that takes the object: empty for the first, `None` for `nopass`."""
+    overridable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A derived type. What it inherits comes first among its components and bindings."""
+
+    name: str
+    ref: RecordRef
+    parent: RecordRef | None = None
+    components: tuple[Variable, ...] = ()
+    bindings: tuple[Binding, ...] = ()
+    generics: tuple[tuple[str, str], ...] = ()
+    """Pairs of a generic binding and one of its specific bindings."""
+    has_finalizer: bool = False
+    gap: str = ""
+    """Why the components may be incomplete or their layout unknown."""
+
+    def component(self, name: str) -> Variable | None:
+        return next((component for component in self.components if component.name == name), None)
+
+    def binding(self, name: str) -> Binding | None:
+        return next((binding for binding in reversed(self.bindings) if binding.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Generic:
+    name: str
+    specifics: tuple[Symbol, ...]
+    record: Record | None = None
+    """The derived type of the same name, whose constructor it overloads."""
+
+
+@dataclass(frozen=True, slots=True)
+class Declarative:
+    """A `declare reduction` or `declare mapper`. Those of one name form a `Generic`, such as `mapper(id)`."""
+
+    name: str
+    owner: Owner
+    directive: Directive
+
+
+@dataclass(frozen=True, slots=True)
+class Namelist:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A name whose meaning cannot be known. It silences every rule that depends on it."""
+
+    name: str
+    reason: str
+    undeclared: bool = False
+    """Nothing that we cannot see could declare it either."""
+
+
+Symbol = (
+    Variable
+    | Constant
+    | Procedure
+    | StatementFunction
+    | IntrinsicProcedure
+    | Record
+    | Generic
+    | Declarative
+    | Namelist
+    | Unknown
+)

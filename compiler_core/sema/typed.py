@@ -1,0 +1,212 @@
+"""Expressions with names resolved, types and ranks known, conversions explicit and constants folded.
+
+They hold no position, so two that mean the same are equal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+
+from compiler_core.sema.symbols import Procedure, Signature, Variable
+from compiler_core.sema.types import Type, unknown
+
+Scalar = int | float | complex | bool | str
+
+
+@dataclass(frozen=True, slots=True)
+class Expr:
+    type: Type
+    rank: int
+
+
+@dataclass(frozen=True, slots=True)
+class Invalid(Expr):
+    """Something wrong or unknown; its type gives the reason."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Const(Expr):
+    values: tuple[Scalar, ...]
+    """In array element order; a scalar has one."""
+    shape: tuple[int, ...] = ()
+    lower_bounds: tuple[int, ...] = ()
+    name: str = ""
+
+    @property
+    def value(self) -> Scalar:
+        return self.values[0]
+
+    def _identity(self) -> tuple[object, ...]:
+        # By spelling, since 0.0 == -0.0.
+        return self.type, repr(self.values), self.shape, self.lower_bounds, self.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Const) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+
+@dataclass(frozen=True, slots=True)
+class Var(Expr):
+    variable: Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Triplet:
+    lower: Expr | None
+    upper: Expr | None
+    stride: Expr | None
+
+
+@dataclass(frozen=True, slots=True)
+class Index(Expr):
+    """An element or section. The subscripts apply to the last name in `base`."""
+
+    base: Expr
+    subscripts: tuple[Expr | Triplet, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Field(Expr):
+    base: Expr
+    component: Variable
+
+
+@dataclass(frozen=True, slots=True)
+class ComplexPart(Expr):
+    base: Expr
+    imaginary: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Substring(Expr):
+    base: Expr
+    lower: Expr | None
+    upper: Expr | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unary(Expr):
+    operator: str
+    """`-`, `.not.`, `()`, or `convert` to this node's type."""
+    operand: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Binary(Expr):
+    """The operands have one type, except for an integer exponent."""
+
+    operator: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class IntrinsicCall(Expr):
+    name: str
+    arguments: tuple[Expr | None, ...]
+    """In the order of the intrinsic's keywords."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Expr):
+    procedure: Procedure
+    signature: Signature | None = field(hash=False)
+    arguments: tuple[Expr | None, ...]
+    """In the order of the dummies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Let(Expr):
+    """A statement function's body, with a value for each of its dummies."""
+
+    dummies: tuple[Variable, ...]
+    values: tuple[Expr, ...]
+    body: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class ImpliedDo:
+    index: Variable
+    lower: Expr
+    upper: Expr
+    step: Expr
+    items: tuple[Expr | ImpliedDo, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayConstructor(Expr):
+    items: tuple[Expr | ImpliedDo, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class StructureConstructor(Expr):
+    values: tuple[tuple[Variable, Expr | None], ...]
+
+
+def invalid(reason: str) -> Invalid:
+    return Invalid(unknown(reason), 0)
+
+
+def scalar(type_: Type, value: Scalar) -> Const:
+    return Const(type_, 0, (value,))
+
+
+def reference(variable: Variable) -> Expr:
+    return (
+        Var(variable.type, variable.rank, variable) if variable.type.is_known else Invalid(variable.type, 0)
+    )
+
+
+def integer_value(expr: Expr | None) -> int | None:
+    if isinstance(expr, Const) and expr.rank == 0 and expr.type.category == "integer":
+        assert isinstance(expr.value, int)
+        return expr.value
+    return None
+
+
+def constant_shape(variable: Variable) -> tuple[int, ...] | None:
+    extents = []
+    for bounds in variable.dims:
+        lower, upper = integer_value(bounds.lower), integer_value(bounds.upper)
+        if lower is None or upper is None:
+            return None
+        extents.append(max(upper - lower + 1, 0))
+    return tuple(extents)
+
+
+def base_variable(expr: Expr) -> Variable | None:
+    """The variable that a designator is part of; `None` for any other expression."""
+    while isinstance(expr, Index | Field | ComplexPart | Substring):
+        expr = expr.base
+    return expr.variable if isinstance(expr, Var) else None
+
+
+def named_entity(expr: Expr | None) -> Variable | None:
+    """The variable or component that `expr` names as a whole."""
+    if isinstance(expr, Var):
+        return expr.variable
+    return expr.component if isinstance(expr, Field) else None
+
+
+def operands(node: Expr | Triplet | ImpliedDo) -> Iterator[Expr]:
+    """The expressions directly inside `node`."""
+    pending: list[object] = [getattr(node, each.name) for each in reversed(fields(node))]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Expr):
+            yield part
+        elif isinstance(part, Triplet | ImpliedDo):
+            yield from operands(part)
+        elif isinstance(part, tuple) and not isinstance(node, Const):
+            pending.extend(reversed(part))
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    pending = [expr]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(list(operands(node))))

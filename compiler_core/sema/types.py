@@ -1,0 +1,126 @@
+"""Fortran types, with Flang's kinds: a kind is the size in bytes of an integer, real or logical."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from compiler_core.pft.nodes import UnitId
+
+Category = Literal["integer", "real", "complex", "logical", "character", "derived", "none", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """The scope that declares something: a program unit, or the construct at a statement of it."""
+
+    unit: UnitId
+    construct: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RecordRef:
+    """A derived type by name, since its definition may refer to itself."""
+
+    owner: Owner
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    category: Category
+    kind: int = 0
+    length: int | None = None
+    """Of a character type, when it is constant."""
+    record: RecordRef | None = None
+    polymorphic: bool = False
+    reason: str = ""
+    """Why an unknown type is unknown, as a clause that a message can end with."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.category != "unknown"
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.category in _NUMERIC
+
+    @property
+    def is_c_pointer(self) -> bool:
+        return self.record is not None and (self.record.owner.unit.name, self.record.name) == (
+            "iso_c_binding",
+            "c_ptr",
+        )
+
+    @property
+    def part(self) -> Type:
+        """The type of a complex number's parts; any other type is its own."""
+        return Type("real", self.kind) if self.category == "complex" else self
+
+    @property
+    def declared(self) -> Type:
+        return replace(self, polymorphic=False) if self.polymorphic else self
+
+    def __str__(self) -> str:
+        if self.record:
+            return f"{'class' if self.polymorphic else 'type'}({self.record.name})"
+        return f"{self.category}({self.kind})" if self.is_known else "an unknown type"
+
+
+_NUMERIC = ("integer", "real", "complex")
+
+INTEGER = Type("integer", 4)
+INT64 = Type("integer", 8)
+REAL = Type("real", 4)
+DOUBLE = Type("real", 8)
+COMPLEX = Type("complex", 4)
+LOGICAL = Type("logical", 4)
+NO_TYPE = Type("none")
+
+KINDS: dict[str, tuple[int, ...]] = {
+    "integer": (1, 2, 4, 8, 16),
+    "real": (2, 3, 4, 8, 10, 16),
+    "complex": (2, 3, 4, 8, 10, 16),
+    "logical": (1, 2, 4, 8),
+    "character": (1, 2, 4),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class RealModel:
+    digits: int
+    precision: int
+    range: int
+    min_exponent: int
+    max_exponent: int
+
+
+REAL_MODELS = {
+    4: RealModel(24, 6, 37, -125, 128),
+    8: RealModel(53, 15, 307, -1021, 1024),
+    10: RealModel(64, 18, 4931, -16381, 16384),
+    16: RealModel(113, 33, 4931, -16381, 16384),
+}
+
+
+def unknown(reason: str) -> Type:
+    return Type("unknown", reason=reason)
+
+
+def character(length: int | None) -> Type:
+    return Type("character", 1, length)
+
+
+def with_kind(category: Category, kind: int) -> Type:
+    if kind not in KINDS[category]:
+        return unknown(f"there is no {category} of kind {kind}")
+    return Type(category, kind)
+
+
+def promoted(left: Type, right: Type) -> Type:
+    """The type in which two numbers, or two logical values, are combined."""
+    if left.category == right.category:
+        return left if left.kind >= right.kind else right
+    if "integer" in (left.category, right.category):
+        return right if left.category == "integer" else left
+    return Type("complex", max(left.kind, right.kind))

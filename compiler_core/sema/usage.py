@@ -1,0 +1,78 @@
+"""The variables and procedures that statements use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from compiler_core.pft import nodes as pft
+from compiler_core.pft.units import unit_tree
+from compiler_core.query import Database, query
+from compiler_core.sema.constructs import inner_typer, with_typers
+from compiler_core.sema.mentions import Statement, mentions, statement_of
+from compiler_core.sema.program import unit_signature, unit_typer
+from compiler_core.sema.symbols import Generic, Procedure, StatementFunction, Variable
+from compiler_core.sema.typed import Var, walk
+from compiler_core.sema.typer import Typer
+from compiler_core.syntax.tree import Node
+
+
+def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
+    for name, role in mentions(root):
+        symbol = typer.scope.resolve(name.id)
+        if isinstance(symbol, Variable):
+            # `f(x)` with a scalar `f` calls a function.
+            if role == "value" or (
+                role == "applied" and (symbol.rank or symbol.type.category == "character")
+            ):
+                yield symbol
+        elif isinstance(symbol, StatementFunction):
+            used = (part.variable for part in walk(symbol.body) if isinstance(part, Var))
+            yield from (variable for variable in used if variable.owner.construct != -1)
+
+
+def variables_of(typer: Typer, node: Statement) -> Iterator[Variable]:
+    """Those in the node's own statement and declarations, and not in what it holds."""
+    yield from variables_in(typer, statement_of(node))
+    if isinstance(node, pft.BlockConstruct):
+        inner = inner_typer(typer, node)
+        for declaration in node.declarations:
+            yield from variables_in(inner, declaration.stmt)
+
+
+def bound_variables(variable: Variable) -> Iterator[Variable]:
+    """The variables in an array's declared bounds."""
+    limits = (limit for bounds in variable.dims for limit in (bounds.lower, bounds.upper) if limit)
+    return (part.variable for limit in limits for part in walk(limit) if isinstance(part, Var))
+
+
+def with_bound_variables(variables: Iterable[Variable]) -> tuple[Variable, ...]:
+    found = dict.fromkeys(variables)
+    pending = list(found)
+    while pending:
+        added = [variable for variable in bound_variables(pending.pop()) if variable not in found]
+        found.update(dict.fromkeys(added))
+        pending += added
+    return tuple(found)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    variables: tuple[Variable, ...]
+    internal_callees: tuple[pft.UnitId, ...]
+
+
+@query
+def unit_usage(db: Database, unit: pft.UnitId) -> Usage:
+    signature = unit_signature(db, unit)
+    declared = (*signature.dummies, signature.result) if signature else ()
+    variables = {each: None for each in declared if isinstance(each, Variable)}
+    callees: dict[pft.UnitId, None] = {}
+    for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
+        variables.update(dict.fromkeys(variables_of(typer, node)))
+        for name, _ in mentions(statement_of(node)):
+            symbol = typer.scope.lookup(name.id)
+            for each in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
+                if isinstance(each, Procedure) and each.unit and each.unit.host in (unit, unit.host):
+                    callees[each.unit] = None
+    return Usage(with_bound_variables(variables), tuple(callees))

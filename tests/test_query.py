@@ -1,0 +1,100 @@
+import pytest
+
+from compiler_core.query import Cancelled, CycleError, Database, Input, cyclic_query, query
+
+text = Input(lambda name: "")
+
+
+@query
+def length(db, name):
+    return len(text(db, name))
+
+
+@query
+def is_long(db, name):
+    return length(db, name) > 3
+
+
+@cyclic_query(lambda name: "cycle")
+def followed(db, name):
+    value = text(db, name)
+    return followed(db, value[1:]) if value.startswith(">") else value
+
+
+@pytest.fixture
+def db():
+    return Database()
+
+
+@pytest.fixture
+def computed(db):
+    names = []
+    db.on_compute = lambda name, key: names.append(name)
+    return names
+
+
+def test_an_equal_result_stops_the_recomputation(db, computed):
+    text.set(db, "a", "four")
+    assert is_long(db, "a")
+    computed.clear()
+    text.set(db, "a", "five")
+    assert is_long(db, "a")
+    assert computed == ["length"]
+
+
+def test_a_changed_result_reaches_its_readers(db):
+    assert not is_long(db, "a")
+    text.set(db, "a", "longer")
+    assert is_long(db, "a")
+
+
+def test_another_input_recomputes_nothing(db, computed):
+    is_long(db, "a")
+    computed.clear()
+    text.set(db, "b", "other")
+    is_long(db, "a")
+    assert computed == []
+
+
+@pytest.mark.parametrize("order", ["abc", "bca", "cab"])
+def test_a_cycle_gives_the_same_results_from_any_entry_and_heals(db, order):
+    for name, value in {"a": ">b", "b": "end", "c": ">a"}.items():
+        text.set(db, name, value)
+    assert [followed(db, name) for name in order] == ["end"] * 3
+    text.set(db, "b", ">a")
+    assert [followed(db, name) for name in order] == ["cycle"] * 3
+    text.set(db, "b", "again")
+    assert [followed(db, name) for name in order] == ["again"] * 3
+
+
+def test_a_cycle_without_a_fallback_is_an_error(db):
+    @query
+    def endless(db, key):
+        return endless(db, key)
+
+    with pytest.raises(CycleError):
+        endless(db, 1)
+
+
+def test_cancelled_work_is_finished_later(db):
+    is_long(db, "a")
+    text.set(db, "a", "longer")
+    answers = iter([False, True])
+    db.should_cancel = lambda: next(answers)
+    with pytest.raises(Cancelled):
+        is_long(db, "a")
+    db.should_cancel = lambda: False
+    assert is_long(db, "a")
+
+
+def test_forgetting_drops_only_what_is_unused(db, computed):
+    is_long(db, "old")
+    for turn in range(5):
+        text.set(db, "new", "x" * turn)
+        is_long(db, "new")
+    db.forget_unused(2)
+    computed.clear()
+    is_long(db, "new")
+    assert computed == []
+    is_long(db, "old")
+    assert computed == ["is_long", "length"]
