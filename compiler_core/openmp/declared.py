@@ -1,0 +1,36 @@
+"""What `declare target` says about procedures."""
+
+from __future__ import annotations
+
+from compiler_core.openmp.leaves import base_name, words
+from compiler_core.pft.nodes import Simple, UnitId
+from compiler_core.pft.units import specification, unit_kind
+from compiler_core.query import Database, query
+from compiler_core.syntax.directives import Directive
+
+
+@query
+def _declared_in(db: Database, unit: UnitId) -> dict[str, str]:
+    """The device type of each name that the unit's own directives list."""
+    found: dict[str, str] = {}
+    for node in specification(db, unit).declarations:
+        if (
+            isinstance(node, Simple)
+            and isinstance(node.stmt, Directive)
+            and node.stmt.name == "declare target"
+        ):
+            lists = (each for each in node.stmt.clauses if each.name in ("to", "enter", "link", "local"))
+            items = [*node.stmt.args, *(item for clause in lists for item in clause.args)]
+            clause = node.stmt.clause("device_type")
+            names = list(filter(None, map(base_name, items))) or [unit.name]
+            found.update(dict.fromkeys(names, words(clause.args)[0] if clause else "any"))
+    return found
+
+
+@query
+def device_type(db: Database, unit: UnitId) -> str | None:
+    """`any`, `host` or `nohost`, for a procedure that a directive in it or in its host declares."""
+    if unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
+        return None
+    own = _declared_in(db, unit).get(unit.name)
+    return own or (_declared_in(db, unit.host).get(unit.name) if unit.host else None)

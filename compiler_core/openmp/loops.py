@@ -1,0 +1,126 @@
+"""The loops that a directive is associated with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from compiler_core.pft.nodes import Body, DoConstruct, OmpConstruct, Simple
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, Invalid, Var, integer_value, scalar, walk
+from compiler_core.sema.typer import Typer
+from compiler_core.spec.directives import DIRECTIVES, association
+from compiler_core.syntax.directives import Argument
+from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.statements import Action, Bounds
+
+_DEFAULT_UNROLL_FACTOR = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    node: DoConstruct
+    control: Bounds
+    variable: Variable
+    lower: Expr
+    upper: Expr
+    step: Expr
+    tile: int | None = None
+    """How many iterations `tile` or `unroll` makes into one."""
+
+    @property
+    def limits(self) -> tuple[Expr, Expr, Expr]:
+        return self.lower, self.upper, self.step
+
+
+@dataclass(frozen=True, slots=True)
+class LoopNest:
+    loops: tuple[Loop, ...] = ()
+    problem: tuple[int, str] | None = None
+    """The statement that keeps the nest from being understood, and why."""
+    depth: int = 0
+    """How many of the loops the directive shares out. The others are only tiled."""
+
+    @property
+    def variables(self) -> list[Variable]:
+        return [loop.variable for loop in self.loops]
+
+    @property
+    def shared(self) -> tuple[Loop, ...]:
+        return self.loops[: self.depth]
+
+    def varies(self, limit: Expr) -> bool:
+        """Whether it uses a counter of the nest."""
+        return any(isinstance(part, Var) and part.variable in self.variables for part in walk(limit))
+
+    @property
+    def is_rectangular(self) -> bool:
+        return not any(self.varies(limit) for loop in self.loops for limit in loop.limits)
+
+
+def constant_argument(typer: Typer, argument: Argument) -> int | None:
+    return integer_value(typer.expr(argument)) if isinstance(argument, Syntax) else None
+
+
+def counted_loop(typer: Typer, node: DoConstruct) -> Loop | str:
+    """A `do` loop over an integer variable, or why it is not one."""
+    control = node.stmt.control
+    if not isinstance(control, Bounds):
+        return "this loop has no counter"
+    index = typer.integer(control.variable)
+    if not isinstance(index, Var):
+        return index.type.reason or "the loop's counter is not a variable"
+    step = typer.integer(control.step) if control.step else scalar(index.type, 1)
+    given = typer.integer(control.low), typer.integer(control.high), step
+    lower, upper, step = (typer.converted(each, index.type) for each in given)
+    problem = next((limit for limit in (lower, upper, step) if isinstance(limit, Invalid)), None)
+    return problem.type.reason if problem else Loop(node, control, index.variable, lower, upper, step)
+
+
+def _without_continue(body: Body) -> Body:
+    return tuple(node for node in body if not (isinstance(node, Simple) and node.stmt == Action("continue")))
+
+
+def _tile_sizes(typer: Typer, transform: OmpConstruct, is_shared: bool) -> Sequence[int | None] | str:
+    """One for each loop that the transformation takes, or why there are none."""
+    directive = transform.stmt
+    clause = directive.clause("sizes" if directive.name == "tile" else "partial")
+    if directive.name not in ("tile", "unroll") or directive.clause("apply"):
+        return f"this `{directive.name}` is not supported"
+    if directive.name == "unroll" and not is_shared:
+        return [None]  # The iterations keep their order, and LLVM decides how to unroll them.
+    if clause is None:
+        return f"this `{directive.name}` leaves no loop for the directive above it"
+    sizes = [constant_argument(typer, each) for each in clause.args] or [_DEFAULT_UNROLL_FACTOR]
+    return sizes if all(size and size > 0 for size in sizes) else f"`{clause.name}` needs positive constants"
+
+
+def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:
+    if association(construct.stmt.leaves) != "loop":
+        return LoopNest()
+    collapse, transforms = construct.stmt.clause("collapse"), DIRECTIVES[construct.stmt.leaves[0]].transforms
+    depth = constant_argument(typer, collapse.args[0]) if collapse else 1
+    if depth is None or depth < 1:
+        return LoopNest((), (construct.index, "the value of `collapse` is not a known positive constant"))
+    loops: list[Loop] = []
+    sizes: list[int | None] = []
+    body, where = (construct,) if transforms else construct.body, construct.index
+    while len(loops) < depth or sizes:
+        node = body[0] if len(body) == 1 else None
+        if isinstance(node, OmpConstruct) and DIRECTIVES[node.stmt.leaves[0]].transforms:
+            found = _tile_sizes(typer, node, not transforms)
+            if isinstance(found, str) or any(sizes) or any(loop.tile for loop in loops):
+                why = found if isinstance(found, str) else "a second loop transformation is not supported"
+                return LoopNest(tuple(loops), (node.index, why))
+            body, sizes = node.body, list(found)
+            continue
+        if not isinstance(node, DoConstruct):
+            count = max(depth, len(loops) + len(sizes))
+            wanted = f"{count} perfectly nested, complete `do` loops" if count > 1 else "a complete `do` loop"
+            return LoopNest(tuple(loops), (node.index if node else where, f"the directive needs {wanted}"))
+        loop = counted_loop(typer, node)
+        if isinstance(loop, str):
+            return LoopNest(tuple(loops), (node.index, loop))
+        loops.append(replace(loop, tile=sizes.pop(0)) if sizes else loop)
+        body, where = _without_continue(node.body), node.index
+    return LoopNest(tuple(loops), None, 0 if transforms else depth)

@@ -1,0 +1,125 @@
+"""How each variable reaches a target region, and the rule that decides it (OpenMP 5.2, section 5.8.1)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from compiler_core.openmp.leaves import words
+from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, listed
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, base_variable, reference
+from compiler_core.sema.typer import Typer
+from compiler_core.syntax.directives import Clause, Word
+
+Kind = Literal["map", "firstprivate", "private", "is_device_ptr", "has_device_addr", "declare target"]
+
+_MAP_TYPES = ("to", "from", "tofrom", "alloc", "storage", "release", "delete")
+
+
+@dataclass(frozen=True, slots=True)
+class MapItem:
+    designator: Expr
+    map_type: str
+    modifiers: tuple[str, ...] = ()
+    mapper: str | None = "default"
+    """None inside the mapper itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    variable: Variable
+    kind: Kind
+    rule: str = ""
+    """Why, unless a clause on `target` says so."""
+    items: tuple[MapItem, ...] = ()
+
+    @property
+    def label(self) -> str:
+        if self.kind != "map":
+            return self.kind
+        spelt = dict.fromkeys(word for item in self.items for word in (*item.modifiers, item.map_type))
+        return f"map({', '.join(spelt)})"
+
+
+def map_items(typer: Typer, clause: Clause, default: str) -> Iterator[MapItem]:
+    """The items of a `map`, `to` or `from` clause."""
+    spelt = words(clause.modifiers)
+    map_type = next((word for word in spelt if word in _MAP_TYPES), default)
+    modifiers = tuple(word for word in spelt if word not in (*_MAP_TYPES, "mapper"))
+    named = (each for each in clause.modifiers if isinstance(each, Word) and each.text == "mapper")
+    mapper = next((name for each in named for name in words(each.args)), "default")
+    return (MapItem(item, map_type, modifiers, mapper) for item in designators(typer, clause))
+
+
+def _category(variable: Variable) -> str:
+    for attribute in ("pointer", "allocatable"):
+        if attribute in variable.attributes:
+            return attribute
+    return "aggregate" if variable.rank or variable.type.category in ("derived", "character") else "scalar"
+
+
+def _mapped(variable: Variable, rule: str, map_type: str = "tofrom", *modifiers: str) -> Treatment:
+    return Treatment(variable, "map", rule, (MapItem(reference(variable), map_type, modifiers),))
+
+
+def _implicit(variable: Variable, target: LeafPlan) -> Treatment:
+    if "declare target" in variable.attributes:
+        return Treatment(variable, "declare target", "it has a copy on the device for the whole run")
+    if "link" in variable.attributes:
+        return _mapped(variable, "it is in a `link` clause")
+    category = _category(variable)
+    for clause in target.leaf.all("defaultmap"):
+        behaviour = words(clause.args)[0]
+        if words(clause.modifiers) in ([], ["all"], [category]) and behaviour not in ("default", "none"):
+            rule = "`defaultmap` says so"
+            if behaviour == "firstprivate":
+                return Treatment(variable, "firstprivate", rule)
+            if behaviour == "private":
+                return Treatment(variable, "private", rule)
+            return (
+                _mapped(variable, rule, behaviour)
+                if behaviour in _MAP_TYPES
+                else _mapped(variable, rule, "alloc", behaviour)
+            )
+    if category == "scalar" and "target" not in variable.attributes:
+        return Treatment(variable, "firstprivate", "the default for a scalar")
+    what = {
+        "aggregate": "an array" if variable.rank else "an aggregate",
+        "scalar": "a `target` variable",
+        "pointer": "a pointer",
+    }
+    return _mapped(variable, f"the default for {what.get(category, 'an allocatable')}")
+
+
+def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
+    """For every variable that the `target` leaf names or that its region takes from outside."""
+    target = plan.leaves[0]
+    found: dict[Variable, Treatment] = {}
+    for clause in target.leaf.all("map"):
+        for item in map_items(typer, clause, "tofrom"):
+            if variable := base_variable(item.designator):
+                earlier = found[variable].items if variable in found else ()
+                found[variable] = Treatment(variable, "map", "", (*earlier, item))
+    kinds: tuple[Kind, ...] = ("is_device_ptr", "has_device_addr")
+    for kind in kinds:
+        found.update(
+            {v: Treatment(v, kind) for clause in target.leaf.all(kind) for v in listed(typer, clause)}
+        )
+    for private in target.privates:
+        found[private.variable] = Treatment(
+            private.variable, "firstprivate" if private.first else "private", private.rule
+        )
+    for leaf in plan.leaves[1:]:
+        for clause in leaf.leaf.all("reduction", "lastprivate", "linear"):
+            rule = f"`{clause.name}` on a combined `target` implies it"
+            for designator in designators(typer, clause):
+                if variable := base_variable(designator):
+                    found.setdefault(
+                        variable, Treatment(variable, "map", rule, (MapItem(designator, "tofrom"),))
+                    )
+    for variable in target.shared:
+        if variable not in found:
+            found[variable] = _implicit(variable, target)
+    return tuple(found.values())

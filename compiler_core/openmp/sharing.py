@@ -1,0 +1,231 @@
+"""Which variables each leaf of a construct makes private, and which it takes from outside."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
+from compiler_core.openmp.loops import LoopNest, loop_nest
+from compiler_core.pft import nodes as pft
+from compiler_core.sema.constructs import inner_typer
+from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, base_variable, invalid, reference
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.usage import variables_in, variables_of
+from compiler_core.spec.directives import association
+from compiler_core.syntax.directives import Clause
+from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.expressions import Name
+from compiler_core.syntax.statements import Bounds, Do
+
+# In these, the counter of every sequential loop is private.
+_GENERATING = frozenset({"target", "teams", "parallel", "task", "taskloop"})
+_COPIES = {"private": (False, False), "firstprivate": (True, False), "lastprivate": (False, True)}
+
+Variables = dict[Variable, None]
+"""An ordered set."""
+
+
+@dataclass(frozen=True, slots=True)
+class Private:
+    variable: Variable
+    first: bool = False
+    last: bool = False
+    rule: str = ""
+    """The rule that makes it private, unless a clause does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reduction:
+    variable: Variable
+    item: Expr
+    """The variable, or a section of it."""
+    operator: str
+    modifier: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class LeafPlan:
+    leaf: Leaf
+    privates: tuple[Private, ...]
+    reductions: tuple[Reduction, ...]
+    shared: tuple[Variable, ...]
+    """What its region uses of the variables outside."""
+
+    @property
+    def name(self) -> str:
+        return self.leaf.name
+
+
+@dataclass(frozen=True, slots=True)
+class ConstructPlan:
+    node: pft.OmpConstruct
+    leaves: tuple[LeafPlan, ...]
+    nest: LoopNest
+    inner: tuple[ConstructPlan, ...]
+    """The constructs in its body, outermost ones only."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(leaf.name for leaf in self.leaves)
+
+    def walk(self) -> Iterator[ConstructPlan]:
+        yield self
+        for inner in self.inner:
+            yield from inner.walk()
+
+
+@dataclass
+class _Usage:
+    free: Variables
+    counters: Variables
+    """Of the sequential loops that no construct has claimed yet."""
+    plans: list[ConstructPlan]
+
+
+def listed(typer: Typer, clause: Clause) -> list[Variable]:
+    """The variables that a clause's items are, or are part of."""
+    symbols = []
+    for name in filter(None, map(base_name, clause.args)):
+        symbols += (
+            typer.scope.common_block(name.strip("/")) if name.startswith("/") else [typer.scope.resolve(name)]
+        )
+    return [symbol for symbol in symbols if isinstance(symbol, Variable)]
+
+
+def designators(typer: Typer, clause: Clause) -> Iterator[Expr]:
+    """A clause's items, with each common block spelt out."""
+    for item in clause.args:
+        if isinstance(item, Name) and item.id.startswith("/"):
+            members = [
+                each for each in typer.scope.common_block(item.id.strip("/")) if isinstance(each, Variable)
+            ]
+            yield from (
+                map(reference, members) if members else [invalid(f"the common block `{item.id}` is unknown")]
+            )
+        else:
+            yield typer.expr(item) if isinstance(item, Syntax) else invalid("a list item is not a variable")
+
+
+def _reductions(typer: Typer, clause: Clause) -> Iterator[Reduction]:
+    modifier, operator = ["", "", *words(clause.modifiers)][-2:]
+    for item in designators(typer, clause):
+        if variable := base_variable(item):
+            yield Reduction(variable, item, operator, modifier)
+
+
+def plan_constructs(typer: Typer, body: pft.Body) -> tuple[ConstructPlan, ...]:
+    """A plan for each outermost construct in a procedure's body."""
+    usage = _Usage({}, {}, [])
+    _scan(typer, body, None, "unknown", usage, in_construct=False)
+    return tuple(usage.plans)
+
+
+def _scan(
+    typer: Typer,
+    body: Iterable[Statement],
+    parent: Statement | None,
+    binding: Binding,
+    usage: _Usage,
+    in_construct: bool,
+) -> None:
+    for node in body:
+        if isinstance(node, pft.OmpConstruct):
+            usage.plans.append(_plan(typer, node, binding, usage))
+            continue
+        if in_construct:
+            usage.free.update(dict.fromkeys(variables_of(typer, node)))
+            if (
+                isinstance(node, pft.DoConstruct)
+                and isinstance(node.stmt, Do)
+                and isinstance(node.stmt.control, Bounds)
+            ):
+                usage.counters.update(dict.fromkeys(variables_in(typer, node.stmt.control.variable)))
+        if not isinstance(node, pft.Simple):
+            _scan(inner_typer(typer, node, parent), nested_in(node), node, binding, usage, in_construct)
+
+
+def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding, outer: _Usage) -> ConstructPlan:
+    leaves, nest = split(node, binding), loop_nest(typer, node)
+    usage = _Usage({}, {}, [])
+    inside = binding_inside([leaf.name for leaf in leaves], binding)
+    _scan(
+        typer,
+        nest.loops[-1].node.body if nest.loops and not nest.problem else node.body,
+        None,
+        inside,
+        usage,
+        True,
+    )
+    free = {v: None for v in usage.free if v not in nest.variables and not is_declared_in(v, node)}
+    counters = {v: None for v in usage.counters if v in free}
+    limits = [v for loop in nest.loops for v in variables_in(typer, loop.control) if v not in nest.variables]
+    first_loop_leaf = next((leaf for leaf in leaves if association((leaf.name,)) == "loop"), None)
+    plans: list[LeafPlan] = []
+    for leaf in reversed(leaves):
+        plan = _plan_leaf(typer, leaf, leaves, free, counters)
+        plans.insert(0, plan)
+        if leaf.name in _GENERATING:
+            counters = {}
+        free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
+    outer.free.update(free)
+    outer.counters.update({v: None for v in counters if v in free})
+    return ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
+
+
+def is_declared_in(variable: Variable, node: pft.OmpConstruct) -> bool:
+    construct = variable.owner.construct
+    return (
+        construct is not None
+        and node.index < construct <= node.last
+        and not variable.is_static
+        and "dummy" not in variable.attributes
+    )
+
+
+def _plan_leaf(
+    typer: Typer, leaf: Leaf, leaves: tuple[Leaf, ...], free: Variables, counters: Variables
+) -> LeafPlan:
+    privates: dict[Variable, Private] = {}
+    for clause in leaf.all(*_COPIES):
+        first, last = _COPIES[clause.name]
+        for variable in listed(typer, clause):
+            known = privates.get(variable, Private(variable))
+            privates[variable] = replace(known, first=known.first or first, last=known.last or last)
+    reductions = tuple(each for clause in leaf.all("reduction") for each in _reductions(typer, clause))
+    # What another leaf of the directive copies out has to reach it from outside.
+    named = {
+        v for each in leaves for c in each.all("reduction", "lastprivate", "linear") for v in listed(typer, c)
+    }
+    named |= {
+        v for c in leaf.all("shared", "map", "is_device_ptr", "has_device_addr") for v in listed(typer, c)
+    }
+    default = next((words(each.args)[0] for each in leaf.all("default") if leaf.name != "target"), "shared")
+    for variable in free:
+        if variable in privates or variable in named:
+            continue
+        if variable in counters and leaf.name in _GENERATING:
+            privates[variable] = Private(variable, rule="the counter of a loop")
+        elif default in ("private", "firstprivate") and not variable.attributes & {
+            "threadprivate",
+            "construct",
+        }:
+            privates[variable] = Private(
+                variable, first=default == "firstprivate", rule=f"`default({default})`"
+            )
+    reduced = {each.variable for each in reductions}
+    shared = tuple(variable for variable in free if variable not in privates and variable not in reduced)
+    used = tuple(each for each in privates.values() if each.variable in free or each.last)
+    return LeafPlan(leaf, used, reductions, shared)
+
+
+def _outside_uses(typer: Typer, plan: LeafPlan) -> Iterator[Variable]:
+    yield from plan.shared
+    yield from (each.variable for each in plan.privates if each.first or each.last)
+    yield from (each.variable for each in plan.reductions)
+    for clause in plan.leaf.clauses:
+        # The host evaluates the size of a league.
+        if clause.name not in (*_COPIES, "shared", "num_teams", "thread_limit"):
+            yield from variables_in(typer, clause)
