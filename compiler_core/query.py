@@ -51,7 +51,9 @@ class Database:
         """Drop the results that nothing has asked for in the last `revisions` revisions."""
         oldest = self.revision - revisions
         self._slots = {
-            name: slot for name, slot in self._slots.items() if slot.query is None or slot.verified_at >= oldest
+            name: slot
+            for name, slot in self._slots.items()
+            if slot.query is None or slot.verified_at >= oldest
         }
 
     def _record(self, slot: _Slot) -> None:
@@ -137,7 +139,9 @@ class Input(Generic[K, V]):
 
 
 class Query(Generic[K, V]):
-    def __init__(self, function: Callable[[Database, K], V], on_cycle: Callable[[K], V] | None = None) -> None:
+    def __init__(
+        self, function: Callable[[Database, K], V], on_cycle: Callable[[K], V] | None = None
+    ) -> None:
         self.function = function
         self.on_cycle = on_cycle
         self.name = function.__name__

@@ -344,14 +344,14 @@ class Builder(Cursor):
         self,
         symbol: str,
         type_: Type,
-        identity: Callable[[], Value],
+        identity: Callable[[Value], Value],
         combine: Callable[[Value, Value], Value],
     ) -> str:
         """Declares a reduction once. The two functions build its regions with this builder."""
         if symbol not in self.module.symbols:
             op = self.make("omp.declare_reduction", symbol=symbol, type=type_)
             with self.region(op, [Value(type_, "original")]):
-                self.yield_(identity())
+                self.yield_(identity(op.arguments[0]))
             lhs, rhs = Value(type_, "lhs"), Value(type_, "rhs")
             with self.region(op, (lhs, rhs)):
                 self.yield_(combine(lhs, rhs))
@@ -404,6 +404,8 @@ class Builder(Cursor):
         bounds: Sequence[Value] = (),
         var_ptr_ptr: Value | None = None,
         members: Sequence[tuple[Value, Sequence[int]]] = (),
+        mapper: str | None = None,
+        partial_map: bool = False,
     ) -> Value:
         """`flags` are MLIR's: `to`, `from`, `tofrom`, `storage`, `delete`, `always`, `implicit`, `present`,
         `close`, `return_param`. Each member comes with its path in the parent: `(0,)` for a base address."""
@@ -422,4 +424,6 @@ class Builder(Cursor):
             member_paths=[tuple(path) for _, path in members],
             bounds=bounds,
             name=name,
+            mapper=mapper,
+            partial_map=partial_map,
         )

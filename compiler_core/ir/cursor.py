@@ -136,6 +136,13 @@ class Cursor:
             constants[key].result.constant = value
         return constants[key].result
 
+    def placeholder(self, type_: Type) -> Value:
+        """Stands for a value of the host that this IR does not show. One serves for all of a type."""
+        constants, key = self._nearest(Trait.ISOLATED).constants, (type_, "placeholder")
+        if key not in constants:
+            constants[key] = self.make("fir.undefined", (type_,), "host")
+        return constants[key].result
+
     def hoist(self, op: Op) -> None:
         """Puts a local variable at the top of the function or construct that owns it."""
         self._nearest(Trait.ALLOCATES).locals.append(op)

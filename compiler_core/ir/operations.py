@@ -54,6 +54,7 @@ DICTIONARY = {
     "ancestor": "omp_lsp.ancestor",
     "opaque": "omp_lsp.opaque = {:string}",
     "name": "name = {:string}",
+    "partial_map": "partial_map = true",
     "stride_in_bytes": "stride_in_bytes = true",
     "declare_target": "omp.declare_target = #omp.declaretarget<device_type = ({}), capture_clause = (to)>",
 }
@@ -206,11 +207,12 @@ OPERATIONS: dict[str, Operation] = {
     "omp.map.info": _op(
         "var_ptr({var_ptr:typed}, {var_type}) map_clauses({flags}) capture({capture})",
         "?var_ptr_ptr({var_ptr_ptr:typed})",
+        "?mapper({mapper:symbol})",
         "?members({members} : {member_paths:paths} : {members:types})",
         "?bounds({bounds})",
         "-> {results:types}",
         "?{attributes}",
-        marks="name",
+        marks="name partial_map",
     ),
     "omp.target": _construct(
         "depend device if_expr is_device_ptr nowait thread_limit "
@@ -249,6 +251,10 @@ OPERATIONS: dict[str, Operation] = {
         "{symbol:symbol} : {type} init {0:entered_region} combiner {1:entered_region}",
         traits=Trait.ISOLATED | Trait.ALLOCATES,
     ),
+    "omp.declare_mapper": _op(
+        "{symbol:symbol} : {type} {0:entered_region}", traits=Trait.ISOLATED | Trait.ALLOCATES
+    ),
+    "omp.declare_mapper.info": _op(*_clauses("map_entries"), traits=Trait.TERMINATOR),
     "omp.single": _construct("nowait private"),
     "omp.masked": _construct("filter"),
     "omp.sections": _construct("nowait private reduction"),

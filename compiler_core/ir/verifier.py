@@ -98,7 +98,7 @@ def _problems(op: Op, parent: Op | None, visible: set[Value], module: Module) ->
         if value not in visible:
             yield f"%{value.hint or '?'} does not dominate its use, or lies outside an isolated region"
     recipes = [binding.recipe for group in op.bindings.values() for binding in group]
-    for symbol in (*recipes, op.attributes.get("callee"), op.attributes.get("symbol")):
+    for symbol in (*recipes, *map(op.attributes.get, ("callee", "symbol", "mapper"))):
         if symbol and symbol not in module.symbols:
             yield f"@{symbol} is not in the module"
     if not _well_typed(op, module):

@@ -1,0 +1,189 @@
+"""The one facade that the server and the command line call. Lines count from 0, and paths are absolute."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from compiler_core.checks.report import file_diagnostics
+from compiler_core.codegen.arch import parse_arch
+from compiler_core.codegen.products import DeviceCode
+from compiler_core.ir import Unsupported, print_module, print_op, verify
+from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
+from compiler_core.lower.names import procedure_symbol
+from compiler_core.lower.procedures import kernels_alone
+from compiler_core.openmp.kernels import unit_plans
+from compiler_core.openmp.regions import DeviceConstruct, device_constructs
+from compiler_core.pft.location import Loc, locate, statement_text
+from compiler_core.pft.outline import file_units
+from compiler_core.pft.printer import format_node, format_unit
+from compiler_core.project import settings, workspace
+from compiler_core.project.options import DEFINE
+from compiler_core.project.settings import CONFIGURATION_FILE, find_root
+from compiler_core.query import Database
+from compiler_core.results import Diagnostic, Kernel, Note, Refusal, Region, Side, Span
+from compiler_core.source.layout import SENTINEL_OFFSET
+
+__all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
+
+_REVISIONS_KEPT = 2000
+
+
+def check_arch(name: str) -> str:
+    """Raises `ValueError`, with the choices, for an architecture that is not supported."""
+    return parse_arch(name).name
+
+
+class Analysis:
+    """A workspace. Methods raise `Refusal` for what they cannot do exactly."""
+
+    def __init__(
+        self,
+        root: Path,
+        include: Iterable[Path] = (),
+        defines: Iterable[str] = (),
+        should_cancel: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.db = Database()
+        self.db.should_cancel = should_cancel
+        workspace.open_workspace(self.db, root, include, defines)
+        self.root = workspace.workspace_root(self.db)
+        self._swept_at = 0
+
+    def set_editor_settings(self, given: Mapping[str, object]) -> None:
+        workspace.set_editor_settings(self.db, given)
+
+    def set_buffer(self, path: Path, text: str | None) -> None:
+        workspace.set_buffer(self.db, path, text)
+        if self.db.revision - self._swept_at > _REVISIONS_KEPT:
+            self.db.forget_unused(_REVISIONS_KEPT)
+            self._swept_at = self.db.revision
+
+    def files_changed(self, paths: Iterable[Path]) -> None:
+        workspace.files_changed(self.db, paths)
+
+    def fortran_files(self, folder: Path) -> list[Path]:
+        return workspace.fortran_files(self.db, folder)
+
+    def text(self, path: Path) -> str | None:
+        return workspace.file_text(self.db, path)
+
+    def arch(self, path: Path) -> str:
+        return settings.file_settings(self.db, path).arch
+
+    def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
+        return settings.configuration_diagnostics(self.db)
+
+    def diagnostics(self, path: Path) -> tuple[Diagnostic, ...]:
+        return file_diagnostics(self.db, path)
+
+    def regions(self, path: Path) -> tuple[Region, ...]:
+        return tuple(self._region(each) for each in self._constructs(path) if each.outermost.is_kernel)
+
+    def kernels(self, path: Path) -> tuple[Kernel, ...]:
+        return tuple(self._kernel(each) for each in self._constructs(path) if each.is_kernel)
+
+    def kernel_at(self, path: Path, line: int) -> Kernel | None:
+        construct = self._construct_at(path, line)
+        return self._kernel(construct) if construct else None
+
+    def pft(self, path: Path, line: int | None = None) -> str:
+        if line is None:
+            return "".join(format_unit(self.db, unit) for unit in file_units(self.db, path) if not unit.host)
+        kernel = self._required(path, line)
+        return format_node(
+            self.db, kernel.unit, unit_plans(self.db, kernel.unit).constructs[kernel.index].node
+        )
+
+    def mlir(self, path: Path, side: Side, line: int | None = None, locations: bool = False) -> str:
+        """The file's module, or one of the kernel at `line`."""
+        if line is not None:
+            linked = kernel_module(self.db, self._required(path, line), side)
+        else:
+            linked = host_module(self.db, path) if side == "host" else device_module(self.db, path)
+        verify(linked.module)
+        return print_module(linked.module, self._locate if locations else None)
+
+    def excerpt(self, path: Path, side: Side, line: int) -> str:
+        """The kernel's `omp.target` with its maps, and nothing around it."""
+        kernel = self._required(path, line)
+        lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
+        return print_op(lowered.targets[kernel.index], lowered.function)
+
+    def device_code(self, path: Path, line: int | None, arch: str) -> DeviceCode:
+        """LLVM IR for the kernel at `line`, or for all in the file."""
+        from compiler_core.codegen.device import emit_device  # Most commands have no use for it.
+
+        if line is None:
+            kernels = [each for each in self._constructs(path) if each.is_kernel]
+            linked = device_module(self.db, path, with_other_files=True)
+        else:
+            kernels = [self._required(path, line)]
+            linked = kernel_module(self.db, kernels[0], "device")
+        if linked.problems:
+            raise Refusal(*self._problems(linked))
+        verify(linked.module)
+        try:
+            names = {linked.targets[Loc(each.unit, each.index)]: self._name(each) for each in kernels}
+            return emit_device(linked.module, arch, names)
+        except Unsupported as refusal:
+            raise Refusal(Note(self._locate(refusal.loc or kernels[0].name_loc), refusal.message)) from None
+
+    def _locate(self, loc: Loc) -> Span:
+        return locate(self.db, loc)
+
+    def _constructs(self, path: Path) -> list[DeviceConstruct]:
+        found = (each for unit in file_units(self.db, path) for each in device_constructs(self.db, unit))
+        return [each for each in found if each.is_region]
+
+    def _region(self, construct: DeviceConstruct) -> Region:
+        directive = self._locate(Loc(construct.unit, construct.index, SENTINEL_OFFSET))
+        last_line = self._locate(Loc(construct.unit, construct.last)).end_line
+        return Region(directive, last_line, construct.directive.name, not construct.is_kernel)
+
+    def _construct_at(self, path: Path, line: int) -> DeviceConstruct | None:
+        regions = ((each, self._region(each)) for each in self._constructs(path) if each.is_kernel)
+        return next((each for each, at in regions if at.directive.line <= line <= at.last_line), None)
+
+    def _required(self, path: Path, line: int) -> DeviceConstruct:
+        construct = self._construct_at(path, line)
+        if construct is None:
+            raise Refusal(Note(Span(path, line, 0, line + 1, 0), "this line is not in a target region"))
+        return construct
+
+    def _name(self, kernel: DeviceConstruct) -> str:
+        """The ids come from the path below the root, so that builds reproduce anywhere."""
+        relative = Path(os.path.relpath(kernel.unit.path, self.root))
+        device, file = (zlib.crc32(os.fsencode(each.as_posix())) for each in (relative.parent, relative))
+        line = self._region(kernel).directive.line + 1
+        procedure = re.sub(r"\W", "_", procedure_symbol(self.db, kernel.unit), flags=re.ASCII)
+        # An included file or a macro can put several kernels on one line.
+        earlier = (
+            each
+            for each in device_constructs(self.db, kernel.unit)
+            if each.is_kernel and each.index < kernel.index
+        )
+        count = sum(self._region(each).directive.line + 1 == line for each in earlier)
+        return f"__omp_offloading_{device:x}_{file:x}_{procedure}_l{line}" + (f"_{count}" if count else "")
+
+    def _problems(self, linked: Linked) -> tuple[Note, ...]:
+        notes = dict.fromkeys(Note(self._locate(loc), message) for loc, message in linked.problems)
+        return tuple(notes)
+
+    def _kernel(self, construct: DeviceConstruct) -> Kernel:
+        unit = construct.unit
+        plan = unit_plans(self.db, unit).kernels[construct.index]
+        because = plan.generic_because
+        return Kernel(
+            self._name(construct),
+            self._region(construct),
+            unit.name or "main",
+            plan.mode,
+            Note(self._locate(Loc(unit, because[0])), because[1]) if because else None,
+            tuple(statement_text(self.db, loc) if loc else "1" for loc in plan.host_values(unit)),
+            plan.variables(),
+            self._problems(kernel_module(self.db, construct, "device")),
+        )

@@ -1,0 +1,67 @@
+"""Runs the rules over a file, and gives their findings positions and severities."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules import RULES
+from compiler_core.pft.location import Loc, locate, origins
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units
+from compiler_core.project.settings import file_settings
+from compiler_core.query import Database, query
+from compiler_core.results import Diagnostic, Note
+from compiler_core.source.reader import source_file
+
+log = logging.getLogger(__name__)
+
+
+def _run(db: Database, unit: UnitId, code: str) -> list[Finding]:
+    return [replace(finding, code=finding.code or code) for finding in RULES[code].check(db, unit)]
+
+
+@query
+def _enabled(db: Database, path: Path) -> tuple[str, ...]:
+    return tuple(code for code in RULES if file_settings(db, path).severity(code))
+
+
+@query
+def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
+    return tuple(finding for code in _enabled(db, unit.path) for finding in _run(db, unit, code))
+
+
+def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
+    """A failure of ours costs one rule in one procedure. A query could not hold this barrier."""
+    try:
+        yield from unit_findings(db, unit)
+    except Exception:
+        for code in _enabled(db, unit.path):
+            try:
+                yield from _run(db, unit, code)
+            except Exception as error:
+                log.info("internal error", exc_info=error)
+                message = f"internal error in omp-lsp while checking for {code}: {error!r}"
+                yield Finding(Loc(unit, 0), message, code="internal-error", once=repr(error))
+
+
+def _diagnostic(db: Database, finding: Finding) -> Diagnostic:
+    related = (Note(locate(db, loc), message) for loc, message in finding.related)
+    notes = (*origins(db, finding.loc), *related)
+    return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes)
+
+
+def file_diagnostics(db: Database, path: Path) -> tuple[Diagnostic, ...]:
+    source, settings = source_file(db, path), file_settings(db, path)
+    found = [(each, "") for each in source.diagnostics]
+    for unit in file_units(db, path):
+        found += [(_diagnostic(db, each), each.once) for each in _despite_faults(db, unit)]
+    shown: dict[object, Diagnostic] = {}
+    for diagnostic, once in sorted(found, key=lambda pair: pair[0].span):
+        severity = settings.severity(diagnostic.code)
+        if severity and not source.ignored(diagnostic.span.line, diagnostic.code):
+            shown.setdefault((diagnostic.code, once or diagnostic), replace(diagnostic, severity=severity))
+    return tuple(shown.values())

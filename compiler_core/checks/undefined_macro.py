@@ -1,0 +1,57 @@
+"""A macro that is not defined. A word that starts with an underscore can be nothing else.
+
+The build probably defines it with `-D`. Until omp-lsp knows its value, whatever depends on it is not checked.
+
+```fortran
+program example
+  integer, parameter :: n = _NX  ! expect: undefined-macro
+end program
+```
+
+Add it to `defines` in `omp-lsp.toml`, or pass `-D` on the command line.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database, query
+from compiler_core.source.reader import source_file
+
+# A string is matched only to pass over it. After a dot or a quote, an underscore starts a kind.
+_MACRO = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
+
+
+def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:
+    statement = unit_statements(db, unit)[index]
+    if "_" not in statement.text:
+        return []
+    found = (each for each in _MACRO.finditer(statement.text) if each[1])
+    # In fixed form a blank may stand inside a name.
+    return [
+        each
+        for each in found
+        if not (statement.fixed and statement.text[: each.start()].rstrip()[-1:].isalnum())
+    ]
+
+
+@query
+def _lacks_a_header(db: Database, unit: UnitId) -> bool:
+    return bool(source_file(db, unit.path).missing_headers)
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for index in range(len(unit_statements(db, unit))):
+        for macro in macros_in(db, unit, index):
+            if not _lacks_a_header(db, unit):
+                name = macro[1]
+                message = (
+                    f"the macro `{name}` is not defined; define it with "
+                    f'`defines = ["{name}=..."]` in omp-lsp.toml, or with `-D{name}=...`'
+                )
+                yield Finding(Loc(unit, index, *macro.span()), message, once=name)

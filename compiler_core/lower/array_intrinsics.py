@@ -1,0 +1,182 @@
+"""Intrinsics that take or give whole arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import arrays, designators, expressions, reducers
+from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.storage import spilled, upper_bound
+from compiler_core.lower.types import scalar_type
+from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity
+from compiler_core.sema.types import REAL_MODELS
+from compiler_core.spec.intrinsics import FUNCTIONS
+
+REDUCERS = {
+    "sum": "+",
+    "product": "*",
+    "maxval": "max",
+    "minval": "min",
+    "iall": "iand",
+    "iany": "ior",
+    "iparity": "ieor",
+    "all": ".and.",
+    "any": ".or.",
+    "parity": ".neqv.",
+    "count": "+",
+}
+NAMES = frozenset(
+    {*REDUCERS, "dot_product", "matmul", "transpose", "spread", "size", "shape", "lbound", "ubound"}
+)
+
+
+def _argument(call: IntrinsicCall, keyword: str) -> Expr | None:
+    keywords = [each for each in FUNCTIONS[call.name].keywords if each != "kind"]
+    return call.arguments[keywords.index(keyword)] if keyword in keywords[1:] else None
+
+
+def _required(call: IntrinsicCall, position: int) -> Expr:
+    argument = call.arguments[position]
+    assert argument is not None
+    return argument
+
+
+def _dimension(ctx: Context, call: IntrinsicCall, rank: int) -> int | None:
+    """The `dim` argument, counted from 0."""
+    if (dim := _argument(call, "dim")) is None:
+        return None
+    number = integer_value(dim)
+    if number is None or not 1 <= number <= rank:
+        ctx.refuse(f"the `dim` of `{call.name}` has to be a constant from 1 to {rank}")
+    return number - 1
+
+
+def _accumulated(
+    ctx: Context, call: IntrinsicCall, reducer: str, terms: Elements, mask: Elements | None = None
+) -> Value:
+    if call.type.category not in reducers.CATEGORIES[reducer]:
+        ctx.refuse(f"`{call.name}` of {call.type} is not supported")
+    b = ctx.b
+    type_ = ir.I1 if call.type.category == "logical" else scalar_type(ctx, call.type)
+    start = reducers.identity(ctx, reducer, type_)
+    total = spilled(b, start, call.name)
+    empty = (
+        spilled(b, b.number(1, ir.I1), "empty")
+        if reducer in ("max", "min") and isinstance(type_, ir.Float)
+        else None
+    )
+    with arrays.positions(ctx, terms.extents) as position, arrays.only_if(ctx, mask, position):
+        term = terms.at(position)
+        term = b.select(term, b.number(1, type_), start) if call.name == "count" else term
+        b.store(reducers.combine(ctx, reducer, b.load(total), term), total)
+        if empty:
+            b.store(b.number(0, ir.I1), empty)
+    if not empty:
+        return b.load(total)
+    # The extreme of no values is the largest finite number, not an infinity.
+    model = REAL_MODELS[call.type.kind]
+    huge = (2 - 2.0 ** (1 - model.digits)) * 2.0 ** (model.max_exponent - 1)
+    return b.select(b.load(empty), b.number(huge if reducer == "min" else -huge, type_), b.load(total))
+
+
+def _along(array: Elements, dimension: int, others: Position) -> Elements:
+    extents = array.extents[dimension : dimension + 1]
+    return Elements(extents, lambda at: array.at([*others[:dimension], *at, *others[dimension:]]))
+
+
+def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
+    array, given_mask = arrays.elements(ctx, _required(call, 0)), _argument(call, "mask")
+    mask = arrays.elements(ctx, given_mask) if given_mask else None
+    dim, reducer = _dimension(ctx, call, len(array.extents)), REDUCERS[call.name]
+    if dim is None:
+        return Elements((), lambda _: _accumulated(ctx, call, reducer, array, mask))
+    return Elements(
+        array.extents[:dim] + array.extents[dim + 1 :],
+        lambda at: _accumulated(ctx, call, reducer, _along(array, dim, at), mask and _along(mask, dim, at)),
+    )
+
+
+def _product(ctx: Context, call: IntrinsicCall) -> Elements:
+    """`dot_product` and `matmul` sum over the left operand's last dimension and the right one's first."""
+    left, right = (arrays.elements(ctx, _required(call, position)) for position in (0, 1))
+    if not left.extents or not right.extents or len(left.extents) + len(right.extents) - 2 != call.rank:
+        ctx.refuse(f"the arguments of `{call.name}` have the wrong ranks")
+    add, multiply = (".or.", ".and.") if call.type.category == "logical" else ("+", "*")
+    rows = len(left.extents) - 1
+
+    def term(position: Position, inner: Position) -> Value:
+        factor = left.at([*position[:rows], *inner])
+        if call.name == "dot_product" and isinstance(factor.type, ir.Complex):
+            factor = conjugate(ctx, factor)
+        return expressions.operation(ctx, multiply, factor, right.at([*inner, *position[rows:]]))
+
+    return Elements(
+        left.extents[:-1] + right.extents[1:],
+        lambda at: _accumulated(ctx, call, add, Elements(right.extents[:1], lambda inner: term(at, inner))),
+    )
+
+
+def conjugate(ctx: Context, number: Value) -> Value:
+    real, imaginary = expressions.complex_parts(ctx, number)
+    return ctx.b.complex(real, ctx.b.unary("arith.negf", imaginary))
+
+
+def _bounds(ctx: Context, name: str, array: Expr) -> Sequence[Value]:
+    b = ctx.b
+    if name in ("size", "shape") or not (designators.is_whole(array) or isinstance(array, Const)):
+        extents = arrays.elements(ctx, array).extents
+        return [b.index(1)] * len(extents) if name == "lbound" else extents
+    place = designators.whole_array(ctx, array)
+    bounds = place.lowers if name == "lbound" else [upper_bound(b, place, n) for n in range(array.rank)]
+    if (entity := named_entity(array)) and entity.form == "assumed-size":
+        ctx.refuse(f"`{name}` of an assumed-size array is not supported")
+    # A dimension with no elements runs from 1 to 0.
+    pairs = zip(bounds, place.extents, strict=True)
+    return [b.select(b.compare("==", extent, 0), b.index(name == "lbound"), bound) for bound, extent in pairs]
+
+
+def _inquiry(ctx: Context, call: IntrinsicCall) -> Elements:
+    b, array, type_ = ctx.b, _required(call, 0), scalar_type(ctx, call.type)
+    if not array.rank:
+        ctx.refuse(f"`{call.name}` needs an array")
+    answers, dim = _bounds(ctx, call.name, array), _argument(call, "dim")
+
+    def pick(position: Position) -> Value:
+        if position[0].constant in range(len(answers)):
+            return b.convert(answers[int(position[0].constant or 0)], type_)
+        chosen = answers[0]
+        for number, answer in enumerate(answers[1:], 1):
+            chosen = b.select(b.compare("==", position[0], number), answer, chosen)
+        return b.convert(chosen, type_)
+
+    if call.rank:
+        return Elements((b.index(len(answers)),), pick)
+    only = (
+        pick([b.arithmetic("-", expressions.index(ctx, dim), 1)])
+        if dim
+        else b.convert(arrays.size(ctx, answers), type_)
+    )
+    return Elements((), lambda _: only)
+
+
+def _spread(ctx: Context, call: IntrinsicCall) -> Elements:
+    source, dim = arrays.elements(ctx, _required(call, 0)), _dimension(ctx, call, call.rank) or 0
+    copies = ctx.b.binary("arith.maxsi", expressions.index(ctx, _required(call, 2)), 0)
+    extents = (*source.extents[:dim], copies, *source.extents[dim:])
+    return Elements(extents, lambda at: source.at([*at[:dim], *at[dim + 1 :]]))
+
+
+def elements(ctx: Context, call: IntrinsicCall) -> Elements:
+    if call.name not in NAMES:
+        ctx.refuse(f"the intrinsic `{call.name}` is not supported")
+    if call.name in REDUCERS:
+        return _reduction(ctx, call)
+    if call.name in ("dot_product", "matmul"):
+        return _product(ctx, call)
+    if call.name == "transpose":
+        matrix = arrays.elements(ctx, _required(call, 0))
+        return Elements(matrix.extents[::-1], lambda at: matrix.at(at[::-1]))
+    return _spread(ctx, call) if call.name == "spread" else _inquiry(ctx, call)

@@ -1,0 +1,134 @@
+"""What lowering knows at one point of one procedure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import NoReturn, TypeVar
+
+from compiler_core.ir import Builder, Label, Op, Unsupported, Value
+from compiler_core.ir import types as ir
+from compiler_core.lower.storage import Storage, Unavailable
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database
+from compiler_core.results import Side
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typer import Typer
+
+T = TypeVar("T")
+
+_LABEL_WIDTH = 60
+
+
+class RetractingBuilder(Builder):
+    @contextmanager
+    def retracting(self) -> Iterator[None]:
+        """Takes back what was built inside, if that ends in `Unsupported`."""
+        blocks = self._frames[-1].region.blocks
+        block_count, op_count = len(blocks), len(blocks[-1].ops)
+        try:
+            yield
+        except Unsupported:
+            del blocks[block_count:]
+            del blocks[-1].ops[op_count:]
+            raise
+
+
+@dataclass(frozen=True, slots=True)
+class JumpTargets:
+    name: str | None
+    exit: Label | None
+    cycle: Label | None = None
+    """Only a loop has one."""
+
+
+@dataclass(slots=True)
+class Findings:
+    """What lowering a procedure yields beside its IR."""
+
+    problems: list[tuple[Loc, str]] = field(default_factory=list)
+    callees: dict[UnitId, None] = field(default_factory=dict)
+    targets: dict[int, Op] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Passed down by value: a construct lowers its body with a changed copy."""
+
+    db: Database
+    b: RetractingBuilder
+    unit: UnitId
+    side: Side
+    typer: Typer
+    findings: Findings
+    storage: Mapping[Variable, Storage] = field(default_factory=dict)
+    originals: Mapping[Variable, Storage] = field(default_factory=dict)
+    """The procedure's own variables, which its internal procedures see whatever is private here."""
+    presence: Mapping[Variable, Value] = field(default_factory=dict)
+    """Whether each optional dummy is present."""
+    shared: frozenset[Variable] = frozenset()
+    """What all threads of the current team share."""
+    mapped: frozenset[Variable] = frozenset()
+    """What the enclosing target region has mapped, and so cannot reallocate."""
+    in_target: bool = False
+    detached: bool = False
+    """This is the device's view of a host procedure: only target regions, with placeholders for the rest."""
+    host_clauses: Mapping[tuple[int, str], Value | None] = field(default_factory=dict)
+    """By directive and name, the clauses that the host has evaluated. The device has no value for them."""
+    host_ranges: Mapping[int, Sequence[Sequence[Value]]] = field(default_factory=dict)
+    """By directive, the bounds and steps that the host has evaluated."""
+    labels: Mapping[int, Label] = field(default_factory=dict)
+    jumps: tuple[JumpTargets, ...] = ()
+    leave: Label | None = None
+    """Where `return` goes."""
+
+    def refuse(self, message: str) -> NoReturn:
+        raise Unsupported(self.b.loc, message)
+
+    def at(self, index: int) -> Loc:
+        return Loc(self.unit, index)
+
+    def storage_of(self, variable: Variable) -> Storage:
+        storage = self.storage.get(variable) or Unavailable(f"`{variable.name}` cannot be reached here")
+        if isinstance(storage, Unavailable):
+            self.refuse(storage.reason)
+        return storage
+
+    def presence_of(self, variable: Variable) -> Value:
+        return self.presence.get(variable) or self.refuse(
+            f"whether `{variable.name}` is present is unknown here"
+        )
+
+    def binding(self, storage: Mapping[Variable, Storage]) -> Context:
+        return replace(self, storage={**self.storage, **storage}) if storage else self
+
+    def in_region(self) -> Context:
+        """For the body of an OpenMP operation, which no branch may leave."""
+        return replace(self, labels={}, jumps=(), leave=None)
+
+    def attempt(self, lower: Callable[[], T]) -> T | None:
+        """`lower()`, or else an opaque call in its place."""
+        return self._attempt(lower, None)[0]
+
+    def attempt_value(self, type_: ir.Type, lower: Callable[[], Value]) -> Value:
+        value, opaque = self._attempt(lower, type_)
+        return value or opaque[0]
+
+    def _attempt(self, lower: Callable[[], T], type_: ir.Type | None) -> tuple[T | None, tuple[Value, ...]]:
+        try:
+            with self.b.retracting():
+                return lower(), ()
+        except Unsupported as refusal:
+            return None, self.opaque(refusal, type_).results
+
+    def opaque(self, refusal: Unsupported, type_: ir.Type | None = None) -> Op:
+        """Records a refusal, and stands a labelled call in for what was refused."""
+        loc = refusal.loc or self.at(0)
+        self.findings.problems.append((loc, refusal.message))
+        text = " ".join(unit_statements(self.db, loc.unit)[loc.index].text.split())
+        text = text if len(text) <= _LABEL_WIDTH else f"{text[:_LABEL_WIDTH]}..."
+        label = f"{text}: {refusal.message}".replace("`", "'")
+        return self.b.call(f"omp_lsp.opaque.{type_}" if type_ else "omp_lsp.opaque", [], type_, opaque=label)

@@ -1,0 +1,301 @@
+"""Conditions, loops and branches: regions where nothing jumps, and basic blocks where something does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+
+from compiler_core.ir import Label, Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import designators, expressions, statements, variables
+from compiler_core.lower.context import Context, JumpTargets
+from compiler_core.lower.storage import Register, extent_between, spilled
+from compiler_core.lower.types import scalar_type
+from compiler_core.openmp.loops import counted_loop
+from compiler_core.pft import nodes as pft
+from compiler_core.pft.units import unit_tree
+from compiler_core.query import Database, query
+from compiler_core.sema import operators
+from compiler_core.sema.constructs import concurrent_typer
+from compiler_core.sema.mentions import Statement, nested_in, nodes_in, statement_of
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, reference, scalar
+from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.expressions import Triplet
+
+Arm = tuple[Callable[[], Value] | None, Callable[[], None]]
+"""How to lower a condition, which the last arm may lack, and what it guards."""
+
+
+def _action(statement: stmt.Stmt | None) -> stmt.Stmt | None:
+    return statement.action if isinstance(statement, stmt.IfStatement) else statement
+
+
+def _jumps(statement: stmt.Stmt | None) -> bool:
+    if isinstance(statement, stmt.Do):
+        return not isinstance(statement.control, stmt.Bounds | stmt.Concurrent)
+    action = _action(statement)
+    return isinstance(action, stmt.Jump | stmt.Goto) or (
+        isinstance(action, stmt.Action) and action.keyword == "return"
+    )
+
+
+def branches(node: Statement) -> bool:
+    """Whether it needs basic blocks. An OpenMP construct keeps its own inside its region."""
+    return not isinstance(node, pft.OmpConstruct) and (
+        _jumps(statement_of(node)) or any(map(branches, nested_in(node)))
+    )
+
+
+@query
+def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
+    actions = (_action(statement_of(node)) for node in nodes_in(unit_tree(db, unit).body))
+    return frozenset(label for action in actions if isinstance(action, stmt.Goto) for label in action.labels)
+
+
+def condition(ctx: Context, node: Syntax) -> Value:
+    return ctx.attempt_value(ir.I1, lambda: expressions.value(ctx, ctx.typer.logical(node)))
+
+
+@contextmanager
+def exitable(ctx: Context, node: Statement, name: str | None) -> Iterator[Context]:
+    """For a construct other than a loop, which `exit` can leave by name."""
+    done = Label("exit") if name and branches(node) else None
+    yield replace(ctx, jumps=(*ctx.jumps, JumpTargets(name, done))) if done else ctx
+    if done:
+        ctx.b.place(done)
+
+
+def _choose(ctx: Context, arms: Sequence[Arm], as_blocks: bool) -> None:
+    b, done = ctx.b, Label("end")
+    with ExitStack() as otherwise:
+        for number, (test, action) in enumerate(arms, 1):
+            if test is None:
+                action()
+            elif as_blocks:
+                chosen, following = Label("then"), Label("else") if number < len(arms) else done
+                b.cond_br(test(), chosen, following)
+                b.place(chosen)
+                action()
+                if following is not done:
+                    if not b.terminated:
+                        b.br(done)
+                    b.place(following)
+            else:
+                with b.if_(test()) as choice:
+                    action()
+                if number < len(arms):
+                    otherwise.enter_context(b.else_(choice))
+    if as_blocks:
+        b.place(done)
+
+
+def if_statement(ctx: Context, node: stmt.IfStatement) -> None:
+    action = partial(ctx.attempt, partial(statements.statement, ctx, node.action))
+    _choose(ctx, [(partial(condition, ctx, node.condition), action)], _jumps(node))
+
+
+def _test_at(ctx: Context, branch: pft.Branch, test: Callable[[], Value]) -> Value:
+    with ctx.b.at(ctx.at(branch.index)):
+        return test()
+
+
+def if_construct(ctx: Context, node: pft.IfConstruct) -> None:
+    opener = node.branches[0].stmt
+    with exitable(ctx, node, opener.name if isinstance(opener, stmt.IfThen) else None) as inner:
+        arms: list[Arm] = []
+        for branch in node.branches:
+            assert isinstance(branch.stmt, stmt.IfThen | stmt.Else)
+            asked = branch.stmt.condition
+            test = partial(_test_at, ctx, branch, partial(condition, ctx, asked)) if asked else None
+            arms.append((test, partial(statements.body, inner, branch.body, node.end_label)))
+        _choose(ctx, arms, branches(node))
+
+
+def _matches(ctx: Context, selector: Expr, values: Sequence[Syntax]) -> Value:
+    def compared(symbol: str, bound: Syntax) -> Value:
+        symbol = ".eqv." if selector.type.category == "logical" else symbol
+        return expressions.value(ctx, operators.binary(ctx.typer, symbol, selector, ctx.typer.expr(bound)))
+
+    def within(item: Syntax) -> Value:
+        limits = [(">=", item.low), ("<=", item.high)] if isinstance(item, Triplet) else [("==", item)]
+        tests = [compared(symbol, bound) for symbol, bound in limits if bound]
+        return (
+            reduce(partial(ctx.b.binary, "arith.andi"), tests)
+            if tests
+            else ctx.refuse("a range has no bound")
+        )
+
+    return reduce(partial(ctx.b.binary, "arith.ori"), map(within, values))
+
+
+def select_construct(ctx: Context, node: pft.SelectConstruct) -> None:
+    if node.stmt.kind != "case":
+        ctx.refuse(f"`select {node.stmt.kind}` is not supported")
+    typed = ctx.typer.expr(node.stmt.selector)
+    selector = expressions.Computed(typed.type, 0, expressions.value(ctx, typed))
+    with exitable(ctx, node, node.stmt.name) as inner:
+        arms: list[Arm] = []
+        for branch in node.branches:
+            assert isinstance(branch.stmt, stmt.Case)
+            test = partial(_test_at, ctx, branch, partial(_matches, ctx, selector, branch.stmt.values))
+            arms.append(
+                (
+                    test if branch.stmt.values else None,
+                    partial(statements.body, inner, branch.body, node.end_label),
+                )
+            )
+        _choose(ctx, sorted(arms, key=lambda arm: arm[0] is None), branches(node))
+
+
+@contextmanager
+def when(ctx: Context, test: Value, as_blocks: bool) -> Iterator[None]:
+    if not as_blocks:
+        with ctx.b.if_(test):
+            yield
+        return
+    chosen, done = Label("then"), Label("end")
+    ctx.b.cond_br(test, chosen, done)
+    ctx.b.place(chosen)
+    yield
+    ctx.b.place(done)
+
+
+@contextmanager
+def counting(ctx: Context, limits: Sequence[Value], hint: str, as_blocks: bool) -> Iterator[Value]:
+    """A loop that gives its counter as a value."""
+    b, (first, last, step) = ctx.b, limits
+    if not as_blocks:
+        with b.do_loop(first, last, step, hint=f"{hint}.index") as loop:
+            yield b.convert(loop.arguments[0], first.type)
+        return
+    address, targets = b.alloca(first.type, hint), JumpTargets(None, Label("exit"), Label("cycle"))
+    with _stepping(ctx, address, limits, targets):
+        yield b.load(address)
+
+
+@contextmanager
+def _stepping(ctx: Context, address: Value, limits: Sequence[Value], targets: JumpTargets) -> Iterator[None]:
+    b, (first, _, step) = ctx.b, limits
+    assert targets.cycle and targets.exit
+    remaining = spilled(b, extent_between(b, *map(b.index, limits)), "remaining")
+    test, work = Label("test"), Label("body")
+    b.store(first, address)
+    b.place(test)
+    b.cond_br(b.compare(">", b.load(remaining), 0), work, targets.exit)
+    b.place(work)
+    yield
+    b.place(targets.cycle)
+    b.store(b.arithmetic("-", b.load(remaining), 1), remaining)
+    b.store(b.arithmetic("+", b.load(address), step), address)
+    b.br(test)
+    b.place(targets.exit)
+
+
+@contextmanager
+def _counting(
+    ctx: Context, counter: Variable, limits: Sequence[Expr], targets: JumpTargets | None
+) -> Iterator[None]:
+    """Runs what is lowered inside once for each value of the counter, which ends one step past the last."""
+    b = ctx.b
+    if isinstance(ctx.storage_of(counter), Register):
+        ctx.refuse(f"`{counter.name}` already counts an enclosing loop")
+    type_, address = scalar_type(ctx, counter.type), designators.address(ctx, reference(counter))
+    first, last, step = (ctx.attempt_value(type_, partial(expressions.value, ctx, limit)) for limit in limits)
+    if targets:
+        with _stepping(ctx, address, (first, last, step), targets):
+            yield
+        return
+    with counting(ctx, (first, last, step), counter.name, as_blocks=False) as value:
+        b.store(value, address)
+        yield
+    trips = extent_between(b, b.index(first), b.index(last), b.index(step))
+    b.store(b.arithmetic("+", b.arithmetic("*", b.convert(trips, type_), step), first), address)
+
+
+def _concurrent(ctx: Context, node: pft.DoConstruct, control: stmt.Concurrent) -> None:
+    if any(each.kind in ("local", "local_init") for each in control.locality) or branches(node):
+        ctx.refuse("`do concurrent` with `local`, or with branches, is not supported")
+    typer = concurrent_typer(ctx.typer, control, node.index)
+    counters = [each for each in typer.scope.symbols.values() if isinstance(each, Variable)]
+    inner = variables.bind_all(replace(ctx, typer=typer), counters, variables.local)
+    limits = []
+    for counter, bounds in zip(counters, control.ranges, strict=False):
+        given = [
+            ctx.typer.integer(each) if each else scalar(counter.type, 1)
+            for each in (bounds.low, bounds.high, bounds.step)
+        ]
+        values = [expressions.value(ctx, typer.converted(each, counter.type)) for each in given]
+        limits.append([expressions.Computed(counter.type, 0, each) for each in values])
+    with ExitStack() as loops:
+        for counter, its_limits in zip(counters, limits, strict=True):
+            loops.enter_context(_counting(inner, counter, its_limits, None))
+        test = partial(condition, inner, control.mask) if control.mask else None
+        _choose(inner, [(test, partial(statements.body, inner, node.body))], as_blocks=False)
+
+
+def do_construct(ctx: Context, node: pft.DoConstruct) -> None:
+    b, control = ctx.b, node.stmt.control
+    if isinstance(control, stmt.Concurrent):
+        _concurrent(ctx, node, control)
+        return
+    done, again = Label("exit"), Label("cycle")
+    targets = JumpTargets(node.stmt.name, done, again)
+    inner = replace(ctx, jumps=(*ctx.jumps, targets))
+    if isinstance(control, stmt.Bounds):
+        loop = counted_loop(ctx.typer, node)
+        if isinstance(loop, str):
+            ctx.refuse(loop)
+        with _counting(ctx, loop.variable, loop.limits, targets if branches(node) else None):
+            statements.body(inner, node.body, node.end_label)
+        return
+    b.place(again)
+    if control:
+        work = Label("body")
+        b.cond_br(condition(ctx, control.condition), work, done)
+        b.place(work)
+    statements.body(inner, node.body, node.end_label)
+    b.br(again)
+    b.place(done)
+
+
+def _label(ctx: Context, number: int) -> Label:
+    return ctx.labels.get(number) or ctx.refuse(f"the label {number} cannot be reached from here")
+
+
+def _goto(ctx: Context, node: stmt.Goto) -> None:
+    b, labels = ctx.b, [_label(ctx, number) for number in node.labels]
+    if node.form == "assigned":
+        ctx.refuse("an assigned `goto` is not supported")
+    if node.selector is None:
+        b.br(labels[0])
+        return
+    selector = expressions.value(ctx, ctx.typer.expr(node.selector))
+    if not isinstance(selector.type, ir.Integer | ir.Float):
+        ctx.refuse("a number is expected")
+    tests = (
+        [("<", 0), ("==", 0), (">", 0)]
+        if node.form == "arithmetic"
+        else [("==", n + 1) for n in range(len(labels))]
+    )
+    for (symbol, number), label in zip(tests, labels, strict=True):
+        following = Label("next")
+        b.cond_br(b.compare(symbol, selector, number), label, following)
+        b.place(following)
+
+
+def jump(ctx: Context, node: stmt.Jump | stmt.Goto | stmt.Action) -> None:
+    if isinstance(node, stmt.Goto):
+        _goto(ctx, node)
+        return
+    label = ctx.leave
+    if isinstance(node, stmt.Jump):
+        named = (
+            each for each in reversed(ctx.jumps) if (each.name == node.name if node.name else each.cycle)
+        )
+        targets = next(named, None)
+        label = (targets.exit if node.keyword == "exit" else targets.cycle) if targets else None
+    ctx.b.br(label or ctx.refuse(f"this `{node.keyword}` has nowhere to go inside its construct"))

@@ -1,0 +1,166 @@
+"""Addresses of variables and of their parts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import arrays, expressions, variables
+from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.storage import (
+    ArrayPlace,
+    Cell,
+    Indirect,
+    Place,
+    Register,
+    Storage,
+    dereference,
+    described_array,
+    extent_between,
+    spilled,
+    upper_bound,
+)
+from compiler_core.lower.types import stored_type
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Const, Expr, Field, Index, Triplet, Var
+
+
+def is_designator(expr: Expr) -> bool:
+    return isinstance(expr, Var) or (isinstance(expr, Index | Field) and is_designator(expr.base))
+
+
+def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
+    variables.require_supported(ctx, component)
+    address = ctx.b.convert(ctx.b.field(record, component.name), ir.Ref(stored_type(ctx, component)))
+    return variables.stored_at(ctx, component, address)
+
+
+def storage_of(ctx: Context, expr: Expr) -> Storage:
+    """Of a variable, or of a component of a scalar, without following it if it is a pointer."""
+    if isinstance(expr, Var):
+        return ctx.storage_of(expr.variable)
+    if isinstance(expr, Field) and not expr.base.rank:
+        return component_at(ctx, address(ctx, expr.base), expr.component)
+    ctx.refuse("a variable or a component of a scalar is expected")
+
+
+def _followed(ctx: Context, storage: Storage) -> Place:
+    if isinstance(storage, Register):
+        return Cell(spilled(ctx.b, storage.value))
+    if isinstance(storage, Indirect):
+        return dereference(ctx.b, storage)
+    assert isinstance(storage, Cell | ArrayPlace)
+    return storage
+
+
+def is_whole(expr: Expr) -> bool:
+    return isinstance(expr, Var) or (isinstance(expr, Field) and not expr.base.rank)
+
+
+def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
+    if isinstance(expr, Const):
+        return expressions.constant_array(ctx, expr)
+    if not is_whole(expr):
+        ctx.refuse("subscripts on this kind of array are not supported")
+    place = _followed(ctx, storage_of(ctx, expr))
+    assert isinstance(place, ArrayPlace)
+    return place
+
+
+def address(ctx: Context, expr: Expr) -> Value:
+    """Of a scalar. One that is not a variable is put in a temporary."""
+    if is_whole(expr):
+        cell = _followed(ctx, storage_of(ctx, expr))
+        assert isinstance(cell, Cell)
+        return cell.address
+    if isinstance(expr, Index):
+        return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
+    return spilled(ctx.b, expressions.stored_value(ctx, expr))
+
+
+def _element(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Value:
+    indices = [expressions.value(ctx, each) for each in subscripts if isinstance(each, Expr)]
+    return ctx.b.array_coor(array.base, array.shape, indices)
+
+
+def triplet(
+    ctx: Context, array: ArrayPlace, dimension: int, subscript: Triplet
+) -> tuple[Value, Value, Value]:
+    lower = expressions.index(ctx, subscript.lower) if subscript.lower else array.lowers[dimension]
+    upper = (
+        expressions.index(ctx, subscript.upper) if subscript.upper else upper_bound(ctx.b, array, dimension)
+    )
+    return lower, upper, expressions.index(ctx, subscript.stride) if subscript.stride else ctx.b.index(1)
+
+
+def _progression(ctx: Context, first: Value, stride: Value, extent: Value) -> Elements:
+    return Elements((extent,), lambda at: ctx.b.arithmetic("+", ctx.b.arithmetic("*", at[0], stride), first))
+
+
+def _axis(ctx: Context, array: ArrayPlace, dimension: int, subscript: Expr | Triplet) -> Elements | Value:
+    if subscript == Triplet(None, None, None):
+        return _progression(ctx, array.lowers[dimension], ctx.b.index(1), array.extents[dimension])
+    if isinstance(subscript, Triplet):
+        lower, upper, stride = triplet(ctx, array, dimension, subscript)
+        return _progression(ctx, lower, stride, extent_between(ctx.b, lower, upper, stride))
+    return arrays.elements(ctx, subscript) if subscript.rank else expressions.value(ctx, subscript)
+
+
+def place_addresses(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet] = ()) -> Elements:
+    subscripts = subscripts or [Triplet(None, None, None)] * len(array.extents)
+    axes = [_axis(ctx, array, dimension, each) for dimension, each in enumerate(subscripts)]
+
+    def at(position: Position) -> Value:
+        offsets = iter(position)
+        indices = [axis.at([next(offsets)]) if isinstance(axis, Elements) else axis for axis in axes]
+        return ctx.b.array_coor(array.base, array.shape, indices)
+
+    return Elements(tuple(axis.extents[0] for axis in axes if isinstance(axis, Elements)), at)
+
+
+def addresses(ctx: Context, expr: Expr) -> Elements:
+    """Of the elements of an array designator."""
+    field, subscripts = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
+    if not (isinstance(field, Field) and field.base.rank):
+        return place_addresses(ctx, whole_array(ctx, field), subscripts)
+    records, component = addresses(ctx, field.base), field.component
+
+    def at(position: Position) -> Value:
+        place = _followed(ctx, component_at(ctx, records.at(position), component))
+        return place.address if isinstance(place, Cell) else _element(ctx, place, subscripts)
+
+    return replace(records, at=at)
+
+
+def section(ctx: Context, expr: Expr) -> ArrayPlace | None:
+    """An array designator as one array in memory, if a descriptor can describe it."""
+    if is_whole(expr) or isinstance(expr, Const):
+        return whole_array(ctx, expr)
+    if not (isinstance(expr, Index) and is_whole(expr.base)):
+        return None
+    if any(isinstance(each, Expr) and each.rank for each in expr.subscripts):
+        return None
+    b, array = ctx.b, whole_array(ctx, expr.base)
+    cut = b.slice(
+        [
+            triplet(ctx, array, n, s) if isinstance(s, Triplet) else expressions.index(ctx, s)
+            for n, s in enumerate(expr.subscripts)
+        ]
+    )
+    type_ = ir.Box(ir.Array((None,) * expr.rank, array.element_type))
+    box = (b.embox if array.is_contiguous else b.rebox)(array.base, type_, array.shape, cut)
+    contiguous = array.is_contiguous and _has_no_gaps(expr.subscripts)
+    return described_array(b, box, [b.index(1)] * expr.rank, contiguous, "section")
+
+
+def _has_no_gaps(subscripts: Sequence[Expr | Triplet]) -> bool:
+    """Whole dimensions, then at most one range without a stride, then single subscripts."""
+    rest = list(subscripts)
+    while rest and rest[0] == Triplet(None, None, None):
+        del rest[0]
+    if rest and isinstance(rest[0], Triplet) and rest[0].stride is None:
+        del rest[0]
+    return not any(isinstance(each, Triplet) for each in rest)

@@ -1,0 +1,39 @@
+"""Symbol names, mangled as Flang does."""
+
+from __future__ import annotations
+
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.units import unit_kind
+from compiler_core.query import Database
+from compiler_core.sema.program import ancestor_module, unit_signature
+from compiler_core.sema.types import Owner
+
+
+def _name(unit: UnitId) -> str:
+    return f"{unit.name}.{unit.ordinals[-1]}" if unit.ordinals[-1] else unit.name
+
+
+def _prefix(db: Database, unit: UnitId | None) -> str:
+    if unit is None:
+        return "_Q"
+    match unit_kind(db, unit):
+        case "module":
+            return f"_QM{_name(unit)}"
+        case "submodule":
+            return f"_QM{ancestor_module(db, unit)}S{_name(unit)}"
+        case "program":
+            return "_QF" + _name(unit).removeprefix(unit.name)
+    return f"{_prefix(db, unit.host)}F{_name(unit)}"
+
+
+def procedure_symbol(db: Database, unit: UnitId) -> str:
+    if unit_kind(db, unit) == "program":
+        return "_QQmain" + _name(unit).removeprefix(unit.name)
+    signature = unit_signature(db, unit)
+    return (signature and signature.binding) or f"{_prefix(db, unit.host)}P{_name(unit)}"
+
+
+def entity_symbol(db: Database, owner: Owner, letter: str, name: str) -> str:
+    """`letter` is `E` for a variable and `T` for a derived type."""
+    block = "" if owner.construct is None else f"B{owner.construct}"
+    return f"{_prefix(db, owner.unit)}{block}{letter}{name}"

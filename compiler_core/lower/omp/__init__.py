@@ -1,0 +1,1 @@
+"""OpenMP constructs and directives, lowered as their plans say."""

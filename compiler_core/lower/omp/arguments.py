@@ -1,0 +1,179 @@
+"""A kernel's arguments: how each variable, with its bounds, crosses into `omp.target`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Literal
+
+from compiler_core.ir import Binding, Unsupported, Value, bind
+from compiler_core.ir import types as ir
+from compiler_core.lower import variables
+from compiler_core.lower.context import Context
+from compiler_core.lower.omp import data, maps
+from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
+from compiler_core.lower.types import byte_size, stored_type
+from compiler_core.openmp.mapping import MapItem, Treatment
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import integer_value, reference
+
+_LARGEST_BY_VALUE = 8
+
+
+@dataclass
+class Arguments:
+    """Filled outside the region. Where the host's code is not shown, placeholders stand for its values."""
+
+    ctx: Context
+    mapped: list[Binding] = field(default_factory=list)
+    members: list[Binding] = field(default_factory=list)
+    on_device: list[Binding] = field(default_factory=list)
+    addresses: dict[Variable, Value | None] = field(default_factory=dict)
+    """Inside the region. A variable that only lends its shape to private copies may have none."""
+    refused: dict[Variable, Storage] = field(default_factory=dict)
+    hidden: dict[Hashable, Value] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> dict[str, object]:
+        return {"map_entries": self.mapped + self.members, "has_device_addr": self.on_device}
+
+    def add(self, treatment: Treatment) -> None:
+        variable = treatment.variable
+        try:
+            variables.require_supported(self.ctx, variable)
+            self.addresses[variable] = self._pass(treatment, stored_type(self.ctx, variable))
+        except Unsupported as refusal:
+            self.refused[variable] = Unavailable(refusal.message)
+            return
+        for key, name, choose in _hidden_bounds(variable):
+            self._pass_hidden(key, name, ir.INDEX, partial(_bound, self.ctx, variable, choose))
+        if "optional" in variable.attributes:
+            self._pass_hidden(
+                variable, f"{variable.name}.present", ir.Logical(4), partial(self.ctx.presence_of, variable)
+            )
+
+    def _pass(self, treatment: Treatment, type_: ir.Type) -> Value | None:
+        ctx, variable, kind = self.ctx, treatment.variable, treatment.kind
+        implicit = ("implicit",) * bool(treatment.rule)
+        if kind == "is_device_ptr" and variable.type.is_c_pointer and not variable.rank:
+            return self._whole(variable, type_, ("is_device_ptr",), "ByCopy", self.mapped)
+        if kind in ("is_device_ptr", "has_device_addr"):
+            flags = maps.DESCRIPTOR if maps.has_descriptor(variable) else ("literal",)
+            return self._whole(variable, type_, flags, "ByRef", self.on_device)
+        if kind == "private":
+            described = maps.has_descriptor(variable)
+            return self._whole(variable, type_, maps.DESCRIPTOR, "ByRef", self.mapped) if described else None
+        if kind == "firstprivate":
+            if (
+                byte_size(type_) or _LARGEST_BY_VALUE + 1
+            ) <= _LARGEST_BY_VALUE and "optional" not in variable.attributes:
+                return self._whole(variable, type_, implicit or ("to",), "ByCopy", self.mapped)
+            if "pointer" in variable.attributes:
+                return self._whole(variable, type_, ("to", "private"), "ByRef", self.mapped)
+            treatment = replace(treatment, items=(MapItem(reference(variable), "to"),))
+        extra = (*implicit, *("private",) * (kind == "firstprivate"))
+        for item in treatment.items:
+            data.require_map_type(ctx, "target", item)
+        flags = maps.merged(extra, *(maps.flags_of(ctx, item) for item in treatment.items))
+        flags = maps.DESCRIPTOR if maps.has_descriptor(variable) else flags
+        entries = partial(maps.entries, ctx, variable, treatment.items, extra)
+        return self._enter(variable.name, type_, flags, "ByRef", self.mapped, entries)
+
+    def _whole(
+        self,
+        variable: Variable,
+        type_: ir.Type,
+        flags: maps.Flags,
+        capture: Literal["ByRef", "ByCopy"],
+        group: list[Binding],
+    ) -> Value:
+        def entries() -> list[Value]:
+            address = maps.root_address(self.ctx, variable, self.ctx.storage_of(variable))
+            return [self.ctx.b.map_info(address, flags, variable.name, capture)]
+
+        return self._enter(variable.name, type_, flags, capture, group, entries)
+
+    def _pass_hidden(self, key: Hashable, name: str, type_: ir.Type, compute: Callable[[], Value]) -> None:
+        b = self.ctx.b
+
+        def entries() -> list[Value]:
+            return [b.map_info(spilled(b, b.convert(compute(), type_), name), ("implicit",), name, "ByCopy")]
+
+        if key not in self.hidden:
+            self.hidden[key] = self._enter(name, type_, ("implicit",), "ByCopy", self.mapped, entries)
+
+    def _enter(
+        self,
+        name: str,
+        type_: ir.Type,
+        flags: maps.Flags,
+        capture: Literal["ByRef", "ByCopy"],
+        group: list[Binding],
+        entries: Callable[[], list[Value]],
+    ) -> Value:
+        b, found = self.ctx.b, None if self.ctx.detached else self.ctx.attempt(entries)
+        root, *members = found or [b.map_info(b.placeholder(ir.Ref(type_)), flags, name, capture)]
+        group.append(bind(root, hint=name))
+        self.members += [bind(each, hint=f"{each.hint}.member") for each in members]
+        return group[-1].inner
+
+    def receive(self, ctx: Context) -> Context:
+        """Goes first inside the region, with a context that has none of the host's storage."""
+        b = ctx.b
+        loaded = {key: b.load(address, f"{address.hint}.value") for key, address in self.hidden.items()}
+        storage = dict(self.refused)
+        for variable, address in self.addresses.items():
+            storage[variable] = _received(ctx, variable, address, loaded)
+        presence = {v: b.convert(loaded[v], ir.I1) for v in self.addresses if v in loaded}
+        return replace(ctx, storage=storage, presence=presence)
+
+
+def _bound(ctx: Context, variable: Variable, choose: Callable[[ArrayPlace], Value]) -> Value:
+    place = ctx.storage_of(variable)
+    assert isinstance(place, ArrayPlace)
+    return choose(place)
+
+
+def _keys(variable: Variable, dimension: int) -> tuple[Hashable, Hashable]:
+    """Of a lower bound and an extent. Arrays declared together with the same bounds share them."""
+    bounds = variable.dims[dimension]
+    return (variable.owner, "lower", bounds.lower), (variable.owner, "extent", bounds)
+
+
+def _hidden_bounds(variable: Variable) -> list[tuple[Hashable, str, Callable[[ArrayPlace], Value]]]:
+    """The bounds were fixed on entry to the procedure, and the variables in them may have changed since."""
+    found: list[tuple[Hashable, str, Callable[[ArrayPlace], Value]]] = []
+    for n, bounds in enumerate(() if maps.has_descriptor(variable) else variable.dims):
+        lower, extent = _keys(variable, n)
+        if integer_value(bounds.lower) is None:
+            found.append((lower, f"{variable.name}.lb{n + 1}", partial(_pick, "lowers", n)))
+        if bounds.upper and None in (integer_value(bounds.lower), integer_value(bounds.upper)):
+            found.append((extent, f"{variable.name}.extent{n + 1}", partial(_pick, "extents", n)))
+    return found
+
+
+def _pick(which: str, dimension: int, place: ArrayPlace) -> Value:
+    return (place.lowers if which == "lowers" else place.extents)[dimension]
+
+
+def _received(
+    ctx: Context, variable: Variable, address: Value | None, hidden: dict[Hashable, Value]
+) -> Storage:
+    b = ctx.b
+    address = address or b.placeholder(ir.Ref(stored_type(ctx, variable)))
+    if variable.is_indirect or not variable.rank:
+        return variables.stored_at(ctx, variable, address)
+    declared = [integer_value(bounds.lower) for bounds in variable.dims]
+    if variable.form == "assumed-shape":
+        known = None if None in declared else [b.index(lower or 0) for lower in declared]
+        box = b.load(address, f"{variable.name}.box")
+        return described_array(b, box, known, "contiguous" in variable.attributes, variable.name)
+    lowers, extents = [], []
+    for n, (lower, bounds) in enumerate(zip(declared, variable.dims, strict=True)):
+        lower_key, extent_key = _keys(variable, n)
+        upper = integer_value(bounds.upper)
+        lowers.append(hidden.get(lower_key) or b.index(lower or 0))
+        fixed = 0 if upper is None or lower is None else max(upper - lower + 1, 0)
+        extents.append(hidden.get(extent_key) or b.index(fixed))
+    return variables.stored_at(ctx, variable, address, (lowers, extents))

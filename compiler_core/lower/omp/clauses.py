@@ -1,0 +1,149 @@
+"""Clauses that become operands and attributes. One that has no place on its operation is refused."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from compiler_core.ir import Value
+from compiler_core.ir.operations import OPERATIONS
+from compiler_core.lower import assignments, designators, expressions
+from compiler_core.lower.context import Context
+from compiler_core.openmp.leaves import Leaf, words
+from compiler_core.openmp.loops import constant_argument
+from compiler_core.sema.typed import Const, Expr
+from compiler_core.spec.clauses import CLAUSES
+from compiler_core.syntax.directives import Argument, Clause
+from compiler_core.syntax.expressions import Expr as Syntax
+
+Parts = dict[str, object]
+
+# Sharing, mapping and the loop nest account for these.
+_PLANNED = frozenset(
+    {
+        *("private", "firstprivate", "lastprivate", "shared", "default", "reduction", "linear", "collapse"),
+        *("map", "defaultmap", "to", "from", "is_device_ptr", "has_device_addr", "use_device_addr"),
+        *("use_device_ptr", "in_reduction", "task_reduction"),
+    }
+)
+_HINTS = frozenset({"aligned", "nontemporal", "hint", "affinity", "threads"})
+_DEPENDENCES = ("in", "out", "inout", "mutexinoutset", "inoutset")
+
+
+def typed(ctx: Context, argument: Argument, as_: Callable[[Syntax], Expr]) -> Expr:
+    if not isinstance(argument, Syntax):
+        ctx.refuse("this form of clause is not supported")
+    return assignments.valid(ctx, as_(argument))
+
+
+def integer(ctx: Context, argument: Argument) -> Value:
+    return expressions.value(ctx, typed(ctx, argument, ctx.typer.integer))
+
+
+def _count(ctx: Context, clause: Clause) -> Parts:
+    if len(clause.args) > 1 or "strict" in words(clause.modifiers):
+        ctx.refuse(f"this form of `{clause.name}` is not supported")
+    return {clause.name: integer(ctx, clause.args[0])}
+
+
+def _condition(key: str, ctx: Context, clause: Clause) -> Parts:
+    return {key: expressions.value(ctx, typed(ctx, clause.args[0], ctx.typer.logical))}
+
+
+def _flag(ctx: Context, clause: Clause) -> Parts:
+    asked = [typed(ctx, each, ctx.typer.logical) for each in clause.args]
+    if not all(isinstance(each, Const) for each in asked):
+        ctx.refuse(f"`{clause.name}` with a value that is not constant is not supported")
+    return {clause.name: all(isinstance(each, Const) and each.value for each in asked)}
+
+
+def _length(ctx: Context, clause: Clause) -> Parts:
+    length = constant_argument(ctx.typer, clause.args[0])
+    return (
+        {clause.name: length}
+        if length and length > 0
+        else ctx.refuse(f"`{clause.name}` needs a positive constant")
+    )
+
+
+def _word(ctx: Context, clause: Clause) -> Parts:
+    return {clause.name: words(clause.args)[0]}
+
+
+def _schedule(ctx: Context, clause: Clause) -> Parts:
+    modifier = next((word for word in words(clause.modifiers) if word != "simd"), None)
+    chunk = integer(ctx, clause.args[1]) if len(clause.args) > 1 else None
+    return {"schedule": words(clause.args)[0], "chunk": chunk, "schedule_modifier": modifier}
+
+
+def _dist_schedule(ctx: Context, clause: Clause) -> Parts:
+    chunk = integer(ctx, clause.args[1]) if len(clause.args) > 1 else None
+    return {"dist_schedule_static": True, "dist_chunk": chunk}
+
+
+def _ordered(ctx: Context, clause: Clause) -> Parts:
+    return ctx.refuse("doacross loops are not supported") if clause.args else {"ordered": 0}
+
+
+def _first_address(ctx: Context, item: Expr) -> Value:
+    if not designators.is_designator(item):
+        ctx.refuse("a dependence needs a variable")
+    if not item.rank:
+        return designators.address(ctx, item)
+    return designators.addresses(ctx, item).at([ctx.b.index(0)] * item.rank)
+
+
+def _depend(ctx: Context, clause: Clause) -> Parts:
+    kinds = words(clause.modifiers)
+    if len(kinds) != 1 or kinds[0] not in _DEPENDENCES:
+        ctx.refuse("this form of `depend` is not supported")
+    return {
+        "depend": [(kinds[0], _first_address(ctx, typed(ctx, each, ctx.typer.expr))) for each in clause.args]
+    }
+
+
+_RULES: dict[str, Callable[[Context, Clause], Parts]] = {
+    **dict.fromkeys(("num_teams", "num_threads", "thread_limit", "device", "filter"), _count),
+    **dict.fromkeys(("priority", "grainsize", "num_tasks"), _count),
+    **dict.fromkeys(("nowait", "untied", "mergeable", "nogroup"), _flag),
+    **dict.fromkeys(("safelen", "simdlen"), _length),
+    **dict.fromkeys(("proc_bind", "order"), _word),
+    "if": partial(_condition, "if_expr"),
+    "final": partial(_condition, "final"),
+    "schedule": _schedule,
+    "dist_schedule": _dist_schedule,
+    "ordered": _ordered,
+    "depend": _depend,
+}
+
+
+def require_known(ctx: Context, leaf: Leaf, clause: Clause) -> None:
+    if leaf.name not in CLAUSES[clause.name].leaves:
+        ctx.refuse(f"`{clause.name}` is not a clause of `{leaf.name}`")
+    if clause.name not in _PLANNED and clause.name not in _HINTS and clause.name not in _RULES:
+        ctx.refuse(f"`{clause.name}` is not supported")
+
+
+def one(ctx: Context, operation: str, leaf: Leaf, clause: Clause) -> Parts:
+    require_known(ctx, leaf, clause)
+    parts = _RULES[clause.name](ctx, clause) if clause.name in _RULES else {}
+    if not OPERATIONS[operation].keys.issuperset(parts):
+        ctx.refuse(f"`{clause.name}` on `{leaf.name}` is not supported")
+    return parts
+
+
+def add(parts: Parts, more: Parts) -> None:
+    for key, part in more.items():
+        earlier = parts.get(key)
+        parts[key] = earlier + part if isinstance(earlier, list) and isinstance(part, list) else part
+
+
+def parts_of(ctx: Context, operation: str, leaf: Leaf, index: int) -> Parts:
+    """For the leaf of the directive at `index`."""
+    parts: Parts = {}
+    for clause in leaf.clauses:
+        if (index, clause.name) in ctx.host_clauses:
+            parts[clause.name] = ctx.host_clauses[index, clause.name]
+        else:
+            add(parts, one(ctx, operation, leaf, clause))
+    return parts

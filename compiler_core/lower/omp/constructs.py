@@ -1,0 +1,118 @@
+"""Takes the leaves of a construct from the outside in, and the directives that stand alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compiler_core.lower import statements
+from compiler_core.lower.context import Context
+from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, target, tasks
+from compiler_core.openmp.kernels import unit_plans
+from compiler_core.openmp.leaves import Leaf, words
+from compiler_core.openmp.sharing import ConstructPlan, LeafPlan
+from compiler_core.pft import nodes as pft
+from compiler_core.spec.directives import association
+from compiler_core.syntax.directives import Directive
+
+_REGIONS = {
+    **{
+        name: f"omp.{name}"
+        for name in ("teams", "parallel", "single", "masked", "workshare", "task", "taskgroup")
+    },
+    "ordered": "omp.ordered.region",
+}
+_STANDALONE = {name: f"omp.{name}" for name in ("barrier", "taskwait", "taskyield")}
+
+
+def construct(ctx: Context, node: pft.OmpConstruct) -> None:
+    plan = unit_plans(ctx.db, ctx.unit).constructs[node.index]
+    leaves(ctx, plan, plan.leaves)
+
+
+def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> None:
+    if not remaining:
+        statements.body(ctx.in_region(), plan.node.body)
+        return
+    leaf = remaining[0]
+    match leaf.name:
+        case name if name in loops.WRAPPERS:
+            loops.shared_loop(ctx, plan, remaining)
+        case name if name in _REGIONS:
+            _region(ctx, plan, remaining)
+        case "target" if leaf is plan.leaves[0]:
+            target.region(ctx, plan.node.index)
+        case "target data":
+            with data.region(ctx, leaf.leaf, plan.node.index) as inner:
+                leaves(inner, plan, remaining[1:])
+        case "tile" | "unroll":
+            loops.transformed(ctx, plan)
+        case "sections":
+            _sections(ctx, plan, leaf)
+        case "atomic":
+            atomics.atomic(ctx, plan.node)
+        case "critical":
+            clauses.parts_of(ctx, "omp.critical", leaf.leaf, plan.node.index)
+            with ctx.b.critical(next((f"critical.{name}" for name in words(plan.node.stmt.args)), None)):
+                leaves(ctx, plan, ())
+        case "assume":
+            leaves(ctx, plan, ())
+        case _:
+            ctx.refuse(f"`{leaf.name}` is not supported here")
+
+
+def _region(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> None:
+    leaf, copied, reduced = remaining[0], list(remaining[0].privates), remaining[0].reductions
+    parts = clauses.parts_of(ctx, _REGIONS[leaf.name], leaf.leaf, plan.node.index)
+    if leaf.leaf.clause("task_reduction"):
+        ctx.refuse("task reductions are not supported")
+    if leaf.name == "teams" and (condition := leaf.leaf.clause("if")):
+        # The same condition keeps a combined construct on the host, with one team.
+        if ctx.in_target and (plan.names[0] != "target" or condition.modifiers):
+            ctx.refuse("`if` on `teams` alone is not supported in a target region")
+        parts["if_expr"] = parts["if_expr"] if ctx.side == "host" else None
+    if leaf.name == "teams" and "parallel" in plan.names:
+        # Threads merge an array straight into the original, so their team needs no copy.
+        reduced = tuple(filter(reductions.has_recipe, reduced))
+    if leaf.name == "task":
+        copied += tasks.implicit_copies(ctx, leaf, copied)
+    copies = privates.prepare(ctx, [each for each in copied if not each.last], reduced)
+    if leaf.name == "task":
+        tasks.require_recipes(ctx, copies)
+    if leaf.name == "parallel":
+        ctx = replace(ctx, shared=frozenset(ctx.storage))
+    with ctx.b.construct(_REGIONS[leaf.name], **parts, **copies.parts), privates.using(ctx, copies) as inner:
+        leaves(inner, plan, remaining[1:])
+
+
+def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:
+    marked = [
+        node for node in plan.node.body if isinstance(node, pft.OmpConstruct) and node.stmt.name == "section"
+    ]
+    first = plan.node.body[: len(plan.node.body) - len(marked)]
+    bodies = [first] * bool(first) + [node.body for node in marked]
+    parts = clauses.parts_of(ctx, "omp.sections", leaf.leaf, plan.node.index)
+    copies = privates.prepare(ctx, leaf.privates, leaf.reductions)
+    with privates.using(ctx, copies) as inner:
+        if any(each.first and each.last and each.variable not in copies.bound for each in leaf.privates):
+            ctx.b.op("omp.barrier")
+        with ctx.b.construct("omp.sections", **parts, **copies.parts) as sections:
+            for number, body in enumerate(bodies, 1):
+                with ctx.b.section(sections):
+                    statements.body(inner.in_region(), body)
+                    if number == len(bodies):
+                        privates.copy_out(ctx, inner, leaf.privates)
+    if copies.reduces_afterwards and len(plan.leaves) == 1 and not parts.get("nowait"):
+        ctx.b.op("omp.barrier")
+
+
+def standalone(ctx: Context, directive: Directive) -> None:
+    name, leaf = directive.name, Leaf(directive.name, directive.clauses)
+    if name in data.MOTIONS:
+        data.motion(ctx, leaf)
+    elif name in _STANDALONE:
+        ctx.b.op(_STANDALONE[name], **clauses.parts_of(ctx, _STANDALONE[name], leaf, -1))
+    elif name == "flush":
+        ctx.b.op("omp.flush")  # A flush of everything serves for any list and order.
+    elif name != "nothing" and association(directive.leaves) != "declarative":
+        ctx.refuse(f"`{name}` is not supported")

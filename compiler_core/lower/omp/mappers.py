@@ -1,0 +1,90 @@
+"""Mappers: those that the program declares, and the implied one that maps allocatable components."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compiler_core.ir import Unsupported, Value
+from compiler_core.ir import types as ir
+from compiler_core.lower.context import Context
+from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.omp import maps
+from compiler_core.lower.storage import Cell
+from compiler_core.lower.types import record_of, scalar_type
+from compiler_core.openmp.mapping import MapItem, map_items
+from compiler_core.sema.declarative import declared_mapper
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, Field, base_variable, reference
+from compiler_core.sema.types import Type
+
+
+def _allocatables(ctx: Context, holder: Expr) -> Iterator[Expr]:
+    """The components that mapping the bytes of `holder` leaves behind."""
+    for component in record_of(ctx, holder.type).components:
+        field = Field(component.type, component.rank, holder, component)
+        if "allocatable" in component.attributes or (not component.is_indirect and _has_mapper(ctx, field)):
+            yield field
+
+
+def _has_mapper(ctx: Context, item: Expr) -> bool:
+    if item.type.category != "derived":
+        return False
+    return bool(declared_mapper(ctx.typer, "default", item.type)) or any(_allocatables(ctx, item))
+
+
+def _define(ctx: Context, symbol: str, variable: Variable, items: list[MapItem]) -> None:
+    b, type_ = ctx.b, scalar_type(ctx, variable.type)
+    op, argument = (
+        b.make("omp.declare_mapper", symbol=symbol, type=type_),
+        Value(ir.Ref(type_), variable.name),
+    )
+    # Added first, since a type may hold an allocatable of itself.
+    b.module.add(op)
+    try:
+        with b.region(op, [argument]):
+            inner = replace(ctx, storage={variable: Cell(argument)})
+            b.op("omp.declare_mapper.info", map_entries=maps.entries(inner, variable, items))
+    except Unsupported:
+        del b.module.symbols[symbol]
+        raise
+
+
+def _implied(ctx: Context, type_: Type) -> tuple[str, Variable, list[MapItem]] | None:
+    assert type_.record is not None
+    variable = Variable("object", type_.record.owner, type_.declared)
+    whole = reference(variable)
+    left = [MapItem(each, "tofrom") for each in _allocatables(ctx, whole)]
+    symbol = entity_symbol(ctx.db, type_.record.owner, "T", f"{type_.record.name}.allocatables")
+    return (symbol, variable, [MapItem(whole, "tofrom", mapper=None), *left]) if left else None
+
+
+def _declared(ctx: Context, name: str, type_: Type) -> tuple[Context, str, Variable, list[MapItem]] | None:
+    found = declared_mapper(ctx.typer, name, type_)
+    if found is None:
+        return None
+    assert type_.record is not None
+    items = [item for clause in found.clauses for item in map_items(found.typer, clause, "tofrom")]
+    if any(base_variable(item.designator) != found.variable for item in items):
+        ctx.refuse(f"the mapper `{name}` maps something other than its own variable, which is not supported")
+    whole = reference(found.variable)
+    items = [replace(item, mapper=None) if item.designator == whole else item for item in items]
+    symbol = entity_symbol(ctx.db, found.variable.owner, "T", f"{type_.record.name}.mapper.{name}")
+    return replace(ctx, typer=found.typer), symbol, found.variable, items
+
+
+def mapper_for(ctx: Context, item: MapItem) -> str | None:
+    type_ = item.designator.type
+    if item.mapper is None or type_.category != "derived":
+        return None
+    if declared := _declared(ctx, item.mapper, type_):
+        ctx, symbol, variable, items = declared
+    elif item.mapper != "default":
+        ctx.refuse(f"no mapper `{item.mapper}` is known for {type_}")
+    elif implied := _implied(ctx, type_):
+        symbol, variable, items = implied
+    else:
+        return None
+    if symbol not in ctx.b.module.symbols:
+        _define(ctx, symbol, variable, items)
+    return symbol

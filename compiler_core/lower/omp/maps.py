@@ -1,0 +1,187 @@
+"""The `omp.map.info` operations for the list items of one variable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import assignments, designators, expressions
+from compiler_core.lower.context import Context
+from compiler_core.lower.omp import mappers, privates
+from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
+from compiler_core.lower.types import record_of, stored_type
+from compiler_core.openmp.mapping import MapItem
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, integer_value
+
+Flags = tuple[str, ...]
+
+_MAP_TYPES: dict[str, Flags] = {
+    "alloc": ("storage",),
+    "release": ("storage",),
+    "delete": ("delete", "storage"),
+}
+_MODIFIERS = ("always", "close", "present", "ompx_hold")
+DESCRIPTOR: Flags = ("always", "to")
+"""The device's copy of a descriptor follows the host's, whatever happens to the data."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    address: Value
+    name: str
+    path: tuple[int, ...]
+    flags: Flags
+    bounds: Sequence[Value] = ()
+    is_data: bool = False
+    """It is what the descriptor at `address` describes."""
+    is_partial: bool = False
+    """It is there only to hold other parts."""
+    mapper: str | None = None
+
+
+def flags_of(ctx: Context, item: MapItem) -> Flags:
+    if unknown := [each for each in item.modifiers if each not in _MODIFIERS]:
+        ctx.refuse(f"the map modifier `{unknown[0]}` is not supported")
+    return (*item.modifiers, *_MAP_TYPES.get(item.map_type, (item.map_type,)))
+
+
+def merged(*groups: Flags) -> Flags:
+    flags = dict.fromkeys(
+        f for group in groups for each in group for f in (("to", "from") if each == "tofrom" else (each,))
+    )
+    moves = [each for each in ("to", "from") if each in flags]
+    others = [each for each in flags if each not in moves and not (moves and each == "storage")]
+    return (*others, *(["tofrom"] if len(moves) == 2 else moves))
+
+
+def has_descriptor(variable: Variable) -> bool:
+    return variable.is_indirect or variable.form == "assumed-shape"
+
+
+def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
+    """What stands for the variable on a device: its descriptor if it has one, and otherwise its data."""
+    type_ = stored_type(ctx, variable)
+    if isinstance(storage, ArrayPlace) and isinstance(type_, ir.Box):
+        is_as_given = (
+            storage.base.type == type_ and storage.shape is None and "construct" not in variable.attributes
+        )
+        box = storage.base if is_as_given else descriptor(ctx.b, storage, type_)
+        return spilled(ctx.b, box, f"{variable.name}.descriptor")
+    return ctx.b.convert(privates.address_of(ctx, storage), ir.Ref(type_))
+
+
+def _bounds(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Iterator[Value]:
+    b = ctx.b
+    for dimension, subscript in enumerate(subscripts or [Triplet(None, None, None)] * len(array.extents)):
+        start, extent = array.lowers[dimension], array.extents[dimension]
+        if subscript == Triplet(None, None, None):
+            lower, upper = b.index(0), b.arithmetic("-", extent, 1)
+        elif isinstance(subscript, Triplet) and (
+            subscript.stride is None or integer_value(subscript.stride) == 1
+        ):
+            lower, upper = (
+                b.arithmetic("-", end, start)
+                for end in designators.triplet(ctx, array, dimension, subscript)[:2]
+            )
+        elif isinstance(subscript, Expr) and not subscript.rank:
+            lower = upper = b.arithmetic("-", expressions.index(ctx, subscript), start)
+        else:
+            ctx.refuse("mapping a section that has a stride is not supported")
+        stride = b.index(1) if array.is_contiguous else b.box_dims(array.base, dimension)[2]
+        yield b.map_bounds(
+            not array.is_contiguous,
+            lower_bound=lower,
+            upper_bound=upper,
+            extent=extent,
+            stride=stride,
+            start_idx=start,
+        )
+
+
+def _steps(ctx: Context, designator: Expr) -> list[tuple[Var | Field, Sequence[Expr | Triplet]]]:
+    """Each name of the designator from the left, with its subscripts."""
+    entity, subscripts = (
+        (designator.base, designator.subscripts) if isinstance(designator, Index) else (designator, ())
+    )
+    if isinstance(entity, Var):
+        return [(entity, subscripts)]
+    if not isinstance(entity, Field) or entity.base.rank:
+        ctx.refuse("mapping this kind of list item is not supported")
+    return [*_steps(ctx, entity.base), (entity, subscripts)]
+
+
+def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[tuple[object, _Part]]:
+    """Each part with a key, so that items with the same beginning share the parts of it."""
+    steps, path, name = _steps(ctx, assignments.valid(ctx, item.designator)), tuple[int, ...](), ""
+    for entity, subscripts in steps:
+        variable, is_last = (
+            entity.variable if isinstance(entity, Var) else entity.component,
+            entity is steps[-1][0],
+        )
+        name = f"{name}%{variable.name}" if name else variable.name
+        if isinstance(entity, Field):
+            path += (record_of(ctx, entity.base.type).components.index(variable),)
+        if not (is_last or isinstance(entity, Var) or has_descriptor(variable)):
+            continue
+        storage = designators.storage_of(ctx, entity)
+        address = root if isinstance(entity, Var) else root_address(ctx, variable, storage)
+        place = dereference(ctx.b, storage) if isinstance(storage, Indirect) else storage
+        needs_bounds = (
+            subscripts or has_descriptor(variable) or not ir.has_static_size(ir.pointee(address.type))
+        )
+        bounds = (
+            list(_bounds(ctx, place, subscripts)) if isinstance(place, ArrayPlace) and needs_bounds else []
+        )
+        part = _Part(
+            address, name, path, flags, bounds, mapper=mappers.mapper_for(ctx, item) if is_last else None
+        )
+        if not is_last:
+            part = replace(part, flags=("storage",), is_partial=True)
+        if has_descriptor(variable):
+            yield (entity, "descriptor"), _Part(address, name, path, DESCRIPTOR)
+            path += (0,)
+            part = replace(part, path=path, is_data=True)
+        yield (entity, subscripts), part
+
+
+def _info(ctx: Context, part: _Part, members: Sequence[tuple[Value, Sequence[int]]] = ()) -> Value:
+    base = ctx.b.box_offset(part.address) if part.is_data else None
+    return ctx.b.map_info(
+        part.address, part.flags, part.name, "ByRef", part.bounds, base, members, part.mapper, part.is_partial
+    )
+
+
+def _collected(ctx: Context, variable: Variable, items: Sequence[MapItem], extra: Flags) -> list[_Part]:
+    root = root_address(ctx, variable, ctx.storage_of(variable))
+    parts: dict[object, _Part] = {}
+    for item in items:
+        for key, part in _parts(ctx, item, (*extra, *flags_of(ctx, item)), root):
+            known = parts.get(key, part)
+            whole = [each for each in (known, part) if not each.is_partial] or [known]
+            parts[key] = replace(whole[0], flags=merged(*(each.flags for each in whole)))
+    return list(parts.values())
+
+
+def entries(
+    ctx: Context,
+    variable: Variable,
+    items: Sequence[MapItem],
+    extra: Flags = (),
+    for_descriptors: Callable[[Flags], Flags] = lambda _: DESCRIPTOR,
+) -> list[Value]:
+    """The variable's own entry, then its members. `for_descriptors` takes the flags of the data."""
+    parts = _collected(ctx, variable, items, extra)
+    for number, part in enumerate(parts):
+        data = next((each for each in parts if each.is_data and each.path == (*part.path, 0)), None)
+        if data and not part.is_data and isinstance(ir.pointee(part.address.type), ir.Box):
+            parts[number] = replace(part, flags=for_descriptors(data.flags))
+    members = [(_info(ctx, part), part.path or (0,)) for part in parts[1:]]
+    return [_info(ctx, parts[0], members), *(value for value, _ in members)]
+
+
+def moved(ctx: Context, variable: Variable, item: MapItem) -> Value:
+    """The entry of `target update`, which moves the data and nothing on the way to it."""
+    return _info(ctx, _collected(ctx, variable, [item], ())[-1])

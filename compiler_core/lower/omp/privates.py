@@ -1,0 +1,144 @@
+"""Private copies. A recipe on the operation makes those of a fixed size, and ordinary code the others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+from compiler_core.ir import Binding, Value, bind
+from compiler_core.ir import types as ir
+from compiler_core.lower import arrays, designators, lifetime, variables
+from compiler_core.lower.context import Context
+from compiler_core.lower.omp import reductions
+from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Register, Storage, dereference, spilled
+from compiler_core.lower.types import require_plain, stored_type
+from compiler_core.openmp.sharing import Private, Reduction
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import constant_shape
+
+
+@dataclass(frozen=True, slots=True)
+class Copies:
+    """What one operation makes private."""
+
+    privates: Sequence[Private]
+    reductions: Sequence[Reduction]
+    bound: dict[Variable, Binding]
+    """Those that a recipe makes."""
+
+    @property
+    def parts(self) -> dict[str, object]:
+        return {
+            key: [self.bound[each.variable] for each in group if each.variable in self.bound]
+            for key, group in (("private", self.privates), ("reduction", self.reductions))
+        }
+
+    @property
+    def reduces_afterwards(self) -> bool:
+        return any(each.variable not in self.bound for each in self.reductions)
+
+
+def needs_bounds(variable: Variable) -> bool:
+    """Whether a private copy takes its shape from the original."""
+    if variable.is_indirect:
+        return "allocatable" in variable.attributes
+    return constant_shape(variable) is None
+
+
+def symbol_part(type_: ir.Type) -> str:
+    return re.sub(r"\W+", "_", str(type_).replace("!fir.", "")).strip("_")
+
+
+def address_of(ctx: Context, storage: Storage) -> Value:
+    """Of a variable's data or, if it is a pointer or allocatable, its descriptor."""
+    if isinstance(storage, Register):
+        return spilled(ctx.b, storage.value)
+    assert isinstance(storage, Cell | Indirect | ArrayPlace)
+    return storage.base if isinstance(storage, ArrayPlace) else storage.address
+
+
+def _by_recipe(ctx: Context, private: Private) -> Binding | None:
+    variable = private.variable
+    variables.require_supported(ctx, variable)
+    if needs_bounds(variable) or (not variable.is_indirect and lifetime.needs_setting_up(ctx, variable.type)):
+        return None
+    type_ = stored_type(ctx, variable)
+    if private.first or isinstance(ctx.storage.get(variable), Cell | Indirect | ArrayPlace):
+        original = address_of(ctx, ctx.storage_of(variable))
+    else:
+        original = ctx.b.placeholder(ir.Ref(type_))
+    symbol = f"{'firstprivate' if private.first else 'private'}_{symbol_part(type_)}"
+    recipe = ctx.b.privatizer(symbol, type_, private.first)
+    return bind(ctx.b.convert(original, ir.Ref(type_)), recipe, variable.name)
+
+
+def prepare(ctx: Context, privates: Sequence[Private], reduced: Sequence[Reduction] = ()) -> Copies:
+    """Goes before the operation."""
+    found = {each.variable: _by_recipe(ctx, each) for each in privates}
+    found |= {each.variable: reductions.by_recipe(ctx, each) for each in reduced}
+    return Copies(privates, reduced, {variable: binding for variable, binding in found.items() if binding})
+
+
+def _like_original(ctx: Context, variable: Variable, cleanup: ExitStack) -> Storage:
+    if variable.is_indirect:
+        original = ctx.storage_of(variable)
+        assert isinstance(original, Indirect)
+        return lifetime.allocated_like(ctx, variable, original, cleanup)
+    if not needs_bounds(variable):
+        return variables.local(ctx, variable, None, cleanup)
+    array = ctx.storage_of(variable)
+    assert isinstance(array, ArrayPlace)
+    if variable.form == "assumed-size":
+        ctx.refuse(f"`{variable.name}` has no known size, so it cannot be private")
+    return variables.local(ctx, replace(variable, form="explicit"), (array.lowers, array.extents), cleanup)
+
+
+def copy(ctx: Context, variable: Variable, source: Storage, destination: Storage) -> None:
+    if "pointer" in variable.attributes:
+        ctx.b.store(ctx.b.load(address_of(ctx, source)), address_of(ctx, destination))
+        return
+    require_plain(ctx, variable.type, "a private copy")
+    with lifetime.if_allocated(ctx, source):
+        source, destination = (
+            dereference(ctx.b, e) if isinstance(e, Indirect) else e for e in (source, destination)
+        )
+        if isinstance(source, ArrayPlace) and isinstance(destination, ArrayPlace):
+            arrays.copy(
+                ctx, arrays.place_elements(ctx, source), designators.place_addresses(ctx, destination)
+            )
+        else:
+            value = source.value if isinstance(source, Register) else ctx.b.load(address_of(ctx, source))
+            ctx.b.store(value, address_of(ctx, destination))
+
+
+@contextmanager
+def using(ctx: Context, copies: Copies) -> Iterator[Context]:
+    """Goes inside the operation or, if it can hold nothing else, around it."""
+    storage = {
+        variable: variables.stored_at(ctx, variable, each.inner) for variable, each in copies.bound.items()
+    }
+    with ExitStack() as cleanup:
+        for private in copies.privates:
+            if (variable := private.variable) not in storage:
+                storage[variable] = _like_original(ctx, variable, cleanup)
+                if private.first:
+                    copy(ctx, variable, ctx.storage_of(variable), storage[variable])
+        spelt_out = [each for each in copies.reductions if each.variable not in storage]
+        for reduction in spelt_out:
+            if reduction.variable not in storage:
+                storage[reduction.variable] = _like_original(ctx, reduction.variable, cleanup)
+        inner = replace(
+            ctx.binding(storage), shared=ctx.shared.difference(storage), mapped=ctx.mapped.difference(storage)
+        )
+        for reduction in spelt_out:
+            reductions.start(ctx, inner, reduction)
+        yield inner
+        for reduction in spelt_out:
+            reductions.finish(ctx, inner, reduction)
+
+
+def copy_out(outer: Context, inner: Context, privates: Sequence[Private]) -> None:
+    for variable in (each.variable for each in privates if each.last):
+        copy(inner, variable, inner.storage_of(variable), outer.storage_of(variable))

@@ -1,0 +1,29 @@
+"""What a task takes a copy of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from compiler_core.lower.context import Context
+from compiler_core.lower.omp import privates
+from compiler_core.lower.storage import Register
+from compiler_core.openmp.sharing import LeafPlan, Private, listed
+
+
+def implicit_copies(ctx: Context, leaf: LeafPlan, copied: Sequence[Private]) -> list[Private]:
+    """Without `default`, what the threads around a task do not all share is firstprivate in it."""
+    if leaf.leaf.clause("in_reduction"):
+        ctx.refuse("task reductions are not supported")
+    if leaf.leaf.clause("default"):
+        return []
+    settled = {v for clause in leaf.leaf.all("shared") for v in listed(ctx.typer, clause)}
+    settled |= ctx.shared | {each.variable for each in copied}
+    unsettled = (each for each in leaf.shared if each not in settled and "construct" not in each.attributes)
+    return [Private(each, first=True) for each in unsettled if not isinstance(ctx.storage_of(each), Register)]
+
+
+def require_recipes(ctx: Context, copies: privates.Copies) -> None:
+    """Only a recipe makes its copy at the moment when the task is created."""
+    for variable in (each.variable for group in (copies.privates, copies.reductions) for each in group):
+        if variable not in copies.bound:
+            ctx.refuse(f"a task's own copy of `{variable.name}` is not supported, as it has no fixed size")

@@ -1,0 +1,187 @@
+"""The queries that hold each procedure's IR."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from compiler_core.ir import Label, Module, Op, Unsupported, Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import interface, statements, variables
+from compiler_core.lower.context import Context, Findings, RetractingBuilder
+from compiler_core.lower.names import procedure_symbol
+from compiler_core.lower.omp import target
+from compiler_core.lower.storage import ArrayPlace, Cell, Storage, Unavailable, described_array
+from compiler_core.lower.tidy import tidy
+from compiler_core.lower.types import parameter_type
+from compiler_core.openmp.declared import device_type
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.units import unit_tree
+from compiler_core.query import Database, query
+from compiler_core.results import Side
+from compiler_core.sema.mentions import nodes_in, statement_of
+from compiler_core.sema.program import unit_signature, unit_typer
+from compiler_core.sema.symbols import Signature, Variable
+from compiler_core.sema.usage import unit_usage
+from compiler_core.syntax.statements import Action, IfStatement
+
+_NO_SIGNATURE = Signature((), None, frozenset(), None)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Lowered:
+    module: Module
+    """The function, and the globals, recipes and declarations that it uses."""
+    function: Op
+    problems: tuple[tuple[Loc, str], ...]
+    callees: tuple[UnitId, ...]
+    targets: dict[int, Op]
+    """By the index of the directive."""
+
+
+def _start(db: Database, unit: UnitId, side: Side) -> Context:
+    builder = RetractingBuilder(Module(device=side == "device"))
+    builder.loc = Loc(unit, 0)
+    return Context(db, builder, unit, side, unit_typer(db, unit), Findings())
+
+
+def _finish(ctx: Context, function: Op) -> Lowered:
+    found = ctx.findings
+    problems = tuple(dict.fromkeys(found.problems))
+    return Lowered(tidy(ctx.b.module, function), function, problems, tuple(found.callees), found.targets)
+
+
+@dataclass
+class _Parameters:
+    """Those that cannot be lowered get an opaque address, and are refused where they are used."""
+
+    values: list[Value]
+    of: dict[Variable, Value]
+    returns: ir.Type | None
+    refusal: Unsupported | None = None
+
+
+def _parameters(ctx: Context, signature: Signature) -> _Parameters:
+    found = _Parameters([], {}, None)
+    captured = interface.captures(ctx.db, ctx.unit)
+    for symbol in (*signature.dummies, *captured):
+        try:
+            (variable,) = interface.data_dummies(ctx, replace(signature, dummies=(symbol,)))
+            type_ = (interface.capture_type if variable in captured else parameter_type)(ctx, variable)
+            found.of[variable] = Value(type_, variable.name)
+            found.values.append(found.of[variable])
+        except Unsupported as refusal:
+            found.refusal = refusal
+            found.values.append(Value(ir.Ref(ir.I8), symbol.name))
+    try:
+        found.returns = interface.result_type(ctx, signature)
+    except Unsupported as refusal:
+        found.refusal = refusal
+    return found
+
+
+def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context:
+    captured = interface.captures(ctx.db, ctx.unit)
+    optional = {v: argument for v, argument in parameters.of.items() if "optional" in v.attributes}
+    ctx = replace(ctx, presence={v: ctx.b.is_present(argument) for v, argument in optional.items()})
+
+    def storage(inner: Context, variable: Variable) -> Storage:
+        argument = parameters.of.get(variable)
+        if variable in captured:
+            interface.capture_type(inner, variable)
+            assert argument is not None
+            if isinstance(argument.type, ir.Box):
+                return described_array(ctx.b, argument, None, variable.form == "explicit", variable.name)
+            return variables.stored_at(inner, variable, argument)
+        if "dummy" not in variable.attributes:
+            return variables.own(cleanup, inner, variable)
+        parameter_type(inner, variable)
+        return (
+            variables.dummy(inner, variable, argument)
+            if argument
+            else Unavailable("`entry` is not supported")
+        )
+
+    usage = unit_usage(ctx.db, ctx.unit)
+    passed_on = [v for callee in usage.internal_callees for v in interface.captures(ctx.db, callee)]
+    outside_constructs = (
+        v for v in usage.variables if v.owner.construct in (None, -1) or v.owner.unit != ctx.unit
+    )
+    ctx = variables.bind_all(ctx, [*parameters.of, *outside_constructs, *passed_on], storage)
+    return replace(ctx, originals=ctx.storage, shared=frozenset(filter(variables.is_global, ctx.storage)))
+
+
+def _returns_early(db: Database, unit: UnitId) -> bool:
+    written = (statement_of(node) for node in nodes_in(unit_tree(db, unit).body))
+    actions = (each.action if isinstance(each, IfStatement) else each for each in written)
+    return any(isinstance(action, Action) and action.keyword == "return" for action in actions)
+
+
+def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> None:
+    def load() -> Value:
+        assert result is not None
+        storage = ctx.storage_of(result)
+        assert isinstance(storage, Cell | ArrayPlace)
+        return ctx.b.load(storage.address if isinstance(storage, Cell) else storage.base)
+
+    ctx.b.return_(*([ctx.attempt_value(type_, load)] if type_ else []))
+
+
+def _whole_procedure_problems(ctx: Context, parameters: _Parameters) -> list[tuple[Loc, str]]:
+    problems = unit_tree(ctx.db, ctx.unit).problems
+    found = [(ctx.at(each.index), f"syntax error: {each.message}") for each in problems]
+    return found + ([(ctx.at(0), parameters.refusal.message)] if parameters.refusal else [])
+
+
+@query
+def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
+    unit, side = key
+    ctx, signature, tree = (
+        _start(db, unit, side),
+        unit_signature(db, unit) or _NO_SIGNATURE,
+        unit_tree(db, unit),
+    )
+    parameters, symbol = _parameters(ctx, signature), procedure_symbol(db, unit)
+    declared = device_type(db, unit) or ("any" if side == "device" else None)
+    with ctx.b.function(symbol, parameters.values, parameters.returns, declared) as function:
+        with ExitStack() as cleanup:
+            ctx = _enter(ctx, parameters, cleanup)
+            ctx = replace(ctx, leave=Label("return") if _returns_early(db, unit) else None)
+            statements.body(ctx, tree.body, tree.end_label)
+            if ctx.leave:
+                ctx.b.place(ctx.leave)
+        _return(ctx, signature.result, parameters.returns)
+    ctx.findings.problems[:0] = _whole_procedure_problems(ctx, parameters)
+    return _finish(ctx, function)
+
+
+@query
+def kernels_alone(db: Database, key: tuple[UnitId, Side, tuple[int, ...]]) -> Lowered:
+    """A function of only the target regions at these statements, without the host code around them."""
+    unit, side, indexes = key
+    ctx, signature = _start(db, unit, side), unit_signature(db, unit) or _NO_SIGNATURE
+    parameters = _parameters(ctx, signature) if side == "host" else _Parameters([], {}, None)
+    with ctx.b.function(procedure_symbol(db, unit), parameters.values) as function:
+        # Nothing closes the stack: the variables' end is among the host code that is left out.
+        ctx = _enter(ctx, parameters, ExitStack()) if side == "host" else replace(ctx, detached=True)
+        for index in indexes:
+            with ctx.b.at(ctx.at(index)):
+                target.region(ctx, index)
+    return _finish(ctx, function)
+
+
+@query
+def resident_variables(db: Database, key: tuple[UnitId, Side]) -> tuple[Op, ...]:
+    """The globals of the unit's `declare target` variables, which exist even if nothing uses them."""
+    ctx = _start(db, *key)
+    own = (
+        each
+        for each in ctx.typer.scope.symbols.values()
+        if isinstance(each, Variable) and each.owner.unit == ctx.unit
+    )
+    with ctx.b.function("", ()):
+        variables.bind_all(
+            ctx, (each for each in own if "declare target" in each.attributes), variables.global_
+        )
+    return tuple(op for op in ctx.b.module.symbols.values() if op.name == "fir.global")

@@ -1,0 +1,123 @@
+"""Where a variable lives, as lowering sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from compiler_core.ir import Builder, Value
+from compiler_core.ir import types as ir
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A scalar in memory."""
+
+    address: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """A scalar that cannot change, such as the counter of a shared loop."""
+
+    value: Value
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayPlace:
+    base: Value
+    """The address of a contiguous array, or else a descriptor."""
+    lowers: tuple[Value, ...]
+    extents: tuple[Value, ...]
+    shape: Value | None
+
+    @property
+    def is_contiguous(self) -> bool:
+        return not isinstance(self.base.type, ir.Box)
+
+    @property
+    def element_type(self) -> ir.Type:
+        return ir.element_of(ir.pointee(self.base.type))
+
+
+@dataclass(frozen=True, slots=True)
+class Indirect:
+    """An allocatable or a pointer: the address of its descriptor."""
+
+    address: Value
+    contiguous: bool
+    target: Cell | ArrayPlace | None = None
+    """What it refers to, where that cannot change and so is read only once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unavailable:
+    reason: str
+
+
+Place = Cell | ArrayPlace
+Storage = Cell | Register | ArrayPlace | Indirect | Unavailable
+
+
+def contiguous_array(
+    b: Builder, address: Value, extents: Sequence[Value], lowers: Sequence[Value] = ()
+) -> ArrayPlace:
+    lowers = lowers or [b.index(1)] * len(extents)
+    return ArrayPlace(address, tuple(lowers), tuple(extents), b.shape(extents, lowers))
+
+
+def described_array(
+    b: Builder, box: Value, lowers: Sequence[Value] | None, contiguous: bool, hint: str
+) -> ArrayPlace:
+    """The array behind a descriptor, with the descriptor's own lower bounds unless others are given."""
+    dims = [b.box_dims(box, dimension) for dimension in range(ir.rank_of(ir.pointee(box.type)))]
+    for number, (lower, extent, _) in enumerate(dims, 1):
+        lower.hint, extent.hint = f"{hint}.lb{number}", f"{hint}.extent{number}"
+    lowers = [lower for lower, _, _ in dims] if lowers is None else lowers
+    extents = [extent for _, extent, _ in dims]
+    if contiguous:
+        return contiguous_array(b, b.box_addr(box, f"{hint}.data"), extents, lowers)
+    shift = None if all(lower.constant == 1 for lower in lowers) else b.shift(lowers)
+    return ArrayPlace(box, tuple(lowers), tuple(extents), shift)
+
+
+def dereference(b: Builder, indirect: Indirect) -> Place:
+    if indirect.target:
+        return indirect.target
+    hint = indirect.address.hint
+    box = b.load(indirect.address, f"{hint}.box")
+    if isinstance(ir.pointee(box.type), ir.Array):
+        return described_array(b, box, None, indirect.contiguous, hint)
+    return Cell(b.convert(b.box_addr(box, f"{hint}.data"), ir.Ref(ir.pointee(box.type))))
+
+
+def upper_bound(b: Builder, place: ArrayPlace, dimension: int) -> Value:
+    return b.arithmetic("+", place.extents[dimension], b.arithmetic("-", place.lowers[dimension], 1))
+
+
+def extent_between(b: Builder, lower: Value, upper: Value, step: Value | int = 1) -> Value:
+    """How many values `lower:upper:step` has."""
+    step = b.number(step, lower.type) if isinstance(step, int) else step
+    span = b.arithmetic("-", upper, b.arithmetic("-", lower, step))
+    if span.constant is not None and step.constant:
+        return b.number(max(int(span.constant) // int(step.constant), 0), lower.type)
+    return b.binary("arith.maxsi", b.arithmetic("/", span, step), 0)
+
+
+def assumed_shape_type(place: ArrayPlace) -> ir.Box:
+    return ir.Box(ir.Array((None,) * len(place.extents), place.element_type))
+
+
+def descriptor(b: Builder, place: ArrayPlace, type_: ir.Box | None = None) -> Value:
+    """A descriptor for the array that has its lower bounds."""
+    type_ = type_ or assumed_shape_type(place)
+    if place.is_contiguous:
+        address = b.convert(place.base, ir.Ref(ir.pointee(type_)))
+        return b.embox(address, type_, place.shape)
+    return b.rebox(place.base, type_, place.shape)
+
+
+def spilled(b: Builder, value: Value, hint: str = "") -> Value:
+    address = b.alloca(value.type, hint or value.hint)
+    b.store(value, address)
+    return address

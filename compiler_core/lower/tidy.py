@@ -1,0 +1,66 @@
+"""Removes what nothing uses, so that lowering can bind every variable up front."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from compiler_core.ir import Module, Op, Value
+
+_PURE_DIALECTS = ("arith.", "math.", "omp.map.")
+_PURE = frozenset(
+    f"fir.{name}"
+    for name in (
+        *(
+            "address_of",
+            "alloca",
+            "array_coor",
+            "box_addr",
+            "box_dims",
+            "box_offset",
+            "convert",
+            "coordinate_of",
+        ),
+        *(
+            "embox",
+            "extract_value",
+            "insert_value",
+            "load",
+            "rebox",
+            "shape",
+            "shape_shift",
+            "shift",
+            "slice",
+        ),
+        *("string_lit", "is_present", "absent", "undefined", "zero_bits"),
+    )
+)
+
+
+def _sweep(op: Op, uses: Counter[Value]) -> None:
+    # Backwards, so that removing a use can free its definition in the same pass.
+    for region in reversed(op.regions):
+        for block in reversed(region.blocks):
+            kept = []
+            for inner in reversed(block.ops):
+                is_pure = inner.name in _PURE or inner.name.startswith(_PURE_DIALECTS)
+                if is_pure and not any(uses[result] for result in inner.results):
+                    uses.subtract(inner.uses())
+                else:
+                    _sweep(inner, uses)
+                    kept.append(inner)
+            block.ops = kept[::-1]
+
+
+def tidy(module: Module, function: Op) -> Module:
+    """A module of `function` and the symbols that it still refers to."""
+    used, pending = {function}, [function]
+    while pending:
+        top = pending.pop()
+        _sweep(top, Counter(value for op in top.walk() for value in op.uses()))
+        for op in top.walk():
+            symbols = [op.attributes.get(key) for key in ("symbol", "callee", "lock", "mapper")]
+            symbols += [binding.recipe for bindings in op.bindings.values() for binding in bindings]
+            found = {module.symbols[symbol] for symbol in symbols if symbol} - used
+            used |= found
+            pending += found
+    return Module((op for op in module.symbols.values() if op in used), device=module.device)
