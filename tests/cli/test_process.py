@@ -1,0 +1,67 @@
+"""What shows only in a real process."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.samples import NESTED, SAXPY
+
+COMMAND = [sys.executable, "-m", "omp_lsp"]
+CHECKOUT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_a_closed_pipe_ends_quietly(tmp_path, output):
+    (tmp_path / "a.f90").write_text(NESTED)
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [*COMMAND, "check", tmp_path, "--format", output], stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_an_interrupted_build_ends_quietly_and_keeps_the_old_manifest(tmp_path):
+    (tmp_path / "a.f90").write_text("".join(SAXPY.replace("saxpy", f"saxpy{n}") for n in range(50)))
+    (tmp_path / "manifest.json").write_text("old")
+    command = [*COMMAND, "build", tmp_path, "-o", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        assert "Built" in process.stderr.readline()
+        os.killpg(process.pid, signal.SIGINT)
+        assert all("Built" in line for line in process.stderr)
+    assert process.returncode == 130
+    assert (tmp_path / "manifest.json").read_text() == "old"
+
+
+def test_check_loads_neither_the_protocol_nor_llvm(tmp_path):
+    (tmp_path / "a.f90").write_text(SAXPY)
+    command = [sys.executable, "-X", "importtime", "-m", "omp_lsp", "check", tmp_path]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "compiler_core.analysis" in loaded
+    assert not loaded & {"pygls", "lsprotocol", "llvmlite"}
+
+
+def test_deep_nesting_does_not_overflow_the_stack(tmp_path):
+    depth = 400
+    (tmp_path / "a.f90").write_text(
+        "program p\n" + "if (x > 0) then\n" * depth + "end if\n" * depth + "end\n"
+    )
+    done = subprocess.run([*COMMAND, "check", tmp_path, "--format", "json"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "[]\n")
+
+
+def test_the_examples_are_as_the_demo_describes_them():
+    def check(name):
+        return subprocess.run(
+            [*COMMAND, "check", "--strict", CHECKOUT / "examples" / name], capture_output=True
+        )
+
+    assert check("heat.f90").returncode == 0
+    mistakes = check("mistakes.f90").stdout.decode()
+    assert (mistakes.count("[nested-target]"), mistakes.count("[syntax-error]")) == (1, 1)

@@ -1,0 +1,129 @@
+"""What a build gives besides right answers: its form, its notes and its refusals."""
+
+import pickle
+import re
+import subprocess
+import sys
+
+import pytest
+
+from compiler_core.codegen import toolchain
+from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS, parse_arch
+from compiler_core.codegen.backend import compile_device
+from compiler_core.results import Refusal
+from compiler_core.runtime.cpu_device import CpuProgram, Shape
+from tests.codegen.kernels import Case
+from tests.codegen.loop_cases import CASES
+from tests.tools import tool
+
+SUM = Case(
+    """
+    real(8) :: x(99), total
+    integer :: i, n
+    !$omp target teams distribute parallel do reduction(+: total)
+    do i = 1, n
+      total = total + x(i)
+    end do
+    """
+)
+EXTERNAL = Case("external elsewhere\n!$omp target\ncall elsewhere()\n!$omp end target")
+
+
+def test_the_unlinked_form_is_valid_and_follows_the_offload_abi(tmp_path):
+    code = SUM.device_code(tmp_path, "sm_90")
+    subprocess.run(
+        [tool("opt-22"), "-passes=verify", "-disable-output"], input=code.llvm, text=True, check=True
+    )
+    assert re.search(r"define weak_odr .*ptx_kernel void @__omp_offloading_\w+_l\d+\(ptr %dyn_ptr", code.llvm)
+    for part in ("@__kmpc_target_init(", "user_code.entry:", "worker.exit:", "@__kmpc_target_deinit("):
+        assert part in code.llvm
+    passing = {argument.name: argument.passing for argument in code.kernels[0].arguments}
+    assert passing == {"dyn_ptr": "pointer", "total": "pointer", "x": "pointer", "n": "value"}
+
+
+def test_a_reduction_uses_the_grid_shuffles_and_team_memory(tmp_path):
+    steps = []
+    ptx = compile_device(SUM.device_code(tmp_path, "sm_80"), steps.append).asm
+    for part in ("%ctaid.x", "%nctaid.x", "%tid.x", "shfl.sync.down", "st.shared", "barrier.sync", "atom."):
+        assert part in ptx
+    assert "call" not in ptx
+    assert ".local" not in ptx
+    assert len(steps) >= 3
+
+
+def test_a_triad_vectorises_on_the_cpu(tmp_path):
+    assert re.search(
+        r"store <\d+ x double>", compile_device(CASES["triad"].device_code(tmp_path, "cpu")).llvm
+    )
+
+
+def test_another_process_builds_the_same_bytes(tmp_path):
+    code = CASES["atomics"].device_code(tmp_path, "sm_80")
+    script = (
+        "import pickle, sys; from compiler_core.codegen.backend import compile_device;"
+        "pickle.dump(compile_device(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
+    )
+    child = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(code), capture_output=True, check=True
+    )
+    assert pickle.loads(child.stdout) == compile_device(code)
+
+
+def test_emitting_does_not_load_llvm():
+    script = "import sys, compiler_core.codegen.device; sys.exit('llvmlite' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("arch", [*PTX_VERSIONS, *AMD_PROCESSORS])
+def test_every_architecture_builds(arch, tmp_path, capfd):
+    tool("ptxas")
+    compiled = compile_device(SUM.device_code(tmp_path, arch))
+    (resources,) = compiled.resources.values()
+    assert arch in compiled.asm
+    assert resources["shared_bytes"] >= 8
+    assert ("measured_for" in resources) == (compiled.binary is None) == (arch in ("sm_70", "sm_72"))
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("arch", "choice"), [("sm_35", "sm_70"), ("gfx1", "gfx90a"), ("x86", "cpu"), ("", "cpu")]
+)
+def test_an_unknown_architecture_lists_the_choices(arch, choice):
+    with pytest.raises(ValueError, match=choice):
+        parse_arch(arch)
+
+
+def test_without_cuda_tools_there_is_ptx_and_advice(tmp_path, monkeypatch):
+    monkeypatch.setattr(toolchain, "find_spec", lambda _: None)
+    compiled = compile_device(CASES["maths"].device_code(tmp_path, "sm_80"))
+    assert ".entry" in compiled.asm
+    assert compiled.binary is None
+    assert {"__nv_sin", "__nv_sinf"} <= set(compiled.unresolved)
+    assert ["omp-lsp[cuda]" in note for note in compiled.notes] == [True, True]
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "gfx90a", "cpu"])
+def test_an_undefined_procedure_is_unresolved(arch, tmp_path):
+    (name,) = compile_device(EXTERNAL.device_code(tmp_path, arch)).unresolved
+    assert "elsewhere" in name
+
+
+def test_the_cpu_device_refuses_what_it_cannot_run(tmp_path):
+    code = EXTERNAL.device_code(tmp_path, "cpu")
+    with pytest.raises(ValueError, match="elsewhere"):
+        CpuProgram(code, compile_device(code))
+    with pytest.raises(ValueError, match="threads"):
+        Shape(1, 0)
+
+
+def test_quadruple_precision_is_refused_on_a_gpu_only(tmp_path):
+    case = Case("real(16) :: q(2)\n!$omp target\nq(1) = q(2) / 3\n!$omp end target")
+    assert compile_device(case.device_code(tmp_path, "cpu")).binary
+    with pytest.raises(Refusal, match=r"kernel\.f90:9: real kind 16 is not available on NVIDIA GPUs"):
+        case.device_code(tmp_path, "sm_80")
+
+
+def test_teams_cannot_count_on_a_firstprivate_variable(tmp_path):
+    case = Case("integer :: k, seen\n!$omp target teams\n!$omp atomic read\nseen = k\n!$omp end target teams")
+    with pytest.raises(Refusal, match="map it with `tofrom`"):
+        case.device_code(tmp_path, "cpu")

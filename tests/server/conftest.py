@@ -1,0 +1,30 @@
+import pytest
+
+from tests.server.editor import FULL_CAPABILITIES, Editor
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "my prøject"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+async def start(project, tmp_path):
+    """Starts an editor on the project. Every test also checks that its server then exits cleanly."""
+    editors = []
+
+    async def start(capabilities=FULL_CAPABILITIES, folders=(project,), settings=None):
+        editors.append(editor := Editor(project, tmp_path / "home"))
+        await editor.start(capabilities, folders, settings)
+        return editor
+
+    yield start
+    for editor in editors:
+        await editor.stop()
+
+
+@pytest.fixture
+async def editor(start):
+    return await start()

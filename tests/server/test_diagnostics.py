@@ -1,0 +1,97 @@
+import pytest
+from lsprotocol import types
+
+from tests.samples import NEEDS_MACRO, NESTED, SAXPY
+from tests.server.editor import FULL_CAPABILITIES, codes, span, until
+
+USER = "subroutine user(x)\n  use sizes\n  implicit none\n  real :: x\n  x = width\nend subroutine user\n"
+SIZES = "module sizes\n  integer, parameter :: width = 4\nend module sizes\n"
+
+
+async def test_a_half_typed_statement_is_one_diagnostic_and_costs_nothing_else(editor):
+    assert await editor.open("a.f90", SAXPY + "subroutine other(x)\n\nend subroutine\n") == []
+    assert codes(await editor.edit("a.f90", span(10, 0, 10, 0), "x = (1 +")) == [("syntax-error", 10)]
+    assert len(await editor.lenses("a.f90")) == 3
+    assert (await editor.hover("a.f90", 4, 10)).contents.value.count("omp.target") >= 2
+    assert await editor.edit("a.f90", span(10, 8, 10, 8), " 2)") == []
+
+
+async def test_a_burst_of_edits_ends_on_the_last_and_never_goes_back(editor):
+    await editor.open("a.f90", NESTED)
+    for _ in range(40):
+        editor.type("a.f90", span(0, 0, 0, 0), "\n")
+    assert codes(await editor.edit("a.f90", span(0, 0, 0, 0), "\n")) == [("nested-target", 44)]
+    assert all(codes(each.diagnostics) == [("nested-target", each.version + 2)] for each in editor.published)
+    versions = [each.version for each in editor.published]
+    assert versions == sorted(set(versions))
+    assert await editor.after("a.f90", editor.close, "a.f90") == []
+
+
+@pytest.mark.parametrize(("encoding", "width"), [("utf-8", 6), ("utf-16", 3), ("utf-32", 2)])
+async def test_positions_count_in_the_negotiated_units(start, encoding, width):
+    editor = await start({**FULL_CAPABILITIES, "general": {"positionEncodings": [encoding]}})
+    assert editor.capabilities.position_encoding == encoding
+    text = "program p\r\nimplicit none\r\n! \f\r\ninteger :: n\r\nprint *, 'é😀', n\r\nend\r\n"
+    assert await editor.open("a.f90", text) == []
+    column = len("print *, '', ") + width
+    [found] = await editor.edit("a.f90", span(4, column, 4, column + 1), "nope")
+    assert (found.code, found.range) == ("undeclared-name", span(4, column, 4, column + 4))
+
+
+async def test_a_dependant_follows_the_buffer_and_the_disk(editor, project):
+    (project / "lib").mkdir()
+    (project / "lib/sizes.f90").write_text(SIZES)
+    broken = [("undeclared-name", 4)]
+    assert await editor.open("user.f90", USER) == []
+    await editor.open("lib/sizes.f90", SIZES)
+    assert (
+        codes(await editor.after("user.f90", editor.type, "lib/sizes.f90", span(1, 24, 1, 24), "x")) == broken
+    )
+    assert await editor.after("user.f90", editor.close, "lib/sizes.f90") == []
+
+    assert [each.method for each in editor.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+    renamed = SIZES.replace("width", "height")
+    assert codes(await editor.after("user.f90", editor.save_outside, "lib/sizes.f90", renamed)) == broken
+    assert await editor.after("user.f90", editor.save_outside, "lib/sizes.f90", None) == []
+
+
+async def test_settings_hold_from_the_first_diagnostics_and_change_without_a_restart(start):
+    editor = await start(settings={"defines": ["_SIZE=4"], "serverPath": "omp-lsp"})
+    assert await editor.open("a.F90", NEEDS_MACRO) == []
+    assert codes(await editor.after("a.F90", editor.configure, {})) == [("undefined-macro", 2)]
+    assert {each.uri for each in editor.published} == {editor.uri("a.F90")}
+
+
+async def test_a_mistake_in_the_configuration_shows_there_until_it_is_mended(editor, project):
+    (project / "omp-lsp.toml").write_text('\narch = "volta"\n')
+    await editor.open("a.f90", SAXPY)
+    await until(lambda: len(editor.published) == 2)
+    assert editor.published[1].uri == editor.uri("omp-lsp.toml")
+    assert codes(editor.published[1].diagnostics) == [("invalid-configuration", 1)]
+    assert await editor.after("omp-lsp.toml", editor.save_outside, "omp-lsp.toml", 'arch = "sm_90"') == []
+
+
+async def test_each_folder_is_a_project_and_so_is_a_file_outside_them(start, project):
+    for name in ("one", "two", "outside"):
+        (project / name / "src").mkdir(parents=True)
+    (project / "one/sizes.f90").write_text(SIZES)
+    for name in ("two", "outside/src"):
+        (project / name / "sizes.f90").write_text(SIZES.replace("width", "height"))
+    editor = await start(folders=[project / "one", project / "two"])
+    assert await editor.open("one/src/user.f90", USER) == []
+    assert codes(await editor.open("two/src/user.f90", USER)) == [("undeclared-name", 4)]
+    assert codes(await editor.open("outside/src/user.f90", USER)) == [("undeclared-name", 4)]
+
+    event = types.WorkspaceFoldersChangeEvent(
+        added=[], removed=[types.WorkspaceFolder(editor.uri("two"), "two")]
+    )
+    remove = editor.client.workspace_did_change_workspace_folders
+    assert await editor.after("two/src/user.f90", remove, types.DidChangeWorkspaceFoldersParams(event)) == []
+
+
+async def test_a_mistake_in_an_included_file_shows_on_the_including_line(editor, project):
+    (project / "part.inc").write_text("\n\n\n\nx = (1 +\n")
+    [found] = await editor.open("a.f90", "program p\ninclude 'part.inc'\nend\n")
+    assert codes([found]) == [("syntax-error", 1)]
+    places = [(each.location.uri, each.location.range.start.line) for each in found.related_information]
+    assert (editor.uri("part.inc"), 4) in places

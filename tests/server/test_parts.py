@@ -1,0 +1,97 @@
+import json
+import re
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lsprotocol import types
+from markdown_it import MarkdownIt
+
+from compiler_core.project.options import KEYS, Settings
+from compiler_core.query import Cancelled
+from omp_lsp.documents import Document, Encoding
+from omp_lsp.features.hover import shorten
+from omp_lsp.markup import Markdown
+from omp_lsp.scheduler import Scheduler, Superseded
+from omp_lsp.text import split_lines
+from tests.server.editor import PATIENCE_SECONDS, span
+
+AWKWARD = st.text("a é😀\n\r\f\u2028", max_size=20)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    AWKWARD, AWKWARD, AWKWARD, AWKWARD, st.sampled_from([("utf-8", "utf-8", 1), ("utf-16", "utf-16-le", 2)])
+)
+def test_an_edit_replaces_exactly_its_range(before, old, after, new, encoding):
+    name, codec, unit = encoding
+    before, old = before + "|", old + "|"  # No position lies inside a CRLF.
+
+    def end_of(text):
+        lines = re.split("\r\n|\r|\n", text)
+        return len(lines) - 1, len(lines[-1].encode(codec)) // unit
+
+    change = types.TextDocumentContentChangePartial(span(*end_of(before), *end_of(before + old)), new)
+    params = types.DidChangeTextDocumentParams(types.VersionedTextDocumentIdentifier(2, "uri"), [change])
+    document = Document("uri", Path("a.f90"), 1, split_lines(before + old + after))
+    assert document.edited(params, Encoding(name)).text == before + new + after
+
+
+@pytest.mark.parametrize(
+    "text", ["a*b*c_d_", "[x](command:y)", "<b>&amp;", "`", "``` ![i](u)", "a\\", "$(zap)"]
+)
+def test_users_text_stays_text_in_markdown(text):
+    markup, parser = Markdown(), MarkdownIt()
+    for written, kind in ((markup.text(text), "text"), (markup.code(text), "code_inline")):
+        [inline] = parser.parseInline(written)
+        assert [(token.type, token.content) for token in inline.children] == [(kind, text)]
+    [fence] = parser.parse(markup.block(f"```\n{text}", "mlir"))
+    assert fence.content == f"```\n{text}\n"
+
+
+def test_long_ir_loses_its_middle_but_not_its_target():
+    maps, body = [f"%{n} = omp.map.info" for n in range(100)], [f"  op{n}" for n in range(100)]
+    shown = shorten("\n".join([*maps, "omp.target {", *body, "}"])).split("\n")
+    cuts = [int(cut[1]) for line in shown if (cut := re.search(r"\.\.\. (\d+) more", line))]
+    assert len(shown) < 50 and len(shown) - len(cuts) + sum(cuts) == 202
+    assert {maps[0], "omp.target {", body[0], body[-1], "}"} <= set(shown)
+    assert shorten("omp.target {\n}\n") == "omp.target {\n}"
+
+
+def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():
+    scheduler, applied, analysed = Scheduler(), [], []
+    release, done = threading.Event(), threading.Event()
+
+    def analyse(_):
+        analysed.append(applied[-1])
+        done.set()
+        yield
+
+    def cancelled(_):
+        raise Cancelled
+
+    scheduler.after_changes(analyse)
+    scheduler.change(lambda _: release.wait(PATIENCE_SECONDS))
+    for version in range(5):
+        scheduler.change(lambda _, version=version: applied.append(version))
+    seen = scheduler.request(lambda _: applied[-1], is_superseded=bool)
+    faulty = scheduler.request(lambda _: 1 / 0, is_superseded=bool)
+    overtaken = scheduler.request(cancelled, is_superseded=bool)
+    scheduler.change(lambda _: 1 / 0)
+    scheduler.change(lambda _: applied.append(5))
+    release.set()
+
+    assert done.wait(PATIENCE_SECONDS)
+    assert (analysed, seen.result()) == ([5], 4)
+    assert isinstance(faulty.exception(), ZeroDivisionError)
+    assert isinstance(overtaken.exception(), Superseded)
+
+
+def test_the_extension_offers_the_settings_of_the_configuration_file():
+    package = json.loads((Path(__file__).parents[2] / "vscode-extension/package.json").read_text())
+    offered = package["contributes"]["configuration"]["properties"]
+    del offered["omp-lsp.serverPath"]
+    defaults = json.loads(json.dumps({f"omp-lsp.{key}": getattr(Settings(), key) for key in KEYS}))
+    assert {name: setting["default"] for name, setting in offered.items()} == defaults
