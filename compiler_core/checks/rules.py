@@ -10,6 +10,7 @@ from compiler_core.checks import (
     reverse_offload,
     reverse_offload_requires,
     syntax_error,
+    undeclared_name,
     undefined_macro,
 )
 
@@ -21,5 +22,12 @@ def _by_code(*modules: ModuleType) -> Iterator[tuple[str, ModuleType]]:
 
 
 RULES = dict(
-    _by_code(syntax_error, undefined_macro, nested_target, reverse_offload, reverse_offload_requires)
+    _by_code(
+        syntax_error,
+        undeclared_name,
+        undefined_macro,
+        nested_target,
+        reverse_offload,
+        reverse_offload_requires,
+    )
 )

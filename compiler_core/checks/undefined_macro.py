@@ -20,8 +20,9 @@ from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
-from compiler_core.query import Database, query
-from compiler_core.source.reader import source_file
+from compiler_core.query import Database
+from compiler_core.sema.program import missing_header
+from compiler_core.source.macros import how_to_define
 
 # A string is matched only to pass over it. After a dot or a quote, an underscore starts a kind.
 _MACRO = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
@@ -40,18 +41,10 @@ def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:
     ]
 
 
-@query
-def _lacks_a_header(db: Database, unit: UnitId) -> bool:
-    return bool(source_file(db, unit.path).missing_headers)
-
-
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for index in range(len(unit_statements(db, unit))):
         for macro in macros_in(db, unit, index):
-            if not _lacks_a_header(db, unit):
+            if not missing_header(db, unit.path):
                 name = macro[1]
-                message = (
-                    f"the macro `{name}` is not defined; define it with "
-                    f'`defines = ["{name}=..."]` in omp-lsp.toml, or with `-D{name}=...`'
-                )
+                message = f"the macro `{name}` is not defined; {how_to_define(name)}"
                 yield Finding(Loc(unit, index, *macro.span()), message, once=name)

@@ -142,9 +142,8 @@ class _Builder:
 
     def _interface_body(self, name: str, indirect: bool) -> Procedure:
         body, host = self.drafts.bodies[name], self.typer.scope
-        outer = replace(host.nested(Owner(host.owner.unit, body.index), {}), implicit=DEFAULT_IMPLICIT)
         assert body.header is not None
-        signature = signature_of(body.header, unit_scope_from(self.typer.program, outer, body, ()))
+        signature = signature_of(body.header, interface_scope(self.typer.program, host, body))
         separate_in = host.owner.unit if "module" in signature.prefixes else None
         return Procedure(name, signature=signature, indirect=indirect, separate_in=separate_in)
 
@@ -226,6 +225,11 @@ def unit_scope_from(
         if isinstance(candidate.stmt, Assignment):
             builder.add_statement_function(candidate.stmt)
     return builder.finish()
+
+
+def interface_scope(program: Program, host: Scope, body: Specification) -> Scope:
+    outer = replace(host.nested(Owner(host.owner.unit, body.index), {}), implicit=DEFAULT_IMPLICIT)
+    return unit_scope_from(program, outer, body, ())
 
 
 def block_scope(program: Program, host: Scope, block: BlockConstruct) -> Scope:

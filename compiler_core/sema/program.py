@@ -17,6 +17,7 @@ from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
 from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import Owner, RecordRef
+from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
 
 _BUILTIN = Path(__file__).parent / "builtin"
@@ -92,6 +93,12 @@ _UNSEEN = frozenset({UNSEEN_REQUIREMENTS})
 
 
 @query
+def missing_header(db: Database, path: Path) -> str | None:
+    """An `#include` file that was not found. It might declare any name, or define it as a macro."""
+    return next(iter(source_file(db, path).missing_headers), None)
+
+
+@query
 def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
     path, name, kind = key
     named = (unit for unit in (file_units(db, path) if path else ()) if unit.names == (name,))
@@ -140,6 +147,8 @@ def _exports(db: Database, unit: UnitId) -> Exports:
         if access[name] == "public":
             symbols[name] = Unknown(name, f"`{name}` is unknown to the module `{unit.name}`")
     gaps = tuple(gap for gap in scope.gaps if default == "public" or gap.may_redeclare)
+    if header := missing_header(db, unit.path):
+        gaps += (Gap(f"the file `{header}` was not found"),)
     return Exports(symbols, tuple(replace(gap, may_redeclare=False) for gap in gaps), scope.requirements)
 
 

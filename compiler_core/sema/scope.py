@@ -59,6 +59,9 @@ class Scope:
             scope = scope.host
         return None
 
+    def visible_names(self) -> set[str]:
+        return {*self.symbols, *(self.host.visible_names() if self.host else ())}
+
     def resolve(self, name: str) -> Symbol:
         """What `name` means, with implicit typing."""
         if (symbol := self.lookup(name)) is not None:

@@ -248,3 +248,12 @@ def _quoted(tokens: list[str]) -> str:
 def quoted(text: str) -> str:
     """As a Fortran string."""
     return '"' + text.replace('"', '""') + '"'
+
+
+def looks_like_macro(word: str, statement: str) -> bool:
+    """Upper case says nothing in a statement that is all upper case."""
+    return len(word) > 1 and word.isupper() and not statement.isupper()
+
+
+def how_to_define(name: str) -> str:
+    return f'define it with `defines = ["{name}=..."]` in omp-lsp.toml, or with `-D{name}=...`'

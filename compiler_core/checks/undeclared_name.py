@@ -1,0 +1,77 @@
+"""A name that nothing declares, where `implicit none` applies, or a derived type that nothing defines.
+
+Compilers reject the file. The rule is silent wherever a module or included file that was not found, or a
+declaration that does not parse, could supply the name.
+
+```fortran
+subroutine example(a, total)
+  implicit none
+  real :: a(10), total
+  !$omp target map(to: a) map(from: totl)  ! expect: undeclared-name
+  total = sum(a)
+  !$omp end target
+end subroutine
+```
+
+Correct the spelling, declare the name, or `use` the module that has it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from compiler_core.checks.findings import Finding
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database
+from compiler_core.sema.mentions import Mention
+from compiler_core.sema.program import missing_header
+from compiler_core.sema.references import references
+from compiler_core.sema.scope import Scope
+from compiler_core.sema.symbols import Unknown
+from compiler_core.source.macros import how_to_define, looks_like_macro
+from compiler_core.spec.extensions import VENDOR_FUNCTIONS
+from compiler_core.spec.intrinsics import FUNCTIONS
+
+
+def _is_undeclared(mention: Mention, scope: Scope) -> bool:
+    name = mention.name.id
+    if mention.role == "called" or name.startswith(("_", "/")) or scope.lookup(name) is not None:
+        return False
+    if mention.role == "applied" and (name in FUNCTIONS or name in VENDOR_FUNCTIONS):
+        return False
+    if mention.role == "type":
+        return scope.gap_for(name) is None
+    symbol = scope.resolve(name)
+    return isinstance(symbol, Unknown) and symbol.undeclared
+
+
+def _nearest(mention: Mention, scope: Scope) -> str | None:
+    name = mention.name.id
+    known = {*scope.visible_names(), *(FUNCTIONS if mention.role == "applied" else ())}
+    similar = sorted(each for each in known if abs(len(each) - len(name)) <= 2)
+    return next(iter(get_close_matches(name, similar, n=1, cutoff=0.74)), None)
+
+
+def _message(mention: Mention, scope: Scope, statement: str) -> str:
+    written = "".join(statement[mention.name.start : mention.name.end].split())
+    problem = f"`{written}` is not declared"
+    if nearest := _nearest(mention, scope):
+        return f"{problem}; did you mean `{nearest}`?"
+    if looks_like_macro(written, statement):
+        return f"{problem}; if it is a macro, {how_to_define(written)}"
+    return f"{problem}; declare it, or `use` the module that has it"
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    reported: set[str] = set()
+    for index, mention, scope in references(db, unit):
+        name = mention.name
+        if name.id not in reported and _is_undeclared(mention, scope):
+            if missing_header(db, unit.path):
+                return
+            reported.add(name.id)
+            message = _message(mention, scope, unit_statements(db, unit)[index].text)
+            yield Finding(Loc(unit, index, name.start, name.end), message)
