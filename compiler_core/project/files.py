@@ -13,6 +13,7 @@ from compiler_core.query import Database, Input
 
 FIXED_SUFFIXES = frozenset({".f", ".for", ".ftn", ".f77", ".fpp"})
 FREE_SUFFIXES = frozenset({".f90", ".f95", ".f03", ".f08", ".f18", ".f23", ".cuf"})
+BUILTIN_MODULES = Path(__file__).parents[1] / "sema" / "builtin"
 
 _MOST_BYTES_IN_A_CHARACTER = 4
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from compiler_core.project.build_flags import BUILD_FILES, Build, workspace_build
 from compiler_core.project.documents import invalid_configuration, read_document
-from compiler_core.project.files import distance, joined, workspace_root
+from compiler_core.project.files import BUILTIN_MODULES, distance, joined, workspace_root
 from compiler_core.project.options import Settings, Values, validate
 from compiler_core.query import Database, Input, query
 from compiler_core.results import Diagnostic, Span
@@ -104,6 +104,8 @@ def workspace_settings(db: Database, _: None) -> Settings:
 
 @query
 def file_settings(db: Database, path: Path) -> Settings:
+    if path.parent == BUILTIN_MODULES:
+        return Settings(openmp_version=workspace_settings(db, None).openmp_version)
     commands = build_in_force(db).commands
     if not commands:
         return workspace_settings(db, None)

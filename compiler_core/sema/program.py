@@ -8,6 +8,7 @@ from pathlib import Path
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, file_units
 from compiler_core.pft.units import specification, unit_kind, unit_tree
+from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema.declare import signature_of, unit_scope_from
@@ -20,14 +21,14 @@ from compiler_core.sema.types import Owner, RecordRef
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
 
-_BUILTIN = Path(__file__).parent / "builtin"
-# Compilers differ in what these modules hold, so any name with one of their prefixes is taken on trust.
+# Compilers add to these modules, so any name with one of their prefixes is taken on trust.
 _OPENMP_PREFIXES = ("omp_", "ompx_", "kmp_", "llvm_omp_")
 _INTRINSIC_MODULES: dict[str, tuple[str, ...]] = {
-    "iso_c_binding": ("c_",),
+    "iso_c_binding": ("c_uint", "c_unsigned"),
     "iso_fortran_env": ("stat_", "uint", "bfloat"),
     "omp_lib": _OPENMP_PREFIXES,
     "omp_lib_kinds": _OPENMP_PREFIXES,
+    "omp_lib_memory": (),
     "ieee_arithmetic": ("ieee_",),
     "ieee_exceptions": ("ieee_",),
     "ieee_features": ("ieee_",),
@@ -35,7 +36,7 @@ _INTRINSIC_MODULES: dict[str, tuple[str, ...]] = {
 
 
 def is_builtin(unit: UnitId) -> bool:
-    return unit.path.parent == _BUILTIN
+    return unit.path.parent == BUILTIN_MODULES
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,9 +129,7 @@ def ancestor_module(db: Database, unit: UnitId) -> str | None:
 @query
 def _intrinsic_exports(db: Database, name: str) -> Exports:
     gap = Gap(f"omp-lsp's `{name}` does not describe it", _INTRINSIC_MODULES[name])
-    if name.startswith("ieee_"):
-        return Exports({}, (gap,))
-    return Exports(_exports(db, UnitId(_BUILTIN / f"{name}.f90", (name,), (0,))).symbols, (gap,))
+    return Exports(_exports(db, UnitId(BUILTIN_MODULES / f"{name}.f90", (name,), (0,))).symbols, (gap,))
 
 
 @query

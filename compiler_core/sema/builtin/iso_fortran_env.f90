@@ -24,5 +24,5 @@ module iso_fortran_env
   type team_type
     integer(8), private :: state
   end type
-  character(len=:), external :: compiler_options, compiler_version
+  intrinsic :: compiler_options, compiler_version
 end module iso_fortran_env
