@@ -25,6 +25,7 @@ from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Kernel, Note, Refusal, Region, Side, Span
+from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
@@ -73,6 +74,18 @@ class Analysis:
 
     def arch(self, path: Path) -> str:
         return settings.file_settings(self.db, path).arch
+
+    def settings_in_force(self, path: Path | None) -> settings.Settings:
+        """Those of a file, or those that hold for every file."""
+        return settings.file_settings(self.db, path) if path else settings.workspace_settings(self.db, None)
+
+    def configuration_files(self) -> tuple[Path, ...]:
+        """The files that the settings in force were read from."""
+        files = self.root / CONFIGURATION_FILE, settings.build_in_force(self.db).source
+        return tuple(file for file in files if file and self.text(file) is not None)
+
+    def missing(self, path: Path) -> tuple[str, ...]:
+        return missing_parts(self.db, path)
 
     def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
         return settings.configuration_diagnostics(self.db)

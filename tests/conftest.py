@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# Otherwise each server and worker that a test starts compiles the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_addoption(parser):

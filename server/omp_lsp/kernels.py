@@ -22,9 +22,14 @@ def facts(kernel: Kernel) -> dict[str, list[str]]:
     for variable in kernel.variables:
         label = f"{variable.treatment} (implicit)" if variable.implicit else variable.treatment
         groups.setdefault(label, []).append(variable.name)
-    if kernel.host_eval:
-        groups["evaluated on the host"] = list(kernel.host_eval)
+    if values := host_values(kernel):
+        groups["evaluated on the host"] = values
     return groups
+
+
+def host_values(kernel: Kernel) -> list[str]:
+    """Each once, and without plain numbers, which tell a reader nothing."""
+    return [text for text in dict.fromkeys(kernel.host_eval) if not text.isdecimal()]
 
 
 def chosen_kernels(analysis: Analysis, path: Path, line: int | None) -> tuple[Kernel, ...]:

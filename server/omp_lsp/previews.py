@@ -11,12 +11,18 @@ NO_HOST_STAGE = "the host side has only the stages pft and mlir"
 
 
 def preview(
-    analysis: Analysis, path: Path, line: int | None, side: Side, stage: Stage, arch: str
+    analysis: Analysis,
+    path: Path,
+    line: int | None,
+    side: Side,
+    stage: Stage,
+    arch: str,
+    locations: bool = False,
 ) -> str | DeviceCode:
     """The stage's text or, for `asm`, the code that the worker must compile to get it."""
     if stage == "pft":
         return analysis.pft(path, line)
     if stage == "mlir":
-        return analysis.mlir(path, side, line)
+        return analysis.mlir(path, side, line, locations)
     code = analysis.device_code(path, line, arch)
     return code.llvm if stage == "llvm" else code

@@ -79,6 +79,8 @@ def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
         ("ir a.f90 --line 0", "count from 1"),
         ("ir a.f90 --arch volta", "sm_"),
         ("ir a.f90 --side host --stage asm", "host side"),
+        ("ir a.f90 --locations --stage llvm", "only for the stage mlir"),
+        ("doctor missing.f90", "missing.f90: No such file"),
         ("build . --line 5 -o out", "exactly one file"),
         ("build a.f90 -o a.f90", "a.f90: File exists"),
     ],

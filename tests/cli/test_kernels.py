@@ -3,6 +3,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.samples import REFUSED, SAXPY
 from tests.tools import tool
 
@@ -24,9 +26,32 @@ def test_kernels_lists_what_lowers_and_what_does_not(omp_lsp):
     }
     assert (saxpy["path"], saxpy["line"], saxpy["procedure"], saxpy["mode"]) == ("a.f90", 13, "saxpy", "spmd")
     assert "n" in saxpy["host_eval"]
-    assert {"name": "a", "treatment": "firstprivate", "implicit": True} in saxpy["variables"]
+    scalar = {"name": "a", "treatment": "firstprivate", "implicit": True}
+    assert {**scalar, "reason": "the default for a scalar"} in saxpy["variables"]
     assert (saxpy["unsupported"], [each["line"] for each in refused["unsupported"]]) == ([], [6])
-    assert "a.f90:13: SPMD kernel in saxpy" in omp_lsp("kernels a.f90").out
+
+
+def test_kernels_prints_a_table_of_variables(omp_lsp):
+    lines = omp_lsp("kernels a.f90", {"a.f90": SAXPY}).out.splitlines()
+    assert lines[:3] == [
+        "a.f90:5: SPMD kernel in saxpy",
+        "  construct              target teams distribute parallel do",
+        "  evaluated on the host  n",
+    ]
+    assert lines[4] == "  variable  treatment     reason"
+    assert "  a         firstprivate  the default for a scalar" in lines
+
+
+@pytest.mark.parametrize("side", ["host", "device"])
+def test_ir_gives_locations_on_request(omp_lsp, side):
+    name = 'a"b.f90'
+    assert "loc(" not in omp_lsp(f"ir {name} --side {side}", {name: SAXPY}).out
+    text = omp_lsp(f"ir {name} --side {side} --locations").out
+    read_back = subprocess.check_output(
+        [tool("fir-opt-22"), "--mlir-print-debuginfo", "--mlir-print-local-scope"], input=text, text=True
+    )
+    [product] = [line for line in read_back.splitlines() if "arith.mulf" in line]
+    assert 'a\\22b.f90":7:' in product
 
 
 def test_ir_prints_each_stage(omp_lsp):
@@ -56,7 +81,17 @@ def test_one_refused_kernel_does_not_stop_the_build(omp_lsp):
     [kernel], [failure] = manifest.pop("kernels"), manifest.pop("failures")
     assert manifest == {"format_version": 1, "arch": "sm_80"}
     assert (failure["path"], failure["line"]) == ("a.f90", 6)
-    assert set(kernel) == {"name", "path", "line", "mode", "files", "arguments", "resources", "unresolved"}
+    assert set(kernel) == {
+        "name",
+        "path",
+        "line",
+        "mode",
+        "execution",
+        "files",
+        "arguments",
+        "resources",
+        "unresolved",
+    }
     assert (kernel["line"], kernel["unresolved"]) == (13, [])
     assert {file.name for file in folder.iterdir()} == {"manifest.json", *kernel["files"].values()}
     ptx = folder / kernel["files"]["asm"]

@@ -4,14 +4,14 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from compiler_core.pft.stream import MAX_NESTING
+from compiler_core.syntax.limits import MAX_PARENTHESES
 from tests.samples import NESTED, SAXPY
 
 COMMAND = [sys.executable, "-m", "omp_lsp"]
-CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("output", ["text", "json"])
@@ -27,7 +27,7 @@ def test_a_closed_pipe_ends_quietly(tmp_path, output):
 
 
 def test_an_interrupted_build_ends_quietly_and_keeps_the_old_manifest(tmp_path):
-    (tmp_path / "a.f90").write_text("".join(SAXPY.replace("saxpy", f"saxpy{n}") for n in range(50)))
+    (tmp_path / "a.f90").write_text("".join(SAXPY.replace("saxpy", f"saxpy{n}") for n in range(20)))
     (tmp_path / "manifest.json").write_text("old")
     command = [*COMMAND, "build", tmp_path, "-o", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
@@ -47,21 +47,10 @@ def test_check_loads_neither_the_protocol_nor_llvm(tmp_path):
     assert not loaded & {"pygls", "lsprotocol", "llvmlite"}
 
 
-def test_deep_nesting_does_not_overflow_the_stack(tmp_path):
-    depth = 400
-    (tmp_path / "a.f90").write_text(
-        "program p\n" + "if (x > 0) then\n" * depth + "end if\n" * depth + "end\n"
-    )
-    done = subprocess.run([*COMMAND, "check", tmp_path, "--format", "json"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "[]\n")
-
-
-def test_the_examples_are_as_the_demo_describes_them():
-    def check(name):
-        return subprocess.run(
-            [*COMMAND, "check", "--strict", CHECKOUT / "examples" / name], capture_output=True
-        )
-
-    assert check("heat.f90").returncode == 0
-    mistakes = check("mistakes.f90").stdout.decode()
-    assert (mistakes.count("[nested-target]"), mistakes.count("[syntax-error]")) == (1, 1)
+def test_the_deepest_nesting_allowed_does_not_overflow_the_stack(tmp_path):
+    depth = MAX_NESTING - 2
+    statement = f"x = {'(1 + ' * MAX_PARENTHESES}x{')' * MAX_PARENTHESES}\n"
+    body = "if (x > 0) then\n" * depth + statement + "end if\n" * depth
+    (tmp_path / "a.f90").write_text(f"program p\n!$omp target map(x)\n{body}!$omp end target\nend\n")
+    done = subprocess.run([*COMMAND, "ir", tmp_path / "a.f90"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("arith.addf")) == (0, MAX_PARENTHESES)

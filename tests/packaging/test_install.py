@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -30,7 +31,12 @@ def wheel(folder):
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, CHECKOUT], check=True
     )
-    return next(folder.glob("*.whl"))
+    [built] = folder.glob("*.whl")
+    core = (CHECKOUT / "compiler_core").rglob("*.*")
+    data = {file.relative_to(CHECKOUT).as_posix() for file in core if file.suffix not in (".py", ".pyc")}
+    with ZipFile(built) as archive:
+        assert data <= set(archive.namelist())
+    return built
 
 
 def git_url(_):
@@ -43,7 +49,9 @@ def git_url(_):
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_the_installed_command_checks_builds_and_serves(environment, tmp_path, package):
     pip(environment, "install", "--no-compile", package(tmp_path))
-    (tmp_path / "good.f90").write_text(SAXPY)
+    # The kind comes from a module that is packaged as Fortran source.
+    good = SAXPY.replace("implicit none", "use iso_fortran_env").replace("real ::", "real(real64) ::")
+    (tmp_path / "good.f90").write_text(good)
     (tmp_path / "bad.f90").write_text(NESTED)
 
     def omp_lsp(line, given=b""):
@@ -54,7 +62,8 @@ def test_the_installed_command_checks_builds_and_serves(environment, tmp_path, p
         assert [each["code"] for each in json.loads(omp_lsp("check . --format json"))] == ["nested-target"]
         omp_lsp("build good.f90 -o out")
         [kernel] = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"]
-        assert f".entry {kernel['name']}" in (tmp_path / "out" / kernel["files"]["asm"]).read_text()
+        ptx = (tmp_path / "out" / kernel["files"]["asm"]).read_text()
+        assert f".entry {kernel['name']}" in ptx and ".f64" in ptx
         assert kernel["unresolved"] == []
 
         body = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'

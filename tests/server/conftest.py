@@ -3,6 +3,12 @@ import pytest
 from tests.server.editor import FULL_CAPABILITIES, Editor
 
 
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """Shared, so that only the first server builds the grammar's tables."""
+    return tmp_path_factory.mktemp("home")
+
+
 @pytest.fixture
 def project(tmp_path):
     folder = tmp_path / "my prøject"
@@ -11,12 +17,12 @@ def project(tmp_path):
 
 
 @pytest.fixture
-async def start(project, tmp_path):
+async def start(project, home):
     """Starts an editor on the project. Every test also checks that its server then exits cleanly."""
     editors = []
 
     async def start(capabilities=FULL_CAPABILITIES, folders=(project,), settings=None):
-        editors.append(editor := Editor(project, tmp_path / "home"))
+        editors.append(editor := Editor(project, home))
         await editor.start(capabilities, folders, settings)
         return editor
 

@@ -54,9 +54,15 @@ def _parser() -> ArgumentParser:
         default="mlir",
         help="default: mlir; llvm is the form before the runtime is linked in, asm the final one",
     )
+    ir.add_argument("--locations", action="store_true", help="end each MLIR operation in its source position")
 
     build = command("build", "compile kernels, and describe them in DIR/manifest.json", _paths, _kernel)
     build.add_argument("-o", dest="output", type=Path, required=True, metavar="DIR", help="where to write")
+
+    doctor = command("doctor", "show the flags in force, unresolved modules and the GPU tools found")
+    doctor.add_argument(
+        "path", nargs="?", type=Path, default=Path(), metavar="PATH", help="a file or a folder (default: .)"
+    )
     return parser
 
 

@@ -14,6 +14,8 @@ from omp_lsp.worker import Worker
 def run(arguments: Namespace) -> int:
     if arguments.side == "host" and arguments.stage not in HOST_STAGES:
         raise WrongCall(NO_HOST_STAGE)
+    if arguments.locations and arguments.stage != "mlir":
+        raise WrongCall("--locations is only for the stage mlir")
     if arguments.file.is_dir():
         raise WrongCall(f"{arguments.file} is a folder; ir takes one file")
     sources = find_sources([arguments.file], arguments)
@@ -23,7 +25,9 @@ def run(arguments: Namespace) -> int:
     place = whole_line(path, arguments.line or 0)
     with refusing_on_fault(place), Worker() as worker:
         arch = arguments.arch or analysis.arch(path)
-        shown = preview(analysis, path, arguments.line, arguments.side, arguments.stage, arch)
+        shown = preview(
+            analysis, path, arguments.line, arguments.side, arguments.stage, arch, arguments.locations
+        )
         text = shown if isinstance(shown, str) else worker.compile(shown, place).asm
         if arguments.stage == "mlir":
             for kernel in chosen_kernels(analysis, path, arguments.line):

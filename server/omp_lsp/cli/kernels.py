@@ -5,8 +5,8 @@ from argparse import Namespace
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.cli.sources import find_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED
-from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path, write_result
-from omp_lsp.kernels import MODES, chosen_kernels, facts
+from omp_lsp.cli.terminal import COLOURS, Part, Terminal, json_text, shown_path, write_result
+from omp_lsp.kernels import MODES, chosen_kernels, host_values
 from omp_lsp.text import count
 
 
@@ -35,15 +35,18 @@ def _print(terminal: Terminal, kernel: Kernel) -> None:
     directive = kernel.region.directive
     place = f"{shown_path(directive.path)}:{directive.line + 1}: "
     terminal.say((place, "bold"), (MODES[kernel.mode], "bold green"), f" in {kernel.procedure}")
-    rows = [("construct", kernel.region.construct, "cyan")]
-    rows += [(label, ", ".join(pieces), "cyan") for label, pieces in facts(kernel).items()]
+    rows: list[list[Part]] = [[("construct", "cyan"), kernel.region.construct]]
+    if values := host_values(kernel):
+        rows.append([("evaluated on the host", "cyan"), ", ".join(values)])
     if kernel.generic_because:
-        rows.append(("not SPMD because of", _located(kernel.generic_because), "cyan"))
-    rows += [("unsupported", _located(note), COLOURS["warning"]) for note in kernel.unsupported]
-    width = max(len(label) for label, _, _ in rows)
-    for label, text, style in rows:
-        terminal.say((f"  {label:{width}}  ", style), text)
+        rows.append([("not SPMD", "cyan"), _located(kernel.generic_because)])
+    rows += [[("unsupported", COLOURS["warning"]), _located(note)] for note in kernel.unsupported]
+    terminal.table(rows)
     terminal.print()
+    if kernel.variables:
+        heading = [(title, "cyan") for title in ("variable", "treatment", "reason")]
+        terminal.table([heading, *(((v.name, "bold"), v.treatment, v.reason) for v in kernel.variables)])
+        terminal.print()
 
 
 def _located(note: Note) -> str:
@@ -59,7 +62,7 @@ def _as_json(kernel: Kernel) -> dict[str, object]:
         "mode": kernel.mode,
         "host_eval": kernel.host_eval,
         "variables": [
-            {"name": each.name, "treatment": each.treatment, "implicit": each.implicit}
+            {"name": each.name, "treatment": each.treatment, "implicit": each.implicit, "reason": each.reason}
             for each in kernel.variables
         ],
         "unsupported": [

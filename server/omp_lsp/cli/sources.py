@@ -3,7 +3,6 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,18 +19,22 @@ class Source(NamedTuple):
     path: Path
 
 
-def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
-    root = arguments.root and _absolute(arguments.root)
-    if root and not root.is_dir():
+def open_analysis(path: Path, arguments: Namespace) -> Analysis:
+    """Of the project that holds a file or a folder. Nothing is read yet."""
+    if arguments.root and not arguments.root.is_dir():
         raise WrongCall(f"--root {arguments.root} is not a folder")
-    include = tuple(map(_absolute, arguments.include))
-    analysis_of = cache(lambda root: Analysis(root, include, tuple(arguments.defines)))
+    root = absolute(arguments.root) if arguments.root else find_root(path)
+    return Analysis(root, map(absolute, arguments.include), arguments.defines)
 
+
+def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
+    analyses: dict[Path, Analysis] = {}
     sources: dict[Path, Source] = {}
     for given in paths:
         _require_readable(given)
-        path = _absolute(given)
-        analysis = analysis_of(root or find_root(path))
+        path = absolute(given)
+        fresh = open_analysis(path, arguments)
+        analysis = analyses.setdefault(fresh.root, fresh)
         files = analysis.fortran_files(path) if path.is_dir() else [path]
         if not files:
             Terminal(stderr=True).complain(f"{given} holds no Fortran files", "warning")
@@ -75,6 +78,6 @@ def _require_readable(path: Path) -> None:
         path.open("rb").close()
 
 
-def _absolute(path: Path) -> Path:
+def absolute(path: Path) -> Path:
     """Without `..`, but with links as they are: a linked file belongs to the project that holds the link."""
     return Path(os.path.normpath(path.absolute()))

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,9 @@ from rich.text import Text
 
 from compiler_core.results import Diagnostic, Note, Span
 from omp_lsp.text import line_at, printable, split_lines
+
+Part = str | tuple[str, str]
+"""Text, perhaps with a style."""
 
 COLOURS = {"error": "bold red", "warning": "bold yellow", "hint": "bold cyan", "note": "bold blue"}
 
@@ -29,10 +32,19 @@ class Terminal(Console):
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError
 
-    def say(self, *parts: str | tuple[str, str]) -> None:
+    def say(self, *parts: Part) -> None:
         """Print a line of parts, some with a style. Nothing in them can act on the terminal."""
-        styled = ((part, "") if isinstance(part, str) else part for part in parts)
-        self.print(Text.assemble(*((self._harmless(text), style) for text, style in styled)))
+        self.print(Text.assemble(*map(self._text, parts)))
+
+    def table(self, rows: Sequence[Sequence[Part]]) -> None:
+        """Indented columns. Unlike a cell of rich's tables, a long path is never folded or cut."""
+        columns = [list(map(self._text, column)) for column in zip(*rows, strict=True)]
+        for column in columns[:-1]:
+            width = max(cell.cell_len for cell in column)
+            for cell in column:
+                cell.align("left", width)
+        for row in zip(*columns, strict=True):
+            self.print(Text("  ").join([Text(), *row]))
 
     def complain(self, message: str, severity: str = "error") -> None:
         self.say("omp-lsp: ", (severity, COLOURS[severity]), f": {message}")
@@ -66,6 +78,10 @@ class Terminal(Console):
             self.say((f"{number} | ", "dim"), before + marked + after)
             carets = ("^" * max(1, cell_len(marked)), COLOURS[severity])
             self.say((f"{'':{len(number)}} | ", "dim"), " " * cell_len(before), carets)
+
+    def _text(self, part: Part) -> Text:
+        text, style = (part, "") if isinstance(part, str) else part
+        return Text(self._harmless(text), style)
 
     def _harmless(self, text: str) -> str:
         visible = _CONTROL.sub("\ufffd", printable(text))

@@ -1,0 +1,93 @@
+"""`omp-lsp doctor`"""
+
+import platform
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from compiler_core import __version__
+from compiler_core.analysis import Analysis
+from compiler_core.codegen.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
+from compiler_core.results import Refusal
+from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
+from omp_lsp.cli.status import FAILED, SUCCEEDED
+from omp_lsp.cli.terminal import COLOURS, Terminal, shown_path
+from omp_lsp.faults import refusing_on_fault, whole_line
+from omp_lsp.interpreter import freeze_survivors
+from omp_lsp.text import count
+
+_REMEDIES = {"ptxas": INSTALL_CUDA, "libdevice": INSTALL_CUDA, "ROCm device libraries": INSTALL_ROCM}
+_ABOUT_MISSING = (
+    "What depends on these is not checked, and a kernel that needs it cannot be built.",
+    "Modules are looked for below the root. If two files equally near define one, `exclude` one of them.",
+)
+
+
+def run(arguments: Namespace) -> int:
+    sources = find_sources([arguments.path], arguments)
+    path = absolute(arguments.path)
+    analysis = sources[0].analysis if sources else open_analysis(path, arguments)
+    terminal = Terminal()
+    terminal.say((f"omp-lsp {__version__}", "bold"), f" on Python {platform.python_version()}")
+
+    _heading(terminal, "Settings")
+    _settings(terminal, analysis, None if path.is_dir() else path)
+    mistakes = analysis.configuration_diagnostics()
+    if mistakes:
+        _heading(terminal, "Mistakes in the configuration")
+    for mistake in mistakes:
+        terminal.diagnostic(mistake)
+
+    _heading(terminal, "GPU tools")
+    terminal.table([[(name, "cyan"), _tool(name, found)] for name, found in find_tools().items()])
+
+    _heading(terminal, "Modules and included files")
+    complete = _missing(terminal, sources)
+    return SUCCEEDED if complete and all(each.severity != "error" for each in mistakes) else FAILED
+
+
+def _heading(terminal: Terminal, title: str) -> None:
+    terminal.print()
+    terminal.say((title, "bold"))
+
+
+def _settings(terminal: Terminal, analysis: Analysis, file: Path | None) -> None:
+    rows: dict[str, object] = {"root": str(analysis.root), "read from": analysis.configuration_files()}
+    rows |= asdict(analysis.settings_in_force(file))
+    terminal.table([[(key, "cyan"), _spelt(value) or ("none", "dim")] for key, value in rows.items()])
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}={item}" for key, item in value.items())
+    if isinstance(value, tuple):
+        return ", ".join(map(_spelt, value))
+    return shown_path(value) if isinstance(value, Path) else str(value)
+
+
+def _tool(name: str, found: Path | None) -> str | tuple[str, str]:
+    return str(found) if found else ("; ".join(filter(None, ("not found", _REMEDIES.get(name)))), "yellow")
+
+
+def _missing(terminal: Terminal, sources: list[Source]) -> bool:
+    """Says whether every file could be looked at."""
+    users: dict[str, list[Path]] = {}
+    complete = True
+    with Terminal(stderr=True).progress() as bar:
+        for analysis, path in bar.track(sources, description="Reading"):
+            try:
+                with refusing_on_fault(whole_line(path, 0)):
+                    for what in analysis.missing(path):
+                        users.setdefault(what, []).append(path)
+            except Refusal as refusal:
+                Terminal(stderr=True).notes(refusal.notes, "error")
+                complete = False
+            freeze_survivors()
+
+    for what, (first, *others) in sorted(users.items()):
+        more = f" and {count(len(others), 'other file')}" if others else ""
+        terminal.say("  ", (what, COLOURS["warning"]), f", for {shown_path(first)}{more}")
+    for line in _ABOUT_MISSING if users else [f"Nothing is missing in {count(len(sources), 'file')}."]:
+        terminal.say(f"  {line}")
+    return complete

@@ -1,0 +1,55 @@
+import json
+import re
+
+from omp_lsp.cli import doctor
+from tests.samples import SAXPY
+
+NEEDY = """\
+#include "config.h"
+module needy
+  use iso_c_binding
+  use mpi, only: mpi_init
+  use kinds
+  include 'limits.inc'
+contains
+  subroutine work
+    block
+      use hdf5
+    end block
+  end subroutine
+end module
+"""
+
+
+def rows(out):
+    return dict(re.findall(r"^  (\S.*?)  +(.*)$", out, re.MULTILINE))
+
+
+def test_it_names_what_is_missing_and_who_needs_it(omp_lsp):
+    files = {"a.F90": NEEDY, "kinds.f90": "module kinds\nuse netcdf\nend\n", "clean.f90": SAXPY}
+    status, out, _ = omp_lsp("doctor a.F90", files)
+    missing = re.findall(r"`(\S+)` was not found, for a.F90$", out, re.MULTILINE)
+    assert (status, missing) == (0, ["config.h", "limits.inc", "hdf5", "mpi", "netcdf"])
+    assert "`netcdf` was not found, for a.F90 and 1 other file\n" in omp_lsp("doctor").out
+    assert "Nothing is missing in 1 file." in omp_lsp("doctor clean.f90").out
+
+
+def test_it_shows_a_file_s_own_flags_and_their_source(omp_lsp, tmp_path):
+    commands = [{"directory": str(tmp_path), "file": "a.f90", "command": "flang -DGPU -Iinc a.f90"}]
+    files = {"a.f90": SAXPY, "compile_commands.json": json.dumps(commands), "omp-lsp.toml": 'arch = "sm_90"'}
+    shown = rows(omp_lsp("doctor a.f90 -DN=2", files).out)
+    assert shown["read from"] == "omp-lsp.toml, compile_commands.json"
+    assert (shown["defines"], shown["include"], shown["arch"]) == ("GPU, N=2", "inc", "sm_90")
+
+
+def test_it_works_in_an_empty_folder_and_fails_on_a_wrong_configuration(omp_lsp, tmp_path):
+    status, out, _ = omp_lsp("doctor")
+    assert (status, rows(out)["root"], rows(out)["read from"]) == (0, str(tmp_path), "none")
+    status, out, _ = omp_lsp("doctor", {"omp-lsp.toml": "arch = 3"})
+    assert status == 1 and "omp-lsp.toml:1:" in out
+
+
+def test_it_says_how_to_get_a_missing_tool(omp_lsp, monkeypatch, tmp_path):
+    monkeypatch.setattr(doctor, "find_tools", lambda: {"ptxas": None, "libdevice": tmp_path})
+    shown = rows(omp_lsp("doctor").out)
+    assert "[cuda]" in shown["ptxas"] and shown["libdevice"] == str(tmp_path)
