@@ -26,20 +26,32 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
+from compiler_core.sema.entities import untyped
 from compiler_core.sema.mentions import Mention
 from compiler_core.sema.program import missing_header
-from compiler_core.sema.references import references
+from compiler_core.sema.references import Reference, references
 from compiler_core.sema.scope import Scope
-from compiler_core.sema.symbols import Unknown
+from compiler_core.sema.symbols import Constant, Unknown, Variable
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.spec.extensions import VENDOR_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS
 
 
+def _has_no_type(mention: Mention, scope: Scope) -> bool:
+    symbol = scope.lookup(mention.name.id)
+    if isinstance(symbol, Constant):
+        return symbol.value.type == untyped(symbol.name)
+    if not isinstance(symbol, Variable) or symbol.type.is_known or symbol.type != untyped(symbol.name):
+        return False
+    return mention.role in ("value", "applied")
+
+
 def _is_undeclared(mention: Mention, scope: Scope) -> bool:
     name = mention.name.id
-    if mention.role == "called" or name.startswith(("_", "/")) or scope.lookup(name) is not None:
+    if name.startswith(("_", "/")):
         return False
+    if scope.lookup(name) is not None:
+        return _has_no_type(mention, scope)
     if mention.role == "applied" and (name in FUNCTIONS or name in VENDOR_FUNCTIONS):
         return False
     if mention.role == "type":
@@ -57,6 +69,8 @@ def _nearest(mention: Mention, scope: Scope) -> str | None:
 
 def _message(mention: Mention, scope: Scope, statement: str) -> str:
     written = "".join(statement[mention.name.start : mention.name.end].split())
+    if scope.lookup(mention.name.id):
+        return f"`{written}` has no type, and `implicit none` applies; declare its type"
     problem = f"`{written}` is not declared"
     if nearest := _nearest(mention, scope):
         return f"{problem}; did you mean `{nearest}`?"
@@ -66,12 +80,15 @@ def _message(mention: Mention, scope: Scope, statement: str) -> str:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    reported: set[str] = set()
-    for index, mention, scope in references(db, unit):
-        name = mention.name
-        if name.id not in reported and _is_undeclared(mention, scope):
-            if missing_header(db, unit.path):
-                return
-            reported.add(name.id)
+    first: dict[str, Reference] = {}
+    subroutines = set()
+    for each in references(db, unit):
+        name = each.mention.name.id
+        if each.mention.role == "called":
+            subroutines.add(name)
+        elif name not in first and _is_undeclared(each.mention, each.scope):
+            first[name] = each
+    for name, (index, mention, scope) in first.items():
+        if name not in subroutines and not missing_header(db, unit.path):
             message = _message(mention, scope, unit_statements(db, unit)[index].text)
-            yield Finding(Loc(unit, index, name.start, name.end), message)
+            yield Finding(Loc(unit, index, mention.name.start, mention.name.end), message)

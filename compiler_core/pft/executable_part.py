@@ -22,6 +22,7 @@ from compiler_core.pft.nodes import (
 )
 from compiler_core.pft.specification_part import read_declarations
 from compiler_core.pft.stream import Stream
+from compiler_core.pft.variants import chosen_variant, with_variant
 from compiler_core.spec.directives import DIRECTIVES, association
 from compiler_core.syntax.declarations import Data, Header, Namelist
 from compiler_core.syntax.directives import Directive
@@ -240,6 +241,9 @@ class ExecutablePart:
 
     def _directive(self, head: Simple, directive: Directive) -> Executable:
         applies_to = association(directive.leaves)
+        variant = chosen_variant(directive) if applies_to == "variant" else None
+        if variant and association(variant.leaves) != "block":
+            return self._directive(replace(head, stmt=variant), variant)
         kind = _OMP + directive.name
         is_doacross = directive.leaves == ("ordered",) and (
             directive.clause("depend") or directive.clause("doacross")
@@ -263,7 +267,9 @@ class ExecutablePart:
             if not self._close(head, kind):
                 return self._broken(head, body)
             assert isinstance(end, Directive)
-            return OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+            return with_variant(
+                OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+            )
         return self._with_optional_end(head, directive, body)
 
     def _with_optional_end(self, head: Simple, directive: Directive, body: Body) -> OmpConstruct:

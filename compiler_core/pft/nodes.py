@@ -102,7 +102,7 @@ class Specification(Node):
     """The leading assignments of the form `f(x, y) = ...`. Unless a declaration follows them they are in the
     unit's body too, since those whose `f` is an array are executable."""
     late: tuple[Stmt, ...] = ()
-    """The `entry`, `data` and `namelist` statements of the executable part, whose body has their index."""
+    """The `entry`, `data`, `namelist` and missing `include` lines of the executable part."""
     broken: bool = False
     """The header or a declaration does not parse, so some names may be missing."""
 

@@ -239,8 +239,7 @@ class _Splitter:
             return not is_include(parse(self.statements[index + 1]))
         kind = self.stack[-1].kind
         if kind in _MODULES:
-            later = (self.markers[ahead] for ahead in range(position + 1, len(self.markers)))
-            return next((marker.role for marker in later if marker.kind == kind), "") == "end"
+            return self._module_ends_after(position + 1)
         return (
             self.markers[position + 1][:2] == ("end", kind)
             and kind != "program"
@@ -267,7 +266,7 @@ class _Splitter:
                 top.interfaces += ["interface"] if kind == "procedure" else ["interface", "body"]
                 return
             if (
-                top.kind in _MODULES
+                (top.kind in _MODULES and (following.role == "end" or self._module_ends_after(position)))
                 or following[:2] == ("end", top.kind)
                 or self._follows_bad_contains(index)
             ):
@@ -278,6 +277,10 @@ class _Splitter:
         while len(self.stack) > (2 if may_be_module else 1):
             self._close(index)  # An internal procedure cannot contain others.
         self._open(kind, name, index)
+
+    def _module_ends_after(self, position: int) -> bool:
+        later = (self.markers[ahead] for ahead in range(position, len(self.markers)))
+        return next((marker.role for marker in later if marker.kind in _MODULES), "") == "end"
 
     def _follows_bad_contains(self, index: int) -> bool:
         previous = parse(self.statements[index - 1])

@@ -31,7 +31,7 @@ from compiler_core.syntax.expressions import Apply, Name
 from compiler_core.syntax.parser import parse_without_headers
 from compiler_core.syntax.statements import Assignment, BadStatement, End, Format, Stmt, is_include
 
-_BLOCKS = ("type", "interface", "enum")
+_BLOCKS = ("type", "interface", "enum", "structure")
 
 
 def read_specification(stream: Stream, kind: UnitKind, in_interface: bool = False) -> Specification:
@@ -134,6 +134,8 @@ def _skip_unopened_block(stream: Stream, stmt: Stmt, found: list[Declared]) -> b
 
 def _declaration(stream: Stream, head: Simple) -> Declared:
     match head.stmt:
+        case TypeStart(Name("")):
+            _skip_structure(stream, head)
         case TypeStart() as start:
             components = _members(stream)
             bindings: tuple[Simple, ...] = ()
@@ -151,6 +153,16 @@ def _declaration(stream: Stream, head: Simple) -> Declared:
         case End(kind):
             stream.complain(head.index, f"this `end {kind}` has no `{kind}` to close")
     return head
+
+
+def _skip_structure(stream: Stream, head: Simple) -> None:
+    """The fields of a DEC `structure` are passed over, and its records are of unknown type."""
+    depth = 1
+    while depth and (isinstance(stmt := stream.peek(), Declaration | TypeStart) or stmt == End("structure")):
+        depth += isinstance(stmt, TypeStart) - isinstance(stmt, End)
+        stream.index += 1
+    if depth:
+        stream.complain(head.index, "this `structure` has no `end structure`")
 
 
 def _has_bindings(stream: Stream) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -13,12 +14,15 @@ from compiler_core.pft.specification_part import read_specification
 from compiler_core.pft.stream import MAX_NESTING, NestedTooDeeply, Stream
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
-from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, UnitKind
+from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt, UnitKind
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
-from compiler_core.syntax.statements import BadStatement, End, Stmt, is_include
+from compiler_core.syntax.statements import BadStatement, BlockStart, End, Stmt, is_include
 
-_MAY_BE_LATE = re.compile("entry|data|namelist")
+_MAY_BE_LATE = re.compile(
+    r"entry|data|namelist|integer|real|double|complex|logical|character|type|class|procedure|use|implicit"
+    r"|parameter|dimension|common|external|interface|enum|include|(?:\w+:|end)?block"
+)
 
 
 @query
@@ -32,7 +36,25 @@ def _late_declaration(statement: Statement) -> Stmt | None:
     if not _MAY_BE_LATE.match("".join(statement.text[:40].lower().split())):
         return None
     stmt = parse(statement)
-    return stmt if isinstance(stmt, Header | Data | Namelist) else None
+    return stmt if isinstance(stmt, SpecificationStmt | BlockStart | End) or is_include(stmt) else None
+
+
+def _late_declarations(statements: tuple[Statement, ...]) -> Iterator[Stmt]:
+    """Those in the executable part but outside any `block`."""
+    depth = 0
+    for stmt in filter(None, map(_late_declaration, statements)):
+        if isinstance(stmt, BlockStart | End):
+            depth += 1 if isinstance(stmt, BlockStart) else -(stmt.kind == "block")
+        elif depth <= 0:
+            yield stmt
+
+
+@query
+def entry_names(db: Database, unit: UnitId) -> tuple[str, ...]:
+    found = map(_late_declaration, unit_statements(db, unit)[1:])
+    return tuple(
+        each.name.id for each in found if isinstance(each, Header) and each.kind == "entry" and each.name
+    )
 
 
 @query
@@ -44,8 +66,11 @@ def specification(db: Database, unit: UnitId) -> Specification:
         found = read_specification(stream, kind)
     except NestedTooDeeply:
         return Specification(kind, 0, None, (), broken=True)
-    late = tuple(filter(None, map(_late_declaration, statements[stream.index :])))
-    return replace(found, late=late, broken=found.broken or bool(stream.misplaced))
+    late = list(_late_declarations(statements[stream.index :]))
+    allowed = tuple(each for each in late if isinstance(each, Header | Data | Namelist) or is_include(each))
+    return replace(
+        found, late=allowed, broken=found.broken or bool(stream.misplaced) or len(late) > len(allowed)
+    )
 
 
 @query
@@ -86,6 +111,12 @@ def unit_tree(db: Database, unit: UnitId) -> UnitTree:
     return UnitTree(
         body, tuple(problems or stream.misplaced[:1]), last, statements[last].label if end else None
     )
+
+
+@query
+def is_closed(db: Database, unit: UnitId) -> bool:
+    """Without its `end`, a unit takes in the procedures that were meant to follow it."""
+    return any(isinstance(parse(last), End) for last in unit_statements(db, unit)[-1:])
 
 
 def _check_after_contains(stream: Stream, stmts: list[Stmt], contains: int, stop: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from compiler_core.pft.nodes import BlockConstruct, Specification, UnitId
+from compiler_core.pft.nodes import BlockConstruct, Specification
 from compiler_core.sema import entities
 from compiler_core.sema.drafts import Draft, Drafts
 from compiler_core.sema.imports import imported, merged
@@ -29,6 +29,7 @@ from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
 from compiler_core.syntax.statements import Assignment
 
 _BROKEN = Gap("a declaration has a syntax error", may_redeclare=True)
+_DIRECTIVE_MARKS = frozenset({"declare target", "link", "threadprivate"})
 _CUDA = Gap("this is a CUDA Fortran procedure")
 
 
@@ -73,6 +74,10 @@ class _Builder:
         for name, directives in drafts.declaratives.items():
             declared = Generic(name, tuple(Declarative(name, outer.owner, each) for each in directives))
             self.symbols.known[name] = merged(self.given.get(name) or outer.lookup(name), declared)
+        for name in drafts.enumerations:
+            self.symbols.known[name] = Unknown(
+                name, f"`{name}` is an enumeration type, which is not supported"
+            )
         for name in drafts.in_broken_statements - self.given.keys():
             self.symbols.known[name] = Unknown(name, f"`{name}` is unknown, because {_BROKEN.reason}")
         self.implicit = dict(outer.implicit)
@@ -93,7 +98,16 @@ class _Builder:
             elif statement.specs != ("external",):
                 self.implicit.clear()
 
+    def _mark_variables_declared_elsewhere(self) -> None:
+        """A directive may name a variable of a module or the host, or be the only mention of one."""
+        for name, marks in self.drafts.marks.items():
+            if marks and name not in self.drafts.entities and not name.startswith("/"):
+                symbol = self.typer.scope.resolve(name)
+                if isinstance(symbol, Variable) and (added := marks & _DIRECTIVE_MARKS - symbol.attributes):
+                    self.symbols.known[name] = replace(symbol, attributes=symbol.attributes | added)
+
     def finish(self) -> Scope:
+        self._mark_variables_declared_elsewhere()
         return replace(self.typer.scope, symbols=self.symbols.complete())
 
     def _resolve(self, name: str) -> Symbol:
@@ -178,6 +192,10 @@ def result_name(header: Header) -> str | None:
     return name.id if name and header.kind == "function" else None
 
 
+def entry_point(name: str) -> Unknown:
+    return Unknown(name, f"`{name}` is an `entry`, which is not supported")
+
+
 def signature_of(header: Header, scope: Scope) -> Signature:
     alternate = Unknown("*", "alternate returns are not supported")
     dummies = tuple(
@@ -196,15 +214,16 @@ def signature_of(header: Header, scope: Scope) -> Signature:
 
 
 def unit_scope_from(
-    program: Program, outer: Scope, spec: Specification, contained: Iterable[UnitId]
+    program: Program, outer: Scope, spec: Specification, contained: Mapping[str, Symbol]
 ) -> Scope:
     drafts = Drafts(spec.declarations)
     drafts.is_broken |= spec.broken
     drafts.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
-    given: dict[str, Symbol] = {unit.name: Procedure(unit.name, unit) for unit in contained}
+    given = dict(contained)
     entries = [
         each for each in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(each, Header)
     ]
+    given.update({each.name.id: entry_point(each.name.id) for each in entries if each.name})
     for statement in spec.late:
         drafts.add(statement)
     if header := spec.header:
@@ -229,7 +248,7 @@ def unit_scope_from(
 
 def interface_scope(program: Program, host: Scope, body: Specification) -> Scope:
     outer = replace(host.nested(Owner(host.owner.unit, body.index), {}), implicit=DEFAULT_IMPLICIT)
-    return unit_scope_from(program, outer, body, ())
+    return unit_scope_from(program, outer, body, {})
 
 
 def block_scope(program: Program, host: Scope, block: BlockConstruct) -> Scope:

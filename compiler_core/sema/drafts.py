@@ -60,6 +60,7 @@ class Drafts:
         self.generics: dict[str, list[str]] = defaultdict(list)
         self.declaratives: dict[str, list[Directive]] = defaultdict(list)
         self.namelists: list[str] = []
+        self.enumerations: list[str] = []
         self.commons: dict[str, list[str]] = defaultdict(list)
         self.uses: list[decl.Use] = []
         self.implicit: list[decl.Implicit | decl.ImplicitNone] = []
@@ -156,6 +157,8 @@ class Drafts:
 
     def _add_enumerators(self, definition: pft.EnumDefinition) -> None:
         previous = None
+        if definition.stmt.name:
+            self.enumerations.append(definition.stmt.name.id)
         for line in definition.enumerators:
             self.add(line.stmt)
             for entity in line.stmt.entities if isinstance(line.stmt, decl.Declaration) else ():

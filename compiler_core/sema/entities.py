@@ -11,7 +11,7 @@ from compiler_core.sema.drafts import Draft
 from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
 from compiler_core.sema.typed import Const, Expr, Invalid, constant_shape, integer_value, invalid, scalar
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import INTEGER, RecordRef, Type, unknown
+from compiler_core.sema.types import INTEGER, RecordRef, Type, character, unknown
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.declarations import Declaration, Generic
 from compiler_core.syntax.statements import Action, BadStatement
@@ -29,9 +29,16 @@ def declared_type(typer: Typer, draft: Draft) -> Type:
     # A missing include may hold its declaration; a missing module cannot.
     gap = next((gap for gap in typer.scope.gaps if gap.may_redeclare), None)
     implied = None if gap else typer.scope.implicit.get(draft.name[0])
-    return implied or unknown(
-        f"the type of `{draft.name}` is unknown" + (f", because {gap.reason}" if gap else "")
+    return implied or (
+        unknown(f"the type of `{draft.name}` is unknown, because {gap.reason}")
+        if gap
+        else untyped(draft.name)
     )
+
+
+def untyped(name: str) -> Type:
+    """That of an entity that only statements such as `dimension` mention, under `implicit none`."""
+    return unknown(f"`{name}` has no type")
 
 
 def _shape(typer: Typer, draft: Draft) -> tuple[tuple[Bounds, ...], Form]:
@@ -57,6 +64,9 @@ def variable(typer: Typer, draft: Draft) -> Variable:
     declared = Variable(
         draft.name, typer.scope.owner, type_, dims, form, frozenset(draft.attributes), None, draft.common
     )
+    length = draft.length or (draft.type.length if draft.type else None)
+    if type_ == character(None) and length and not isinstance(length, syntax.Star | syntax.Triplet):
+        declared = replace(declared, length=typer.integer(length))
     if draft.initializer is None:
         return declared
     initial = typer.expr(draft.initializer)

@@ -10,11 +10,21 @@ from compiler_core.spec.clauses import CLAUSES
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Binding, Clause, Directive, Word
-from compiler_core.syntax.expressions import Apply, ArrayConstructor, ImpliedDo, Name, TypeSpec
+from compiler_core.syntax.expressions import (
+    Apply,
+    ArrayConstructor,
+    Chain,
+    Constant,
+    ImpliedDo,
+    Name,
+    TypeSpec,
+)
 from compiler_core.syntax.tree import Node, children, walk
 
 Role = Literal["value", "applied", "called", "type"]
 Statement = pft.Executable | pft.Branch
+_OPEN_FLAGS = ("readonly", "shared", "noshared")
+"""DEC's specifiers without a value."""
 
 
 class Mention(NamedTuple):
@@ -51,6 +61,10 @@ def mentions(root: Node | None) -> list[Mention]:
     return found
 
 
+def _is_defined(operator: str) -> bool:
+    return operator[0] == "." and operator not in (".and.", ".or.", ".eqv.", ".neqv.")
+
+
 def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
     inner: Iterable[Node | None]
     match node:
@@ -61,11 +75,20 @@ def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
         case Apply(Name() as name, inner):
             if name.id not in bound:
                 found.append(Mention(name, "applied"))
+        case Constant(kind=None):
+            return
+        case Chain(operands, operators):
+            # `a.b.c` may also be a field of a DEC record.
+            inner = operands[:1] if _is_defined(operators[0]) else operands
         case stmt.Call(Name() as name, inner):
             found.append(Mention(name, "called"))
         case TypeSpec(derived=Name() as name):
             found.append(Mention(name, "type"))
             return
+        case TypeSpec(derived=Apply(Name("type" | "class"), inner)):
+            pass
+        case stmt.Io("open", controls):
+            inner = (each for each in controls if not (isinstance(each, Name) and each.id in _OPEN_FLAGS))
         case ArrayConstructor() | decl.Data():
             bound |= {each.variable.id for each in walk(node) if isinstance(each, ImpliedDo)}
             inner = children(node)
@@ -86,6 +109,8 @@ def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
             inner = children(node)[1:]
         case decl.Header(type=type_):
             inner = (type_,)
+        case decl.Namelist(groups):
+            inner = (entity.name for group in groups for entity in group.entities)
         case decl.Group(entities=entities):
             inner = entities
         case (

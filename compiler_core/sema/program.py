@@ -7,11 +7,11 @@ from pathlib import Path
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, file_units
-from compiler_core.pft.units import specification, unit_kind, unit_tree
+from compiler_core.pft.units import entry_names, is_closed, specification, unit_kind, unit_tree
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
-from compiler_core.sema.declare import signature_of, unit_scope_from
+from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.drafts import Drafts, is_declarative
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
 from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
@@ -169,7 +169,9 @@ def _scope_as_host(db: Database, unit: UnitId) -> Scope:
 
 def _host_scope(db: Database, unit: UnitId) -> Scope | None:
     if unit.host:
-        return _scope_as_host(db, unit.host)
+        scope = _scope_as_host(db, unit.host)
+        unclosed = Gap(f"`{unit.host.name}` has no `end`")
+        return scope if is_closed(db, unit.host) else replace(scope, gaps=(*scope.gaps, unclosed))
     header = specification(db, unit).header
     if header is None or not header.ancestors:
         return None
@@ -208,7 +210,15 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
         arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
         host = host.nested(Owner(unit, -1), arguments)
     outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
-    return unit_scope_from(Semantics(db, unit), outer, spec, contained(db, unit))
+    return unit_scope_from(Semantics(db, unit), outer, spec, _procedures_of(db, unit))
+
+
+def _procedures_of(db: Database, unit: UnitId) -> dict[str, Symbol]:
+    found: dict[str, Symbol] = {}
+    for each in contained(db, unit):
+        found[each.name] = Procedure(each.name, each)
+        found.update({name: entry_point(name) for name in entry_names(db, each)})
+    return found
 
 
 @query

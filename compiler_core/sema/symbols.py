@@ -37,6 +37,8 @@ class Variable:
     `construct`, `threadprivate`, `declare target` and `link`."""
     initial: Expr | None = None
     common: str | None = None
+    length: Expr | None = None
+    """Of a string, where it is declared but is not constant."""
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -11,7 +11,7 @@ MASK = '"'
 
 # `/*(` starts an unlimited format item, and `real*8 h` is no Hollerith constant.
 _LITERAL_OR_COMMENT = re.compile(r"""['"!]|/\*(?!\()|(?<![\w$])([1-9]\d{0,3})[hH]""")
-_BEFORE_HOLLERITH = re.compile(r"(?:^|[,(/=.'\"]|[\d)] *\*) *$")
+_BEFORE_HOLLERITH = re.compile(r"(?:^|[,()\[/=.'\"]|[\d)] *\*) *$")
 
 
 def mask(text: str, literal: OpenLiteral = 0, start: int = 0) -> tuple[str, OpenLiteral]:

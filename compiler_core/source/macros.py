@@ -202,7 +202,14 @@ class Expander:
         return result
 
 
-BUILT_IN_MACROS = (Macro("__LINE__", ("__LINE__",)), Macro("__FILE__", ("__FILE__",)))
+BUILT_IN_MACROS = (
+    Macro("__LINE__", ("__LINE__",)),
+    Macro("__FILE__", ("__FILE__",)),
+    # What GCC gives when it does not know the time. Results must not depend on the clock.
+    Macro("__DATE__", ('"??? ?? ????"',)),
+    Macro("__TIME__", ('"??:??:??"',)),
+    Macro("__TIMESTAMP__", ('"??? ??? ?? ??:??:?? ????"',)),
+)
 
 
 def _split_arguments(tokens: Iterator[str], most: int | None) -> tuple[list[list[str]] | None, int]:

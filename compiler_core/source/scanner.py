@@ -13,7 +13,7 @@ from compiler_core.project.files import split_lines
 from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.settings import Settings
-from compiler_core.source.assembler import Assembler
+from compiler_core.source.assembler import INCLUDE_LINE, Assembler
 from compiler_core.source.forms import Head, fixed_head, fixed_width, free_head, holds_code
 from compiler_core.source.layout import Fragment, Inclusion, Layout, Located, MacroUse
 from compiler_core.source.literals import OpenLiteral, blank_c_comments
@@ -155,7 +155,8 @@ class Scanner:
         if starts_with_macro and not self._in_free_string():
             text, origin = self._expand_leading_macro(text, column, origin)
         head = self._head(text)
-        if self._fixed and starts_with_macro and not origin.use and column < 5:
+        is_anywhere = (starts_with_macro and not origin.use and column < 5) or INCLUDE_LINE.fullmatch(text)
+        if self._fixed and is_anywhere:
             head = Head("fortran", column)
         if head is None:
             return

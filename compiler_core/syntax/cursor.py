@@ -16,7 +16,7 @@ NAME = r"[a-z_$][a-z0-9_$]*"
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _QUOTED = re.compile(
     r"""'[^']*(?:''[^']*)*'|"[^"]*(?:""[^"]*)*"|(?P<open>['"])"""
-    r"|(?:[(,/=.+-]|[,/]\s*\w+\s*\*)\s*(?P<count>\d{1,4})\s*h"
+    r"|(?:[()\[,/=.+-]|[,/]\s*\w+\s*\*)\s*(?P<count>\d{1,4})\s*h"
 )
 _MAY_BE_QUOTED = re.compile(r"""['"]|\d\s*h""")
 _BRACKET = re.compile(r"[()\[\]{}]")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.source.model import Statement
 from compiler_core.syntax import read_declarations, read_executables
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
@@ -39,6 +40,10 @@ from compiler_core.syntax.statements import (
 
 _CONSTRUCT_NAME = rf"{NAME}\s*:(?!:)"
 _DESIGNATOR_PART = re.compile(rf"\s*(?:%\s*{NAME}|([(\[])|(=)(?!=))")
+_DEC_COMPONENT = re.compile(
+    r"(?P<kept>\.(?:eq|ne|[lg][te]|and|x?or|not|n?eqv|true|false)\b\.?|(?<![\w$])\d+\.)"
+    r"|(?<=[\w)])\.(?=[a-z])|%(?=fill\b)"
+)
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _OPENED = {
     **{word: word for word in ("do", "if", "where", "forall", "associate", "block", "critical")},
@@ -86,8 +91,20 @@ def _parse(statement: Statement, headers: bool) -> Stmt:
             raise too_deep(0, len(statement.text))
     except ParseError as error:
         cursor.position = 0
+        if dec := _with_dec_components(statement, cursor):
+            return dec
         return _bad_statement(statement, cursor, error)
     return stmt
+
+
+def _with_dec_components(statement: Statement, cursor: Cursor) -> Stmt | None:
+    """The reading in which `a.b` means `a%b`, and `%fill` is a name, as in DEC's structures."""
+    respelt = _DEC_COMPONENT.sub(lambda each: each["kept"] or {".": "%", "%": "$"}[each[0]], cursor.text)
+    if statement.kind == "omp" or respelt == cursor.text or len(respelt) > MAX_DEPTH:
+        return None
+    with suppress(ParseError):
+        return _statement(Cursor(cursor.source, respelt, cursor.offsets, 0, cursor.stop), headers=True)
+    return None
 
 
 def _statement(cursor: Cursor, headers: bool) -> Stmt:
@@ -161,9 +178,12 @@ def _unrecognised(cursor: Cursor) -> ParseError:
         return cursor.expected("a statement")
     start, end = cursor.span(*first.span())
     shown = quote(cursor.source[start:end])
-    return ParseError(
-        f"{shown} does not start a Fortran statement, and this is not an assignment", start, end
-    )
+    message = f"{shown} does not start a Fortran statement, and this is not an assignment"
+    word = cursor.source[start:end].split()[0]
+    # A macro that is a whole line has no lower case around it to stand out from.
+    if looks_like_macro(word, cursor.source) or (word.isupper() and "_" in word):
+        message += f"; if `{word[:40]}` is a macro, {how_to_define(word[:40])}"
+    return ParseError(message, start, end)
 
 
 def _action(cursor: Cursor, what: str, only_assignment: bool = True) -> Stmt:

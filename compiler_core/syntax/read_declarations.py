@@ -243,6 +243,24 @@ def type_start(cursor: Cursor) -> Stmt:
     )
 
 
+def _structure(cursor: Cursor, word: str) -> Stmt:
+    """A DEC `structure`, or a `union` or `map` in one. Only its extent matters, so it has no name."""
+    name = Name("", 0, 0)
+    if word == "structure":
+        if cursor.take("/"):
+            cursor.name()
+            cursor.expect("/", "`/`")
+        if not cursor.at_end():
+            _entities(cursor)
+    return TypeStart(name, (Attribute("structure"),))
+
+
+def _record(cursor: Cursor, word: str) -> Stmt:
+    groups = read(cursor, "groups", mark_bars)
+    entities = tuple(entity for group in groups for entity in group.entities)
+    return Declaration(TypeSpec(word, None, None, None, 0, 0), (), entities)
+
+
 def _interface(cursor: Cursor, word: str) -> Stmt:
     if word != "interface" or cursor.at_end():
         return InterfaceStart(None, word != "interface")
@@ -360,6 +378,8 @@ READERS: dict[str, Reader] = {
     "parameter": _parameter,
     "pointer": _pointer,
     "program": _program,
+    "record": _record,
+    **dict.fromkeys(("structure", "union", "map"), _structure),
     "submodule": _submodule,
     "use": _use,
 }

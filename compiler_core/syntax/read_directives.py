@@ -8,6 +8,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 
+from compiler_core.source.macros import how_to_define
 from compiler_core.spec.clauses import CLAUSES, ClauseSpec, Shape
 from compiler_core.spec.directives import DIRECTIVES, Arguments
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
@@ -84,6 +85,8 @@ def _unknown(cursor: Cursor, what: str, known: Iterable[str]) -> ParseError:
     text = word[0].lower()
     close = ["do"] if text == "for" else get_close_matches(text[:40], list(known), n=1)
     hint = f"; did you mean `{close[0]}`?" if close and close[0] != text else ""
+    if word[0].isupper() and not (close and abs(len(close[0]) - len(text)) <= 2):
+        hint = f"; if it is a macro, {how_to_define(word[0])}"
     if text in DIRECTIVES:
         return ParseError(f"`{text}` cannot be combined with the directive before it", *word.span())
     return ParseError(f"{quote(word[0])} is not {what}{hint}", *word.span())

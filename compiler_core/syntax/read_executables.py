@@ -34,9 +34,10 @@ from compiler_core.syntax.type_specs import as_type
 
 END_KINDS = (
     *("program", "module", "submodule", "subroutine", "function", "procedure", "block data"),
-    *("interface", "type", "enum", "enumeration type"),
+    *("interface", "type", "enum", "enumeration type", "structure", "union", "map"),
     *("do", "if", "select", "where", "forall", "associate", "block", "critical", "team"),
 )
+_SAME_ENDS = {"enumeration type": "enum", "union": "structure", "map": "structure"}
 _LABEL = r"\d{1,5}(?!\d)"
 _LOCALITY = any_of(("local", "local_init", "shared", "default", "reduce"))
 
@@ -153,7 +154,7 @@ def _end(cursor: Cursor, word: str) -> Stmt:
     if kind == "team":
         cursor.optional_group()
     name = None if cursor.at_end() else read(cursor, "names", join_generics)[0].id
-    return End("enum" if kind == "enumeration type" else kind, name)
+    return End(_SAME_ENDS.get(kind, kind), name)
 
 
 def _goto(cursor: Cursor, _: str) -> Stmt:
