@@ -33,6 +33,7 @@ from compiler_core.ir.types import (
     Type,
     element_of,
     pointee,
+    rank_of,
 )
 
 Subscript = Value | int
@@ -213,9 +214,25 @@ class Builder(Cursor):
         return self.value("fir.array_coor", element, base=base, shape=shape, indices=values)
 
     def embox(
-        self, base: Value, type_: Box, shape: Value | None = None, section: Value | None = None
+        self,
+        base: Value,
+        type_: Box,
+        shape: Value | None = None,
+        section: Value | None = None,
+        length: Value | None = None,
     ) -> Value:
-        return self.value("fir.embox", type_, base=base, shape=shape, slice=section)
+        """`length` is that of strings whose type has none."""
+        return self.value("fir.embox", type_, base=base, shape=shape, slice=section, length=length)
+
+    def empty_box(self, type_: Box) -> Value:
+        """A descriptor of nothing."""
+        held, rank = pointee(type_), rank_of(pointee(type_))
+        null = self.zero(type_.element if isinstance(type_.element, Address) else Ref(held))
+        length = self.index(0) if element_of(held) == Char(None) else None
+        return self.embox(null, type_, self.shape([0] * rank) if rank else None, length=length)
+
+    def element_bytes(self, box: Value) -> Value:
+        return self.value("fir.box_elesize", INDEX, "length", value=box)
 
     def rebox(
         self, box: Value, type_: Box, shape: Value | None = None, section: Value | None = None

@@ -142,7 +142,7 @@ OPERATIONS: dict[str, Operation] = {
     **_each("fir", "addc subc mulc divc", _BINARY),
     **_each("fir", "negc no_reassoc", _UNARY),
     **_each("fir", "undefined zero_bits absent", _op("{results:types}")),
-    **_each("fir", "convert is_present box_addr", _op("{value}", _SIGNATURE)),
+    **_each("fir", "convert is_present box_addr box_elesize", _op("{value}", _SIGNATURE)),
     "fir.string_lit": _op("{text:string}({text:length}) : {results:types}"),
     "fir.insert_value": _op("{aggregate}, {value}, [{position:indices}]", _SIGNATURE),
     "fir.extract_value": _op("{aggregate}, [{position:indices}]", _SIGNATURE),
@@ -154,7 +154,7 @@ OPERATIONS: dict[str, Operation] = {
     **_each("fir", "shape shape_shift shift slice", _op("{values}", _SIGNATURE)),
     "fir.array_coor": _op("{base}", "?~({shape})", "{indices}", _SIGNATURE),
     "fir.coordinate_of": _op("{base}, {field}", _SIGNATURE),
-    **_each("fir", "embox rebox", _op("{base}", *_SECTION, _SIGNATURE)),
+    **_each("fir", "embox rebox", _op("{base}", *_SECTION, "?typeparams {length}", _SIGNATURE)),
     "fir.box_dims": _op("{box}, {dimension}", _SIGNATURE),
     "fir.box_offset": _op("{address} base_addr", _SIGNATURE),
     "fir.if": _op(

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from compiler_core.lower import arrays
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Call, Const, Expr, Field, Index, Triplet, Var, base_variable, operands
+from compiler_core.sema.typed import (
+    Call,
+    ComplexPart,
+    Const,
+    Expr,
+    Field,
+    Index,
+    Substring,
+    Triplet,
+    Var,
+    base_variable,
+    operands,
+)
 
 _Step = str | tuple[Expr | Triplet, ...]
 
@@ -13,6 +25,8 @@ def _path(designator: Expr) -> tuple[list[_Step], bool]:
     """The component names and subscripts from the variable down, and whether a pointer is among them."""
     steps: list[_Step] = []
     through_pointer = False
+    while isinstance(designator, Substring | ComplexPart):
+        designator = designator.base
     while isinstance(designator, Index | Field):
         if isinstance(designator, Field):
             through_pointer |= "pointer" in designator.component.attributes
@@ -76,11 +90,15 @@ def _conflicts(target: Expr, read: Expr, elementwise: bool) -> bool:
     )
 
 
+def may_overlap(target: Expr, read: Expr) -> bool:
+    return _conflicts(target, read, elementwise=False)
+
+
 def needs_temporary(target: Expr, value: Expr, elementwise: bool = True) -> bool:
     """Scalars and the results of other than elemental functions are computed before anything is stored."""
     if not value.rank:
         return False
-    if isinstance(value, Var | Index | Field):
+    if isinstance(value, Var | Index | Field | Substring):
         return _conflicts(target, value, elementwise) or subscripts_conflict(target, value)
     if isinstance(value, Call):
         written = base_variable(target)

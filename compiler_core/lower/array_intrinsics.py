@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, reducers
+from compiler_core.lower import arrays, designators, expressions, rearranging, reducers
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import spilled, upper_bound
@@ -28,25 +28,22 @@ REDUCERS = {
     "parity": ".neqv.",
     "count": "+",
 }
-NAMES = frozenset(
-    {*REDUCERS, "dot_product", "matmul", "transpose", "spread", "size", "shape", "lbound", "ubound"}
-)
 
 
-def _argument(call: IntrinsicCall, keyword: str) -> Expr | None:
+def argument(call: IntrinsicCall, keyword: str) -> Expr | None:
     keywords = [each for each in FUNCTIONS[call.name].keywords if each != "kind"]
     return call.arguments[keywords.index(keyword)] if keyword in keywords[1:] else None
 
 
-def _required(call: IntrinsicCall, position: int) -> Expr:
-    argument = call.arguments[position]
-    assert argument is not None
-    return argument
+def required(call: IntrinsicCall, position: int) -> Expr:
+    given = call.arguments[position]
+    assert given is not None
+    return given
 
 
-def _dimension(ctx: Context, call: IntrinsicCall, rank: int) -> int | None:
+def dimension(ctx: Context, call: IntrinsicCall, rank: int) -> int | None:
     """The `dim` argument, counted from 0."""
-    if (dim := _argument(call, "dim")) is None:
+    if (dim := argument(call, "dim")) is None:
         return None
     number = integer_value(dim)
     if number is None or not 1 <= number <= rank:
@@ -77,31 +74,33 @@ def _accumulated(
     if not empty:
         return b.load(total)
     # The extreme of no values is the largest finite number, not an infinity.
-    model = REAL_MODELS[call.type.kind]
-    huge = (2 - 2.0 ** (1 - model.digits)) * 2.0 ** (model.max_exponent - 1)
+    huge = REAL_MODELS[call.type.kind].huge
     return b.select(b.load(empty), b.number(huge if reducer == "min" else -huge, type_), b.load(total))
 
 
-def _along(array: Elements, dimension: int, others: Position) -> Elements:
-    extents = array.extents[dimension : dimension + 1]
-    return Elements(extents, lambda at: array.at([*others[:dimension], *at, *others[dimension:]]))
+def along(array: Elements, dim: int, others: Position) -> Elements:
+    extents = array.extents[dim : dim + 1]
+    return Elements(extents, lambda at: array.at([*others[:dim], *at, *others[dim:]]))
 
 
 def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
-    array, given_mask = arrays.elements(ctx, _required(call, 0)), _argument(call, "mask")
+    return _reduced(ctx, call, REDUCERS[call.name], arrays.elements(ctx, required(call, 0)))
+
+
+def _reduced(ctx: Context, call: IntrinsicCall, reducer: str, array: Elements) -> Elements:
+    given_mask, dim = argument(call, "mask"), dimension(ctx, call, len(array.extents))
     mask = arrays.elements(ctx, given_mask) if given_mask else None
-    dim, reducer = _dimension(ctx, call, len(array.extents)), REDUCERS[call.name]
     if dim is None:
         return Elements((), lambda _: _accumulated(ctx, call, reducer, array, mask))
     return Elements(
         array.extents[:dim] + array.extents[dim + 1 :],
-        lambda at: _accumulated(ctx, call, reducer, _along(array, dim, at), mask and _along(mask, dim, at)),
+        lambda at: _accumulated(ctx, call, reducer, along(array, dim, at), mask and along(mask, dim, at)),
     )
 
 
 def _product(ctx: Context, call: IntrinsicCall) -> Elements:
     """`dot_product` and `matmul` sum over the left operand's last dimension and the right one's first."""
-    left, right = (arrays.elements(ctx, _required(call, position)) for position in (0, 1))
+    left, right = (arrays.elements(ctx, required(call, position)) for position in (0, 1))
     if not left.extents or not right.extents or len(left.extents) + len(right.extents) - 2 != call.rank:
         ctx.refuse(f"the arguments of `{call.name}` have the wrong ranks")
     add, multiply = (".or.", ".and.") if call.type.category == "logical" else ("+", "*")
@@ -131,52 +130,64 @@ def _bounds(ctx: Context, name: str, array: Expr) -> Sequence[Value]:
         return [b.index(1)] * len(extents) if name == "lbound" else extents
     place = designators.whole_array(ctx, array)
     bounds = place.lowers if name == "lbound" else [upper_bound(b, place, n) for n in range(array.rank)]
-    if (entity := named_entity(array)) and entity.form == "assumed-size":
-        ctx.refuse(f"`{name}` of an assumed-size array is not supported")
+    if (entity := named_entity(array)) and entity.form == "assumed-size" and name == "lbound":
+        return bounds
     # A dimension with no elements runs from 1 to 0.
     pairs = zip(bounds, place.extents, strict=True)
     return [b.select(b.compare("==", extent, 0), b.index(name == "lbound"), bound) for bound, extent in pairs]
 
 
 def _inquiry(ctx: Context, call: IntrinsicCall) -> Elements:
-    b, array, type_ = ctx.b, _required(call, 0), scalar_type(ctx, call.type)
+    b, array, type_ = ctx.b, required(call, 0), scalar_type(ctx, call.type)
     if not array.rank:
         ctx.refuse(f"`{call.name}` needs an array")
-    answers, dim = _bounds(ctx, call.name, array), _argument(call, "dim")
-
-    def pick(position: Position) -> Value:
-        if position[0].constant in range(len(answers)):
-            return b.convert(answers[int(position[0].constant or 0)], type_)
-        chosen = answers[0]
-        for number, answer in enumerate(answers[1:], 1):
-            chosen = b.select(b.compare("==", position[0], number), answer, chosen)
-        return b.convert(chosen, type_)
-
+    answers, dim = _bounds(ctx, call.name, array), argument(call, "dim")
+    each = arrays.vector(ctx, [b.convert(answer, type_) for answer in answers])
     if call.rank:
-        return Elements((b.index(len(answers)),), pick)
-    only = (
-        pick([b.arithmetic("-", expressions.index(ctx, dim), 1)])
-        if dim
-        else b.convert(arrays.size(ctx, answers), type_)
-    )
-    return Elements((), lambda _: only)
+        return each
+    only = each.at([b.arithmetic("-", expressions.index(ctx, dim), 1)]) if dim else arrays.size(ctx, answers)
+    return Elements((), lambda _: b.convert(only, type_))
+
+
+def _transpose(ctx: Context, call: IntrinsicCall) -> Elements:
+    matrix = arrays.elements(ctx, required(call, 0))
+    return Elements(matrix.extents[::-1], lambda at: matrix.at(at[::-1]))
+
+
+def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
+    if call.type.category != "real":
+        ctx.refuse(f"`norm2` of {call.type} is not supported")
+    x = arrays.elements(ctx, required(call, 0))
+    squares = Elements(x.extents, lambda at: ctx.b.arithmetic("*", value := x.at(at), value))
+    sums = _reduced(ctx, call, "+", squares)
+    return Elements(sums.extents, lambda at: ctx.b.unary("math.sqrt", sums.at(at)))
 
 
 def _spread(ctx: Context, call: IntrinsicCall) -> Elements:
-    source, dim = arrays.elements(ctx, _required(call, 0)), _dimension(ctx, call, call.rank) or 0
-    copies = ctx.b.binary("arith.maxsi", expressions.index(ctx, _required(call, 2)), 0)
+    source, dim = arrays.elements(ctx, required(call, 0)), dimension(ctx, call, call.rank) or 0
+    copies = ctx.b.binary("arith.maxsi", expressions.index(ctx, required(call, 2)), 0)
     extents = (*source.extents[:dim], copies, *source.extents[dim:])
     return Elements(extents, lambda at: source.at([*at[:dim], *at[dim + 1 :]]))
 
 
+_RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
+    **dict.fromkeys(REDUCERS, _reduction),
+    **dict.fromkeys(("dot_product", "matmul"), _product),
+    **dict.fromkeys(("size", "shape", "lbound", "ubound"), _inquiry),
+    "transpose": _transpose,
+    "spread": _spread,
+    "norm2": _norm,
+}
+
+
+def rule_for(name: str) -> Callable[[Context, IntrinsicCall], Elements] | None:
+    return _RULES.get(name) or rearranging.RULES.get(name)
+
+
 def elements(ctx: Context, call: IntrinsicCall) -> Elements:
-    if call.name not in NAMES:
-        ctx.refuse(f"the intrinsic `{call.name}` is not supported")
-    if call.name in REDUCERS:
-        return _reduction(ctx, call)
-    if call.name in ("dot_product", "matmul"):
-        return _product(ctx, call)
-    if call.name == "transpose":
-        matrix = arrays.elements(ctx, _required(call, 0))
-        return Elements(matrix.extents[::-1], lambda at: matrix.at(at[::-1]))
-    return _spread(ctx, call) if call.name == "spread" else _inquiry(ctx, call)
+    if any(
+        (entity := named_entity(each)) and "optional" in entity.attributes
+        for each in call.arguments[FUNCTIONS[call.name].required :]
+    ):
+        ctx.refuse(f"passing an optional argument on to `{call.name}` is not supported")
+    return (rule_for(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported"))(ctx, call)

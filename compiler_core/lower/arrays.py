@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import array_intrinsics, calls, designators, expressions
+from compiler_core.lower import array_intrinsics, calls, constructors, designators, expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import ArrayPlace, contiguous_array, spilled
-from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed
 from compiler_core.sema.typed import Expr
 from compiler_core.spec.intrinsics import FUNCTIONS, Rank
 
+_LARGEST_ON_STACK = 4096
+"""Elements of a temporary whose size is constant."""
+
 
 def is_elemental(expr: Expr) -> bool:
     if isinstance(expr, typed.IntrinsicCall):
-        return FUNCTIONS[expr.name].rank is Rank.ELEMENTAL
+        return expr.name in FUNCTIONS and FUNCTIONS[expr.name].rank is Rank.ELEMENTAL
     if isinstance(expr, typed.Call):
         return expr.signature is not None and "elemental" in expr.signature.prefixes
     return isinstance(expr, typed.Unary | typed.Binary | typed.ComplexPart)
 
 
-def _loaded(ctx: Context, addresses: Elements) -> Elements:
+def loaded(ctx: Context, addresses: Elements) -> Elements:
     return replace(addresses, at=lambda position: expressions.load(ctx, addresses.at(position)))
 
 
 def place_elements(ctx: Context, place: ArrayPlace) -> Elements:
-    return _loaded(ctx, designators.place_addresses(ctx, place))
+    return loaded(ctx, designators.place_addresses(ctx, place))
 
 
 def elements(ctx: Context, expr: Expr) -> Elements:
@@ -42,17 +44,14 @@ def elements(ctx: Context, expr: Expr) -> Elements:
     if is_elemental(expr):
         return _elemental(ctx, expr)
     match expr:
-        case typed.Var() | typed.Index() | typed.Field() | typed.Const():
-            return _loaded(ctx, designators.addresses(ctx, expr))
+        case typed.Var() | typed.Index() | typed.Field() | typed.Substring() | typed.Const():
+            return loaded(ctx, designators.addresses(ctx, expr))
         case typed.IntrinsicCall():
             return array_intrinsics.elements(ctx, expr)
         case typed.ArrayConstructor():
-            return place_elements(ctx, _constructed(ctx, expr))
+            return place_elements(ctx, constructors.array(ctx, expr))
         case typed.Call():
-            result = calls.function(ctx, expr)
-            assert isinstance(result.type, ir.Array)
-            extents = [ctx.b.index(extent or 0) for extent in result.type.extents]
-            return place_elements(ctx, contiguous_array(ctx.b, spilled(ctx.b, result, "result"), extents))
+            return place_elements(ctx, calls.array_result(ctx, expr))
     ctx.refuse("this kind of array expression is not supported")
 
 
@@ -87,23 +86,40 @@ def _elemental(ctx: Context, expr: Expr) -> Elements:
     return Elements(common_extents(*operands.values()), at)
 
 
-def _constructed(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
-    b = ctx.b
-    parts = [elements(ctx, item) for item in expr.items if isinstance(item, Expr)]
-    sizes = [size(ctx, part.extents).constant for part in parts]
-    if len(parts) < len(expr.items) or None in sizes or any(len(part.extents) > 1 for part in parts):
-        ctx.refuse("an array constructor needs scalars, or vectors of constant size")
-    total = sum(int(each or 0) for each in sizes)
-    place = contiguous_array(
-        b, b.alloca(ir.Array((total,), scalar_type(ctx, expr.type)), "items"), [b.index(total)]
+def on_stack(ctx: Context, element: ir.Type, extents: Sequence[Value], hint: str) -> ArrayPlace:
+    if not ir.has_static_size(element):
+        ctx.refuse("a temporary array of strings whose length is not constant is not supported")
+    known = tuple(int(each.constant) for each in extents if each.constant is not None)
+    if len(known) == len(extents):
+        return contiguous_array(ctx.b, ctx.b.alloca(ir.Array(known, element), hint), extents)
+    return contiguous_array(
+        ctx.b, ctx.b.alloca(ir.Array((None,) * len(extents), element), hint, extents), extents
     )
-    first = 1
-    for part, count in zip(parts, sizes, strict=True):
-        with positions(ctx, part.extents) as position:
-            subscript = b.arithmetic("+", position[0], first) if position else b.index(first)
-            expressions.store(ctx, part.at(position), b.array_coor(place.base, place.shape, [subscript]))
-        first += int(count or 0)
-    return place
+
+
+def appender(ctx: Context, place: ArrayPlace, count: Value | None = None) -> Callable[[Value], None]:
+    """Fills a vector in order. `count` is the address of the number of elements that it has so far."""
+    b, addresses = ctx.b, designators.place_addresses(ctx, place)
+    filled = count or spilled(b, b.index(0), "count")
+
+    def append(value: Value) -> None:
+        offset = b.load(filled)
+        expressions.store(ctx, value, addresses.at([offset]))
+        b.store(b.arithmetic("+", offset, 1), filled)
+
+    return append
+
+
+def vector(ctx: Context, values: Sequence[Value]) -> Elements:
+    def at(position: Position) -> Value:
+        if position[0].constant in range(len(values)):
+            return values[int(position[0].constant or 0)]
+        chosen = values[0]
+        for number, value in enumerate(values[1:], 1):
+            chosen = ctx.b.select(ctx.b.compare("==", position[0], number), value, chosen)
+        return chosen
+
+    return Elements((ctx.b.index(len(values)),), at)
 
 
 def size(ctx: Context, extents: Sequence[Value]) -> Value:
@@ -136,13 +152,12 @@ def only_if(ctx: Context, mask: Elements | None, position: Position) -> Iterator
 
 
 def temporary(ctx: Context, element: ir.Type, extents: Sequence[Value], cleanup: ExitStack) -> ArrayPlace:
-    b = ctx.b
-    if all(extent.constant is not None for extent in extents):
-        type_ = ir.Array(tuple(int(extent.constant or 0) for extent in extents), element)
-        return contiguous_array(b, b.alloca(type_, "temporary"), extents)
-    address = b.allocmem(ir.Array((None,) * len(extents), element), "temporary", extents)
-    cleanup.callback(b.freemem, address)
-    return contiguous_array(b, address, extents)
+    count = size(ctx, extents).constant
+    if (count is not None and count <= _LARGEST_ON_STACK) or not ir.has_static_size(element):
+        return on_stack(ctx, element, extents, "temporary")
+    address = ctx.b.allocmem(ir.Array((None,) * len(extents), element), "temporary", extents)
+    cleanup.callback(ctx.b.freemem, address)
+    return contiguous_array(ctx.b, address, extents)
 
 
 def evaluated(

@@ -1,4 +1,4 @@
-"""Assignment, masked assignment and pointer assignment."""
+"""Assignment and masked assignment."""
 
 from __future__ import annotations
 
@@ -7,22 +7,30 @@ from contextlib import ExitStack
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import aliasing, arrays, calls, designators, expressions, lifetime
+from compiler_core.lower import (
+    aliasing,
+    allocation,
+    arrays,
+    calls,
+    designators,
+    expressions,
+    lifetime,
+    strings,
+)
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.storage import Indirect, Register, descriptor
-from compiler_core.lower.types import require_plain, scalar_type
+from compiler_core.lower.storage import Cell, Register
+from compiler_core.lower.types import owns_memory, require_ordinary, scalar_type
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.calls import defined
 from compiler_core.sema.typed import (
     Call,
-    ComplexPart,
     Expr,
-    IntrinsicCall,
     Invalid,
+    StructureConstructor,
+    Unary,
     Var,
     base_variable,
-    named_entity,
 )
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Expr as Syntax
@@ -40,51 +48,87 @@ def assignment(ctx: Context, statement: stmt.Assignment, mask: Elements | None =
         ctx.typer.converted(value, target.type), Invalid
     )
     if not is_intrinsic and (call := defined(ctx.typer, "assignment(=)", (target, value))):
-        if not isinstance(valid(ctx, call), Call) or call.rank or mask:
-            ctx.refuse("a defined assignment of arrays is not supported")
+        if mask or (call.rank and aliasing.needs_temporary(target, value)):
+            ctx.refuse("this defined assignment of arrays is not supported")
+        valid(ctx, call)
         assert isinstance(call, Call)
-        calls.emit(ctx, call)
+        calls.subroutine(ctx, call)
         return
     if mask and target.rank != len(mask.extents):
         ctx.refuse("the assignment and its mask differ in rank")
     assign(ctx, target, valid(ctx, ctx.typer.converted(value, target.type)), mask)
 
 
-def _require_assignable(ctx: Context, target: Expr, value: Expr, masked: bool) -> None:
+def _require_assignable(ctx: Context, target: Expr, value: Expr) -> None:
     if not designators.is_designator(target):
         ctx.refuse("an assignment to this kind of target is not supported")
     if value.rank not in (0, target.rank):
         ctx.refuse("the two sides of the assignment differ in rank")
     if isinstance(target, Var) and isinstance(ctx.storage_of(target.variable), Register):
         ctx.refuse(f"`{target.variable.name}` counts the iterations of this loop and cannot be assigned")
-    require_plain(ctx, target.type, "an assignment")
-    entity = named_entity(target)
-    may_allocate = entity and "allocatable" in entity.attributes and value.rank == target.rank and not masked
-    # A target region may not change the allocation of what is mapped.
-    if entity and may_allocate and base_variable(target) not in ctx.mapped:
-        ctx.refuse(f"this assignment may allocate `{entity.name}`, which is not supported")
+    if target.type.polymorphic:
+        ctx.refuse("an assignment to a polymorphic variable is not supported")
+    require_ordinary(ctx, target.type)
+    if owns_memory(ctx, target.type) and base_variable(target) in ctx.mapped:
+        ctx.refuse("this assignment would reallocate components that are mapped")
+    if aliasing.subscripts_conflict(target, target):
+        ctx.refuse("an assignment that may change its own vector subscript is not supported")
+
+
+def _source(ctx: Context, target: Expr, value: Expr, mask: Elements | None, cleanup: ExitStack) -> Elements:
+    """The value, held apart if storing it could change it."""
+    source, is_deep = arrays.elements(ctx, value), owns_memory(ctx, target.type)
+    # Nothing else refers to the components of a function's result or of a constructor.
+    if is_deep and (value.rank != target.rank or not isinstance(value, Call | StructureConstructor)):
+        at = source.at
+        extents = source.extents or (arrays.elements(ctx, target).extents if target.rank else ())
+        source = Elements(extents, lambda position: lifetime.independent(ctx, target.type, at(position)))
+    if not target.rank:
+        once = source.at(())
+        return Elements((), lambda _: once)
+    if not (is_deep or aliasing.needs_temporary(target, value)):
+        return source
+    return arrays.place_elements(
+        ctx, arrays.evaluated(ctx, source, scalar_type(ctx, value.type), cleanup, mask)
+    )
+
+
+def _put(ctx: Context, target: Expr, source: Elements, mask: Elements | None) -> None:
+    addresses = designators.scalar_or_array_addresses(ctx, target)
+    with (
+        arrays.positions(ctx, arrays.common_extents(addresses, source)) as position,
+        arrays.only_if(ctx, mask, position),
+    ):
+        new, address = source.at(position), addresses.at(position)
+        if target.type.category == "derived":
+            lifetime.release(ctx, target.type, Cell(address))
+        expressions.store(ctx, new, address)
+
+
+def store(ctx: Context, target: Expr, value: Expr) -> None:
+    """Defines a new variable, whose components hold nothing yet."""
+    source = arrays.elements(ctx, value)
+    copied = Elements(source.extents, lambda at: lifetime.independent(ctx, target.type, source.at(at)))
+    arrays.copy(ctx, copied, designators.scalar_or_array_addresses(ctx, target))
 
 
 def assign(ctx: Context, target: Expr, value: Expr, mask: Elements | None = None) -> None:
-    if isinstance(target, ComplexPart) and not target.rank and not value.rank:
-        _require_assignable(ctx, target.base, value, masked=True)
-        part, address = expressions.value(ctx, value), designators.address(ctx, target.base)
-        ctx.b.store(ctx.b.insert(ctx.b.load(address), part, int(target.imaginary)), address)
-        return
-    _require_assignable(ctx, target, value, mask is not None)
-    if not target.rank:
-        expressions.store(ctx, expressions.value(ctx, value), designators.address(ctx, target))
-        return
-    if aliasing.subscripts_conflict(target, target):
-        ctx.refuse("an assignment that may change its own vector subscript is not supported")
-    source, addresses = arrays.elements(ctx, value), designators.addresses(ctx, target)
+    _require_assignable(ctx, target, value)
+    if isinstance(value, Unary) and value.operator == "convert" and value.type.category == "character":
+        value = value.operand  # Storing a string pads or cuts it.
     with ExitStack() as cleanup:
-        if aliasing.needs_temporary(target, value):
-            source = Elements(arrays.common_extents(addresses, source), source.at)
-            source = arrays.place_elements(
-                ctx, arrays.evaluated(ctx, source, scalar_type(ctx, value.type), cleanup, mask)
-            )
-        arrays.copy(ctx, source, addresses, mask)
+        source = _source(ctx, target, value, mask, cleanup)
+        if not mask and allocation.may_reallocate(ctx, target, value):
+            length = None
+            if value.type.category == "character" and value.rank:
+                length = strings.length(ctx, value)
+            elif value.type.category == "character":
+                string = strings.parts(ctx, source.at(()))
+                length, kept = string.length, strings.whole(ctx, strings.resized(ctx, string, string.length))
+                source = Elements((), lambda _: kept)
+            lowers = allocation.lower_bounds(ctx, value) if value.rank else ()
+            allocation.fit(ctx, target, lowers, source.extents, length)
+        _put(ctx, target, source, mask)
 
 
 def _mask(ctx: Context, condition: Syntax | None, within: Elements | None, cleanup: ExitStack) -> Elements:
@@ -133,25 +177,3 @@ def where_construct(ctx: Context, construct: pft.WhereConstruct, within: Element
                     else:
                         where_statement(ctx, node.stmt if isinstance(node, pft.Simple) else branch.stmt, mask)
             within = _without(ctx, within, mask)
-
-
-def pointer_assignment(ctx: Context, pointer: Expr, target: Expr | None) -> None:
-    b, storage = ctx.b, designators.storage_of(ctx, valid(ctx, pointer))
-    if not isinstance(storage, Indirect) or storage.target or pointer.type.polymorphic:
-        ctx.refuse("this pointer assignment is not supported")
-    type_ = ir.pointee(storage.address.type)
-    assert isinstance(type_, ir.Box)
-    if target is None or (isinstance(target, IntrinsicCall) and target.name == "null"):
-        lifetime.disassociate(ctx, storage.address)
-        return
-    if not designators.is_designator(valid(ctx, target)) or (target.type.declared, target.rank) != (
-        pointer.type,
-        pointer.rank,
-    ):
-        ctx.refuse("this pointer assignment is not supported")
-    if not target.rank:
-        b.store(b.embox(designators.address(ctx, target), type_), storage.address)
-    elif place := designators.section(ctx, target):
-        b.store(descriptor(b, place, type_), storage.address)
-    else:
-        ctx.refuse("a pointer to this kind of array section is not supported")

@@ -7,20 +7,93 @@ from dataclasses import replace
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, interface, lifetime
+from compiler_core.lower import arrays, designators, expressions, interface, lifetime, pointers, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.names import procedure_symbol
-from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, contiguous_array, descriptor
-from compiler_core.lower.types import byte_size, parameter_type, scalar_type
+from compiler_core.lower.storage import (
+    ArrayPlace,
+    Cell,
+    Indirect,
+    Place,
+    contiguous_array,
+    dereference,
+    descriptor,
+    element_address,
+    has_gaps,
+    spilled,
+)
+from compiler_core.lower.types import parameter_type, scalar_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.calls import accepts
 from compiler_core.sema.program import Semantics, unit_signature
 from compiler_core.sema.symbols import Signature, Variable
-from compiler_core.sema.typed import Call, Expr, Index, named_entity
+from compiler_core.sema.typed import Call, Expr, Index, is_null, named_entity
 
 
-def function(ctx: Context, call: Call) -> Value:
-    return emit(ctx, call).result
+def _result(ctx: Context, call: Call) -> Place:
+    """One that the function allocated moves to the stack, so that nothing is left to free."""
+    b, value = ctx.b, emit(ctx, call).result
+    address = spilled(b, value, "result")
+    if isinstance(value.type, ir.Array):
+        return contiguous_array(b, address, [b.index(extent or 0) for extent in value.type.extents])
+    if not isinstance(value.type, ir.Box):
+        return Cell(address)
+    is_allocated = isinstance(value.type.element, ir.Heap)
+    place = dereference(b, Indirect(address, is_allocated))
+    if not is_allocated:
+        return place
+    length = lifetime.string_length(ctx, place)
+    if isinstance(place, ArrayPlace):
+        copy: Place = arrays.on_stack(ctx, place.element_type, place.extents, "result")
+    else:
+        copy = Cell(
+            strings.whole(ctx, strings.room(ctx, length)) if length else b.alloca(ir.pointee(value.type))
+        )
+    lifetime.copy_bytes(ctx, place, copy)
+    b.freemem(b.box_addr(value))
+    return copy
+
+
+def scalar_result(ctx: Context, call: Call) -> Value:
+    result = call.signature.result if call.signature else None
+    if call.type.category != "character" and not (result and result.is_indirect):
+        return expressions.from_memory(ctx, emit(ctx, call).result)
+    place = _result(ctx, call)
+    assert isinstance(place, Cell)
+    return expressions.load(ctx, place.address)
+
+
+def array_result(ctx: Context, call: Call) -> ArrayPlace:
+    place = _result(ctx, call)
+    assert isinstance(place, ArrayPlace)
+    return place
+
+
+def subroutine(ctx: Context, call: Call) -> None:
+    """An elemental one runs once for each element of its arrays."""
+    given = [each for each in call.arguments if each and each.rank and call.rank]
+    if any(each.rank != call.rank or _may_be_absent(each) for each in given):
+        ctx.refuse("these arrays are not supported as the arguments of an elemental subroutine")
+    variables = {id(each) for each in given if designators.is_designator(each)}
+    parts = {
+        id(e): designators.addresses(ctx, e) if id(e) in variables else arrays.elements(ctx, e) for e in given
+    }
+    with arrays.positions(ctx, arrays.common_extents(*parts.values())) as position:
+
+        def element(operand: Expr) -> Expr:
+            if id(operand) not in parts:
+                return operand
+            as_ = designators.Addressed if id(operand) in variables else expressions.Computed
+            return as_(operand.type, 0, parts[id(operand)].at(position))
+
+        scalar = expressions.with_operands(call, element)
+        assert isinstance(scalar, Call)
+        emit(ctx, scalar)
+
+
+def _may_be_absent(actual: Expr) -> bool:
+    entity = named_entity(actual)
+    return entity is not None and "optional" in entity.attributes
 
 
 def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
@@ -62,15 +135,20 @@ def emit(ctx: Context, call: Call) -> Op:
         return ctx.b.call(procedure_symbol(ctx.db, unit), values, returns)
 
 
+def _if_present(ctx: Context, variable: Variable, value: Value) -> Value:
+    is_present = ctx.presence.get(variable)
+    return ctx.b.select(is_present, value, ctx.b.absent(value.type)) if is_present else value
+
+
 def _captured(ctx: Context, variable: Variable) -> Value:
     if ctx.in_target:
         ctx.refuse(f"this internal procedure uses its host's `{variable.name}`; pass it as an argument")
     type_ = interface.capture_type(ctx, variable)
     match replace(ctx, storage=ctx.originals).storage_of(variable):
         case ArrayPlace() as place:
-            return descriptor(ctx.b, place)
+            return _if_present(ctx, variable, descriptor(ctx.b, place))
         case Cell(address) | Indirect(address):
-            return ctx.b.convert(address, type_)
+            return _if_present(ctx, variable, ctx.b.convert(address, type_))
     ctx.refuse(f"`{variable.name}` cannot be passed to an internal procedure")
 
 
@@ -94,53 +172,72 @@ def _argument(ctx: Context, dummy: Variable, actual: Expr | None, cleanup: ExitS
     return b.select(is_present, value, b.absent(type_)) if is_present else value
 
 
+def _descriptor_argument(ctx: Context, dummy: Variable, actual: Expr, type_: ir.Type) -> Value:
+    entity, box = named_entity(actual), ir.pointee(type_)
+    assert isinstance(box, ir.Box)
+    if "pointer" in dummy.attributes and not (entity and "pointer" in entity.attributes):
+        return spilled(ctx.b, pointers.describe(ctx, actual, box))
+    storage = designators.storage_of(ctx, actual)
+    may_change = isinstance(storage, Indirect) and storage.target and "intent(in)" not in dummy.attributes
+    if not isinstance(storage, Indirect) or may_change or storage.address.type != type_:
+        ctx.refuse(f"this argument for the pointer or allocatable `{dummy.name}` is not supported")
+    return storage.address
+
+
 def _given(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) -> Value:
     b, type_ = ctx.b, parameter_type(ctx, dummy)
-    is_sequence = (
-        dummy.form in ("explicit", "assumed-size")
-        and dummy.rank
-        and (actual.rank or isinstance(actual, Index))
-    )
-    if not accepts(ctx.typer, dummy.type, actual.type) or (dummy.rank != actual.rank and not is_sequence):
+    starts_sequence = actual.rank or isinstance(actual, Index) or actual.type.category == "character"
+    is_sequence = dummy.form in ("explicit", "assumed-size") and dummy.rank and starts_sequence
+    fits = accepts(ctx.typer, dummy.type, actual.type) and (dummy.rank == actual.rank or is_sequence)
+    if not fits and not (dummy.is_indirect and is_null(actual)):
         ctx.refuse(f"the argument for `{dummy.name}` does not have its type and rank")
     if dummy.is_indirect:
-        storage = designators.storage_of(ctx, actual)
-        may_change = isinstance(storage, Indirect) and storage.target and "intent(in)" not in dummy.attributes
-        if not isinstance(storage, Indirect) or may_change or storage.address.type != type_:
-            ctx.refuse(f"this argument for the pointer or allocatable `{dummy.name}` is not supported")
-        return storage.address
+        return _descriptor_argument(ctx, dummy, actual, type_)
     if "value" in dummy.attributes:
-        return expressions.stored_value(ctx, actual)
-    if not actual.rank:
-        return b.convert(designators.address(ctx, actual), type_)
-    place = _array_in_memory(ctx, dummy, actual, cleanup)
-    if not place.is_contiguous and (not isinstance(type_, ir.Box) or "contiguous" in dummy.attributes):
-        place = _packed(ctx, place, "intent(in)" not in dummy.attributes, cleanup)
-    return descriptor(b, place, type_) if isinstance(type_, ir.Box) else b.convert(place.base, type_)
+        value = expressions.value(ctx, actual)
+        return (
+            b.load(b.convert(strings.parts(ctx, value).address, ir.Ref(type_)))
+            if strings.is_string(value)
+            else b.convert(value, type_)
+        )
+    if actual.rank:
+        place = _array_in_memory(ctx, dummy, actual, cleanup)
+        if not place.is_contiguous and (dummy.form != "assumed-shape" or "contiguous" in dummy.attributes):
+            place = _packed(ctx, place, "intent(in)" not in dummy.attributes, cleanup)
+        if isinstance(type_, ir.Box) and dummy.form == "assumed-shape":
+            return descriptor(b, place, type_)
+        address = (
+            place.base if dummy.type.category != "character" else element_address(b, place, place.lowers)
+        )
+    else:
+        address = designators.address(ctx, actual)
+    if dummy.type.category != "character":
+        return b.convert(address, type_)
+    string = strings.parts(ctx, address)
+    return strings.described(ctx, string) if isinstance(type_, ir.Box) else b.convert(string.address, type_)
 
 
 def _array_in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) -> ArrayPlace:
+    if isinstance(actual, Call) and not arrays.is_elemental(actual):
+        return array_result(ctx, actual)
     if place := designators.section(ctx, actual):
         return place
-    if designators.is_designator(actual) and "intent(in)" not in dummy.attributes:
-        ctx.refuse(
-            f"this kind of array section can be passed only with `intent(in)`, which `{dummy.name}` lacks"
-        )
-    return arrays.evaluated(ctx, arrays.elements(ctx, actual), scalar_type(ctx, actual.type), cleanup)
+    element = scalar_type(ctx, actual.type)
+    if not designators.is_designator(actual) or "intent(in)" in dummy.attributes:
+        return arrays.evaluated(ctx, arrays.elements(ctx, actual), element, cleanup)
+    addresses = designators.addresses(ctx, actual)
+    copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), element, cleanup)
+    cleanup.callback(lambda: arrays.copy(ctx, arrays.place_elements(ctx, copy), addresses))
+    return copy
 
 
 def _packed(ctx: Context, place: ArrayPlace, copy_back: bool, cleanup: ExitStack) -> ArrayPlace:
     """The array itself if it has no gaps, as other threads may be using it; otherwise a copy."""
-    b, step = ctx.b, byte_size(place.element_type)
-    if step is None:
-        ctx.refuse("passing an array of a derived type that may have gaps is not supported")
-    expected, has_gaps = b.index(step), b.number(0, ir.I1)
-    for dimension, extent in enumerate(place.extents):
-        differs = b.compare("/=", b.box_dims(place.base, dimension)[2], expected)
-        has_gaps = b.binary("arith.ori", has_gaps, b.binary("arith.andi", differs, b.compare(">", extent, 1)))
-        expected = b.arithmetic("*", expected, extent)
+    b, is_copied = ctx.b, has_gaps(ctx.b, place)
+    if not ir.has_static_size(place.element_type):
+        ctx.refuse("passing strings that may have gaps between them is not supported")
     array = ir.Array((None,) * len(place.extents), place.element_type)
-    with b.if_(has_gaps, [ir.Ref(array)]) as choice:
+    with b.if_(is_copied, [ir.Ref(array)]) as choice:
         room = contiguous_array(
             b, b.convert(b.allocmem(array, "packed", place.extents), ir.Ref(array)), place.extents
         )
@@ -152,7 +249,7 @@ def _packed(ctx: Context, place: ArrayPlace, copy_back: bool, cleanup: ExitStack
 
     @cleanup.callback
     def unpack() -> None:
-        with b.if_(has_gaps):
+        with b.if_(is_copied):
             if copy_back:
                 arrays.copy(ctx, arrays.place_elements(ctx, packed), designators.place_addresses(ctx, place))
             b.freemem(packed.base)

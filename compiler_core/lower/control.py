@@ -9,7 +9,7 @@ from functools import partial, reduce
 
 from compiler_core.ir import Label, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import designators, expressions, statements, variables
+from compiler_core.lower import designators, expressions, forall, statements
 from compiler_core.lower.context import Context, JumpTargets
 from compiler_core.lower.storage import Register, extent_between, spilled
 from compiler_core.lower.types import scalar_type
@@ -18,13 +18,12 @@ from compiler_core.pft import nodes as pft
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.sema import operators
-from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.mentions import Statement, nested_in, nodes_in, statement_of
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Expr, reference, scalar
+from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Constant, Keyword, Triplet
 from compiler_core.syntax.expressions import Expr as Syntax
-from compiler_core.syntax.expressions import Triplet
 
 Arm = tuple[Callable[[], Value] | None, Callable[[], None]]
 """How to lower a condition, which the last arm may lack, and what it guards."""
@@ -34,12 +33,23 @@ def _action(statement: stmt.Stmt | None) -> stmt.Stmt | None:
     return statement.action if isinstance(statement, stmt.IfStatement) else statement
 
 
+def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
+    """Those that it may branch to."""
+    action = _action(statement)
+    if not isinstance(action, stmt.Io):
+        return action.labels if isinstance(action, stmt.Goto) else ()
+    given = (e.value for e in action.controls if isinstance(e, Keyword) and e.name in ("err", "end", "eor"))
+    return [int(each.value) for each in given if isinstance(each, Constant) and each.category == "integer"]
+
+
 def _jumps(statement: stmt.Stmt | None) -> bool:
     if isinstance(statement, stmt.Do):
         return not isinstance(statement.control, stmt.Bounds | stmt.Concurrent)
     action = _action(statement)
-    return isinstance(action, stmt.Jump | stmt.Goto) or (
-        isinstance(action, stmt.Action) and action.keyword == "return"
+    return (
+        isinstance(action, stmt.Jump | stmt.Goto)
+        or bool(_labels(action))
+        or (isinstance(action, stmt.Action) and action.keyword == "return")
     )
 
 
@@ -52,8 +62,9 @@ def branches(node: Statement) -> bool:
 
 @query
 def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
-    actions = (_action(statement_of(node)) for node in nodes_in(unit_tree(db, unit).body))
-    return frozenset(label for action in actions if isinstance(action, stmt.Goto) for label in action.labels)
+    return frozenset(
+        each for node in nodes_in(unit_tree(db, unit).body) for each in _labels(statement_of(node))
+    )
 
 
 def condition(ctx: Context, node: Syntax) -> Value:
@@ -216,31 +227,10 @@ def _counting(
     b.store(b.arithmetic("+", b.arithmetic("*", b.convert(trips, type_), step), first), address)
 
 
-def _concurrent(ctx: Context, node: pft.DoConstruct, control: stmt.Concurrent) -> None:
-    if any(each.kind in ("local", "local_init") for each in control.locality) or branches(node):
-        ctx.refuse("`do concurrent` with `local`, or with branches, is not supported")
-    typer = concurrent_typer(ctx.typer, control, node.index)
-    counters = [each for each in typer.scope.symbols.values() if isinstance(each, Variable)]
-    inner = variables.bind_all(replace(ctx, typer=typer), counters, variables.local)
-    limits = []
-    for counter, bounds in zip(counters, control.ranges, strict=False):
-        given = [
-            ctx.typer.integer(each) if each else scalar(counter.type, 1)
-            for each in (bounds.low, bounds.high, bounds.step)
-        ]
-        values = [expressions.value(ctx, typer.converted(each, counter.type)) for each in given]
-        limits.append([expressions.Computed(counter.type, 0, each) for each in values])
-    with ExitStack() as loops:
-        for counter, its_limits in zip(counters, limits, strict=True):
-            loops.enter_context(_counting(inner, counter, its_limits, None))
-        test = partial(condition, inner, control.mask) if control.mask else None
-        _choose(inner, [(test, partial(statements.body, inner, node.body))], as_blocks=False)
-
-
 def do_construct(ctx: Context, node: pft.DoConstruct) -> None:
     b, control = ctx.b, node.stmt.control
     if isinstance(control, stmt.Concurrent):
-        _concurrent(ctx, node, control)
+        forall.concurrent(ctx, node, control)
         return
     done, again = Label("exit"), Label("cycle")
     targets = JumpTargets(node.stmt.name, done, again)
@@ -262,12 +252,12 @@ def do_construct(ctx: Context, node: pft.DoConstruct) -> None:
     b.place(done)
 
 
-def _label(ctx: Context, number: int) -> Label:
+def label(ctx: Context, number: int) -> Label:
     return ctx.labels.get(number) or ctx.refuse(f"the label {number} cannot be reached from here")
 
 
 def _goto(ctx: Context, node: stmt.Goto) -> None:
-    b, labels = ctx.b, [_label(ctx, number) for number in node.labels]
+    b, labels = ctx.b, [label(ctx, number) for number in node.labels]
     if node.form == "assigned":
         ctx.refuse("an assigned `goto` is not supported")
     if node.selector is None:
@@ -281,9 +271,9 @@ def _goto(ctx: Context, node: stmt.Goto) -> None:
         if node.form == "arithmetic"
         else [("==", n + 1) for n in range(len(labels))]
     )
-    for (symbol, number), label in zip(tests, labels, strict=True):
+    for (symbol, number), chosen in zip(tests, labels, strict=True):
         following = Label("next")
-        b.cond_br(b.compare(symbol, selector, number), label, following)
+        b.cond_br(b.compare(symbol, selector, number), chosen, following)
         b.place(following)
 
 
@@ -291,11 +281,11 @@ def jump(ctx: Context, node: stmt.Jump | stmt.Goto | stmt.Action) -> None:
     if isinstance(node, stmt.Goto):
         _goto(ctx, node)
         return
-    label = ctx.leave
+    to = ctx.leave
     if isinstance(node, stmt.Jump):
         named = (
             each for each in reversed(ctx.jumps) if (each.name == node.name if node.name else each.cycle)
         )
         targets = next(named, None)
-        label = (targets.exit if node.keyword == "exit" else targets.cycle) if targets else None
-    ctx.b.br(label or ctx.refuse(f"this `{node.keyword}` has nowhere to go inside its construct"))
+        to = (targets.exit if node.keyword == "exit" else targets.cycle) if targets else None
+    ctx.b.br(to or ctx.refuse(f"this `{node.keyword}` has nowhere to go inside its construct"))

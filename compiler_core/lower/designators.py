@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, expressions, variables
+from compiler_core.lower import arrays, constructors, expressions, strings, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import (
@@ -19,17 +19,44 @@ from compiler_core.lower.storage import (
     Storage,
     dereference,
     described_array,
+    element_address,
     extent_between,
     spilled,
     upper_bound,
 )
-from compiler_core.lower.types import stored_type
+from compiler_core.lower.types import scalar_type, stored_type
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Const, Expr, Field, Index, Triplet, Var
+from compiler_core.sema.typed import (
+    ArrayConstructor,
+    ComplexPart,
+    Const,
+    Expr,
+    Field,
+    Index,
+    Substring,
+    Triplet,
+    Var,
+    named_entity,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Addressed(Expr):
+    """A scalar variable whose address is at hand."""
+
+    address: Value
 
 
 def is_designator(expr: Expr) -> bool:
-    return isinstance(expr, Var) or (isinstance(expr, Index | Field) and is_designator(expr.base))
+    if isinstance(expr, Index | Field | Substring | ComplexPart):
+        return is_designator(expr.base)
+    return isinstance(expr, Var | Addressed)
+
+
+def entity_of(expr: Expr) -> Variable:
+    entity = named_entity(expr)
+    assert entity is not None
+    return entity
 
 
 def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
@@ -47,9 +74,9 @@ def storage_of(ctx: Context, expr: Expr) -> Storage:
     ctx.refuse("a variable or a component of a scalar is expected")
 
 
-def _followed(ctx: Context, storage: Storage) -> Place:
+def followed(ctx: Context, storage: Storage) -> Place:
     if isinstance(storage, Register):
-        return Cell(spilled(ctx.b, storage.value))
+        return Cell(storage.value if strings.is_string(storage.value) else spilled(ctx.b, storage.value))
     if isinstance(storage, Indirect):
         return dereference(ctx.b, storage)
     assert isinstance(storage, Cell | ArrayPlace)
@@ -63,9 +90,11 @@ def is_whole(expr: Expr) -> bool:
 def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
     if isinstance(expr, Const):
         return expressions.constant_array(ctx, expr)
+    if isinstance(expr, ArrayConstructor):
+        return constructors.array(ctx, expr)
     if not is_whole(expr):
         ctx.refuse("subscripts on this kind of array are not supported")
-    place = _followed(ctx, storage_of(ctx, expr))
+    place = followed(ctx, storage_of(ctx, expr))
     assert isinstance(place, ArrayPlace)
     return place
 
@@ -73,17 +102,31 @@ def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
 def address(ctx: Context, expr: Expr) -> Value:
     """Of a scalar. One that is not a variable is put in a temporary."""
     if is_whole(expr):
-        cell = _followed(ctx, storage_of(ctx, expr))
+        cell = followed(ctx, storage_of(ctx, expr))
         assert isinstance(cell, Cell)
         return cell.address
-    if isinstance(expr, Index):
-        return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
+    match expr:
+        case Addressed():
+            return expr.address
+        case Index():
+            return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
+        case Substring() | ComplexPart():
+            return _part_at(ctx, expr, address(ctx, expr.base))
+    if expr.type.category == "character":
+        return expressions.value(ctx, expr)
     return spilled(ctx.b, expressions.stored_value(ctx, expr))
+
+
+def _part_at(ctx: Context, expr: Substring | ComplexPart, whole: Value) -> Value:
+    if isinstance(expr, Substring):
+        return strings.substring(ctx, whole, expr)
+    pair = ctx.b.convert(whole, ir.Ref(ir.Array((2,), scalar_type(ctx, expr.type))))
+    return ctx.b.array_coor(pair, ctx.b.shape([2]), [1 + expr.imaginary])
 
 
 def _element(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Value:
     indices = [expressions.value(ctx, each) for each in subscripts if isinstance(each, Expr)]
-    return ctx.b.array_coor(array.base, array.shape, indices)
+    return element_address(ctx.b, array, indices)
 
 
 def triplet(
@@ -116,23 +159,33 @@ def place_addresses(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr |
     def at(position: Position) -> Value:
         offsets = iter(position)
         indices = [axis.at([next(offsets)]) if isinstance(axis, Elements) else axis for axis in axes]
-        return ctx.b.array_coor(array.base, array.shape, indices)
+        return element_address(ctx.b, array, indices)
 
     return Elements(tuple(axis.extents[0] for axis in axes if isinstance(axis, Elements)), at)
 
 
 def addresses(ctx: Context, expr: Expr) -> Elements:
     """Of the elements of an array designator."""
+    if isinstance(part := expr, Substring | ComplexPart):
+        wholes = addresses(ctx, part.base)
+        return replace(wholes, at=lambda position: _part_at(ctx, part, wholes.at(position)))
     field, subscripts = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
     if not (isinstance(field, Field) and field.base.rank):
         return place_addresses(ctx, whole_array(ctx, field), subscripts)
     records, component = addresses(ctx, field.base), field.component
 
     def at(position: Position) -> Value:
-        place = _followed(ctx, component_at(ctx, records.at(position), component))
+        place = followed(ctx, component_at(ctx, records.at(position), component))
         return place.address if isinstance(place, Cell) else _element(ctx, place, subscripts)
 
     return replace(records, at=at)
+
+
+def scalar_or_array_addresses(ctx: Context, expr: Expr) -> Elements:
+    if expr.rank:
+        return addresses(ctx, expr)
+    only = address(ctx, expr)
+    return Elements((), lambda _: only)
 
 
 def section(ctx: Context, expr: Expr) -> ArrayPlace | None:

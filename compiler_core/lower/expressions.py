@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import calls, designators, intrinsics
+from compiler_core.lower import calls, constructors, designators, intrinsics, library, strings
 from compiler_core.lower.context import Context
-from compiler_core.lower.storage import ArrayPlace, Register, contiguous_array
-from compiler_core.lower.types import require_plain, scalar_type
+from compiler_core.lower.storage import ArrayPlace, Register, contiguous_array, spilled
+from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed
 from compiler_core.sema.operators import COMPARISONS
 from compiler_core.sema.typed import Expr
+from compiler_core.sema.types import character
 
 _CONNECTIVES = {".and.": "arith.andi", ".or.": "arith.ori", ".neqv.": "arith.xori"}
 _LARGEST_EXPANDED_POWER = 8
@@ -42,15 +43,20 @@ def with_operands(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
 
 
 def from_memory(ctx: Context, stored: Value) -> Value:
+    if isinstance(stored.type, ir.Char):
+        return spilled(ctx.b, stored)
     return ctx.b.convert(stored, ir.I1) if isinstance(stored.type, ir.Logical) else stored
 
 
 def load(ctx: Context, address: Value, hint: str = "") -> Value:
-    return from_memory(ctx, ctx.b.load(address, hint))
+    return address if strings.is_string(address) else from_memory(ctx, ctx.b.load(address, hint))
 
 
 def store(ctx: Context, new: Value, address: Value) -> None:
-    ctx.b.store(ctx.b.convert(new, ir.pointee(address.type)), address)
+    if strings.is_string(address):
+        strings.assign(ctx, strings.parts(ctx, address), strings.parts(ctx, new))
+    else:
+        ctx.b.store(ctx.b.convert(new, ir.pointee(address.type)), address)
 
 
 def stored_value(ctx: Context, expr: Expr) -> Value:
@@ -67,21 +73,22 @@ def literal(constant: typed.Const) -> object:
     return values if constant.rank else values[0]
 
 
-def constant_array(ctx: Context, constant: typed.Const) -> ArrayPlace:
-    type_ = ir.Array(constant.shape, scalar_type(ctx, constant.type))
+def read_only(ctx: Context, constant: typed.Const) -> Value:
+    """The address of a constant array or string."""
+    element = scalar_type(ctx, constant.type)
+    type_ = ir.Array(constant.shape, element) if constant.rank else element
     digest = hashlib.sha256(f"{type_}{constant.values}".encode()).hexdigest()[:12]
-    symbol = f"_QQro.{constant.name or 'array'}.{digest}"
-    ctx.b.global_(
-        symbol,
-        type_,
-        literal(constant),
-        constant=True,
-        declare_target="any" if ctx.side == "device" else None,
-    )
+    symbol = f"_QQro.{constant.name or ('array' if constant.rank else 'string')}.{digest}"
+    declared = "any" if ctx.side == "device" else None
+    ctx.b.global_(symbol, type_, literal(constant), constant=True, declare_target=declared)
+    return ctx.b.address_of(symbol, type_, constant.name)
+
+
+def constant_array(ctx: Context, constant: typed.Const) -> ArrayPlace:
     extents, lowers = (
-        [ctx.b.index(each) for each in numbers] for numbers in (constant.shape, constant.lower_bounds)
+        [ctx.b.index(n) for n in numbers] for numbers in (constant.shape, constant.lower_bounds)
     )
-    return contiguous_array(ctx.b, ctx.b.address_of(symbol, type_, constant.name), extents, lowers)
+    return contiguous_array(ctx.b, read_only(ctx, constant), extents, lowers)
 
 
 def value(ctx: Context, expr: Expr) -> Value:
@@ -91,12 +98,14 @@ def value(ctx: Context, expr: Expr) -> Value:
     match expr:
         case Computed():
             return expr.value
+        case typed.Const() if expr.type.category == "character":
+            return read_only(ctx, replace(expr, type=character(len(str(expr.value)))))
         case typed.Const():
             type_ = ir.I1 if expr.type.category == "logical" else scalar_type(ctx, expr.type)
             return b.constant(literal(expr), type_)
         case typed.Var() if isinstance(storage := ctx.storage_of(expr.variable), Register):
             return storage.value
-        case typed.Var() | typed.Index() | typed.Field():
+        case typed.Var() | typed.Index() | typed.Field() | typed.Substring() | designators.Addressed():
             entity = typed.named_entity(expr)
             return load(ctx, designators.address(ctx, expr), f"{entity.name}.value" if entity else "")
         case typed.Unary():
@@ -108,32 +117,24 @@ def value(ctx: Context, expr: Expr) -> Value:
         case typed.IntrinsicCall():
             return intrinsics.call(ctx, expr)
         case typed.Call():
-            return from_memory(ctx, calls.function(ctx, expr))
+            return calls.scalar_result(ctx, expr)
         case typed.Let():
             arguments = [Register(value(ctx, each)) for each in expr.values]
             return value(ctx.binding(dict(zip(expr.dummies, arguments, strict=True))), expr.body)
         case typed.StructureConstructor():
-            return _structure(ctx, expr)
-    ctx.refuse(expr.type.reason or "operations on strings are not supported")
-
-
-def _structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
-    require_plain(ctx, expr.type, "a constructor")
-    record = ctx.b.undefined(scalar_type(ctx, expr.type))
-    for position, (component, given) in enumerate(expr.values):
-        if given is None or component.rank or component.is_indirect:
-            ctx.refuse(f"a constructor that sets the component `{component.name}` is not supported")
-        record = ctx.b.insert(record, stored_value(ctx, given), position)
-    return record
+            return constructors.structure(ctx, expr)
+    ctx.refuse(expr.type.reason or "this kind of expression is not supported")
 
 
 def _unary(ctx: Context, expr: typed.Unary) -> Value:
     b, operand = ctx.b, value(ctx, expr.operand)
     match expr.operator, expr.type.category:
+        case _, "character":
+            string = strings.parts(ctx, operand)
+            length = string.length if expr.type.length is None else b.index(expr.type.length)
+            return strings.whole(ctx, strings.resized(ctx, string, length))
         case ("()", _) | ("convert", "logical"):
             return operand
-        case "convert", "character":
-            ctx.refuse("operations on strings are not supported")
         case "convert", "complex":
             part = scalar_type(ctx, expr.type.part)
             parts = (
@@ -157,13 +158,13 @@ def complex_parts(ctx: Context, number: Value) -> tuple[Value, Value]:
 
 
 def _binary(ctx: Context, expr: typed.Binary) -> Value:
-    if expr.left.type.category == "character":
-        ctx.refuse("operations on strings are not supported")
     return operation(ctx, expr.operator, value(ctx, expr.left), value(ctx, expr.right))
 
 
 def operation(ctx: Context, symbol: str, left: Value, right: Value) -> Value:
     b = ctx.b
+    if strings.is_string(left):
+        return strings.operation(ctx, symbol, strings.parts(ctx, left), strings.parts(ctx, right))
     if symbol == "**":
         return _power(ctx, left, right)
     if symbol in _CONNECTIVES:
@@ -189,7 +190,8 @@ def _power(ctx: Context, base: Value, exponent: Value) -> Value:
             result = b.arithmetic("*", result, base) if bit == "1" else result
         return result
     if isinstance(base.type, ir.Complex):
-        ctx.refuse("this power of a complex number is not supported")
+        routine = "complex_whole_power" if isinstance(exponent.type, ir.Integer) else "complex_power"
+        return library.in_double(ctx, routine, base, exponent)
     if isinstance(base.type, ir.Integer):
         return b.binary("math.ipowi", base, exponent)
     return b.value(

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.types import require_plain, scalar_type, stored_type
+from compiler_core.lower.types import require_ordinary, scalar_type, stored_type
 from compiler_core.lower.variables import is_global
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.units import unit_kind
 from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Signature, Unknown, Variable
-from compiler_core.sema.typed import constant_shape
 from compiler_core.sema.usage import unit_usage
 
 
@@ -26,13 +25,15 @@ def data_dummies(ctx: Context, signature: Signature) -> list[Variable]:
 
 
 def result_type(ctx: Context, signature: Signature) -> ir.Type | None:
+    """A result that has no constant size is allocated by the function, which returns its descriptor."""
     result = signature.result
     if result is None:
         return None
-    if result.is_indirect or constant_shape(result) is None:
-        ctx.refuse(f"the result `{result.name}` has no constant size, which is not supported")
-    require_plain(ctx, result.type, "a result")
-    return stored_type(ctx, result)
+    require_ordinary(ctx, result.type)
+    stored = stored_type(ctx, result)
+    if result.is_indirect or (ir.has_static_size(stored) and not isinstance(stored, ir.Box)):
+        return stored
+    return ir.Box(ir.Heap(stored.element if isinstance(stored, ir.Box) else stored))
 
 
 @query
@@ -51,7 +52,6 @@ def captures(db: Database, unit: UnitId) -> tuple[Variable, ...]:
 def capture_type(ctx: Context, variable: Variable) -> ir.Type:
     """An array comes with a descriptor, since the variables in its bounds may have changed."""
     if variable.rank and not variable.is_indirect:
-        if "optional" in variable.attributes or variable.form == "assumed-size":
-            ctx.refuse(f"the host's optional or assumed-size array `{variable.name}` is not supported")
         return ir.Box(ir.Array((None,) * variable.rank, scalar_type(ctx, variable.type)))
-    return ir.Ref(stored_type(ctx, variable))
+    stored = stored_type(ctx, variable)
+    return stored if isinstance(stored, ir.Box) and not variable.is_indirect else ir.Ref(stored)

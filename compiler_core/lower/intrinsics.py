@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import array_intrinsics, designators, expressions, lifetime, reducers
+from compiler_core.lower import (
+    array_intrinsics,
+    arrays,
+    designators,
+    expressions,
+    library,
+    pointers,
+    rare_intrinsics,
+    reducers,
+    strings,
+)
 from compiler_core.lower.context import Context
-from compiler_core.lower.storage import Indirect
-from compiler_core.lower.types import scalar_type
+from compiler_core.lower.rare_intrinsics import Rule
+from compiler_core.lower.storage import has_gaps
+from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema.typed import IntrinsicCall, Var, named_entity
-
-
-class _Rule(NamedTuple):
-    categories: str
-    """Of the first argument."""
-    emit: Callable[..., Value]
-    """Takes the context and the arguments' values. The caller converts the result to its kind."""
 
 
 def _unary(name: str) -> Callable[..., Value]:
@@ -103,44 +106,101 @@ def _ibits(ctx: Context, i: Value, position: Value, length: Value) -> Value:
     return ctx.b.binary("arith.andi", _shift("arith.shrui", ctx, i, position), mask)
 
 
+def _mask(ctx: Context, name: str, type_: ir.Type, count: Value) -> Value:
+    return _not(
+        ctx, _shift("arith.shrui" if name == "maskl" else "arith.shli", ctx, ctx.b.number(-1, type_), count)
+    )
+
+
+def _width(ctx: Context, i: Value) -> Value:
+    assert isinstance(i.type, ir.Integer)
+    return ctx.b.number(i.type.bits, i.type)
+
+
+def _merge_bits(ctx: Context, i: Value, j: Value, mask: Value) -> Value:
+    b, mask = ctx.b, ctx.b.convert(mask, i.type)
+    return b.binary(
+        "arith.ori",
+        b.binary("arith.andi", i, mask),
+        b.binary("arith.andi", b.convert(j, i.type), _not(ctx, mask)),
+    )
+
+
+def _ishftc(ctx: Context, i: Value, count: Value, size: Value | None = None) -> Value:
+    b = ctx.b
+    size = b.convert(size, i.type) if size else _width(ctx, i)
+    left, mask = _modulo(ctx, b.convert(count, i.type), size), _mask(ctx, "maskr", i.type, size)
+    wrapped = _shift("arith.shrui", ctx, b.binary("arith.andi", i, mask), b.arithmetic("-", size, left))
+    return _merge_bits(ctx, b.binary("arith.ori", _shift("arith.shli", ctx, i, left), wrapped), i, mask)
+
+
+def _dshiftl(ctx: Context, i: Value, j: Value, count: Value) -> Value:
+    rest = ctx.b.arithmetic("-", _width(ctx, i), ctx.b.convert(count, i.type))
+    return ctx.b.binary(
+        "arith.ori",
+        _shift("arith.shli", ctx, i, count),
+        _shift("arith.shrui", ctx, ctx.b.convert(j, i.type), rest),
+    )
+
+
+def _dshiftr(ctx: Context, i: Value, j: Value, count: Value) -> Value:
+    return _dshiftl(ctx, i, j, ctx.b.arithmetic("-", _width(ctx, i), ctx.b.convert(count, i.type)))
+
+
+def _as_unsigned(predicate: str, ctx: Context, i: Value, j: Value) -> Value:
+    if i.type != j.type:
+        ctx.refuse("comparing the bits of integers of two kinds is not supported")
+    return ctx.b.value("arith.cmpi", ir.I1, predicate=predicate, lhs=i, rhs=j)
+
+
+def moved_bits(ctx: Context, source: Value, position: Value, length: Value, into: Value, at: Value) -> Value:
+    """What `mvbits` stores."""
+    bits = _ibits(ctx, source, position, length), _mask(ctx, "maskr", into.type, length)
+    field, mask = (_shift("arith.shli", ctx, each, at) for each in bits)
+    return _merge_bits(ctx, field, into, mask)
+
+
+_OF_COMPLEX = ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 _SAME_NAME = "sqrt sin cos tan asin acos sinh cosh tanh asinh acosh atanh exp log log10 erf erfc"
 _ROUNDINGS = {"aint": "trunc", "anint": "round", "nint": "round", "floor": "floor", "ceiling": "ceil"}
 _BIT_COUNTS = {"popcnt": "ctpop", "leadz": "ctlz", "trailz": "cttz"}
 _SHIFTS = {"shiftl": "arith.shli", "shiftr": "arith.shrui", "shifta": "arith.shrsi"}
 
-_RULES: dict[str, _Rule] = {
-    **{name: _Rule("real", _unary(f"math.{name}")) for name in _SAME_NAME.split()},
-    **{name: _Rule("real", _unary(f"math.{op}")) for name, op in _ROUNDINGS.items()},
-    **{name: _Rule("integer", _unary(f"math.{op}")) for name, op in _BIT_COUNTS.items()},
-    **{name: _Rule("integer", partial(_shift, op)) for name, op in _SHIFTS.items()},
+_RULES: dict[str, Rule] = {
+    **{name: Rule("real", _unary(f"math.{name}")) for name in _SAME_NAME.split()},
+    **{name: Rule("real", _unary(f"math.{op}")) for name, op in _ROUNDINGS.items()},
+    **{name: Rule("integer", _unary(f"math.{op}")) for name, op in _BIT_COUNTS.items()},
+    **{name: Rule("integer", partial(_shift, op)) for name, op in _SHIFTS.items()},
     **{
-        name: _Rule(" ".join(reducers.CATEGORIES[name]), _folded(name))
+        name: Rule(" ".join(reducers.CATEGORIES[name]), _folded(name))
         for name in ("max", "min", "iand", "ior", "ieor")
     },
-    "abs": _Rule("integer real complex", _abs),
-    "mod": _Rule("integer real", _mod),
-    "modulo": _Rule("integer real", _modulo),
-    "sign": _Rule("integer real", _sign),
-    "dim": _Rule("integer real", _dim),
-    "atan": _Rule("real", _atan),
-    "atan2": _Rule("real", _atan),
-    "hypot": _Rule("real", lambda ctx, x, y: _hypot(ctx, x, ctx.b.convert(y, x.type))),
-    "dprod": _Rule(
+    "abs": Rule("integer real complex", _abs),
+    "mod": Rule("integer real", _mod),
+    "modulo": Rule("integer real", _modulo),
+    "sign": Rule("integer real", _sign),
+    "dim": Rule("integer real", _dim),
+    "atan": Rule("real", _atan),
+    "atan2": Rule("real", _atan),
+    "hypot": Rule("real", lambda ctx, x, y: _hypot(ctx, x, ctx.b.convert(y, x.type))),
+    "dprod": Rule(
         "real", lambda ctx, x, y: ctx.b.arithmetic("*", ctx.b.convert(x, ir.F64), ctx.b.convert(y, ir.F64))
     ),
-    "isnan": _Rule("real", lambda ctx, x: ctx.b.compare("/=", x, x)),
-    "aimag": _Rule("complex", lambda ctx, z: ctx.b.complex_part(z, 1)),
-    "conjg": _Rule("complex", lambda ctx, z: array_intrinsics.conjugate(ctx, z)),
-    "merge": _Rule(
-        "integer real complex logical",
-        lambda ctx, yes, no, mask: ctx.b.select(mask, yes, ctx.b.convert(no, yes.type)),
-    ),
-    "not": _Rule("integer", _not),
-    "ishft": _Rule("integer", _ishft),
-    "ibits": _Rule("integer", _ibits),
-    "ibset": _Rule("integer", lambda ctx, i, at: ctx.b.binary("arith.ori", i, _bit(ctx, i, at))),
-    "ibclr": _Rule("integer", lambda ctx, i, at: ctx.b.binary("arith.andi", i, _not(ctx, _bit(ctx, i, at)))),
-    "btest": _Rule(
+    "isnan": Rule("real", lambda ctx, x: ctx.b.compare("/=", x, x)),
+    "aimag": Rule("complex", lambda ctx, z: ctx.b.complex_part(z, 1)),
+    "conjg": Rule("complex", lambda ctx, z: array_intrinsics.conjugate(ctx, z)),
+    "not": Rule("integer", _not),
+    **{f"b{name}": Rule("integer", partial(_as_unsigned, f"u{name}")) for name in ("ge", "gt", "le", "lt")},
+    "poppar": Rule("integer", lambda ctx, i: ctx.b.binary("arith.andi", ctx.b.unary("math.ctpop", i), 1)),
+    "merge_bits": Rule("integer", _merge_bits),
+    "ishftc": Rule("integer", _ishftc),
+    "dshiftl": Rule("integer", _dshiftl),
+    "dshiftr": Rule("integer", _dshiftr),
+    "ishft": Rule("integer", _ishft),
+    "ibits": Rule("integer", _ibits),
+    "ibset": Rule("integer", lambda ctx, i, at: ctx.b.binary("arith.ori", i, _bit(ctx, i, at))),
+    "ibclr": Rule("integer", lambda ctx, i, at: ctx.b.binary("arith.andi", i, _not(ctx, _bit(ctx, i, at)))),
+    "btest": Rule(
         "integer", lambda ctx, i, at: ctx.b.compare("/=", ctx.b.binary("arith.andi", i, _bit(ctx, i, at)), 0)
     ),
 }
@@ -156,38 +216,78 @@ def _complex(ctx: Context, expr: IntrinsicCall, values: list[Value]) -> Value:
     return ctx.b.complex(ctx.b.convert(parts[0], part), ctx.b.convert(parts[1], part))
 
 
-def _status(ctx: Context, expr: IntrinsicCall) -> Value:
-    first, *others = expr.arguments
-    assert first is not None
-    if expr.name == "present" and isinstance(first, Var):
-        return ctx.presence_of(first.variable)
-    storage = designators.storage_of(ctx, first)
-    if not isinstance(storage, Indirect) or any(others):
-        ctx.refuse(f"this use of `{expr.name}` is not supported")
-    return lifetime.is_allocated(ctx, storage)
+def _bytes(ctx: Context, call: IntrinsicCall) -> Value:
+    given = array_intrinsics.required(call, 0)
+    if given.type.polymorphic:
+        ctx.refuse(f"`{call.name}` of a polymorphic value is not supported")
+    is_string = given.type.category == "character"
+    size = (
+        strings.length(ctx, given) if is_string else ctx.b.index(size_of(ctx, scalar_type(ctx, given.type)))
+    )
+    if call.name == "storage_size":
+        return ctx.b.arithmetic("*", size, 8)
+    return arrays.size(ctx, [size, *(arrays.elements(ctx, given).extents if given.rank else ())])
 
 
-def call(ctx: Context, expr: IntrinsicCall) -> Value:
-    if expr.name in array_intrinsics.NAMES:
-        return array_intrinsics.elements(ctx, expr).at(())
-    if expr.name in ("present", "allocated", "associated"):
-        return _status(ctx, expr)
+def _is_contiguous(ctx: Context, call: IntrinsicCall) -> Value:
+    place = designators.section(ctx, array_intrinsics.required(call, 0))
+    if place is None or place.is_contiguous:
+        return ctx.b.number(place is not None, ir.I1)
+    return ctx.b.binary("arith.xori", has_gaps(ctx.b, place), 1)
+
+
+def _present(ctx: Context, call: IntrinsicCall) -> Value:
+    dummy = call.arguments[0]
+    return (
+        ctx.presence_of(dummy.variable) if isinstance(dummy, Var) else ctx.refuse("`present` needs a dummy")
+    )
+
+
+def _merge(ctx: Context, call: IntrinsicCall) -> Value:
+    yes, no, mask = (array_intrinsics.required(call, position) for position in range(3))
+    if mask.type.category != "logical":
+        ctx.refuse("the mask of `merge` is not logical")
+    values = [expressions.value(ctx, each) for each in (yes, ctx.typer.converted(no, yes.type))]
+    if yes.type.category == "character":
+        values = [strings.described(ctx, strings.parts(ctx, each)) for each in values]
+    return ctx.b.select(expressions.value(ctx, mask), *values)
+
+
+_INQUIRIES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
+    "sizeof": _bytes,
+    "storage_size": _bytes,
+    "is_contiguous": _is_contiguous,
+    "present": _present,
+    "merge": _merge,
+}
+
+
+def _elemental(ctx: Context, expr: IntrinsicCall) -> Value:
     given = [each for each in expr.arguments if each is not None]
-    if (
-        any((entity := named_entity(each)) and "optional" in entity.attributes for each in given[2:])
-        and expr.name != "merge"
-    ):
+    if any((entity := named_entity(each)) and "optional" in entity.attributes for each in given[2:]):
         ctx.refuse(f"passing an optional argument on to `{expr.name}` is not supported")
     if expr.name in ("cmplx", "dcmplx") and all(each.type.is_numeric for each in given):
         return _complex(ctx, expr, [expressions.value(ctx, each) for each in given])
-    rule = _RULES.get(expr.name)
+    categories = [each.type.category for each in given]
+    if categories == ["complex"] and expr.name in _OF_COMPLEX:
+        return library.in_double(ctx, f"complex_{expr.name}", expressions.value(ctx, given[0]))
+    if expr.name in ("maskl", "maskr"):
+        return _mask(ctx, expr.name, scalar_type(ctx, expr.type), expressions.value(ctx, given[0]))
+    rule = _RULES.get(expr.name) or rare_intrinsics.RULES.get(expr.name)
     if rule is None:
         ctx.refuse(f"the intrinsic `{expr.name}` is not supported")
-    categories = [each.type.category for each in given]
-    wanted = (
-        [categories[0]] * len(given) if expr.name != "merge" else [categories[0], categories[0], "logical"]
-    )
+    wanted = rule.categories.split(", ") if "," in rule.categories else [categories[0]] * len(given)
     if categories[0] not in rule.categories or categories != wanted:
         ctx.refuse(f"`{expr.name}` of {' and '.join(str(each.type) for each in given)} is not supported")
-    result = rule.emit(ctx, *(expressions.value(ctx, each) for each in given))
-    return result if expr.type.category == "logical" else ctx.b.convert(result, scalar_type(ctx, expr.type))
+    return rule.emit(ctx, *(expressions.value(ctx, each) for each in given))
+
+
+def call(ctx: Context, expr: IntrinsicCall) -> Value:
+    if array_intrinsics.rule_for(expr.name):
+        return array_intrinsics.elements(ctx, expr).at(())
+    families = (strings.INTRINSICS, strings.intrinsic), (pointers.INTRINSICS, pointers.intrinsic)
+    lower = next(
+        (each for names, each in families if expr.name in names), _INQUIRIES.get(expr.name, _elemental)
+    )
+    result = lower(ctx, expr)
+    return ctx.b.convert(result, scalar_type(ctx, expr.type)) if expr.type.is_numeric else result

@@ -1,17 +1,18 @@
-"""What a variable needs when it comes to exist, and when it ceases to."""
+"""What a variable needs when it comes to exist, when it is copied, and when it ceases to exist."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions
+from compiler_core.lower import arrays, assignments, designators, expressions, strings
 from compiler_core.lower.context import Context
-from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Place, Storage, dereference
-from compiler_core.lower.types import record_of, require_plain, stored_type
+from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Place, Storage, dereference, spilled
+from compiler_core.lower.types import owns_memory, record_of, require_ordinary, stored_type
 from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Field, is_null
 from compiler_core.sema.types import Type
 
 
@@ -26,41 +27,95 @@ def needs_setting_up(ctx: Context, type_: Type) -> bool:
     )
 
 
+def _each_address(ctx: Context, storage: Storage, act: Callable[[Value], None]) -> None:
+    place = dereference(ctx.b, storage) if isinstance(storage, Indirect) else storage
+    if isinstance(place, Cell):
+        act(place.address)
+    elif isinstance(place, ArrayPlace):
+        elements = designators.place_addresses(ctx, place)
+        with arrays.positions(ctx, elements.extents) as position:
+            act(elements.at(position))
+
+
 def disassociate(ctx: Context, address: Value) -> None:
     type_ = ir.pointee(address.type)
     assert isinstance(type_, ir.Box)
-    rank = ir.rank_of(ir.pointee(type_))
-    ctx.b.store(
-        ctx.b.embox(ctx.b.zero(type_.element), type_, ctx.b.shape([0] * rank) if rank else None), address
-    )
+    ctx.b.store(ctx.b.empty_box(type_), address)
 
 
-def set_up(ctx: Context, type_: Type, address: Value) -> None:
-    for component in record_of(ctx, type_).components if needs_setting_up(ctx, type_) else ():
-        storage = designators.component_at(ctx, address, component)
-        if isinstance(storage, Indirect):
-            if component.initial and getattr(component.initial, "name", "") != "null":
-                ctx.refuse(f"the initial target of `{component.name}` is not supported")
-            disassociate(ctx, storage.address)
-        elif component.initial is None:
-            assert isinstance(storage, Cell | ArrayPlace)
-            set_up_place(ctx, component.type, storage)
-        elif isinstance(storage, ArrayPlace):
-            arrays.copy(
-                ctx, arrays.elements(ctx, component.initial), designators.place_addresses(ctx, storage)
-            )
-        else:
-            assert isinstance(storage, Cell)
-            expressions.store(ctx, expressions.value(ctx, component.initial), storage.address)
+def set_up(ctx: Context, type_: Type, storage: Storage) -> None:
+    def one(address: Value) -> None:
+        for component in record_of(ctx, type_).components:
+            part = designators.component_at(ctx, address, component)
+            if isinstance(part, Indirect):
+                if component.initial and not is_null(component.initial):
+                    ctx.refuse(f"the initial target of `{component.name}` is not supported")
+                disassociate(ctx, part.address)
+            elif component.initial:
+                field = Field(
+                    component.type, component.rank, designators.Addressed(type_, 0, address), component
+                )
+                assignments.store(ctx, field, component.initial)
+            else:
+                set_up(ctx, component.type, part)
+
+    if needs_setting_up(ctx, type_):
+        _each_address(ctx, storage, one)
 
 
-def set_up_place(ctx: Context, type_: Type, place: Place) -> None:
-    if isinstance(place, Cell):
-        set_up(ctx, type_, place.address)
-    elif needs_setting_up(ctx, type_):
-        elements = designators.place_addresses(ctx, place)
-        with arrays.positions(ctx, elements.extents) as position:
-            set_up(ctx, type_, elements.at(position))
+def _each_allocation(
+    ctx: Context, type_: Type, storage: Storage, act: Callable[[Variable, Indirect], None]
+) -> None:
+    """For each allocated component that is not inside another."""
+
+    def one(address: Value) -> None:
+        for component in record_of(ctx, type_).components:
+            if "allocatable" in component.attributes:
+                part = designators.component_at(ctx, address, component)
+                assert isinstance(part, Indirect)
+                with if_allocated(ctx, part):
+                    act(component, part)
+            elif not component.is_indirect and owns_memory(ctx, component.type):
+                _each_allocation(ctx, component.type, designators.component_at(ctx, address, component), act)
+
+    if owns_memory(ctx, type_):
+        _each_address(ctx, storage, one)
+
+
+def release(ctx: Context, type_: Type, storage: Storage) -> None:
+    """Deallocates the components."""
+    require_ordinary(ctx, type_)
+    _each_allocation(ctx, type_, storage, lambda component, part: deallocate(ctx, component.type, part))
+
+
+def unshare(ctx: Context, type_: Type, storage: Storage) -> None:
+    """Gives a value whose bytes were copied its own copies of the allocated components."""
+    require_ordinary(ctx, type_)
+
+    def copy(component: Variable, part: Indirect) -> None:
+        source = dereference(ctx.b, part)
+        allocate_like(ctx, None, part, source)
+        copy_bytes(ctx, source, dereference(ctx.b, part))
+        unshare(ctx, component.type, part)
+
+    _each_allocation(ctx, type_, storage, copy)
+
+
+def independent(ctx: Context, type_: Type, value: Value) -> Value:
+    """The same value, sharing no memory with the variable that it was loaded from."""
+    if not owns_memory(ctx, type_):
+        return value
+    copy = Cell(spilled(ctx.b, value, "copy"))
+    unshare(ctx, type_, copy)
+    return ctx.b.load(copy.address)
+
+
+def copy_bytes(ctx: Context, source: Place, destination: Place) -> None:
+    if isinstance(source, ArrayPlace) and isinstance(destination, ArrayPlace):
+        arrays.copy(ctx, arrays.place_elements(ctx, source), designators.place_addresses(ctx, destination))
+    else:
+        assert isinstance(source, Cell) and isinstance(destination, Cell)
+        expressions.store(ctx, expressions.load(ctx, source.address), destination.address)
 
 
 def is_allocated(ctx: Context, indirect: Indirect) -> Value:
@@ -76,25 +131,56 @@ def if_allocated(ctx: Context, storage: Storage) -> Iterator[None]:
 
 
 def allocate(
-    ctx: Context, type_: Type, indirect: Indirect, lowers: Sequence[Value], extents: Sequence[Value]
+    ctx: Context,
+    type_: Type | None,
+    indirect: Indirect,
+    lowers: Sequence[Value],
+    extents: Sequence[Value],
+    length: Value | None,
 ) -> None:
-    b, box = ctx.b, ir.pointee(indirect.address.type)
+    """Without a type, the caller fills in all the bytes."""
+    b, box, hint = ctx.b, ir.pointee(indirect.address.type), f"{indirect.address.hint}.data"
     assert isinstance(box, ir.Box)
-    require_plain(ctx, type_, "an allocation")
-    data = b.convert(b.allocmem(ir.pointee(box), f"{indirect.address.hint}.data", extents), box.element)
-    b.store(b.embox(data, box, b.shape(extents, lowers) if extents else None), indirect.address)
-    if needs_setting_up(ctx, type_):
-        set_up_place(ctx, type_, dereference(b, indirect))
+    if ir.element_of(ir.pointee(box)) != ir.Char(None):
+        data, length = b.allocmem(ir.pointee(box), hint, extents), None
+    elif length is None:
+        ctx.refuse("the length of the string is not given")
+    else:
+        data = b.allocmem(ir.Array((None,) * (len(extents) + 1), ir.I8), hint, [length, *extents])
+    shape = b.shape(extents, lowers) if extents else None
+    b.store(b.embox(b.convert(data, box.element), box, shape, length=length), indirect.address)
+    if type_:
+        set_up(ctx, type_, indirect)
 
 
-def deallocate(ctx: Context, indirect: Indirect) -> None:
+def string_length(ctx: Context, place: Place) -> Value | None:
+    if isinstance(place, Cell):
+        return strings.parts(ctx, place.address).length if strings.is_string(place.address) else None
+    if not isinstance(element := place.element_type, ir.Char):
+        return None
+    return ctx.b.element_bytes(place.base) if element.length is None else ctx.b.index(element.length)
+
+
+def allocate_like(ctx: Context, type_: Type | None, indirect: Indirect, model: Place) -> None:
+    lowers, extents = (model.lowers, model.extents) if isinstance(model, ArrayPlace) else ((), ())
+    allocate(ctx, type_, indirect, lowers, extents, string_length(ctx, model))
+
+
+def deallocate(ctx: Context, type_: Type, indirect: Indirect) -> None:
+    release(ctx, type_.declared, indirect)
     ctx.b.freemem(ctx.b.box_addr(ctx.b.load(indirect.address)))
     disassociate(ctx, indirect.address)
 
 
-def deallocate_if_allocated(ctx: Context, indirect: Indirect) -> None:
+def deallocate_if_allocated(ctx: Context, type_: Type, indirect: Indirect) -> None:
     with if_allocated(ctx, indirect):
-        deallocate(ctx, indirect)
+        deallocate(ctx, type_, indirect)
+
+
+def at_end(ctx: Context, variable: Variable, cleanup: ExitStack | None, act: Callable[[], None]) -> None:
+    if cleanup is None:
+        ctx.refuse(f"`{variable.name}` would have to be deallocated by a branch, which is not supported")
+    cleanup.callback(ctx.attempt, act)
 
 
 def unallocated(ctx: Context, variable: Variable, cleanup: ExitStack | None) -> Indirect:
@@ -103,19 +189,15 @@ def unallocated(ctx: Context, variable: Variable, cleanup: ExitStack | None) -> 
     indirect = Indirect(ctx.b.alloca(stored_type(ctx, variable), variable.name), contiguous)
     disassociate(ctx, indirect.address)
     if "allocatable" in variable.attributes:
-        if cleanup is None:
-            ctx.refuse(f"the allocatable `{variable.name}` is not supported here")
-        cleanup.callback(deallocate_if_allocated, ctx, indirect)
+        at_end(ctx, variable, cleanup, lambda: deallocate_if_allocated(ctx, variable.type, indirect))
     return indirect
 
 
-def allocated_like(ctx: Context, variable: Variable, original: Indirect, cleanup: ExitStack) -> Indirect:
+def private_allocation(ctx: Context, variable: Variable, original: Indirect, cleanup: ExitStack) -> Indirect:
     """A private copy, which is allocated if its original is."""
     copy = unallocated(ctx, variable, cleanup)
     if "pointer" in variable.attributes:
-        cleanup.callback(deallocate_if_allocated, ctx, copy)
+        at_end(ctx, variable, cleanup, lambda: deallocate_if_allocated(ctx, variable.type, copy))
     with if_allocated(ctx, original):
-        place = dereference(ctx.b, original)
-        bounds = (place.lowers, place.extents) if isinstance(place, ArrayPlace) else ((), ())
-        allocate(ctx, variable.type, copy, *bounds)
+        allocate_like(ctx, variable.type, copy, dereference(ctx.b, original))
     return copy

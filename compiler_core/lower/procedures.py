@@ -7,13 +7,21 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import interface, statements, variables
+from compiler_core.lower import interface, lifetime, statements, statics, variables
 from compiler_core.lower.context import Context, Findings, RetractingBuilder
 from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.omp import target
-from compiler_core.lower.storage import ArrayPlace, Cell, Storage, Unavailable, described_array
+from compiler_core.lower.storage import (
+    ArrayPlace,
+    Cell,
+    Indirect,
+    Storage,
+    Unavailable,
+    dereference,
+    described_array,
+)
 from compiler_core.lower.tidy import tidy
-from compiler_core.lower.types import parameter_type
+from compiler_core.lower.types import has_descriptor, parameter_type
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
@@ -91,7 +99,9 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
         if variable in captured:
             interface.capture_type(inner, variable)
             assert argument is not None
-            if isinstance(argument.type, ir.Box):
+            if variable in optional and (variable.rank or has_descriptor(variable)):
+                argument = variables.present_or_empty(ctx, argument, ctx.presence[variable])
+            if variable.rank and not variable.is_indirect:
                 return described_array(ctx.b, argument, None, variable.form == "explicit", variable.name)
             return variables.stored_at(inner, variable, argument)
         if "dummy" not in variable.attributes:
@@ -122,8 +132,12 @@ def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> Non
     def load() -> Value:
         assert result is not None
         storage = ctx.storage_of(result)
-        assert isinstance(storage, Cell | ArrayPlace)
-        return ctx.b.load(storage.address if isinstance(storage, Cell) else storage.base)
+        assert isinstance(storage, Cell | ArrayPlace | Indirect)
+        if isinstance(type_, ir.Box) and not isinstance(storage, Indirect):
+            place, storage = storage, Indirect(ctx.b.alloca(type_, "result"), contiguous=True)
+            lifetime.allocate_like(ctx, None, storage, place)
+            lifetime.copy_bytes(ctx, place, dereference(ctx.b, storage))
+        return ctx.b.load(storage.base if isinstance(storage, ArrayPlace) else storage.address)
 
     ctx.b.return_(*([ctx.attempt_value(type_, load)] if type_ else []))
 
@@ -182,6 +196,6 @@ def resident_variables(db: Database, key: tuple[UnitId, Side]) -> tuple[Op, ...]
     )
     with ctx.b.function("", ()):
         variables.bind_all(
-            ctx, (each for each in own if "declare target" in each.attributes), variables.global_
+            ctx, (each for each in own if "declare target" in each.attributes), statics.global_
         )
     return tuple(op for op in ctx.b.module.symbols.values() if op.name == "fir.global")

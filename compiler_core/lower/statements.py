@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from compiler_core.ir import Label
-from compiler_core.lower import assignments, calls, control, scoping
+from compiler_core.lower import (
+    allocation,
+    assignments,
+    calls,
+    control,
+    forall,
+    pointers,
+    scoping,
+    subroutines,
+)
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import constructs, target
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
-from compiler_core.sema.calls import subroutine
+from compiler_core.sema.calls import intrinsic_subroutine, subroutine
 from compiler_core.sema.symbols import StatementFunction
 from compiler_core.sema.typed import Call
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.expressions import Apply, Name
+from compiler_core.syntax.expressions import Expr as Syntax
 
 
 def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
@@ -72,10 +83,13 @@ def _node(ctx: Context, node: pft.Executable) -> None:
             constructs.construct(ctx, node)
         case pft.BrokenConstruct():
             ctx.refuse("this construct has a syntax error")
+        case pft.Construct(stmt=stmt.Forall(header)):
+            actions = [
+                (each.index, each.stmt if isinstance(each, pft.Simple) else None) for each in node.body
+            ]
+            forall.forall(ctx, header, node.index, actions)
         case _:
-            ctx.refuse(
-                f"{'`forall`' if isinstance(node.stmt, stmt.Forall) else 'a coarray'} is not supported"
-            )
+            ctx.refuse("coarrays are not supported")
 
 
 def _defines_statement_function(ctx: Context, assignment: stmt.Assignment) -> bool:
@@ -83,26 +97,38 @@ def _defines_statement_function(ctx: Context, assignment: stmt.Assignment) -> bo
     return isinstance(name, Name) and isinstance(ctx.typer.scope.lookup(name.id), StatementFunction)
 
 
+def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
+    name = intrinsic_subroutine(ctx.typer, procedure.id) if isinstance(procedure, Name) else ""
+    if name in subroutines.KEYWORDS:
+        subroutines.call(ctx, name, args)
+        return
+    call = assignments.valid(ctx, subroutine(ctx.typer, procedure, args))
+    if not isinstance(call, Call):
+        ctx.refuse("this is not a subroutine")
+    calls.subroutine(ctx, call)
+
+
 def statement(ctx: Context, node: stmt.Stmt) -> None:
-    typer = ctx.typer
     match node:
         case stmt.Assignment():
             if not _defines_statement_function(ctx, node):
                 assignments.assignment(ctx, node)
         case stmt.Call(procedure, args, ()):
-            call = assignments.valid(ctx, subroutine(typer, procedure, args))
-            if not isinstance(call, Call) or call.rank:
-                ctx.refuse("a call of an elemental subroutine with arrays is not supported")
-            calls.emit(ctx, call)
+            _call(ctx, procedure, args)
         case stmt.IfStatement():
             control.if_statement(ctx, node)
         case stmt.WhereStatement():
             assignments.where_statement(ctx, node)
-        case stmt.PointerAssignment(pointer, pointee):
-            assignments.pointer_assignment(ctx, typer.expr(pointer), typer.expr(pointee))
-        case stmt.Action("nullify", pointers):
-            for pointer in pointers:
-                assignments.pointer_assignment(ctx, typer.expr(pointer), None)
+        case stmt.ForallStatement(header, action) if ctx.b.loc:
+            forall.forall(ctx, header, ctx.b.loc.index, [(ctx.b.loc.index, action)])
+        case stmt.PointerAssignment():
+            pointers.assignment(ctx, node)
+        case stmt.Action("nullify", args):
+            pointers.nullify(ctx, args)
+        case stmt.Allocate():
+            allocation.allocate(ctx, node)
+        case stmt.Action("deallocate", args):
+            allocation.deallocate(ctx, args)
         case stmt.Jump() | stmt.Goto() | stmt.Action("return", ()):
             control.jump(ctx, node)
         case stmt.Action("continue") | stmt.Format() | decl.Data() | decl.Namelist():
@@ -115,8 +141,7 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
             ctx.refuse("the included file was not found")
         case stmt.Io(keyword) | stmt.Action(keyword):
             ctx.refuse(f"`{keyword}` is not supported")
-        case stmt.Allocate() | stmt.ForallStatement() | decl.Header():
-            keywords = {stmt.Allocate: "allocate", stmt.ForallStatement: "forall", decl.Header: "entry"}
-            ctx.refuse(f"`{keywords[type(node)]}` is not supported")
+        case decl.Header():
+            ctx.refuse("`entry` is not supported")
         case _:
             ctx.refuse("this statement is not supported here")

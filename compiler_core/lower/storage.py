@@ -11,7 +11,7 @@ from compiler_core.ir import types as ir
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """A scalar in memory."""
+    """A scalar in memory. A string whose length is not constant has a descriptor for its address."""
 
     address: Value
 
@@ -75,7 +75,7 @@ def described_array(
         lower.hint, extent.hint = f"{hint}.lb{number}", f"{hint}.extent{number}"
     lowers = [lower for lower, _, _ in dims] if lowers is None else lowers
     extents = [extent for _, extent, _ in dims]
-    if contiguous:
+    if contiguous and ir.has_static_size(ir.element_of(ir.pointee(box.type))):
         return contiguous_array(b, b.box_addr(box, f"{hint}.data"), extents, lowers)
     shift = None if all(lower.constant == 1 for lower in lowers) else b.shift(lowers)
     return ArrayPlace(box, tuple(lowers), tuple(extents), shift)
@@ -88,6 +88,8 @@ def dereference(b: Builder, indirect: Indirect) -> Place:
     box = b.load(indirect.address, f"{hint}.box")
     if isinstance(ir.pointee(box.type), ir.Array):
         return described_array(b, box, None, indirect.contiguous, hint)
+    if ir.pointee(box.type) == ir.Char(None):
+        return Cell(b.convert(box, ir.Box(ir.Char(None))))
     return Cell(b.convert(b.box_addr(box, f"{hint}.data"), ir.Ref(ir.pointee(box.type))))
 
 
@@ -110,14 +112,32 @@ def assumed_shape_type(place: ArrayPlace) -> ir.Box:
 
 def descriptor(b: Builder, place: ArrayPlace, type_: ir.Box | None = None) -> Value:
     """A descriptor for the array that has its lower bounds."""
-    type_ = type_ or assumed_shape_type(place)
+    own = assumed_shape_type(place)
+    type_ = type_ or own
+    made = type_ if ir.pointee(type_) == own.element else own
     if place.is_contiguous:
-        address = b.convert(place.base, ir.Ref(ir.pointee(type_)))
-        return b.embox(address, type_, place.shape)
-    return b.rebox(place.base, type_, place.shape)
+        return b.convert(b.embox(b.convert(place.base, ir.Ref(own.element)), made, place.shape), type_)
+    return b.convert(b.rebox(place.base, made, place.shape), type_)
+
+
+def element_address(b: Builder, place: ArrayPlace, indices: Sequence[Value]) -> Value:
+    address = b.array_coor(place.base, place.shape, indices)
+    if place.element_type != ir.Char(None):
+        return address
+    return b.embox(address, ir.Box(place.element_type), length=b.element_bytes(place.base))
 
 
 def spilled(b: Builder, value: Value, hint: str = "") -> Value:
     address = b.alloca(value.type, hint or value.hint)
     b.store(value, address)
     return address
+
+
+def has_gaps(b: Builder, place: ArrayPlace) -> Value:
+    """Of an array that has a descriptor."""
+    expected, found = b.element_bytes(place.base), b.number(0, ir.I1)
+    for dimension, extent in enumerate(place.extents):
+        differs = b.compare("/=", b.box_dims(place.base, dimension)[2], expected)
+        found = b.binary("arith.ori", found, b.binary("arith.andi", differs, b.compare(">", extent, 1)))
+        expected = b.arithmetic("*", expected, extent)
+    return found

@@ -31,7 +31,7 @@ _PURE = frozenset(
             "shift",
             "slice",
         ),
-        *("string_lit", "is_present", "absent", "undefined", "zero_bits"),
+        *("string_lit", "box_elesize", "is_present", "absent", "undefined", "zero_bits"),
     )
 )
 

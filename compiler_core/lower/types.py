@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from math import prod
+
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.names import entity_symbol
 from compiler_core.sema.symbols import Record, Variable
 from compiler_core.sema.typed import constant_shape
-from compiler_core.sema.types import RecordRef, Type
+from compiler_core.sema.types import REAL_MODELS, RecordRef, Type, character
 
 
 def record_of(ctx: Context, type_: Type) -> Record:
@@ -19,18 +22,16 @@ def record_of(ctx: Context, type_: Type) -> Record:
 
 def scalar_type(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()) -> ir.Type:
     match type_.category:
-        case "integer" if type_.kind <= 8:
+        case "integer":
             return ir.Integer(8 * type_.kind)
-        case "real" if type_.kind in (4, 8):
+        case "real" if type_.kind in REAL_MODELS:
             return ir.Float(8 * type_.kind)
-        case "complex" if type_.kind in (4, 8):
+        case "complex" if type_.kind in REAL_MODELS:
             return ir.Complex(ir.Float(8 * type_.kind))
         case "logical":
             return ir.Logical(type_.kind)
-        case "character" if type_.kind == 1 and type_.length is not None:
+        case "character" if type_.kind == 1:
             return ir.Char(type_.length)
-        case "character":
-            ctx.refuse("strings whose length is not a constant are not supported")
         case "derived":
             return _record_type(ctx, record_of(ctx, type_), enclosing)
     ctx.refuse(type_.reason or f"{type_} is not supported")
@@ -47,12 +48,16 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
 
 
 def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, ...]) -> ir.Type:
-    if component.is_indirect and not (component.type.is_numeric or component.type.category == "logical"):
-        # A descriptor's layout does not depend on its element, which may be unknown or this very type.
-        return _descriptor_type(component, ir.I8)
-    if not component.is_indirect and constant_shape(component) is None:
-        ctx.refuse(f"the shape of the component `{component.name}` is unknown")
+    if component.is_indirect and component.type.category in ("derived", "unknown"):
+        # The descriptor's layout is the same for all derived types, and this one may be unknown or recursive.
+        return _descriptor_type(component, ir.Record("_QTany"))
+    if not component.is_indirect and (constant_shape(component) is None or has_descriptor(component)):
+        ctx.refuse(f"the size of the component `{component.name}` is unknown")
     return stored_type(ctx, component, enclosing)
+
+
+def has_descriptor(variable: Variable) -> bool:
+    return variable.is_indirect or variable.form == "assumed-shape" or variable.type == character(None)
 
 
 def _descriptor_type(variable: Variable, element: ir.Type) -> ir.Box:
@@ -62,50 +67,91 @@ def _descriptor_type(variable: Variable, element: ir.Type) -> ir.Box:
 
 def stored_type(ctx: Context, variable: Variable, enclosing: tuple[RecordRef, ...] = ()) -> ir.Type:
     """The variable's data or, if it has one, its descriptor."""
-    if variable.type.polymorphic and variable.rank:
-        ctx.refuse(f"`{variable.name}` is a polymorphic array, which is not supported")
+    if variable.type.polymorphic and variable.rank and not has_descriptor(variable):
+        ctx.refuse(f"`{variable.name}` is a polymorphic array with no descriptor, which is not supported")
     element = scalar_type(ctx, variable.type, enclosing)
     if variable.is_indirect:
         return _descriptor_type(variable, element)
-    if not variable.rank:
-        return element
-    array = ir.Array(constant_shape(variable) or (None,) * variable.rank, element)
-    return ir.Box(array) if variable.form == "assumed-shape" else array
+    unknown = (None,) * variable.rank
+    if has_descriptor(variable):
+        return ir.Box(ir.Array(unknown, element) if variable.rank else element)
+    return ir.Array(constant_shape(variable) or unknown, element) if variable.rank else element
 
 
 def parameter_type(ctx: Context, dummy: Variable) -> ir.Type:
     stored = stored_type(ctx, dummy)
     if "value" in dummy.attributes:
-        if dummy.rank or "optional" in dummy.attributes:
-            ctx.refuse(f"`{dummy.name}` is an array or optional, and has `value`, which is not supported")
+        if dummy.rank or "optional" in dummy.attributes or has_descriptor(dummy):
+            ctx.refuse(f"`value` is not supported for `{dummy.name}`, which is optional or has no fixed size")
         return stored
-    return stored if dummy.form == "assumed-shape" else ir.Ref(stored)
+    if dummy.is_indirect or not has_descriptor(dummy):
+        return ir.Ref(stored)
+    # A sequence of strings is passed as its first one.
+    return stored if dummy.form == "assumed-shape" else ir.Box(ir.Char(None))
 
 
-def byte_size(type_: ir.Type) -> int | None:
-    """Of a number or a logical value."""
+def _alignment(type_: ir.Type) -> int:
+    match type_:
+        case ir.Array(_, inner) | ir.Complex(inner):
+            return _alignment(inner)
+        case ir.Record():
+            return max(map(_alignment, ir.parts_of(type_)), default=1)
+    return 1 if isinstance(type_, ir.Char) else 8 if isinstance(type_, ir.Box) else _size(type_)
+
+
+def _size(type_: ir.Type) -> int:
     match type_:
         case ir.Integer(bits) | ir.Float(bits):
-            return bits // 8
+            return 16 if bits == 80 else bits // 8
         case ir.Complex(part):
-            return part.bits // 4
-        case ir.Logical(kind):
-            return kind
-    return None
+            return 2 * _size(part)
+        case ir.Logical(size) | ir.Char(size):
+            return size or 0
+        case ir.Array(extents, element):
+            return prod(extent or 0 for extent in extents) * _size(element)
+        case ir.Box():
+            held = ir.pointee(type_)
+            return 24 * (1 + ir.rank_of(held)) + 16 * isinstance(ir.element_of(held), ir.Record)
+    end = 0
+    for field in ir.parts_of(type_):
+        end += -end % _alignment(field) + _size(field)
+    return end + -end % _alignment(type_)
+
+
+def size_of(ctx: Context, type_: ir.Type) -> int:
+    """In bytes."""
+    return _size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")
+
+
+def _held_types(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()) -> Iterator[Record]:
+    """A derived type, and those of the components that belong to its value."""
+    if type_.category == "derived":
+        yield (record := record_of(ctx, type_))
+        if record.ref in enclosing:
+            ctx.refuse(
+                f"the type `{record.name}` holds an allocatable of its own type, which is not supported"
+            )
+        for component in (each for each in record.components if "pointer" not in each.attributes):
+            yield from _held_types(ctx, component.type, (*enclosing, record.ref))
+
+
+def owns_memory(ctx: Context, type_: Type) -> bool:
+    return any(
+        "allocatable" in each.attributes for record in _held_types(ctx, type_) for each in record.components
+    )
+
+
+def require_ordinary(ctx: Context, type_: Type) -> None:
+    """Refuses a type whose values cannot be copied or dropped without calling the user's code."""
+    for number, record in enumerate(_held_types(ctx, type_)):
+        if record.has_finalizer or (number and any(name == "assignment(=)" for name, _ in record.generics)):
+            ctx.refuse(
+                f"the type `{record.name}` has a finaliser or its own assignment, which is not supported here"
+            )
 
 
 def require_plain(ctx: Context, type_: Type, what: str) -> None:
     """Refuses a type whose values cannot be made, copied or dropped as mere bytes."""
-    if type_.category == "derived":
-        record = record_of(ctx, type_)
-        if (
-            type_.polymorphic
-            or record.has_finalizer
-            or any("allocatable" in c.attributes for c in record.components)
-        ):
-            ctx.refuse(
-                f"{what} of {type_} is not supported: it is polymorphic, final or has allocatable components"
-            )
-        for component in record.components:
-            if not component.is_indirect:
-                require_plain(ctx, component.type, what)
+    require_ordinary(ctx, type_)
+    if type_.polymorphic or owns_memory(ctx, type_):
+        ctx.refuse(f"{what} of {type_} is not supported: it is polymorphic or has allocatable components")

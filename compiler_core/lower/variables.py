@@ -1,4 +1,4 @@
-"""Gives storage to dummies, locals and globals."""
+"""Gives storage to dummies and local variables."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ from functools import partial
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions, lifetime
+from compiler_core.lower import arrays, expressions, lifetime, statics, strings
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
 from compiler_core.lower.storage import (
-    ArrayPlace,
     Cell,
     Indirect,
     Storage,
@@ -23,10 +21,14 @@ from compiler_core.lower.storage import (
     extent_between,
     spilled,
 )
-from compiler_core.lower.types import require_plain, stored_type
-from compiler_core.sema.program import unit_scope
+from compiler_core.lower.types import (
+    has_descriptor,
+    owns_memory,
+    require_ordinary,
+    require_plain,
+    stored_type,
+)
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Const, constant_shape
 from compiler_core.sema.usage import bound_variables
 
 _UNSUPPORTED_ATTRIBUTES = (
@@ -100,27 +102,42 @@ def declared_bounds(ctx: Context, variable: Variable) -> Bounds:
 
 
 def stored_at(ctx: Context, variable: Variable, address: Value, bounds: Bounds | None = None) -> Storage:
-    """The storage of a variable whose data or descriptor is at `address`."""
+    """The storage of a variable, given its descriptor or the address of its data or descriptor."""
+    contiguous = bool(variable.attributes & {"allocatable", "contiguous"})
     if variable.is_indirect:
-        return Indirect(address, bool(variable.attributes & {"allocatable", "contiguous"}))
+        return Indirect(address, contiguous)
+    if has_descriptor(variable) and not isinstance(address.type, ir.Box):
+        address = ctx.b.load(address, f"{variable.name}.box")
     if not variable.rank:
         return Cell(address)
     lowers, extents = bounds or declared_bounds(ctx, variable)
-    if variable.form != "assumed-shape":
-        return contiguous_array(ctx.b, address, extents, lowers)
-    box = address if isinstance(address.type, ir.Box) else ctx.b.load(address, f"{variable.name}.box")
-    return described_array(ctx.b, box, lowers, "contiguous" in variable.attributes, variable.name)
+    if has_descriptor(variable):
+        return described_array(ctx.b, address, lowers, contiguous, variable.name)
+    return contiguous_array(ctx.b, address, extents, lowers)
 
 
-def _present_or_empty(ctx: Context, argument: Value, is_present: Value) -> Value:
+def _declared_length(ctx: Context, variable: Variable) -> Value | None:
+    return (
+        ctx.b.binary("arith.maxsi", expressions.index(ctx, variable.length), 0) if variable.length else None
+    )
+
+
+def _strings_at(ctx: Context, variable: Variable, first: strings.Text, bounds: Bounds) -> Storage:
+    type_ = stored_type(ctx, variable)
+    assert isinstance(type_, ir.Box)
+    shape = ctx.b.shape(bounds[1]) if variable.rank else None
+    box = ctx.b.embox(ctx.b.convert(first.address, ir.Ref(type_.element)), type_, shape, length=first.length)
+    return stored_at(ctx, variable, box, bounds)
+
+
+def present_or_empty(ctx: Context, argument: Value, is_present: Value) -> Value:
     """An absent descriptor cannot be read, so one of no elements takes its place."""
     b, type_ = ctx.b, argument.type
     with b.if_(is_present, [type_]) as choice:
         b.result(argument)
     with b.else_(choice):
         if isinstance(type_, ir.Box):
-            empty = b.shape([0] * ir.rank_of(type_.element))
-            b.result(b.embox(b.zero(ir.Ref(type_.element)), type_, empty))
+            b.result(b.empty_box(type_))
         else:
             address = b.alloca(ir.pointee(type_), "absent")
             lifetime.disassociate(ctx, address)
@@ -131,93 +148,70 @@ def _present_or_empty(ctx: Context, argument: Value, is_present: Value) -> Value
 
 def dummy(ctx: Context, variable: Variable, argument: Value) -> Storage:
     if "value" in variable.attributes:
+        require_plain(ctx, variable.type, "`value`")
         return Cell(spilled(ctx.b, argument))
-    if "optional" in variable.attributes and (variable.is_indirect or variable.form == "assumed-shape"):
-        argument = _present_or_empty(ctx, argument, ctx.presence_of(variable))
-    storage = stored_at(ctx, variable, argument)
-    if "intent(out)" in variable.attributes and "pointer" not in variable.attributes:
-        _reset(ctx, variable, storage)
+    if "optional" in variable.attributes and has_descriptor(variable):
+        argument = present_or_empty(ctx, argument, ctx.presence_of(variable))
+    if argument.type == ir.Box(ir.Char(None)):
+        given = strings.parts(ctx, argument)
+        first = given._replace(length=_declared_length(ctx, variable) or given.length)
+        storage = _strings_at(ctx, variable, first, declared_bounds(ctx, variable))
+    else:
+        storage = stored_at(ctx, variable, argument)
+    is_reset = "allocatable" in variable.attributes or variable.type.category == "derived"
+    if "intent(out)" in variable.attributes and "pointer" not in variable.attributes and is_reset:
+        ctx.attempt(partial(_reset, ctx, variable, storage))
     return storage
 
 
 def _reset(ctx: Context, variable: Variable, storage: Storage) -> None:
-    """What `intent(out)` does on entry. A preview of the host can do without what is not supported."""
-    if not (isinstance(storage, Indirect) or variable.type.category == "derived"):
-        return
-
-    def reset() -> None:
-        require_plain(ctx, variable.type, "`intent(out)`")
-        with ctx.b.if_(ctx.presence.get(variable) or ctx.b.number(1, ir.I1)):
-            if isinstance(storage, Indirect):
-                lifetime.deallocate_if_allocated(ctx, storage)
-            elif isinstance(storage, Cell | ArrayPlace):
-                lifetime.set_up_place(ctx, variable.type, storage)
-
-    ctx.attempt(reset)
+    """What `intent(out)` does on entry."""
+    if variable.type.polymorphic and not variable.is_indirect:
+        ctx.refuse(f"`{variable.name}` is polymorphic and has `intent(out)`, which is not supported")
+    with ExitStack() as stack:
+        if variable in ctx.presence:
+            stack.enter_context(ctx.b.if_(ctx.presence[variable]))
+        if isinstance(storage, Indirect):
+            lifetime.deallocate_if_allocated(ctx, variable.type, storage)
+        else:
+            lifetime.release(ctx, variable.type, storage)
+            lifetime.set_up(ctx, variable.type, storage)
 
 
 def local(
-    ctx: Context, variable: Variable, bounds: Bounds | None = None, cleanup: ExitStack | None = None
+    ctx: Context,
+    variable: Variable,
+    bounds: Bounds | None = None,
+    cleanup: ExitStack | None = None,
+    length: Value | None = None,
 ) -> Storage:
     """`cleanup` closes where the variable ceases to exist."""
     if variable.is_indirect:
         return lifetime.unallocated(ctx, variable, cleanup)
     type_, bounds = stored_type(ctx, variable), bounds or declared_bounds(ctx, variable)
-    extents = () if ir.has_static_size(type_) else bounds[1]
-    place = stored_at(ctx, variable, ctx.b.alloca(type_, variable.name, extents), bounds)
-    assert isinstance(place, Cell | ArrayPlace)
-    ctx.attempt(partial(require_plain, ctx, variable.type, "the end of a variable"))
-    lifetime.set_up_place(ctx, variable.type, place)
-    return place
-
-
-def _initial_value(ctx: Context, variable: Variable) -> object:
-    """As `Builder.global_` takes it."""
-    if variable.is_indirect and ctx.side == "device":
-        return None
-    if "data" in variable.attributes or variable.is_indirect or lifetime.needs_setting_up(ctx, variable.type):
-        ctx.refuse(f"the initial value of `{variable.name}` is not supported")
-    if variable.initial is None:
-        return None
-    if not isinstance(variable.initial, Const):
-        ctx.refuse(variable.initial.type.reason or f"the initial value of `{variable.name}` is not supported")
-    return expressions.literal(variable.initial)
-
-
-def _in_common(ctx: Context, variable: Variable) -> Value:
-    if ctx.side == "device":
-        ctx.refuse(f"`{variable.name}` is in a common block, which device procedures cannot use yet")
-    members = unit_scope(ctx.db, variable.owner.unit).common_block(variable.common or "")
-    fields = tuple((each.name, stored_type(ctx, each)) for each in members if isinstance(each, Variable))
-    symbol = f"{variable.common}_" if variable.common else "__BLNK__"
-    ctx.b.module.add(ctx.b.make("fir.global", symbol=symbol, type=ir.I8))
-    layout = ir.Record(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
-    return ctx.b.field(ctx.b.convert(ctx.b.address_of(symbol, ir.I8), ir.Ref(layout)), variable.name)
-
-
-def global_(ctx: Context, variable: Variable) -> Storage:
-    if variable.common is not None:
-        return stored_at(ctx, variable, _in_common(ctx, variable))
-    if not variable.is_indirect and constant_shape(variable) is None:
-        declared_bounds(ctx, variable)
-        ctx.refuse(f"the shape of `{variable.name}` is unknown")
-    on_device = "declare target" in variable.attributes or (
-        ctx.side == "device" and variable.owner.unit == ctx.unit
-    )
-    if ctx.side == "device" and not on_device:
-        ctx.refuse(f"`{variable.name}` has no copy on the device; name it in a `declare target` directive")
-    symbol, type_ = entity_symbol(ctx.db, variable.owner, "E", variable.name), stored_type(ctx, variable)
-    try:
-        ctx.b.global_(
-            symbol, type_, _initial_value(ctx, variable), declare_target="any" if on_device else None
+    if isinstance(type_, ir.Box):
+        length = (
+            length
+            or _declared_length(ctx, variable)
+            or ctx.refuse(f"the length of `{variable.name}` is unknown")
         )
-    except Unsupported:
-        if ctx.side == "device":
-            raise
-        # A preview can do with a declaration, which claims no value.
-        ctx.b.module.add(ctx.b.make("fir.global", symbol=symbol, type=type_))
-    return stored_at(ctx, variable, ctx.b.address_of(symbol, type_, variable.name))
+        room = strings.room(ctx, arrays.size(ctx, [length, *bounds[1]]), variable.name)
+        return _strings_at(ctx, variable, room._replace(length=length), bounds)
+    extents = () if ir.has_static_size(type_) else bounds[1]
+    storage = stored_at(ctx, variable, ctx.b.alloca(type_, variable.name, extents), bounds)
+    lifetime.set_up(ctx, variable.type, storage)
+    if variable.type.category == "derived" and not ctx.attempt(partial(_is_plain, ctx, variable)):
+        lifetime.at_end(ctx, variable, cleanup, partial(lifetime.release, ctx, variable.type, storage))
+    return storage
+
+
+def _is_plain(ctx: Context, variable: Variable) -> bool:
+    require_ordinary(ctx, variable.type)
+    return not owns_memory(ctx, variable.type)
 
 
 def own(cleanup: ExitStack | None, ctx: Context, variable: Variable) -> Storage:
-    return global_(ctx, variable) if is_global(variable) else local(ctx, variable, None, cleanup)
+    if is_global(variable):
+        return statics.global_(ctx, variable)
+    # What a result holds goes to the caller.
+    return local(ctx, variable, None, ExitStack() if "result" in variable.attributes else cleanup)

@@ -20,16 +20,21 @@ from compiler_core.sema.symbols import (
     Unknown,
     Variable,
 )
-from compiler_core.sema.typed import Call, Expr, Invalid, Let, StructureConstructor, invalid
-from compiler_core.sema.types import NO_TYPE, Type, unknown
+from compiler_core.sema.typed import Call, Expr, IntrinsicCall, Invalid, Let, StructureConstructor, invalid
+from compiler_core.sema.types import INT64, LOGICAL, NO_TYPE, Type, unknown
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.declarations import Use
 
 if TYPE_CHECKING:
     from compiler_core.sema.typer import Typer
 
 
-def _actuals(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
+_C_FUNCTIONS = ("c_loc", "c_associated", "c_sizeof")
+_C_BINDING = Use(syntax.Name("iso_c_binding", 0, 0), "intrinsic", False, ())
+
+
+def actuals_of(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
     return [
         Actual(node.name, typer.expr(node.value))
         if isinstance(node, syntax.Keyword)
@@ -56,8 +61,37 @@ def subroutine(typer: Typer, target: syntax.Expr, args: Sequence[syntax.Expr]) -
     return invalid("calls through procedure pointers are not supported")
 
 
+def c_binding_name(typer: Typer, name: str) -> str:
+    """Its own name, if `name` is a procedure of `iso_c_binding`. No interface can describe those."""
+    symbol = typer.scope.lookup(name)
+    own = symbol.name if symbol else name
+    is_foreign = symbol is None or isinstance(symbol, Unknown | IntrinsicProcedure)
+    return own if is_foreign and own.startswith("c_") else ""
+
+
+def intrinsic_subroutine(typer: Typer, name: str) -> str:
+    """The name of the intrinsic that a call of `name` would be, unless a declaration hides it."""
+    symbol = typer.scope.lookup(name)
+    return c_binding_name(typer, name) or (
+        name if symbol is None or isinstance(symbol, IntrinsicProcedure) else ""
+    )
+
+
+def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
+    values = tuple(actual.value for actual in actuals)
+    if name == "c_loc":
+        ref = typer.program.exports(_C_BINDING, typer.scope.owner.unit).symbols["c_ptr"]
+        assert isinstance(ref, Record)
+        return IntrinsicCall(Type("derived", record=ref.ref), 0, name, values)
+    return IntrinsicCall(
+        LOGICAL if name == "c_associated" else INT64, 0, name.replace("c_sizeof", "sizeof"), values
+    )
+
+
 def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
-    symbol, actuals = typer.scope.lookup(name), _actuals(typer, args)
+    symbol, actuals = typer.scope.lookup(name), actuals_of(typer, args)
+    if function and (c_name := c_binding_name(typer, name)) in _C_FUNCTIONS and actuals:
+        return _first_invalid(actuals) or _c_function(typer, c_name, actuals)
     if isinstance(symbol, Unknown):
         return invalid(symbol.reason)
     if problem := _first_invalid(actuals):
@@ -180,7 +214,7 @@ def type_bound(
     record = typer.record_of(holder.type)
     if record is None or not (bindings := _specific_bindings(record, name)):
         return None
-    actuals = _actuals(typer, args)
+    actuals = actuals_of(typer, args)
     candidates = [
         (
             _bound_procedure(each, holder),

@@ -7,6 +7,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from compiler_core.sema.typed import (
@@ -19,6 +20,8 @@ from compiler_core.sema.typed import (
     Triplet,
     Unary,
     integer_value,
+    invalid,
+    scalar,
 )
 from compiler_core.sema.types import Type
 
@@ -127,11 +130,40 @@ def binary(type_: Type, symbol: str, left: Expr, right: Expr) -> Expr:
 
 def unary(symbol: str, operand: Expr) -> Expr:
     functions: dict[str, Callable[..., Any]] = {"-": operator.neg, ".not.": operator.not_, "()": lambda x: x}
+    if (
+        isinstance(operand, Const)
+        and operand.type.category == "real"
+        and not is_exact(operand.type)
+        and all(operand.values)
+    ):
+        return Const(operand.type, operand.rank, tuple(map(functions[symbol], operand.values)), operand.shape)
     folded = elementwise(functions[symbol], operand.type, (operand,))
     return folded or Unary(operand.type, operand.rank, symbol, operand)
 
 
+def from_bits(bits: int, type_: Type) -> Expr:
+    """What a BOZ constant means as an integer or a real."""
+    data = (bits % 2 ** (8 * type_.kind)).to_bytes(type_.kind, "little")
+    if type_.category == "integer":
+        return scalar(type_, int.from_bytes(data, "little", signed=True))
+    if type_.category == "real" and is_exact(type_):
+        return scalar(type_, struct.unpack("<f" if type_.kind == 4 else "<d", data)[0])
+    return invalid(f"a BOZ constant cannot be converted to {type_}")
+
+
 def convert(operand: Expr, type_: Type) -> Expr:
+    if isinstance(operand, Const) and operand.type.category == "boz":
+        return from_bits(int(str(operand.value)), type_)
+    if operand.type.category == type_.category == "character" and type_.length is None:
+        return operand
+    if (
+        isinstance(operand, Const)
+        and type_.category == "real"
+        and not is_exact(type_)
+        and operand.type.category != "complex"
+        and operand.type.kind <= type_.kind
+    ):
+        return replace(operand, type=type_, name="")
     if operand.type == type_ or isinstance(operand, Invalid):
         return operand
     return elementwise(lambda x: x, type_, (operand,)) or Unary(type_, operand.rank, "convert", operand)

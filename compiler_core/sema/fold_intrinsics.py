@@ -105,9 +105,7 @@ def _type_inquiry(name: str, type_: Type) -> Any:
     elif type_.is_numeric and (model := REAL_MODELS.get(type_.kind)):
         answers |= {"digits": model.digits, "precision": model.precision, "range": model.range}
         answers |= {"minexponent": model.min_exponent, "maxexponent": model.max_exponent}
-        if is_exact(type_):
-            answers |= {"epsilon": 2.0 ** (1 - model.digits), "tiny": 2.0 ** (model.min_exponent - 1)}
-            answers["huge"] = math.ldexp(1 - 2.0**-model.digits, model.max_exponent)
+        answers |= {"epsilon": model.epsilon, "tiny": model.tiny, "huge": model.huge}
     return answers.get(name)
 
 
@@ -173,5 +171,5 @@ def fold_intrinsic(call: IntrinsicCall) -> Expr:
         return elementwise(_selected_real_kind, call.type, (precision, range_)) or call
     answer = first.rank if call.name == "rank" else _type_inquiry(call.name, first.type)
     if answer is not None:
-        return scalar(call.type, represent(answer, call.type))
+        return scalar(call.type, represent(answer, call.type) if is_exact(call.type) else answer)
     return _whole_array(call, first, given[1:]) if isinstance(first, Const) and is_exact(first.type) else call

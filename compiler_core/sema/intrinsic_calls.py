@@ -20,6 +20,7 @@ from compiler_core.sema.typed import (
 from compiler_core.sema.types import (
     COMPLEX,
     DOUBLE,
+    INT64,
     INTEGER,
     LOGICAL,
     NO_TYPE,
@@ -82,6 +83,8 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
             )
         case Result.REAL if given[0].type.category == "complex":
             type_ = given[0].type.part
+        case Result.ADDRESS:
+            return INT64
         case Result.CHARACTER:
             return character(None if row.name in ("trim", "repeat") else 1)
         case Result.OTHER:
@@ -139,12 +142,22 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
     if arguments is None:
         return invalid(f"these arguments do not fit the intrinsic `{row.name}`")
     kind = arguments.pop("kind", None)
+    if row.name not in _CONVERSIONS:
+        # A BOZ constant takes the kind of the integer beside it.
+        like = next(
+            (each.type for each in arguments.values() if each and each.type.category == "integer"), INT64
+        )
+        arguments = {
+            k: fold.convert(v, like) if v and v.type.category == "boz" else v for k, v in arguments.items()
+        }
     given = [value for value in arguments.values() if value is not None]
     type_, rank = _result_type(row, given, kind), _result_rank(row, given, arguments)
     if not type_.is_known or rank is None:
         return invalid(f"the rank of `{row.name}` is unknown here") if type_.is_known else Invalid(type_, 0)
     if row.name in _CONVERSIONS:
-        if given[0].type.is_numeric != type_.is_numeric or given[0].type.category in ("character", "derived"):
+        if (given[0].type.is_numeric or given[0].type.category == "boz") != type_.is_numeric or given[
+            0
+        ].type.category in ("character", "derived"):
             return invalid(f"`{row.name}` cannot convert {given[0].type}")
         return fold.unary("()", given[0]) if given[0].type == type_ else fold.convert(given[0], type_)
     values = tuple(arguments.values())

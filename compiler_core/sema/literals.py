@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from compiler_core.sema import fold
-from compiler_core.sema.typed import Expr, Invalid, invalid, scalar
+from compiler_core.sema.typed import Expr, IntrinsicCall, Invalid, invalid, scalar
 from compiler_core.sema.types import COMPLEX, DOUBLE, INT64, INTEGER, Type, character, promoted
 from compiler_core.syntax import expressions as syntax
 
 if TYPE_CHECKING:
     from compiler_core.sema.typer import Typer
+
+
+_LARGEST_EXPONENT = 5000
+_BASES = {"b": 2, "o": 8, "z": 16, "x": 16}
 
 
 def literal(typer: Typer, node: syntax.Constant) -> Expr:
@@ -20,7 +25,7 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
         text = text.encode("utf-8", "surrogateescape").decode("latin-1")
         return scalar(character(len(text)), text) if node.kind is None else invalid("a string has a kind")
     if node.category == "boz":
-        return invalid("BOZ constants are not supported")
+        return scalar(Type("boz"), int(text[1:], _BASES[text[0]]))
     type_ = typer.kinded(node.category, node.kind)
     if not type_.is_known:
         return Invalid(type_, 0)
@@ -34,7 +39,10 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
             type_ = INT64 if type_ == INTEGER and int(text) >= 2**31 else type_
             return scalar(type_, fold.represent(int(text), type_))
         type_ = DOUBLE if "d" in text else Type("real", 16) if "q" in text else type_
-        return scalar(type_, fold.represent(float(text.replace("d", "e").replace("q", "e")), type_))
+        text = text.replace("d", "e").replace("q", "e")
+        if not fold.is_exact(type_) and abs(int(text.partition("e")[2] or 0)) < _LARGEST_EXPONENT:
+            return scalar(type_, Fraction(text))
+        return scalar(type_, fold.represent(float(text), type_))
     except (OverflowError, ValueError):
         return invalid(f"a constant is too large for {type_}")
 
@@ -46,6 +54,6 @@ def complex_literal(real: Expr, imaginary: Expr) -> Expr:
                 part if isinstance(part, Invalid) else invalid("a part of a complex constant is not a number")
             )
     type_ = promoted(promoted(COMPLEX, real.type), imaginary.type)
-    return fold.elementwise(complex, type_, (real, imaginary)) or invalid(
-        "a complex constant cannot be computed"
+    return fold.elementwise(complex, type_, (real, imaginary)) or IntrinsicCall(
+        type_, 0, "cmplx", (real, imaginary)
     )

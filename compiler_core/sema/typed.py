@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from fractions import Fraction
 
 from compiler_core.sema.symbols import Procedure, Signature, Variable
 from compiler_core.sema.types import Type, unknown
 
-Scalar = int | float | complex | bool | str
+Scalar = int | float | Fraction | complex | bool | str
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,3 +211,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
         node = pending.pop()
         yield node
         pending.extend(reversed(list(operands(node))))
+
+
+def is_null(expr: Expr) -> bool:
+    return isinstance(expr, IntrinsicCall) and expr.name == "null"

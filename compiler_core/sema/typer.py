@@ -128,6 +128,8 @@ class Typer:
         """`value` as intrinsic assignment would convert it."""
         if isinstance(value, Invalid) or not type_.is_known:
             return value if isinstance(value, Invalid) else Invalid(type_, 0)
+        if value.type.category == "boz":
+            return fold.convert(value, type_)
         if type_.category == "derived" and value.type.record == type_.record:
             return value
         if (value.type.is_numeric and type_.is_numeric) or value.type.category == type_.category != "derived":

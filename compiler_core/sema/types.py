@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from compiler_core.pft.nodes import UnitId
 
-Category = Literal["integer", "real", "complex", "logical", "character", "derived", "none", "unknown"]
+Category = Literal["integer", "real", "complex", "logical", "character", "derived", "boz", "none", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,18 @@ class RealModel:
     range: int
     min_exponent: int
     max_exponent: int
+
+    @property
+    def epsilon(self) -> Fraction:
+        return Fraction(2) ** (1 - self.digits)
+
+    @property
+    def tiny(self) -> Fraction:
+        return Fraction(2) ** (self.min_exponent - 1)
+
+    @property
+    def huge(self) -> Fraction:
+        return (2 - self.epsilon) * Fraction(2) ** (self.max_exponent - 1)
 
 
 REAL_MODELS = {

@@ -41,8 +41,12 @@ def variables_of(typer: Typer, node: Statement) -> Iterator[Variable]:
 
 
 def bound_variables(variable: Variable) -> Iterator[Variable]:
-    """The variables in an array's declared bounds."""
-    limits = (limit for bounds in variable.dims for limit in (bounds.lower, bounds.upper) if limit)
+    """The variables in a variable's declared bounds and length."""
+    declared = (
+        variable.length,
+        *(limit for bounds in variable.dims for limit in (bounds.lower, bounds.upper)),
+    )
+    limits = filter(None, declared)
     return (part.variable for limit in limits for part in walk(limit) if isinstance(part, Var))
 
 

@@ -20,6 +20,7 @@ class Result(Enum):
     LOGICAL = auto()
     CHARACTER = auto()
     SECOND = auto()  # that of the second argument
+    ADDRESS = auto()  # an integer as wide as an address
     OTHER = auto()  # not modelled
 
 
@@ -173,6 +174,7 @@ FUNCTIONS: dict[str, Intrinsic] = {
         "cshift: array shift dim?",
         "eoshift: array shift boundary? dim?",
     ),
+    **_rows(Result.ADDRESS, Rank.SCALAR, "loc sizeof: x"),
     **_rows(Result.FIRST, Rank.VECTOR, "pack: array mask vector?"),
     **_rows(Result.FIRST, Rank.SECOND, "unpack: vector mask field"),
     **_rows(Result.FIRST, Rank.SPREAD, "spread: source dim ncopies"),
@@ -183,7 +185,7 @@ FUNCTIONS: dict[str, Intrinsic] = {
         Rank.SCALAR,
         "null: mold?",
         "reduce coshape lcobound ucobound this_image num_images image_index image_status: ...",
-        "failed_images stopped_images get_team team_number loc sizeof iargc: ...",
+        "failed_images stopped_images get_team team_number iargc: ...",
     ),
 }
 

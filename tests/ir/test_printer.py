@@ -66,7 +66,7 @@ def memory(b):
 
 def offload(b):
     a, total, n = Value(t.Ref(t.Box(t.Heap(VECTOR))), "a"), Value(t.Ref(t.F64), "total"), Value(t.I32, "n")
-    add = b.reduction("add", t.F64, lambda: b.zero(t.F64), lambda x, y: b.arithmetic("+", x, y))
+    add = b.reduction("add", t.F64, lambda _: b.zero(t.F64), lambda x, y: b.arithmetic("+", x, y))
     with b.function("offload", [a, total, n]) as function:
         bounds = b.map_bounds(
             lower_bound=0, upper_bound=n, extent=n, stride=8, start_idx=1, stride_in_bytes=True

@@ -13,7 +13,7 @@ from compiler_core.lower import variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import data, maps
 from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
-from compiler_core.lower.types import byte_size, stored_type
+from compiler_core.lower.types import has_descriptor, size_of, stored_type
 from compiler_core.openmp.mapping import MapItem, Treatment
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value, reference
@@ -59,15 +59,18 @@ class Arguments:
         if kind == "is_device_ptr" and variable.type.is_c_pointer and not variable.rank:
             return self._whole(variable, type_, ("is_device_ptr",), "ByCopy", self.mapped)
         if kind in ("is_device_ptr", "has_device_addr"):
-            flags = maps.DESCRIPTOR if maps.has_descriptor(variable) else ("literal",)
+            flags = maps.DESCRIPTOR if has_descriptor(variable) else ("literal",)
             return self._whole(variable, type_, flags, "ByRef", self.on_device)
         if kind == "private":
-            described = maps.has_descriptor(variable)
+            described = has_descriptor(variable)
             return self._whole(variable, type_, maps.DESCRIPTOR, "ByRef", self.mapped) if described else None
         if kind == "firstprivate":
+            is_number = isinstance(type_, ir.Integer | ir.Float | ir.Complex | ir.Logical)
             if (
-                byte_size(type_) or _LARGEST_BY_VALUE + 1
-            ) <= _LARGEST_BY_VALUE and "optional" not in variable.attributes:
+                is_number
+                and size_of(ctx, type_) <= _LARGEST_BY_VALUE
+                and "optional" not in variable.attributes
+            ):
                 return self._whole(variable, type_, implicit or ("to",), "ByCopy", self.mapped)
             if "pointer" in variable.attributes:
                 return self._whole(variable, type_, ("to", "private"), "ByRef", self.mapped)
@@ -76,7 +79,7 @@ class Arguments:
         for item in treatment.items:
             data.require_map_type(ctx, "target", item)
         flags = maps.merged(extra, *(maps.flags_of(ctx, item) for item in treatment.items))
-        flags = maps.DESCRIPTOR if maps.has_descriptor(variable) else flags
+        flags = maps.DESCRIPTOR if has_descriptor(variable) else flags
         entries = partial(maps.entries, ctx, variable, treatment.items, extra)
         return self._enter(variable.name, type_, flags, "ByRef", self.mapped, entries)
 
@@ -144,7 +147,7 @@ def _keys(variable: Variable, dimension: int) -> tuple[Hashable, Hashable]:
 def _hidden_bounds(variable: Variable) -> list[tuple[Hashable, str, Callable[[ArrayPlace], Value]]]:
     """The bounds were fixed on entry to the procedure, and the variables in them may have changed since."""
     found: list[tuple[Hashable, str, Callable[[ArrayPlace], Value]]] = []
-    for n, bounds in enumerate(() if maps.has_descriptor(variable) else variable.dims):
+    for n, bounds in enumerate(() if has_descriptor(variable) else variable.dims):
         lower, extent = _keys(variable, n)
         if integer_value(bounds.lower) is None:
             found.append((lower, f"{variable.name}.lb{n + 1}", partial(_pick, "lowers", n)))
@@ -165,7 +168,7 @@ def _received(
     if variable.is_indirect or not variable.rank:
         return variables.stored_at(ctx, variable, address)
     declared = [integer_value(bounds.lower) for bounds in variable.dims]
-    if variable.form == "assumed-shape":
+    if has_descriptor(variable):
         known = None if None in declared else [b.index(lower or 0) for lower in declared]
         box = b.load(address, f"{variable.name}.box")
         return described_array(b, box, known, "contiguous" in variable.attributes, variable.name)

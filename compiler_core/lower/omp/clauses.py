@@ -7,7 +7,7 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir.operations import OPERATIONS
-from compiler_core.lower import assignments, designators, expressions
+from compiler_core.lower import assignments, expressions, pointers
 from compiler_core.lower.context import Context
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.loops import constant_argument
@@ -85,20 +85,14 @@ def _ordered(ctx: Context, clause: Clause) -> Parts:
     return ctx.refuse("doacross loops are not supported") if clause.args else {"ordered": 0}
 
 
-def _first_address(ctx: Context, item: Expr) -> Value:
-    if not designators.is_designator(item):
-        ctx.refuse("a dependence needs a variable")
-    if not item.rank:
-        return designators.address(ctx, item)
-    return designators.addresses(ctx, item).at([ctx.b.index(0)] * item.rank)
-
-
 def _depend(ctx: Context, clause: Clause) -> Parts:
     kinds = words(clause.modifiers)
     if len(kinds) != 1 or kinds[0] not in _DEPENDENCES:
         ctx.refuse("this form of `depend` is not supported")
     return {
-        "depend": [(kinds[0], _first_address(ctx, typed(ctx, each, ctx.typer.expr))) for each in clause.args]
+        "depend": [
+            (kinds[0], pointers.first_address(ctx, typed(ctx, each, ctx.typer.expr))) for each in clause.args
+        ]
     }
 
 

@@ -11,7 +11,7 @@ from compiler_core.lower import assignments, designators, expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import mappers, privates
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
-from compiler_core.lower.types import record_of, stored_type
+from compiler_core.lower.types import has_descriptor, record_of, stored_type
 from compiler_core.openmp.mapping import MapItem
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, integer_value
@@ -57,10 +57,6 @@ def merged(*groups: Flags) -> Flags:
     return (*others, *(["tofrom"] if len(moves) == 2 else moves))
 
 
-def has_descriptor(variable: Variable) -> bool:
-    return variable.is_indirect or variable.form == "assumed-shape"
-
-
 def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
     """What stands for the variable on a device: its descriptor if it has one, and otherwise its data."""
     type_ = stored_type(ctx, variable)
@@ -70,7 +66,10 @@ def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
         )
         box = storage.base if is_as_given else descriptor(ctx.b, storage, type_)
         return spilled(ctx.b, box, f"{variable.name}.descriptor")
-    return ctx.b.convert(privates.address_of(ctx, storage), ir.Ref(type_))
+    address = privates.address_of(ctx, storage)
+    if isinstance(address.type, ir.Box):
+        return spilled(ctx.b, address, f"{variable.name}.descriptor")
+    return ctx.b.convert(address, ir.Ref(type_))
 
 
 def _bounds(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Iterator[Value]:

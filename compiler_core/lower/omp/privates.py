@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, lifetime, variables
+from compiler_core.lower import designators, lifetime, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import reductions
-from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Register, Storage, dereference, spilled
-from compiler_core.lower.types import require_plain, stored_type
+from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Register, Storage, spilled
+from compiler_core.lower.types import has_descriptor, require_plain, stored_type
 from compiler_core.openmp.sharing import Private, Reduction
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import constant_shape
@@ -44,7 +44,7 @@ def needs_bounds(variable: Variable) -> bool:
     """Whether a private copy takes its shape from the original."""
     if variable.is_indirect:
         return "allocatable" in variable.attributes
-    return constant_shape(variable) is None
+    return constant_shape(variable) is None or has_descriptor(variable)
 
 
 def symbol_part(type_: ir.Type) -> str:
@@ -64,6 +64,8 @@ def _by_recipe(ctx: Context, private: Private) -> Binding | None:
     variables.require_supported(ctx, variable)
     if needs_bounds(variable) or (not variable.is_indirect and lifetime.needs_setting_up(ctx, variable.type)):
         return None
+    if not variable.is_indirect:
+        require_plain(ctx, variable.type, "a private copy")
     type_ = stored_type(ctx, variable)
     if private.first or isinstance(ctx.storage.get(variable), Cell | Indirect | ArrayPlace):
         original = address_of(ctx, ctx.storage_of(variable))
@@ -81,36 +83,29 @@ def prepare(ctx: Context, privates: Sequence[Private], reduced: Sequence[Reducti
     return Copies(privates, reduced, {variable: binding for variable, binding in found.items() if binding})
 
 
-def _like_original(ctx: Context, variable: Variable, cleanup: ExitStack) -> Storage:
-    if variable.is_indirect:
-        original = ctx.storage_of(variable)
-        assert isinstance(original, Indirect)
-        return lifetime.allocated_like(ctx, variable, original, cleanup)
-    if not needs_bounds(variable):
+def _like_original(ctx: Context, variable: Variable, is_reduced: bool, cleanup: ExitStack) -> Storage:
+    if not needs_bounds(variable) and not (is_reduced and variable.is_indirect):
         return variables.local(ctx, variable, None, cleanup)
-    array = ctx.storage_of(variable)
-    assert isinstance(array, ArrayPlace)
-    if variable.form == "assumed-size":
+    original = ctx.storage_of(variable)
+    if isinstance(original, Indirect):
+        return lifetime.private_allocation(ctx, variable, original, cleanup)
+    assert isinstance(original, Cell | ArrayPlace)
+    if variable.form == "assumed-size" or variable.type.polymorphic:
         ctx.refuse(f"`{variable.name}` has no known size, so it cannot be private")
-    return variables.local(ctx, replace(variable, form="explicit"), (array.lowers, array.extents), cleanup)
+    bounds = (original.lowers, original.extents) if isinstance(original, ArrayPlace) else None
+    length = lifetime.string_length(ctx, original)
+    return variables.local(ctx, replace(variable, form="explicit"), bounds, cleanup, length)
 
 
 def copy(ctx: Context, variable: Variable, source: Storage, destination: Storage) -> None:
     if "pointer" in variable.attributes:
         ctx.b.store(ctx.b.load(address_of(ctx, source)), address_of(ctx, destination))
         return
-    require_plain(ctx, variable.type, "a private copy")
     with lifetime.if_allocated(ctx, source):
-        source, destination = (
-            dereference(ctx.b, e) if isinstance(e, Indirect) else e for e in (source, destination)
-        )
-        if isinstance(source, ArrayPlace) and isinstance(destination, ArrayPlace):
-            arrays.copy(
-                ctx, arrays.place_elements(ctx, source), designators.place_addresses(ctx, destination)
-            )
-        else:
-            value = source.value if isinstance(source, Register) else ctx.b.load(address_of(ctx, source))
-            ctx.b.store(value, address_of(ctx, destination))
+        old, new = (designators.followed(ctx, each) for each in (source, destination))
+        lifetime.release(ctx, variable.type, new)
+        lifetime.copy_bytes(ctx, old, new)
+        lifetime.unshare(ctx, variable.type, new)
 
 
 @contextmanager
@@ -122,13 +117,13 @@ def using(ctx: Context, copies: Copies) -> Iterator[Context]:
     with ExitStack() as cleanup:
         for private in copies.privates:
             if (variable := private.variable) not in storage:
-                storage[variable] = _like_original(ctx, variable, cleanup)
+                storage[variable] = _like_original(ctx, variable, False, cleanup)
                 if private.first:
                     copy(ctx, variable, ctx.storage_of(variable), storage[variable])
         spelt_out = [each for each in copies.reductions if each.variable not in storage]
         for reduction in spelt_out:
             if reduction.variable not in storage:
-                storage[reduction.variable] = _like_original(ctx, reduction.variable, cleanup)
+                storage[reduction.variable] = _like_original(ctx, reduction.variable, True, cleanup)
         inner = replace(
             ctx.binding(storage), shared=ctx.shared.difference(storage), mapped=ctx.mapped.difference(storage)
         )

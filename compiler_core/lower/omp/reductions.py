@@ -9,14 +9,13 @@ from functools import partial
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, reducers, statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.elements import Elements
 from compiler_core.lower.names import entity_symbol
 from compiler_core.lower.omp import privates
 from compiler_core.lower.storage import Cell, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Reduction
 from compiler_core.sema.declarative import declared_reduction
-from compiler_core.sema.typed import Expr, Field, Index, Var
+from compiler_core.sema.typed import Field, Index, Var
 from compiler_core.sema.types import Type
 from compiler_core.syntax.statements import Stmt
 
@@ -45,7 +44,7 @@ def _declared(ctx: Context, operator: str, type_: Type) -> _Reducer | None:
         cells = {found.variables[name]: Cell(spilled(b, value, name)) for name, value in values.items()}
         inner = replace(ctx.in_region(), typer=found.typer, storage=cells)
         if result == "omp_priv":
-            lifetime.set_up(inner, type_, cells[found.variables[result]].address)
+            lifetime.set_up(inner, type_, cells[found.variables[result]])
         if statement:
             statements.statement(inner, statement)
         return b.load(cells[found.variables[result]].address)
@@ -99,13 +98,6 @@ def by_recipe(ctx: Context, reduction: Reduction) -> Binding | None:
     return bind(original, symbol, reduction.variable.name)
 
 
-def _addresses(ctx: Context, item: Expr) -> Elements:
-    if item.rank:
-        return designators.addresses(ctx, item)
-    address = designators.address(ctx, item)
-    return Elements((), lambda _: address)
-
-
 def _each_element(
     outer: Context, inner: Context, reduction: Reduction, act: Callable[[Value, Value], None]
 ) -> None:
@@ -114,7 +106,9 @@ def _each_element(
         outer.refuse(f"`{reduction.variable.name}` has no known size, so it cannot be reduced")
     # The subscripts keep the values that they have outside the construct.
     private = outer.binding({reduction.variable: inner.storage_of(reduction.variable)})
-    originals, copies = (_addresses(each, reduction.item) for each in (outer, private))
+    originals, copies = (
+        designators.scalar_or_array_addresses(each, reduction.item) for each in (outer, private)
+    )
     with arrays.positions(outer, originals.extents) as position:
         act(originals.at(position), copies.at(position))
 

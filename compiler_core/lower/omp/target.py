@@ -8,7 +8,7 @@ from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower import variables
+from compiler_core.lower import statics, variables
 from compiler_core.lower.context import Context, Findings
 from compiler_core.lower.omp import clauses, constructs, nests, privates
 from compiler_core.lower.omp.arguments import Arguments
@@ -109,7 +109,7 @@ def _reading_descriptors_once(ctx: Context, kernel: KernelPlan) -> Context:
 
 def _body(ctx: Context, kernel: KernelPlan, copies: privates.Copies) -> None:
     resident = [each.variable for each in kernel.treatments if each.kind == "declare target"]
-    ctx = _reading_descriptors_once(variables.bind_all(ctx, resident, variables.global_), kernel)
+    ctx = _reading_descriptors_once(variables.bind_all(ctx, resident, statics.global_), kernel)
     with privates.using(ctx, copies) as inner:
         constructs.leaves(inner, kernel.target, kernel.target.leaves[1:])
 

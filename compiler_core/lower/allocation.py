@@ -1,0 +1,160 @@
+"""`allocate`, `deallocate`, `move_alloc`, and the allocation that an assignment may do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+from compiler_core.ir import Value
+from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, strings
+from compiler_core.lower.context import Context
+from compiler_core.lower.storage import ArrayPlace, Indirect, dereference, extent_between
+from compiler_core.sema.typed import Const, Expr, base_variable
+from compiler_core.sema.types import INTEGER
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax import statements as stmt
+
+_FAILED = 1
+
+
+def changeable(ctx: Context, expr: Expr) -> Indirect:
+    storage = designators.storage_of(ctx, assignments.valid(ctx, expr))
+    if not isinstance(storage, Indirect):
+        ctx.refuse("a pointer or an allocatable is expected")
+    if storage.target:
+        ctx.refuse("a target region cannot change what a mapped descriptor refers to in this way")
+    return storage
+
+
+def lower_bounds(ctx: Context, array: Expr) -> Sequence[Value]:
+    if designators.is_whole(array) or isinstance(array, Const):
+        return designators.whole_array(ctx, array).lowers
+    return [ctx.b.index(1)] * array.rank
+
+
+def _split(
+    ctx: Context, args: Sequence[syntax.Expr], *allowed: str
+) -> tuple[list[syntax.Expr], dict[str, Expr]]:
+    options = {
+        each.name: assignments.valid(ctx, ctx.typer.expr(each.value))
+        for each in args
+        if isinstance(each, syntax.Keyword)
+    }
+    for name in options.keys() - {"stat", "errmsg", *allowed}:
+        ctx.refuse(f"`{name}=` is not supported")
+    return [each for each in args if not isinstance(each, syntax.Keyword)], options
+
+
+def _set_status(ctx: Context, options: dict[str, Expr], status: int) -> None:
+    if stat := options.get("stat"):
+        assignments.assign(ctx, stat, ctx.typer.converted(Const(INTEGER, 0, (status,)), stat.type))
+
+
+def _unless(
+    ctx: Context, options: dict[str, Expr], is_wrong: Callable[[], Value], act: Callable[[], None]
+) -> None:
+    """Without `stat=`, the program promises that nothing is wrong."""
+    if "stat" not in options:
+        act()
+        return
+    with ctx.b.if_(is_wrong()) as choice:
+        _set_status(ctx, options, _FAILED)
+    with ctx.b.else_(choice):
+        act()
+
+
+def _bounds(ctx: Context, given: Sequence[syntax.Expr]) -> tuple[list[Value], list[Value]]:
+    lowers, extents = [], []
+    for item in given:
+        low, high = (item.low, item.high) if isinstance(item, syntax.Triplet) else (None, item)
+        if high is None:
+            ctx.refuse("an upper bound is missing")
+        lowers.append(expressions.index(ctx, ctx.typer.integer(low)) if low else ctx.b.index(1))
+        extents.append(extent_between(ctx.b, lowers[-1], expressions.index(ctx, ctx.typer.integer(high))))
+    return lowers, extents
+
+
+def _allocate_one(
+    ctx: Context, item: syntax.Expr, spec: syntax.TypeSpec | None, options: dict[str, Expr]
+) -> None:
+    target = ctx.typer.expr(item.base if isinstance(item, syntax.Apply) else item)
+    storage, model = changeable(ctx, target), options.get("source") or options.get("mold")
+    dynamic = ctx.typer.type(spec) if spec else model.type if model else target.type.declared
+    if target.type.polymorphic and dynamic != target.type.declared:
+        ctx.refuse("allocating a polymorphic variable with another type than its own is not supported")
+
+    def act() -> None:
+        lowers: Sequence[Value] = ()
+        extents: Sequence[Value] = ()
+        if isinstance(item, syntax.Apply):
+            lowers, extents = _bounds(ctx, item.args)
+        elif model and model.rank:
+            lowers, extents = lower_bounds(ctx, model), arrays.elements(ctx, model).extents
+        if len(extents) != target.rank:
+            ctx.refuse("the bounds do not match the rank of the variable")
+        length = strings.length(ctx, model) if model and model.type.category == "character" else None
+        if spec and spec.length and target.type.length is None:
+            length = ctx.b.binary("arith.maxsi", expressions.index(ctx, ctx.typer.integer(spec.length)), 0)
+        lifetime.allocate(ctx, target.type.declared, storage, lowers, extents, length)
+        if source := options.get("source"):
+            assignments.store(ctx, target, assignments.valid(ctx, ctx.typer.converted(source, target.type)))
+
+    is_pointer = "pointer" in designators.entity_of(target).attributes
+    _unless(ctx, {} if is_pointer else options, partial(lifetime.is_allocated, ctx, storage), act)
+
+
+def allocate(ctx: Context, statement: stmt.Allocate) -> None:
+    items, options = _split(ctx, statement.args, "source", "mold")
+    _set_status(ctx, options, 0)
+    for item in items:
+        _allocate_one(ctx, item, statement.type, options)
+
+
+def _is_missing(ctx: Context, storage: Indirect) -> Value:
+    return ctx.b.binary("arith.xori", lifetime.is_allocated(ctx, storage), 1)
+
+
+def deallocate(ctx: Context, args: Sequence[syntax.Expr]) -> None:
+    items, options = _split(ctx, args)
+    _set_status(ctx, options, 0)
+    for target in map(ctx.typer.expr, items):
+        storage = changeable(ctx, target)
+        _unless(
+            ctx,
+            options,
+            partial(_is_missing, ctx, storage),
+            partial(lifetime.deallocate, ctx, target.type, storage),
+        )
+
+
+def move(ctx: Context, source: Expr, target: Expr) -> None:
+    old, new = changeable(ctx, source), changeable(ctx, target)
+    if old.address.type != new.address.type:
+        ctx.refuse("`move_alloc` between different types is not supported")
+    moved = ctx.b.load(old.address)
+    lifetime.disassociate(ctx, old.address)
+    lifetime.deallocate_if_allocated(ctx, target.type, new)
+    ctx.b.store(moved, new.address)
+
+
+def may_reallocate(ctx: Context, target: Expr, value: Expr) -> bool:
+    """A target region may not change the allocation of what is mapped."""
+    is_allocatable = (
+        designators.is_whole(target) and "allocatable" in designators.entity_of(target).attributes
+    )
+    return is_allocatable and value.rank == target.rank and base_variable(target) not in ctx.mapped
+
+
+def fit(
+    ctx: Context, target: Expr, lowers: Sequence[Value], extents: Sequence[Value], length: Value | None
+) -> None:
+    """Gives an allocatable the shape and length of what is about to be assigned to it."""
+    b, storage = ctx.b, changeable(ctx, target)
+    place = dereference(b, storage)
+    pairs = list(zip(place.extents, extents, strict=True)) if isinstance(place, ArrayPlace) else []
+    if length and target.type.length is None and (known := lifetime.string_length(ctx, place)):
+        pairs.append((known, length))
+    differences = [_is_missing(ctx, storage), *(b.compare("/=", *pair) for pair in pairs)]
+    with b.if_(reduce(partial(b.binary, "arith.ori"), differences)):
+        lifetime.deallocate_if_allocated(ctx, target.type, storage)
+        lifetime.allocate(ctx, target.type.declared, storage, lowers, extents, length)

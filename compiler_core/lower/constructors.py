@@ -1,0 +1,86 @@
+"""Array and structure constructors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import arrays, assignments, control, designators, expressions, lifetime, pointers
+from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements
+from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
+from compiler_core.lower.types import require_ordinary, scalar_type
+from compiler_core.sema import typed
+from compiler_core.sema.typed import Expr, ImpliedDo
+
+
+def _each_item(ctx: Context, items: Sequence[Expr | ImpliedDo], act: Callable[[Context, Expr], None]) -> None:
+    for item in items:
+        if isinstance(item, Expr):
+            act(ctx, item)
+            continue
+        limits = [expressions.value(ctx, each) for each in (item.lower, item.upper, item.step)]
+        with control.counting(ctx, limits, item.index.name, as_blocks=False) as value:
+            _each_item(ctx.binding({item.index: Register(value)}), item.items, act)
+
+
+def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
+    b, total = ctx.b, spilled(ctx.b, ctx.b.index(0), "size")
+
+    def count(inner: Context, item: Expr) -> None:
+        if item.rank and any(isinstance(each, typed.Call) for each in typed.walk(item)):
+            ctx.refuse("an implied loop over arrays that call functions is not supported")
+        size = arrays.size(inner, arrays.elements(inner, item).extents if item.rank else ())
+        b.store(b.arithmetic("+", b.load(total), size), total)
+
+    _each_item(ctx, [loop], count)
+    return b.load(total)
+
+
+def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
+    b = ctx.b
+    parts = [arrays.elements(ctx, item) if isinstance(item, Expr) else item for item in expr.items]
+    total = b.index(0)
+    for part in parts:
+        size = arrays.size(ctx, part.extents) if isinstance(part, Elements) else _looped_size(ctx, part)
+        total = b.arithmetic("+", size, total)
+    place = arrays.on_stack(ctx, scalar_type(ctx, expr.type), [total], "items")
+    append = arrays.appender(ctx, place)
+
+    def extend(values: Elements) -> None:
+        with arrays.positions(ctx, values.extents) as position:
+            append(values.at(position))
+
+    for part in parts:
+        if isinstance(part, Elements):
+            extend(part)
+        else:
+            _each_item(ctx, [part], lambda inner, item: extend(arrays.elements(inner, item)))
+    return place
+
+
+def structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
+    require_ordinary(ctx, expr.type)
+    b, type_ = ctx.b, scalar_type(ctx, expr.type)
+    record = designators.Addressed(
+        expr.type, 0, b.alloca(type_, expr.type.record.name if expr.type.record else "")
+    )
+    for component, given in expr.values:
+        field = typed.Field(component.type, component.rank, record, component)
+        storage = designators.storage_of(ctx, field)
+        if isinstance(storage, Indirect):
+            box = ir.pointee(storage.address.type)
+            assert isinstance(box, ir.Box)
+            b.store(
+                pointers.describe(ctx, given if "pointer" in component.attributes else None, box),
+                storage.address,
+            )
+            if given is None or "pointer" in component.attributes or typed.is_null(given):
+                continue
+        if given is None:
+            ctx.refuse(f"the constructor gives no value for `{component.name}`")
+        if not isinstance(storage, Indirect):
+            lifetime.set_up(ctx, component.type, storage)
+        assignments.assign(ctx, field, assignments.valid(ctx, ctx.typer.converted(given, component.type)))
+    return b.load(record.address)

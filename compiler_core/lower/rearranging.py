@@ -1,0 +1,225 @@
+"""The intrinsics that search an array, or give its elements in another order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import array_intrinsics, arrays, designators, expressions, strings
+from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.storage import contiguous_array, spilled
+from compiler_core.lower.types import scalar_type, size_of
+from compiler_core.sema import operators
+from compiler_core.sema.typed import Const, IntrinsicCall
+from compiler_core.sema.types import Type
+
+
+def _operand(ctx: Context, call: IntrinsicCall, keyword: str) -> Elements | None:
+    given = array_intrinsics.argument(call, keyword)
+    return arrays.elements(ctx, given) if given else None
+
+
+def _both(ctx: Context, call: IntrinsicCall) -> tuple[Elements, Elements]:
+    first, second = (arrays.elements(ctx, array_intrinsics.required(call, position)) for position in (0, 1))
+    return first, second
+
+
+def _either(
+    ctx: Context, test: Value, chosen: Callable[[], Value], otherwise: Callable[[], Value], type_: ir.Type
+) -> Value:
+    result = ctx.b.alloca(type_, "element")
+    with ctx.b.if_(test) as choice:
+        expressions.store(ctx, chosen(), result)
+    with ctx.b.else_(choice):
+        expressions.store(ctx, otherwise(), result)
+    return expressions.load(ctx, result)
+
+
+def _searched(
+    ctx: Context,
+    call: IntrinsicCall,
+    array: Elements,
+    mask: Elements | None,
+    back: Value,
+    sought: Elements | None,
+) -> list[Value]:
+    """The subscripts, from 1, of the element that is found. They are 0 if there is none."""
+    b, source = ctx.b, array_intrinsics.required(call, 0).type
+    found = [spilled(b, b.index(0), call.name) for _ in array.extents]
+    best = b.alloca(scalar_type(ctx, source), "best")
+
+    def holds(symbol: str, left: Value, right: Value, right_type: Type = source) -> Value:
+        operands = (expressions.Computed(t, 0, v) for t, v in ((source, left), (right_type, right)))
+        return expressions.value(ctx, operators.binary(ctx.typer, symbol, *operands))
+
+    with arrays.positions(ctx, array.extents) as position, arrays.only_if(ctx, mask, position):
+        element, is_first = array.at(position), b.compare("==", b.load(found[0]), 0)
+        if sought:
+            equal = ".eqv." if source.category == "logical" else "=="
+            matches = holds(equal, element, sought.at(()), array_intrinsics.required(call, 1).type)
+            wins = b.binary("arith.andi", matches, b.binary("arith.ori", is_first, back))
+        else:
+            held, order = expressions.load(ctx, best), ">" if call.name == "maxloc" else "<"
+            beats = b.select(back, holds(f"{order}=", element, held), holds(order, element, held))
+            # Any number beats a NaN.
+            replaces_nan = b.binary("arith.andi", holds("/=", held, held), holds("==", element, element))
+            wins = b.select(is_first, is_first, b.binary("arith.ori", beats, replaces_nan))
+        with b.if_(wins):
+            expressions.store(ctx, element, best)
+            for offset, address in zip(position, found, strict=True):
+                b.store(b.arithmetic("+", offset, 1), address)
+    return [b.convert(b.load(address), scalar_type(ctx, call.type)) for address in found]
+
+
+def _location(ctx: Context, call: IntrinsicCall) -> Elements:
+    array, mask = arrays.elements(ctx, array_intrinsics.required(call, 0)), _operand(ctx, call, "mask")
+    given, sought = _operand(ctx, call, "back"), _operand(ctx, call, "value")
+    back, dim = (
+        given.at(()) if given else ctx.b.number(0, ir.I1),
+        array_intrinsics.dimension(ctx, call, len(array.extents)),
+    )
+    if dim is None:
+        return arrays.vector(ctx, _searched(ctx, call, array, mask, back, sought))
+
+    def at(others: Position) -> Value:
+        line, its_mask = (
+            array_intrinsics.along(array, dim, others),
+            mask and array_intrinsics.along(mask, dim, others),
+        )
+        return _searched(ctx, call, line, its_mask, back, sought)[0]
+
+    return Elements(array.extents[:dim] + array.extents[dim + 1 :], at)
+
+
+def _offset(ctx: Context, position: Position, extents: Sequence[Value]) -> Value:
+    offset = ctx.b.index(0)
+    for at, extent in zip(position[::-1], extents[::-1], strict=True):
+        offset = ctx.b.arithmetic(
+            "+", at, ctx.b.arithmetic("*", extent, offset) if offset.constant != 0 else offset
+        )
+    return offset
+
+
+def _at_offset(ctx: Context, array: Elements, offset: Value) -> Value:
+    position = []
+    for extent in array.extents[:-1]:
+        position.append(ctx.b.binary("arith.remsi", offset, extent))
+        offset = ctx.b.arithmetic("/", offset, extent)
+    return array.at([*position, offset])
+
+
+def _reshape(ctx: Context, call: IntrinsicCall) -> Elements:
+    b, (source, shape), pad = ctx.b, _both(ctx, call), _operand(ctx, call, "pad")
+    order, ranks = array_intrinsics.argument(call, "order"), list(range(call.rank))
+    fastest = (
+        [int(str(each)) - 1 for each in order.values] if isinstance(order, Const) else [] if order else ranks
+    )
+    if sorted(fastest) != ranks:
+        ctx.refuse("the `order` of `reshape` has to be a constant permutation")
+    extents, size = tuple(b.index(shape.at([b.index(n)])) for n in ranks), arrays.size(ctx, source.extents)
+
+    def at(position: Position) -> Value:
+        offset = _offset(ctx, [position[n] for n in fastest], [extents[n] for n in fastest])
+        if pad is None:
+            return _at_offset(ctx, source, offset)
+
+        def padding() -> Value:
+            return _at_offset(
+                ctx,
+                pad,
+                b.binary("arith.remsi", b.arithmetic("-", offset, size), arrays.size(ctx, pad.extents)),
+            )
+
+        return _either(
+            ctx,
+            b.compare("<", offset, size),
+            lambda: _at_offset(ctx, source, offset),
+            padding,
+            scalar_type(ctx, call.type),
+        )
+
+    return Elements(extents, at)
+
+
+def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
+    b, (array, shift), boundary = ctx.b, _both(ctx, call), _operand(ctx, call, "boundary")
+    dim, type_ = array_intrinsics.dimension(ctx, call, call.rank) or 0, scalar_type(ctx, call.type)
+    extent = array.extents[dim]
+    if call.name == "eoshift" and not boundary and isinstance(type_, ir.Char | ir.Record):
+        ctx.refuse(f"`eoshift` of {call.type} needs `boundary`")
+
+    def at(position: Position) -> Value:
+        others = [*position[:dim], *position[dim + 1 :]]
+        line, moved = (
+            array_intrinsics.along(array, dim, others),
+            b.arithmetic("+", position[dim], b.index(shift.at(others))),
+        )
+        if call.name == "cshift":
+            wraps = b.arithmetic("*", b.binary("arith.floordivsi", moved, extent), extent)
+            return line.at([b.arithmetic("-", moved, wraps)])
+        inside = b.binary("arith.andi", b.compare(">=", moved, 0), b.compare("<", moved, extent))
+        return _either(
+            ctx,
+            inside,
+            lambda: line.at([moved]),
+            lambda: boundary.at(others) if boundary else b.constant(0, type_),
+            type_,
+        )
+
+    return Elements(array.extents, at)
+
+
+def _pack(ctx: Context, call: IntrinsicCall) -> Elements:
+    (array, mask), vector, b = _both(ctx, call), _operand(ctx, call, "vector"), ctx.b
+    size = vector.extents[0] if vector else arrays.size(ctx, array.extents)
+    place = arrays.on_stack(ctx, scalar_type(ctx, call.type), [size], "packed")
+    if vector:
+        arrays.copy(ctx, vector, designators.place_addresses(ctx, place))
+    count = spilled(b, b.index(0), "count")
+    append = arrays.appender(ctx, place, count)
+    with arrays.positions(ctx, array.extents) as position, arrays.only_if(ctx, mask, position):
+        append(array.at(position))
+    return Elements((size if vector else b.load(count),), arrays.place_elements(ctx, place).at)
+
+
+def _unpack(ctx: Context, call: IntrinsicCall) -> Elements:
+    (vector, mask), b = _both(ctx, call), ctx.b
+    place = arrays.on_stack(ctx, scalar_type(ctx, call.type), mask.extents, "unpacked")
+    addresses, count = designators.place_addresses(ctx, place), spilled(b, b.index(0), "count")
+    arrays.copy(ctx, arrays.elements(ctx, array_intrinsics.required(call, 2)), addresses)
+    with arrays.positions(ctx, mask.extents) as position, arrays.only_if(ctx, mask, position):
+        expressions.store(ctx, vector.at([b.load(count)]), addresses.at(position))
+        b.store(b.arithmetic("+", b.load(count), 1), count)
+    return arrays.place_elements(ctx, place)
+
+
+def _transfer(ctx: Context, call: IntrinsicCall) -> Elements:
+    b, given, type_ = ctx.b, array_intrinsics.required(call, 0), scalar_type(ctx, call.type)
+    if given.type.category == "character" and not given.rank:
+        source = strings.text(ctx, given)
+    else:
+        values, element = arrays.elements(ctx, given), scalar_type(ctx, given.type)
+        place = arrays.on_stack(ctx, element, values.extents or [b.index(1)], "source")
+        arrays.copy(ctx, values, designators.place_addresses(ctx, place))
+        source = strings.Text(
+            place.base, b.arithmetic("*", arrays.size(ctx, place.extents), size_of(ctx, element))
+        )
+    size, each = _operand(ctx, call, "size"), max(size_of(ctx, type_), 1)
+    fitting = b.arithmetic("/", b.arithmetic("+", source.length, each - 1), each) if call.rank else b.index(1)
+    count = b.binary("arith.maxsi", b.index(size.at(())), 0) if size else fitting
+    result = arrays.on_stack(ctx, type_, [count], "transferred")
+    strings.assign(ctx, strings.Text(result.base, b.arithmetic("*", count, each)), source)
+    elements = arrays.place_elements(ctx, contiguous_array(b, result.base, [count]))
+    return elements if call.rank else Elements((), lambda _: elements.at([b.index(0)]))
+
+
+RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
+    **dict.fromkeys(("maxloc", "minloc", "findloc"), _location),
+    **dict.fromkeys(("cshift", "eoshift"), _shifted),
+    "reshape": _reshape,
+    "pack": _pack,
+    "unpack": _unpack,
+    "transfer": _transfer,
+}

@@ -1,0 +1,117 @@
+"""Variables that last for the whole run, and their initial values."""
+
+from __future__ import annotations
+
+from math import prod
+
+from compiler_core.ir import Unsupported, Value
+from compiler_core.ir import types as ir
+from compiler_core.lower import expressions, lifetime, variables
+from compiler_core.lower.context import Context
+from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.storage import Storage
+from compiler_core.lower.types import record_of, size_of, stored_type
+from compiler_core.sema.data_statements import data_values
+from compiler_core.sema.program import unit_scope
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import (
+    ArrayConstructor,
+    Const,
+    Expr,
+    StructureConstructor,
+    constant_shape,
+    is_null,
+)
+
+_MOST_SPELT_OUT = 10_000
+"""Elements of a derived type or strings, each of which takes operations of its own."""
+
+
+def _value_of(ctx: Context, entity: Variable, given: Expr | None) -> object:
+    """As `Builder.constant` takes it."""
+    if entity.is_indirect and (given is None or is_null(given)):
+        return None
+    if isinstance(given, Const) and given.rank == entity.rank:
+        return expressions.literal(given)
+    if given is None and not lifetime.needs_setting_up(ctx, entity.type):
+        return None
+    count = prod(constant_shape(entity) or ())
+    if isinstance(given, ArrayConstructor) and len(given.items) == count:
+        return tuple(_element(ctx, entity, each if isinstance(each, Expr) else given) for each in given.items)
+    element = _element(ctx, entity, given)
+    if not entity.rank:
+        return element
+    if count > _MOST_SPELT_OUT and entity.type.category in ("derived", "character"):
+        ctx.refuse(f"`{entity.name}` has more than {_MOST_SPELT_OUT} elements to initialise")
+    return (element,) * count
+
+
+def _element(ctx: Context, entity: Variable, given: Expr | None) -> object:
+    if isinstance(given, Const) and not given.rank:
+        return expressions.literal(given)
+    if isinstance(given, StructureConstructor):
+        return tuple(_value_of(ctx, component, value) for component, value in given.values)
+    if given is not None:
+        ctx.refuse(given.type.reason or f"the initial value of `{entity.name}` is not supported")
+    return tuple(_value_of(ctx, each, each.initial) for each in record_of(ctx, entity.type).components)
+
+
+def _initial_value(ctx: Context, variable: Variable) -> object:
+    if "data" not in variable.attributes:
+        return _value_of(ctx, variable, variable.initial)
+    given = (
+        data_values(ctx.db, variable.owner.unit).get(variable.name)
+        if variable.owner.construct is None
+        else None
+    )
+    if given is None:
+        ctx.refuse(f"the `data` statement for `{variable.name}` is not supported")
+    return expressions.literal(given)
+
+
+def _is_resident(ctx: Context, variable: Variable) -> bool:
+    """A device procedure's own saved variables are on the device with it."""
+    return "declare target" in variable.attributes or (
+        ctx.side == "device" and variable.owner.unit == ctx.unit and variable.common is None
+    )
+
+
+def _in_common(ctx: Context, variable: Variable) -> Value:
+    """Each procedure lays its own variables over the block's words."""
+    members = unit_scope(ctx.db, variable.owner.unit).common_block(variable.common or "")
+    if not all(
+        isinstance(each, Variable) and not each.initial and "data" not in each.attributes for each in members
+    ):
+        ctx.refuse(f"the common block of `{variable.name}` has initial values or unknown members")
+    fields = tuple((each.name, stored_type(ctx, each)) for each in members if isinstance(each, Variable))
+    layout = ir.Record(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
+    if not all(ir.has_static_size(type_) for _, type_ in fields):
+        ctx.refuse(f"the size of the common block of `{variable.name}` is unknown")
+    symbol, words = (
+        f"{variable.common}_" if variable.common else "__BLNK__",
+        ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64),
+    )
+    ctx.b.global_(symbol, words, declare_target="any" if _is_resident(ctx, variable) else None)
+    return ctx.b.field(ctx.b.convert(ctx.b.address_of(symbol, words), ir.Ref(layout)), variable.name)
+
+
+def global_(ctx: Context, variable: Variable) -> Storage:
+    if ctx.side == "device" and not _is_resident(ctx, variable):
+        ctx.refuse(f"`{variable.name}` has no copy on the device; name it in a `declare target` directive")
+    if variable.common is not None:
+        return variables.stored_at(ctx, variable, _in_common(ctx, variable))
+    type_ = stored_type(ctx, variable)
+    if not variable.is_indirect and (constant_shape(variable) is None or isinstance(type_, ir.Box)):
+        variables.declared_bounds(ctx, variable)
+        ctx.refuse(f"the size of `{variable.name}` is unknown")
+    symbol = entity_symbol(ctx.db, variable.owner, "E", variable.name)
+    try:
+        initial = _initial_value(ctx, variable)
+        ctx.b.global_(symbol, type_, initial, declare_target="any" if _is_resident(ctx, variable) else None)
+    except Unsupported as refusal:
+        if ctx.side == "device":
+            raise
+        # A preview can do with a declaration, which claims no value.
+        ctx.findings.problems.append((refusal.loc or ctx.at(0), refusal.message))
+        ctx.b.module.add(ctx.b.make("fir.global", symbol=symbol, type=type_))
+    return variables.stored_at(ctx, variable, ctx.b.address_of(symbol, type_, variable.name))
