@@ -14,6 +14,7 @@ from compiler_core.pft.outline import UNIT_KINDS
 from compiler_core.pft.stream import Stream
 from compiler_core.spec.directives import association
 from compiler_core.syntax.declarations import (
+    Attribute,
     Contains,
     Data,
     Declaration,
@@ -134,7 +135,7 @@ def _skip_unopened_block(stream: Stream, stmt: Stmt, found: list[Declared]) -> b
 
 def _declaration(stream: Stream, head: Simple) -> Declared:
     match head.stmt:
-        case TypeStart(Name("")):
+        case TypeStart(attributes=(Attribute("structure"),)):
             _skip_structure(stream, head)
         case TypeStart() as start:
             components = _members(stream)

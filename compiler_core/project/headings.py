@@ -23,7 +23,7 @@ _NAME = rb"([a-z][\w$]*+(?:&%s&[\w$]++)*+)" % _NEXT_LINE
 _END = rb"(?= *+(?:[!;\n]|\Z)| {8,}+[\w .]{1,8}+\n)"
 _SPLIT = re.compile(rb"&%s&" % _NEXT_LINE)
 
-_MODULE = re.compile(rb"module%s++(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
+_MODULE = re.compile(rb"module%s*+(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
 _SUBMODULE = re.compile(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAME, _GAP, _NAME))
 _PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
 

@@ -74,10 +74,8 @@ class _Builder:
         for name, directives in drafts.declaratives.items():
             declared = Generic(name, tuple(Declarative(name, outer.owner, each) for each in directives))
             self.symbols.known[name] = merged(self.given.get(name) or outer.lookup(name), declared)
-        for name in drafts.enumerations:
-            self.symbols.known[name] = Unknown(
-                name, f"`{name}` is an enumeration type, which is not supported"
-            )
+        for name in drafts.opaque_types:
+            self.symbols.known[name] = Unknown(name, f"`{name}` is a kind of type that is not supported")
         for name in drafts.in_broken_statements - self.given.keys():
             self.symbols.known[name] = Unknown(name, f"`{name}` is unknown, because {_BROKEN.reason}")
         self.implicit = dict(outer.implicit)

@@ -60,7 +60,8 @@ class Drafts:
         self.generics: dict[str, list[str]] = defaultdict(list)
         self.declaratives: dict[str, list[Directive]] = defaultdict(list)
         self.namelists: list[str] = []
-        self.enumerations: list[str] = []
+        self.opaque_types: list[str] = []
+        """Enumeration types and DEC structures."""
         self.commons: dict[str, list[str]] = defaultdict(list)
         self.uses: list[decl.Use] = []
         self.implicit: list[decl.Implicit | decl.ImplicitNone] = []
@@ -95,6 +96,8 @@ class Drafts:
         match statement:
             case decl.Declaration():
                 self._add_declaration(statement)
+            case decl.TypeStart(name):
+                self.opaque_types.append(name.id)
             case decl.Use():
                 self.uses.append(statement)
             case decl.Implicit() | decl.ImplicitNone():
@@ -158,7 +161,7 @@ class Drafts:
     def _add_enumerators(self, definition: pft.EnumDefinition) -> None:
         previous = None
         if definition.stmt.name:
-            self.enumerations.append(definition.stmt.name.id)
+            self.opaque_types.append(definition.stmt.name.id)
         for line in definition.enumerators:
             self.add(line.stmt)
             for entity in line.stmt.entities if isinstance(line.stmt, decl.Declaration) else ():

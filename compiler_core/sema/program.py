@@ -52,7 +52,7 @@ class Semantics:
         # A project's own `omp_lib` is a stub for builds without OpenMP, so ours comes first.
         if name in _INTRINSIC_MODULES and use.nature != "non_intrinsic":
             return _intrinsic_exports(self.db, name)
-        unit = _top_unit(self.db, (module_file(self.db, (name, user.path)), name, "module"))
+        unit = _module_unit(self.db, name, user.path)
         return (
             _exports(self.db, unit)
             if unit
@@ -104,6 +104,12 @@ def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
     path, name, kind = key
     named = (unit for unit in (file_units(db, path) if path else ()) if unit.names == (name,))
     return next((unit for unit in named if unit_kind(db, unit) == kind), None)
+
+
+def _module_unit(db: Database, name: str, user: Path) -> UnitId | None:
+    """The user's own file is parsed, so a module there is found however its name is written."""
+    own = _top_unit(db, (user, name, "module"))
+    return own or _top_unit(db, (module_file(db, (name, user)), name, "module"))
 
 
 @query
@@ -177,7 +183,7 @@ def _host_scope(db: Database, unit: UnitId) -> Scope | None:
         return None
     module, parent = header.ancestors[0].id, header.ancestors[-1].id
     if len(header.ancestors) == 1:
-        host = _top_unit(db, (module_file(db, (module, unit.path)), module, "module"))
+        host = _module_unit(db, module, unit.path)
     else:
         host = _top_unit(db, (submodule_file(db, (module, parent, unit.path)), parent, "submodule"))
     scope = unit_scope(db, host) if host else _unseen_scope(unit, f"the module `{parent}` was not found")

@@ -244,11 +244,11 @@ def type_start(cursor: Cursor) -> Stmt:
 
 
 def _structure(cursor: Cursor, word: str) -> Stmt:
-    """A DEC `structure`, or a `union` or `map` in one. Only its extent matters, so it has no name."""
+    """A DEC `structure`, or a `union` or `map` in one."""
     name = Name("", 0, 0)
     if word == "structure":
         if cursor.take("/"):
-            cursor.name()
+            name = cursor.name()
             cursor.expect("/", "`/`")
         if not cursor.at_end():
             _entities(cursor)

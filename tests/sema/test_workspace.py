@@ -1,0 +1,64 @@
+"""Findings follow the other files, and an edit recomputes only what read it."""
+
+import json
+
+from compiler_core.analysis import Analysis
+from tests.sema.marked import found_in, lines_of
+from tests.source.reading import write
+
+USER = lines_of("use m; implicit none; print *, a, b; end")
+
+
+def module(names):
+    return lines_of(f"module m; real {names}; end")
+
+
+def undeclared(analysis, path):
+    return [each.message.split("`")[1] for each in found_in(analysis, path)]
+
+
+def test_a_module_is_added_changed_edited_and_deleted(tmp_path):
+    write(tmp_path, {"user.f90": USER})
+    analysis, user, other = Analysis(tmp_path), tmp_path / "user.f90", tmp_path / "lib" / "m.f90"
+    assert undeclared(analysis, user) == []
+    for declared, missing in ("ab", "ba"):
+        write(tmp_path, {"lib/m.f90": module(declared)})
+        analysis.files_changed([other])
+        assert undeclared(analysis, user) == [missing]
+    analysis.set_buffer(other, module("c"))
+    assert undeclared(analysis, user) == ["a", "b"]
+    analysis.set_buffer(other, None)
+    assert undeclared(analysis, user) == ["a"]
+    other.unlink()
+    analysis.files_changed([other])
+    assert undeclared(analysis, user) == []
+
+
+def test_of_two_modules_the_built_one_wins_and_a_tie_is_unknown(tmp_path):
+    write(tmp_path, {"src/user.f90": USER, "one/m.f90": module("a"), "two/m.f90": module("b")})
+    analysis, user = Analysis(tmp_path), tmp_path / "src" / "user.f90"
+    assert undeclared(analysis, user) == []
+    commands = [{"directory": str(tmp_path), "file": "two/m.f90", "command": "gfortran -c two/m.f90"}]
+    write(tmp_path, {"compile_commands.json": json.dumps(commands)})
+    analysis.files_changed([tmp_path / "compile_commands.json"])
+    assert undeclared(analysis, user) == ["a"]
+
+
+def test_a_finding_in_an_included_file_points_at_both_places(tmp_path):
+    write(tmp_path, {"a.F90": lines_of('implicit none; #include "body.h"; end'), "body.h": "\nx = 1\n"})
+    (found,) = found_in(Analysis(tmp_path), tmp_path / "a.F90")
+    assert (found.span.line, [(each.span.path.name, each.span.line) for each in found.related]) == (
+        1,
+        [("body.h", 1)],
+    )
+
+
+def test_an_edit_in_one_procedure_checks_no_other(tmp_path):
+    source = "module m; implicit none; real a; contains; subroutine s; {}; end; subroutine t; a = 2; end; end"
+    analysis, path, checked = Analysis(tmp_path), tmp_path / "a.f90", []
+    analysis.set_buffer(path, lines_of(source.format("a = 1")))
+    analysis.diagnostics(path)
+    analysis.db.on_compute = lambda name, key: name == "unit_findings" and checked.append(key.name)
+    analysis.set_buffer(path, lines_of(source.format("a = 1; a = b")))
+    assert undeclared(analysis, path) == ["b"]
+    assert checked == ["s"]
