@@ -19,6 +19,10 @@ class PlainText:
     def code(self, text: str) -> str:
         return text
 
+    def message(self, text: str) -> str:
+        """A sentence of the compiler's, which quotes code in backticks."""
+        return text
+
     def block(self, text: str, language: str) -> str:
         return text
 
@@ -30,7 +34,7 @@ class Markdown(PlainText):
     kind = types.MarkupKind.Markdown
 
     def text(self, text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>&~|$#]", r"\\\g<0>", _one_line(text))
+        return _escaped(_one_line(text))
 
     def strong(self, text: str) -> str:
         return f"**{self.text(text)}**"
@@ -40,9 +44,17 @@ class Markdown(PlainText):
         padding = " " if "`" in text else ""
         return f"{fence}{padding}{_one_line(text)}{padding}{fence}"
 
+    def message(self, text: str) -> str:
+        parts = re.split(r"(?<!`)`([^`\s][^`]*)`(?!`)", _one_line(text))
+        return "".join(self.code(part) if at % 2 else _escaped(part) for at, part in enumerate(parts))
+
     def block(self, text: str, language: str) -> str:
         fence = _fence(text, shortest=3)
         return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&~|$#]", r"\\\g<0>", text)
 
 
 def _one_line(text: str) -> str:

@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from compiler_core.project.options import KEYS, Settings
 from compiler_core.query import Cancelled
 from omp_lsp.documents import Document, Encoding
-from omp_lsp.features.hover import shorten
 from omp_lsp.markup import Markdown
 from omp_lsp.scheduler import Scheduler, Superseded
 from omp_lsp.text import split_lines
@@ -51,13 +50,12 @@ def test_users_text_stays_text_in_markdown(text):
     assert fence.content == f"```\n{text}\n"
 
 
-def test_long_ir_loses_its_middle_but_not_its_target():
-    maps, body = [f"%{n} = omp.map.info" for n in range(100)], [f"  op{n}" for n in range(100)]
-    shown = shorten("\n".join([*maps, "omp.target {", *body, "}"])).split("\n")
-    cuts = [int(cut[1]) for line in shown if (cut := re.search(r"\.\.\. (\d+) more", line))]
-    assert len(shown) < 50 and len(shown) - len(cuts) + sum(cuts) == 202
-    assert {maps[0], "omp.target {", body[0], body[-1], "}"} <= set(shown)
-    assert shorten("omp.target {\n}\n") == "omp.target {\n}"
+@settings(derandomize=True, deadline=None)
+@given(st.text("`\\[]()*<> a", min_size=1, max_size=20))
+def test_a_message_becomes_only_text_and_code(text):
+    [inline] = MarkdownIt().parseInline(Markdown().message(f"the `a*b` of {text}"))
+    assert [token.content for token in inline.children[:2]] == ["the ", "a*b"]
+    assert {token.type for token in inline.children} == {"text", "code_inline"}
 
 
 def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():

@@ -33,6 +33,12 @@ const STEPS: Record<string, (page: Page, project: string) => Promise<void>> = {
   async hover(page) {
     await directive(page).hover({ position: { x: 100, y: 8 } });
     await page.locator(".monaco-hover", { hasText: /SPMD kernel.*Host IR.*Device IR.*omp\.target/s }).waitFor();
+    // A span of its own means that the MLIR grammar has coloured it.
+    await page.locator(".monaco-hover span").getByText("omp.target", { exact: true }).first().waitFor();
+  },
+  async hoverScrolled(page) {
+    await page.locator(".monaco-hover").getByText("omp.target").first().hover();
+    await page.locator(".monaco-hover").getByText("arith.addf").first().scrollIntoViewIfNeeded();
   },
   async squiggle(page) {
     await page.keyboard.press("Escape");

@@ -1,6 +1,5 @@
 """Hover on a target directive: a summary of its kernel, then the host IR and the device IR."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,15 +7,15 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Kernel, Note, Refusal, Side, Span
+from omp_lsp.abridge import abridge
 from omp_lsp.documents import Document
 from omp_lsp.kernels import MODES, facts
 from omp_lsp.markup import Markdown, PlainText
 from omp_lsp.server import Server
 
 _MOST_NOTES = 5
-_MOST_MAP_LINES = 8
-_MOST_REGION_LINES = 32
-_TARGET = re.compile(r"\s*omp\.target\b")
+# Both sides run the same statements, so the host shows only the launch and the nest.
+_LONGEST_RUN: dict[Side, int] = {"host": 0, "device": 24}
 _TITLES: dict[Side, str] = {"host": "Host IR", "device": "Device IR"}
 
 
@@ -57,14 +56,13 @@ def _covers(span: Span, path: Path, line: int, column: int) -> bool:
 
 def _summary(markup: PlainText, kernel: Kernel, path: Path) -> Iterator[str]:
     yield f"{markup.strong(MODES[kernel.mode])} in {markup.code(kernel.procedure)}"
-    items = [
-        f"{markup.text(label)}: {', '.join(map(markup.code, pieces))}"
-        for label, pieces in facts(kernel).items()
-    ]
     if kernel.generic_because:
-        items.append(f"not SPMD because of {_located(markup, kernel.generic_because, path)}")
-    if items:
-        yield _bullets(items)
+        yield f"Not SPMD because of {_located(markup, kernel.generic_because, path)}"
+    if groups := facts(kernel):
+        # One paragraph, so that the IR begins on the hover's first screen.
+        yield " · ".join(
+            f"{markup.text(label)}: {', '.join(map(markup.code, pieces))}" for label, pieces in groups.items()
+        )
     if kernel.unsupported:
         yield markup.strong("Cannot be built yet")
         yield _notes(markup, kernel.unsupported, path)
@@ -74,9 +72,10 @@ def _previews(markup: PlainText, analysis: Analysis, path: Path, line: int) -> I
     for side, title in _TITLES.items():
         yield markup.strong(title)
         try:
-            yield markup.block(shorten(analysis.excerpt(path, side, line)), "mlir")
+            yield markup.block(abridge(analysis.excerpt(path, side, line), _LONGEST_RUN[side]), "mlir")
         except Refusal as refusal:
             yield _notes(markup, refusal.notes, path)
+    yield "Shortened, and without types. Show host IR and Show device IR open the whole."
 
 
 def _notes(markup: PlainText, notes: tuple[Note, ...], path: Path) -> str:
@@ -86,23 +85,8 @@ def _notes(markup: PlainText, notes: tuple[Note, ...], path: Path) -> str:
 
 def _located(markup: PlainText, note: Note, path: Path) -> str:
     where = "line " if note.span.path == path else f"{note.span.path.name}:"
-    return markup.text(f"{where}{note.span.line + 1}: {note.message}")
+    return markup.text(f"{where}{note.span.line + 1}:") + " " + markup.message(note.message)
 
 
 def _bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def shorten(excerpt: str) -> str:
-    """Cut the middle out of the maps and out of the region, so that `omp.target` itself always shows."""
-    lines = excerpt.rstrip("\n").split("\n")
-    target = next((number for number, line in enumerate(lines) if _TARGET.match(line)), 0)
-    return "\n".join(_cut(lines[:target], _MOST_MAP_LINES) + _cut(lines[target:], _MOST_REGION_LINES))
-
-
-def _cut(lines: list[str], most: int) -> list[str]:
-    if len(lines) <= most + 1:
-        return lines
-    head, tail = lines[: most * 2 // 3], lines[most * 2 // 3 - most :]
-    indent = " " * (len(head[-1]) - len(head[-1].lstrip()))
-    return [*head, f"{indent}// ... {len(lines) - most} more lines ...", *tail]

@@ -1,0 +1,48 @@
+from compiler_core.analysis import Analysis
+from omp_lsp.abridge import MOST_LINES, WIDTH, abridge
+from tests.samples import SAXPY
+
+
+def region(*lines):
+    return "\n".join(["%x.map = omp.map.info", "omp.target {", *(f"  {line}" for line in lines), "}\n"])
+
+
+def test_types_go_and_nothing_else_does():
+    shown = abridge(
+        region(
+            "%0 = fir.call @f(%a) : (!fir.ref<!fir.char<1,?>>, i32) -> !fir.ref<f64>",
+            "omp.task depend(taskdependin -> %a : !fir.ref<f32>, taskdependout -> %b : !fir.ref<f32>) {",
+            '  %1 = fir.string_lit "a : i32, b"(10) : !fir.char<1,10>',
+            "}",
+        ),
+        9,
+    )
+    assert shown.split("\n") == [
+        "omp.target {",
+        "  %0 = fir.call @f(%a)",
+        "  omp.task depend(taskdependin -> %a, taskdependout -> %b) {",
+        '    %1 = fir.string_lit "a : i32, b"(10)',
+        "  }",
+        "}",
+    ]
+
+
+def test_a_long_run_loses_its_middle_and_says_how_much():
+    text = region(*(f"a.op{n}" for n in range(100)))
+    assert abridge(text, 3) == "omp.target {\n  a.op0\n  a.op1\n  // ... 97 operations\n  a.op99\n}"
+    assert abridge(text, 0) == "omp.target {\n  // ... 100 operations\n}"
+
+
+def test_any_size_of_kernel_fits():
+    names = ", ".join(f"%variable{n}" for n in range(200))
+    lines = abridge(region(f"omp.flush({names})", *["fir.if %c {", "}"] * 200), 3).split("\n")
+    assert len(lines) <= MOST_LINES + 3 and max(map(len, lines)) <= WIDTH
+    assert lines[3].strip() == "..., %variable199)"
+
+
+def test_a_real_kernel_keeps_its_nest_and_its_arithmetic(tmp_path):
+    (path := tmp_path / "a.f90").write_text(SAXPY)
+    shown = abridge(Analysis(tmp_path).excerpt(path, "host", 4), 20)
+    assert shown.startswith("omp.target") and "!fir." not in shown
+    assert all(word in shown for word in ("host_eval", "omp.teams", "omp.wsloop", "arith.mulf", "fir.store"))
+    assert shown.count("{") == shown.count("}")
