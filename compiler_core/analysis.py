@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
-from compiler_core.codegen.products import DeviceCode
-from compiler_core.ir import Unsupported, print_module, print_op, verify
+from compiler_core.codegen.products import DeviceCode, HostCode, Program
+from compiler_core.ir import print_module, print_op, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
 from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.procedures import kernels_alone
@@ -27,6 +28,9 @@ from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
+
+if TYPE_CHECKING:
+    from compiler_core.codegen.sources import Translator
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
 
@@ -128,22 +132,28 @@ class Analysis:
 
     def device_code(self, path: Path, line: int | None, arch: str) -> DeviceCode:
         """LLVM IR for the kernel at `line`, or for all in the file."""
-        from compiler_core.codegen.device import emit_device  # Most commands have no use for it.
-
         if line is None:
             kernels = [each for each in self._constructs(path) if each.is_kernel]
             linked = device_module(self.db, path, with_other_files=True)
         else:
             kernels = [self._required(path, line)]
             linked = kernel_module(self.db, kernels[0], "device")
-        if linked.problems:
-            raise Refusal(*self._problems(linked))
-        verify(linked.module)
-        try:
-            names = {linked.targets[Loc(each.unit, each.index)]: self._name(each) for each in kernels}
-            return emit_device(linked.module, arch, names)
-        except Unsupported as refusal:
-            raise Refusal(Note(self._locate(refusal.loc or kernels[0].name_loc), refusal.message)) from None
+        return self._translator().device(linked, [Loc(each.unit, each.index) for each in kernels], arch)
+
+    def host_code(self, path: Path, line: int | None) -> HostCode:
+        """LLVM IR for the launch of the kernel at `line`, or for the whole file."""
+        if line is None:
+            return self._translator().host(host_module(self.db, path))
+        return self._translator().host(kernel_module(self.db, self._required(path, line), "host"))
+
+    def program(self, paths: Sequence[Path], arch: str) -> Program:
+        """The main program in these files, with all that it calls."""
+        return self._translator().program(paths, arch)
+
+    def _translator(self) -> Translator:
+        from compiler_core.codegen.sources import Translator  # Most commands have no use for it.
+
+        return Translator(self.db, self.root, self._name)
 
     def _locate(self, loc: Loc) -> Span:
         return locate(self.db, loc)
@@ -177,7 +187,7 @@ class Analysis:
         earlier = (
             each
             for each in device_constructs(self.db, kernel.unit)
-            if each.is_kernel and each.index < kernel.index
+            if each.is_region and each.index < kernel.index
         )
         count = sum(self._region(each).directive.line + 1 == line for each in earlier)
         return f"__omp_offloading_{device:x}_{file:x}_{procedure}_l{line}" + (f"_{count}" if count else "")

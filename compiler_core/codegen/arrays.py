@@ -61,7 +61,8 @@ def _view(frame: Frame, op: Op) -> _View:
     shape = op.operand("shape") if "shape" in op.operands else None
     array = t.pointee(type_)
     if not isinstance(type_, t.Box):
-        size = i64(frame.layout.size(t.element_of(array)))
+        is_text = "length" in op.operands
+        size = frame.wide(op.operand("length")) if is_text else i64(frame.layout.size(t.element_of(array)))
         return _View(base, size, _contiguous(frame, shape, size) if shape else [])
     dimensions = [
         _Dimension(i64(1), *(out.extract(base, "i64", _DIMENSIONS, at, part) for part in (_EXTENT, _STRIDE)))
@@ -137,6 +138,11 @@ def _describe(frame: Frame, op: Op) -> Operand:
 @HANDLERS.of("fir.box_addr")
 def _base_address(frame: Frame, op: Op) -> Operand:
     return frame.out.extract(frame.operand(op, "value"), "ptr", _BASE, hint=op.result.hint)
+
+
+@HANDLERS.of("fir.box_elesize")
+def _element_bytes(frame: Frame, op: Op) -> Operand:
+    return frame.out.extract(frame.operand(op, "value"), "i64", _ELEMENT_BYTES, hint=op.result.hint)
 
 
 @HANDLERS.of("fir.box_offset")

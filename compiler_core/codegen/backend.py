@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import llvmlite.binding as llvm
 
 from compiler_core.codegen import toolchain
+from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL
 from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
-from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.codegen.products import Compiled, DeviceCode, HostCode
 from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
 from compiler_core.codegen.toolchain import BuildError
 
@@ -29,10 +30,9 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
     arch = parse_arch(code.arch)
     machine = _machine(arch)
     progress("Linking the device runtime")
-    module = _link(code, arch, machine)
+    module = _link_device(code, arch, machine)
     progress("Optimising")
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
-    passes.getModulePassManager().run(module, passes)
+    _optimise(module, machine, 3)
     optimised, unresolved = str(module), _unresolved(module, arch)
     notes = [
         f"The maths library is missing; {advice}"
@@ -49,9 +49,37 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
         binary, resources = _assemble(asm, arch, bool(unresolved), notes, progress)
     if TARGETS[arch.family].is_gpu and _DYNAMIC_ALLOCA.search(optimised):
         notes.append("Arrays whose size is not constant are on each thread's stack; raise its limit to fit")
+    if code.requests:
+        notes.append(
+            "Output, `stop` and reverse offload need `omp-lsp run`; under another launcher they trap"
+        )
     suffixes = (".ptx", ".cubin") if arch.family == "nvptx" else (".s", ".o")
     by_kernel = {kernel.name: resources.get(kernel.name, {}) for kernel in code.kernels}
     return Compiled(optimised, asm, binary, by_kernel, unresolved, tuple(notes), *suffixes)
+
+
+def compile_to_run(code: DeviceCode | HostCode) -> bytes:
+    """Only what a device loads: an object for this processor, or PTX."""
+    arch = parse_arch(code.arch if isinstance(code, DeviceCode) else "cpu")
+    machine = _machine(arch)
+    if isinstance(code, DeviceCode):
+        module = _link_device(code, arch, machine)
+    else:
+        module = _link(code.llvm, ("host", "pthreads", "common"), host_symbols(code), arch, machine)
+    _optimise(module, machine, 3 if isinstance(code, DeviceCode) else 2)
+    return bytes(
+        machine.emit_object(module) if arch.family == "cpu" else machine.emit_assembly(module).encode()
+    )
+
+
+def host_symbols(code: HostCode) -> set[str]:
+    regions = (name + suffix for name in code.regions for suffix in ("", ".region_id"))
+    return {MAIN_SYMBOL, INITIAL_TASK_SYMBOL, *regions, *(name for name, _ in code.variables)}
+
+
+def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, level: int) -> None:
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=level))
+    passes.getModulePassManager().run(module, passes)
 
 
 def _machine(arch: Arch) -> llvm.TargetMachine:
@@ -65,18 +93,27 @@ def _machine(arch: Arch) -> llvm.TargetMachine:
     return target.create_target_machine(processor, features, opt=3, reloc="pic", codemodel="small")
 
 
-def _link(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    parts = arch.family, "runtime", "common", *["pthreads"] * (arch.family == "cpu")
+    exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
+    return _link(code.llvm, parts, exported, arch, machine)
+
+
+def _link(
+    code: str, runtime: Sequence[str], exported: set[str], arch: Arch, machine: llvm.TargetMachine
+) -> llvm.ModuleRef:
     context = llvm.create_context()
     head = f'target datalayout = "{machine.target_data}"\ntarget triple = "{machine.triple}"\n'
-    runtime = files("compiler_core.codegen.targets")
-    texts = code.llvm, *(runtime.joinpath(f"{name}.ll").read_text() for name in (arch.family, "runtime"))
+    texts = (
+        code,
+        *(files("compiler_core.codegen.targets").joinpath(f"{name}.ll").read_text() for name in runtime),
+    )
     module, *parts = (llvm.parse_assembly(head + text, context) for text in texts)
     if any(function.name.startswith(tuple(_MATHS_PREFIXES)) for function in module.functions):
         parts += [llvm.parse_bitcode(path.read_bytes(), context) for path in _maths_library(arch)]
     for part in parts:
         part.triple, part.data_layout = module.triple, module.data_layout
         module.link_in(part)
-    exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
     for each in (*module.functions, *module.global_variables):
         kept = each.name in exported or each.name.startswith(("llvm.", "__omp_lsp_cpu_"))
         if not kept and not each.is_declaration:

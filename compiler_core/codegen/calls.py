@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from compiler_core.codegen import requests
+from compiler_core.codegen.abi import DEVICE_COUNT
 from compiler_core.codegen.frame import Frame, Handlers, Place, Workers, located
+from compiler_core.codegen.products import Request
 from compiler_core.codegen.scalars import C_MATHS, call_maths
 from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.unit import Unit
 from compiler_core.codegen.writer import Operand, Writer, i32, struct_of
-from compiler_core.ir import Op, Unsupported
+from compiler_core.ir import Op, Unsupported, names
 from compiler_core.ir.types import Box, Float, Integer, Logical
+from compiler_core.spec.services import PREFIX, SERVICES
 
 HANDLERS = Handlers()
 
@@ -18,6 +23,17 @@ def _max_threads(out: Writer, place: Place) -> Operand:
     return out.select(out.compare("eq", place.level, 0), place.thread_limit, 1)
 
 
+CONSTANT_ROUTINES = {
+    "omp_get_num_devices": DEVICE_COUNT,
+    "omp_get_initial_device": DEVICE_COUNT,
+    **{f"omp_get_{name}": 0 for name in ("cancellation", "proc_bind", "max_task_priority", "num_places")},
+}
+"""Those that give the same on the host and the device."""
+_CONSTANTS = {
+    **CONSTANT_ROUTINES,
+    **{f"omp_get_{name}": 1 for name in ("max_active_levels", "supported_active_levels", "dynamic")},
+    **dict.fromkeys(("omp_get_nested", "omp_is_initial_device", "omp_get_device_num"), 0),
+}
 _ROUTINES: dict[str, Callable[[Writer, Place], Operand]] = {
     "omp_get_team_num": lambda _, place: place.team,
     "omp_get_num_teams": lambda _, place: place.teams,
@@ -30,39 +46,47 @@ _ROUTINES: dict[str, Callable[[Writer, Place], Operand]] = {
     "omp_get_active_level": lambda _, place: place.active_level,
     "omp_in_parallel": lambda _, place: place.active_level,
     "omp_get_num_procs": lambda out, _: out.call("i32", "__omp_lsp_thread_count"),
-    "omp_get_max_active_levels": lambda *_: i32(1),
-    "omp_get_supported_active_levels": lambda *_: i32(1),
-    "omp_get_dynamic": lambda *_: i32(1),
-    "omp_get_nested": lambda *_: i32(0),
-    "omp_get_cancellation": lambda *_: i32(0),
-    "omp_is_initial_device": lambda *_: i32(0),
 }
+INLINE_ROUTINES = frozenset({*_CONSTANTS, *_ROUTINES})
 
 
 @HANDLERS.of("fir.call")
 def _call(frame: Frame, op: Op) -> list[Operand]:
     if "opaque" in op.attributes:
         raise Unsupported(op.loc, f"{op.attributes['opaque']} cannot run on a device")
-    callee = frame.unit.module.symbols[op.attributes["callee"]]
-    result = _call_defined(frame, op, callee) if callee.regions else _call_external(frame, op)
+    name, callee = op.attributes["callee"], frame.unit.module.symbols[op.attributes["callee"]]
+    if callee.regions:
+        result = _call_defined(frame, op, callee)
+    elif name in INLINE_ROUTINES and op.results and isinstance(op.result.type, Integer | Logical):
+        value = i32(_CONSTANTS[name]) if name in _CONSTANTS else _ROUTINES[name](frame.out, frame.place)
+        result = as_result(frame, op, value)
+    elif name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES:
+        request = Request(frame.unit.position(op.loc), name.removeprefix(PREFIX))
+        result = requests.ask(frame, request, [frame[each] for each in op.uses()])
+    else:
+        result = call_external(frame, op)
     return [result] if op.results else []
 
 
-def _returns(frame: Frame, op: Op) -> str:
+def as_result(frame: Frame, op: Op, value: Operand) -> Operand:
+    if isinstance(op.result.type, Logical):
+        return frame.out.resize(frame.out.compare("ne", value, 0), frame.result_type(op), "zext")
+    return frame.out.resize(value, frame.result_type(op))
+
+
+def result_type(frame: Frame, op: Op) -> str:
     return frame.result_type(op) if op.results else "void"
 
 
-def _call_external(frame: Frame, op: Op) -> Operand:
+def call_external(frame: Frame, op: Op) -> Operand:
     out, name = frame.out, op.attributes["callee"]
     type_ = op.result.type if op.results else None
-    if name in _ROUTINES and isinstance(type_, Integer | Logical):
-        return out.resize(_ROUTINES[name](out, frame.place), frame.result_type(op))
     arguments = [out.spill(frame[each]) if isinstance(each.type, Box) else frame[each] for each in op.uses()]
     if isinstance(type_, Float) and all(each.type == type_ for each in op.uses()):
         function = name.removesuffix("f") if type_.bits == 32 else name
         if function in C_MATHS:
             return call_maths(frame, function, type_, *arguments)
-    return out.call(_returns(frame, op), name, *arguments)
+    return out.call(result_type(frame, op), name, *arguments)
 
 
 def _call_defined(frame: Frame, op: Op, callee: Op) -> Operand:
@@ -76,32 +100,51 @@ def _call_defined(frame: Frame, op: Op, callee: Op) -> Operand:
             _define(frame, callee, symbol, workers)
             workers.calling.remove(name)
     else:
-        # The suffix keeps a `bind(c)` name apart from the runtime's and the maths library's.
-        symbol = f"{name}.device"
-        if unit.claim(symbol):
-            unit.pending.append(lambda: _define(frame, callee, symbol, None))
+        symbol = _for_any_thread(frame, callee)
     arguments = frame.out.pack(frame.place), *(frame[each] for each in op.uses())
-    return frame.out.call(_returns(frame, op), symbol, *arguments)
+    return frame.out.call(result_type(frame, op), symbol, *arguments)
+
+
+def _for_any_thread(frame: Frame, function: Op) -> str:
+    # The suffix keeps a `bind(c)` name apart from the runtime's and the maths library's.
+    symbol = f"{function.attributes['symbol']}.device"
+    if frame.unit.claim(symbol):
+        frame.unit.pending.append(lambda: _define(frame, function, symbol, None))
+    return symbol
+
+
+def address_of(frame: Frame, function: Op) -> Operand:
+    name = function.attributes["symbol"]
+    if not function.regions:
+        raise Unsupported(None, f"the address of `{name}` cannot be taken, since its source was not found")
+    return Operand(
+        "ptr", names.symbol(name if frame.unit.target.is_host else _for_any_thread(frame, function))
+    )
+
+
+def return_type(unit: Unit, function: Op) -> str:
+    return unit.layout.llvm(function.attributes["returns"]) if "returns" in function.attributes else "void"
 
 
 def _define(caller: Frame, function: Op, symbol: str, workers: Workers | None) -> None:
-    unit, returned = caller.unit, function.attributes.get("returns")
-    with located(function):
-        returns = unit.layout.llvm(returned) if returned else "void"
-        with unit.function(symbol, returns) as out:
-            packed = out.parameter(struct_of(["i32"] * len(Place._fields)), "place")
-            place = Place(
-                *(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(Place._fields))
-            )
-            frame = caller.nested(out, Sharing(function, unit.module, unit.calls), place)
-            frame.workers = workers
-            frame.returned = out.slot(returns, "result") if returned else None
-            parameters = [
-                out.parameter(unit.layout.llvm(each.type), each.hint) for each in function.arguments
-            ]
-            frame.region(function.body, *parameters)
-            frame.finish()
-            out.do(f"ret {out.load(returns, frame.returned) if frame.returned else 'void'}")
+    unit = caller.unit
+    with located(function), unit.function(symbol, return_type(unit, function)) as out:
+        packed = out.parameter(struct_of(["i32"] * len(Place._fields)), "place")
+        place = Place(*(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(Place._fields)))
+        frame = caller.nested(out, Sharing(function, unit.module, unit.calls), place)
+        frame.workers = workers
+        body(frame, function)
+
+
+def body(frame: Frame, function: Op) -> None:
+    out, returns = frame.out, return_type(frame.unit, function)
+    frame.returned = out.slot(returns, "result") if returns != "void" else None
+    frame.region(
+        function.body,
+        *[out.parameter(frame.layout.llvm(each.type), each.hint) for each in function.arguments],
+    )
+    frame.finish()
+    out.do(f"ret {out.load(returns, frame.returned) if frame.returned else 'void'}")
 
 
 @HANDLERS.of("func.return")

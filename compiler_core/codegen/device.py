@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from compiler_core.codegen import arrays, atomics, calls, control, loops, memory, parallel, scalars
+from compiler_core.codegen import (
+    arrays,
+    atomics,
+    calls,
+    control,
+    entries,
+    loops,
+    memory,
+    parallel,
+    requests,
+    scalars,
+)
+from compiler_core.codegen.abi import MAILBOX_SYMBOL
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.frame import Frame, Place, Workers, located
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.targets import MAX_THREADS, TARGETS
-from compiler_core.codegen.unit import Unit
-from compiler_core.codegen.writer import NULL, Operand, Writer, i32, struct_of
-from compiler_core.ir import Binding, Module, Op, Unsupported, Value
+from compiler_core.codegen.unit import Naming, Unit
+from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32
+from compiler_core.ir import Binding, Module, Op, Unsupported
 from compiler_core.ir.names import symbol
 from compiler_core.ir.types import I64, Box, pointee
 from compiler_core.results import Mode
@@ -22,27 +34,40 @@ __all__ = ["DeviceCode", "emit_device"]
 
 _HANDLERS = {
     name: handler
-    for part in (scalars, memory, arrays, control, calls, atomics, loops, parallel)
+    for part in (scalars, memory, arrays, control, calls, atomics, loops, parallel, entries, requests)
     for name, handler in part.HANDLERS.items()
 }
+_THREADS_IF_UNKNOWN = 16
 _EXECUTION_MODES = {"generic": 1, "spmd": 2}
 
 
-def emit_device(module: Module, arch: str, names: Mapping[Op, str]) -> DeviceCode:
-    """`names` gives the kernel symbol of each `omp.target` to translate. Raises `Unsupported`."""
-    unit = Unit(module, TARGETS[parse_arch(arch).family])
-    maps = {op.result: op for op in module.walk() if op.name == "omp.map.info"}
-    kernels = []
-    for target, name in names.items():
+def emit_device(
+    module: Module, arch: str, kernels: Iterable[Op], naming: Naming, whole: bool = False
+) -> DeviceCode:
+    """Raises `Unsupported`. A `whole` program has even the `declare target` variables that no kernel uses."""
+    unit, emitted = Unit(module, TARGETS[parse_arch(arch).family], naming), []
+    for target in kernels:
         with located(target):
-            kernels.append(_kernel(unit, target, name, maps))
-    text = unit.text()
-    return DeviceCode(text, arch, tuple(kernels), tuple(unit.exported))
+            emitted.append(_kernel(unit, target, unit.name_of(target)))
+    for op in module.symbols.values() if whole else ():
+        if op.name == "fir.global" and "declare_target" in op.attributes:
+            memory.define_global(Frame.outside_functions(unit, _HANDLERS, op), op)
+    _define_mailbox(unit)
+    return DeviceCode(unit.text(), arch, tuple(emitted), tuple(unit.exported), tuple(unit.requests))
 
 
-def _kernel(unit: Unit, target: Op, name: str, maps: Mapping[Value, Op]) -> KernelCode:
-    entries = _entries(target, maps)
-    copies = [entry.inner for entry, info in entries if _is_copied(info)]
+def _define_mailbox(unit: Unit) -> None:
+    unit.finish_functions()
+    if unit.requests:
+        unit.define_global(MAILBOX_SYMBOL, "protected", NULL)
+        unit.exported[MAILBOX_SYMBOL] = 8
+        with unit.function("__omp_lsp_find_mailbox", "ptr", "dso_local") as out:
+            out.do(f"ret {out.load('ptr', unit.global_address(MAILBOX_SYMBOL))}")
+
+
+def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
+    passed = entries.parameters(unit, target)
+    copies = [entry.inner for entry, info in passed if entries.is_copied(info)]
     sharing = Sharing(target, unit.module, unit.calls, copies)
     has_teams = any(op.name == "omp.teams" for op in target.body.ops())
     if has_teams and sharing.shared_atomic_read:
@@ -62,7 +87,7 @@ def _kernel(unit: Unit, target: Op, name: str, maps: Mapping[Value, Op]) -> Kern
         frame = Frame(unit, out, _HANDLERS, sharing, _initial_place(out, execution, has_teams))
         frame.in_kernel, frame.spmd_region = True, spmd_region
         frame.workers = None if spmd_region else workers
-        arguments = [_receive(frame, entry, info) for entry, info in entries]
+        arguments = [receive(frame, entry, info) for entry, info in passed]
         # Without `teams` there is one team, however many were launched.
         team = i32(0) if has_teams else out.call("i32", "__omp_lsp_team_id")
         with out.when(out.compare("eq", team, 0), "region"), privatized(frame, target):
@@ -74,20 +99,20 @@ def _kernel(unit: Unit, target: Op, name: str, maps: Mapping[Value, Op]) -> Kern
         out.do("ret void")
     unit.define_global(environment, "internal", _environment(execution, _dispatcher(unit, workers)), True)
     mode = target.attributes.get("mode", execution)
-    return KernelCode(name, mode, execution, (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments))
+    return KernelCode(
+        name,
+        mode,
+        execution,
+        (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments),
+        _threads_wanted(unit, target),
+    )
 
 
-def _entries(target: Op, maps: Mapping[Value, Op]) -> list[tuple[Binding, Op]]:
-    """The mapped variables that are kernel arguments, each with its `omp.map.info`."""
-    entries = [
-        (each, maps[each.outer]) for each in (*target.bound("map_entries"), *target.bound("has_device_addr"))
-    ]
-    members = {member for _, info in entries for member in info.operands.get("members", ())}
-    return [(entry, info) for entry, info in entries if entry.outer not in members]
-
-
-def _is_copied(info: Op) -> bool:
-    return bool(info.attributes["capture"] == "ByCopy")
+def _threads_wanted(unit: Unit, target: Op) -> int | None:
+    ops = [*target.walk(), *(op for call in target.walk() for op in unit.calls.reached_ops(call))]
+    clauses = [op.operands.get("num_threads") for op in ops if op.name == "omp.parallel"]
+    wanted = (int(each[0].constant or _THREADS_IF_UNKNOWN) if each else 0 for each in clauses)
+    return max(wanted, default=None)
 
 
 def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> Place:
@@ -104,11 +129,11 @@ def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> Place:
     return Place(team, teams, thread_limit=limit)
 
 
-def _receive(frame: Frame, entry: Binding, info: Op) -> Argument:
+def receive(frame: Frame, entry: Binding, info: Op) -> Argument:
     name, held = info.attributes.get("name") or entry.inner.hint, pointee(entry.inner.type)
     if isinstance(entry.inner.type, Box):
         raise Unsupported(info.loc, f"the descriptor of {name} must be mapped by its address")
-    if not _is_copied(info):
+    if not entries.is_copied(info):
         address = frame.out.parameter("ptr", name)
         argument = Argument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
     elif frame.layout.size(held) <= 8:
@@ -142,8 +167,4 @@ def _environment(execution: Mode, dispatcher: Operand) -> Operand:
     """LLVM's `KernelEnvironmentTy`, and after it our dispatcher."""
     flags = (Operand("i8", str(flag)) for flag in (int(dispatcher != NULL), 0, _EXECUTION_MODES[execution]))
     limits = map(i32, (1, MAX_THREADS, 0, 0, 0, 0))
-    return _constant_struct(_constant_struct(*flags, *limits), NULL, NULL, dispatcher)
-
-
-def _constant_struct(*fields: Operand) -> Operand:
-    return Operand(struct_of([field.type for field in fields]), struct_of([str(field) for field in fields]))
+    return constant_struct(constant_struct(*flags, *limits), NULL, NULL, dispatcher)

@@ -80,6 +80,11 @@ class Frame:
         self._heap_slots: list[Operand] = []
         self._exit = out.label("exit")
 
+    @classmethod
+    def outside_functions(cls, unit: Unit, handlers: Mapping[str, Handler], op: Op) -> Frame:
+        """For what writes no instruction of its own, such as a global."""
+        return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit.module, unit.calls), Place())
+
     def nested(self, out: Writer, sharing: Sharing, place: Place | None = None) -> Frame:
         return Frame(self.unit, out, self.handlers, sharing, place or Place())
 
@@ -106,7 +111,8 @@ class Frame:
     def translate(self, op: Op) -> None:
         with located(op):
             if op.name not in self.handlers:
-                raise Unsupported(op.loc, f"{op.name} cannot run on a device")
+                side = "the host" if self.unit.target.is_host else "a device"
+                raise Unsupported(op.loc, f"{op.name} cannot run on {side}")
             translated = self.handlers[op.name](self, op)
         if translated is not None:
             results = translated if isinstance(translated, list) else [translated]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import cast
 
+from compiler_core.codegen import calls
 from compiler_core.codegen.frame import Frame, Handlers, located
 from compiler_core.codegen.scalars import flat_position
 from compiler_core.codegen.writer import Operand, i1, i32, i64
@@ -59,7 +60,7 @@ def _store(frame: Frame, op: Op) -> None:
         frame.out.call("void", "llvm.memset.p0.i64", address, Operand("i8", "0"), i64(size), i1(False))
     elif large and previous and previous.name == "fir.load" and previous.result is stored:
         source = frame.operand(previous, "address")
-        frame.out.call("void", "llvm.memmove.p0.p0.i64", address, source, i64(size), i1(False))
+        frame.out.copy(address, source, i64(size))
     else:
         frame.out.store(frame[stored], address)
 
@@ -75,19 +76,31 @@ def _field(frame: Frame, op: Op) -> Operand:
 
 @HANDLERS.of("fir.address_of")
 def _address_of(frame: Frame, op: Op) -> Operand:
-    unit, name = frame.unit, op.attributes["symbol"]
-    definition = unit.module.symbols[name]
+    definition = frame.unit.module.symbols[op.attributes["symbol"]]
     if definition.name != "fir.global":
-        raise Unsupported(op.loc, "the address of a procedure cannot be taken on a device")
-    if not definition.regions and "elements" not in definition.attributes:
-        raise Unsupported(op.loc, f"{op.result.hint or name} is not defined on the device")
-    if unit.claim(name):
-        constant = "constant" in definition.attributes
-        with located(definition):
-            initial = _initial_value(frame, definition)
-        unit.define_global(name, "internal" if constant else "protected", initial, constant)
-        if not constant:
-            unit.exported.append(name)
+        return calls.address_of(frame, definition)
+    if not (is_defined(definition) or frame.unit.target.is_host):
+        raise Unsupported(op.loc, f"{op.result.hint or op.attributes['symbol']} is not defined on the device")
+    return define_global(frame, definition)
+
+
+def is_defined(definition: Op) -> bool:
+    return bool(definition.regions) or "elements" in definition.attributes
+
+
+def define_global(frame: Frame, definition: Op) -> Operand:
+    unit, name, constant = frame.unit, definition.attributes["symbol"], "constant" in definition.attributes
+    if not unit.claim(name):
+        return unit.global_address(name)
+    if not is_defined(definition):
+        unit.declare_global(name)
+        return unit.global_address(name)
+    is_exported = "declare_target" in definition.attributes if unit.target.is_host else not constant
+    with located(definition):
+        initial = _initial_value(frame, definition)
+        unit.define_global(name, "protected" if is_exported else "internal", initial, constant)
+        if is_exported:
+            unit.exported[name] = frame.layout.size(definition.attributes["type"])
     return unit.global_address(name)
 
 

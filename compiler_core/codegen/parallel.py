@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from compiler_core.codegen.frame import Frame, Handlers, Place, Translation, Workers
 from compiler_core.codegen.layout import aligned
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.sharing import needed_values
 from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
-from compiler_core.ir import Op, Unsupported, Value
+from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
 
 HANDLERS = Handlers()
@@ -23,12 +25,6 @@ def _inline(frame: Frame, op: Op) -> None:
 @HANDLERS.of("omp.taskwait", "omp.taskyield")
 def _no_tasks_are_pending(frame: Frame, op: Op) -> None:
     pass
-
-
-@HANDLERS.of("omp.target")
-def _nested_target(frame: Frame, op: Op) -> None:
-    what = "reverse offload" if "ancestor" in op.attributes else "a target region inside another"
-    raise Unsupported(op.loc, f"{what} cannot be built for a device")
 
 
 @HANDLERS.of("omp.parallel")
@@ -70,16 +66,15 @@ def _run_region(frame: Frame, op: Op, place: Place) -> None:
     frame.place, frame.parallel = outer
 
 
-def _captured(frame: Frame, op: Op) -> dict[Value, Translation]:
+def captured_by(frame: Frame, op: Op) -> dict[Value, Translation]:
     needed = (value for inner in op.walk() for value in needed_values(inner, frame.unit.module))
     return {value: frame.values[value] for value in needed if value in frame.values}
 
 
 def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     """Outlines the region for the workers, and passes the values that it uses through team memory."""
-    unit, captured = frame.unit, _captured(frame, op)
-    flat = [each for value in (*captured.values(), frame.place) for each in _flattened(value)]
-    passed = list(dict.fromkeys(each for each in flat if not each.is_constant))
+    unit, captured = frame.unit, captured_by(frame, op)
+    passed = variable_parts([*captured.values(), frame.place])
     layout = struct_of([each.type for each in passed])
     sizes = {
         frame.values[value]: unit.layout.size(value.type)
@@ -93,13 +88,11 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     with unit.function(name) as out:
         thread, threads = out.parameter("i32", "thread"), out.parameter("i32", "threads")
         message = out.load(layout, mailbox(out))
-        received = {
-            each: out.extract(message, each.type, at, hint=each.text[1:]) for at, each in enumerate(passed)
-        }
+        received = unpacked(out, message, passed)
         outer = Place(*(received.get(each, each) for each in frame.place))._replace(forked=i32(1))
         inner = frame.nested(out, frame.sharing)
         inner.in_kernel = frame.in_kernel
-        inner.values = {value: _substituted(each, received) for value, each in captured.items()}
+        inner.values = substituted(captured, received)
         _run_region(inner, op, _entered(out, outer, thread, threads))
         out.do("ret void")
     frame.out.store(frame.out.pack(passed), mailbox(frame.out))
@@ -108,14 +101,24 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     frame.out.call("void", "__omp_lsp_fork", *region, _requested(frame, op), i1(waits))
 
 
-def _flattened(value: Translation) -> tuple[Operand, ...]:
-    return (value,) if isinstance(value, Operand) else value
+def variable_parts(values: Iterable[Translation]) -> list[Operand]:
+    flat = (each for value in values for each in ((value,) if isinstance(value, Operand) else value))
+    return list(dict.fromkeys(each for each in flat if not each.is_constant))
 
 
-def _substituted(value: Translation, received: dict[Operand, Operand]) -> Translation:
-    if isinstance(value, Operand):
-        return received.get(value, value)
-    return tuple(received.get(each, each) for each in value)
+def unpacked(out: Writer, message: Operand, passed: list[Operand]) -> dict[Operand, Operand]:
+    return {each: out.extract(message, each.type, at, hint=each.text[1:]) for at, each in enumerate(passed)}
+
+
+def substituted(
+    values: dict[Value, Translation], received: dict[Operand, Operand]
+) -> dict[Value, Translation]:
+    return {
+        key: received.get(value, value)
+        if isinstance(value, Operand)
+        else tuple(received.get(each, each) for each in value)
+        for key, value in values.items()
+    }
 
 
 @HANDLERS.of("omp.barrier")

@@ -40,7 +40,9 @@ def privatized(frame: Frame, op: Op) -> Iterator[None]:
         frame.values[binding.inner] = frame[binding.outer]
     yield
     for binding in op.bound("reduction"):
-        if op.name in AMONG_THREADS:
+        if op.name in AMONG_THREADS and frame.unit.target.is_host:
+            _merge(frame, binding, frame[binding.inner], atomic=True)
+        elif op.name in AMONG_THREADS:
             _reduce_among_threads(frame, binding)
         elif op.name == "omp.teams":
             with frame.out.when(_leads_team(frame), "reduce.teams"):

@@ -4,9 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from compiler_core.results import Mode
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    """From 1."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A place where a kernel waits for the host."""
+
+    position: Position
+    name: str
+    """Of a service or, if there are `maps`, of a reverse-offload region."""
+    maps: tuple[tuple[str, int], ...] | None = None
+    """Each entry's name and map type."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +47,8 @@ class KernelCode:
     """How it runs. A generic launch gives one warp of each team to the main thread."""
     arguments: tuple[Argument, ...]
     """In order, starting with `dyn_ptr`, which may be null."""
+    threads_wanted: int | None = None
+    """The largest `num_threads`, 0 if no parallel region has one, and None if there is no such region."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +59,25 @@ class DeviceCode:
     kernels: tuple[KernelCode, ...]
     variables: tuple[str, ...]
     """The symbols of the globals that the host may read and write."""
+    requests: tuple[Request, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class HostCode:
+    llvm: str
+    """Before the runtime is linked in."""
+    regions: tuple[str, ...]
+    """The symbols of the host's versions of target regions."""
+    variables: tuple[tuple[str, int], ...]
+    """The symbols and sizes of the `declare target` variables."""
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    host: HostCode
+    device: DeviceCode
+    shares_memory: bool
+    """It requires `unified_shared_memory`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,18 +30,29 @@ class CallGraph:
         self._direct: dict[str, tuple[set[str], set[str]]] = {}
         self._reached: dict[str, set[str]] = {}
 
+    def _functions(self, start: str) -> list[str]:
+        found = {start: None}
+        pending = [start]
+        while pending:
+            new = [each for each in self._summary(pending.pop())[1] if each not in found]
+            found.update(dict.fromkeys(new))
+            pending += new
+        return list(found)
+
     def reaches(self, call: Op) -> set[str]:
         """The names of the operations that a call may run."""
         start = call.attributes["callee"]
         if start not in self._reached:
-            names, seen, pending = set[str](), {start}, [start]
-            while pending:
-                own, callees = self._summary(pending.pop())
-                names |= own
-                pending += callees - seen
-                seen |= callees
-            self._reached[start] = names
+            self._reached[start] = {
+                name for each in self._functions(start) for name in self._summary(each)[0]
+            }
         return self._reached[start]
+
+    def reached_ops(self, op: Op) -> Iterator[Op]:
+        """Those of the functions that a call may run, if any of them opens a parallel region."""
+        if op.name == "fir.call" and self.forks(op):
+            for function in self._functions(op.attributes["callee"]):
+                yield from self._module.symbols[function].walk()
 
     def _summary(self, function: str) -> tuple[set[str], set[str]]:
         if function not in self._direct:
@@ -180,6 +191,8 @@ class Sharing:
 
     def _visit(self, op: Op, owner: Op, depth: int) -> None:
         self._record_uses(op, depth + self._calls.forks(op))
+        if op.name == "omp.target":
+            return  # Its region is a function of its own.
         if op.name == "fir.alloca":
             self._declare(op.result, owner, depth)
         elif op.name != "fir.load":
@@ -221,4 +234,4 @@ class Sharing:
                     variable.used = True
                     variable.atomic |= atomic
                     variable.reduced |= value in reduced
-                    variable.stored |= op.name in ("fir.store", "fir.call", "omp.atomic.read")
+                    variable.stored |= op.name in ("fir.store", "fir.call", "omp.atomic.read", "omp.map.info")

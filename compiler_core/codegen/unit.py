@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from compiler_core.codegen.layout import Layout, aligned
+from compiler_core.codegen.products import Position, Request
 from compiler_core.codegen.sharing import CallGraph
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
-from compiler_core.codegen.writer import Operand, Writer, i64
-from compiler_core.ir import Module
-from compiler_core.ir.names import Names, symbol
+from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
+from compiler_core.ir import Module, Op
+from compiler_core.ir.names import Names, quote, symbol
+from compiler_core.pft.location import Loc
+
+
+@dataclass(frozen=True, slots=True)
+class Naming:
+    regions: Mapping[Op, str]
+    """The symbol of each `omp.target`."""
+    position: Callable[[Loc], Position]
 
 
 class Unit:
-    def __init__(self, module: Module, target: Target) -> None:
+    def __init__(self, module: Module, target: Target, naming: Naming) -> None:
+        self._naming = naming
         self.module = module
         self.target = target
         self.layout = Layout(target)
         self.calls = CallGraph(module)
-        self.exported: list[str] = []
+        self.maps = {op.result: op for op in module.walk() if op.name.startswith("omp.map.")}
+        self.exported: dict[str, int] = {}
+        """The variables that the host and the device exchange, with their sizes."""
+        self.regions: list[str] = []
+        self.requests: list[Request] = []
+        self._constants: dict[Operand, Operand] = {}
         self.pending: list[Callable[[], None]] = []
         """Functions that are called but not yet written."""
         self._names = Names()
@@ -30,11 +46,16 @@ class Unit:
         self._team_bytes = 0
         self._scratch: dict[int, Callable[[Writer], Operand]] = {}
 
-    def text(self) -> str:
+    def finish_functions(self) -> None:
         while self.pending:
             self.pending.pop(0)()
+
+    def text(self) -> str:
+        self.finish_functions()
         if self.target.triple:
             head = f'target triple = "{self.target.triple}"'
+        elif self.target.is_host:
+            head = "; The host's side"
         else:
             head = f"@{TEAM_BYTES_SYMBOL} = constant i64 {self._team_bytes}"
         declarations = [text for name, text in self._callees.items() if name not in self._functions]
@@ -52,15 +73,50 @@ class Unit:
 
     @contextmanager
     def function(self, name: str, returns: str = "void", linkage: str = "internal") -> Iterator[Writer]:
-        writer = Writer(self._callees, self.target.stack_space)
+        writer = Writer(name, self._callees, self.target.stack_space)
         self._functions[name] = ""
         yield writer
-        self._functions[name] = writer.text(f"{linkage} {returns} {symbol(name)}")
+        attributes = "nounwind" if self.target.is_host else "convergent nounwind"
+        self._functions[name] = writer.text(f"{linkage} {returns} {symbol(name)}", attributes)
 
     def define_global(self, name: str, linkage: str, initial: Operand, constant: bool = False) -> None:
         space = f"addrspace({self.target.global_space}) " if self.target.global_space else ""
         kind = "constant" if constant else "global"
         self._globals.append(f"{symbol(name)} = {linkage} {space}{kind} {initial}, align 16")
+
+    def declare_global(self, name: str) -> None:
+        self._globals.append(f"{symbol(name)} = external global i8")
+
+    def constant(self, hint: str, value: Operand) -> Operand:
+        """The address of a constant, which equal ones share."""
+        if value not in self._constants:
+            name = self.fresh(f".{hint}")
+            self.define_global(name, "private unnamed_addr", value, constant=True)
+            self._constants[value] = self.global_address(name)
+        return self._constants[value]
+
+    def table(self, hint: str, items: Sequence[Operand]) -> Operand:
+        if not items:
+            return NULL
+        return self.constant(
+            hint, Operand(f"[{len(items)} x {items[0].type}]", f"[{', '.join(map(str, items))}]")
+        )
+
+    def string(self, text: str) -> Operand:
+        data = text.encode("utf-8", "surrogateescape") + b"\0"
+        return self.constant("text", Operand(f"[{len(data)} x i8]", "c" + quote(data)))
+
+    def name_of(self, target: Op) -> str:
+        return self._naming.regions[target]
+
+    def position(self, loc: Loc | None) -> Position:
+        return self._naming.position(loc) if loc else Position("unknown", 0)
+
+    def ident(self, loc: Loc | None) -> Operand:
+        """LLVM's `ident_t`, by which the runtime knows where it is called."""
+        at = self.position(loc)
+        source = self.string(f";{at.file};unknown;{at.line};0;;")
+        return self.constant("ident", constant_struct(i32(0), i32(2), i32(0), i32(0), source))
 
     def global_address(self, name: str) -> Operand:
         return _generic(name, self.target.global_space)

@@ -45,11 +45,16 @@ def struct_of(types: Sequence[str]) -> str:
     return f"{{ {', '.join(types)} }}"
 
 
+def constant_struct(*fields: Operand) -> Operand:
+    return Operand(struct_of([field.type for field in fields]), struct_of([str(field) for field in fields]))
+
+
 _IDENTITIES = {"add": "0", "sub": "0", "mul": "1", "udiv": "1", "sdiv": "1"}
 
 
 class Writer:
-    def __init__(self, callees: dict[str, str], stack_space: int) -> None:
+    def __init__(self, name: str, callees: dict[str, str], stack_space: int) -> None:
+        self.name = name
         self._callees = callees
         self._stack_space = stack_space
         self._names = Names()
@@ -58,10 +63,10 @@ class Writer:
         self._lines: list[str] = []
         self._block = self.label("entry")
 
-    def text(self, head: str) -> str:
+    def text(self, head: str, attributes: str) -> str:
         """The definition. `head` is what precedes the parameters."""
         parameters = ", ".join(map(str, self._parameters))
-        lines = f"define {head}({parameters}) convergent nounwind {{", "entry:", *self._prologue, *self._lines
+        lines = f"define {head}({parameters}) {attributes} {{", "entry:", *self._prologue, *self._lines
         return "\n".join(lines) + "\n}\n"
 
     def parameter(self, type_: str, hint: str) -> Operand:
@@ -156,6 +161,16 @@ class Writer:
         slot = self.slot(f"{value.type}, align 16")
         self.store(value, slot)
         return slot
+
+    def array(self, words: Sequence[Operand], hint: str = "words") -> Operand:
+        """These values of eight bytes each, on the stack."""
+        slot = self.slot(f"[{len(words)} x i64]", hint)
+        for at, word in enumerate(words):
+            self.store(word, self.offset("i64", slot, i32(at)))
+        return slot
+
+    def copy(self, destination: Operand, source: Operand, size: Operand) -> None:
+        self.call("void", "llvm.memmove.p0.p0.i64", destination, source, size, i1(False))
 
     @contextmanager
     def stack_scope(self) -> Iterator[None]:

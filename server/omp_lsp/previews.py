@@ -6,8 +6,8 @@ from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
 from compiler_core.results import Side, Stage
 
-HOST_STAGES: tuple[Stage, ...] = ("pft", "mlir")
-NO_HOST_STAGE = "the host side has only the stages pft and mlir"
+HOST_STAGES: tuple[Stage, ...] = ("pft", "mlir", "llvm")
+NO_HOST_STAGE = "the host side has only the stages pft, mlir and llvm"
 
 
 def preview(
@@ -24,5 +24,7 @@ def preview(
         return analysis.pft(path, line)
     if stage == "mlir":
         return analysis.mlir(path, side, line, locations)
+    if side == "host":
+        return analysis.host_code(path, line).llvm
     code = analysis.device_code(path, line, arch)
     return code.llvm if stage == "llvm" else code

@@ -265,7 +265,7 @@ CASES = {
     ),
     "maths": Case(
         f"real(8) :: x, y({len(MATHS)})\nreal :: z({len(MATHS)})\n"
-f"!$omp target\n{MATHS_CALLS}\n!$omp end target",
+        f"!$omp target\n{MATHS_CALLS}\n!$omp end target",
         {"x": 0.625},
         {variable: [getattr(math, name)(0.625) for name in MATHS] for variable in "yz"},
         "generic",

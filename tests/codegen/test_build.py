@@ -26,7 +26,8 @@ SUM = Case(
     end do
     """
 )
-EXTERNAL = Case("external elsewhere\n!$omp target\ncall elsewhere()\n!$omp end target")
+CALL = "\n!$omp target\ncall elsewhere()\n!$omp end target"
+EXTERNAL = Case("interface\nsubroutine elsewhere() bind(c)\nend\nend interface" + CALL)
 
 
 def test_the_unlinked_form_is_valid_and_follows_the_offload_abi(tmp_path):
@@ -103,9 +104,14 @@ def test_without_cuda_tools_there_is_ptx_and_advice(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("arch", ["sm_80", "gfx90a", "cpu"])
-def test_an_undefined_procedure_is_unresolved(arch, tmp_path):
+def test_a_c_procedure_is_unresolved(arch, tmp_path):
     (name,) = compile_device(EXTERNAL.device_code(tmp_path, arch)).unresolved
     assert "elsewhere" in name
+
+
+def test_a_fortran_procedure_without_source_is_refused(tmp_path):
+    with pytest.raises(Refusal, match=r"kernel\.f90:9: the source of `elsewhere` was not found"):
+        Case("external elsewhere" + CALL).device_code(tmp_path, "sm_80")
 
 
 def test_the_cpu_device_refuses_what_it_cannot_run(tmp_path):

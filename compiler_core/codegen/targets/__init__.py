@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compiler_core.codegen.arch import Family
 from compiler_core.ir.types import Float, Integer, Type
@@ -23,6 +23,7 @@ class Target:
     maths_names: dict[int, str]
     """How the maths library spells a C function, by the width of its reals."""
     missing_types: frozenset[Type]
+    is_host: bool = False
 
     @property
     def max_warps(self) -> int:
@@ -76,3 +77,4 @@ TARGETS: dict[Family, Target] = {
         missing_types=frozenset() if _IS_X86 else frozenset({Float(80)}),
     ),
 }
+HOST = replace(TARGETS["cpu"], is_host=True)

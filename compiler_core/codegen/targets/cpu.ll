@@ -5,22 +5,13 @@
 ; the team's state, memory and barrier, and the warp's barrier and its one word a lane for shuffles.
 %thread = type { i32, i32, i32, i32, i32, i32, ptr, ptr, ptr, ptr, ptr }
 
-; Room for a pthread mutex and a condition, then the threads waiting and the round.
-%barrier = type { [16 x i64], [16 x i64], i32, i32 }
-
 @key = internal global i64 0
 
 declare i32 @pthread_key_create(ptr, ptr)
 declare i32 @pthread_key_delete(i64)
 declare i32 @pthread_setspecific(i64, ptr)
 declare ptr @pthread_getspecific(i64)
-declare i32 @pthread_mutex_init(ptr, ptr)
-declare i32 @pthread_mutex_lock(ptr)
-declare i32 @pthread_mutex_unlock(ptr)
-declare i32 @pthread_cond_init(ptr, ptr)
-declare i32 @pthread_cond_wait(ptr, ptr)
-declare i32 @pthread_cond_broadcast(ptr)
-declare i32 @sched_yield()
+declare void @__omp_lsp_wait_at(ptr, i32)
 
 define i32 @__omp_lsp_cpu_open() {
   %status = call i32 @pthread_key_create(ptr @key, ptr null)
@@ -36,14 +27,6 @@ define i32 @__omp_lsp_cpu_close() {
 define i32 @__omp_lsp_cpu_enter(ptr %self) {
   %key = load i64, ptr @key
   %status = call i32 @pthread_setspecific(i64 %key, ptr %self)
-  ret i32 %status
-}
-
-define i32 @__omp_lsp_cpu_prepare_barrier(ptr %barrier) {
-  %condition = getelementptr %barrier, ptr %barrier, i32 0, i32 1
-  %first = call i32 @pthread_mutex_init(ptr %barrier, ptr null)
-  %second = call i32 @pthread_cond_init(ptr %condition, ptr null)
-  %status = or i32 %first, %second
   ret i32 %status
 }
 
@@ -110,37 +93,9 @@ define ptr @__omp_lsp_team_memory() alwaysinline {
   ret ptr %memory
 }
 
-define internal void @wait_at(ptr %barrier, i32 %count) noinline {
-entry:
-  %condition = getelementptr %barrier, ptr %barrier, i32 0, i32 1
-  %waiting.at = getelementptr %barrier, ptr %barrier, i32 0, i32 2
-  %round.at = getelementptr %barrier, ptr %barrier, i32 0, i32 3
-  call i32 @pthread_mutex_lock(ptr %barrier)
-  %round = load i32, ptr %round.at
-  %before = load i32, ptr %waiting.at
-  %waiting = add i32 %before, 1
-  store i32 %waiting, ptr %waiting.at
-  %last = icmp eq i32 %waiting, %count
-  br i1 %last, label %release, label %wait
-release:
-  %next = add i32 %round, 1
-  store i32 %next, ptr %round.at
-  store i32 0, ptr %waiting.at
-  call i32 @pthread_cond_broadcast(ptr %condition)
-  br label %done
-wait:
-  call i32 @pthread_cond_wait(ptr %condition, ptr %barrier)
-  %now = load i32, ptr %round.at
-  %same = icmp eq i32 %now, %round
-  br i1 %same, label %wait, label %done
-done:
-  call i32 @pthread_mutex_unlock(ptr %barrier)
-  ret void
-}
-
 define void @__omp_lsp_team_barrier(i32 %count) alwaysinline {
   %barrier = call ptr @pointer(i32 2)
-  call void @wait_at(ptr %barrier, i32 %count)
+  call void @__omp_lsp_wait_at(ptr %barrier, i32 %count)
   ret void
 }
 
@@ -155,18 +110,8 @@ define i32 @__omp_lsp_shuffle_down(i32 %value, i32 %delta, i32 %lanes) {
   %own = getelementptr i32, ptr %words, i32 %lane
   %other = getelementptr i32, ptr %words, i32 %source
   store i32 %value, ptr %own
-  call void @wait_at(ptr %barrier, i32 %lanes)
+  call void @__omp_lsp_wait_at(ptr %barrier, i32 %lanes)
   %received = load i32, ptr %other
-  call void @wait_at(ptr %barrier, i32 %lanes)
+  call void @__omp_lsp_wait_at(ptr %barrier, i32 %lanes)
   ret i32 %received
-}
-
-define void @__omp_lsp_pause() alwaysinline {
-  call i32 @sched_yield()
-  ret void
-}
-
-define void @__omp_lsp_fence() alwaysinline {
-  fence seq_cst
-  ret void
 }

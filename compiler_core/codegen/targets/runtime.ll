@@ -18,7 +18,8 @@ declare i32 @__omp_lsp_shuffle_down(i32 %value, i32 %delta, i32 %lanes) converge
 declare void @__omp_lsp_pause()
 declare void @__omp_lsp_fence()
 
-declare ptr @malloc(i64)
+; Memory that the host polls while the kernel runs, or null.
+declare ptr @__omp_lsp_find_mailbox()
 
 ; In generic mode the main thread is the first of the last warp, and the warps before it are workers.
 define i32 @__omp_lsp_worker_count() alwaysinline {
@@ -235,37 +236,54 @@ done:
   ret void
 }
 
-define void @__omp_lsp_lock(ptr %lock) alwaysinline convergent {
-entry:
-  br label %try
-try:
-  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
-  %won = icmp eq i32 %held, 0
-  br i1 %won, label %done, label %wait
-wait:
-  call void @__omp_lsp_pause()
-  br label %try
-done:
-  call void @__omp_lsp_fence()
-  ret void
-}
+; Whose turn it is (1 is the host's), what the kernel asks, and what the host wants done: 0 ends the call with
+; the first word as its result, 1 and 2 copy the second word's count of bytes from and to the address in the first.
+%mailbox = type { i32, i32, i32, i64, i64, [0 x i8] }
 
-define void @__omp_lsp_unlock(ptr %lock) alwaysinline convergent {
-  call void @__omp_lsp_fence()
-  store atomic i32 0, ptr %lock monotonic, align 4
-  ret void
-}
-
-; An empty array still gets an address, since a null one means "not allocated".
-define noalias ptr @__omp_lsp_allocate(i64 %bytes) {
+; The host cannot reach a thread's stack or its team's memory, so the thread copies for it while it waits.
+define i64 @__omp_lsp_call_host(i32 %request, ptr %message, i64 %bytes) noinline {
 entry:
-  %size = call i64 @llvm.umax.i64(i64 %bytes, i64 1)
-  %memory = call ptr @malloc(i64 %size)
-  %failed = icmp eq ptr %memory, null
-  br i1 %failed, label %abort, label %done
+  %mailbox = call ptr @__omp_lsp_find_mailbox()
+  %request.at = getelementptr %mailbox, ptr %mailbox, i32 0, i32 1
+  %command.at = getelementptr %mailbox, ptr %mailbox, i32 0, i32 2
+  %word.at = getelementptr %mailbox, ptr %mailbox, i32 0, i32 3
+  %count.at = getelementptr %mailbox, ptr %mailbox, i32 0, i32 4
+  %buffer = getelementptr %mailbox, ptr %mailbox, i32 0, i32 5
+  %unserved = icmp eq ptr %mailbox, null
+  br i1 %unserved, label %abort, label %post
 abort:
   call void @llvm.trap()
   unreachable
+post:
+  store volatile i32 %request, ptr %request.at
+  store volatile i64 %bytes, ptr %count.at
+  br label %copy
+copy:
+  %to = phi ptr [ %buffer, %post ], [ %next.to, %serve ]
+  %from = phi ptr [ %message, %post ], [ %next.from, %serve ]
+  %count = phi i64 [ %bytes, %post ], [ %next.count, %serve ]
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %count, i1 true)
+  fence seq_cst
+  store atomic i32 1, ptr %mailbox monotonic, align 4
+  br label %wait
+wait:
+  call void @__omp_lsp_pause()
+  %turn = load atomic i32, ptr %mailbox monotonic, align 4
+  %answered = icmp eq i32 %turn, 0
+  br i1 %answered, label %read, label %wait
+read:
+  fence seq_cst
+  %command = load volatile i32, ptr %command.at
+  %word = load volatile i64, ptr %word.at
+  %ended = icmp eq i32 %command, 0
+  br i1 %ended, label %done, label %serve
+serve:
+  %next.count = load volatile i64, ptr %count.at
+  %address = inttoptr i64 %word to ptr
+  %reads = icmp eq i32 %command, 1
+  %next.to = select i1 %reads, ptr %buffer, ptr %address
+  %next.from = select i1 %reads, ptr %address, ptr %buffer
+  br label %copy
 done:
-  ret ptr %memory
+  ret i64 %word
 }

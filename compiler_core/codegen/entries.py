@@ -1,0 +1,219 @@
+"""Turns `omp.map.info` operations into the entries that the offload runtime takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from compiler_core.codegen import abi
+from compiler_core.codegen.frame import Frame, Handlers
+from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.writer import NULL, Operand, i32, i64
+from compiler_core.ir import Binding, Op, Unsupported, Value
+from compiler_core.ir import types as t
+
+HANDLERS = Handlers()
+
+_FLAGS = {
+    "to": abi.TO,
+    "from": abi.FROM,
+    "tofrom": abi.TO | abi.FROM,
+    "always": abi.ALWAYS,
+    "delete": abi.DELETE,
+    "private": abi.PRIVATE,
+    "literal": abi.LITERAL,
+    "implicit": abi.IMPLICIT,
+    "close": abi.CLOSE,
+    "present": abi.PRESENT,
+    "ompx_hold": abi.HOLD,
+    "return_param": abi.RETURN_PARAM,
+}
+_WORD = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    info: Op
+    base: Operand
+    begin: Operand
+    size: Operand
+    flags: int
+    holder: Op | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.info.attributes.get("name", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """One dimension of a section. Its offset and stride are in bytes."""
+
+    offset: Operand
+    count: Operand
+    stride: Operand
+
+
+@HANDLERS.of("omp.map.bounds", "omp.map.info")
+def _read_by_their_construct(frame: Frame, op: Op) -> None:
+    pass
+
+
+def parameters(unit: Unit, target: Op) -> list[tuple[Binding, Op]]:
+    """The mapped variables that are a target region's arguments, each with its `omp.map.info`."""
+    bound = (*target.bound("map_entries"), *target.bound("has_device_addr"))
+    return roots(unit, bound)
+
+
+def roots(unit: Unit, bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
+    pairs = [(each, unit.maps[each.outer]) for each in bound]
+    members = {member for _, info in pairs for member in info.operands.get("members", ())}
+    return [(binding, info) for binding, info in pairs if binding.outer not in members]
+
+
+def is_copied(info: Op) -> bool:
+    return bool(info.attributes["capture"] == "ByCopy")
+
+
+def _is_descriptor(info: Op) -> bool:
+    return "var_ptr_ptr" not in info.operands and isinstance(t.pointee(info.operand("var_ptr").type), t.Box)
+
+
+def _flags(info: Op) -> int:
+    return sum({_FLAGS.get(each, 0) for each in info.attributes["flags"]})
+
+
+def _members(frame: Frame, info: Op) -> list[Op]:
+    return [frame.unit.maps[each] for each in info.operands.get("members", ())]
+
+
+def _families(frame: Frame, values: Sequence[Value]) -> Iterator[Op]:
+    infos = [frame.unit.maps[each] for each in values]
+    members = {member for info in infos for member in _members(frame, info)}
+    return (info for info in infos if info not in members)
+
+
+def for_target(frame: Frame, target: Op) -> list[Entry]:
+    entries = []
+    for _, info in parameters(frame.unit, target):
+        first, *rest = _family(frame, info)
+        # A descriptor that comes alone or with private data must not change one that is on the device.
+        if _is_descriptor(info) and (not rest or any(each.flags & abi.PRIVATE for each in rest)):
+            first = replace(first, flags=abi.PRIVATE | abi.TO)
+        entries += [replace(first, flags=first.flags | abi.TARGET_PARAM), *rest]
+    return entries
+
+
+def for_data(frame: Frame, values: Sequence[Value]) -> list[Entry]:
+    """A variable's own descriptor is left out: it is often a temporary, and each kernel is given it."""
+    families = ((info, _family(frame, info)) for info in _families(frame, values))
+    return [entry for info, family in families for entry in family[_is_descriptor(info) :]]
+
+
+def for_update(frame: Frame, values: Sequence[Value]) -> list[Entry]:
+    return [_moved(frame, frame.unit.maps[each]) for each in values]
+
+
+def for_lookup(frame: Frame, info: Op, by_value: bool) -> Entry:
+    """Asks for the device address of a variable's data, or of what a C pointer points to."""
+    if by_value:
+        base = begin = frame.out.load("ptr", frame.operand(info, "var_ptr"))
+    else:
+        entry = _plain(frame, next(iter(_members(frame, info)), info))
+        base, begin = entry.base, entry.begin
+    return Entry(info, base, begin, i64(0), abi.RETURN_PARAM)
+
+
+def _family(frame: Frame, root: Op) -> list[Entry]:
+    """The entries of one variable, its own first."""
+    if is_copied(root) or _flags(root) & abi.LITERAL:
+        word = _bits(frame, root) if is_copied(root) else frame.operand(root, "var_ptr")
+        return [Entry(root, word, word, i64(_WORD), abi.LITERAL | _flags(root) & abi.IMPLICIT)]
+    entries: list[Entry] = []
+    holders: list[tuple[tuple[int, ...], Op]] = []
+    paths = (), *root.attributes.get("member_paths", ())
+    for info, path in zip((root, *_members(frame, root)), paths, strict=True):
+        entry, is_data = _plain(frame, info), "var_ptr_ptr" in info.operands
+        around = [each for start, each in holders if path[: len(start)] == start and not is_data]
+        entries.append(replace(entry, holder=around[-1] if around else None))
+        if is_data:
+            size = i64(frame.layout.size(t.pointee(info.operand("var_ptr").type)))
+            entries.append(
+                Entry(info, frame.operand(info, "var_ptr"), entry.begin, size, abi.ATTACH | abi.ALWAYS)
+            )
+        if "partial_map" in info.attributes:
+            holders.append((path, info))
+    return entries
+
+
+def _bits(frame: Frame, info: Op) -> Operand:
+    held = t.pointee(info.operand("var_ptr").type)
+    if frame.layout.size(held) > _WORD:
+        raise Unsupported(info.loc, f"{info.attributes.get('name')} is too large to pass by value")
+    word = frame.out.spill(i64(0))
+    frame.out.copy(word, frame.operand(info, "var_ptr"), i64(frame.layout.size(held)))
+    return frame.out.load("ptr", word)
+
+
+def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
+    """The base address, the bytes of one element, and the dimensions."""
+    out, base, type_ = frame.out, frame.operand(info, "var_ptr"), info.attributes["var_type"]
+    bounds = [frame.unit.maps[each] for each in info.operands.get("bounds", ())]
+    if "var_ptr_ptr" in info.operands:
+        base, element = out.load("ptr", base), out.load("i64", out.offset("i64", base, i32(1)))
+    else:
+        unit = t.element_of(type_) if bounds else type_
+        element = i64(1 if unit == t.Char(None) and bounds else frame.layout.size(unit))
+    runs, distance = [], element
+    for op in bounds:
+        lower, upper, extent, step = (
+            frame.wide(op.operand(key)) for key in ("lower_bound", "upper_bound", "extent", "stride")
+        )
+        if "stride_in_bytes" in op.attributes:
+            distance, step = step, i64(1)
+        count = out.binary("sdiv", out.binary("add", out.binary("sub", upper, lower), step), step)
+        offset, stride = out.binary("mul", lower, distance), out.binary("mul", distance, step)
+        runs.append(_Run(offset, out.intrinsic("smax", count, 0), stride))
+        distance = out.binary("mul", distance, extent)
+    return base, element, runs
+
+
+def _plain(frame: Frame, info: Op) -> Entry:
+    """All the bytes from a section's lowest to its highest."""
+    out, (base, size, runs) = frame.out, _section(frame, info)
+    offset, is_empty = i64(0), out.compare("eq", base, NULL)
+    for run in runs:
+        reach = out.binary("mul", out.binary("sub", run.count, 1), run.stride)
+        back = out.select(out.compare("eq", run.count, 0), i64(0), out.intrinsic("smin", reach, 0))
+        offset = out.binary("add", out.binary("add", run.offset, back), offset)
+        size = out.binary("add", size, out.binary("sub", out.intrinsic("smax", reach, 0), back))
+        is_empty = out.binary("or", is_empty, out.compare("eq", run.count, 0))
+    begin = out.offset("i8", base, offset) if runs else base
+    return Entry(info, base, begin, out.select(is_empty, i64(0), size), _flags(info))
+
+
+def _moved(frame: Frame, info: Op) -> Entry:
+    """`target update` leaves the gaps in a section alone."""
+    bounds = [frame.unit.maps[each] for each in info.operands.get("bounds", ())]
+    has_no_gaps = len(bounds) <= 1 and all(each.operand("stride").constant == 1 for each in bounds)
+    if has_no_gaps or "mapper" in info.attributes:
+        return _plain(frame, info)
+    base, element, runs = _section(frame, info)
+    listed = [*reversed(runs), _Run(i64(0), element, i64(1))]
+    dimensions = frame.out.array([word for run in listed for word in (run.offset, run.count, run.stride)])
+    return Entry(info, base, dimensions, i64(len(listed)), _flags(info) | abi.NON_CONTIGUOUS)
+
+
+def member_numbers(entries: Sequence[Entry]) -> list[int]:
+    """For each entry, the number from 1 of the one that holds it, or 0."""
+    numbers = {each.info: n for n, each in enumerate(entries, 1) if not each.flags & abi.ATTACH}
+    return [numbers[each.holder] if each.holder else 0 for each in entries]
+
+
+def map_types(entries: Sequence[Entry]) -> list[int]:
+    pairs = zip(entries, member_numbers(entries), strict=True)
+    return [entry.flags | number << abi.MEMBER_SHIFT for entry, number in pairs]
+
+
+def mapper_of(entry: Entry) -> str | None:
+    return None if entry.flags & (abi.ATTACH | abi.RETURN_PARAM) else entry.info.attributes.get("mapper")

@@ -1,0 +1,99 @@
+"""Parallel regions and teams on the host. Worksharing is as on a device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from compiler_core.codegen import parallel
+from compiler_core.codegen.abi import Task
+from compiler_core.codegen.frame import Frame, Handlers, Place
+from compiler_core.codegen.privates import privatized
+from compiler_core.codegen.writer import Operand, Writer, i32, i64, struct_of
+from compiler_core.ir import Op
+from compiler_core.ir.names import symbol
+
+HANDLERS = Handlers()
+
+_TASK_BYTES = 4 * len(Task._fields) + 16
+
+
+def current_task(out: Writer) -> Operand:
+    return out.call("ptr", "__omp_lsp_task", hint="task")
+
+
+def field(out: Writer, task: Operand, name: str) -> Operand:
+    return out.offset("i32", task, i32(Task._fields.index(name)), hint=f"{name}.at")
+
+
+def read(out: Writer, task: Operand, name: str) -> Operand:
+    return out.load("i32", field(out, task, name), name)
+
+
+def current_place(out: Writer) -> Place:
+    task = current_task(out)
+    return Place(**{name: read(out, task, name) for name in ("team", "teams", "thread", "threads")})
+
+
+def clause(frame: Frame, op: Op, name: str) -> Operand | None:
+    """A count, in 32 bits."""
+    if name not in op.operands:
+        return None
+    return frame.out.resize(frame.out.intrinsic("smin", frame.wide(op.operand(name)), 2**31 - 1), "i32")
+
+
+@contextmanager
+def initial_task(frame: Frame, team: Operand, teams: Operand, limit: Operand | None) -> Iterator[None]:
+    """What is inside runs on this thread as if no parallel region were around it."""
+    out, outer_place = frame.out, frame.place
+    outer, task = current_task(out), out.slot(f"[{_TASK_BYTES} x i8], align 8", "task")
+    out.copy(task, outer, i64(_TASK_BYTES))
+    frame.place = Place(team, teams)
+    for name in ("team", "teams", "thread", "threads", "level", "active_level"):
+        out.store(getattr(frame.place, name), field(out, task, name))
+    if limit:
+        limit = out.select(out.compare("sgt", limit, 0), limit, read(out, outer, "thread_limit"))
+        out.store(limit, field(out, task, "thread_limit"))
+    out.call("void", "__omp_lsp_enter", task)
+    yield
+    out.call("void", "__omp_lsp_enter", outer)
+    frame.place = outer_place
+
+
+@HANDLERS.of("omp.teams")
+def _teams(frame: Frame, op: Op) -> None:
+    """Teams cannot wait for each other, so they may run one after another."""
+    out, task = frame.out, current_task(frame.out)
+    teams = out.intrinsic("smax", clause(frame, op, "num_teams") or read(out, task, "max_teams"), 1)
+    if "if_expr" in op.operands:
+        teams = out.select(frame.operand(op, "if_expr"), teams, 1)
+    limit = clause(frame, op, "thread_limit") or read(out, task, "teams_thread_limit")
+    with (
+        out.loop(i32(0), teams, 1, "team") as team,
+        out.stack_scope(),
+        initial_task(frame, team, teams, limit),
+        privatized(frame, op),
+    ):
+        frame.region(op.body)
+
+
+@HANDLERS.of("omp.parallel")
+def _parallel(frame: Frame, op: Op) -> None:
+    unit, captured = frame.unit, parallel.captured_by(frame, op)
+    passed = parallel.variable_parts(captured.values())
+    name = unit.fresh(f"{frame.out.name}.parallel")
+    with unit.function(name) as out:
+        message = out.load(struct_of([each.type for each in passed]), out.parameter("ptr", "captured"))
+        inner = frame.nested(out, frame.sharing, current_place(out))
+        inner.values, inner.parallel = (
+            parallel.substituted(captured, parallel.unpacked(out, message, passed)),
+            op,
+        )
+        with privatized(inner, op):
+            inner.region(op.body)
+        out.do("ret void")
+    out = frame.out
+    threads = clause(frame, op, "num_threads") or read(out, current_task(out), "max_threads")
+    if "if_expr" in op.operands:
+        threads = out.select(frame.operand(op, "if_expr"), threads, 1)
+    out.call("void", "__omp_lsp_parallel", Operand("ptr", symbol(name)), out.spill(out.pack(passed)), threads)

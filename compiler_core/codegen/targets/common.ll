@@ -1,0 +1,40 @@
+; What the host and the devices do alike.
+
+declare void @__omp_lsp_pause()
+declare void @__omp_lsp_fence()
+declare ptr @malloc(i64)
+
+define void @__omp_lsp_lock(ptr %lock) alwaysinline convergent {
+entry:
+  br label %try
+try:
+  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+  %won = icmp eq i32 %held, 0
+  br i1 %won, label %done, label %wait
+wait:
+  call void @__omp_lsp_pause()
+  br label %try
+done:
+  call void @__omp_lsp_fence()
+  ret void
+}
+
+define void @__omp_lsp_unlock(ptr %lock) alwaysinline convergent {
+  call void @__omp_lsp_fence()
+  store atomic i32 0, ptr %lock monotonic, align 4
+  ret void
+}
+
+; An empty array still gets an address, since a null one means "not allocated".
+define noalias ptr @__omp_lsp_allocate(i64 %bytes) {
+entry:
+  %size = call i64 @llvm.umax.i64(i64 %bytes, i64 1)
+  %memory = call ptr @malloc(i64 %size)
+  %failed = icmp eq ptr %memory, null
+  br i1 %failed, label %abort, label %done
+abort:
+  call void @llvm.trap()
+  unreachable
+done:
+  ret ptr %memory
+}
