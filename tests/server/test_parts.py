@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 from lsprotocol import types
 from markdown_it import MarkdownIt
 
+from compiler_core.analysis import Analysis
 from compiler_core.project.options import KEYS, Settings
 from compiler_core.query import Cancelled
 from omp_lsp.documents import Document, Encoding
+from omp_lsp.features.hover import describe
 from omp_lsp.markup import Markdown
 from omp_lsp.scheduler import Scheduler, Superseded
 from omp_lsp.text import split_lines
+from tests.samples import SAXPY
 from tests.server.editor import PATIENCE_SECONDS, span
 
 AWKWARD = st.text("a é😀\n\r\f\u2028", max_size=20)
@@ -56,6 +59,15 @@ def test_a_message_becomes_only_text_and_code(text):
     [inline] = MarkdownIt().parseInline(Markdown().message(f"the `a*b` of {text}"))
     assert [token.content for token in inline.children[:2]] == ["the ", "a*b"]
     assert {token.type for token in inline.children} == {"text", "code_inline"}
+
+
+def test_a_fault_of_our_own_leaves_the_hover_its_summary(tmp_path, monkeypatch):
+    (path := tmp_path / "a.f90").write_text(SAXPY)
+    analysis = Analysis(tmp_path)
+    monkeypatch.setattr(analysis, "excerpt", lambda *_: 1 / 0)
+    first, *_, last = describe(Markdown(), analysis, *analysis.regions(path))
+    assert first == "**SPMD kernel** in `saxpy`"
+    assert last.startswith("- line 5: internal error in omp-lsp: ZeroDivisionError")
 
 
 def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():

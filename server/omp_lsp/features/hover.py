@@ -6,10 +6,11 @@ from pathlib import Path
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.results import Kernel, Note, Refusal, Side, Span
+from compiler_core.results import Kernel, Note, Refusal, Region, Side, Span
 from omp_lsp.abridge import abridge
 from omp_lsp.documents import Document
-from omp_lsp.kernels import MODES, facts
+from omp_lsp.faults import refusing_on_fault
+from omp_lsp.kernels import MODES, facts, kernel_at
 from omp_lsp.markup import Markdown, PlainText
 from omp_lsp.server import Server
 
@@ -33,18 +34,26 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
         region = next(
             (each for each in analysis.regions(path) if _covers(each.directive, path, line, column)), None
         )
-        kernel = region and analysis.kernel_at(path, line)
-        if not region or not kernel:
+        if region is None:
             return None
-        paragraphs = [*_summary(markup, kernel, path), *_previews(markup, analysis, path, line)]
-        if region.nested:
-            outer = kernel.region.directive.line + 1
-            paragraphs.insert(0, f"This region is part of the kernel on line {outer}.")
-        return types.Hover(
-            markup.content(paragraphs), server.encoding.range(document.lines, region.directive)
-        )
+        content = markup.content(list(describe(markup, analysis, region)))
+        return types.Hover(content, server.encoding.range(document.lines, region.directive))
 
     return await server.read(params.text_document.uri, answer)
+
+
+def describe(markup: PlainText, analysis: Analysis, region: Region) -> Iterator[str]:
+    """The hover's paragraphs. A fault of our own ends them with a line that says so."""
+    path, line = region.directive.path, region.directive.line
+    try:
+        with refusing_on_fault(region.directive):
+            kernel = kernel_at(analysis, path, line)
+            if region.nested:
+                yield f"This region is part of the kernel on line {kernel.region.directive.line + 1}."
+            yield from _summary(markup, kernel, path)
+            yield from _previews(markup, analysis, path, line)
+    except Refusal as refusal:
+        yield _notes(markup, refusal.notes, path)
 
 
 def _covers(span: Span, path: Path, line: int, column: int) -> bool:
