@@ -1,0 +1,1 @@
+"""Statements and intrinsics that become calls of the services in `spec/services.py`."""

@@ -1,0 +1,236 @@
+"""The units of a program, and the statements that connect, position and describe them."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from threading import RLock
+from typing import BinaryIO
+
+from compiler_core.runtime.fortran.memory import to_system
+from compiler_core.runtime.fortran.modes import Specifiers
+from compiler_core.runtime.fortran.outcomes import IoProblem
+from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.spec.services import ERROR_UNIT, INPUT_UNIT, MODES, NO_UNIT, OUTPUT_UNIT
+
+Answers = dict[str, str | int]
+"""By keyword, the values that a statement has for its specifiers' variables."""
+
+_STANDARD = {INPUT_UNIT: (0, "read"), OUTPUT_UNIT: (1, "write"), ERROR_UNIT: (2, "write")}
+_STATUS_FLAGS = {
+    "unknown": os.O_CREAT,
+    "old": 0,
+    "new": os.O_CREAT | os.O_EXCL,
+    "replace": os.O_CREAT | os.O_TRUNC,
+}
+_ACTIONS = {"readwrite": (os.O_RDWR, "r+b"), "read": (os.O_RDONLY, "rb"), "write": (os.O_WRONLY, "wb")}
+_FIRST_NEW_UNIT = -10
+_UNLIMITED_RECORD = 2**31 - 1
+
+
+def _path(name: str | int) -> Path:
+    if "\0" in str(name):
+        raise IoProblem("a file's name contains a null character")
+    return Path(os.path.realpath(to_system(str(name))))
+
+
+def _opened(name: str, status: str, action: str | None) -> tuple[BinaryIO, str]:
+    """Without an `action`, it is the most that the file allows."""
+    *preferred, last = [action] if action else _ACTIONS
+    for each in preferred:
+        try:
+            return _opened(name, status, each)
+        except OSError:
+            continue
+    flags, mode = _ACTIONS[last]
+    try:
+        file = open(  # noqa: SIM115
+            to_system(name), mode, opener=lambda path, _: os.open(path, flags | _STATUS_FLAGS[status], 0o666)
+        )
+    except OSError as error:
+        raise OSError(error.errno, f"cannot open '{name}': {os.strerror(error.errno or 0)}") from error
+    return file, last  # type: ignore[return-value]
+
+
+class Connections:
+    def __init__(self) -> None:
+        self._lock = RLock()
+        self._internal: dict[int, Internal] = {}
+        self._internal_numbers = count(-(2**32), -1)
+        self._units: dict[int, External] = {}
+        for number, (descriptor, action) in _STANDARD.items():
+            file: BinaryIO = os.fdopen(descriptor, _ACTIONS[action][1], closefd=False)  # type: ignore[assignment]
+            self._units[number] = External(number, file, action=action, is_standard=True)
+
+    def add_internal(self, unit: Internal) -> int:
+        number = next(self._internal_numbers)
+        self._internal[number] = unit
+        return number
+
+    def take_internal(self, number: int) -> Internal | None:
+        return self._internal.pop(number, None)
+
+    def for_transfer(self, number: int, action: str, form: str) -> External:
+        with self._lock:
+            if number >= 0 and number not in self._units:
+                self.open(number, {"form": form, "status": "old" if action == "read" else "unknown"})
+            unit = self._connected(number)
+        if action not in unit.action:
+            raise IoProblem(f"{unit} is not open for {'reading' if action == 'read' else 'writing'}")
+        if form != unit.form:
+            raise IoProblem(f"{unit} is open for {unit.form} transfers")
+        return unit
+
+    def _connected(self, number: int) -> External:
+        if number not in self._units:
+            raise IoProblem(f"unit {number} is not open")
+        return self._units[number]
+
+    def _holder(self, path: Path) -> External | None:
+        return next((unit for unit in list(self._units.values()) if unit.path == path), None)
+
+    def open(self, number: int, given: Specifiers) -> Answers:
+        with self._lock:
+            if number == NO_UNIT and "newunit" in given:
+                number = next(each for each in count(_FIRST_NEW_UNIT, -1) if each not in self._units)
+            elif number < 0 and number not in self._units:
+                raise IoProblem(f"the unit number {number} is negative")
+            unit = self._units.get(number)
+            is_other_file = given.get("status") == "scratch" or (
+                unit and "file" in given and _path(given["file"]) != unit.path
+            )
+            if unit is None or is_other_file:
+                self.close(number, {})
+                unit = self._units[number] = self._connect(number, given)
+            elif any(given.get(key, getattr(unit, key)) != getattr(unit, key) for key in ("action", "form")):
+                raise IoProblem(f"{unit} is already open in another way")
+            unit.modes = unit.modes.changed(given)
+            if "append" in (given.get("position"), given.get("access")) and unit.is_regular:
+                unit.move_to(_size(unit))
+            elif given.get("position") == "rewind" and unit.is_regular:
+                unit.move_to(0)
+            return {"newunit": number}
+
+    def _connect(self, number: int, given: Specifiers) -> External:
+        status, action = str(given.get("status", "unknown")), given.get("action")
+        if status == "scratch" and "file" not in given:
+            unit = External(number, tempfile.TemporaryFile(), action=str(action or "readwrite"))  # noqa: SIM115
+        elif status not in _STATUS_FLAGS or (number < 0 and "file" not in given):
+            raise IoProblem(f"`open` cannot take status='{status}' here")
+        else:
+            name = str(given.get("file", f"fort.{number}"))
+            holder = self._holder(path := _path(name))
+            if holder and holder.is_regular and not (action == holder.action == "read"):
+                raise IoProblem(f"'{name}' is already open as unit {holder.number}")
+            file, action = _opened(name, status, str(action) if action else None)
+            unit = External(number, file, path, name, action)
+        unit.access = "stream" if given.get("access") == "stream" else "sequential"
+        unit.form = str(given.get("form", "unformatted" if unit.access == "stream" else "formatted"))
+        unit.recl = int(given["recl"]) if "recl" in given else None
+        return unit
+
+    def close(self, number: int, given: Specifiers) -> Answers:
+        if (status := given.get("status", "keep")) not in ("keep", "delete"):
+            raise IoProblem(f"`close` cannot take status='{status}'")
+        with self._lock:
+            if unit := self._units.pop(number, None):
+                unit.close()
+                if unit.path and status == "delete":
+                    unit.path.unlink()
+        return {}
+
+    def flush_all(self) -> None:
+        for number in list(self._units):
+            self.flush(number, {})
+
+    def finish_all(self) -> None:
+        """Leaves the files open, as other threads may still be running."""
+        for unit in list(self._units.values()):
+            if unit.action != "read":
+                with unit.lock:
+                    unit.finish_record()
+                    unit.file.flush()
+
+    def _locked(self, number: int, work: Callable[[External], object]) -> Answers:
+        unit = self._connected(number)
+        with unit.lock:
+            work(unit)
+        return {}
+
+    def flush(self, number: int, _: Specifiers) -> Answers:
+        return self._locked(number, lambda unit: unit.file.flush())
+
+    def rewind(self, number: int, _: Specifiers) -> Answers:
+        return self._locked(number, lambda unit: unit.move_to(0)) if number in self._units else {}
+
+    def backspace(self, number: int, _: Specifiers) -> Answers:
+        return self._locked(number, External.backspace)
+
+    def endfile(self, number: int, _: Specifiers) -> Answers:
+        return self._locked(number, _cut)
+
+    def inquire(self, number: int, given: Specifiers) -> Answers:
+        if "file" not in given:
+            return {"exist": number >= 0 or number in self._units} | _description(self._units.get(number))
+        path = _path(given["file"])
+        exists = bool(given["file"]) and os.path.exists(path)  # noqa: PTH110 (it never raises)
+        found: Answers = {"exist": exists, "size": path.stat().st_size if exists else -1}
+        if exists:
+            found |= _abilities(os.access(path, os.R_OK), os.access(path, os.W_OK))
+        unit = self._holder(path)
+        return found | _description(unit) if unit else _description(None) | found
+
+
+def _size(unit: External) -> int:
+    unit.file.flush()
+    return os.fstat(unit.file.fileno()).st_size
+
+
+def _cut(unit: External) -> None:
+    unit.finish_record()
+    unit.move_to(unit.position())
+    unit.file.truncate()
+    unit.past_end = unit.access == "sequential"
+
+
+def _yes(condition: bool) -> str:
+    return "YES" if condition else "NO"
+
+
+def _abilities(read: bool, write: bool) -> Answers:
+    return {"read": _yes(read), "write": _yes(write), "readwrite": _yes(read and write)}
+
+
+_WAYS = ("sequential", "stream", "direct", "formatted", "unformatted")
+_UNCONNECTED: Answers = {
+    **dict.fromkeys(("opened", "named"), False),
+    **dict.fromkeys(("number", "recl", "size"), -1),
+    **dict.fromkeys(("access", "action", "form", "position", *MODES), "UNDEFINED"),
+    **dict.fromkeys(("read", "write", "readwrite", *_WAYS), "UNKNOWN"),
+}
+
+
+def _description(unit: External | None) -> Answers:
+    if unit is None:
+        return dict(_UNCONNECTED)
+    found: Answers = {
+        **_UNCONNECTED,
+        **{key: getattr(unit, key).upper() for key in ("access", "action", "form")},
+        **{key: getattr(unit.modes, key).upper() for key in MODES if unit.form == "formatted"},
+        **{way: _yes(way in (unit.access, unit.form)) for way in _WAYS},
+        **_abilities("read" in unit.action, "write" in unit.action),
+        **({"named": True, "name": unit.name} if unit.name else {}),
+        "opened": True,
+        "number": unit.number,
+        "recl": -2 if unit.access == "stream" else unit.recl or _UNLIMITED_RECORD,
+        "position": "ASIS",
+    }
+    if unit.is_regular:
+        with unit.lock:
+            at, size = unit.position(), _size(unit)
+        found |= {"pos": at + 1, "size": size}
+        found["position"] = "REWIND" if not at else "APPEND" if at == size else "ASIS"
+    return found

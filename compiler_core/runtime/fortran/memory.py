@@ -1,0 +1,75 @@
+"""Fortran's values as the bytes of a program's memory."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+ABSENT = memoryview(bytearray())
+"""An optional argument that is not there, as opposed to one that is empty."""
+
+_WRITABLE = 0x200
+_view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
+)
+
+
+def memory_at(address: int, size: int) -> memoryview:
+    return _view(address, max(size, 0), _WRITABLE) if address else ABSENT
+
+
+def load_text(memory: memoryview) -> str:
+    return str(memory, "latin-1")
+
+
+def store_text(memory: memoryview, text: str) -> None:
+    """Cuts it or pads it, as assignment does."""
+    memory[:] = text[: len(memory)].ljust(len(memory)).encode("latin-1")
+
+
+def to_system(text: str) -> str:
+    return os.fsdecode(text.encode("latin-1"))
+
+
+def from_system(text: str) -> str:
+    return os.fsencode(text).decode("latin-1")
+
+
+def load_integer(memory: memoryview) -> int:
+    return int.from_bytes(memory, "little", signed=True)
+
+
+def store_integer(memory: memoryview, number: int) -> None:
+    """Wraps it around. A logical value is the integer 0 or 1."""
+    memory[:] = (number % (1 << 8 * len(memory))).to_bytes(len(memory), "little")
+
+
+def real_size(kind: int) -> int:
+    return {3: 2, 10: 16}.get(kind, kind)
+
+
+class Item(NamedTuple):
+    """One scalar of an input or output list."""
+
+    category: str
+    kind: int
+    memory: memoryview
+
+    def parts(self) -> tuple[Item, ...]:
+        if self.category != "complex":
+            return (self,)
+        half = len(self.memory) // 2
+        return Item("real", self.kind, self.memory[:half]), Item("real", self.kind, self.memory[half:])
+
+
+def items_in(category: str, memory: memoryview, kind_or_count: int) -> Iterator[Item]:
+    """Strings come with their count, as they may be empty, and the rest with their kind."""
+    if category == "character":
+        kind, count, size = 1, kind_or_count, len(memory) // max(kind_or_count, 1)
+    else:
+        kind = kind_or_count
+        size = {"real": real_size(kind), "complex": 2 * real_size(kind)}.get(category, kind)
+        count = len(memory) // size
+    return (Item(category, kind, memory[at * size : (at + 1) * size]) for at in range(count))

@@ -1,0 +1,50 @@
+"""From the words of a call to the function that serves it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from compiler_core.runtime.fortran.connections import Connections
+from compiler_core.runtime.fortran.memory import memory_at
+from compiler_core.runtime.fortran.outcomes import Failure
+from compiler_core.runtime.fortran.random_numbers import RandomNumbers
+from compiler_core.runtime.fortran.statements import Services, Statements
+from compiler_core.runtime.fortran.system import system_services
+from compiler_core.spec.services import SERVICES, Parameter
+
+
+def _signed(word: int) -> int:
+    return (word + 2**63) % 2**64 - 2**63
+
+
+class Fortran:
+    """The services for one run of a program, which any of its threads may call."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        """`command` is the program's name and its arguments."""
+        self._connections = Connections()
+        self._functions: Services = {
+            **Statements(self._connections).services(),
+            **system_services(command),
+            **RandomNumbers().services(),
+            "flush_all": self._connections.flush_all,
+        }
+
+    def call(self, name: str, *words: int) -> int:
+        """Addresses are in this process. Raises `Stop` or `Failure` if the program must end."""
+        rest = iter(words)
+        arguments = [
+            _signed(next(rest)) if each is Parameter.NUMBER else memory_at(next(rest), _signed(next(rest)))
+            for each in SERVICES[name]
+        ]
+        try:
+            return int(self._functions[name](*arguments) or 0)
+        except OSError as error:
+            raise Failure(f"cannot write a file: {error.strerror}") from error
+
+    def close(self) -> None:
+        """Writes what the files still hold. Raises `Failure` if some of it is lost."""
+        try:
+            self._connections.finish_all()
+        except OSError as error:
+            raise Failure(f"cannot write a file: {error.strerror}") from error

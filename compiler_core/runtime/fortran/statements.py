@@ -1,0 +1,155 @@
+"""I/O statements, each of which is several calls that share a handle.
+
+After a problem the rest of a statement does nothing, and its end reports the problem.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+
+from compiler_core.lower.host.formats import BadFormat
+from compiler_core.runtime.fortran.connections import Answers, Connections
+from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
+from compiler_core.runtime.fortran.outcomes import Failure, IoProblem
+from compiler_core.runtime.fortran.reading import FormattedRead, ListRead, UnformattedRead
+from compiler_core.runtime.fortran.transfers import Request, Transfer
+from compiler_core.runtime.fortran.units import Internal
+from compiler_core.runtime.fortran.writing import FormattedWrite, ListWrite, UnformattedWrite
+from compiler_core.spec.services import CATEGORIES, CHOICES, FILE_STATEMENTS
+
+Services = dict[str, Callable[..., int | None]]
+
+_TRANSFERS: dict[str, type[Transfer]] = {
+    "list_read": ListRead,
+    "list_write": ListWrite,
+    "formatted_read": FormattedRead,
+    "formatted_write": FormattedWrite,
+    "unformatted_read": UnformattedRead,
+    "unformatted_write": UnformattedWrite,
+}
+
+
+@dataclass(slots=True)
+class _Statement:
+    connections: Connections
+    name: str
+    unit: int
+    format: str
+    internal: Internal | None
+    specifiers: dict[str, str | int] = field(default_factory=dict)
+    answers: Answers = field(default_factory=lambda: {"iostat": 0})
+    transfer: Transfer | None = None
+    problem: IoProblem | None = None
+    is_finished: bool = False
+
+    def fail(self, problem: IoProblem) -> None:
+        self.problem = problem
+        self.answers |= {"iostat": problem.iostat, "iomsg": str(problem)}
+
+    @contextmanager
+    def _catching(self) -> Iterator[None]:
+        try:
+            yield
+        except IoProblem as problem:
+            self.fail(problem)
+        except BadFormat as error:
+            self.fail(IoProblem(str(error)))
+        except OSError as error:
+            message = error.strerror or f"unit {self.unit} does not allow this"
+            self.fail(IoProblem(message, error.errno) if error.errno else IoProblem(message))
+
+    def _started(self) -> Transfer:
+        """Not before the first item, as the specifiers come after the statement's beginning."""
+        if self.transfer is None:
+            form, _, action = self.name.replace("list", "formatted").partition("_")
+            unit = self.internal or self.connections.for_transfer(self.unit, action, form)
+            self.transfer = _TRANSFERS[self.name](Request(unit, self.specifiers, self.format, self.answers))
+        return self.transfer
+
+    def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
+        if not self.problem:
+            with self._catching():
+                self._started().items(category, memory, kind_or_count)
+
+    def finish(self) -> None:
+        if self.problem or self.is_finished:
+            return
+        self.is_finished = True
+        with self._catching():
+            if self.name in _TRANSFERS:
+                self._started().finish()
+            else:
+                self.answers |= getattr(self.connections, self.name)(self.unit, self.specifiers)
+
+
+class Statements:
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+        self._handles = count(1)
+        self._active: dict[int, _Statement] = {}
+
+    def services(self) -> Services:
+        return {
+            "internal_input": self._internal_input,
+            "internal_output": lambda length, records: self._connections.add_internal(
+                Internal(length, records)
+            ),
+            **{f"begin_{name}": partial(self._begin, name) for name in (*FILE_STATEMENTS, *_TRANSFERS)},
+            "specify_text": self._specify_text,
+            "specify_number": self._specify_number,
+            **{
+                f"{way}_{each}": partial(self._items, each)
+                for way in ("read", "write")
+                for each in CATEGORIES
+            },
+            "report": self._report,
+            "copy_internal": self._copy_internal,
+            "end_io": self._end,
+        }
+
+    def _internal_input(self, text: memoryview, length: int, records: int) -> int:
+        return self._connections.add_internal(Internal(length, records, load_text(text)))
+
+    def _begin(self, name: str, unit: int, format_: memoryview | None = None) -> int:
+        handle, internal = next(self._handles), self._connections.take_internal(unit)
+        text = load_text(format_) if format_ else ""
+        self._active[handle] = _Statement(self._connections, name, unit, text, internal)
+        return handle
+
+    def _specify_text(self, handle: int, keyword: memoryview, text: memoryview) -> None:
+        statement, key, value = self._active[handle], load_text(keyword), load_text(text).rstrip(" ")
+        if key in CHOICES and (value := value.lower()) not in CHOICES[key]:
+            statement.fail(IoProblem(f"{key}='{value}' is not supported"))
+        statement.specifiers[key] = value
+
+    def _specify_number(self, handle: int, keyword: memoryview, number: int) -> None:
+        self._active[handle].specifiers[load_text(keyword)] = number
+
+    def _items(self, category: str, handle: int, memory: memoryview, kind_or_count: int) -> None:
+        self._active[handle].items(category, memory, kind_or_count)
+
+    def _report(self, handle: int, keyword: memoryview, variable: memoryview) -> None:
+        statement = self._active[handle]
+        statement.finish()
+        match statement.answers.get(load_text(keyword)):
+            case str(text):
+                store_text(variable, text)
+            case int(number):
+                store_integer(variable, number)
+
+    def _copy_internal(self, handle: int, variable: memoryview) -> None:
+        statement = self._active[handle]
+        statement.finish()
+        assert statement.internal
+        store_text(variable[: len(statement.internal.text)], statement.internal.text)
+
+    def _end(self, handle: int, handled: int) -> int:
+        statement = self._active.pop(handle)
+        statement.finish()
+        if statement.problem and not statement.problem.condition & handled:
+            raise Failure(to_system(str(statement.problem)))
+        return statement.problem.condition if statement.problem else 0

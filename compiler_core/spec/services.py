@@ -1,0 +1,101 @@
+"""What compiled programs ask of the host: input and output, `stop`, clocks, arguments and random numbers.
+
+Every service takes 64-bit words and returns one. It keeps no address after it returns, so a device can send
+the host a copy of the memory that a call names.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, IntFlag, auto
+
+PREFIX = "_omp_lsp_"
+
+
+class Parameter(Enum):
+    NUMBER = auto()
+    SOURCE = auto()
+    """Two words: an address, which is null for an absent argument, and how many bytes are read there."""
+    DESTINATION = auto()
+    """The same, for bytes that may change."""
+
+
+_NUMBER, _SOURCE, _DESTINATION = Parameter
+CATEGORIES = ("integer", "real", "complex", "logical", "character")
+FILE_STATEMENTS = ("open", "close", "inquire", "flush", "rewind", "backspace", "endfile")
+
+SERVICES: dict[str, tuple[Parameter, ...]] = {
+    # These give a unit that serves one statement: (text,) length of a record, records.
+    "internal_input": (_SOURCE, _NUMBER, _NUMBER),
+    "internal_output": (_NUMBER, _NUMBER),
+    # These take a unit, and a format, and give the handle that the rest of the statement passes first.
+    **{f"begin_{keyword}": (_NUMBER,) for keyword in FILE_STATEMENTS},
+    **{f"begin_{form}_{way}": (_NUMBER,) for form in ("list", "unformatted") for way in ("read", "write")},
+    **{f"begin_formatted_{way}": (_NUMBER, _SOURCE) for way in ("read", "write")},
+    # A specifier's keyword and value.
+    "specify_text": (_NUMBER, _SOURCE, _SOURCE),
+    "specify_number": (_NUMBER, _SOURCE, _NUMBER),
+    # Adjacent items, then their kind or, for strings, how many they are.
+    **{f"write_{category}": (_NUMBER, _SOURCE, _NUMBER) for category in CATEGORIES},
+    **{f"read_{category}": (_NUMBER, _DESTINATION, _NUMBER) for category in CATEGORIES},
+    # A specifier's keyword and variable.
+    "report": (_NUMBER, _SOURCE, _DESTINATION),
+    "copy_internal": (_NUMBER, _DESTINATION),
+    # Takes the conditions that the program handles, and gives the one that arose.
+    "end_io": (_NUMBER, _NUMBER),
+    # The code, and whether to keep quiet.
+    **dict.fromkeys(("stop", "error_stop"), (_NUMBER, _NUMBER)),
+    **dict.fromkeys(("stop_text", "error_stop_text"), (_SOURCE, _NUMBER)),
+    "abort": (),
+    "sleep": (_NUMBER,),
+    "flush_all": (),
+    # Takes the counts in a second, and the largest count.
+    "system_clock": (_NUMBER, _NUMBER),
+    "cpu_nanoseconds": (),
+    # The harvest and its kind.
+    "random_number": (_DESTINATION, _NUMBER),
+    # The rest take the arguments of their intrinsic procedures.
+    "random_seed": (_DESTINATION, _SOURCE, _DESTINATION),
+    "random_init": (_NUMBER,),
+    "date_and_time": (_DESTINATION,) * 4,
+    "command_argument_count": (),
+    "get_command": (_DESTINATION,) * 3,
+    "get_command_argument": (_NUMBER, *(_DESTINATION,) * 3),
+    "get_environment_variable": (_SOURCE, *(_DESTINATION,) * 3),
+}
+
+INPUT_UNIT, OUTPUT_UNIT, ERROR_UNIT = 5, 6, 0
+NO_UNIT = -1
+"""Stands in where `newunit=` or `file=` takes the place of a unit."""
+IOSTAT_END, IOSTAT_EOR = -1, -2
+
+
+class Condition(IntFlag):
+    """What can cut an I/O statement short, named after the specifier that branches on it."""
+
+    ERR = auto()
+    END = auto()
+    EOR = auto()
+
+
+MODES = {
+    "blank": ("null", "zero"),
+    "decimal": ("point", "comma"),
+    "delim": ("none", "apostrophe", "quote"),
+    "pad": ("yes", "no"),
+    "round": ("processor_defined", "up", "down", "zero", "nearest", "compatible"),
+    "sign": ("processor_defined", "plus", "suppress"),
+}
+"""What `open` sets and one statement may override. The default comes first."""
+
+CHOICES = {
+    **MODES,
+    "access": ("sequential", "stream", "append"),
+    "action": ("readwrite", "read", "write"),
+    "advance": ("yes", "no"),
+    "asynchronous": ("no",),
+    "encoding": ("default",),
+    "form": ("formatted", "unformatted"),
+    "position": ("asis", "rewind", "append"),
+    "status": ("unknown", "old", "new", "replace", "scratch", "keep", "delete"),
+}
+"""The values of specifiers that are supported."""
