@@ -1,6 +1,7 @@
 """A statement or directive that does not parse, or a construct that is not closed.
 
-Compilers reject the file. Everything else in it is still analysed.
+Compilers reject the file. Everything else in it is still analysed. When a `#include` file is missing, a
+statement that seems to use one of its macros is not reported.
 
 ```fortran
 program example
@@ -14,19 +15,40 @@ Correct the statement as the message says.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.undefined_macro import macros_in
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database
+from compiler_core.sema.program import missing_header
+from compiler_core.source.macros import looks_like_macro
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import BadStatement
+
+# Strings, dotted operators and numbers are matched only to pass over them.
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\.\w+\.|\d\w*)|([A-Za-z]\w*)""")
+
+
+def _may_use_unseen_macro(db: Database, unit: UnitId, index: int) -> bool:
+    statement = unit_statements(db, unit)[index]
+    bad = parse(statement)
+    if not isinstance(bad, BadStatement) or bad.code != "syntax-error" or not missing_header(db, unit.path):
+        return False
+    words = list(filter(None, _WORD.findall(statement.text)))
+    # As in `PetscInt i` or `real_t x`.
+    if bad.role == "unknown" and words and (not words[0].islower() or "_" in words[0]):
+        return True
+    return any(looks_like_macro(word, statement.text) or (word.isupper() and "_" in word) for word in words)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for problem in unit_tree(db, unit).problems:
-        if not macros_in(db, unit, problem.index):
+        if not macros_in(db, unit, problem.index) and not _may_use_unseen_macro(db, unit, problem.index):
             yield Finding(
                 Loc(unit, problem.index, problem.start, problem.end), problem.message, code=problem.code
             )

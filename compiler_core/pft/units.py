@@ -116,13 +116,20 @@ def unit_tree(db: Database, unit: UnitId) -> UnitTree:
 @query
 def is_closed(db: Database, unit: UnitId) -> bool:
     """Without its `end`, a unit takes in the procedures that were meant to follow it."""
-    return any(isinstance(parse(last), End) for last in unit_statements(db, unit)[-1:])
+    return any(
+        isinstance(end, End) and end.kind in ("", *UNIT_KINDS)
+        for end in map(parse, unit_statements(db, unit)[-1:])
+    )
 
 
 def _check_after_contains(stream: Stream, stmts: list[Stmt], contains: int, stop: int) -> None:
     for index in range(contains + 1, stop):
         if not isinstance(stmts[index], Directive) and not is_include(stmts[index]):
             stream.complain(index, "only procedures may follow `contains`")
+
+
+def _suits_an_include_file(stmt: Stmt) -> bool:
+    return isinstance(stmt, Directive | SpecificationStmt | End) or is_include(stmt)
 
 
 def _check_ends(
@@ -136,7 +143,7 @@ def _check_ends(
     elif not isinstance(end, End):
         if found.header:
             stream.complain(0, f"this `{found.kind}` has no `end {found.kind}`")
-        elif not all(isinstance(stmt, Directive) or is_include(stmt) for stmt in stmts):
+        elif not all(map(_suits_an_include_file, stmts)):
             stream.complain(0, "this statement is outside any procedure, or its main program has no `end`")
     elif end.kind not in ("", found.kind) or end.name not in (None, name):
         stream.complain(last, f"this should be `{' '.join(filter(None, ('end', found.kind, name)))}`")

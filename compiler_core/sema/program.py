@@ -216,6 +216,10 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
         arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
         host = host.nested(Owner(unit, -1), arguments)
     outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
+    if spec.header is None and not is_closed(db, unit):
+        outer = replace(
+            outer, gaps=(*outer.gaps, Gap("this text seems meant to be included in another file"))
+        )
     return unit_scope_from(Semantics(db, unit), outer, spec, _procedures_of(db, unit))
 
 

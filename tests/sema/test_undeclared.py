@@ -75,10 +75,14 @@ UNJUDGED = [
     "submodule (absent) n; implicit none; contains; module procedure s; a = 1; end procedure; end",
     "module m; use n; end; module n; use m; implicit none; real a(k); end",
     "attributes(global) subroutine s; implicit none; print *, threadidx%x; end",
+    "type(t) x; type u; real(wp) y; end type",
+    '#include "petsc.h"; implicit none; PetscInt i; real ALLOC_, save :: a; CHKERRQ(i); !$omp flush GPU; end',
     "use omp_lib; implicit none; print *, omp_vendor_routine(); end",
 ]
 
 ONE_ERROR = [
+    '#include "absent.h"; if (a .GT. 1D0) x = ("AB"; end',
+    '#include "absent.h"; cal f(x); end',
     STRICT + "real b(, c; a = b + c; end",
     STRICT + "rea b; a = b; end",
     STRICT + "a = 1; real b; a = b; contains; subroutine t; b = 1; end subroutine; end",
