@@ -22,7 +22,7 @@ class _Frame:
 
     region: Region
     traits: Trait
-    constants: dict[tuple[Type, str], Op] = field(default_factory=dict)
+    constants: dict[tuple[Type, object], Op] = field(default_factory=dict)
     locals: list[Op] = field(default_factory=list)
 
 
@@ -130,7 +130,10 @@ class Cursor:
             raise TypeError(f"{type_} has no literals")
         elif isinstance(value, int):
             value = float(value) if abs(value) < 2**53 else value
-        constants, key = self._nearest(Trait.ISOLATED).constants, (type_, repr(value))
+        constants, key = (
+            self._nearest(Trait.ISOLATED).constants,
+            (type_, repr(value) if isinstance(value, float) else value),
+        )
         if key not in constants:
             constants[key] = self.make("arith.constant", (type_,), _constant_name(value, type_), value=value)
             constants[key].result.constant = value

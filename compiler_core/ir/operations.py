@@ -72,7 +72,13 @@ def _op(*syntax: str, traits: Trait = Trait.NONE, ends: str | None = None, marks
     pieces = tuple(map(_piece, syntax))
     keys = {key for piece in pieces for key in piece.keys} - VIEWS
     required = {key for piece in pieces if not piece.optional for key in piece.keys} - VIEWS
-    return Operation(pieces, frozenset(keys.union(marks.split())), frozenset(required), traits, ends)
+    return Operation(
+        pieces,
+        frozenset(keys.union(marks.split(), ["for_tasks"] * ("reduction" in keys))),
+        frozenset(required),
+        traits,
+        ends,
+    )
 
 
 _CLAUSES = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +13,19 @@ from compiler_core.ir.operations import DICTIONARY, OPERATIONS, Piece, Trait
 from compiler_core.ir.types import (
     I1,
     Array,
+    Box,
     Complex,
     Float,
+    Heap,
     Integer,
     Logical,
+    Ptr,
     Record,
     Type,
+    element_of,
     parts_of,
     pointee,
+    rank_of,
 )
 from compiler_core.results import Span
 
@@ -28,6 +34,7 @@ if TYPE_CHECKING:
 
 Locate = Callable[["Loc"], Span]
 
+_ROLES: dict[type, str] = {Heap: "allocatable", Ptr: "pointer"}
 _WIDTH = 100
 _INDENT = "  "
 
@@ -36,7 +43,10 @@ def print_module(module: Module, locate: Locate | None = None) -> str:
     """With `locate`, every operation ends in its source position."""
     printer = _Printer(locate)
     body = "".join(printer.op(op, _INDENT) for op in module.symbols.values())
-    attributes = " attributes {omp.is_target_device = true}" if module.device else ""
+    entries = ["omp.is_target_device = true"] * module.device
+    if module.requirements:
+        entries.append(f"omp.requires = #omp<clause_requires {'|'.join(sorted(module.requirements))}>")
+    attributes = f" attributes {{{', '.join(entries)}}}" if entries else ""
     return f"{printer.aliases()}module{attributes} {{\n{body}}}\n"
 
 
@@ -73,10 +83,10 @@ class _Printer:
         self._names = Names()
         self._named: dict[Value | Label, str] = {}
         self._spelled: dict[Type, str] = {}
-        self._records: dict[str, Record] = {}
+        self._aliases: dict[str, str] = {}
 
     def aliases(self) -> str:
-        return "".join(f"{alias} = {record.definition()}\n" for alias, record in self._records.items())
+        return "".join(f"{alias} = {definition}\n" for alias, definition in self._aliases.items())
 
     def op(self, op: Op, indent: str) -> str:
         if "symbol" in op.attributes and Trait.ISOLATED in OPERATIONS[op.name].traits:
@@ -133,7 +143,8 @@ class _Printer:
             case "types":
                 return self._types(part)
             case "typed" if isinstance(part[0], Binding):
-                return self._bindings(part, indent + _INDENT * 3)
+                modifier = "mod: task, " if key == "reduction" and "for_tasks" in op.attributes else ""
+                return modifier + self._bindings(part, indent + _INDENT * 3)
             case "typed":
                 return f"{self._list(part)} : {self._types(part)}"
             case "result_types":
@@ -221,12 +232,24 @@ class _Printer:
     def _type(self, type_: Type) -> str:
         text = self._spelled.get(type_)
         if text is None:
+            text = str(type_)
             for part in parts_of(type_):
-                self._type(part)
-            text = self._spelled[type_] = str(type_)
+                inner = self._type(part)
+                text = text if isinstance(type_, Record) else text.replace(str(part), inner)
             if isinstance(type_, Record) and type_.fields is not None:
-                self._records.setdefault(text, type_)
+                self._aliases.setdefault(text, type_.definition())
+            elif isinstance(type_, Box):
+                alias = _descriptor_alias(type_)
+                text = alias if self._aliases.setdefault(alias, text) == text else text
+            self._spelled[type_] = text
         return text
+
+
+def _descriptor_alias(box: Box) -> str:
+    """Such as `!allocatable_f64_2d`, since the type is long and stands on most lines."""
+    held, role = pointee(box), _ROLES.get(type(box.element), "box")
+    element = re.findall(r"[^\W_]+", str(element_of(held)).replace("!fir.", ""))
+    return "!" + "_".join([role, *element, *[f"{rank_of(held)}d"] * bool(rank_of(held))])
 
 
 def _present(part: object) -> bool:

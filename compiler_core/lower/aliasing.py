@@ -36,8 +36,8 @@ def _path(designator: Expr) -> tuple[list[_Step], bool]:
 
 
 def _may_share_memory(first: Variable, first_pointer: bool, second: Variable, second_pointer: bool) -> bool:
-    if "construct" in first.attributes | second.attributes:
-        return True
+    if "construct" in (both := first.attributes | second.attributes):
+        return "index" not in both
     pointers = (
         first_pointer or "pointer" in first.attributes,
         second_pointer or "pointer" in second.attributes,
@@ -47,7 +47,7 @@ def _may_share_memory(first: Variable, first_pointer: bool, second: Variable, se
         for each, pointer in zip((first, second), pointers, strict=True)
     ):
         return False
-    return any(pointers) or "dummy" in first.attributes | second.attributes
+    return any(pointers) or "dummy" in both
 
 
 def _in_step(first: _Step, second: _Step) -> bool:
@@ -97,7 +97,8 @@ def may_overlap(target: Expr, read: Expr) -> bool:
 def needs_temporary(target: Expr, value: Expr, elementwise: bool = True) -> bool:
     """Scalars and the results of other than elemental functions are computed before anything is stored."""
     if not value.rank:
-        return False
+        # A string is not loaded, but read again for each element.
+        return value.type.category == "character" and _conflicts(target, value, elementwise=False)
     if isinstance(value, Var | Index | Field | Substring):
         return _conflicts(target, value, elementwise) or subscripts_conflict(target, value)
     if isinstance(value, Call):

@@ -81,13 +81,15 @@ def _source(ctx: Context, target: Expr, value: Expr, mask: Elements | None, clea
     # Nothing else refers to the components of a function's result or of a constructor.
     if is_deep and (value.rank != target.rank or not isinstance(value, Call | StructureConstructor)):
         at = source.at
-        extents = source.extents or (arrays.elements(ctx, target).extents if target.rank else ())
-        source = Elements(extents, lambda position: lifetime.independent(ctx, target.type, at(position)))
+        source = Elements(
+            source.extents, lambda position: lifetime.independent(ctx, target.type, at(position))
+        )
     if not target.rank:
         once = source.at(())
         return Elements((), lambda _: once)
     if not (is_deep or aliasing.needs_temporary(target, value)):
         return source
+    source = Elements(source.extents or arrays.elements(ctx, target).extents, source.at)
     return arrays.place_elements(
         ctx, arrays.evaluated(ctx, source, scalar_type(ctx, value.type), cleanup, mask)
     )

@@ -23,6 +23,7 @@ from compiler_core.lower.storage import (
     spilled,
 )
 from compiler_core.lower.types import parameter_type, scalar_type
+from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.calls import accepts
 from compiler_core.sema.program import Semantics, unit_signature
@@ -111,6 +112,10 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
             if unit
             else f"the source of `{name}` was not found"
         )
+    if unit and has_variants(ctx.db, unit):
+        ctx.refuse(f"`{name}` has `declare variant`, which is not supported")
+    if unit and ctx.side == "device" and device_type(ctx.db, unit) == "host":
+        ctx.refuse(f"`{name}` has `device_type(host)`, so there is no version of it for the device")
     result = signature.result
     same_result = (
         (result.type == call.type and result.rank in (0, call.rank))

@@ -24,7 +24,7 @@ from compiler_core.lower.storage import (
     spilled,
     upper_bound,
 )
-from compiler_core.lower.types import scalar_type, stored_type
+from compiler_core.lower.types import fills_padding, scalar_type, stored_type
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
@@ -61,7 +61,13 @@ def entity_of(expr: Expr) -> Variable:
 
 def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
     variables.require_supported(ctx, component)
-    address = ctx.b.convert(ctx.b.field(record, component.name), ir.Ref(stored_type(ctx, component)))
+    type_ = stored_type(ctx, component)
+    if "parent" not in component.attributes:
+        address = ctx.b.convert(ctx.b.field(record, component.name), ir.Ref(type_))
+    elif fills_padding(ir.pointee(record.type), type_):
+        ctx.refuse(f"the parent component `{component.name}` is not supported as a whole in this type")
+    else:
+        address = ctx.b.convert(record, ir.Ref(type_))
     return variables.stored_at(ctx, component, address)
 
 

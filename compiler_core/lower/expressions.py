@@ -77,7 +77,7 @@ def read_only(ctx: Context, constant: typed.Const) -> Value:
     """The address of a constant array or string."""
     element = scalar_type(ctx, constant.type)
     type_ = ir.Array(constant.shape, element) if constant.rank else element
-    digest = hashlib.sha256(f"{type_}{constant.values}".encode()).hexdigest()[:12]
+    digest = hashlib.sha256(f"{type_}{constant.spelling}".encode()).hexdigest()[:12]
     symbol = f"_QQro.{constant.name or ('array' if constant.rank else 'string')}.{digest}"
     declared = "any" if ctx.side == "device" else None
     ctx.b.global_(symbol, type_, literal(constant), constant=True, declare_target=declared)
@@ -106,7 +106,7 @@ def value(ctx: Context, expr: Expr) -> Value:
         case typed.Var() if isinstance(storage := ctx.storage_of(expr.variable), Register):
             return storage.value
         case typed.Var() | typed.Index() | typed.Field() | typed.Substring() | designators.Addressed():
-            entity = typed.named_entity(expr)
+            entity = typed.named_entity(expr.base if isinstance(expr, typed.Index) else expr)
             return load(ctx, designators.address(ctx, expr), f"{entity.name}.value" if entity else "")
         case typed.Unary():
             return _unary(ctx, expr)

@@ -29,6 +29,7 @@ class Linked:
     def add(self, unit: UnitId, lowered: Lowered) -> None:
         for op in lowered.module.symbols.values():
             self.module.add(op)
+        self.module.requirements |= lowered.module.requirements
         self.problems += lowered.problems
         self.targets.update({Loc(unit, index): op for index, op in lowered.targets.items()})
 

@@ -20,7 +20,7 @@ from compiler_core.lower.storage import (
     dereference,
     described_array,
 )
-from compiler_core.lower.tidy import tidy
+from compiler_core.lower.tidy import take_placeholders_as_arguments, tidy
 from compiler_core.lower.types import has_descriptor, parameter_type
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
@@ -34,6 +34,7 @@ from compiler_core.sema.symbols import Signature, Variable
 from compiler_core.sema.usage import unit_usage
 from compiler_core.syntax.statements import Action, IfStatement
 
+_REQUIREMENTS = {"reverse_offload", "unified_address", "unified_shared_memory", "dynamic_allocators"}
 _NO_SIGNATURE = Signature((), None, frozenset(), None)
 
 
@@ -57,7 +58,9 @@ def _start(db: Database, unit: UnitId, side: Side) -> Context:
 def _finish(ctx: Context, function: Op) -> Lowered:
     found = ctx.findings
     problems = tuple(dict.fromkeys(found.problems))
-    return Lowered(tidy(ctx.b.module, function), function, problems, tuple(found.callees), found.targets)
+    module = tidy(ctx.b.module, function)
+    module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
+    return Lowered(module, function, problems, tuple(found.callees), found.targets)
 
 
 @dataclass
@@ -182,6 +185,8 @@ def kernels_alone(db: Database, key: tuple[UnitId, Side, tuple[int, ...]]) -> Lo
         for index in indexes:
             with ctx.b.at(ctx.at(index)):
                 target.region(ctx, index)
+    if side == "device":
+        take_placeholders_as_arguments(function)
     return _finish(ctx, function)
 
 

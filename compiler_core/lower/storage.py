@@ -122,6 +122,7 @@ def descriptor(b: Builder, place: ArrayPlace, type_: ir.Box | None = None) -> Va
 
 def element_address(b: Builder, place: ArrayPlace, indices: Sequence[Value]) -> Value:
     address = b.array_coor(place.base, place.shape, indices)
+    address.hint = f"{place.base.hint.partition('.')[0]}.at" if place.base.hint else ""
     if place.element_type != ir.Char(None):
         return address
     return b.embox(address, ir.Box(place.element_type), length=b.element_bytes(place.base))

@@ -6,6 +6,7 @@ from collections import Counter
 
 from compiler_core.ir import Module, Op, Value
 
+_SHAPES = ("fir.shape", "fir.shape_shift", "fir.shift")
 _PURE_DIALECTS = ("arith.", "math.", "omp.map.")
 _PURE = frozenset(
     f"fir.{name}"
@@ -51,8 +52,29 @@ def _sweep(op: Op, uses: Counter[Value]) -> None:
             block.ops = kept[::-1]
 
 
+def _share_shapes(function: Op) -> None:
+    """Arrays that are declared alike need only one shape."""
+    same: dict[Value, Value] = {}
+    for op in function.walk():
+        if "shape" in op.operands:
+            op.operands["shape"] = (same.get(op.operand("shape"), op.operand("shape")),)
+        for block in (block for region in op.regions for block in region.blocks):
+            first: dict[object, Value] = {}
+            for shape in (each for each in block.ops if each.name in _SHAPES):
+                same[shape.result] = first.setdefault((shape.name, shape.operands["values"]), shape.result)
+
+
+def take_placeholders_as_arguments(function: Op) -> None:
+    entry = function.body.entry
+    entry.arguments = tuple(op.result for op in entry.ops if op.name == "fir.undefined")
+    entry.ops = [op for op in entry.ops if op.name != "fir.undefined"]
+    if entry.arguments:
+        function.attributes["parameters"] = tuple(value.type for value in entry.arguments)
+
+
 def tidy(module: Module, function: Op) -> Module:
     """A module of `function` and the symbols that it still refers to."""
+    _share_shapes(function)
     used, pending = {function}, [function]
     while pending:
         top = pending.pop()

@@ -118,6 +118,15 @@ def _size(type_: ir.Type) -> int:
     return end + -end % _alignment(type_)
 
 
+def fills_padding(extension: ir.Type, parent: ir.Type) -> bool:
+    """Whether a component of the extension lies in the padding that ends its parent."""
+    inherited, end = ir.parts_of(parent), 0
+    for field in inherited:
+        end += -end % _alignment(field) + _size(field)
+    own = ir.parts_of(extension)[len(inherited) :]
+    return bool(own) and end + -end % _alignment(own[0]) < _size(parent)
+
+
 def size_of(ctx: Context, type_: ir.Type) -> int:
     """In bytes."""
     return _size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")

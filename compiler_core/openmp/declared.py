@@ -1,4 +1,4 @@
-"""What `declare target` says about procedures."""
+"""What declarative directives say about procedures."""
 
 from __future__ import annotations
 
@@ -34,3 +34,10 @@ def device_type(db: Database, unit: UnitId) -> str | None:
         return None
     own = _declared_in(db, unit).get(unit.name)
     return own or (_declared_in(db, unit.host).get(unit.name) if unit.host else None)
+
+
+@query
+def has_variants(db: Database, unit: UnitId) -> bool:
+    """Whether `declare variant` may put another procedure in the place of this one."""
+    statements = (node.stmt for node in specification(db, unit).declarations)
+    return any(isinstance(each, Directive) and each.name == "declare variant" for each in statements)

@@ -62,8 +62,7 @@ class KernelPlan:
     def variables(self) -> tuple[VariableRow, ...]:
         """What happens at the region's edge, then the variables that only exist as private copies."""
         rows = {
-            t.variable: VariableRow(t.variable.name, t.label, bool(t.rule), t.rule or "a clause says so")
-            for t in self.treatments
+            t.variable: VariableRow(t.variable.name, t.label, bool(t.rule), t.reason) for t in self.treatments
         }
         for plan in self.chain[0].walk():
             for variable in plan.nest.variables:

@@ -75,6 +75,8 @@ def _recipients(clause: Clause, names: tuple[str, ...]) -> list[str]:
     match clause.name:
         case "private" | "linear":
             return accepting[-1:]
+        case "default":
+            return [name for name in accepting if name != "target"] or accepting
         case "nowait":
             return accepting[:1]
         case "reduction":

@@ -40,6 +40,8 @@ class LoopNest:
     """The statement that keeps the nest from being understood, and why."""
     depth: int = 0
     """How many of the loops the directive shares out. The others are only tiled."""
+    is_partial: bool = False
+    """`collapse` also covers loops in the body, which run in sequence."""
 
     @property
     def variables(self) -> list[Variable]:
@@ -95,6 +97,14 @@ def _tile_sizes(typer: Typer, transform: OmpConstruct, is_shared: bool) -> Seque
     return sizes if all(size and size > 0 for size in sizes) else f"`{clause.name}` needs positive constants"
 
 
+def _may_share_fewer(construct: OmpConstruct, body: Body) -> bool:
+    """With code between the loops, sharing only those outside it gives a result that is allowed."""
+    fixes_order = any(
+        map(construct.stmt.clause, ("schedule", "dist_schedule", "ordered", "linear", "lastprivate"))
+    )
+    return len(body) > 1 and sum(isinstance(each, DoConstruct) for each in body) == 1 and not fixes_order
+
+
 def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:
     if association(construct.stmt.leaves) != "loop":
         return LoopNest()
@@ -114,6 +124,8 @@ def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:
                 return LoopNest(tuple(loops), (node.index, why))
             body, sizes = node.body, list(found)
             continue
+        if loops and not sizes and _may_share_fewer(construct, body):
+            return LoopNest(tuple(loops), None, len(loops), is_partial=True)
         if not isinstance(node, DoConstruct):
             count = max(depth, len(loops) + len(sizes))
             wanted = f"{count} perfectly nested, complete `do` loops" if count > 1 else "a complete `do` loop"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, listed
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Expr, base_variable, reference
+from compiler_core.sema.typed import Expr, Field, Index, Var, base_variable, reference, walk
 from compiler_core.sema.typer import Typer
 from compiler_core.syntax.directives import Clause, Word
 
@@ -25,6 +25,8 @@ class MapItem:
     modifiers: tuple[str, ...] = ()
     mapper: str | None = "default"
     """None inside the mapper itself."""
+    is_motion: bool = False
+    """It is in a `to` or `from` clause, and so may have gaps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,29 @@ class Treatment:
     rule: str = ""
     """Why, unless a clause on `target` says so."""
     items: tuple[MapItem, ...] = ()
+
+    as_if_written: bool = False
+    """Another clause implies the map, which then acts as an explicit one does."""
+    is_unified: bool = False
+    """The program requires that the device can use the host's memory, so a map need not copy."""
+
+    @property
+    def reason(self) -> str:
+        parts = [item.designator for item in self.items if not isinstance(item.designator, Var)]
+        mappers = [item.mapper for item in self.items if item.mapper not in ("default", None)]
+        notes = {
+            self.rule or "a clause says so": True,
+            "only the components that it names": any(
+                isinstance(p, Field)
+                for each in parts
+                for p in walk(each)
+                if base_variable(p) == self.variable
+            ),
+            "only a section": any(isinstance(each, Index) and isinstance(each.base, Var) for each in parts),
+            f"through the mapper `{mappers[0] if mappers else ''}`": bool(mappers),
+            "with `requires unified_shared_memory`, nothing need be copied": self.is_unified,
+        }
+        return "; ".join(note for note, holds in notes.items() if holds)
 
     @property
     def label(self) -> str:
@@ -50,7 +75,10 @@ def map_items(typer: Typer, clause: Clause, default: str) -> Iterator[MapItem]:
     modifiers = tuple(word for word in spelt if word not in (*_MAP_TYPES, "mapper"))
     named = (each for each in clause.modifiers if isinstance(each, Word) and each.text == "mapper")
     mapper = next((name for each in named for name in words(each.args)), "default")
-    return (MapItem(item, map_type, modifiers, mapper) for item in designators(typer, clause))
+    return (
+        MapItem(item, map_type, modifiers, mapper, clause.name != "map")
+        for item in designators(typer, clause)
+    )
 
 
 def _category(variable: Variable) -> str:
@@ -111,15 +139,22 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
         found[private.variable] = Treatment(
             private.variable, "firstprivate" if private.first else "private", private.rule
         )
+    for variable in (v for clause in target.leaf.all("in_reduction") for v in listed(typer, clause)):
+        implied = _mapped(variable, "`in_reduction` implies it", "tofrom", "always")
+        found.setdefault(variable, replace(implied, as_if_written=True))
     for leaf in plan.leaves[1:]:
         for clause in leaf.leaf.all("reduction", "lastprivate", "linear"):
             rule = f"`{clause.name}` on a combined `target` implies it"
             for designator in designators(typer, clause):
                 if variable := base_variable(designator):
                     found.setdefault(
-                        variable, Treatment(variable, "map", rule, (MapItem(designator, "tofrom"),))
+                        variable,
+                        Treatment(
+                            variable, "map", rule, (MapItem(designator, "tofrom"),), as_if_written=True
+                        ),
                     )
     for variable in target.shared:
         if variable not in found:
             found[variable] = _implicit(variable, target)
-    return tuple(found.values())
+    is_unified = "unified_shared_memory" in typer.scope.requirements
+    return tuple(replace(each, is_unified=is_unified and each.kind == "map") for each in found.values())

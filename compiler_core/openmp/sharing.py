@@ -109,7 +109,7 @@ def designators(typer: Typer, clause: Clause) -> Iterator[Expr]:
             yield typer.expr(item) if isinstance(item, Syntax) else invalid("a list item is not a variable")
 
 
-def _reductions(typer: Typer, clause: Clause) -> Iterator[Reduction]:
+def reductions_in(typer: Typer, clause: Clause) -> Iterator[Reduction]:
     modifier, operator = ["", "", *words(clause.modifiers)][-2:]
     for item in designators(typer, clause):
         if variable := base_variable(item):
@@ -165,10 +165,11 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding, outer: _Usage)
     first_loop_leaf = next((leaf for leaf in leaves if association((leaf.name,)) == "loop"), None)
     plans: list[LeafPlan] = []
     for leaf in reversed(leaves):
-        plan = _plan_leaf(typer, leaf, leaves, free, counters)
+        owns_counters = leaf.name in _GENERATING or nest.is_partial
+        plan = _plan_leaf(typer, leaf, leaves, free, counters if owns_counters else {})
         plans.insert(0, plan)
-        if leaf.name in _GENERATING:
-            counters = {}
+        claimed = counters if owns_counters else {each.variable for each in plan.privates}
+        counters = {variable: None for variable in counters if variable not in claimed}
         free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
     outer.free.update(free)
     outer.counters.update({v: None for v in counters if v in free})
@@ -194,19 +195,22 @@ def _plan_leaf(
         for variable in listed(typer, clause):
             known = privates.get(variable, Private(variable))
             privates[variable] = replace(known, first=known.first or first, last=known.last or last)
-    reductions = tuple(each for clause in leaf.all("reduction") for each in _reductions(typer, clause))
+    reductions = tuple(each for clause in leaf.all("reduction") for each in reductions_in(typer, clause))
     # What another leaf of the directive copies out has to reach it from outside.
     named = {
-        v for each in leaves for c in each.all("reduction", "lastprivate", "linear") for v in listed(typer, c)
+        v
+        for each in leaves
+        for c in each.all("reduction", "in_reduction", "lastprivate", "linear")
+        for v in listed(typer, c)
     }
     named |= {
         v for c in leaf.all("shared", "map", "is_device_ptr", "has_device_addr") for v in listed(typer, c)
     }
-    default = next((words(each.args)[0] for each in leaf.all("default") if leaf.name != "target"), "shared")
+    default = next((words(each.args)[0] for each in leaf.all("default")), "shared")
     for variable in free:
         if variable in privates or variable in named:
             continue
-        if variable in counters and leaf.name in _GENERATING:
+        if variable in counters:
             privates[variable] = Private(variable, rule="the counter of a loop")
         elif default in ("private", "firstprivate") and not variable.attributes & {
             "threadprivate",

@@ -61,20 +61,10 @@ def subroutine(typer: Typer, target: syntax.Expr, args: Sequence[syntax.Expr]) -
     return invalid("calls through procedure pointers are not supported")
 
 
-def c_binding_name(typer: Typer, name: str) -> str:
-    """Its own name, if `name` is a procedure of `iso_c_binding`. No interface can describe those."""
-    symbol = typer.scope.lookup(name)
-    own = symbol.name if symbol else name
-    is_foreign = symbol is None or isinstance(symbol, Unknown | IntrinsicProcedure)
-    return own if is_foreign and own.startswith("c_") else ""
-
-
 def intrinsic_subroutine(typer: Typer, name: str) -> str:
     """The name of the intrinsic that a call of `name` would be, unless a declaration hides it."""
     symbol = typer.scope.lookup(name)
-    return c_binding_name(typer, name) or (
-        name if symbol is None or isinstance(symbol, IntrinsicProcedure) else ""
-    )
+    return name if symbol is None else symbol.name if isinstance(symbol, IntrinsicProcedure) else ""
 
 
 def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
@@ -90,8 +80,6 @@ def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
 
 def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
     symbol, actuals = typer.scope.lookup(name), actuals_of(typer, args)
-    if function and (c_name := c_binding_name(typer, name)) in _C_FUNCTIONS and actuals:
-        return _first_invalid(actuals) or _c_function(typer, c_name, actuals)
     if isinstance(symbol, Unknown):
         return invalid(symbol.reason)
     if problem := _first_invalid(actuals):
@@ -120,6 +108,8 @@ def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: boo
 def _intrinsic_or_external(
     typer: Typer, name: str, declared: Symbol | None, actuals: list[Actual], function: bool
 ) -> Expr:
+    if function and name in _C_FUNCTIONS and isinstance(declared, IntrinsicProcedure) and actuals:
+        return _c_function(typer, name, actuals)
     if function and name in FUNCTIONS:
         return intrinsic_call(FUNCTIONS[name], actuals)
     if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):

@@ -31,7 +31,7 @@ def index_variable(typer: Typer, name: str, spec: syntax.TypeSpec | None, owner:
     """The index of an implied loop, `forall` or `do concurrent`, which takes only its type from outside."""
     outer = typer.scope.resolve(name)
     type_ = typer.type(spec) if spec else outer.type if isinstance(outer, Variable) else INTEGER
-    return Variable(name, owner, type_, attributes=frozenset({"construct"}))
+    return Variable(name, owner, type_, attributes=frozenset({"construct", "index"}))
 
 
 def _leaves(items: Sequence[Expr | ImpliedDo]) -> Iterator[Expr]:

@@ -38,9 +38,14 @@ class Const(Expr):
     def value(self) -> Scalar:
         return self.values[0]
 
+    @property
+    def spelling(self) -> str:
+        """Unlike the values, it tells 0.0 from -0.0."""
+        exact = (f"{v.numerator:x}/{v.denominator:x}" if isinstance(v, Fraction) else v for v in self.values)
+        return repr(self.values if self.type.kind <= 8 else tuple(exact))
+
     def _identity(self) -> tuple[object, ...]:
-        # By spelling, since 0.0 == -0.0.
-        return self.type, repr(self.values), self.shape, self.lower_bounds, self.name
+        return self.type, self.spelling, self.shape, self.lower_bounds, self.name
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Const) and self._identity() == other._identity()

@@ -188,20 +188,34 @@ class Typer:
         parts = [self.integer(part) if part else None for part in (node.low, node.high, node.stride)]
         return next((part for part in parts if isinstance(part, Invalid)), None) or Triplet(*parts)
 
+    def _parent_component(self, record: Record | None, name: str) -> Variable | None:
+        while record and record.parent:
+            if record.parent.name == name:
+                return Variable(
+                    name,
+                    record.ref.owner,
+                    Type("derived", record=record.parent),
+                    attributes=frozenset({"parent"}),
+                )
+            record = self.program.record(record.parent, self.scope)
+        return None
+
     def _component(self, base: Expr, member: str) -> Expr:
         if isinstance(base, Invalid):
             return base
         if base.type.category == "complex" and member in ("re", "im"):
             return ComplexPart(base.type.part, base.rank, base, member == "im")
         record = self.record_of(base.type)
-        component = record.component(member) if record else None
+        component = (record.component(member) or self._parent_component(record, member)) if record else None
+        if isinstance(base, Field) and "parent" in base.component.attributes:
+            base = base.base
         if component is None:
             return invalid(
                 (record and record.gap) or f"{base.type} has no component `{member}` that is supported"
             )
         if not component.type.is_known:
             return Invalid(component.type, 0)
-        value = dict(base.values)[component] if isinstance(base, StructureConstructor) else None
+        value = dict(base.values).get(component) if isinstance(base, StructureConstructor) else None
         counts_from_one = all(integer_value(dim.lower) == 1 for dim in component.dims)
         if isinstance(value, Const) and value.rank == component.rank and counts_from_one:
             return value

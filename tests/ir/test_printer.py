@@ -130,10 +130,19 @@ def threads(b):
                 b.yield_(b.arithmetic("+", update.arguments[0], 1))
 
 
+def mapper(b):
+    record = t.Record("_QTcell", (("n", t.I32),))
+    op, cell = b.make("omp.declare_mapper", symbol="cell", type=record), Value(t.Ref(record), "cell")
+    with b.region(op, [cell]):
+        b.element_bytes(b.empty_box(t.Box(t.Char(None))))
+        b.op("omp.declare_mapper.info", map_entries=[b.map_info(cell, ["tofrom"], "cell", partial_map=True)])
+    b.module.add(op)
+
+
 def test_mlir_accepts_every_operation():
     b = Builder(Module())
     b.loc = "somewhere"
-    for build in (arithmetic, memory, offload, threads):
+    for build in (arithmetic, memory, offload, threads, mapper):
         build(b)
     verify(b.module)
     assert {op.name for op in b.module.walk()} == set(OPERATIONS)
@@ -147,7 +156,8 @@ def test_mlir_accepts_every_operation():
 def test_one_operation_comes_with_its_maps_only():
     function, target = offload(Builder(Module()))
     lines = print_op(target, function).splitlines()
-    assert [line.split()[0] for line in lines[:5]] == [
+    assert [line.split()[0] for line in lines[:6]] == [
+        "!allocatable_f64_1d",
         "%bounds",
         "%a.data",
         "%a.map",

@@ -55,7 +55,7 @@ class Arguments:
 
     def _pass(self, treatment: Treatment, type_: ir.Type) -> Value | None:
         ctx, variable, kind = self.ctx, treatment.variable, treatment.kind
-        implicit = ("implicit",) * bool(treatment.rule)
+        implicit = ("implicit",) * (bool(treatment.rule) and not treatment.as_if_written)
         if kind == "is_device_ptr" and variable.type.is_c_pointer and not variable.rank:
             return self._whole(variable, type_, ("is_device_ptr",), "ByCopy", self.mapped)
         if kind in ("is_device_ptr", "has_device_addr"):

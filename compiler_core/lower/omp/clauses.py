@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from compiler_core.ir import Value
@@ -13,7 +13,7 @@ from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.sema.typed import Const, Expr
 from compiler_core.spec.clauses import CLAUSES
-from compiler_core.syntax.directives import Argument, Clause
+from compiler_core.syntax.directives import Argument, Clause, Word
 from compiler_core.syntax.expressions import Expr as Syntax
 
 Parts = dict[str, object]
@@ -85,6 +85,15 @@ def _ordered(ctx: Context, clause: Clause) -> Parts:
     return ctx.refuse("doacross loops are not supported") if clause.args else {"ordered": 0}
 
 
+def require_predefined(ctx: Context, allocators: Sequence[Argument]) -> Parts:
+    """A predefined allocator may fall back to ordinary memory. Traits, such as an alignment, may not."""
+    for each in allocators:
+        named = each.args[0] if isinstance(each, Word) and each.text == "allocator" else each
+        if not isinstance(named, Syntax) or not isinstance(ctx.typer.expr(named), Const):
+            ctx.refuse("only the predefined allocators are supported")
+    return {}
+
+
 def _depend(ctx: Context, clause: Clause) -> Parts:
     kinds = words(clause.modifiers)
     if len(kinds) != 1 or kinds[0] not in _DEPENDENCES:
@@ -108,12 +117,16 @@ _RULES: dict[str, Callable[[Context, Clause], Parts]] = {
     "dist_schedule": _dist_schedule,
     "ordered": _ordered,
     "depend": _depend,
+    "allocate": lambda ctx, clause: require_predefined(ctx, clause.modifiers),
+    "uses_allocators": lambda ctx, clause: require_predefined(ctx, (*clause.modifiers, *clause.args)),
 }
 
 
 def require_known(ctx: Context, leaf: Leaf, clause: Clause) -> None:
     if leaf.name not in CLAUSES[clause.name].leaves:
         ctx.refuse(f"`{clause.name}` is not a clause of `{leaf.name}`")
+    if clause.name == "default" and clause.modifiers:
+        ctx.refuse("`default` for one category of variables is not supported")
     if clause.name not in _PLANNED and clause.name not in _HINTS and clause.name not in _RULES:
         ctx.refuse(f"`{clause.name}` is not supported")
 

@@ -55,8 +55,10 @@ def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> 
             clauses.parts_of(ctx, "omp.critical", leaf.leaf, plan.node.index)
             with ctx.b.critical(next((f"critical.{name}" for name in words(plan.node.stmt.args)), None)):
                 leaves(ctx, plan, ())
-        case "assume":
-            leaves(ctx, plan, ())
+        case "assume" | "allocators":
+            for clause in leaf.leaf.all("allocate"):
+                clauses.require_predefined(ctx, clause.modifiers)
+            statements.body(ctx, plan.node.body)
         case _:
             ctx.refuse(f"`{leaf.name}` is not supported here")
 
@@ -64,8 +66,6 @@ def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> 
 def _region(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> None:
     leaf, copied, reduced = remaining[0], list(remaining[0].privates), remaining[0].reductions
     parts = clauses.parts_of(ctx, _REGIONS[leaf.name], leaf.leaf, plan.node.index)
-    if leaf.leaf.clause("task_reduction"):
-        ctx.refuse("task reductions are not supported")
     if leaf.name == "teams" and (condition := leaf.leaf.clause("if")):
         # The same condition keeps a combined construct on the host, with one team.
         if ctx.in_target and (plan.names[0] != "target" or condition.modifiers):
@@ -79,9 +79,13 @@ def _region(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) ->
     copies = privates.prepare(ctx, [each for each in copied if not each.last], reduced)
     if leaf.name == "task":
         tasks.require_recipes(ctx, copies)
+    joined, ctx = tasks.joining(ctx, leaf)
     if leaf.name == "parallel":
         ctx = replace(ctx, shared=frozenset(ctx.storage))
-    with ctx.b.construct(_REGIONS[leaf.name], **parts, **copies.parts), privates.using(ctx, copies) as inner:
+    with (
+        ctx.b.construct(_REGIONS[leaf.name], **parts, **copies.parts, **joined),
+        privates.using(ctx, copies) as inner,
+    ):
         leaves(inner, plan, remaining[1:])
 
 
@@ -112,6 +116,8 @@ def standalone(ctx: Context, directive: Directive) -> None:
         data.motion(ctx, leaf)
     elif name in _STANDALONE:
         ctx.b.op(_STANDALONE[name], **clauses.parts_of(ctx, _STANDALONE[name], leaf, -1))
+    elif name == "allocate" and not directive.clause("align"):
+        clauses.require_predefined(ctx, [item for clause in directive.clauses for item in clause.args])
     elif name == "flush":
         ctx.b.op("omp.flush")  # A flush of everything serves for any list and order.
     elif name != "nothing" and association(directive.leaves) != "declarative":

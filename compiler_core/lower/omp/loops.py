@@ -165,6 +165,8 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
     copied = [*_merged(leaves), *(Private(variable, last=True) for variable in linear)]
     if leaves[0].name == "taskloop":
         copied += tasks.implicit_copies(outer, leaves[0], copied)
+        joined, outer = tasks.joining(outer, leaves[0])
+        parts[0] |= joined
     own = [each for each in copied if each.variable not in nest.variables]
     with ExitStack() as stack:
         ctx = outer

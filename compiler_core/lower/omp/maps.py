@@ -14,7 +14,7 @@ from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereferen
 from compiler_core.lower.types import has_descriptor, record_of, stored_type
 from compiler_core.openmp.mapping import MapItem
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, integer_value
+from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var
 
 Flags = tuple[str, ...]
 
@@ -72,24 +72,24 @@ def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
     return ctx.b.convert(address, ir.Ref(type_))
 
 
-def _bounds(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Iterator[Value]:
+def _bounds(
+    ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet], may_stride: bool
+) -> Iterator[Value]:
     b = ctx.b
     for dimension, subscript in enumerate(subscripts or [Triplet(None, None, None)] * len(array.extents)):
-        start, extent = array.lowers[dimension], array.extents[dimension]
+        start, extent, step = array.lowers[dimension], array.extents[dimension], b.index(1)
         if subscript == Triplet(None, None, None):
             lower, upper = b.index(0), b.arithmetic("-", extent, 1)
-        elif isinstance(subscript, Triplet) and (
-            subscript.stride is None or integer_value(subscript.stride) == 1
-        ):
-            lower, upper = (
-                b.arithmetic("-", end, start)
-                for end in designators.triplet(ctx, array, dimension, subscript)[:2]
-            )
+        elif isinstance(subscript, Triplet):
+            *ends, step = designators.triplet(ctx, array, dimension, subscript)
+            lower, upper = (b.arithmetic("-", end, start) for end in ends)
+            if step.constant != 1 and not (may_stride and array.is_contiguous):
+                ctx.refuse("mapping a section that has a stride is not supported")
         elif isinstance(subscript, Expr) and not subscript.rank:
             lower = upper = b.arithmetic("-", expressions.index(ctx, subscript), start)
         else:
-            ctx.refuse("mapping a section that has a stride is not supported")
-        stride = b.index(1) if array.is_contiguous else b.box_dims(array.base, dimension)[2]
+            ctx.refuse("mapping a section that has a vector subscript is not supported")
+        stride = step if array.is_contiguous else b.box_dims(array.base, dimension)[2]
         yield b.map_bounds(
             not array.is_contiguous,
             lower_bound=lower,
@@ -107,7 +107,7 @@ def _steps(ctx: Context, designator: Expr) -> list[tuple[Var | Field, Sequence[E
     )
     if isinstance(entity, Var):
         return [(entity, subscripts)]
-    if not isinstance(entity, Field) or entity.base.rank:
+    if not isinstance(entity, Field) or entity.base.rank or "parent" in entity.component.attributes:
         ctx.refuse("mapping this kind of list item is not supported")
     return [*_steps(ctx, entity.base), (entity, subscripts)]
 
@@ -132,7 +132,9 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
             subscripts or has_descriptor(variable) or not ir.has_static_size(ir.pointee(address.type))
         )
         bounds = (
-            list(_bounds(ctx, place, subscripts)) if isinstance(place, ArrayPlace) and needs_bounds else []
+            list(_bounds(ctx, place, subscripts, item.is_motion))
+            if isinstance(place, ArrayPlace) and needs_bounds
+            else []
         )
         part = _Part(
             address, name, path, flags, bounds, mapper=mappers.mapper_for(ctx, item) if is_last else None

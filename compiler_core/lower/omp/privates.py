@@ -30,10 +30,11 @@ class Copies:
 
     @property
     def parts(self) -> dict[str, object]:
-        return {
-            key: [self.bound[each.variable] for each in group if each.variable in self.bound]
-            for key, group in (("private", self.privates), ("reduction", self.reductions))
+        groups = ("private", self.privates), ("reduction", self.reductions)
+        bound = {
+            key: [self.bound[e.variable] for e in group if e.variable in self.bound] for key, group in groups
         }
+        return {**bound, "for_tasks": any(each.modifier == "task" for each in self.reductions)}
 
     @property
     def reduces_afterwards(self) -> bool:

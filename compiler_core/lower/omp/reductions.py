@@ -64,7 +64,9 @@ def _reducer(ctx: Context, reduction: Reduction) -> _Reducer:
     item = reduction.item.base if isinstance(reduction.item, Index) else reduction.item
     if isinstance(item, Field):
         ctx.refuse("a reduction of a component is not supported")
-    if reduction.modifier not in ("", "default"):
+    if reduction.modifier not in ("", "default", "task") or (
+        reduction.modifier == "task" and not has_recipe(reduction)
+    ):
         ctx.refuse(f"a reduction with `{reduction.modifier}` is not supported")
     if declared := _declared(ctx, operator, type_):
         return declared

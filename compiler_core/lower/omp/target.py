@@ -26,9 +26,7 @@ def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
     leaf, parts = kernel.target.leaves[0].leaf, clauses.Parts()
     ancestor = ancestor_clause(kernel.target.node.stmt)
     for clause in leaf.clauses:
-        if clause.name == "in_reduction":
-            ctx.attempt(lambda: ctx.refuse("task reductions are not supported"))
-        elif ctx.detached or clause is ancestor:
+        if clause is ancestor or (ctx.detached and clause.name not in ("allocate", "uses_allocators")):
             ctx.attempt(partial(clauses.require_known, ctx, leaf, clause))
         else:
             clauses.add(parts, ctx.attempt(partial(clauses.one, ctx, "omp.target", leaf, clause)) or {})
@@ -130,7 +128,7 @@ def region(ctx: Context, index: int) -> None:
         each.variable for each in kernel.treatments if each.kind not in ("private", "firstprivate")
     )
     inner = replace(inner.in_region(), in_target=True, detached=False, shared=mapped, mapped=mapped)
-    if is_reverse:
+    if is_reverse and ctx.side == "device":
         # Its body is the host's: what that calls or lacks says nothing about the kernel.
         inner = replace(inner, side="host", findings=Findings(targets=ctx.findings.targets))
     marks = {"ancestor": True} if is_reverse else {"mode": kernel.mode}

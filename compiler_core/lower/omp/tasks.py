@@ -1,22 +1,20 @@
-"""What a task takes a copy of."""
+"""What a task takes a copy of, and the reductions that it joins."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import privates
-from compiler_core.lower.storage import Register
-from compiler_core.openmp.sharing import LeafPlan, Private, listed
+from compiler_core.lower.omp import privates, reductions
+from compiler_core.lower.storage import Cell, Register
+from compiler_core.openmp.sharing import LeafPlan, Private, listed, reductions_in
 
 
 def implicit_copies(ctx: Context, leaf: LeafPlan, copied: Sequence[Private]) -> list[Private]:
     """Without `default`, what the threads around a task do not all share is firstprivate in it."""
-    if leaf.leaf.clause("in_reduction"):
-        ctx.refuse("task reductions are not supported")
     if leaf.leaf.clause("default"):
         return []
-    settled = {v for clause in leaf.leaf.all("shared") for v in listed(ctx.typer, clause)}
+    settled = {v for clause in leaf.leaf.all("shared", "in_reduction") for v in listed(ctx.typer, clause)}
     settled |= ctx.shared | {each.variable for each in copied}
     unsettled = (each for each in leaf.shared if each not in settled and "construct" not in each.attributes)
     return [Private(each, first=True) for each in unsettled if not isinstance(ctx.storage_of(each), Register)]
@@ -27,3 +25,17 @@ def require_recipes(ctx: Context, copies: privates.Copies) -> None:
     for variable in (each.variable for group in (copies.privates, copies.reductions) for each in group):
         if variable not in copies.bound:
             ctx.refuse(f"a task's own copy of `{variable.name}` is not supported, as it has no fixed size")
+
+
+def joining(ctx: Context, leaf: LeafPlan) -> tuple[dict[str, object], Context]:
+    """The bindings of the reductions among tasks that a leaf opens or joins, and the context inside it."""
+    parts: dict[str, object] = {}
+    for name in ("task_reduction", "in_reduction"):
+        bound = {}
+        for each in (each for clause in leaf.leaf.all(name) for each in reductions_in(ctx.typer, clause)):
+            bound[each.variable] = reductions.by_recipe(ctx, each) or ctx.refuse(
+                "tasks can reduce only scalars"
+            )
+        parts[name] = list(bound.values())
+        ctx = ctx.binding({variable: Cell(binding.inner) for variable, binding in bound.items()})
+    return parts, ctx
