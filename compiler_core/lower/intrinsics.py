@@ -19,6 +19,7 @@ from compiler_core.lower import (
     strings,
 )
 from compiler_core.lower.context import Context
+from compiler_core.lower.host import functions
 from compiler_core.lower.rare_intrinsics import Rule
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of
@@ -285,7 +286,11 @@ def _elemental(ctx: Context, expr: IntrinsicCall) -> Value:
 def call(ctx: Context, expr: IntrinsicCall) -> Value:
     if array_intrinsics.rule_for(expr.name):
         return array_intrinsics.elements(ctx, expr).at(())
-    families = (strings.INTRINSICS, strings.intrinsic), (pointers.INTRINSICS, pointers.intrinsic)
+    families = (
+        (strings.INTRINSICS, strings.intrinsic),
+        (pointers.INTRINSICS, pointers.intrinsic),
+        (functions.NAMES, functions.call),
+    )
     lower = next(
         (each for names, each in families if expr.name in names), _INQUIRIES.get(expr.name, _elemental)
     )

@@ -17,12 +17,16 @@ from compiler_core.lower import (
     subroutines,
 )
 from compiler_core.lower.context import Context
+from compiler_core.lower.host import io, stopping
+from compiler_core.lower.host import subroutines as served
 from compiler_core.lower.omp import constructs, target
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.calls import intrinsic_subroutine, subroutine
-from compiler_core.sema.symbols import StatementFunction
+from compiler_core.sema.program import Semantics
+from compiler_core.sema.symbols import Procedure, StatementFunction
 from compiler_core.sema.typed import Call
+from compiler_core.spec.intrinsics import SUBROUTINES
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive
@@ -102,6 +106,14 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
     if name in subroutines.KEYWORDS:
         subroutines.call(ctx, name, args)
         return
+    is_users = (
+        name not in SUBROUTINES
+        and name in served.NAMES
+        and Semantics(ctx.db).definition(Procedure(name), ctx.unit)
+    )
+    if name in served.NAMES and not is_users:
+        served.call(ctx, name, args)
+        return
     call = assignments.valid(ctx, subroutine(ctx.typer, procedure, args))
     if not isinstance(call, Call):
         ctx.refuse("this is not a subroutine")
@@ -139,7 +151,11 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
             ctx.refuse(f"syntax error: {node.message}")
         case stmt.Action("include"):
             ctx.refuse("the included file was not found")
-        case stmt.Io(keyword) | stmt.Action(keyword):
+        case stmt.Io():
+            io.statement(ctx, node)
+        case stmt.Action("stop" | "error stop"):
+            stopping.statement(ctx, node)
+        case stmt.Action(keyword):
             ctx.refuse(f"`{keyword}` is not supported")
         case decl.Header():
             ctx.refuse("`entry` is not supported")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from compiler_core import __version__
 from compiler_core.sema.arguments import Actual, in_dummy_order
 from compiler_core.sema.intrinsic_calls import intrinsic_call
 from compiler_core.sema.symbols import (
@@ -20,8 +21,17 @@ from compiler_core.sema.symbols import (
     Unknown,
     Variable,
 )
-from compiler_core.sema.typed import Call, Expr, IntrinsicCall, Invalid, Let, StructureConstructor, invalid
-from compiler_core.sema.types import INT64, LOGICAL, NO_TYPE, Type, unknown
+from compiler_core.sema.typed import (
+    Call,
+    Expr,
+    IntrinsicCall,
+    Invalid,
+    Let,
+    StructureConstructor,
+    invalid,
+    scalar,
+)
+from compiler_core.sema.types import INT64, LOGICAL, NO_TYPE, Type, character, unknown
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.declarations import Use
@@ -30,6 +40,7 @@ if TYPE_CHECKING:
     from compiler_core.sema.typer import Typer
 
 
+_ABOUT_US = {"compiler_version": f"omp-lsp {__version__}", "compiler_options": "-O3"}
 _C_FUNCTIONS = ("c_loc", "c_associated", "c_sizeof")
 _C_BINDING = Use(syntax.Name("iso_c_binding", 0, 0), "intrinsic", False, ())
 
@@ -110,6 +121,8 @@ def _intrinsic_or_external(
 ) -> Expr:
     if function and name in _C_FUNCTIONS and isinstance(declared, IntrinsicProcedure) and actuals:
         return _c_function(typer, name, actuals)
+    if function and name in _ABOUT_US and isinstance(declared, IntrinsicProcedure):
+        return scalar(character(len(_ABOUT_US[name])), _ABOUT_US[name])
     if function and name in FUNCTIONS:
         return intrinsic_call(FUNCTIONS[name], actuals)
     if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):

@@ -185,7 +185,7 @@ FUNCTIONS: dict[str, Intrinsic] = {
         Rank.SCALAR,
         "null: mold?",
         "reduce coshape lcobound ucobound this_image num_images image_index image_status: ...",
-        "failed_images stopped_images get_team team_number iargc: ...",
+        "failed_images stopped_images get_team team_number: ...",
     ),
 }
 
@@ -205,6 +205,7 @@ _OTHER_NAMES = {
     "atan2": "datan2",
     "atand": "datand",
     "atanh": "datanh",
+    "command_argument_count": "iargc",
     "conjg": "dconjg",
     "cos": "dcos ccos cdcos zcos",
     "cosd": "dcosd",
