@@ -47,6 +47,7 @@ from compiler_core.syntax.statements import (
     Stmt,
     Where,
 )
+from compiler_core.syntax.tree import walk
 
 _KINDS: dict[type, str] = {
     Do: "do",
@@ -88,6 +89,11 @@ def _divides(stmt: Stmt | None) -> str | None:
 
 def _ending(kind: str) -> str:
     return f"{_OMP}end {kind.removeprefix(_OMP)}" if kind.startswith(_OMP) else f"end {kind}"
+
+
+def _has_taken_in_directives(loop: Executable) -> bool:
+    """A loop without its end also holds what was meant to follow it."""
+    return isinstance(loop, BrokenConstruct) and any(isinstance(each, Directive) for each in walk(loop))
 
 
 class ExecutablePart:
@@ -250,7 +256,7 @@ class ExecutablePart:
         )
         if applies_to == "loop":
             body = self._loop_of(head, kind)
-            if not body:
+            if not body or _has_taken_in_directives(body[0]):
                 return self._broken(head, body)
         elif applies_to == "statement":
             body = self._statements_of(directive)

@@ -240,10 +240,10 @@ class _Splitter:
         kind = self.stack[-1].kind
         if kind in _MODULES:
             return self._module_ends_after(position + 1)
-        return (
-            self.markers[position + 1][:2] == ("end", kind)
-            and kind != "program"
-            and all(unit.kind != kind for unit in self.stack[:-1])
+        if kind == "program":
+            return bool(self.stack[-1].id.name)  # What follows could only be a second main program.
+        return self.markers[position + 1][:2] == ("end", kind) and all(
+            unit.kind != kind for unit in self.stack[:-1]
         )
 
     def _header(self, position: int, index: int, marker: _Marker) -> None:

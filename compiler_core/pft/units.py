@@ -19,6 +19,7 @@ from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement, BlockStart, End, Stmt, is_include
 
+_ENTRY = re.compile(r"\s*".join("entry"), re.IGNORECASE)
 _MAY_BE_LATE = re.compile(
     r"entry|data|namelist|integer|real|double|complex|logical|character|type|class|procedure|use|implicit"
     r"|parameter|dimension|common|external|interface|enum|include|(?:\w+:|end)?block"
@@ -51,7 +52,7 @@ def _late_declarations(statements: tuple[Statement, ...]) -> Iterator[Stmt]:
 
 @query
 def entry_names(db: Database, unit: UnitId) -> tuple[str, ...]:
-    found = map(_late_declaration, unit_statements(db, unit)[1:])
+    found = (parse(each) for each in unit_statements(db, unit) if _ENTRY.match(each.text))
     return tuple(
         each.name.id for each in found if isinstance(each, Header) and each.kind == "entry" and each.name
     )

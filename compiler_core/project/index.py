@@ -21,6 +21,8 @@ from compiler_core.query import Cancelled, Database, Input, query
 _Scope = Path | None
 """One folder, or None for the whole workspace."""
 
+preferred_files: Input[None, tuple[Path, ...]] = Input(lambda _: ())
+
 
 @dataclass(frozen=True, slots=True)
 class _Scan:
@@ -94,9 +96,15 @@ class _Ranked:
         return (self.left_out_of_build, self.distance) == (other.left_out_of_build, other.distance)
 
 
+def _preferred(db: Database, category: Category, name: str) -> list[Path]:
+    return [path for path in preferred_files(db, None) if name in _in_text(db, (category, path))]
+
+
 def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
     if name in _in_text(db, ("module", origin)):
         return origin
+    if given := _preferred(db, "module", name):
+        return given[0]
     ranked = _ranked(db, "module", name, origin, origin.parent)
     if not ranked or ranked[0].left_out_of_build:
         ranked = sorted({*ranked, *_ranked(db, "module", name, origin, None)})
@@ -127,4 +135,5 @@ def procedure_files(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
     ranked = {
         found for scope in (origin.parent, None) for found in _ranked(db, "procedure", name, origin, scope)
     }
-    return (*own, *(found.path for found in sorted(ranked) if found.path != origin))
+    paths = (*own, *_preferred(db, "procedure", name), *(found.path for found in sorted(ranked)))
+    return tuple(dict.fromkeys(paths))

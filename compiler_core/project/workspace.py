@@ -15,6 +15,7 @@ from compiler_core.project.files import (
     root_folder,
     workspace_root,
 )
+from compiler_core.project.index import preferred_files
 from compiler_core.project.listing import fortran_files, listing, tree_version
 from compiler_core.project.settings import command_line, editor_settings
 from compiler_core.query import Database
@@ -24,6 +25,7 @@ __all__ = [
     "files_changed",
     "fortran_files",
     "open_workspace",
+    "prefer_files",
     "set_buffer",
     "set_editor_settings",
     "workspace_root",
@@ -43,6 +45,11 @@ def open_workspace(
 def set_editor_settings(db: Database, settings: Mapping[str, object]) -> None:
     """`settings` has the keys of the configuration file."""
     editor_settings.set(db, None, copy.deepcopy(dict(settings)))
+
+
+def prefer_files(db: Database, paths: Iterable[Path]) -> None:
+    """Look for modules and procedures in these files before any other, wherever they are."""
+    preferred_files.set(db, None, tuple(paths))
 
 
 def set_buffer(db: Database, path: Path, text: str | None) -> None:

@@ -220,7 +220,10 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
         outer = replace(
             outer, gaps=(*outer.gaps, Gap("this text seems meant to be included in another file"))
         )
-    return unit_scope_from(Semantics(db, unit), outer, spec, _procedures_of(db, unit))
+    procedures = _procedures_of(db, unit)
+    if procedures.pop("", None):
+        outer = replace(outer, gaps=(*outer.gaps, Gap("a procedure's first statement has a syntax error")))
+    return unit_scope_from(Semantics(db, unit), outer, spec, procedures)
 
 
 def _procedures_of(db: Database, unit: UnitId) -> dict[str, Symbol]:

@@ -44,6 +44,7 @@ _DEC_COMPONENT = re.compile(
     r"(?P<kept>\.(?:eq|ne|[lg][te]|and|x?or|not|n?eqv|true|false)\b\.?|(?<![\w$])\d+\.)"
     r"|(?<=[\w)])\.(?=[a-z])|%(?=fill\b)"
 )
+_HALF_TYPED_END = re.compile(r"en?$|end")
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _OPENED = {
     **{word: word for word in ("do", "if", "where", "forall", "associate", "block", "critical")},
@@ -297,7 +298,7 @@ def _bad_statement(statement: Statement, cursor: Cursor, error: ParseError) -> B
         return replace(bad, role="opener", construct=_OPENED.get(word, word), names=names, terminal=terminal)
     if word in _DIVIDED:
         return replace(bad, role="divider", construct=_DIVIDED[word])
-    if word.startswith("end"):
+    if word.startswith("end") or (len(words) == 1 and _HALF_TYPED_END.match(words[0])):
         return replace(bad, role="closer", construct=word.removeprefix("end").strip())
     if word in TYPE_WORDS or word in read_declarations.READERS:
         return replace(bad, role="declaration")

@@ -67,7 +67,8 @@ def test_omp_lib_agrees_with_flang(tmp_path):
     }
     assert len(routines) > 90
     assert routines - ours.keys() <= {"omp_control_tool"}
-    for name in theirs.keys() & ours.keys() - {"openmp_version"}:
+    # Our runtime has C's interface for `omp_init_allocator`, which programs cannot tell apart.
+    for name in theirs.keys() & ours.keys() - {"openmp_version", "omp_init_allocator"}:
         if name in routines:
             assert shape_of(ours[name]) == shape_of(theirs[name]), name
         elif isinstance(theirs[name], Constant) and isinstance(theirs[name].value, Const):

@@ -84,3 +84,13 @@ def test_a_metadirective_is_its_variant_when_that_is_certain(tmp_path, directive
     )
     assert found_in(analysis, path) == []
     assert [each.region.construct for each in analysis.kernels(path) if not each.unsupported] == names
+
+
+@pytest.mark.parametrize("end", ["", "e", "endd", "end d"])
+def test_a_loop_without_its_end_does_not_nest_the_next_kernel(tmp_path, end):
+    loop = "!$omp target teams loop; do i = 1, 9; a(i) = 0"
+    analysis, path = analyse(
+        tmp_path, f"subroutine s(a); real a(9); {loop}; {end}; {loop}; end do; end subroutine"
+    )
+    assert [each.code for each in analysis.diagnostics(path)] == ["syntax-error"]
+    assert analysis.kernels(path)[-1].region.directive.line == 6

@@ -81,6 +81,8 @@ UNJUDGED = [
 ]
 
 ONE_ERROR = [
+    "module m; contains; fun; f = 1; end function; end module; use m; implicit none; print *, f(); end",
+    "program p; do i = 1, 2; end; x = 1; end program",
     '#include "absent.h"; if (a .GT. 1D0) x = ("AB"; end',
     '#include "absent.h"; cal f(x); end',
     STRICT + "real b(, c; a = b + c; end",

@@ -3,6 +3,7 @@
 import json
 
 from compiler_core.analysis import Analysis
+from compiler_core.project.workspace import prefer_files
 from tests.sema.marked import found_in, lines_of
 from tests.source.reading import write
 
@@ -62,3 +63,10 @@ def test_an_edit_in_one_procedure_checks_no_other(tmp_path):
     analysis.set_buffer(path, lines_of(source.format("a = 1; a = b")))
     assert undeclared(analysis, path) == ["b"]
     assert checked == ["s"]
+
+
+def test_files_that_are_given_come_before_the_workspace(tmp_path):
+    write(tmp_path, {"root/user.f90": USER, "root/m.f90": module("a"), "outside/m.f90": module("b")})
+    analysis = Analysis(tmp_path / "root")
+    prefer_files(analysis.db, [tmp_path / "outside" / "m.f90"])
+    assert undeclared(analysis, tmp_path / "root" / "user.f90") == ["a"]

@@ -116,10 +116,10 @@ module omp_lib_memory
       type(c_ptr), value :: ptr
       integer(8), value :: allocator
     end
-    integer(8) function omp_init_allocator(memspace, ntraits, traits)
+    integer(8) function omp_init_allocator(memspace, ntraits, traits) bind(c)
       import
-      integer(8), intent(in) :: memspace
-      integer, intent(in) :: ntraits
+      integer(8), value :: memspace
+      integer, value :: ntraits
       type(omp_alloctrait), intent(in) :: traits(*)
     end
     subroutine omp_destroy_allocator(allocator) bind(c)
