@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
+from compiler_core.pft.delimiters import DIVIDERS, OMP, SECTION, closed_by, divided_by, ending_of, opened_by
 from compiler_core.pft.nodes import (
     BlockConstruct,
     Body,
@@ -28,20 +29,15 @@ from compiler_core.syntax.declarations import Data, Header, Namelist
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import (
-    Associate,
     BadStatement,
     BlockStart,
-    Case,
     Divider,
     Do,
     Else,
-    ElseWhere,
     End,
     ExecutableStmt,
-    Forall,
     Format,
     IfThen,
-    ImageBlock,
     Opener,
     Select,
     Stmt,
@@ -49,46 +45,7 @@ from compiler_core.syntax.statements import (
 )
 from compiler_core.syntax.tree import walk
 
-_KINDS: dict[type, str] = {
-    Do: "do",
-    IfThen: "if",
-    Select: "select",
-    Where: "where",
-    Forall: "forall",
-    Associate: "associate",
-    BlockStart: "block",
-}
-_DIVIDERS: dict[type, tuple[str, str]] = {
-    Else: ("else", "if"),
-    Case: ("case", "select"),
-    ElseWhere: ("else where", "where"),
-}
 _PLAIN = frozenset((*ExecutableStmt.__args__, Format, Data, Namelist))
-_OMP = "!$omp "
-_SECTION = _OMP + "section"
-
-
-def _opens(stmt: Stmt) -> str | None:
-    """The kind of construct that `stmt` opens: the words after its `end`, behind the sentinel for OpenMP."""
-    if isinstance(stmt, Directive):
-        return _OMP + stmt.name if not stmt.is_end else None
-    return stmt.kind if isinstance(stmt, ImageBlock) else _KINDS.get(type(stmt))
-
-
-def _closes(stmt: Stmt | None) -> str | None:
-    if isinstance(stmt, Directive) and stmt.is_end:
-        return _OMP + stmt.name
-    return stmt.kind if isinstance(stmt, End) else None
-
-
-def _divides(stmt: Stmt | None) -> str | None:
-    if isinstance(stmt, Directive) and stmt.leaves == ("section",) and not stmt.is_end:
-        return _SECTION
-    return _DIVIDERS[type(stmt)][1] if type(stmt) in _DIVIDERS else None
-
-
-def _ending(kind: str) -> str:
-    return f"{_OMP}end {kind.removeprefix(_OMP)}" if kind.startswith(_OMP) else f"end {kind}"
 
 
 def _has_taken_in_directives(loop: Executable) -> bool:
@@ -135,10 +92,10 @@ class ExecutablePart:
             return bool(self._open)
         if isinstance(stmt, BadStatement):
             return stmt.role == "closer" and bool(self._open) and self._unmatched_ends[self._open[-1]] < 0
-        divided = _divides(stmt)
-        if divided == _SECTION:
+        divided = divided_by(stmt)
+        if divided == SECTION:
             return any(kind.endswith("sections") for kind in self._open)
-        return (divided or _closes(stmt)) in self._open
+        return (divided or closed_by(stmt)) in self._open
 
     def _item(self, stmt: Stmt, before: list[Executable]) -> Executable:
         head = self._stream.take(stmt)
@@ -149,7 +106,7 @@ class ExecutablePart:
                 return self._construct(head, stmt)
             if isinstance(stmt, BadStatement):
                 return self._after_bad_statement(head, stmt)
-            if isinstance(stmt, Directive) and not stmt.is_end and not _divides(stmt):
+            if isinstance(stmt, Directive) and not stmt.is_end and not divided_by(stmt):
                 return self._directive(head, stmt)
         return self._stray(head, before)
 
@@ -164,7 +121,7 @@ class ExecutablePart:
         stream = self._stream
         end = self._peek()
         end_name = end.name if isinstance(end, End) else None
-        if _closes(end) == kind and not (end_name and end_name != name and kind in self._open):
+        if closed_by(end) == kind and not (end_name and end_name != name and kind in self._open):
             if end_name != name and not isinstance(head.stmt, BadStatement):
                 should = f"`end {kind} {name}`" if name else f"`end {kind}`, as its construct has no name"
                 stream.complain(stream.index, f"this should be {should}")
@@ -174,10 +131,10 @@ class ExecutablePart:
             self._unmatched_ends[kind] += 1
             stream.index += 1
         elif end == End(""):
-            stream.complain(stream.index, f"this `end` should be `{_ending(kind)}`")
+            stream.complain(stream.index, f"this `end` should be `{ending_of(kind)}`")
             stream.index += 1
         else:
-            stream.complain(head.index, f"this `{kind}` has no `{_ending(kind)}`")
+            stream.complain(head.index, f"this `{kind}` has no `{ending_of(kind)}`")
         return False
 
     def _broken(self, head: Simple, body: Body) -> BrokenConstruct:
@@ -186,7 +143,7 @@ class ExecutablePart:
     def _construct(self, head: Simple, stmt: Opener) -> Executable:
         if isinstance(stmt, Do) and stmt.terminal is not None:
             return self._labelled_loop(head, stmt.terminal)
-        kind = _opens(stmt)
+        kind = opened_by(stmt)
         assert kind
         declarations = read_declarations(self._stream) if isinstance(stmt, BlockStart) else ()
         branches = self._branches(head, kind)
@@ -220,7 +177,7 @@ class ExecutablePart:
 
     def _branches(self, head: Simple, kind: str) -> tuple[Branch, ...]:
         branches = [Branch(head.index, head.label, head.stmt, self._inside(kind))]
-        while (stmt := self._peek()) and _divides(stmt) == kind:
+        while (stmt := self._peek()) and divided_by(stmt) == kind:
             if isinstance(previous := branches[-1].stmt, Else) and previous.condition is None:
                 if kind in self._open:
                     break  # It is the enclosing construct's, so this one lacks its end.
@@ -236,7 +193,7 @@ class ExecutablePart:
         self._terminals.pop()
         end_label = None
         if not body or self._previous_label() != terminal:
-            if _closes(self._peek()) != "do" or stream.statements[stream.index].label != terminal:
+            if closed_by(self._peek()) != "do" or stream.statements[stream.index].label != terminal:
                 stream.complain(head.index, f"this `do` has no statement labelled {terminal} to end it")
                 return self._broken(head, body)
             stream.index += 1
@@ -250,7 +207,7 @@ class ExecutablePart:
         variant = chosen_variant(directive) if applies_to == "variant" else None
         if variant and association(variant.leaves) != "block":
             return self._directive(replace(head, stmt=variant), variant)
-        kind = _OMP + directive.name
+        kind = OMP + directive.name
         is_doacross = directive.leaves == ("ordered",) and (
             directive.clause("depend") or directive.clause("doacross")
         )
@@ -287,7 +244,9 @@ class ExecutablePart:
 
     def _next_item(self) -> Body:
         stmt = self._peek()
-        return () if stmt is None or _closes(stmt) is not None or _divides(stmt) else (self._item(stmt, []),)
+        return (
+            () if stmt is None or closed_by(stmt) is not None or divided_by(stmt) else (self._item(stmt, []),)
+        )
 
     def _loop_of(self, head: Simple, kind: str) -> Body:
         match self._peek():
@@ -302,7 +261,7 @@ class ExecutablePart:
     def _statements_of(self, directive: Directive) -> Body:
         body = self._next_item()
         # A capture has two statements, unless one `block` or `if` construct does both jobs.
-        is_pair = body and (isinstance(body[0], Simple) or _closes(self._stream.peek(1)) == _OMP + "atomic")
+        is_pair = body and (isinstance(body[0], Simple) or closed_by(self._stream.peek(1)) == OMP + "atomic")
         return body + self._next_item() if is_pair and directive.clause("capture") else body
 
     def _is_strictly_structured(self, kind: str) -> bool:
@@ -314,7 +273,7 @@ class ExecutablePart:
 
     def _sections(self, kind: str) -> Body:
         items = list(self._inside(kind))
-        while isinstance(stmt := self._peek(), Directive) and _divides(stmt):
+        while isinstance(stmt := self._peek(), Directive) and divided_by(stmt):
             head = self._stream.take(stmt)
             body = self._inside(kind)
             items.append(OmpConstruct(head.index, head.label, stmt, body, self._stream.index - 1, None))
@@ -327,15 +286,15 @@ class ExecutablePart:
         for statement in self._stream.statements[: self._stop]:
             stmt = parse(statement)
             if not (isinstance(stmt, Do) and stmt.terminal) and not (stmt == End("do") and statement.label):
-                balance[_closes(stmt)] += 1
-                balance[_opens(stmt)] -= 1
+                balance[closed_by(stmt)] += 1
+                balance[opened_by(stmt)] -= 1
         return balance
 
     def _after_bad_statement(self, head: Simple, bad: BadStatement) -> Executable:
         """Let a broken statement open a construct if an end is waiting for one."""
         if bad.terminal is not None:
             return self._labelled_loop(head, bad.terminal)
-        kind = _OMP + bad.construct if bad.role == "directive" else bad.construct
+        kind = OMP + bad.construct if bad.role == "directive" else bad.construct
         if bad.role in ("opener", "directive") and self._unmatched_ends[kind] > 0:
             self._unmatched_ends[kind] -= 1
             body = tuple(item for branch in self._branches(head, kind) for item in branch.body)
@@ -348,13 +307,13 @@ class ExecutablePart:
     def _stray(self, head: Simple, before: list[Executable]) -> Executable:
         """A statement with no place here. It makes one construct with a broken statement before it."""
         stmt = head.stmt
-        closed, divided = _closes(stmt), _divides(stmt)
+        closed, divided = closed_by(stmt), divided_by(stmt)
         if closed:
-            message = f"this `{_ending(closed)}` has no `{closed}` to close"
-        elif divided == _SECTION:
-            message = f"this `{_SECTION}` is outside any `{_SECTION}s`"
+            message = f"this `{ending_of(closed)}` has no `{closed}` to close"
+        elif divided == SECTION:
+            message = f"this `{SECTION}` is outside any `{SECTION}s`"
         elif divided:
-            message = f"this `{_DIVIDERS[type(stmt)][0]}` is outside any `{divided}` construct"
+            message = f"this `{DIVIDERS[type(stmt)][0]}` is outside any `{divided}` construct"
         elif isinstance(stmt, End):
             message = "this `end` has nothing to close"
         else:

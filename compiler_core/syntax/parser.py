@@ -9,19 +9,18 @@ from functools import lru_cache
 
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.source.model import Statement
-from compiler_core.syntax import read_declarations, read_executables
+from compiler_core.syntax import read_declarations, read_executables, read_headers
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
 from compiler_core.syntax.grammar import expression, read
 from compiler_core.syntax.limits import MAX_DEPTH, MAX_LENGTH, MAX_PARENTHESES, depth_of, too_deep
 from compiler_core.syntax.read_declarations import (
     TYPE_WORDS,
     Reader,
-    procedure_header,
-    procedure_prefix,
     type_declaration,
     type_start,
 )
 from compiler_core.syntax.read_directives import directive, directive_name
+from compiler_core.syntax.read_headers import procedure_header, procedure_prefix
 from compiler_core.syntax.statements import (
     Action,
     BadStatement,
@@ -244,6 +243,7 @@ def _format(cursor: Cursor, _: str) -> Stmt:
 _READERS: dict[str, Reader] = {
     **read_declarations.READERS,
     **read_executables.READERS,
+    **read_headers.READERS,
     "forall": _forall,
     "format": _format,
     "if": _if,
@@ -300,6 +300,6 @@ def _bad_statement(statement: Statement, cursor: Cursor, error: ParseError) -> B
         return replace(bad, role="divider", construct=_DIVIDED[word])
     if word.startswith("end") or (len(words) == 1 and _HALF_TYPED_END.match(words[0])):
         return replace(bad, role="closer", construct=word.removeprefix("end").strip())
-    if word in TYPE_WORDS or word in read_declarations.READERS:
+    if word in TYPE_WORDS or word in read_declarations.READERS or word == "entry":
         return replace(bad, role="declaration")
     return replace(bad, role="action") if word else bad

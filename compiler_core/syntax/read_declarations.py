@@ -1,12 +1,11 @@
-"""Reads unit headers and specification statements. Each reader starts just after the statement's keyword."""
+"""Reads specification statements. Each reader starts just after the statement's keyword."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from string import ascii_lowercase
 
-from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of
+from compiler_core.syntax.cursor import Cursor, ParseError, any_of
 from compiler_core.syntax.declarations import (
     Attribute,
     Common,
@@ -18,7 +17,6 @@ from compiler_core.syntax.declarations import (
     EnumStart,
     Equivalence,
     Generic,
-    Header,
     Implicit,
     ImplicitNone,
     ImplicitRule,
@@ -29,7 +27,7 @@ from compiler_core.syntax.declarations import (
     TypeStart,
     Use,
 )
-from compiler_core.syntax.expressions import Constant, Expr, Name, Star, TypeSpec
+from compiler_core.syntax.expressions import Constant, Expr, Name, TypeSpec
 from compiler_core.syntax.grammar import arguments, read
 from compiler_core.syntax.lexer import join_generics, mark_bars
 from compiler_core.syntax.statements import Stmt
@@ -42,7 +40,6 @@ TYPE_WORDS = (
     *("integer", "real", "complex", "logical", "character", "double precision", "double complex", "byte"),
     *("type", "class", "typeof", "classof", "procedure"),
 )
-PREFIX_WORDS = ("pure", "impure", "simple", "elemental", "recursive", "non_recursive", "module")
 _STATEMENT_ATTRIBUTES = (
     *("allocatable", "asynchronous", "automatic", "codimension", "contiguous", "dimension", "enumerator"),
     *("external", "final", "intrinsic", "optional", "private", "protected", "public", "save", "sequence"),
@@ -54,9 +51,7 @@ _PLAIN_ATTRIBUTES = (
     *("constant", "device", "managed", "pinned", "shared", "texture", "unified"),  # CUDA Fortran
 )
 _TYPE = any_of(TYPE_WORDS)
-_PREFIX = any_of(PREFIX_WORDS)
 _ATTRIBUTE = any_of((*_PLAIN_ATTRIBUTES, "bind", "extends", "intent", "rank"))
-_CUDA_PREFIX = r"(?:attributes|launch_bounds|cluster_dims)(?=\s*\()"
 
 
 def type_spec(cursor: Cursor) -> TypeSpec:
@@ -66,13 +61,13 @@ def type_spec(cursor: Cursor) -> TypeSpec:
         raise cursor.expected("a type")
     word_end = cursor.position
     if cursor.take(r"\*"):
-        size = _size(cursor)
+        size = size_or_length(cursor)
         return sized_type(word, size, *cursor.span_from(start))
     group = cursor.optional_group()
     return named_type(word, arguments(group), *cursor.span(start, cursor.position if group else word_end))
 
 
-def _size(cursor: Cursor) -> Expr:
+def size_or_length(cursor: Cursor) -> Expr:
     start = cursor.skip_blanks()
     if digits := cursor.take(r"\d+"):
         return Constant("integer", digits, None, *cursor.span_from(start))
@@ -82,7 +77,7 @@ def _size(cursor: Cursor) -> Expr:
     raise group.expected("a length")
 
 
-def _binding(cursor: Cursor) -> Attribute:
+def binding(cursor: Cursor) -> Attribute:
     group = cursor.group()
     group.expect("c", "`c`")
     if not group.at_end():
@@ -92,7 +87,7 @@ def _binding(cursor: Cursor) -> Attribute:
 
 def _attribute(cursor: Cursor, word: str) -> Attribute:
     if word == "bind":
-        return _binding(cursor)
+        return binding(cursor)
     if word == "intent":
         group = cursor.group()
         intent = group.expect(r"in\s*out|in|out", "`in`, `out` or `inout`")
@@ -273,7 +268,7 @@ def _interface(cursor: Cursor, word: str) -> Stmt:
 def _enum(cursor: Cursor, word: str) -> Stmt:
     if word == "enum":
         cursor.expect(r",\s*bind", "`, bind(c)`")
-        _binding(cursor)
+        binding(cursor)
         cursor.take("::")
     else:
         _attributes(cursor)
@@ -294,76 +289,13 @@ def _generic(cursor: Cursor, _: str) -> Stmt:
     return Generic(_names(name)[0], attributes, _names(specifics[0]))
 
 
-def _submodule(cursor: Cursor, _: str) -> Stmt:
-    group = cursor.group()
-    ancestors = [group.name()]
-    if group.take(":"):
-        ancestors.append(group.name())
-    group.finish()
-    return Header("submodule", cursor.name(), ancestors=tuple(ancestors))
-
-
-def _program(cursor: Cursor, _: str) -> Stmt:
-    name = cursor.name()
-    cursor.optional_group()  # Old compilers listed files here.
-    return Header("program", name)
-
-
-def procedure_prefix(cursor: Cursor) -> tuple[tuple[Attribute, ...], TypeSpec | None, str] | None:
-    """Read up to and including `subroutine` or `function`, if the statement is such a header."""
-    attributes: list[Attribute] = []
-    type = None
-    with suppress(ParseError):
-        while True:
-            if word := cursor.keyword("subroutine" if type is None else "(?!)") or cursor.keyword("function"):
-                # `real function(n)` and `module subroutine` declare things with unlucky names.
-                needs = "" if not (type or attributes) else rf"{NAME}\s*[(*]" if word == "function" else NAME
-                return (tuple(attributes), type, word) if cursor.peek(needs) else None
-            if word := cursor.keyword(_PREFIX):
-                attributes.append(Attribute(word))
-            elif cursor.take(_CUDA_PREFIX):
-                cursor.group()
-                attributes.append(Attribute("attributes"))
-            elif type is None:
-                type = type_spec(cursor)
-            else:
-                break
-    return None
-
-
-def procedure_header(
-    cursor: Cursor, attributes: tuple[Attribute, ...], type: TypeSpec | None, word: str
-) -> Header:
-    name = cursor.name()
-    if type and cursor.take(r"\*"):
-        type = sized_type(type.name, _size(cursor), type.start, type.end)
-    dummies = arguments(cursor.group() if word == "function" else cursor.optional_group())
-    for dummy in dummies:
-        if not isinstance(dummy, Name | Star):
-            raise ParseError("expected the name of an argument", dummy.start, dummy.end)
-    result = None
-    while suffix := cursor.keyword("bind|result"):
-        if suffix == "bind":
-            attributes += (_binding(cursor),)
-        else:
-            group = cursor.group()
-            result = group.name()
-            group.finish()
-    cursor.finish()
-    if word == "entry":
-        return Header("entry", name, dummies, attributes, type, result)
-    return Header("function" if word == "function" else "subroutine", name, dummies, attributes, type, result)
-
-
 READERS: dict[str, Reader] = {
     **dict.fromkeys((*_STATEMENT_ATTRIBUTES, "bind", "intent"), _attribute_statement),
     "abstract interface": _interface,
     "attributes": _cuda_attributes,
-    "block data": lambda cursor, _: Header("block data", None if cursor.at_end() else cursor.name()),
     "common": lambda cursor, _: Common(read(cursor, "groups", mark_bars)),
     "contains": lambda cursor, _: Contains(),
     "data": lambda cursor, _: read(cursor, "data", mark_bars),
-    "entry": lambda cursor, word: procedure_header(cursor, (), None, word),
     "enum": _enum,
     "enumeration type": _enum,
     "equivalence": _equivalence,
@@ -372,14 +304,11 @@ READERS: dict[str, Reader] = {
     "implicit none": _implicit_none,
     "import": _import,
     "interface": _interface,
-    "module": lambda cursor, _: Header("module", cursor.name()),
     "module procedure": _module_procedure,
     "namelist": lambda cursor, _: Namelist(read(cursor, "groups", mark_bars)),
     "parameter": _parameter,
     "pointer": _pointer,
-    "program": _program,
     "record": _record,
     **dict.fromkeys(("structure", "union", "map"), _structure),
-    "submodule": _submodule,
     "use": _use,
 }
