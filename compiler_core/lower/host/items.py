@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from compiler_core.ir import Value
 from compiler_core.lower import control, designators, expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.host import services
-from compiler_core.lower.storage import Cell, extent_between
+from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.sema.typed import Expr, Field, Var, scalar
 from compiler_core.spec.services import CATEGORIES
@@ -62,13 +62,12 @@ class Items:
         assert isinstance(counter, Var)
         given = [typer.integer(e) if e else scalar(counter.type, 1) for e in (node.low, node.high, node.step)]
         first, last, step = (expressions.value(ctx, typer.converted(each, counter.type)) for each in given)
-        name, storage = counter.variable.name, ctx.storage_of(counter.variable)
-        if counter.variable in ctx.shared or not isinstance(storage, Cell):
-            # OpenMP makes the counter private.
-            ctx = ctx.binding({counter.variable: Cell(b.alloca(first.type, name))})
+        name = counter.variable.name
+        if isinstance(ctx.storage_of(counter.variable), Register):
+            ctx.refuse(f"`{name}` already counts an enclosing loop")
         address = designators.address(ctx, counter)
         with control.counting(ctx, (first, last, step), name, as_blocks=False) as value:
             b.store(value, address)
-            replace(self, ctx=ctx).transfer(node.items)
+            self.transfer(node.items)
         trips = extent_between(b, first, last, step)
         b.store(b.arithmetic("+", b.arithmetic("*", trips, step), first), address)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from threading import RLock
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from compiler_core.runtime.fortran.memory import to_system
 from compiler_core.runtime.fortran.modes import Specifiers
@@ -27,6 +28,7 @@ _STATUS_FLAGS = {
     "replace": os.O_CREAT | os.O_TRUNC,
 }
 _ACTIONS = {"readwrite": (os.O_RDWR, "r+b"), "read": (os.O_RDONLY, "rb"), "write": (os.O_WRONLY, "wb")}
+_FIXED_AT_OPEN = ("access", "action", "form")
 _FIRST_NEW_UNIT = -10
 _UNLIMITED_RECORD = 2**31 - 1
 
@@ -45,14 +47,17 @@ def _opened(name: str, status: str, action: str | None) -> tuple[BinaryIO, str]:
             return _opened(name, status, each)
         except OSError:
             continue
-    flags, mode = _ACTIONS[last]
+    (flags, mode), path = _ACTIONS[last], to_system(name)
+    flags |= _STATUS_FLAGS[status]
+    # One buffer for both directions needs a file that can be positioned, which a terminal or pipe is not.
+    is_duplex = last == "readwrite" and (Path(path).is_char_device() or Path(path).is_fifo())
     try:
-        file = open(  # noqa: SIM115
-            to_system(name), mode, opener=lambda path, _: os.open(path, flags | _STATUS_FLAGS[status], 0o666)
+        file = open(  # noqa: SIM115 (it lasts until `close`)
+            path, mode, 0 if is_duplex else -1, opener=lambda *_: os.open(path, flags, 0o666)
         )
     except OSError as error:
         raise OSError(error.errno, f"cannot open '{name}': {os.strerror(error.errno or 0)}") from error
-    return file, last  # type: ignore[return-value]
+    return cast(BinaryIO, file), last
 
 
 class Connections:
@@ -62,7 +67,7 @@ class Connections:
         self._internal_numbers = count(-(2**32), -1)
         self._units: dict[int, External] = {}
         for number, (descriptor, action) in _STANDARD.items():
-            file: BinaryIO = os.fdopen(descriptor, _ACTIONS[action][1], closefd=False)  # type: ignore[assignment]
+            file = cast(BinaryIO, os.fdopen(descriptor, _ACTIONS[action][1], closefd=False))
             self._units[number] = External(number, file, action=action, is_standard=True)
 
     def add_internal(self, unit: Internal) -> int:
@@ -105,7 +110,7 @@ class Connections:
             if unit is None or is_other_file:
                 self.close(number, {})
                 unit = self._units[number] = self._connect(number, given)
-            elif any(given.get(key, getattr(unit, key)) != getattr(unit, key) for key in ("action", "form")):
+            elif any(key in given and given[key] != getattr(unit, key) for key in _FIXED_AT_OPEN):
                 raise IoProblem(f"{unit} is already open in another way")
             unit.modes = unit.modes.changed(given)
             if "append" in (given.get("position"), given.get("access")) and unit.is_regular:
@@ -148,11 +153,10 @@ class Connections:
 
     def finish_all(self) -> None:
         """Leaves the files open, as other threads may still be running."""
-        for unit in list(self._units.values()):
-            if unit.action != "read":
-                with unit.lock:
-                    unit.finish_record()
-                    unit.file.flush()
+        with ExitStack() as each_in_spite_of_errors:
+            for unit in list(self._units.values()):
+                if unit.action != "read":
+                    each_in_spite_of_errors.callback(unit.finish)
 
     def _locked(self, number: int, work: Callable[[External], object]) -> Answers:
         unit = self._connected(number)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import decimal
+from collections.abc import Iterable
 from decimal import Decimal
 
 from compiler_core.lower.host.formats import Edit
@@ -16,13 +17,13 @@ _ROUNDINGS = {
     "zero": decimal.ROUND_DOWN,
     "compatible": decimal.ROUND_HALF_UP,
 }
-LIST_EDITS = {
+_LIST_EDITS = {
     2: Edit("g", 12, 5, 2),
     3: Edit("g", 11, 4, 2),
     4: Edit("g", 16, 9, 2),
     8: Edit("g", 25, 17, 3),
     10: Edit("g", 30, 21, 4),
-    16: Edit("g", 44, 36, 4),
+    16: Edit("g", 45, 36, 4),
 }
 """By kind, with enough digits to read the same value back."""
 
@@ -86,7 +87,7 @@ def _scientific(value: Decimal, edit: Edit, modes: Modes) -> str:
         return "*" * (width or 1)
     if before <= 0:
         return _number(value, "", "0" * -before + digits, suffix, width, modes)
-    return _number(value, digits[:before] if value else "0", digits[before:], suffix, width, modes)
+    return _number(value, digits[:before], digits[before:], suffix, width, modes)
 
 
 def _general(value: Decimal, edit: Edit, modes: Modes, otherwise: Edit) -> str:
@@ -117,12 +118,22 @@ def real_field(value: Decimal, kind: int, edit: Edit, modes: Modes) -> str:
     if edit.name != "g":
         return _scientific(value, edit, modes)
     if edit.digits is None:
-        edit = edit._replace(digits=LIST_EDITS[kind].digits)
+        edit = edit._replace(digits=_LIST_EDITS[kind].digits)
     return _general(value, edit, modes, edit)
 
 
 def listed_real(value: Decimal, kind: int, modes: Modes) -> str:
-    edit = LIST_EDITS[kind]
+    edit = _LIST_EDITS[kind]
     if not value.is_finite():
         return _not_finite(value, edit.width or 0, modes)
     return _general(value, edit, modes, edit._replace(name="es", digits=(edit.digits or 0) - 1))
+
+
+def listed_complex(parts: Iterable[Decimal], kind: int, modes: Modes) -> str:
+    edit = _LIST_EDITS[kind]
+    roomy = edit._replace(name="es", width=2 * (edit.width or 0))
+    texts = (
+        _general(part, edit, modes, roomy).strip() if part.is_finite() else _not_finite(part, 0, modes)
+        for part in parts
+    )
+    return f"({modes.separator.join(texts)})".rjust(2 * (edit.width or 0) + 3)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from compiler_core.runtime.fortran.connections import Connections
 from compiler_core.runtime.fortran.memory import memory_at
@@ -17,6 +18,13 @@ def _signed(word: int) -> int:
     return (word + 2**63) % 2**64 - 2**63
 
 
+def _flush(files: Callable[[], None]) -> None:
+    try:
+        files()
+    except OSError as error:
+        raise Failure(f"cannot write a file: {error.strerror}") from error
+
+
 class Fortran:
     """The services for one run of a program, which any of its threads may call."""
 
@@ -27,7 +35,7 @@ class Fortran:
             **Statements(self._connections).services(),
             **system_services(command),
             **RandomNumbers().services(),
-            "flush_all": self._connections.flush_all,
+            "flush_all": partial(_flush, self._connections.flush_all),
         }
 
     def call(self, name: str, *words: int) -> int:
@@ -37,14 +45,8 @@ class Fortran:
             _signed(next(rest)) if each is Parameter.NUMBER else memory_at(next(rest), _signed(next(rest)))
             for each in SERVICES[name]
         ]
-        try:
-            return int(self._functions[name](*arguments) or 0)
-        except OSError as error:
-            raise Failure(f"cannot write a file: {error.strerror}") from error
+        return int(self._functions[name](*arguments) or 0)
 
     def close(self) -> None:
         """Writes what the files still hold. Raises `Failure` if some of it is lost."""
-        try:
-            self._connections.finish_all()
-        except OSError as error:
-            raise Failure(f"cannot write a file: {error.strerror}") from error
+        _flush(self._connections.finish_all)

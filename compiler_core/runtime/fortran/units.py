@@ -168,6 +168,11 @@ class External:
             end = start
         return 0
 
+    def finish(self) -> None:
+        with self.lock:
+            self.finish_record()
+            self.file.flush()
+
     def close(self) -> None:
         with self.lock:
             self.finish_record()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from compiler_core.lower.host.formats import Edit
 from compiler_core.runtime.fortran.memory import Item, load_integer, load_text
 from compiler_core.runtime.fortran.modes import Modes
-from compiler_core.runtime.fortran.real_fields import LIST_EDITS, fitted, listed_real, real_field
+from compiler_core.runtime.fortran.real_fields import fitted, listed_complex, listed_real, real_field
 from compiler_core.runtime.fortran.reals import load_real
 from compiler_core.runtime.fortran.transfers import Formatted, Request, Transfer
 from compiler_core.runtime.fortran.units import External, Internal
@@ -91,8 +91,8 @@ class ListWrite(Transfer):
             case "real":
                 return listed_real(load_real(item.memory, item.kind), item.kind, self.modes)
             case "complex":
-                parts = self.modes.separator.join(self._text(part).strip() for part in item.parts())
-                return f"({parts})".rjust(2 * (LIST_EDITS[item.kind].width or 0) + 3)
+                parts = (load_real(part.memory, item.kind) for part in item.parts())
+                return listed_complex(parts, item.kind, self.modes)
             case "character" if quote := _DELIMITERS.get(self.modes.delim):
                 return quote + load_text(item.memory).replace(quote, 2 * quote) + quote
         return _field(item, Edit("g", 0), self.modes)
