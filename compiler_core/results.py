@@ -28,12 +28,28 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
+class Edit:
+    span: Span
+    text: str
+    """Its lines end in a line feed, whatever the file's do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    title: str
+    edits: tuple[Edit, ...]
+    is_safe: bool
+    """It can be applied without a look at the code."""
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
     span: Span
     severity: Severity
     code: str
     message: str
     related: tuple[Note, ...] = ()
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True, slots=True)
