@@ -134,12 +134,11 @@ def _expanded(items: Sequence[Edit | Group]) -> Iterator[Edit]:
 
 
 def edits(text: str) -> Iterator[Edit]:
-    """In the order of use, with `REVERSION` at each end. They run out if no item can follow that."""
+    """In the order of use, with `REVERSION` at each end after which an item can be taken."""
     items = parse(text)
     yield from _expanded(items)
-    yield REVERSION
     groups = [at for at, item in enumerate(items) if isinstance(item, Group) and item.parenthesised]
     again = items[groups[-1] :] if groups else items
     while _has_data(again):
-        yield from _expanded(again)
         yield REVERSION
+        yield from _expanded(again)

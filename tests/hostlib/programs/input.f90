@@ -53,6 +53,8 @@ program input
   text = '1 x'
   read (text, *, iostat=status) n, i
   print *, n, status > 0
+  read (text, '(1x)', iostat=status) n
+  print *, status > 0
   text = '3000000000'
   read (text, *, iostat=status) n
   print *, status > 0
