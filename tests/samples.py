@@ -12,16 +12,16 @@ subroutine saxpy(n, a, x, y)
 end subroutine saxpy
 """
 
-# Device code cannot open a file. The directive is on the 4th line, and the refusal on the 6th.
+# A kernel has no images to wait for. The directive is on the 4th line, and the refusal on the 6th.
 REFUSED = """\
-subroutine journal(x)
+subroutine images(x)
   implicit none
   real :: x
   !$omp target map(tofrom: x)
   x = 2*x
-  open (10, file='journal')
+  sync all
   !$omp end target
-end subroutine journal
+end subroutine images
 """
 
 NESTED = """\

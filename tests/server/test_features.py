@@ -103,7 +103,7 @@ async def test_a_refusal_or_a_wrong_call_costs_only_that_request(editor):
         ("showDeviceIR", "missing.f90", 3, {}, "not in a target region"),
         ("showDeviceIR", "a.f90", "3", {}, "one object"),
         ("showDeviceIR", "a.f90", 3, {"stage": "ast"}, "one of pft"),
-        ("showHostIR", "a.f90", 3, {"stage": "llvm"}, "host side"),
+        ("showHostIR", "a.f90", 3, {"stage": "asm"}, "host side"),
         ("buildKernel", "a.f90", 3, {"arch": "../x"}, "sm_"),
     ]:
         with pytest.raises(JsonRpcException, match=complaint):
