@@ -105,7 +105,9 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
     unit = (
         None if is_c and name.startswith("omp_") else Semantics(ctx.db).definition(call.procedure, ctx.unit)
     )
-    signature = unit_signature(ctx.db, unit) if unit else call.signature if is_c else None
+    signature = unit_signature(ctx.db, unit) if unit else None
+    if call.signature and is_c and (signature is None or signature.binding != call.signature.binding):
+        unit, signature = None, call.signature
     if signature is None:
         ctx.refuse(
             f"the declarations of `{name}` have a syntax error"
@@ -134,10 +136,18 @@ def emit(ctx: Context, call: Call) -> Op:
         pairs = zip(interface.data_dummies(ctx, signature), call.arguments, strict=True)
         values = [_argument(ctx, dummy, actual, cleanup) for dummy, actual in pairs]
         if unit is None:
-            return ctx.b.call(signature.binding or call.procedure.name, values, returns)
+            return _call_c(ctx, signature.binding or call.procedure.name, values, returns)
         values += [_captured(ctx, variable) for variable in interface.captures(ctx.db, unit)]
         ctx.findings.callees[unit] = None
         return ctx.b.call(procedure_symbol(ctx.db, unit), values, returns)
+
+
+def _call_c(ctx: Context, name: str, values: list[Value], returns: ir.Type | None) -> Op:
+    known = ctx.b.module.symbols.get(name)
+    signature = tuple(each.type for each in values), returns
+    if known and (known.attributes.get("parameters", ()), known.attributes.get("returns")) != signature:
+        ctx.refuse(f"two different interfaces have the C name `{name}`")
+    return ctx.b.call(name, values, returns)
 
 
 def _if_present(ctx: Context, variable: Variable, value: Value) -> Value:

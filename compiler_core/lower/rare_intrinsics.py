@@ -87,6 +87,22 @@ def _to_angle(name: str, half_turn: int, ctx: Context, x: Value, other: Value | 
     return b.arithmetic("*", b.arithmetic("/", radians, b.number(math.pi, ir.F64)), half_turn)
 
 
+def _is_finite(ctx: Context, x: Value) -> Value:
+    return ctx.b.compare("<", ctx.b.unary("math.absf", x), ctx.b.number(math.inf, x.type))
+
+
+def _is_normal(ctx: Context, x: Value) -> Value:
+    """Zero counts as normal."""
+    b = ctx.b
+    is_large = b.compare(">=", b.unary("math.absf", x), b.number(_model(x).tiny, x.type))
+    return b.binary("arith.ori", b.compare("==", x, 0), b.binary("arith.andi", is_large, _is_finite(ctx, x)))
+
+
+def _is_negative(ctx: Context, x: Value) -> Value:
+    has_sign = ctx.b.compare("<", ctx.b.binary("math.copysign", ctx.b.number(1, x.type), x), 0)
+    return ctx.b.binary("arith.andi", has_sign, ctx.b.compare("==", x, x))
+
+
 _C_NAMES = {"gamma": "tgamma", "log_gamma": "lgamma", **{f"bessel_{n}": n for n in ("j0", "j1", "y0", "y1")}}
 _HALF_TURNS = {"d": 180, "pi": 1}
 
@@ -97,6 +113,13 @@ RULES: dict[str, Rule] = {
         for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
         for unit, half_turn in _HALF_TURNS.items()
     },
+    "ieee_is_nan": Rule("real", lambda ctx, x: ctx.b.compare("/=", x, x)),
+    "ieee_is_finite": Rule("real", _is_finite),
+    "ieee_is_normal": Rule("real", _is_normal),
+    "ieee_is_negative": Rule("real", _is_negative),
+    "ieee_copy_sign": Rule(
+        "real", lambda ctx, x, y: ctx.b.binary("math.copysign", x, ctx.b.convert(y, x.type))
+    ),
     "exponent": Rule("real", _exponent),
     "fraction": Rule("real", _set_exponent),
     "scale": Rule("real, integer", _scale),

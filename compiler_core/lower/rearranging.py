@@ -29,6 +29,7 @@ def _both(ctx: Context, call: IntrinsicCall) -> tuple[Elements, Elements]:
 def _either(
     ctx: Context, test: Value, chosen: Callable[[], Value], otherwise: Callable[[], Value], type_: ir.Type
 ) -> Value:
+    size_of(ctx, type_)
     result = ctx.b.alloca(type_, "element")
     with ctx.b.if_(test) as choice:
         expressions.store(ctx, chosen(), result)
@@ -48,7 +49,8 @@ def _searched(
     """The subscripts, from 1, of the element that is found. They are 0 if there is none."""
     b, source = ctx.b, array_intrinsics.required(call, 0).type
     found = [spilled(b, b.index(0), call.name) for _ in array.extents]
-    best = b.alloca(scalar_type(ctx, source), "best")
+    best = None if sought else arrays.on_stack(ctx, scalar_type(ctx, source), [b.index(1)], "best")
+    kept = designators.place_addresses(ctx, best).at([b.index(0)]) if best else None
 
     def holds(symbol: str, left: Value, right: Value, right_type: Type = source) -> Value:
         operands = (expressions.Computed(t, 0, v) for t, v in ((source, left), (right_type, right)))
@@ -61,13 +63,15 @@ def _searched(
             matches = holds(equal, element, sought.at(()), array_intrinsics.required(call, 1).type)
             wins = b.binary("arith.andi", matches, b.binary("arith.ori", is_first, back))
         else:
-            held, order = expressions.load(ctx, best), ">" if call.name == "maxloc" else "<"
+            assert kept is not None
+            held, order = expressions.load(ctx, kept), ">" if call.name == "maxloc" else "<"
             beats = b.select(back, holds(f"{order}=", element, held), holds(order, element, held))
             # Any number beats a NaN.
             replaces_nan = b.binary("arith.andi", holds("/=", held, held), holds("==", element, element))
             wins = b.select(is_first, is_first, b.binary("arith.ori", beats, replaces_nan))
         with b.if_(wins):
-            expressions.store(ctx, element, best)
+            if kept:
+                expressions.store(ctx, element, kept)
             for offset, address in zip(position, found, strict=True):
                 b.store(b.arithmetic("+", offset, 1), address)
     return [b.convert(b.load(address), scalar_type(ctx, call.type)) for address in found]

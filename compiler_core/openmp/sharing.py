@@ -9,7 +9,7 @@ from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside
 from compiler_core.openmp.loops import LoopNest, loop_nest
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.constructs import inner_typer
-from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.mentions import Statement, nested_in, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
@@ -17,8 +17,8 @@ from compiler_core.sema.usage import variables_in, variables_of
 from compiler_core.spec.directives import association
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Expr as Syntax
-from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.statements import Bounds, Do
+from compiler_core.syntax.expressions import ImpliedDo, Name
+from compiler_core.syntax.statements import Bounds, Do, IfStatement, Io
 
 # In these, the counter of every sequential loop is private.
 _GENERATING = frozenset({"target", "teams", "parallel", "task", "taskloop"})
@@ -123,6 +123,19 @@ def plan_constructs(typer: Typer, body: pft.Body) -> tuple[ConstructPlan, ...]:
     return tuple(usage.plans)
 
 
+def _counters(node: Statement) -> Iterator[Name]:
+    """Of a `do` loop, or of the implied loops of input and output."""
+    statement = statement_of(node)
+    action = statement.action if isinstance(statement, IfStatement) else statement
+    if isinstance(action, Do) and isinstance(action.control, Bounds):
+        yield action.control.variable
+    pending = list(action.items) if isinstance(action, Io) else []
+    for item in pending:
+        if isinstance(item, ImpliedDo):
+            yield item.variable
+            pending += item.items
+
+
 def _scan(
     typer: Typer,
     body: Iterable[Statement],
@@ -137,12 +150,7 @@ def _scan(
             continue
         if in_construct:
             usage.free.update(dict.fromkeys(variables_of(typer, node)))
-            if (
-                isinstance(node, pft.DoConstruct)
-                and isinstance(node.stmt, Do)
-                and isinstance(node.stmt.control, Bounds)
-            ):
-                usage.counters.update(dict.fromkeys(variables_in(typer, node.stmt.control.variable)))
+            usage.counters.update({v: None for name in _counters(node) for v in variables_in(typer, name)})
         if not isinstance(node, pft.Simple):
             _scan(inner_typer(typer, node, parent), nested_in(node), node, binding, usage, in_construct)
 

@@ -123,7 +123,11 @@ def _intrinsic_or_external(
         return _c_function(typer, name, actuals)
     if function and name in _ABOUT_US and isinstance(declared, IntrinsicProcedure):
         return scalar(character(len(_ABOUT_US[name])), _ABOUT_US[name])
-    if function and name in FUNCTIONS:
+    if (
+        function
+        and name in FUNCTIONS
+        and (isinstance(declared, IntrinsicProcedure) or not name.startswith("ieee_"))
+    ):
         return intrinsic_call(FUNCTIONS[name], actuals)
     if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):
         return invalid(f"the intrinsic `{name}` is not supported")

@@ -1,4 +1,5 @@
 module m
+  use ieee_arithmetic
   implicit none
 contains
   logical function near(x, y)
@@ -42,6 +43,8 @@ contains
     EXPECT(exponent(tiny(x) / (k - 142)) == -1023 .and. spacing(x - x) == tiny(x))
     EXPECT(near(gamma(x), -0.9453087204829419d0) .and. near(bessel_j0(x), -0.048383776468197996d0))
     EXPECT(sind(x * 72) == 0 .and. near(cosd(x * 24), 0.5d0) .and. near(tand(x * 18), -1d0) .and. near(atan2d(x, x), -135d0))
+    EXPECT(ieee_is_normal(x) .and. .not. ieee_is_normal(tiny(x) / x) .and. .not. ieee_is_finite(huge(x) * x))
+    EXPECT(ieee_is_nan(sqrt(x)) .and. ieee_is_negative(ieee_copy_sign(0d0, x)) .and. .not. ieee_is_negative(-x))
     s = 0.1
     EXPECT(dble(s) /= 0.1d0 .and. real(z'3f800000') == 10 * s .and. hypot(3e30, 40e30 * s) > 4.9e30)
     q = 0.1_16
