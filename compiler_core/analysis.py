@@ -146,6 +146,10 @@ class Analysis:
             return self._translator().host(host_module(self.db, path))
         return self._translator().host(kernel_module(self.db, self._required(path, line), "host"))
 
+    def prefer(self, paths: Iterable[Path]) -> None:
+        """Modules and procedures are looked up in these files first."""
+        workspace.prefer_files(self.db, paths)
+
     def program(self, paths: Sequence[Path], arch: str) -> Program:
         """The main program in these files, with all that it calls."""
         return self._translator().program(paths, arch)

@@ -10,6 +10,7 @@ INSTALL_HINTS = {
     "fir-opt-22": "apt-get install flang-22",
     "opt-22": "apt-get install llvm-22",
     "ld.lld-22": "apt-get install lld-22",
+    "clang-linker-wrapper-22": "apt-get install clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev",
     "gfortran": "apt-get install gfortran",
     "git": "apt-get install git",
     "npm": "apt-get install npm",

@@ -105,6 +105,7 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         execution,
         (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments),
         _threads_wanted(unit, target),
+        unit.calls.asks_host(target),
     )
 
 

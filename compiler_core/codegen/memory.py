@@ -98,7 +98,9 @@ def define_global(frame: Frame, definition: Op) -> Operand:
     is_exported = "declare_target" in definition.attributes if unit.target.is_host else not constant
     with located(definition):
         initial = _initial_value(frame, definition)
-        unit.define_global(name, "protected" if is_exported else "internal", initial, constant)
+        # A constant that is passed to a procedure may be mapped there, and then is copied back.
+        read_only = constant and not unit.target.is_host
+        unit.define_global(name, "protected" if is_exported else "internal", initial, read_only)
         if is_exported:
             unit.exported[name] = frame.layout.size(definition.attributes["type"])
     return unit.global_address(name)

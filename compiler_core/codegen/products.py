@@ -49,6 +49,7 @@ class KernelCode:
     """In order, starting with `dyn_ptr`, which may be null."""
     threads_wanted: int | None = None
     """The largest `num_threads`, 0 if no parallel region has one, and None if there is no such region."""
+    calls_host: bool = False
 
 
 @dataclass(frozen=True, slots=True)

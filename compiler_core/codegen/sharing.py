@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.types import Address, Box
 from compiler_core.ir.verifier import reachable_blocks
+from compiler_core.spec.services import PREFIX
 
 AMONG_THREADS = frozenset({"omp.parallel", "omp.wsloop", "omp.sections"})
 """The constructs in which each thread makes private copies."""
@@ -66,6 +67,14 @@ class CallGraph:
 
     def forks(self, op: Op) -> bool:
         return op.name == "omp.parallel" or (op.name == "fir.call" and "omp.parallel" in self.reaches(op))
+
+    def asks_host(self, target: Op) -> bool:
+        """Whether a kernel may use the mailbox."""
+        callees = {op.attributes["callee"] for op in target.walk() if op.name == "fir.call"}
+        functions = {name for each in callees for name in self._functions(each)}
+        inside = {op.name for top in target.body.ops() for op in top.walk()}
+        inside = inside.union(*(self._summary(name)[0] for name in functions))
+        return "omp.target" in inside or any(name.startswith(PREFIX) for name in functions)
 
     def waits_inside(self, parallel: Op) -> bool:
         """Whether the region's threads wait for each other before its end."""

@@ -90,7 +90,7 @@ class Unit:
     def constant(self, hint: str, value: Operand) -> Operand:
         """The address of a constant, which equal ones share."""
         if value not in self._constants:
-            name = self.fresh(f".{hint}")
+            name = self.fresh(f"constant.{hint}")
             self.define_global(name, "private unnamed_addr", value, constant=True)
             self._constants[value] = self.global_address(name)
         return self._constants[value]

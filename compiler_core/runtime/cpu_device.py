@@ -7,42 +7,27 @@ from __future__ import annotations
 
 import ctypes
 import os
-import struct
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Barrier
 from typing import Any, Self
 
-import llvmlite.binding as llvm
+from compiler_core.codegen.layout import aligned
+from compiler_core.codegen.products import DeviceCode, KernelCode
+from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
+from compiler_core.runtime.devices import Shape, Wishes, gpu_shape
+from compiler_core.runtime.jit import Library
+from compiler_core.runtime.memory import POISON, LocalMemory, Memory
 
-from compiler_core.codegen.layout import DESCRIPTOR_VERSION, Layout, aligned, type_code
-from compiler_core.codegen.products import Compiled, DeviceCode
-from compiler_core.codegen.targets import MAX_THREADS, TARGETS, TEAM_BYTES_SYMBOL
-from compiler_core.ir.types import Type
-
-_POISON = 0xCD
 _BARRIER_BYTES = 264
 _TEAM_STATE_BYTES = 16
 _ENTRY_POINTS = ("open", "close", "enter", "prepare_barrier")
-_CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_RESIDENT_TEAMS = max(CORES, 2)
+_MOST_THREADS = 32
+"""In a team. More would only wait for a core."""
 
-
-@dataclass(frozen=True, slots=True)
-class Shape:
-    teams: int
-    threads: int
-    """In each team. A generic kernel's main thread takes the last warp of them."""
-    warp_size: int = 1
-    cyclic: bool = False
-    """Whether a loop without a schedule deals single iterations, rather than one block a thread."""
-
-    def __post_init__(self) -> None:
-        if self.teams < 1 or self.warp_size < 1 or not 1 <= self.threads <= MAX_THREADS:
-            raise ValueError(f"a launch needs at least one team, of 1 to {MAX_THREADS} threads")
-
-
-FAST = Shape(teams=_CORES, threads=1)
+FAST = Shape(teams=_RESIDENT_TEAMS, threads=1)
 GPU_LIKE = Shape(teams=3, threads=27, warp_size=8, cyclic=True)
 """Several teams of several warps, the last of them partial, so that barriers and shuffles are exercised."""
 
@@ -53,94 +38,89 @@ class _Thread(ctypes.Structure):
     _fields_ = (("numbers", ctypes.c_int32 * 6), ("pointers", ctypes.c_void_p * 5))
 
 
-def descriptor(address: int, element: Type, bounds: Sequence[tuple[int, int]]) -> bytes:
-    """Describes a contiguous array, given each dimension's lower and upper bound."""
-    stride = Layout(TARGETS["cpu"]).size(element)
-    data = struct.pack("PqiBbBB", address, stride, DESCRIPTOR_VERSION, len(bounds), type_code(element), 0, 0)
-    for lower, upper in bounds:
-        extent = max(upper - lower + 1, 0)
-        data += struct.pack("qqq", lower, extent, stride)
-        stride *= extent
-    return data
-
-
-class CpuProgram:
+class CpuDevice:
     """A loaded build. Use it in a `with` statement."""
 
-    def __init__(self, code: DeviceCode, compiled: Compiled) -> None:
-        if code.arch != "cpu" or compiled.binary is None:
-            raise ValueError(f"a build for {code.arch} cannot run on the cpu device")
-        if compiled.unresolved:
-            raise ValueError(f"the kernels call undefined procedures: {', '.join(compiled.unresolved)}")
-        self._kernels = {kernel.name: kernel for kernel in code.kernels}
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        builder = llvm.JITLibraryBuilder().add_object_img(compiled.binary).add_current_process()
+    def __init__(self, code: DeviceCode, binary: bytes, like_gpu: bool = False) -> None:
+        self.memory: Memory = LocalMemory()
+        self._like_gpu = like_gpu
         entry_points = (f"__omp_lsp_cpu_{name}" for name in _ENTRY_POINTS)
-        for name in (*self._kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL):
-            builder.export_symbol(name)
-        self._jit = llvm.create_lljit_compiler()
-        self._library = builder.link(self._jit, "kernels")
+        kernels = (kernel.name for kernel in code.kernels)
+        self._library = Library(binary, (*kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL))
+        self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
+        self._runs: list[Future[None]] = []
+        self._team_memory: list[Any] = []
 
     def __enter__(self) -> Self:
         self._call("open")
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
         self._call("close")
 
     def address_of(self, symbol: str) -> int:
-        return int(self._library[symbol])
+        return self._library.address_of(symbol)
 
-    def launch(self, kernel: str, arguments: Sequence[int | bytes], shape: Shape = FAST) -> None:
-        """Runs a kernel to its end. After `dyn_ptr`, each argument is an address or a value's bytes."""
-        expected = len(self._kernels[kernel].arguments) - 1
-        if len(arguments) != expected:
-            raise ValueError(f"{kernel} takes {expected} arguments, not {len(arguments)}")
-        words = [
-            0,
-            *(each if isinstance(each, int) else int.from_bytes(each, "little") for each in arguments),
-        ]
-        function = ctypes.CFUNCTYPE(None, *[ctypes.c_uint64] * len(words))(self.address_of(kernel))
+    def host_visible(self, size: int) -> int:
+        return int(ctypes.memset(self.memory.allocate(size), 0, size))
+
+    def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape:
+        """About one thread a core, unless the program asks for more."""
+        if self._like_gpu:
+            return gpu_shape(kernel, wishes, GPU_LIKE, _MOST_THREADS)
+        teams = wishes.teams if wishes.teams > 0 else min(FAST.teams, wishes.trips or FAST.teams)
+        if kernel.threads_wanted is None:
+            return Shape(teams, 1)
+        threads = max(_RESIDENT_TEAMS // teams, min(kernel.threads_wanted, _MOST_THREADS), 1)
+        if wishes.thread_limit > 0:
+            threads = min(wishes.thread_limit, max(threads, _MOST_THREADS))
+        return Shape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
+
+    def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
         # As on a GPU, only some teams are resident at once, and each later team reuses one's memory.
-        resident = min(shape.teams, max(_CORES, 2))
-        memory: list[Any] = []
-        teams = [(self._team(shape, memory), Barrier(shape.threads)) for _ in range(resident)]
+        resident = min(shape.teams, _RESIDENT_TEAMS)
+        teams = [(self._team(shape), Barrier(shape.threads)) for _ in range(resident)]
 
         def run(slot: int, number: int) -> None:
             pointers, team_done = teams[slot]
             for team in range(slot, shape.teams, resident):
+                if team != slot:
+                    team_done.wait()
                 numbers = number, shape.threads, team, shape.teams, shape.warp_size, shape.cyclic
                 thread = _Thread(numbers, pointers[number // shape.warp_size])
                 self._call("enter", ctypes.addressof(thread))
-                function(*words)
-                team_done.wait()
+                self._library.call(kernel, 0, *arguments)
 
-        with ThreadPoolExecutor(resident * shape.threads) as pool:
-            runs = [
-                pool.submit(run, slot, number) for slot in range(resident) for number in range(shape.threads)
-            ]
-        for each in runs:
+        self._runs = [
+            self._pool.submit(run, slot, n) for slot in range(resident) for n in range(shape.threads)
+        ]
+
+    def is_running(self) -> bool:
+        return not all(each.done() for each in self._runs)
+
+    def wait(self) -> None:
+        for each in self._runs:
             each.result()
+        self._team_memory.clear()
 
-    def _team(self, shape: Shape, memory: list[Any]) -> list[tuple[int, ...]]:
-        """For each warp, the pointers of its threads. `memory` keeps alive what they point to."""
+    def _team(self, shape: Shape) -> list[tuple[int, ...]]:
+        """For each warp, the pointers of its threads."""
 
-        def allocate(size: int, fill: int) -> int:
-            memory.append(ctypes.create_string_buffer(bytes([fill]) * (size + 16)))
-            return aligned(ctypes.addressof(memory[-1]), 16)
+        def allocate(size: int) -> int:
+            self._team_memory.append(ctypes.create_string_buffer(bytes([POISON]) * (size + 16)))
+            return aligned(ctypes.addressof(self._team_memory[-1]), 16)
 
         def barrier() -> int:
-            address = allocate(_BARRIER_BYTES, 0)
+            address = allocate(_BARRIER_BYTES)
             self._call("prepare_barrier", address)
             return address
 
         size = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
-        team = allocate(_TEAM_STATE_BYTES, _POISON), allocate(size, _POISON), barrier()
+        team = allocate(_TEAM_STATE_BYTES), allocate(size), barrier()
         warps = range(0, shape.threads, shape.warp_size)
-        return [(*team, barrier(), allocate(4 * shape.warp_size, _POISON)) for _ in warps]
+        return [(*team, barrier(), allocate(4 * shape.warp_size)) for _ in warps]
 
     def _call(self, entry_point: str, *addresses: int) -> None:
-        prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * len(addresses))
-        if status := prototype(self.address_of(f"__omp_lsp_cpu_{entry_point}"))(*addresses):
+        if status := self._library.call(f"__omp_lsp_cpu_{entry_point}", *addresses):
             raise OSError(status, os.strerror(status))

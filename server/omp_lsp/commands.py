@@ -22,6 +22,7 @@ T = TypeVar("T")
 SHOW_DEVICE_IR = "omp-lsp.showDeviceIR"
 SHOW_HOST_IR = "omp-lsp.showHostIR"
 BUILD_KERNEL = "omp-lsp.buildKernel"
+RUN_PROGRAM = "omp-lsp.runProgram"
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from omp_lsp.features import build, configuration, diagnostics, hover, lenses, show_ir, synchronisation
+from omp_lsp.features import run as run_program
 from omp_lsp.interpreter import claim_stdout
 from omp_lsp.server import Server
 from omp_lsp.worker import Worker
 
-FEATURES = (synchronisation, configuration, diagnostics, hover, lenses, show_ir, build)
+FEATURES = (synchronisation, configuration, diagnostics, hover, lenses, show_ir, build, run_program)
 
 
 def run(_: Namespace) -> int:

@@ -2,13 +2,14 @@
 
 import ctypes
 import re
+import struct
 from dataclasses import dataclass, field
 from math import prod
 from textwrap import dedent
 
 from compiler_core.analysis import Analysis
+from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
 from compiler_core.ir import types as t
-from compiler_core.runtime.cpu_device import descriptor
 
 C_TYPES = {
     "i8": ctypes.c_int8,
@@ -51,6 +52,16 @@ class Case:
         return Analysis(folder).device_code(path, line, arch)
 
 
+def descriptor(address, bounds):
+    stride = 8
+    data = struct.pack("PqiBbBB", address, stride, DESCRIPTOR_VERSION, len(bounds), type_code(t.F64), 0, 0)
+    for lower, upper in bounds:
+        extent = max(upper - lower + 1, 0)
+        data += struct.pack("qqq", lower, extent, stride)
+        stride *= extent
+    return data
+
+
 def run(program, kernel, given, shape):
     """The values of the mapped variables afterwards, by name."""
     memory, descriptors, arguments = {}, [], []
@@ -59,11 +70,14 @@ def run(program, kernel, given, shape):
         data = memory[argument.name] = _storage(argument.type, initial)
         if argument.passing == "descriptor":
             descriptors.append(
-                ctypes.create_string_buffer(descriptor(ctypes.addressof(data), t.F64, initial.bounds))
+                ctypes.create_string_buffer(descriptor(ctypes.addressof(data), initial.bounds))
             )
             data = descriptors[-1]
-        arguments.append(bytes(data) if argument.passing == "value" else ctypes.addressof(data))
-    program.launch(kernel.name, arguments, shape)
+        arguments.append(
+            int.from_bytes(data, "little") if argument.passing == "value" else ctypes.addressof(data)
+        )
+    program.start(kernel.name, arguments, shape)
+    program.wait()
     return {name: data[0] if len(data) == 1 else list(data) for name, data in memory.items()}
 
 

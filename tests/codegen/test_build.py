@@ -11,7 +11,6 @@ from compiler_core.codegen import toolchain
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS, parse_arch
 from compiler_core.codegen.backend import compile_device
 from compiler_core.results import Refusal
-from compiler_core.runtime.cpu_device import CpuProgram, Shape
 from tests.codegen.kernels import Case
 from tests.codegen.loop_cases import CASES
 from tests.tools import tool
@@ -112,14 +111,6 @@ def test_a_c_procedure_is_unresolved(arch, tmp_path):
 def test_a_fortran_procedure_without_source_is_refused(tmp_path):
     with pytest.raises(Refusal, match=r"kernel\.f90:9: the source of `elsewhere` was not found"):
         Case("external elsewhere" + CALL).device_code(tmp_path, "sm_80")
-
-
-def test_the_cpu_device_refuses_what_it_cannot_run(tmp_path):
-    code = EXTERNAL.device_code(tmp_path, "cpu")
-    with pytest.raises(ValueError, match="elsewhere"):
-        CpuProgram(code, compile_device(code))
-    with pytest.raises(ValueError, match="threads"):
-        Shape(1, 0)
 
 
 def test_quadruple_precision_is_refused_on_a_gpu_only(tmp_path):

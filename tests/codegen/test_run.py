@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from compiler_core.codegen.backend import compile_device
-from compiler_core.runtime.cpu_device import FAST, GPU_LIKE, CpuProgram, Shape
+from compiler_core.runtime.cpu_device import FAST, GPU_LIKE, CpuDevice
+from compiler_core.runtime.devices import Shape
 from tests.codegen import loop_cases, region_cases
 from tests.codegen.kernels import run
 from tests.tools import tool
@@ -22,7 +23,7 @@ def test_results_in_every_shape(name, tmp_path):
     (kernel,) = code.kernels
     assert kernel.execution == case.execution
     single = {argument.name for argument in kernel.arguments if "f32" in argument.type}
-    with CpuProgram(code, compile_device(code)) as program:
+    with CpuDevice(code, compile_device(code).binary) as program:
         for shape in SHAPES:
             results = run(program, kernel, case.given, shape)
             for variable, expected in case.expected.items():

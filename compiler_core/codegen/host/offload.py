@@ -80,8 +80,8 @@ def _data_region(frame: Frame, op: Op) -> None:
         for binding, info in entries.roots(frame.unit, op.bound(key))
     ]
     arrays = _arrays(frame, [*mapped, *(entries.for_lookup(frame, *each[1:]) for each in used)])
-    arguments = frame.unit.ident(op.loc), _device(frame, op), *arrays.words
-    out.call("void", _MOTIONS["omp.target_enter_data"], *arguments)
+    where, device = frame.unit.ident(op.loc), _device(frame, op)
+    out.call("void", _MOTIONS["omp.target_enter_data"], where, device, *arrays.words)
     for at, (binding, info, by_value) in enumerate(used, len(mapped)):
         address, held = (
             out.load("ptr", out.offset("ptr", arrays.bases, i32(at))),
@@ -93,7 +93,9 @@ def _data_region(frame: Frame, op: Op) -> None:
             address = copy
         frame.values[binding.inner] = address
     frame.region(op.body)
-    out.call("void", _MOTIONS["omp.target_exit_data"], *arguments)
+    # What was present at the start need not be so at the end.
+    leaving = _arrays(frame, [replace(each, flags=each.flags & ~abi.PRESENT) for each in mapped])
+    out.call("void", _MOTIONS["omp.target_exit_data"], where, device, *leaving.words)
 
 
 def _host_version(caller: Frame, target: Op) -> str:

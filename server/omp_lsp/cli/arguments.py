@@ -15,7 +15,8 @@ Command = Callable[[Namespace], int]
 
 def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     parser = _parser()
-    arguments = parser.parse_args(argv)
+    cut = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
+    arguments = parser.parse_args(argv[:cut], Namespace(arguments=argv[cut + 1 :]))
     if arguments.stdio == bool(arguments.command):
         parser.error("give either a command or --stdio")
     module = "omp_lsp.serve" if arguments.stdio else f"omp_lsp.cli.{arguments.command}"
@@ -63,6 +64,13 @@ def _parser() -> ArgumentParser:
     doctor.add_argument(
         "path", nargs="?", type=Path, default=Path(), metavar="PATH", help="a file or a folder (default: .)"
     )
+
+    run = command("run", "compile and run a program; what follows -- are its arguments")
+    run.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    run.add_argument(
+        "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: cuda if there is a GPU"
+    )
+    run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
     return parser
 
 

@@ -30,7 +30,7 @@ async def build(server: Server, target: Target) -> dict[str, object]:
 
     # Queued before anything is awaited, so that no edit can move the kernel first.
     lowering = analyse(server, target, lower)
-    async with _progress(server, "Building offload kernel", "Lowering") as report:
+    async with showing_progress(server, "Building offload kernel", "Lowering") as report:
         kernel, code = await lowering
         directive = kernel.region.directive
         built = BuiltKernel(
@@ -47,14 +47,20 @@ async def build(server: Server, target: Target) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def _progress(server: Server, title: str, first_step: str) -> AsyncIterator[Callable[[str], object]]:
+async def showing_progress(
+    server: Server, title: str, first_step: str, cancel: Callable[[], object] | None = None
+) -> AsyncIterator[Callable[[str], object]]:
     """Gives a function by which any thread can report the next step."""
     if not server.client_offers("window.work_done_progress"):
         yield lambda step: None
         return
     progress, token, loop = server.work_done_progress, str(uuid.uuid4()), asyncio.get_running_loop()
     await progress.create_async(token)
-    progress.begin(token, types.WorkDoneProgressBegin(title=title, message=first_step))
+    progress.begin(
+        token, types.WorkDoneProgressBegin(title=title, message=first_step, cancellable=bool(cancel))
+    )
+    if cancel:
+        progress.tokens[token].add_done_callback(lambda _: cancel())
     try:
         yield lambda step: loop.call_soon_threadsafe(
             progress.report, token, types.WorkDoneProgressReport(message=step)

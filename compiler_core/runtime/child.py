@@ -1,0 +1,172 @@
+"""The child's side of `process.py`: compiles the program, binds it to the runtime, and runs it."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import os
+import pickle
+import signal
+import struct
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+
+from compiler_core.codegen import abi
+from compiler_core.codegen.backend import compile_to_run, host_symbols
+from compiler_core.runtime.cpu_device import CORES, CpuDevice
+from compiler_core.runtime.devices import Device
+from compiler_core.runtime.fortran import Failure, Fortran, Stop
+from compiler_core.runtime.items import position
+from compiler_core.runtime.jit import Library
+from compiler_core.runtime.offload import FailureAt, Offload
+from compiler_core.runtime.process import ACTIVITY_BYTES, Job
+from compiler_core.runtime.routines import Routines
+from compiler_core.runtime.trace import Trace, say
+from compiler_core.spec.services import PREFIX, SERVICES, Parameter
+
+_RUNTIME_ERROR = 2
+_MAIN_STACK_BYTES, _THREAD_STACK_BYTES = 2**30, 2**28  # Address space only, until it is used.
+_C_TYPES = {"": None, "i": ctypes.c_int32, "q": ctypes.c_int64, "p": ctypes.c_int64, "d": ctypes.c_double}
+_SETTINGS = {
+    "OMP_NUM_THREADS": "max_threads",
+    "OMP_THREAD_LIMIT": "thread_limit",
+    "OMP_MAX_ACTIVE_LEVELS": "max_active_levels",
+    "OMP_DEFAULT_DEVICE": "default_device",
+}
+
+
+class _Run:
+    def __init__(self, job: Job, activity: mmap.mmap) -> None:
+        self._job, self._activity = job, activity
+        self._fortran, self._trace = Fortran(job.command), Trace(job.trace)
+        self._ending = threading.Lock()
+        self._callbacks: dict[str, Any] = {}
+
+    def run(self) -> NoReturn:
+        self._guarded(self._run, None)
+        self._end(0)
+
+    def _run(self) -> None:
+        threading.stack_size(_THREAD_STACK_BYTES)
+        program = self._job.program
+        self._announce("it was being compiled")
+        offload = Offload(program, self._device(), self._fortran, self._trace, self._announce)
+        self._bind_all(offload)
+        imports = {
+            name: ctypes.cast(each, ctypes.c_void_p).value or 0 for name, each in self._callbacks.items()
+        }
+        host = Library(
+            compile_to_run(program.host), {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports
+        )
+        offload.register(host)
+        task = _initial_task()
+        offload.host_memory.write(
+            host.address_of(abi.INITIAL_TASK_SYMBOL), struct.pack(f"{len(task)}i", *task)
+        )
+        host.call("__omp_lsp_cpu_open")
+        self._announce("")
+        host.call(abi.MAIN_SYMBOL)
+
+    def _device(self) -> Device:
+        code = self._job.program.device
+        if code.arch == "cpu":
+            return CpuDevice(code, compile_to_run(code), self._job.like_gpu).__enter__()
+        from compiler_core.runtime.cuda_device import CudaDevice
+
+        return CudaDevice(compile_to_run(code), self._job.program.shares_memory)
+
+    def _bind_all(self, offload: Offload) -> None:
+        routines, listed = Routines(offload), ":qi" + "p" * 6
+        located: dict[str, tuple[str, Callable[..., object]]] = {
+            "__tgt_target_kernel": ("i:qiipp", offload.kernel),
+            "__tgt_target_data_begin_mapper": (listed, offload.begin),
+            "__tgt_target_data_end_mapper": (listed, offload.end),
+            "__tgt_target_data_update_mapper": (listed, offload.update),
+            "__omp_lsp_privatize": (":pp", offload.privatize),
+            "__omp_lsp_release": (":p", offload.release),
+        }
+        for name, signature in abi.RUNTIME_ROUTINES.items():
+            located[name + abi.LOCATED] = signature, getattr(routines, name)
+        for name, parameters in SERVICES.items():
+            signature = "q:" + "".join("q" if each is Parameter.NUMBER else "pq" for each in parameters)
+            located[PREFIX + name + abi.LOCATED] = signature, partial(self._service, name)
+        for name, (signature, function) in located.items():
+            self._bind(name, signature.replace(":", ":p"), partial(self._located, function))
+        for name, signature, function in (
+            ("__tgt_push_mapper_component", ":pppqqp", offload.lister.push),
+            ("__omp_lsp_push_mapped_component", ":pppqqpp", offload.lister.push),
+            ("__tgt_mapper_num_components", "q:p", offload.lister.count),
+            ("__omp_lsp_no_thread", ":i", _no_thread),
+        ):
+            self._bind(name, signature, partial(self._guarded, function, None))
+
+    def _bind(self, name: str, signature: str, function: Callable[..., object]) -> None:
+        result, _, parameters = signature.partition(":")
+        types: list[Any] = [_C_TYPES[letter] for letter in (result, *parameters)]
+        self._callbacks[name] = ctypes.CFUNCTYPE(*types)(function)
+
+    def _service(self, name: str, _: object, *words: int) -> int:
+        return self._fortran.call(name, *words)
+
+    def _located(self, function: Callable[..., object], ident: int, *words: int) -> object:
+        at = position(ident)
+        return self._guarded(function, at, at, *words)
+
+    def _guarded(self, function: Callable[..., object], at: object, *arguments: object) -> object:
+        """An exception cannot pass through compiled code, so each one ends the process here."""
+        try:
+            return function(*arguments)
+        except Stop as stop:
+            self._end(stop.status)
+        except FailureAt as failure:
+            self._end(_RUNTIME_ERROR, str(failure))
+        except Failure as failure:
+            self._end(_RUNTIME_ERROR, f"{at or 'omp-lsp'}: error: {failure}")
+        except Exception as error:
+            self._end(_RUNTIME_ERROR, f"{at or 'omp-lsp'}: internal error: {type(error).__name__}: {error}")
+
+    def _announce(self, activity: str) -> None:
+        text = activity.encode("utf-8", "replace")[: ACTIVITY_BYTES - 1] + b"\0"
+        self._activity[: len(text)] = text
+
+    def _end(self, status: int, message: str | None = None) -> NoReturn:
+        self._ending.acquire()  # Of several threads that end the program, the first decides.
+        try:
+            if message:
+                say(message)
+            self._fortran.close()
+            self._trace.close()
+            ctypes.CDLL(None).fflush(None)
+        except Failure as failure:
+            say(f"omp-lsp: error: {failure}")
+            status = status or _RUNTIME_ERROR
+        finally:
+            os._exit(status % 256)
+
+
+def _no_thread(status: int) -> None:
+    raise Failure(f"a parallel region cannot start its threads: {os.strerror(status)}")
+
+
+def _initial_task() -> abi.Task:
+    given = {field: os.environ.get(name, "").partition(",")[0].strip() for name, field in _SETTINGS.items()}
+    numbers = {field: min(int(text), 2**31 - 1) for field, text in given.items() if text.isdecimal()}
+    return abi.Task(max_threads=CORES)._replace(**numbers)
+
+
+def main() -> NoReturn:
+    for each in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(each, signal.SIG_DFL)
+    shared, lifeline = map(int, sys.argv[1:])
+    contents = mmap.mmap(shared, 0)
+    threading.stack_size(_MAIN_STACK_BYTES)
+    threading.Thread(target=_Run(pickle.loads(contents[ACTIVITY_BYTES:]), contents).run).start()
+    os.read(lifeline, 1)  # It returns when the parent has gone, however that came about.
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""Runs kernels on the first NVIDIA GPU, through the driver."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+from compiler_core.codegen.arch import PTX_VERSIONS
+from compiler_core.codegen.products import KernelCode
+from compiler_core.codegen.toolchain import INSTALL_CUDA
+from compiler_core.runtime.devices import Shape, Wishes, gpu_shape
+from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.memory import POISON, Bytes, Memory, OutOfMemory
+
+_USUAL_THREADS, _TEAMS_A_PROCESSOR, _WARP = 128, 16, 32
+_STACK_BYTES, _HEAP_BYTES = 8 * 1024, 256 * 2**20
+
+
+class _Driver:
+    """Raises `Failure` if there is no GPU to use."""
+
+    def __init__(self) -> None:
+        try:
+            from cuda.bindings import driver
+        except ImportError:
+            raise Failure(f"cuda-bindings is missing; {INSTALL_CUDA}") from None
+        self.api: Any = driver
+        try:
+            self.call("cuInit", 0)
+        except RuntimeError:
+            raise Failure("no NVIDIA driver was found") from None
+        self.device = self.call("cuDeviceGet", 0)
+
+    def call(self, name: str, *arguments: object) -> Any:
+        """Gives the first result after the status."""
+        status, *results = getattr(self.api, name)(*arguments)
+        self.check(status)
+        return results[0] if results else None
+
+    def check(self, status: Any) -> None:
+        if status:
+            text = self.api.cuGetErrorString(status)[1] or b"unknown error"
+            raise Failure(f"the GPU reports: {text.decode()} ({status.name})")
+
+    def attribute(self, name: str) -> int:
+        attribute = self.api.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        return int(self.call("cuDeviceGetAttribute", attribute, self.device))
+
+
+def find_gpu() -> tuple[str, str]:
+    """Its name, and the newest architecture whose PTX it runs. Raises `Failure`."""
+    driver = _Driver()
+    name = driver.call("cuDeviceGetName", 256, driver.device).partition(b"\0")[0].decode()
+    own = 10 * driver.attribute("COMPUTE_CAPABILITY_MAJOR") + driver.attribute("COMPUTE_CAPABILITY_MINOR")
+    older = [number for each in PTX_VERSIONS if (number := int(each.removeprefix("sm_"))) <= own]
+    if not older:
+        raise Failure(f"{name} is older than sm_70")
+    return name, f"sm_{max(older)}"
+
+
+class CudaDevice(_Driver):
+    """It is also its own memory."""
+
+    def __init__(self, ptx: bytes, shares_memory: bool) -> None:
+        super().__init__()
+        if shares_memory and not self.attribute("PAGEABLE_MEMORY_ACCESS"):
+            raise Failure("the program requires unified_shared_memory, which this GPU does not have")
+        self.memory: Memory = self
+        self._context = self.call("cuDevicePrimaryCtxRetain", self.device)
+        self._in_context("cuCtxSetLimit", self.api.CUlimit.CU_LIMIT_STACK_SIZE, _STACK_BYTES)
+        self._in_context("cuCtxSetLimit", self.api.CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, _HEAP_BYTES)
+        self._module = self._in_context("cuModuleLoadData", ptx + b"\0")
+        teams = _TEAMS_A_PROCESSOR * self.attribute("MULTIPROCESSOR_COUNT")
+        self._usual = Shape(teams, _USUAL_THREADS, _WARP, cyclic=True)
+
+    def _in_context(self, name: str, *arguments: object) -> Any:
+        """Any of the program's threads may call."""
+        self.call("cuCtxSetCurrent", self._context)
+        return self.call(name, *arguments)
+
+    def _function(self, kernel: str) -> Any:
+        return self._in_context("cuModuleGetFunction", self._module, kernel.encode())
+
+    def address_of(self, symbol: str) -> int:
+        return int(self._in_context("cuModuleGetGlobal", self._module, symbol.encode()))
+
+    def host_visible(self, size: int) -> int:
+        address = int(self._in_context("cuMemHostAlloc", size, self.api.CU_MEMHOSTALLOC_DEVICEMAP))
+        return int(ctypes.memset(address, 0, size))
+
+    def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape:
+        limit = self.api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+        most = self._in_context("cuFuncGetAttribute", limit, self._function(kernel.name))
+        return gpu_shape(kernel, wishes, self._usual, most)
+
+    def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
+        values = (ctypes.c_int64 * (len(arguments) + 1))(0, *arguments)
+        addresses = (ctypes.c_void_p * len(values))(
+            *(ctypes.addressof(values) + 8 * n for n in range(len(values)))
+        )
+        grid = shape.teams, 1, 1, shape.threads, 1, 1
+        self._in_context(
+            "cuLaunchKernel", self._function(kernel), *grid, 0, 0, ctypes.addressof(addresses), 0
+        )
+
+    def is_running(self) -> bool:
+        (status,) = self.api.cuStreamQuery(0)
+        is_running: bool = status == self.api.CUresult.CUDA_ERROR_NOT_READY
+        self.check(0 if is_running else status)
+        return is_running
+
+    def wait(self) -> None:
+        self._in_context("cuCtxSynchronize")
+
+    def allocate(self, size: int) -> int:
+        self.call("cuCtxSetCurrent", self._context)
+        status, address = self.api.cuMemAlloc(size) if size > 0 else (None, 0)
+        if status in (None, self.api.CUresult.CUDA_ERROR_OUT_OF_MEMORY):
+            raise OutOfMemory(size)
+        self.check(status)
+        return int(address)
+
+    def free(self, address: int) -> None:
+        self._in_context("cuMemFree", address)
+
+    def poison(self, address: int, size: int) -> None:
+        self._in_context("cuMemsetD8", address, POISON, size)
+
+    def read(self, address: int, size: int) -> Bytes:
+        data = bytearray(size)
+        self._in_context("cuMemcpyDtoH", data, address, size)
+        return data
+
+    def write(self, address: int, data: Bytes) -> None:
+        self._in_context("cuMemcpyHtoD", address, data, len(data))

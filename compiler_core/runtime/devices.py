@@ -1,0 +1,66 @@
+"""What the runtime needs of a device, and how a launch is sized."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from compiler_core.codegen.products import KernelCode
+from compiler_core.codegen.targets import MAX_THREADS
+from compiler_core.runtime.memory import Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    teams: int
+    threads: int
+    """In each team. A generic kernel's main thread takes the last warp of them."""
+    warp_size: int = 1
+    cyclic: bool = False
+    """Whether a loop without a schedule deals single iterations, rather than one block a thread."""
+
+    def __post_init__(self) -> None:
+        if self.teams < 1 or self.warp_size < 1 or not 1 <= self.threads <= MAX_THREADS:
+            raise ValueError(f"a launch needs at least one team, of 1 to {MAX_THREADS} threads")
+
+
+class Wishes(NamedTuple):
+    """What the host has evaluated. Each is 0 where the device is to choose."""
+
+    teams: int
+    thread_limit: int
+    trips: int
+
+
+class Device(Protocol):
+    memory: Memory
+
+    def address_of(self, symbol: str) -> int: ...
+
+    def host_visible(self, size: int) -> int:
+        """Zeroed memory that has one address for the host and for a running kernel."""
+
+    def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape: ...
+
+    def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
+        """The arguments are those after `dyn_ptr`."""
+
+    def is_running(self) -> bool: ...
+
+    def wait(self) -> None:
+        """Raises `Failure` if the kernel failed."""
+
+
+def gpu_shape(kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: int) -> Shape:
+    """Enough teams for one iteration a thread, up to the `usual` number."""
+    warp = usual.warp_size
+    threads = (
+        wishes.thread_limit if wishes.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
+    )
+    threads = 1 if kernel.threads_wanted is None else min(threads, most_threads)
+    per_team = threads
+    if kernel.execution == "generic":
+        threads, per_team = min(threads, most_threads - 1) // warp * warp + 1, 1
+    needed = min(-(-wishes.trips // per_team), usual.teams) if wishes.trips > 0 else usual.teams
+    return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp, usual.cyclic)

@@ -1,0 +1,220 @@
+"""A data environment: what is present, how often, and when it is copied (OpenMP 5.2, section 5.8.3)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from compiler_core.codegen import abi
+from compiler_core.codegen.products import Position
+from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.memory import Memory
+from compiler_core.runtime.ranges import Range, Ranges
+from compiler_core.runtime.storage import Block, Storage
+
+_NO_DATA = abi.LITERAL | abi.ATTACH | abi.RETURN_PARAM
+
+Watcher = Callable[[Position, bool, str, int], AbstractContextManager[object]]
+"""Surrounds each copy. It is told the place, whether the copy is to the device, the name and the bytes."""
+
+
+class Item(NamedTuple):
+    base: int
+    begin: int
+    size: int
+    flags: int
+    name: str
+    is_holder: bool = False
+    """It only gives its members their place."""
+
+    @property
+    def end(self) -> int:
+        return self.begin + self.size
+
+
+@dataclass(eq=False, slots=True)
+class _Mapping(Range):
+    origin: str = ""
+    count: int = 0
+    held: int = 0
+    """The references that `ompx_hold` keeps from `target exit data`."""
+    is_permanent: bool = False
+
+    def is_referenced(self, times: int) -> bool:
+        return not self.is_permanent and self.count + self.held == times
+
+
+class Environment:
+    def __init__(self, host: Memory, device: Memory, watch: Watcher, shares_memory: bool = False) -> None:
+        self._storage, self._mappings = Storage(host, device), Ranges[_Mapping]()
+        self._watch, self.shares_memory = watch, shares_memory
+
+    def associate(self, host: int, size: int, device: int) -> bool:
+        """Makes memory that the caller owns present for good."""
+        if found := self._storage.blocks.overlapping(host, host + size):
+            return found[0].holds(host, host + size) and found[0].shift == device - host
+        self._storage.blocks.add(Block(host, host + size, device - host))
+        self._mappings.add(_Mapping(host, host + size, "that is always present", is_permanent=True))
+        return True
+
+    def disassociate(self, host: int) -> bool:
+        mapping = self._mappings.at(host)
+        if not (mapping and mapping.is_permanent):
+            return False
+        self._mappings.remove(mapping)
+        self._storage.release(self._block(mapping))
+        return True
+
+    def device_address(self, host: int) -> int | None:
+        mapping = self._mappings.at(host)
+        return host + self._block(mapping).shift if mapping else host if self.shares_memory else None
+
+    def address(self, item: Item) -> int | None:
+        """What the item's base is on the device."""
+        found = self._storage.blocks.overlapping(item.begin, max(item.end, item.begin + 1))
+        return (
+            item.base + found[0].shift if found and item.base else item.base if self.shares_memory else None
+        )
+
+    def reversed(self, host: Memory, device: Memory, watch: Watcher) -> Environment:
+        """The host's environment as a kernel sees it, in which all that is mapped here is present."""
+        other = Environment(device, host, watch)
+        for each in self._mappings:
+            other.associate(each.begin + self._block(each).shift, each.end - each.begin, each.begin)
+        return other
+
+    def enter(self, items: Sequence[Item], at: Position) -> None:
+        descriptors, data = self._sorted(items)
+        self._reserve([*descriptors, *data])
+        for each in descriptors:
+            self._storage.reserve(each.begin, each.end, poison=False).pins[each.begin] += 1
+        found = [(each, self._present(each, at)) for each in data if not each.is_holder]
+        for mapping, item in {mapping: item for item, mappings in found for mapping in mappings}.items():
+            mapping.held += bool(item.flags & abi.HOLD)
+            mapping.count += not item.flags & abi.HOLD
+        self._copy_all(found, abi.TO, 1, at)
+        for each in items:
+            if each.flags & abi.ATTACH:
+                self._storage.attach(each.base, each.size, each.begin)
+
+    def exit(self, items: Sequence[Item], at: Position, checks_presence: bool = True) -> None:
+        descriptors, data = self._sorted(items)
+        found = [(each, self._overlapping(each, checks_presence)) for each in data if not each.is_holder]
+        left = {mapping: item for item, mappings in found for mapping in mappings}
+        for mapping, item in left.items():
+            mapping.held -= bool(mapping.held and item.flags & abi.HOLD)
+            mapping.count -= bool(mapping.count and not item.flags & abi.HOLD)
+        for item, mappings in found:
+            for mapping in mappings if item.flags & abi.DELETE else ():
+                # Deleting a component does not delete the rest of its variable.
+                if not item.flags >> abi.MEMBER_SHIFT or item.size >= mapping.end - mapping.begin:
+                    mapping.count = 0
+        self._copy_all(found, abi.FROM, 0, at)
+        for mapping in left:
+            if mapping.is_referenced(0):
+                self._mappings.remove(mapping)
+        for each in descriptors:
+            if block := self._storage.blocks.at(each.begin):
+                block.pins[each.begin] -= 1
+                if block.pins[each.begin] <= 0 or each.flags & abi.DELETE:
+                    del block.pins[each.begin]
+        self._release_unused([*descriptors, *data])
+
+    def update(self, items: Sequence[Item], at: Position) -> None:
+        data = (each for each in self._sorted(items)[1] if not each.is_holder)
+        found = [
+            (each._replace(flags=each.flags | abi.ALWAYS), self._overlapping(each, True)) for each in data
+        ]
+        for way in (abi.TO, abi.FROM):
+            self._copy_all(found, way, 0, at)
+
+    @contextmanager
+    def region(self, items: Sequence[Item], at: Position) -> Iterator[list[int]]:
+        """Maps a target region's items, and gives its arguments. What is not on the device is null."""
+        own = [each for each in items if each.flags & abi.PRIVATE]
+        shared = [each for each in items if not each.flags & abi.PRIVATE]
+        private = Environment(self._storage.host, self._storage.device, self._watch)
+        if own:
+            own += [each for each in items if each.flags & abi.ATTACH]
+            private.enter(own, at)
+        self.enter(shared, at)
+        yield [
+            each.base
+            if each.flags & abi.LITERAL
+            else (private if each.flags & abi.PRIVATE else self).address(each) or 0
+            for each in items
+            if each.flags & abi.TARGET_PARAM
+        ]
+        self.exit(shared, at, checks_presence=False)
+        for block in list(private._storage.blocks):
+            private._storage.release(block)
+
+    def _block(self, mapping: _Mapping) -> Block:
+        block = self._storage.blocks.at(mapping.begin)
+        assert block
+        return block
+
+    def _sorted(self, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+        """The descriptors, and the data with each variable before its parts."""
+        attached = {(each.base, each.size) for each in items if each.flags & abi.ATTACH}
+        descriptors, data = list[Item](), list[Item]()
+        for each in items:
+            if each.size <= 0 or each.flags & _NO_DATA:
+                continue
+            if not self.shares_memory or self._mappings.overlapping(each.begin, each.end):
+                is_descriptor = (each.begin, each.size) in attached and _only_describes(each)
+                (descriptors if is_descriptor else data).append(each)
+        return descriptors, sorted(data, key=lambda each: -each.size)
+
+    def _reserve(self, items: Sequence[Item]) -> None:
+        """A kernel reaches all the parts of a variable from one address."""
+        by_base: dict[int, list[Item]] = {}
+        for each in items:
+            by_base.setdefault(each.base, []).append(each)
+        for parts in by_base.values():
+            if len(parts) > 1 or parts[0].is_holder:
+                self._storage.reserve(min(each.begin for each in parts), max(each.end for each in parts))
+
+    def _overlapping(self, item: Item, checks_presence: bool) -> list[_Mapping]:
+        found = self._mappings.overlapping(item.begin, item.end)
+        is_present = found and (item.flags & abi.IMPLICIT or found[0].holds(item.begin, item.end))
+        if checks_presence and item.flags & abi.PRESENT and not is_present:
+            raise Failure(
+                f"`{item.name}` must be present on the device, and {'part of it ' * bool(found)}is not"
+            )
+        return found
+
+    def _present(self, item: Item, at: Position) -> list[_Mapping]:
+        """The mappings that serve the item: a new one, unless there are some."""
+        found = self._overlapping(item, True)
+        if not found:
+            block = self._storage.reserve(item.begin, item.end, poison=False)
+            self._storage.renew(block, item.begin, item.end, poison=not item.flags & abi.TO)
+            return [self._mappings.add(_Mapping(item.begin, item.end, f"that {at} mapped as `{item.name}`"))]
+        if not (item.flags & abi.IMPLICIT or found[0].holds(item.begin, item.end)):
+            raise Failure(f"`{item.name}` cannot be mapped: it reaches beyond the data {found[0].origin}")
+        if len(found) > 1:
+            self._storage.reserve(found[0].begin, found[-1].end)
+        return found
+
+    def _copy_all(self, found: list[tuple[Item, list[_Mapping]]], way: int, count: int, at: Position) -> None:
+        """Copies what is to move this way `always`, or has this reference count."""
+        for item, mappings in found:
+            for mapping in mappings if item.flags & way else ():
+                if item.flags & abi.ALWAYS or mapping.is_referenced(count):
+                    begin, end = max(item.begin, mapping.begin), min(item.end, mapping.end)
+                    with self._watch(at, way == abi.TO, item.name, end - begin):
+                        self._storage.copy(self._block(mapping), begin, end, way == abi.TO)
+
+    def _release_unused(self, items: Sequence[Item]) -> None:
+        blocks = {block for each in items for block in self._storage.blocks.overlapping(each.begin, each.end)}
+        for block in blocks:
+            if not block.pins and not self._mappings.overlapping(block.begin, block.end):
+                self._storage.release(block)
+
+
+def _only_describes(item: Item) -> bool:
+    """A type may be no more than one descriptor, and so have its address and size."""
+    return not item.is_holder and not item.flags & abi.FROM

@@ -1,0 +1,32 @@
+"""Loads an object for this processor into this process."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+import llvmlite.binding as llvm
+
+
+class Library:
+    def __init__(self, binary: bytes, exports: Iterable[str], imports: Mapping[str, int] = {}) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        with suppress(OSError):  # It has the arithmetic of 128-bit numbers, where the C library does not.
+            ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
+        builder = llvm.JITLibraryBuilder().add_object_img(binary).add_current_process()
+        for name in exports:
+            builder.export_symbol(name)
+        for name, address in imports.items():
+            builder.import_symbol(name, address)
+        self._jit = llvm.create_lljit_compiler()
+        self._library = builder.link(self._jit, "program")
+
+    def address_of(self, symbol: str) -> int:
+        return int(self._library[symbol])
+
+    def call(self, symbol: str, *words: int) -> int:
+        """The result means something only if the function returns 32 bits."""
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_uint64] * len(words))
+        return int(prototype(self.address_of(symbol))(*words))

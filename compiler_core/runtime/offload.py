@@ -1,0 +1,149 @@
+"""The offload interface that compiled host code calls."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from threading import RLock
+
+from compiler_core.codegen import abi
+from compiler_core.codegen.products import KernelCode, Position, Program, Request
+from compiler_core.runtime.devices import Device, Wishes
+from compiler_core.runtime.environment import Environment, Item
+from compiler_core.runtime.fortran import Failure, Fortran
+from compiler_core.runtime.items import Lister, with_holders
+from compiler_core.runtime.jit import Library
+from compiler_core.runtime.mailbox import MAILBOX_BYTES, Mailbox, serve_service
+from compiler_core.runtime.memory import LocalMemory, view, word, words
+from compiler_core.runtime.trace import Trace
+
+_KERNEL_ARGUMENTS = struct.Struct("4xi6qq")
+"""The start of LLVM's `KernelArgsTy`: the number of entries, their six arrays, and the trip count."""
+_INITIAL_DEVICE = -1
+
+
+class FailureAt(Exception):
+    def __init__(self, at: Position, message: str) -> None:
+        super().__init__(f"{at}: error: {message}")
+
+
+def is_host(device: int) -> bool:
+    if device not in (0, abi.DEVICE_COUNT, _INITIAL_DEVICE):
+        raise Failure(f"there is no device {device}: the device is 0, and the host is {abi.DEVICE_COUNT}")
+    return device != 0
+
+
+class Offload:
+    """Each construct holds the lock, so one kernel runs at a time."""
+
+    def __init__(
+        self,
+        program: Program,
+        device: Device,
+        fortran: Fortran,
+        trace: Trace,
+        announce: Callable[[str], None],
+    ) -> None:
+        """`announce` is told what is going on, for the message about a crash."""
+        self.device, self.host_memory, self.trace = device, LocalMemory(), trace
+        self.lock, self.lister = RLock(), Lister()
+        self.environment = Environment(self.host_memory, device.memory, trace.copy, program.shares_memory)
+        self._program, self._fortran, self._announce = program, fortran, announce
+        self._kernels: dict[int, KernelCode] = {}
+        self._copies: dict[int, ExitStack] = {}
+        self._mailbox: Mailbox | None = None
+        if program.device.requests:
+            address = device.host_visible(MAILBOX_BYTES)
+            device.memory.write(device.address_of(abi.MAILBOX_SYMBOL), word(address))
+            self._mailbox = Mailbox(address, device.is_running)
+
+    def register(self, host: Library) -> None:
+        self._host = host
+        for kernel in self._program.device.kernels:
+            self._kernels[host.address_of(f"{kernel.name}.region_id")] = kernel
+        for name, size in self._program.host.variables:
+            if size:
+                self.environment.associate(host.address_of(name), size, self.device.address_of(name))
+
+    def begin(self, at: Position, device: int, count: int, *arrays: int) -> None:
+        if is_host(device):
+            return
+        with self._doing(f"mapping data at {at}"):
+            items, bases = self.lister.read(count, *arrays), words(arrays[0], count)
+            self.environment.enter(items, at)
+            for number, item in enumerate(items):
+                if item.flags & abi.RETURN_PARAM:
+                    bases[number] = self.environment.address(item) or item.base
+
+    def end(self, at: Position, device: int, *listed: int) -> None:
+        if not is_host(device):
+            with self._doing(f"mapping data at {at}"):
+                self.environment.exit(self.lister.read(*listed), at)
+
+    def update(self, at: Position, device: int, *listed: int) -> None:
+        if not is_host(device):
+            with self._doing(f"copying data at {at}"):
+                self.environment.update(self.lister.read(*listed), at)
+
+    def kernel(self, at: Position, device: int, teams: int, threads: int, region: int, arguments: int) -> int:
+        """Gives 1 if the host is to run the region itself."""
+        if is_host(device):
+            return 1
+        *listed, trips = _KERNEL_ARGUMENTS.unpack(view(arguments, _KERNEL_ARGUMENTS.size))
+        kernel = self._kernels[region]
+        shape = self.device.shape(kernel, Wishes(teams, threads, trips))
+        with (
+            self._doing(f"running the kernel at {at}"),
+            self.environment.region(self.lister.read(*listed), at) as passed,
+            self.trace.launch(at, shape.teams, shape.threads),
+        ):
+            self.device.start(kernel.name, passed, shape)
+            if self._mailbox and kernel.calls_host:
+                self._mailbox.serve(self._answer)
+            self.device.wait()
+        return 0
+
+    def privatize(self, at: Position, arguments: int, results: int) -> None:
+        """Gives the arguments of a region that runs on the host, with copies of what is firstprivate."""
+        *listed, _ = _KERNEL_ARGUMENTS.unpack(view(arguments, _KERNEL_ARGUMENTS.size))
+        on_host = Environment(
+            self.host_memory, self.host_memory, lambda *_: nullcontext(), shares_memory=True
+        )
+        with self.lock:
+            stack = self._copies[results] = ExitStack()
+            passed = stack.enter_context(on_host.region(self.lister.read(*listed), at))
+        self.host_memory.write(results, b"".join(map(word, passed)))
+
+    def release(self, at: Position, results: int) -> None:
+        with self.lock:
+            self._copies.pop(results).close()
+
+    @contextmanager
+    def _doing(self, what: str) -> Iterator[None]:
+        with self.lock:
+            self._announce(what)
+            yield
+            self._announce("")
+
+    def _answer(self, number: int, message: Sequence[int]) -> int:
+        request = self._program.device.requests[number]
+        assert self._mailbox
+        try:
+            if request.maps is None:
+                return serve_service(self._fortran, self._mailbox, request.name, message)
+            self._run_on_host(request, self._mailbox, message)
+        except Failure as failure:
+            raise FailureAt(request.position, str(failure)) from None
+        return 0
+
+    def _run_on_host(self, request: Request, mailbox: Mailbox, message: Sequence[int]) -> None:
+        rows = zip(message[::3], message[1::3], message[2::3], request.maps or (), strict=True)
+        items = with_holders(
+            [Item(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
+        )
+        environment = self.environment.reversed(
+            self.host_memory, mailbox, lambda at, to_host, *rest: self.trace.copy(at, not to_host, *rest)
+        )
+        with environment.region(items, request.position) as passed:
+            self._host.call(request.name, *passed)

@@ -1,0 +1,116 @@
+"""The device's storage for ranges of the host's memory, and the descriptors in it that are attached.
+
+Storage is kept apart from presence, so that the components of one variable lie at their right distances
+however many directives map them.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from compiler_core.runtime.memory import Memory, word
+from compiler_core.runtime.ranges import Range, Ranges
+
+_ALIGNMENT = 16
+
+
+@dataclass(eq=False, slots=True)
+class Block(Range):
+    shift: int
+    """From a host address to the device's."""
+    allocation: int | None = None
+    """None if the storage is not ours, and so is neither moved nor freed."""
+    pins: Counter[int] = field(default_factory=Counter)
+    """How often each descriptor in it is mapped."""
+
+
+@dataclass(eq=False, slots=True)
+class _Attachment(Range):
+    on_host: bytes
+    on_device: bytes
+
+
+class Storage:
+    def __init__(self, host: Memory, device: Memory) -> None:
+        self.host, self.device = host, device
+        self.blocks = Ranges[Block]()
+        self._attachments = Ranges[_Attachment]()
+
+    def reserve(self, begin: int, end: int, poison: bool = True) -> Block:
+        """The block for these bytes. Those that hold only some of them move into a larger one."""
+        found = self.blocks.overlapping(begin, end)
+        if found and (found[0].holds(begin, end) or any(each.allocation is None for each in found)):
+            return found[0]
+        if found:
+            begin, end = min(begin, found[0].begin), max(end, found[-1].end)
+        padding = begin % _ALIGNMENT
+        allocation = self.device.allocate(end - begin + padding)
+        block = Block(begin, end, allocation + padding - begin, allocation)
+        if poison or found:
+            self.device.poison(begin + block.shift, end - begin)
+        for old in found:
+            self._move(old, block)
+        return self.blocks.add(block)
+
+    def _move(self, old: Block, new: Block) -> None:
+        assert old.allocation
+        self.device.write(old.begin + new.shift, self.device.read(old.begin + old.shift, old.end - old.begin))
+        self.device.free(old.allocation)
+        self.blocks.remove(old)
+        new.pins += old.pins
+        for each in self._attachments:
+            if old.begin <= int.from_bytes(each.on_host[:8], "little") < old.end:
+                each.on_device = (
+                    word(int.from_bytes(each.on_host[:8], "little") + new.shift) + each.on_host[8:]
+                )
+                self.device.write(each.begin + (self.blocks.at(each.begin) or new).shift, each.on_device)
+
+    def release(self, block: Block) -> None:
+        self.blocks.remove(block)
+        for each in self._attachments.overlapping(block.begin, block.end):
+            self._attachments.remove(each)
+        if block.allocation:
+            self.device.free(block.allocation)
+
+    def attach(self, descriptor: int, size: int, data: int) -> None:
+        """If the descriptor is on the device, makes it the host's, but for the device's copy of the data."""
+        block, target = self.blocks.at(descriptor), self.blocks.at(data)
+        if block is None or not block.holds(descriptor, descriptor + size):
+            return
+        on_host = bytes(self.host.read(descriptor, size))
+        base = int.from_bytes(on_host[:8], "little")
+        on_device = word(base + target.shift) + on_host[8:] if base and target else on_host
+        for each in self._attachments.overlapping(descriptor, descriptor + size):
+            self._attachments.remove(each)
+        self._attachments.add(_Attachment(descriptor, descriptor + size, on_host, on_device))
+        self.device.write(descriptor + block.shift, on_device)
+
+    def renew(self, block: Block, begin: int, end: int, poison: bool) -> None:
+        """These bytes are newly mapped, and may now belong to another variable."""
+        for each in self._attachments.overlapping(begin, end):
+            if (
+                each.begin < begin
+                or each.end > end
+                or self.host.read(each.begin, len(each.on_host)) != each.on_host
+            ):
+                self._attachments.remove(each)
+        for first, last in self._between_descriptors(begin, end) if poison else ():
+            self.device.poison(first + block.shift, last - first)
+
+    def copy(self, block: Block, begin: int, end: int, to_device: bool) -> None:
+        """An attached descriptor keeps its own side's address."""
+        for first, last in self._between_descriptors(begin, end):
+            if to_device:
+                self.device.write(first + block.shift, self.host.read(first, last - first))
+            else:
+                self.host.write(first, self.device.read(first + block.shift, last - first))
+
+    def _between_descriptors(self, begin: int, end: int) -> Iterator[tuple[int, int]]:
+        for each in self._attachments.overlapping(begin, end):
+            if each.begin > begin:
+                yield begin, each.begin
+            begin = each.end
+        if begin < end:
+            yield begin, end

@@ -1,0 +1,63 @@
+"""Runs the file's program in a child process, which ends if the request is cancelled."""
+
+import asyncio
+import os
+from collections import deque
+from functools import partial
+from typing import IO, cast
+
+from lsprotocol import types
+
+from compiler_core.analysis import Analysis
+from compiler_core.codegen.products import Program
+from compiler_core.results import Note, Refusal
+from compiler_core.runtime.process import Job, Process
+from omp_lsp.commands import RUN_PROGRAM, Target, analyse, register_command
+from omp_lsp.features.build import showing_progress
+from omp_lsp.running import choose_device
+from omp_lsp.server import Server
+
+_CHUNK_BYTES, _CHUNKS_KEPT = 64 * 1024, 16
+
+
+def register(server: Server) -> None:
+    register_command(server, RUN_PROGRAM, run)
+
+
+async def run(server: Server, target: Target) -> dict[str, object]:
+    def compile_(analysis: Analysis) -> tuple[str, Program]:
+        if errors := [each for each in analysis.diagnostics(target.path) if each.severity == "error"]:
+            raise Refusal(*(Note(each.span, each.message) for each in errors))
+        name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")
+        return name, analysis.program([target.path], arch)
+
+    # pygls answers a cancelled command, but lets its handler go on.
+    request, task = (
+        server.protocol._request_futures[cast(int, server.protocol.msg_id)],
+        asyncio.current_task(),
+    )
+    request.add_done_callback(lambda _: task and task.cancel())
+    compiling = analyse(server, target, compile_)
+    async with showing_progress(server, f"Running {target.path.name}", "Compiling", request.cancel) as report:
+        device, program = await compiling
+        report(f"On {device}")
+        reading, writing = os.pipe()
+        with os.fdopen(writing, "wb") as sink:
+            process = Process(Job(program, (target.path.stem,)), sink, target.path.parent)
+        with process:
+            output = await asyncio.to_thread(_last_of, os.fdopen(reading, "rb"))
+            outcome = await asyncio.to_thread(process.wait)
+    output += f"omp-lsp: error: {outcome.crash}\n" if outcome.crash else ""
+    server.window_log_message(types.LogMessageParams(types.MessageType.Info, output))
+    server.tell(
+        f"{target.path.name} ended with status {outcome.status} on {device}; its output is in the log"
+    )
+    return {"exitCode": outcome.status, "output": output}
+
+
+def _last_of(stream: IO[bytes]) -> str:
+    """A program may print without end."""
+    with stream:
+        chunks = deque(enumerate(iter(partial(stream.read, _CHUNK_BYTES), b"")), _CHUNKS_KEPT)
+    cut = "[earlier output is left out]\n" if chunks and chunks[0][0] else ""
+    return cut + b"".join(chunk for _, chunk in chunks).decode("utf-8", "replace")

@@ -1,0 +1,44 @@
+"""Compiles Fortran source here, and runs it in a child."""
+
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from textwrap import dedent
+
+import pytest
+
+from compiler_core.analysis import Analysis
+from compiler_core.runtime.cuda_device import find_gpu
+from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.process import Job, Process
+
+CUDA = pytest.param("cuda", marks=pytest.mark.cuda)
+DEVICES = ["cpu", "cpu-like-gpu", CUDA]
+
+
+@dataclass
+class Ran:
+    status: int
+    output: str
+    """Both streams, and then what is said of a crash."""
+
+
+def gpu_arch():
+    try:
+        return find_gpu()[1]
+    except Failure as failure:
+        pytest.skip(str(failure))
+
+
+def compiled(folder, source, arch="cpu"):
+    path = folder / "main.f90"
+    path.write_text(dedent(source).lstrip("\n"))
+    return Analysis(folder).program([path], arch)
+
+
+def run(folder, source, device="cpu", trace=False):
+    program = compiled(folder, source, gpu_arch() if device == "cuda" else "cpu")
+    with TemporaryFile() as output:
+        with Process(Job(program, ("main",), trace, device == "cpu-like-gpu"), output) as process:
+            outcome = process.wait()
+        output.seek(0)
+        return Ran(outcome.status, output.read().decode() + (outcome.crash or ""))

@@ -1,0 +1,127 @@
+"""`omp-lsp run`, `omp-lsp.runProgram` and the manual's example, as a user meets them."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+
+from compiler_core.runtime.fortran import Failure
+from omp_lsp import cli, running
+from tests.runtime.running import gpu_arch
+from tests.server.editor import FULL_CAPABILITIES, Editor, until
+
+COMMAND = [sys.executable, "-m", "omp_lsp"]
+ENDLESS = """\
+open (10, file='pid')
+write (10, *) pid()
+close (10)
+print *, 'started'
+!$omp target
+do
+end do
+!$omp end target
+contains
+integer function pid()
+  interface
+    integer function getpid() bind(c)
+    end
+  end interface
+  pid = getpid()
+end function
+end
+"""
+LIBRARY = "module library\ninteger :: answer = {}\nend\n"
+
+
+def has_ended(folder):
+    pid = (folder / "pid").read_text().strip()
+    return subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout[:1] in (b"", b"Z")
+
+
+def test_arguments_input_and_status_pass_through_and_the_given_files_win(tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/rival.f90").write_text(LIBRARY.format(1))
+    (tmp_path / "library.f90").write_text(LIBRARY.format(40))
+    (tmp_path / "app/main.f90").write_text(
+        "use library\ncharacter(9) :: word\ncall get_command_argument(2, word)\nread *, n\n"
+        "print '(a)', trim(word)\ncall exit(answer + n)\nend\n"
+    )
+    command = [*COMMAND, "run", "app/main.f90", "library.f90", "--", "-x", "--trace"]
+    done = subprocess.run(command, cwd=tmp_path, input="2\n", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (42, "--trace\n")
+    assert done.stderr.startswith("omp-lsp: running on ")
+
+
+def test_a_missing_gpu_is_said_plainly(tmp_path, monkeypatch, capsys):
+    def no_gpu():
+        raise Failure("no NVIDIA driver was found")
+
+    monkeypatch.setattr(running, "find_gpu", no_gpu)
+    (tmp_path / "a.f90").write_text("end\n")
+    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cuda"]) == 1
+    assert "cannot run on a GPU: no NVIDIA driver was found" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+async def test_the_program_ends_with_the_command(ending, tmp_path):
+    (tmp_path / "a.f90").write_text(ENDLESS)
+    command = [*COMMAND, "run", "a.f90", "--device", "cpu"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        assert b"started" in process.stdout.readline()
+        os.kill(process.pid, ending)
+    assert process.returncode == (130 if ending == signal.SIGINT else -ending)
+    await until(lambda: has_ended(tmp_path))
+
+
+async def test_an_editor_runs_unsaved_text_and_can_cancel(tmp_path, tmp_path_factory):
+    editor = Editor(tmp_path, tmp_path_factory.mktemp("home"))
+    await editor.start(FULL_CAPABILITIES, [tmp_path], None)
+    await editor.open("a.f90", "!$omp target map(k)\nk = 7\n!$omp end target\nprint '(i0)', k\nstop 3\nend\n")
+    assert await editor.command("runProgram", "a.f90", 0) == {"exitCode": 3, "output": "7\nSTOP 3\n"}
+
+    await editor.open("endless.f90", ENDLESS)
+    client, pid = editor.client, tmp_path / "pid"
+    target = {"uri": editor.uri("endless.f90"), "line": 0, "arch": "cpu"}
+    command = types.ExecuteCommandParams("omp-lsp.runProgram", [target])
+    for cancel in (
+        lambda: client.window_work_done_progress_cancel(
+            types.WorkDoneProgressCancelParams(list(client.progress_reports)[-1])
+        ),
+        lambda: client.cancel_request(types.CancelParams(0)),
+    ):
+        pid.write_text("")
+        answer = client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, command, msg_id=0)
+        await until(pid.read_text)
+        cancel()
+        await until(answer.done)
+        assert answer.exception().code == types.LSPErrorCodes.RequestCancelled
+        await until(lambda: has_ended(tmp_path))
+    await editor.stop()
+
+
+def build_the_manuals_kernel(folder, arch):
+    manual = (Path(__file__).parents[2] / "docs/kernels.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    (folder / "double.f90").write_text(blocks["fortran"])
+    assert cli.run(["build", str(folder / "double.f90"), "--arch", arch, "-o", str(folder / "out")]) == 0
+    return blocks["python"]
+
+
+def test_the_manuals_launcher_knows_the_kernels_arguments(tmp_path):
+    script = build_the_manuals_kernel(tmp_path, "sm_80")
+    [kernel] = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"]
+    given = re.findall(r'"(\w+)":', re.search(r"given = .*", script)[0])
+    assert sorted(each["name"] for each in kernel["arguments"]) == sorted(given)
+    assert f".entry {kernel['name']}" in (tmp_path / "out" / kernel["files"]["asm"]).read_text()
+
+
+@pytest.mark.cuda
+def test_the_manuals_launcher_runs(tmp_path):
+    script = build_the_manuals_kernel(tmp_path, gpu_arch())
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "1998.0\n"

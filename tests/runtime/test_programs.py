@@ -1,0 +1,92 @@
+"""Whole programs that check themselves, on every device."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from compiler_core.codegen.backend import compile_device
+from tests.runtime.running import CUDA, DEVICES, Ran, compiled, run
+from tests.tools import tool
+
+PROGRAMS = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("programs/*.f90"))}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_passes(name, device, tmp_path):
+    assert run(tmp_path, PROGRAMS[name], device) == Ran(0, "ok\n")
+
+
+@pytest.mark.parametrize("name", ["components", "reverse_maps"])
+def test_the_vendors_tools_accept_it(name, tmp_path):
+    tool("ptxas")
+    program = compiled(tmp_path, PROGRAMS[name], "sm_80")
+    verify = [tool("opt-22"), "-passes=verify", "-disable-output"]
+    subprocess.run(verify, input=program.host.llvm, text=True, check=True)
+    nvidia = compile_device(program.device)
+    assert nvidia.binary
+    assert nvidia.unresolved == ()
+    (tmp_path / "a.o").write_bytes(compile_device(compiled(tmp_path, PROGRAMS[name], "gfx90a").device).binary)
+    subprocess.run([tool("ld.lld-22"), "-shared", "a.o", "-o", "a.hsaco"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_kernel_prints_whole_lines_and_stops(device, tmp_path):
+    source = """
+        !$omp target teams distribute parallel do
+        do i = 1, 30
+          print '(a, i3, f6.1)', 'line', i, i / 2.0
+        end do
+        !$omp target
+        stop 5
+        !$omp end target
+        print *, 'not reached'
+        end
+    """
+    ran = run(tmp_path, source, device)
+    assert ran.status == 5
+    assert sorted(ran.output.splitlines()) == ["STOP 5", *(f"line{i:3}{i / 2:6.1f}" for i in range(1, 31))]
+
+
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+def test_the_trace_lists_each_copy_and_totals_by_line(device, tmp_path):
+    source = """
+        real(8), allocatable :: a(:)
+        real :: b(10)
+        allocate (a(100), source=1d0)
+        !$omp target data map(to: a)
+        do i = 1, 2
+          !$omp target teams num_teams(3) map(from: b(3:7))
+          if (a(1) > 1) b(3) = 0
+          !$omp end target teams
+        end do
+        !$omp target update from(a(1:2))
+        !$omp end target data
+        end
+    """
+    lines = run(tmp_path, source, device, trace=True).output.splitlines()
+    assert [" ".join(re.sub(r",? +\d+\.\d+( ms)?$", "", line).split()) for line in lines] == [
+        "main.f90:4: copy to device: a, 800 bytes",
+        *["main.f90:6: launch: 3 x 1 threads", "main.f90:6: copy from device: b, 20 bytes"] * 2,
+        "main.f90:10: copy from device: a, 16 bytes",
+        "Total by line launches copies bytes to bytes from ms",
+        "main.f90:4 0 1 800 0",
+        "main.f90:6 2 2 0 40",
+        "main.f90:10 0 1 0 16",
+    ]
+
+
+def test_unified_shared_memory_has_no_copies(tmp_path):
+    source = """
+        !$omp requires unified_shared_memory
+        integer, allocatable :: a(:)
+        a = [1, 2]
+        !$omp target map(to: a)
+        a(2) = 7
+        !$omp end target
+        print '(2i2)', a
+        end
+    """
+    assert run(tmp_path, source) == Ran(0, " 1 7\n")
