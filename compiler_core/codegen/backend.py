@@ -32,7 +32,7 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
     progress("Linking the device runtime")
     module = _link_device(code, arch, machine)
     progress("Optimising")
-    _optimise(module, machine, 3)
+    _optimise(module, machine)
     optimised, unresolved = str(module), _unresolved(module, arch)
     notes = [
         f"The maths library is missing; {advice}"
@@ -66,7 +66,7 @@ def compile_to_run(code: DeviceCode | HostCode) -> bytes:
         module = _link_device(code, arch, machine)
     else:
         module = _link(code.llvm, ("host", "pthreads", "common"), host_symbols(code), arch, machine)
-    _optimise(module, machine, 3 if isinstance(code, DeviceCode) else 2)
+    _optimise(module, machine, is_host=isinstance(code, HostCode))
     return bytes(
         machine.emit_object(module) if arch.family == "cpu" else machine.emit_assembly(module).encode()
     )
@@ -77,8 +77,11 @@ def host_symbols(code: HostCode) -> set[str]:
     return {MAIN_SYMBOL, INITIAL_TASK_SYMBOL, *regions, *(name for name, _ in code.variables)}
 
 
-def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, level: int) -> None:
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=level))
+def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, is_host: bool = False) -> None:
+    options = llvm.create_pipeline_tuning_options(speed_level=2 if is_host else 3)
+    # Most of the host's loops run once, and unrolling them doubles the wait before a run.
+    options.loop_unrolling = options.loop_interleaving = not is_host
+    passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)
 
 

@@ -72,11 +72,14 @@ class Unit:
         return self._names.fresh(hint)
 
     @contextmanager
-    def function(self, name: str, returns: str = "void", linkage: str = "internal") -> Iterator[Writer]:
+    def function(
+        self, name: str, returns: str = "void", linkage: str = "internal", is_cold: bool = False
+    ) -> Iterator[Writer]:
         writer = Writer(name, self._callees, self.target.stack_space)
         self._functions[name] = ""
         yield writer
         attributes = "nounwind" if self.target.is_host else "convergent nounwind"
+        attributes += " cold minsize optsize" * is_cold
         self._functions[name] = writer.text(f"{linkage} {returns} {symbol(name)}", attributes)
 
     def define_global(self, name: str, linkage: str, initial: Operand, constant: bool = False) -> None:

@@ -44,7 +44,7 @@ class _Driver:
             raise Failure(f"the GPU reports: {text.decode()} ({status.name})")
 
     def attribute(self, name: str) -> int:
-        attribute = self.api.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        attribute = getattr(self.api.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return int(self.call("cuDeviceGetAttribute", attribute, self.device))
 
 

@@ -104,7 +104,8 @@ def _host_version(caller: Frame, target: Op) -> str:
     if unit.claim(name):
         unit.regions.append(name)
         unit.define_global(f"{name}.region_id", "weak", Operand("i8", "0"), constant=True)
-        with unit.function(name, linkage="dso_local") as out:
+        is_cold = not ({"if_expr", "device"} & target.operands.keys() or "ancestor" in target.attributes)
+        with unit.function(name, linkage="dso_local", is_cold=is_cold) as out:
             frame = caller.nested(out, Sharing(target, unit.module, unit.calls))
             for binding, info in entries.parameters(unit, target):
                 receive(frame, binding, info)
