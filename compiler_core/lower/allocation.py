@@ -9,8 +9,8 @@ from compiler_core.ir import Value
 from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import ArrayPlace, Indirect, dereference, extent_between
-from compiler_core.sema.typed import Const, Expr, base_variable
-from compiler_core.sema.types import INTEGER
+from compiler_core.sema.typed import Const, Expr, Unary, base_variable
+from compiler_core.sema.types import INTEGER, character
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
 
@@ -27,6 +27,8 @@ def changeable(ctx: Context, expr: Expr) -> Indirect:
 
 
 def lower_bounds(ctx: Context, array: Expr) -> Sequence[Value]:
+    if isinstance(array, Unary) and array.operator == "convert":
+        array = array.operand
     if designators.is_whole(array) or isinstance(array, Const):
         return designators.whole_array(ctx, array).lowers
     return [ctx.b.index(1)] * array.rank
@@ -51,7 +53,7 @@ def _set_status(ctx: Context, options: dict[str, Expr], status: int) -> None:
 
 
 def _unless(
-    ctx: Context, options: dict[str, Expr], is_wrong: Callable[[], Value], act: Callable[[], None]
+    ctx: Context, options: dict[str, Expr], is_wrong: Callable[[], Value], why: str, act: Callable[[], None]
 ) -> None:
     """Without `stat=`, the program promises that nothing is wrong."""
     if "stat" not in options:
@@ -59,6 +61,10 @@ def _unless(
         return
     with ctx.b.if_(is_wrong()) as choice:
         _set_status(ctx, options, _FAILED)
+        if errmsg := options.get("errmsg"):
+            assignments.assign(
+                ctx, errmsg, ctx.typer.converted(Const(character(len(why)), 0, (why,)), errmsg.type)
+            )
     with ctx.b.else_(choice):
         act()
 
@@ -100,7 +106,13 @@ def _allocate_one(
             assignments.store(ctx, target, assignments.valid(ctx, ctx.typer.converted(source, target.type)))
 
     is_pointer = "pointer" in designators.entity_of(target).attributes
-    _unless(ctx, {} if is_pointer else options, partial(lifetime.is_allocated, ctx, storage), act)
+    _unless(
+        ctx,
+        {} if is_pointer else options,
+        partial(lifetime.is_allocated, ctx, storage),
+        "already allocated",
+        act,
+    )
 
 
 def allocate(ctx: Context, statement: stmt.Allocate) -> None:
@@ -123,6 +135,7 @@ def deallocate(ctx: Context, args: Sequence[syntax.Expr]) -> None:
             ctx,
             options,
             partial(_is_missing, ctx, storage),
+            "not allocated",
             partial(lifetime.deallocate, ctx, target.type, storage),
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 from compiler_core.ir import Value
@@ -58,13 +59,11 @@ def _accumulated(
         ctx.refuse(f"`{call.name}` of {call.type} is not supported")
     b = ctx.b
     type_ = ir.I1 if call.type.category == "logical" else scalar_type(ctx, call.type)
-    start = reducers.identity(ctx, reducer, type_)
+    is_extreme = reducer in ("max", "min") and isinstance(type_, ir.Float)
+    # Any number replaces a NaN, so only the extreme of nothing but NaNs is one.
+    start = b.number(math.nan, type_) if is_extreme else reducers.identity(ctx, reducer, type_)
     total = spilled(b, start, call.name)
-    empty = (
-        spilled(b, b.number(1, ir.I1), "empty")
-        if reducer in ("max", "min") and isinstance(type_, ir.Float)
-        else None
-    )
+    empty = spilled(b, b.number(1, ir.I1), "empty") if is_extreme else None
     with arrays.positions(ctx, terms.extents) as position, arrays.only_if(ctx, mask, position):
         term = terms.at(position)
         term = b.select(term, b.number(1, type_), start) if call.name == "count" else term
@@ -84,10 +83,7 @@ def along(array: Elements, dim: int, others: Position) -> Elements:
 
 
 def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
-    return _reduced(ctx, call, REDUCERS[call.name], arrays.elements(ctx, required(call, 0)))
-
-
-def _reduced(ctx: Context, call: IntrinsicCall, reducer: str, array: Elements) -> Elements:
+    reducer, array = REDUCERS[call.name], arrays.elements(ctx, required(call, 0))
     given_mask, dim = argument(call, "mask"), dimension(ctx, call, len(array.extents))
     mask = arrays.elements(ctx, given_mask) if given_mask else None
     if dim is None:
@@ -155,12 +151,27 @@ def _transpose(ctx: Context, call: IntrinsicCall) -> Elements:
 
 
 def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
+    """Scaled by the largest element, so that no square overflows."""
     if call.type.category != "real":
         ctx.refuse(f"`norm2` of {call.type} is not supported")
-    x = arrays.elements(ctx, required(call, 0))
-    squares = Elements(x.extents, lambda at: ctx.b.arithmetic("*", value := x.at(at), value))
-    sums = _reduced(ctx, call, "+", squares)
-    return Elements(sums.extents, lambda at: ctx.b.unary("math.sqrt", sums.at(at)))
+    b, x = ctx.b, arrays.elements(ctx, required(call, 0))
+
+    def norm(line: Elements) -> Value:
+        largest = _accumulated(
+            ctx, call, "max", Elements(line.extents, lambda at: b.unary("math.absf", line.at(at)))
+        )
+        model = REAL_MODELS[call.type.kind]
+        scale = b.binary("arith.maxnumf", largest, b.number(model.tiny, largest.type))
+        scale = b.binary("arith.minnumf", scale, b.number(model.huge, largest.type))
+        squares = Elements(
+            line.extents, lambda at: b.arithmetic("*", part := b.arithmetic("/", line.at(at), scale), part)
+        )
+        return b.arithmetic("*", scale, b.unary("math.sqrt", _accumulated(ctx, call, "+", squares)))
+
+    dim = dimension(ctx, call, len(x.extents))
+    if dim is None:
+        return Elements((), lambda _: norm(x))
+    return Elements(x.extents[:dim] + x.extents[dim + 1 :], lambda at: norm(along(x, dim, at)))
 
 
 def _spread(ctx: Context, call: IntrinsicCall) -> Elements:
@@ -184,10 +195,13 @@ def rule_for(name: str) -> Callable[[Context, IntrinsicCall], Elements] | None:
     return _RULES.get(name) or rearranging.RULES.get(name)
 
 
-def elements(ctx: Context, call: IntrinsicCall) -> Elements:
-    if any(
-        (entity := named_entity(each)) and "optional" in entity.attributes
-        for each in call.arguments[FUNCTIONS[call.name].required :]
-    ):
+def require_present(ctx: Context, call: IntrinsicCall) -> None:
+    """Refuses an optional argument that only the run could tell from an absent one."""
+    optional = call.arguments[FUNCTIONS[call.name].required :] if call.name in FUNCTIONS else ()
+    if any((entity := named_entity(each)) and "optional" in entity.attributes for each in optional):
         ctx.refuse(f"passing an optional argument on to `{call.name}` is not supported")
+
+
+def elements(ctx: Context, call: IntrinsicCall) -> Elements:
+    require_present(ctx, call)
     return (rule_for(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported"))(ctx, call)

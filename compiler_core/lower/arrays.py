@@ -67,14 +67,10 @@ def _elemental(ctx: Context, expr: Expr) -> Elements:
     for operand in typed.operands(expr):
         if operand.rank not in (0, expr.rank):
             ctx.refuse("the arguments of an elemental procedure differ in rank")
-        if (
-            isinstance(expr, typed.Call)
-            and (entity := typed.named_entity(operand))
-            and "optional" in entity.attributes
-        ):
-            ctx.refuse(
-                f"passing the optional `{entity.name}` to an elemental function of arrays is not supported"
-            )
+    if isinstance(expr, typed.Call):
+        calls.require_present(ctx, expr)
+    elif isinstance(expr, typed.IntrinsicCall):
+        array_intrinsics.require_present(ctx, expr)
     operands = {id(each): elements(ctx, each) for each in typed.operands(expr)}
 
     def at(position: Position) -> Value:

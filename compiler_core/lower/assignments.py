@@ -22,6 +22,7 @@ from compiler_core.lower.elements import Elements
 from compiler_core.lower.storage import Cell, Register
 from compiler_core.lower.types import owns_memory, require_ordinary, scalar_type
 from compiler_core.pft import nodes as pft
+from compiler_core.sema import fold
 from compiler_core.sema.calls import defined
 from compiler_core.sema.typed import (
     Call,
@@ -47,7 +48,9 @@ def assignment(ctx: Context, statement: stmt.Assignment, mask: Elements | None =
     is_intrinsic = target.type.category != "derived" and not isinstance(
         ctx.typer.converted(value, target.type), Invalid
     )
-    if not is_intrinsic and (call := defined(ctx.typer, "assignment(=)", (target, value))):
+    # The right-hand side of a defined assignment is passed as if it were in parentheses.
+    passed = fold.unary("()", value) if aliasing.may_overlap(target, value) else value
+    if not is_intrinsic and (call := defined(ctx.typer, "assignment(=)", (target, passed))):
         if mask or (call.rank and aliasing.needs_temporary(target, value)):
             ctx.refuse("this defined assignment of arrays is not supported")
         valid(ctx, call)

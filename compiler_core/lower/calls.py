@@ -25,13 +25,14 @@ from compiler_core.lower.storage import (
 from compiler_core.lower.types import parameter_type, scalar_type
 from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.nodes import UnitId
+from compiler_core.project.index import may_be_extended
 from compiler_core.sema.calls import accepts
 from compiler_core.sema.program import Semantics, unit_signature
-from compiler_core.sema.symbols import Signature, Variable
+from compiler_core.sema.symbols import Procedure, Signature, Variable
 from compiler_core.sema.typed import Call, Expr, Index, is_null, named_entity
 
 
-def _result(ctx: Context, call: Call) -> Place:
+def result_place(ctx: Context, call: Call) -> Place:
     """One that the function allocated moves to the stack, so that nothing is left to free."""
     b, value = ctx.b, emit(ctx, call).result
     address = spilled(b, value, "result")
@@ -59,13 +60,13 @@ def scalar_result(ctx: Context, call: Call) -> Value:
     result = call.signature.result if call.signature else None
     if call.type.category != "character" and not (result and result.is_indirect):
         return expressions.from_memory(ctx, emit(ctx, call).result)
-    place = _result(ctx, call)
+    place = result_place(ctx, call)
     assert isinstance(place, Cell)
     return expressions.load(ctx, place.address)
 
 
 def array_result(ctx: Context, call: Call) -> ArrayPlace:
-    place = _result(ctx, call)
+    place = result_place(ctx, call)
     assert isinstance(place, ArrayPlace)
     return place
 
@@ -73,8 +74,10 @@ def array_result(ctx: Context, call: Call) -> ArrayPlace:
 def subroutine(ctx: Context, call: Call) -> None:
     """An elemental one runs once for each element of its arrays."""
     given = [each for each in call.arguments if each and each.rank and call.rank]
-    if any(each.rank != call.rank or _may_be_absent(each) for each in given):
-        ctx.refuse("these arrays are not supported as the arguments of an elemental subroutine")
+    if any(each.rank != call.rank for each in given):
+        ctx.refuse("the arguments of an elemental procedure differ in rank")
+    if given:
+        require_present(ctx, call)
     variables = {id(each) for each in given if designators.is_designator(each)}
     parts = {
         id(e): designators.addresses(ctx, e) if id(e) in variables else arrays.elements(ctx, e) for e in given
@@ -92,14 +95,30 @@ def subroutine(ctx: Context, call: Call) -> None:
         emit(ctx, scalar)
 
 
-def _may_be_absent(actual: Expr) -> bool:
-    entity = named_entity(actual)
-    return entity is not None and "optional" in entity.attributes
+def require_present(ctx: Context, call: Call) -> None:
+    """An elemental call of arrays is lowered for arguments that are known to be there."""
+    for dummy, actual in zip(call.signature.dummies if call.signature else (), call.arguments, strict=False):
+        entity, is_optional = (
+            named_entity(actual),
+            isinstance(dummy, Variable) and "optional" in dummy.attributes,
+        )
+        if entity and is_optional and (entity.is_indirect or "optional" in entity.attributes):
+            ctx.refuse(
+                f"passing `{entity.name}`, which may be absent, to an elemental procedure is not supported"
+            )
+
+
+def _is_only_binding(ctx: Context, procedure: Procedure) -> bool:
+    """Host code runs only with the workspace. A kernel may be linked with types that we never see."""
+    type_ = procedure.dispatched_on
+    if type_ is None or procedure.unit is None or ctx.side == "device":
+        return False
+    return not may_be_extended(ctx.db, (type_.name, ctx.unit.path))
 
 
 def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
     name = call.procedure.name
-    if call.procedure.indirect:
+    if call.procedure.indirect and not _is_only_binding(ctx, call.procedure):
         ctx.refuse(f"the call of `{name}` is indirect, which is not supported")
     is_c = call.signature is not None and call.signature.binding is not None
     unit = (

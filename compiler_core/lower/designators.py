@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, constructors, expressions, strings, variables
+from compiler_core.lower import arrays, calls, constructors, expressions, strings, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import (
@@ -25,14 +25,16 @@ from compiler_core.lower.storage import (
     upper_bound,
 )
 from compiler_core.lower.types import fills_padding, scalar_type, stored_type
-from compiler_core.sema.symbols import Variable
+from compiler_core.sema.symbols import Signature, Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
+    Call,
     ComplexPart,
     Const,
     Expr,
     Field,
     Index,
+    IntrinsicCall,
     Substring,
     Triplet,
     Var,
@@ -116,10 +118,18 @@ def address(ctx: Context, expr: Expr) -> Value:
             return expr.address
         case Index():
             return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
+        case Call(signature=Signature(result=Variable() as result)) if "pointer" in result.attributes:
+            cell = calls.result_place(ctx, expr)
+            assert isinstance(cell, Cell)
+            return cell.address
         case Substring() | ComplexPart():
             return _part_at(ctx, expr, address(ctx, expr.base))
     if expr.type.category == "character":
-        return expressions.value(ctx, expr)
+        string = strings.text(ctx, expr)
+        # The value of `trim` or `merge` is a part of its argument, which may change while this is in use.
+        return strings.whole(
+            ctx, strings.resized(ctx, string, string.length) if isinstance(expr, IntrinsicCall) else string
+        )
     return spilled(ctx.b, expressions.stored_value(ctx, expr))
 
 
@@ -179,10 +189,11 @@ def addresses(ctx: Context, expr: Expr) -> Elements:
     if not (isinstance(field, Field) and field.base.rank):
         return place_addresses(ctx, whole_array(ctx, field), subscripts)
     records, component = addresses(ctx, field.base), field.component
+    indices = [expressions.value(ctx, each) for each in subscripts if isinstance(each, Expr)]
 
     def at(position: Position) -> Value:
         place = followed(ctx, component_at(ctx, records.at(position), component))
-        return place.address if isinstance(place, Cell) else _element(ctx, place, subscripts)
+        return place.address if isinstance(place, Cell) else element_address(ctx.b, place, indices)
 
     return replace(records, at=at)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import calls, constructors, designators, intrinsics, library, strings
+from compiler_core.lower import calls, constructors, designators, intrinsics, library, lifetime, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import ArrayPlace, Register, contiguous_array, spilled
 from compiler_core.lower.types import scalar_type
@@ -133,6 +133,8 @@ def _unary(ctx: Context, expr: typed.Unary) -> Value:
             string = strings.parts(ctx, operand)
             length = string.length if expr.type.length is None else b.index(expr.type.length)
             return strings.whole(ctx, strings.resized(ctx, string, length))
+        case "()", "derived":
+            return lifetime.independent(ctx, expr.type, operand)
         case ("()", _) | ("convert", "logical"):
             return operand
         case "convert", "complex":

@@ -23,7 +23,7 @@ from compiler_core.lower.host import functions
 from compiler_core.lower.rare_intrinsics import Rule
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of
-from compiler_core.sema.typed import IntrinsicCall, Var, named_entity
+from compiler_core.sema.typed import IntrinsicCall, Var
 
 
 def _unary(name: str) -> Callable[..., Value]:
@@ -265,8 +265,6 @@ _INQUIRIES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
 
 def _elemental(ctx: Context, expr: IntrinsicCall) -> Value:
     given = [each for each in expr.arguments if each is not None]
-    if any((entity := named_entity(each)) and "optional" in entity.attributes for each in given[2:]):
-        ctx.refuse(f"passing an optional argument on to `{expr.name}` is not supported")
     if expr.name in ("cmplx", "dcmplx") and all(each.type.is_numeric for each in given):
         return _complex(ctx, expr, [expressions.value(ctx, each) for each in given])
     categories = [each.type.category for each in given]
@@ -286,6 +284,7 @@ def _elemental(ctx: Context, expr: IntrinsicCall) -> Value:
 def call(ctx: Context, expr: IntrinsicCall) -> Value:
     if array_intrinsics.rule_for(expr.name):
         return array_intrinsics.elements(ctx, expr).at(())
+    array_intrinsics.require_present(ctx, expr)
     families = (
         (strings.INTRINSICS, strings.intrinsic),
         (pointers.INTRINSICS, pointers.intrinsic),

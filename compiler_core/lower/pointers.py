@@ -143,6 +143,8 @@ def from_c(ctx: Context, address: Expr, pointer: Expr, shape: Expr | None) -> No
 def _points_to(ctx: Context, storage: Indirect, target: Expr) -> list[Value]:
     b, boxes = ctx.b, (ctx.b.load(storage.address), describe(ctx, target, _box_type(storage)))
     tests = [b.compare("==", *(_as_integer(ctx, b.box_addr(box)) for box in boxes))]
+    if target.type.category == "character":
+        tests += [b.compare(">", b.element_bytes(boxes[0]), 0), b.compare("==", *map(b.element_bytes, boxes))]
     for dimension in range(target.rank):
         (_, extent, stride), (_, its_extent, its_stride) = (b.box_dims(box, dimension) for box in boxes)
         in_step = b.binary("arith.ori", b.compare("==", extent, 1), b.compare("==", stride, its_stride))

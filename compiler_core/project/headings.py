@@ -10,7 +10,8 @@ import string
 from collections.abc import Iterator
 from typing import Literal
 
-Category = Literal["module", "procedure"]
+Category = Literal["module", "procedure", "parent"]
+"""A parent is a derived type that another extends, under its own name or after a rename."""
 
 _NORMALISE = bytes.maketrans(
     string.ascii_uppercase.encode() + b"\r\t\f", string.ascii_lowercase.encode() + b"\n  "
@@ -28,6 +29,7 @@ _SUBMODULE = re.compile(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAM
 _PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
 
 _NOTHING = re.compile(rb" *")
+_ANYTHING = re.compile(rb".*")
 _TYPE_AND_ATTRIBUTES = re.compile(rb"(?!c |\*| *end *$| *call )[\w *(),=:.+&$-]*")
 _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]]]] = {
     # A keyword, what may stand before it in its statement, and the heading from the keyword on.
@@ -37,6 +39,10 @@ _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]
         (b"function", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
         (b"entry", _NOTHING, _PROCEDURE),
         (b"procedure", re.compile(rb" *module +"), _PROCEDURE),
+    ],
+    "parent": [
+        (b"extends", _ANYTHING, re.compile(rb"extends%s*+\(%s*+%s" % (_GAP, _GAP, _NAME))),
+        (b"=>", _ANYTHING, re.compile(rb"=>%s*+%s" % (_GAP, _NAME))),
     ],
 }
 

@@ -137,3 +137,12 @@ def procedure_files(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
     }
     paths = (*own, *_preferred(db, "procedure", name), *(found.path for found in sorted(ranked)))
     return tuple(dict.fromkeys(paths))
+
+
+@query
+def may_be_extended(db: Database, key: tuple[str, Path]) -> bool:
+    """Whether any file may extend a derived type of this name. The key also has the asking file."""
+    name, origin = key
+    if name in _in_text(db, ("parent", origin)) or _preferred(db, "parent", name):
+        return True
+    return any(_ranked(db, "parent", name, origin, scope) for scope in (origin.parent, None))

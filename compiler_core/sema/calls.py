@@ -206,7 +206,11 @@ def _choose(typer: Typer, candidates: Sequence[tuple[Symbol, Sequence[Actual]]])
 def _bound_procedure(binding: Binding, holder: Expr) -> Symbol:
     dispatched = holder.type.polymorphic and binding.overridable
     procedure = binding.procedure
-    return replace(procedure, indirect=True) if dispatched and isinstance(procedure, Procedure) else procedure
+    return (
+        replace(procedure, indirect=True, dispatched_on=holder.type.record)
+        if dispatched and isinstance(procedure, Procedure)
+        else procedure
+    )
 
 
 def _specific_bindings(record: Record, name: str) -> list[Binding]:

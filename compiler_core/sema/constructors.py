@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Implied loops are written out so that they fold, up to this many iterations in one constructor.
 _MAX_UNROLLED = 5000
+# One that does not fold stays a loop, unless it has no more items than an array has dimensions.
+_SHORT = 15
 
 
 def index_variable(typer: Typer, name: str, spec: syntax.TypeSpec | None, owner: Owner) -> Variable:
@@ -43,8 +45,9 @@ def _leaves(items: Sequence[Expr | ImpliedDo]) -> Iterator[Expr]:
 
 
 class _Items:
-    def __init__(self, type_: Type | None) -> None:
+    def __init__(self, type_: Type | None, unrolls_all: bool) -> None:
         self.type = type_
+        self._unrolls_all = unrolls_all
         self._budget = _MAX_UNROLLED
 
     def typed(self, typer: Typer, nodes: Sequence[syntax.Expr]) -> Iterator[Expr | ImpliedDo]:
@@ -67,16 +70,18 @@ class _Items:
             return self.typed(typer.within(typer.scope.nested(owner, {index.name: symbol})), node.items)
 
         if first is not None and last is not None and stride and 0 <= (last - first) // stride < self._budget:
-            self._budget -= (last - first) // stride + 1
-            for value in range(first, last + (1 if stride > 0 else -1), stride):
-                yield from items(Constant(index.name, scalar(index.type, value)))
-        else:
-            low, high, step = (typer.converted(each, index.type) for each in (low, high, step))
-            yield ImpliedDo(index, low, high, step, tuple(items(index)))
+            values = range(first, last + (1 if stride > 0 else -1), stride)
+            self._budget -= len(values)
+            unrolled = [each for value in values for each in items(Constant(index.name, scalar(index.type, value)))]
+            if self._unrolls_all or len(unrolled) <= _SHORT or all(isinstance(each, Const) for each in unrolled):
+                yield from unrolled
+                return
+        low, high, step = (typer.converted(each, index.type) for each in (low, high, step))
+        yield ImpliedDo(index, low, high, step, tuple(items(index)))
 
 
-def array(typer: Typer, node: syntax.ArrayConstructor) -> Expr:
-    builder = _Items(typer.type(node.type) if node.type else None)
+def array(typer: Typer, node: syntax.ArrayConstructor, unrolls_all: bool = False) -> Expr:
+    builder = _Items(typer.type(node.type) if node.type else None, unrolls_all)
     items = tuple(builder.typed(typer, node.items))
     if problem := next((leaf for leaf in _leaves(items) if isinstance(leaf, Invalid)), None):
         return problem

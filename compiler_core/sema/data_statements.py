@@ -10,7 +10,7 @@ from typing import cast
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
-from compiler_core.sema import fold
+from compiler_core.sema import constructors, fold
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
@@ -52,8 +52,10 @@ def _positions(target: Expr) -> Iterator[tuple[Variable, int]]:
 def _objects(typer: Typer, item: syntax.Expr) -> Sequence[Expr]:
     if not isinstance(item, syntax.ImpliedDo):
         return [typer.expr(item)]
-    parts = [typer.expr(syntax.ArrayConstructor(None, (item,), item.start, item.end))]
-    items = parts[0].items if isinstance(parts[0], ArrayConstructor) else ()
+    listed = constructors.array(
+        typer, syntax.ArrayConstructor(None, (item,), item.start, item.end), unrolls_all=True
+    )
+    items = listed.items if isinstance(listed, ArrayConstructor) else ()
     if not items or not all(isinstance(each, Index) for each in items):
         raise _NotUnderstood
     return [each for each in items if isinstance(each, Expr)]

@@ -147,6 +147,8 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
         like = next(
             (each.type for each in arguments.values() if each and each.type.category == "integer"), INT64
         )
+        if row.name in ("cmplx", "dcmplx"):
+            like = with_kind("real", integer_value(kind) or (8 if row.name == "dcmplx" else 4))
         arguments = {
             k: fold.convert(v, like) if v and v.type.category == "boz" else v for k, v in arguments.items()
         }
@@ -159,7 +161,8 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
             0
         ].type.category in ("character", "derived"):
             return invalid(f"`{row.name}` cannot convert {given[0].type}")
-        return fold.unary("()", given[0]) if given[0].type == type_ else fold.convert(given[0], type_)
+        # The parentheses tell it from an implicit conversion, which keeps an array's bounds.
+        return fold.unary("()", fold.convert(given[0], type_))
     values = tuple(arguments.values())
     if row.result is Result.PROMOTED:
         values = tuple(value and fold.convert(value, type_) for value in values)

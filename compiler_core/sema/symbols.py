@@ -83,6 +83,8 @@ class Procedure:
     """From a type declaration."""
     indirect: bool = False
     """A dummy procedure or a procedure pointer."""
+    dispatched_on: RecordRef | None = None
+    """The declared type of the polymorphic object whose binding it is."""
     separate_in: UnitId | None = None
     """The module that declares it, if a submodule defines it."""
 

@@ -150,3 +150,31 @@ def test_a_refusal_names_its_line_and_the_preview_still_shows(analysed, statemen
     assert all("7.0" in accepted(analysis.mlir(path, side, 4)) for side in ("host", "device"))
     with pytest.raises(Refusal, match=re.escape(reason)):
         analysis.device_code(path, 4, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("other", "is_direct"),
+    [
+        ("", True),
+        ("module n\nuse m\nTYPE, EXTENDS ( Box ) :: cube\nend type\nend module", False),
+        ("module n\nuse m, only: base => box\ntype, extends(base) :: cube\nend type\nend module", False),
+    ],
+)
+def test_the_host_dispatches_only_on_a_type_that_nothing_extends(analysed, other, is_direct):
+    analysis, path = analysed(
+        """
+        module m
+          type box
+          contains
+            procedure :: show
+          end type
+        contains
+          subroutine show(self)
+            class(box) :: self
+            call self%show()
+          end subroutine
+        end module
+        """,
+        b=other,
+    )
+    assert ("fir.call @_QMmPshow" in analysis.mlir(path, "host")) == is_direct

@@ -10,7 +10,6 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import assignments, designators, expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expressions import Computed
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.typed import Expr, IntrinsicCall, walk
 from compiler_core.sema.types import LOGICAL
@@ -72,9 +71,9 @@ def _step(ctx: Context, node: pft.Executable) -> _Step:
 def _of_old_value(ctx: Context, expr: Expr, variable: Expr) -> Callable[[Value], Expr]:
     """Computes now what does not depend on the variable, and gives the rest as a function of its value."""
     if expr == variable:
-        return lambda old: Computed(expr.type, 0, expressions.from_memory(ctx, old))
+        return lambda old: expressions.Computed(expr.type, 0, expressions.from_memory(ctx, old))
     if variable not in walk(expr):
-        computed = Computed(expr.type, 0, expressions.value(ctx, expr))
+        computed = expressions.Computed(expr.type, 0, expressions.value(ctx, expr))
         return lambda _: computed
     parts: dict[int, Callable[[Value], Expr]] = {}
 

@@ -14,12 +14,14 @@ from compiler_core.lower.omp import clauses, constructs, nests, privates
 from compiler_core.lower.omp.arguments import Arguments
 from compiler_core.lower.storage import Indirect, dereference
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
+from compiler_core.openmp.leaves import base_name
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.openmp.sharing import Private, is_declared_in
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.sema.typer import Typer
 from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Name
 
 
 def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
@@ -82,15 +84,31 @@ def _passed(kernel: KernelPlan) -> Iterator[Treatment]:
             yield Treatment(variable, "private")
 
 
-def _assigns_pointers(kernel: KernelPlan) -> bool:
+def _actions(kernel: KernelPlan) -> Iterator[stmt.Stmt | None]:
     written = map(statement_of, nodes_in(kernel.target.node.body))
-    actions = (each.action if isinstance(each, stmt.IfStatement) else each for each in written)
+    return (each.action if isinstance(each, stmt.IfStatement) else each for each in written)
+
+
+def _assigns_pointers(kernel: KernelPlan) -> bool:
     return any(
         isinstance(each, stmt.PointerAssignment | stmt.Allocate)
         or (isinstance(each, stmt.Action) and each.keyword in ("nullify", "deallocate"))
-        or (isinstance(each, stmt.Call) and getattr(each.procedure, "id", "") == "c_f_pointer")
-        for each in actions
+        or (isinstance(each, stmt.Call) and base_name(each.procedure) in ("c_f_pointer", "move_alloc"))
+        for each in _actions(kernel)
     )
+
+
+def _own_copies(kernel: KernelPlan) -> list[Private]:
+    """The runtime makes the firstprivate copies. One that the region may reallocate must be its own."""
+    sides = (each.target for each in _actions(kernel) if isinstance(each, stmt.Assignment))
+    assigned, own = {each.id for each in sides if isinstance(each, Name)}, []
+    for each in kernel.treatments:
+        may_reallocate = "allocatable" in each.variable.attributes and (
+            each.variable.name in assigned or _assigns_pointers(kernel)
+        )
+        if each.kind == "private" or (each.kind == "firstprivate" and may_reallocate):
+            own.append(Private(each.variable, first=each.kind == "firstprivate"))
+    return own
 
 
 def _reading_descriptors_once(ctx: Context, kernel: KernelPlan) -> Context:
@@ -121,8 +139,7 @@ def region(ctx: Context, index: int) -> None:
     parts, arguments = _own_clauses(ctx, kernel), Arguments(ctx)
     for treatment in _passed(kernel):
         arguments.add(treatment)
-    own = [Private(each.variable) for each in kernel.treatments if each.kind == "private"]
-    copies = ctx.attempt(partial(privates.prepare, ctx, own)) or privates.prepare(ctx, ())
+    copies = ctx.attempt(partial(privates.prepare, ctx, _own_copies(kernel))) or privates.prepare(ctx, ())
     host_eval, inner = _host_eval(ctx, kernel)
     mapped = frozenset(
         each.variable for each in kernel.treatments if each.kind not in ("private", "firstprivate")

@@ -89,6 +89,8 @@ contains
     EXPECT(all(w == [1, 8, 0, 4, 0]))
     x = [3, 0, 4, 0]
     EXPECT(norm2(x) == 5 .and. all(transfer(transfer(x, [0_8]), x) == x) .and. transfer(x(1) / 3, 0) == 1065353216)
+    EXPECT(norm2(x * 1e30) > 4.9e30 .and. norm2(x * 1e30) < 5.1e30 .and. isnan(maxval(sqrt(-1 - x))))
+    EXPECT(sum([(i + n, i = 1, 1000)]) == 505500)
     EXPECT(is_contiguous(a(:, 2)) .and. .not. is_contiguous(w(1:5:n - 3)) .and. storage_size(x) == 32)
     associate (odd => w(1:5:2), total => sum(w))
       odd = total

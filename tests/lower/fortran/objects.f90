@@ -68,6 +68,8 @@ contains
     type(bag) :: one, two, many(2)
     type(node), target :: first, second
     integer, allocatable :: list(:), other(:)
+    integer(8), allocatable :: wide(:)
+    character(40) :: why = ''
     integer, target :: grid(4, 3), flat(6)
     integer, pointer :: row(:), view(:, :), cell
     n = 2
@@ -96,6 +98,12 @@ contains
     other = list
     list = [list, 6]
     EXPECT(lbound(other, 1) == -1 .and. lbound(list, 1) == 1 .and. all(evens(list) == [2, 4, 6]))
+    wide = other
+    EXPECT(lbound(wide, 1) == -1)
+    wide = int(other, 8)
+    deallocate(other)
+    deallocate(other, stat=status, errmsg=why)
+    EXPECT(lbound(wide, 1) == -1 .and. status /= 0 .and. why /= '')
     call move_alloc(list, other)
     EXPECT(.not. allocated(list) .and. size(other) == 5)
     EXPECT(passed_on() == 0 .and. passed_on(other, n) == 18 .and. passed_on(extra=n) == 2 .and. total(list) == 0)

@@ -33,6 +33,12 @@ contains
     if (present(marker)) list(n) = marker
   end subroutine
 
+  subroutine overwrite(from, to)
+    character(*) :: from, to
+    to = ''
+    to(2:) = from
+  end subroutine
+
   character(3) function initials(name)
     character(6), intent(in) :: name
     initials = name
@@ -60,6 +66,8 @@ contains
     EXPECT(adjustl(s) == 'ab' .and. adjustr(s) == '      ab')
     EXPECT(repeat(s(3:4), n) == 'ababab' .and. len(s(5:n)) == 0)
     EXPECT(shout(trim(adjustl(s))) == 'AB!' .and. len(shout(s(:n))) == 4)
+    call overwrite(trim(s), s)
+    EXPECT(s == '   ab')
     words = ['one', 'two', 'x  ']
     EXPECT(joined(words) == 'one-two-x-' .and. joined(words(3:1:-2)) == 'x-one-')
     EXPECT(all(len_trim(words) == [3, 3, 1]) .and. count(words(:)(1:1) == 't') == 1)
