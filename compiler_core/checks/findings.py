@@ -2,17 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
 
 from compiler_core.pft.location import Loc
+
+Related = tuple[tuple[Loc, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["replace", "add clause", "directive before", "directive after"]
+    loc: Loc
+    text: str
+    """Between backquotes, the user's own names, whose letter case is kept."""
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    title: str
+    changes: tuple[Change, ...]
+    is_safe: bool = True
+    """It can be applied without a look at the code."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     loc: Loc
     message: str
-    related: tuple[tuple[Loc, str], ...] = ()
+    related: Related = ()
     code: str = ""
     """Needed only if it is not that of the rule."""
     once: str = ""
-    """Of the findings in a file that have the same code and the same word here, only the first is shown."""
+    """Of the findings in a file that have the same code and the same word here, only one is shown."""
+    remedy: Remedy | None = None
+    is_habit: bool = False
+    """Working code often does this throughout. A file with many such findings gets them as hints."""
+
+
+def chain(trail: Sequence[Loc], what: str) -> Related:
+    """Notes for the calls that lead to the last place, and for that place."""
+    calls = ((call, f"`{inner.unit.name}` is called here") for call, inner in pairwise(trail))
+    return (*calls, (trail[-1], what))
+
+
+def through(
+    trail: Sequence[Loc], message: str, related: Related = (), remedy: Remedy | None = None, subject: str = ""
+) -> Finding:
+    """A finding at the end of a chain of calls. It is shown at the last place in the first one's file."""
+    shown = next(each for each in reversed(trail) if each.unit.path == trail[0].unit.path)
+    notes = (*chain(trail, "it happens here"), *related)
+    kept = tuple(dict.fromkeys(each for each in notes if each[0] != shown))
+    return Finding(shown, message, kept, once=f"{trail[-1]} {subject}", remedy=remedy)

@@ -7,8 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from compiler_core.checks import ignored_directive
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules import RULES
+from compiler_core.checks.fixes import fix_for
+from compiler_core.checks.rules import FORTRAN_RULES, UNIT_RULES
+from compiler_core.flow.calls import Callee, leads_to_device
+from compiler_core.flow.kernels import is_declared_for_device
+from compiler_core.flow.procedure import has_directives
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
@@ -19,19 +24,26 @@ from compiler_core.source.reader import source_file
 
 log = logging.getLogger(__name__)
 
+_HABIT = 3
+
 
 def _run(db: Database, unit: UnitId, code: str) -> list[Finding]:
-    return [replace(finding, code=finding.code or code) for finding in RULES[code].check(db, unit)]
+    return [replace(finding, code=finding.code or code) for finding in UNIT_RULES[code].check(db, unit)]
 
 
 @query
 def _enabled(db: Database, path: Path) -> tuple[str, ...]:
-    return tuple(code for code in RULES if file_settings(db, path).severity(code))
+    return tuple(code for code in UNIT_RULES if file_settings(db, path).severity(code))
 
 
 @query
 def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
-    return tuple(finding for code in _enabled(db, unit.path) for finding in _run(db, unit, code))
+    codes = _enabled(db, unit.path)
+    if not (
+        has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, Callee(unit))
+    ):
+        codes = tuple(code for code in codes if code in FORTRAN_RULES)
+    return tuple(finding for code in codes for finding in _run(db, unit, code))
 
 
 def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
@@ -51,17 +63,21 @@ def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
 def _diagnostic(db: Database, finding: Finding) -> Diagnostic:
     related = (Note(locate(db, loc), message) for loc, message in finding.related)
     notes = (*origins(db, finding.loc), *related)
-    return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes)
+    fix = fix_for(db, finding.remedy) if finding.remedy else None
+    return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes, fix)
 
 
 def file_diagnostics(db: Database, path: Path) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
-    found = [(each, "") for each in source.diagnostics]
-    for unit in file_units(db, path):
-        found += [(_diagnostic(db, each), each.once) for each in _despite_faults(db, unit)]
+    findings = [each for unit in file_units(db, path) for each in _despite_faults(db, unit)]
+    is_habitual = sum(each.is_habit for each in findings) >= _HABIT
+    found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
+    found += [(each, "", False) for each in ignored_directive.check_file(source)]
+    found += [(_diagnostic(db, each), each.once, each.is_habit and is_habitual) for each in findings]
     shown: dict[object, Diagnostic] = {}
-    for diagnostic, once in sorted(found, key=lambda pair: pair[0].span):
+    for diagnostic, once, is_mild in sorted(found, key=lambda each: (each[0].span, -len(each[0].related))):
         severity = settings.severity(diagnostic.code)
         if severity and not source.ignored(diagnostic.span.line, diagnostic.code):
+            severity = "hint" if is_mild and severity == "warning" else severity
             shown.setdefault((diagnostic.code, once or diagnostic), replace(diagnostic, severity=severity))
     return tuple(shown.values())

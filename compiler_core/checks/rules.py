@@ -2,32 +2,105 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from types import ModuleType
 
 from compiler_core.checks import (
+    assumed_size_map,
+    collapse_depth,
+    cross_team_critical,
+    data_race,
+    default_none,
+    device_allocation,
+    device_indirect_call,
+    device_io,
+    device_runtime_call,
+    device_saved_local,
+    freed_while_mapped,
+    idle_threads,
+    ignored_directive,
+    ineffective_map,
+    invalid_clause,
+    invalid_nesting,
+    loop_carried_dependence,
+    lost_device_write,
+    lost_scalar_write,
+    map_out_of_bounds,
+    missing_declare_target,
+    missing_distribute,
+    missing_reduction,
+    missing_wait,
     nested_target,
+    non_canonical_loop,
+    noncontiguous_map,
     reverse_offload,
     reverse_offload_requires,
+    reverse_offload_restriction,
+    serial_kernel,
+    stale_device_read,
+    stale_host_read,
     syntax_error,
+    teams_not_alone,
+    transfer_in_loop,
+    unbalanced_map,
+    uncoalesced_access,
     undeclared_name,
     undefined_macro,
+    uninitialized_device_read,
+    uninitialized_private,
+    unmapped_component,
 )
 
-__all__ = ["RULES"]
+__all__ = ["FORTRAN_RULES", "RULES", "UNIT_RULES"]
 
 
-def _by_code(*modules: ModuleType) -> Iterator[tuple[str, ModuleType]]:
-    return ((module.__name__.rpartition(".")[2].replace("_", "-"), module) for module in modules)
+def _by_code(*modules: ModuleType) -> dict[str, ModuleType]:
+    return {module.__name__.rpartition(".")[2].replace("_", "-"): module for module in modules}
 
 
-RULES = dict(
-    _by_code(
-        syntax_error,
-        undeclared_name,
-        undefined_macro,
-        nested_target,
-        reverse_offload,
-        reverse_offload_requires,
-    )
+FORTRAN_RULES = _by_code(syntax_error, undeclared_name, undefined_macro)
+"""The only ones that can apply to a procedure that has nothing to do with OpenMP."""
+
+UNIT_RULES = FORTRAN_RULES | _by_code(
+    assumed_size_map,
+    collapse_depth,
+    cross_team_critical,
+    data_race,
+    default_none,
+    device_allocation,
+    device_indirect_call,
+    device_io,
+    device_runtime_call,
+    device_saved_local,
+    freed_while_mapped,
+    idle_threads,
+    ineffective_map,
+    invalid_clause,
+    invalid_nesting,
+    loop_carried_dependence,
+    lost_device_write,
+    lost_scalar_write,
+    map_out_of_bounds,
+    missing_declare_target,
+    missing_distribute,
+    missing_reduction,
+    missing_wait,
+    nested_target,
+    non_canonical_loop,
+    noncontiguous_map,
+    reverse_offload,
+    reverse_offload_requires,
+    reverse_offload_restriction,
+    serial_kernel,
+    stale_device_read,
+    stale_host_read,
+    teams_not_alone,
+    transfer_in_loop,
+    unbalanced_map,
+    uncoalesced_access,
+    uninitialized_device_read,
+    uninitialized_private,
+    unmapped_component,
 )
+
+RULES = UNIT_RULES | _by_code(ignored_directive)
+"""Comments belong to no procedure, so that rule has a `check_file` function."""

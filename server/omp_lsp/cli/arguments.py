@@ -41,8 +41,13 @@ def _parser() -> ArgumentParser:
             add(subparser)
         return subparser
 
-    check = command("check", "print the diagnostics that an editor shows", _paths, _format)
+    check = command("check", "print the diagnostics that an editor shows", _paths)
+    _format(check, "sarif")
+    check.add_argument("--fix", action="store_true", help="first apply the safe fixes to the files")
     check.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
+
+    explain = commands.add_parser("explain", help="print a diagnostic's documentation", allow_abbrev=False)
+    explain.add_argument("code", metavar="CODE")
 
     command("kernels", "list the target regions, with their modes and variables", _paths, _format)
 
@@ -78,8 +83,8 @@ def _paths(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a Fortran file, or a folder")
 
 
-def _format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+def _format(parser: ArgumentParser, *more: str) -> None:
+    parser.add_argument("--format", choices=("text", "json", *more), default="text", help="default: text")
 
 
 def _kernel(parser: ArgumentParser) -> None:

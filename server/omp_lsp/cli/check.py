@@ -1,17 +1,27 @@
 """`omp-lsp check`"""
 
+import stat
 from argparse import Namespace
 from collections import Counter
 
 from compiler_core.results import Diagnostic, Span
-from omp_lsp.cli.sources import diagnostics, find_sources
+from omp_lsp.cli.sarif import sarif
+from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, SUCCEEDED
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
+from omp_lsp.faults import diagnose
+from omp_lsp.files import write_atomically
+from omp_lsp.fixing import BYTE_ORDER_MARK, fixed_text
 from omp_lsp.text import count
+
+_MOST_ROUNDS = 20
 
 
 def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.paths, arguments)
+    if arguments.fix:
+        applied = sum(map(_fix, sources))
+        Terminal(stderr=True).say(f"Applied {applied} {'fix' if applied == 1 else 'fixes'}.")
     terminal = Terminal()
     found = []
     for diagnostic in diagnostics(sources):
@@ -22,10 +32,33 @@ def run(arguments: Namespace) -> int:
     totals = Counter(diagnostic.severity for diagnostic in found)
     if arguments.format == "json":
         write_result(json_text([_as_json(diagnostic) for diagnostic in found]))
+    elif arguments.format == "sarif":
+        write_result(json_text(sarif(found)))
     else:
         outcome = ", ".join(count(total, severity) for severity, total in totals.items()) or "no problems"
         Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), ".")
     return FAILED if totals["error"] or (arguments.strict and totals["warning"]) else SUCCEEDED
+
+
+def _fix(source: Source) -> int:
+    """Fixes that touch the same line are applied in turn, each to the result of the last."""
+    analysis, path = source
+    text = original = path.read_bytes().decode("utf-8", "surrogateescape")
+    total = 0
+    for _ in range(_MOST_ROUNDS):
+        fixes = (each.fix for each in diagnose(analysis, path) if each.fix and each.fix.is_safe)
+        text, applied = fixed_text(text, (f for f in fixes if all(e.span.path == path for e in f.edits)))
+        if not applied:
+            break
+        total += applied
+        analysis.set_buffer(path, text.removeprefix(BYTE_ORDER_MARK))
+    if text != original:
+        real = path.resolve()
+        real.open("r+b").close()  # Replacing the file would get round its permissions.
+        mode = stat.S_IMODE(real.stat().st_mode)
+        write_atomically(real, text.encode("utf-8", "surrogateescape"), mode)
+        real.chmod(mode)
+    return total
 
 
 def _as_json(diagnostic: Diagnostic) -> dict[str, object]:

@@ -6,7 +6,10 @@ from compiler_core.analysis import Analysis
 from compiler_core.results import Region
 from omp_lsp.commands import BUILD_KERNEL, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
+from omp_lsp.features.quick_fixes import quick_fixes
 from omp_lsp.server import Server
+
+_Action = types.CodeAction | types.Command
 
 _TITLES = {
     SHOW_DEVICE_IR: "Show device IR",
@@ -37,12 +40,14 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
     return await server.read(params.text_document.uri, answer)
 
 
-async def actions(server: Server, params: types.CodeActionParams) -> list[types.Command] | None:
-    # These mend nothing, so they match no kind and should not light a bulb on every line of a kernel.
-    if params.context.only or params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
-        return []
+async def actions(server: Server, params: types.CodeActionParams) -> list[_Action] | None:
+    def answer(analysis: Analysis, document: Document) -> list[_Action]:
+        return [*quick_fixes(server, params, analysis, document), *commands(analysis, document)]
 
-    def answer(analysis: Analysis, document: Document) -> list[types.Command]:
+    def commands(analysis: Analysis, document: Document) -> list[types.Command]:
+        # These mend nothing, so they match no kind and should not light a bulb on every line of a kernel.
+        if params.context.only or params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+            return []
         line = params.range.start.line
         around = (
             each for each in _regions(analysis, document) if each.directive.line <= line <= each.last_line

@@ -1,0 +1,104 @@
+"""OpenMP's restrictions on the variables that clauses list."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compiler_core.checks.structure import Placed
+from compiler_core.openmp.leaves import words
+from compiler_core.openmp.loops import loop_nest
+from compiler_core.openmp.sharing import listed
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.sema.symbols import Constant, Variable
+from compiler_core.syntax.directives import Clause
+from compiler_core.syntax.expressions import Apply, Component, Name
+
+_COPYING = ("private", "firstprivate", "lastprivate", "linear")
+_SHARING = (*_COPYING, "shared", "reduction")
+_DEFINING = ("lastprivate", "linear", "reduction")
+_ON_TARGET = ("private", "firstprivate", "map", "is_device_ptr", "has_device_addr")
+_NUMBERS = ("integer", "real", "complex")
+_OPERAND_TYPES = {
+    **dict.fromkeys(("+", "-", "*"), _NUMBERS),
+    **dict.fromkeys(("max", "min"), ("integer", "real")),
+    **dict.fromkeys(("iand", "ior", "ieor"), ("integer",)),
+    **dict.fromkeys((".and.", ".or.", ".eqv.", ".neqv."), ("logical",)),
+}
+
+Problem = tuple[Loc, str]
+
+
+def item_problems(placed: Placed) -> Iterator[Problem]:
+    if placed.directive.name == "declare simd":
+        return
+    seen: dict[str, list[str]] = {}
+    node = placed.node
+    counters = loop_nest(placed.typer, node).variables if isinstance(node, OmpConstruct) else []
+    for clause in placed.directive.clauses:
+        for item in clause.args if clause.name in (*_SHARING, *_ON_TARGET, "copyin", "to", "from") else ():
+            if isinstance(item, Apply | Component) and clause.name in (*_COPYING, "shared"):
+                yield placed.at(item), f"`{clause.name}` takes whole variables, and not parts of them"
+            if not isinstance(item, Name):
+                continue
+            if clause.name in ("private", *_DEFINING) and isinstance(
+                placed.typer.scope.lookup(item.id), Constant
+            ):
+                yield placed.at(item), f"`{item.id}` is a constant, so it cannot be in `{clause.name}`"
+            for variable in listed(placed.typer, replace(clause, args=(item,))):
+                earlier = seen.setdefault(variable.name, [])
+                clash = next((each for each in earlier if _clash(placed, each, clause.name)), None)
+                earlier.append(clause.name)
+                why = (
+                    f"is in both `{clash}` and `{clause.name}`; keep one"
+                    if clash
+                    else _unfit(placed, clause, variable)
+                )
+                if (
+                    not why
+                    and variable in counters
+                    and clause.name in ("shared", "firstprivate", "reduction")
+                ):
+                    why = f"is the loop's counter, which is private, so it cannot be in `{clause.name}`"
+                if why:
+                    yield placed.at(item), f"`{variable.name}` {why}"
+                    break
+
+
+def _clash(placed: Placed, first: str, second: str) -> bool:
+    pair = {first, second}
+    if pair <= set(_SHARING):
+        return len(pair) > 1 and pair != {"firstprivate", "lastprivate"}
+    if placed.directive.name == "target update":
+        return pair == {"to", "from"}
+    return (
+        placed.directive.name == "target"
+        and len(pair) > 1
+        and pair <= set(_ON_TARGET)
+        and not pair.isdisjoint(_COPYING)
+    )
+
+
+def _unfit(placed: Placed, clause: Clause, variable: Variable) -> str | None:
+    name, attributes, scope = clause.name, variable.attributes, placed.typer.scope
+    if "threadprivate" in attributes and name in (*_SHARING, "map"):
+        return f"is threadprivate, so it cannot be in `{name}`"
+    if name == "copyin" and "threadprivate" not in attributes and not scope.gaps and not variable.common:
+        return "is not threadprivate, so it cannot be in `copyin`"
+    if "construct" in attributes and name in _COPYING and variable.owner.construct is not None:
+        return f"is an associate name, so it cannot be in `{name}`"
+    if "intent(in)" in attributes and name in _DEFINING and "pointer" not in attributes:
+        return f"has `intent(in)`, and `{name}` would change it"
+    if variable.form == "assumed-size" and name in (*_COPYING, "reduction"):
+        return f"has assumed size, so `{name}` cannot copy it"
+    operator = "".join(words(clause.modifiers)[-1:]) if name == "reduction" else ""
+    if operator in _OPERAND_TYPES and not scope.gaps and scope.lookup(f"reduction({operator})") is None:
+        category = variable.type.category
+        if (
+            category in (*_NUMBERS, "logical")
+            and category not in _OPERAND_TYPES[operator]
+            and not scope.lookup(operator)
+        ):
+            return f"is {category}, which the reduction `{operator}` does not take"
+    return None

@@ -1,0 +1,41 @@
+"""An input or output statement in device code.
+
+Many offload compilers cannot link it, or support only a simple `print`.
+
+```fortran
+subroutine example(a)
+  real :: a(10)
+  !$omp target
+  print *, a(1)  ! expect: device-io
+  !$omp end target
+end subroutine
+```
+
+Store the values in an array, and print them on the host.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.flow.reach import Reached, device_steps
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.syntax.statements import Io
+
+
+@search
+def _input_and_output(db: Database, reached: Reached) -> Iterator[Spot]:
+    for step, _ in device_steps(db, reached):
+        if isinstance(step.stmt, Io):
+            message = (
+                f"`{step.stmt.keyword}` runs on the device here, which many compilers cannot build; "
+                "do it on the host"
+            )
+            yield Spot(step.loc, message)
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    return everywhere(db, unit, _input_and_output)

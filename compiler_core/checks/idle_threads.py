@@ -1,0 +1,70 @@
+"""A kernel that leaves most of the device unused.
+
+`distribute` alone uses one thread of each team, and `parallel do` alone uses one team. A short loop cannot
+fill a device either, however long the loops inside it are.
+
+```fortran
+subroutine example(a, n)
+  integer :: n, i
+  real :: a(n)
+  !$omp target teams distribute  ! expect: idle-threads
+  do i = 1, n
+    a(i) = a(i) + 1
+  end do
+end subroutine
+```
+
+Use `teams distribute parallel do` or `teams loop`, with `collapse` if the outer loop is short.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import prod
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.parallelism import MANY, work
+from compiler_core.flow.kernels import DeviceCode, is_one, kernels, shared_loops
+from compiler_core.flow.tree import Loop, Region
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+
+_FEW = 64
+
+
+def _why(region: Region, code: DeviceCode) -> str | None:
+    loops = shared_loops(region)
+    if not loops or (work(loops[0]) or MANY) < MANY:
+        return None
+    if "distribute" in region.names and code.leaves.isdisjoint(("parallel", "simd")):
+        return "`distribute` alone uses one thread of each team; add `parallel do`, or use `loop`"
+    if "do" in region.names and "teams" not in code.leaves and "parallel" in code.leaves:
+        return (
+            "without `teams`, this loop runs on one team, a small part of the device; add `teams distribute`"
+        )
+    if "distribute" in region.names and any(
+        is_one(each, "num_teams", "thread_limit", "num_threads") for each, _ in code.regions()
+    ):
+        return "a limit of 1 on the teams or threads leaves most of the device unused; remove it"
+    count, body = prod(each.trips or _FEW for each in loops), loops[-1].body
+    if (
+        {"distribute", "do"} <= set(region.names)
+        and count < _FEW
+        and len(body) == 1
+        and isinstance(body[0], Loop)
+    ):
+        return (
+            f"only {count} iterations are shared out, so most threads have none; "
+            "`collapse` the inner loop too"
+        )
+    return None
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for kernel, code in kernels(db, unit):
+        if code.is_opaque or sum("target" in each.names for each, _ in code.regions()) > 1:
+            continue
+        reasons = ((each, _why(each, code)) for each, _ in code.regions())
+        region, why = next((each for each in reasons if each[1]), (kernel, None))
+        if why and "metadirective" not in code.leaves:
+            yield Finding(region.loc, why, () if region is kernel else ((kernel.loc, "the kernel"),))

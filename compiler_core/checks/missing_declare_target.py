@@ -1,0 +1,123 @@
+"""A procedure that device code calls, or a module variable in one, with no device version.
+
+The program does not link. Compilers give a procedure a device version by themselves only if it is called from
+device code in its own file, and never a module variable. A map on the kernel does not reach into procedures.
+
+```fortran
+module physics
+  integer :: gain = 3
+contains
+  integer function amplify(x)
+    !$omp declare target
+    integer, intent(in) :: x
+    amplify = gain*x  ! expect: missing-declare-target
+  end function
+end module
+```
+
+Add `!$omp declare target(gain)` after the variable's declaration, and `target update to(gain)` after each
+change on the host; or pass it as an argument. In a procedure, add `!$omp declare target`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.checks.remedies import add_directive
+from compiler_core.checks.structure import declaration_of
+from compiler_core.flow.calls import Callee
+from compiler_core.flow.kernels import is_declared_for_device
+from compiler_core.flow.procedure import accesses_of
+from compiler_core.flow.reach import Reached, compiled_for_device, device_calls, device_steps
+from compiler_core.flow.script import has_unified_memory
+from compiler_core.flow.tree import Invocation
+from compiler_core.openmp.declared import device_type
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.units import specification, unit_kind
+from compiler_core.query import Database
+from compiler_core.sema.program import unit_scope
+from compiler_core.sema.symbols import Variable
+
+
+def _lacks_device_copy(db: Database, variable: Variable) -> bool:
+    home = variable.owner.unit
+    if variable.attributes & {"declare target", "link", "threadprivate"} or variable.common:
+        return False
+    is_global = unit_kind(db, home) in ("module", "submodule")
+    return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
+
+
+def _variables(db: Database, reached: Reached) -> Iterator[Spot]:
+    seen = set()
+    for step, _ in device_steps(db, reached):
+        passed = (
+            a.access for e in step.events if isinstance(e, Invocation) for a in e.arguments if a and a.access
+        )
+        for access in (*accesses_of(step), *passed):
+            root = access.place.root
+            if root not in seen and _lacks_device_copy(db, root):
+                seen.add(root)
+                message = (
+                    f"the module variable `{root.name}` has no copy on the device for "
+                    f"`{reached.unit.name}` to use; "
+                    f"add `declare target({root.name})` to `{root.owner.unit.name}`, or pass it as an "
+                    "argument"
+                )
+                where = declaration_of(db, root.owner.unit, root.name)
+                remedy = (
+                    add_directive(where, f"declare target(`{root.name}`)", False, after=True)
+                    if where
+                    else None
+                )
+                yield Spot(access.loc, message, ((where, "it is declared here"),) if where else (), remedy)
+
+
+def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
+    seen = set()
+    for call, callee, _ in device_calls(db, reached):
+        if callee is None or callee in seen or is_declared_for_device(db, callee):
+            continue
+        seen.add(callee)
+        note = ((Loc(callee, 0), f"`{callee.name}` is defined here"),)
+        if device_type(db, callee) == "host":
+            yield Spot(
+                call.loc, f"`{call.name}` has `device_type(host)`, so it has no version for the device", note
+            )
+        elif (
+            callee.path != reached.unit.path
+            and call.procedure
+            and not call.procedure.separate_in
+            and not any(gap.may_redeclare for gap in unit_scope(db, callee).gaps)
+            and callee not in compiled_for_device(db, callee.path)
+        ):
+            last = max(
+                (getattr(each, "last", each.index) for each in specification(db, callee).declarations),
+                default=0,
+            )
+            message = (
+                f"`{call.name}` is in another file and has no version for the device; "
+                "add `declare target` to it"
+            )
+            yield Spot(
+                call.loc,
+                message,
+                note,
+                add_directive(Loc(callee, last), "declare target", False, after=True),
+            )
+
+
+@search
+def _without_device_version(db: Database, reached: Reached) -> Iterator[Spot]:
+    yield from _procedures(db, reached)
+    is_procedure = reached.callers or is_declared_for_device(db, reached.unit)
+    if is_procedure and not has_unified_memory(db, Callee(reached.unit)):
+        yield from _variables(db, reached)
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    is_unified = has_unified_memory(db, Callee(unit))
+    found = everywhere(db, unit, _without_device_version)
+    return (each for each in found if not (is_unified and each.message.startswith("the module")))

@@ -1,0 +1,95 @@
+"""A loop inside `teams` that no `distribute` or `loop` divides among the teams.
+
+Every team runs all of its iterations, so the work is repeated, and an update is applied once for each team.
+
+```fortran
+subroutine example(a, n)
+  integer :: n, i
+  real :: a(n)
+  !$omp target teams
+  !$omp parallel do  ! expect: missing-distribute
+  do i = 1, n
+    a(i) = a(i) + 1
+  end do
+  !$omp end target teams
+end subroutine
+```
+
+Write `distribute parallel do`, or remove `teams`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.collisions import races
+from compiler_core.checks.findings import Change, Finding, Remedy, through
+from compiler_core.flow import tree
+from compiler_core.flow.effects import trail
+from compiler_core.flow.kernels import is_one, kernels
+from compiler_core.flow.reach import call_chain, device_regions, reached_from
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+
+_MESSAGE = "every team runs all the iterations of this loop, so its work is done many times over; "
+
+
+def _remedy(region: tree.Region, parent: object) -> Remedy | None:
+    if region.directive.leaves[:2] != ("parallel", "do") or not isinstance(parent, tree.Region):
+        return None
+    assert region.plan
+    node = region.plan.node
+    places = [region.loc, *([Loc(region.loc.unit, node.last, node.end.start)] if node.end else [])]
+    changes = tuple(
+        Change("replace", Loc(each.unit, each.index, each.start, each.start), "distribute ")
+        for each in places
+    )
+    is_plain = len(parent.body) == 1 and all(
+        each.name not in ("reduction", "ordered", "linear") for each in node.stmt.clauses
+    )
+    return Remedy("Add distribute", changes, is_plain) if parent.names[-1] == "teams" else None
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for race in races(db, unit, "repeated"):
+        context = race.write.context[race.among.depth :]
+        at = next(at for at, each in enumerate(context) if isinstance(each, tree.Loop))
+        sharing = next(
+            (n for n, each in enumerate(context) if isinstance(each, tree.Region) and "do" in each.names),
+            None,
+        )
+        frame = context[at if sharing is None else sharing]
+        assert not isinstance(frame, tree.Arm)
+        notes = [(race.among.region.loc, "the teams start here")]
+        notes += [(trail(db, race.write.access)[0], f"each of them writes `{race.write.access.place}`")]
+        if isinstance(frame, tree.Loop):
+            yield through([frame.head.loc], _MESSAGE + "put `distribute parallel do` before it", tuple(notes))
+        else:
+            remedy = _remedy(frame, context[sharing - 1]) if sharing else None
+            yield through([frame.loc], _MESSAGE + "use `distribute parallel do`", tuple(notes), remedy)
+    yield from _beyond_races(db, unit)
+
+
+def _beyond_races(db: Database, unit: UnitId) -> Iterator[Finding]:
+    """A reduction that counts each iteration once for each team, and loops in the procedures called."""
+    for _, code in kernels(db, unit):
+        teams = next((each for each, _ in code.regions() if "teams" in each.names), None)
+        is_undivided = "do" in code.leaves and "distribute" not in code.leaves and not code.is_opaque
+        if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
+            continue
+        summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
+        for region, _ in code.regions():
+            if "do" in region.names and any(each.place in summed for _, each in region.items):
+                yield through(
+                    [region.loc],
+                    _MESSAGE + "use `distribute parallel do`",
+                    ((teams.loc, "the teams start here"),),
+                )
+        writers = {
+            each.access.inside[0] for each in code.sites if each.access.inside and each.access.mode == "write"
+        }
+        for reached in (each for each in reached_from(db, unit) if each.unit in writers):
+            for region in (each for each, _ in device_regions(db, reached) if "do" in each.names):
+                way, notes = [*call_chain(db, reached), region.loc], ((teams.loc, "the teams start here"),)
+                yield through(way, _MESSAGE + "use `distribute parallel do`", notes)

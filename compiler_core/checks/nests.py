@@ -1,0 +1,63 @@
+"""The loops that a directive claims, as OpenMP 5.2, section 4.4.1 allows them: with code in between."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compiler_core.checks.structure import Placed, directives, is_transform
+from compiler_core.openmp.loops import constant_argument
+from compiler_core.pft.nodes import BlockConstruct, Body, DoConstruct, OmpConstruct, UnitId
+from compiler_core.query import Database
+from compiler_core.spec.directives import association
+from compiler_core.syntax.directives import Clause
+from compiler_core.syntax.statements import Concurrent
+
+
+class Nest(NamedTuple):
+    placed: Placed
+    construct: OmpConstruct
+    clause: Clause | None
+    """What asks for more than one loop."""
+    wanted: int
+    loops: list[DoConstruct]
+    rivals: list[DoConstruct]
+    """Several loops where there should be one."""
+
+
+def _loops_in(body: Body) -> list[DoConstruct | OmpConstruct]:
+    found: list[DoConstruct | OmpConstruct] = []
+    for node in body:
+        if isinstance(node, BlockConstruct):
+            found += _loops_in(node.body)
+        elif isinstance(node, DoConstruct) or (isinstance(node, OmpConstruct) and is_transform(node)):
+            found.append(node)
+    return found
+
+
+def _depth(placed: Placed, clause: Clause) -> int:
+    if clause.name == "sizes":
+        return len(clause.args)
+    return (constant_argument(placed.typer, clause.args[0]) if clause.args else None) or 1
+
+
+def nests(db: Database, unit: UnitId) -> Iterator[Nest]:
+    for placed in directives(db, unit):
+        node = placed.node
+        if not isinstance(node, OmpConstruct) or association(node.stmt.leaves) != "loop":
+            continue
+        asking = [each for each in node.stmt.clauses if each.name in ("collapse", "ordered", "sizes")]
+        wanted, clause = max(
+            ((_depth(placed, c), c) for c in asking), key=lambda each: each[0], default=(1, None)
+        )
+        loops: list[DoConstruct] = []
+        found = _loops_in(node.body)
+        while len(loops) < wanted and len(found) == 1 and isinstance(found[0], DoConstruct):
+            loops.append(found[0])
+            found = _loops_in(found[0].body)
+        is_open = any(isinstance(each, OmpConstruct) for each in found)
+        if is_open or any(isinstance(each.stmt.control, Concurrent) for each in loops):
+            wanted = len(loops)  # Such a loop stands for any number.
+        yield Nest(
+            placed, node, clause, wanted, loops, [each for each in found if isinstance(each, DoConstruct)]
+        )

@@ -1,0 +1,59 @@
+"""The documentation of each diagnostic. Run as a module, it prints docs/diagnostics.md."""
+
+from __future__ import annotations
+
+from compiler_core.checks.rules import RULES
+from compiler_core.spec.codes import DEFAULT_SEVERITY
+
+CODES = tuple(DEFAULT_SEVERITY)
+
+_WITHOUT_A_RULE = {
+    "invalid-configuration": "A setting that omp-lsp does not understand. The others still apply.\n\n"
+    "Correct it as the message says.",
+    "limit-exceeded": "A file, a line or a nesting that is too large to analyse.\n\n"
+    "Split it, or add the file to `exclude` in `omp-lsp.toml`.",
+    "internal-error": "A failure of omp-lsp itself, which costs one rule in one procedure, or one file.\n\n"
+    "Please report it, with the source if you can.",
+    "inactive-target": "A target directive that the preprocessor switches off, so that it is not checked.\n\n"
+    "Add the macro that switches it on to `defines` in `omp-lsp.toml`, or pass `-D`.",
+}
+
+_INTRODUCTION = """\
+# Diagnostics
+
+`omp-lsp explain CODE` prints one section of this page, which is generated from the rules. In the examples,
+`! expect:` marks the line of the finding.
+
+- `! omp-lsp: ignore[code]`, on a statement or alone above it, silences one finding.
+- `[rules]` in `omp-lsp.toml` sets a code to `"off"`, `"hint"`, `"warning"` or `"error"`.
+- Many findings have a quick fix in the editor. `omp-lsp check --fix` applies those that need no judgement.
+
+## What the rules can see
+
+- A missing module, a recursive or unknown procedure, a pointer assignment, a mapper, a `go to` or an `if`
+  clause on a device construct silences the rules about the data that it could affect.
+- A procedure's arguments and module variables may have been mapped by its caller. A mistake that matters only
+  if they were not is reported when the main program is checked.
+- On the host, calls are followed into two more files. An external procedure is followed within its own file.
+- Races are looked for in device code only, and not in a kernel that takes locks.
+"""
+
+
+def _text(code: str) -> str:
+    return (RULES[code].__doc__ or "" if code in RULES else _WITHOUT_A_RULE[code]).strip()
+
+
+def documentation(code: str) -> str:
+    return f"## {code}\n\nDefault severity: {DEFAULT_SEVERITY[code]}.\n\n{_text(code)}\n"
+
+
+def summary(code: str) -> str:
+    return " ".join(_text(code).partition("\n\n")[0].split())
+
+
+def reference() -> str:
+    return "\n".join((_INTRODUCTION, *map(documentation, CODES)))
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

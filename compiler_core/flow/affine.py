@@ -1,0 +1,170 @@
+"""Integer expressions as sums of terms, and the boxes of array elements that they bound.
+
+Every comparison answers "is it provably so?", and what is not known proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from compiler_core.sema import typed
+
+
+class Atom(NamedTuple):
+    """A variable, or an expression that is not linear, by its spelling."""
+
+    text: str
+    names: frozenset[str]
+
+
+class Affine(NamedTuple):
+    constant: int
+    terms: frozenset[tuple[Atom, int]] = frozenset()
+
+    @property
+    def value(self) -> int | None:
+        return None if self.terms else self.constant
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for atom, _ in self.terms for name in atom.names)
+
+    def plus(self, other: Affine, times: int = 1) -> Affine:
+        constant = self.constant + times * other.constant
+        if not other.terms:
+            return Affine(constant, self.terms)
+        if not self.terms and times == 1:
+            return Affine(constant, other.terms)
+        terms = dict(self.terms)
+        for atom, factor in other.terms:
+            terms[atom] = terms.get(atom, 0) + times * factor
+        return Affine(constant, frozenset(term for term in terms.items() if term[1]))
+
+    def factor(self, name: str) -> int:
+        return next((factor for atom, factor in self.terms if atom.text == name), 0)
+
+    def replacing(self, name: str, value: Affine) -> Affine:
+        rest = frozenset(term for term in self.terms if term[0].text != name)
+        return Affine(self.constant, rest).plus(value, self.factor(name))
+
+    def __str__(self) -> str:
+        parts = [
+            f"{'-' if factor < 0 else '+'} {f'{abs(factor)}*' * (abs(factor) != 1)}{atom.text}"
+            for atom, factor in sorted(self.terms, key=lambda term: (term[1] < 0, term[0].text))
+        ]
+        if self.constant or not parts:
+            parts.append(f"{'-' if self.constant < 0 else '+'} {abs(self.constant)}")
+        text = " ".join(parts)
+        return text[2:] if text[0] == "+" else "-" + text[2:]
+
+
+ZERO, ONE = Affine(0), Affine(1)
+
+
+def symbol(name: str) -> Affine:
+    return _term(name, frozenset((name,)))
+
+
+def _term(text: str, names: frozenset[str]) -> Affine:
+    return Affine(0, frozenset({(Atom(text, names), 1)}))
+
+
+def affine(expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
+    """`known` has the values of some variables."""
+    match expr:
+        case typed.Const():
+            value = typed.integer_value(expr)
+            return None if value is None else Affine(value)
+        case typed.Var(rank=0, variable=variable):
+            return known.get(variable.name) or symbol(variable.name)
+        case typed.Field(rank=0, base=base, component=component) if holder := affine(base, {}):
+            return _term(f"{holder}%{component.name}", holder.names)
+        case typed.Unary(operator=operator, operand=operand) if inner := affine(operand, known):
+            return ZERO.plus(inner, -1) if operator == "-" else inner
+        case typed.Binary(operator=operator, left=left, right=right):
+            first, second = affine(left, known), affine(right, known)
+            return _combined(operator, first, second) if first and second else None
+        case typed.IntrinsicCall(name="size", arguments=(typed.Var(variable=array), dim, *_)):
+            which = f", {affine(dim, known)}" if dim else ""
+            return _term(f"size({array.name}{which})", frozenset())
+    return None
+
+
+def _combined(operator: str, left: Affine, right: Affine) -> Affine | None:
+    if operator in ("+", "-"):
+        return left.plus(right, 1 if operator == "+" else -1)
+    if operator == "*" and not (left.terms and right.terms):
+        return ZERO.plus(left, right.constant) if left.terms else ZERO.plus(right, left.constant)
+    if operator == "/" and not left.terms and not right.terms and left.constant >= 0 < right.constant:
+        return Affine(left.constant // right.constant)
+    if operator not in ("*", "/"):
+        return None
+    spelt = (str(each) if str(each).isalnum() else f"({each})" for each in (left, right))
+    return _term(operator.join(spelt), left.names | right.names)
+
+
+def difference(left: Affine | None, right: Affine | None) -> int | None:
+    return left.constant - right.constant if left and right and left.terms == right.terms else None
+
+
+def is_less(left: Affine | None, right: Affine | None) -> bool:
+    return (difference(left, right) or 0) < 0
+
+
+def is_at_most(left: Affine | None, right: Affine | None) -> bool:
+    gap = difference(left, right)
+    return gap is not None and gap <= 0
+
+
+class Interval(NamedTuple):
+    lower: Affine | None
+    upper: Affine | None
+
+    @property
+    def extent(self) -> int | None:
+        gap = difference(self.upper, self.lower)
+        return None if gap is None else max(gap + 1, 0)
+
+    def holds(self, other: Interval) -> bool:
+        return is_at_most(self.lower, other.lower) and is_at_most(other.upper, self.upper)
+
+    def meets(self, other: Interval) -> bool:
+        """Neither is taken to be empty, so a common end is enough."""
+        ends = (difference(mine, theirs) for mine, theirs in zip(self, other, strict=True))
+        crossed = is_at_most(self.lower, other.upper) and is_at_most(other.lower, self.upper)
+        return crossed or 0 in ends or self.holds(other) or other.holds(self)
+
+    def __str__(self) -> str:
+        return ":".join(dict.fromkeys(str(end or "") for end in self)) or ":"
+
+
+Box = tuple[Interval, ...]
+"""An interval for each subscript. One that is left out at the end is unknown."""
+
+
+def are_disjoint(first: Box, second: Box) -> bool:
+    pairs = zip(first, second, strict=False)
+    return any(is_less(a.upper, b.lower) or is_less(b.upper, a.lower) for a, b in pairs)
+
+
+def overlap(first: Box, second: Box) -> bool:
+    return len(first) == len(second) and all(a.meets(b) for a, b in zip(first, second, strict=True))
+
+
+def outside(box: Box, other: Box) -> Iterator[Box]:
+    """The parts of `box` that lie beyond `other`."""
+    for at, (mine, theirs) in enumerate(zip(box, other, strict=False)):
+        if theirs.lower and is_less(mine.lower, theirs.lower):
+            yield (*box[:at], Interval(mine.lower, theirs.lower.plus(ONE, -1)), *box[at + 1 :])
+        if theirs.upper and is_less(theirs.upper, mine.upper):
+            yield (*box[:at], Interval(theirs.upper.plus(ONE), mine.upper), *box[at + 1 :])
+
+
+def size(box: Box) -> int | None:
+    total = 1
+    for interval in box:
+        if interval.extent is None:
+            return None
+        total *= interval.extent
+    return total

@@ -1,0 +1,188 @@
+"""What a procedure does to its arguments and to global variables. It holds no positions, so that most edits
+to a procedure leave its callers alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from compiler_core.flow import tree
+from compiler_core.flow.calls import Callee, callee_of, is_library
+from compiler_core.flow.influence import Influence, conditions, is_conditional
+from compiler_core.flow.procedure import unit_flow
+from compiler_core.flow.tree import NO_NAMES, Access, Invocation, Mode, Names, Place, Region, Step, Subscript
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database, cyclic_query
+from compiler_core.sema.program import unit_signature
+from compiler_core.sema.symbols import Variable
+
+IDENTITIES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ancestor_thread_num"})
+SYNCHRONISING = ("atomic", "critical", "single", "masked", "ordered", "sections", "do", "distribute", "task")
+
+
+class Effect(NamedTuple):
+    place: Place
+    mode: Mode
+    operator: str
+    guarded: bool
+    chosen_by: Names
+    """The dummies that decide which elements are touched."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    dummies: tuple[str, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    """The first of each mode for each place, in order."""
+    leaves: Names = NO_NAMES
+    """Of every directive that it reaches."""
+    routines: Names = NO_NAMES
+    """The library routines that it reaches."""
+    is_opaque: bool = False
+    """It may also do anything to any global variable."""
+
+    @property
+    def offloads(self) -> bool:
+        return any(leaf.startswith("target") for leaf in self.leaves)
+
+
+def is_outside(variable: Variable, unit: UnitId) -> bool:
+    """Whether the caller of `unit` can name the variable too."""
+    if "dummy" in variable.attributes and variable.owner.unit == unit:
+        return "value" not in variable.attributes
+    return variable.owner.unit != unit
+
+
+def effects_of(db: Database, caller: Callee, call: Invocation) -> tuple[Callee, Effects] | None:
+    callee = callee_of(db, caller, call.procedure)
+    found = procedure_effects(db, callee) if callee else None
+    return (callee, found) if callee and found and len(call.arguments) <= len(found.dummies) else None
+
+
+def accesses(db: Database, caller: Callee, step: Step) -> Iterator[Access]:
+    """Those of the statement, and of what it calls."""
+    for event in step.events:
+        yield from (event,) if isinstance(event, Access) else call_accesses(db, caller, event)
+
+
+def call_accesses(db: Database, caller: Callee, call: Invocation) -> Iterator[Access]:
+    found = effects_of(db, caller, call)
+    for argument in filter(None, call.arguments):
+        if actual := argument.access:
+            if "value" in argument.attributes or (not found and _only_reads(call, argument, actual)):
+                yield replace(actual, mode="read")
+            elif not found:
+                yield actual
+            elif {"allocatable", "intent(out)"} <= argument.attributes:
+                yield replace(actual, mode="free")
+    if found:
+        given = dict(zip(found[1].dummies, call.arguments, strict=False))
+        for effect in found[1].effects:
+            yield from _at_call(effect, call, found[0].unit, given)
+
+
+def _only_reads(call: Invocation, argument: tree.Argument, actual: Access) -> bool:
+    """An unknown procedure that is given an array may move it to the device, even if it cannot change it."""
+    is_scalar = (
+        all(each.form == "index" for each in actual.subscripts) and actual.place.entity.type.is_numeric
+    )
+    if actual.subscripts:
+        return is_scalar and "intent(in)" in argument.attributes and is_library(call)
+    return is_scalar and (call.is_function or "intent(in)" in argument.attributes)
+
+
+def _at_call(
+    effect: Effect, call: Invocation, callee: UnitId, given: dict[str, tree.Argument | None]
+) -> Iterator[Access]:
+    place = effect.place
+    chosen_by = NO_NAMES.union(*(each.names for name in effect.chosen_by if (each := given.get(name))))
+    unknown = Subscript(None, None, chosen_by | (effect.chosen_by & IDENTITIES), "some")
+    loc, subscripts = call.loc, (unknown,) * place.rank
+    if "dummy" in place.root.attributes and place.root.owner.unit == callee:
+        argument = given.get(place.root.name)
+        if argument is None or argument.access is None:
+            return
+        actual = argument.access
+        is_start = place.root.rank and all(each.form == "index" for each in actual.subscripts)
+        outer = tuple(
+            each
+            if each.form == "index" and not is_start
+            else (unknown if is_start else each)._replace(names=each.names | unknown.names, form="some")
+            for each in actual.subscripts
+        )
+        loc, subscripts = actual.loc, outer + subscripts[place.root.rank :]
+        place = Place(actual.place.root, actual.place.path + place.path)
+    yield Access(place, effect.mode, loc, subscripts, (callee, effect.place), effect.operator, effect.guarded)
+
+
+def dummy_names(db: Database, unit: UnitId) -> tuple[str, ...] | None:
+    signature = unit_signature(db, unit)
+    return tuple(each.name for each in signature.dummies) if signature else None
+
+
+def _nothing(_: Callee) -> Effects | None:
+    return None
+
+
+@cyclic_query(_nothing)
+def procedure_effects(db: Database, callee: Callee) -> Effects | None:
+    """None if nothing can be said, as for a recursive procedure."""
+    dummies = dummy_names(db, callee.unit)
+    if dummies is None:
+        return None
+    body = unit_flow(db, callee.unit).body
+    influence = Influence(tree.steps(body))
+    found: dict[tuple[Place, Mode], Effect] = {}
+    leaves: set[str] = set()
+    routines: set[str] = set()
+    is_opaque = False
+
+    def note(access: Access, context: tree.Context) -> None:
+        if is_outside(access.place.root, callee.unit):
+            guarded = access.guarded or is_conditional(context) or tree.is_within(context, *SYNCHRONISING)
+            names = influence.of(access.names | conditions(context)) & {*dummies, *IDENTITIES}
+            new = Effect(access.place, access.mode, access.operator, guarded, names)
+            old = found.setdefault((access.place, access.mode), new)
+            operator = old.operator if old.operator == new.operator else ""
+            merged = Effect(old.place, old.mode, operator, old.guarded and guarded, old.chosen_by | names)
+            found[access.place, access.mode] = merged
+
+    for node, context in tree.walk(body):
+        if isinstance(node, Region):
+            leaves.update(node.names)
+            for mapping in node.mappings:
+                note(replace(mapping.access, mode="escape"), context)
+        elif isinstance(node, Step):
+            for access in accesses(db, callee, node):
+                is_opaque |= access.place.root.common is not None
+                note(access, context)
+            for call in (each for each in node.events if isinstance(each, Invocation)):
+                if is_library(call):
+                    routines.add(call.name)
+                elif inner := effects_of(db, callee, call):
+                    leaves |= inner[1].leaves
+                    routines |= inner[1].routines
+                    is_opaque |= inner[1].is_opaque
+                else:
+                    is_opaque = True
+    return Effects(dummies, tuple(found.values()), frozenset(leaves), frozenset(routines), is_opaque)
+
+
+def trail(db: Database, access: Access) -> list[Loc]:
+    """The access itself, then each place in the procedures called, down to the statement that makes it."""
+    found = [access.loc]
+    while access.inside and len(found) < 20:
+        unit, place = access.inside
+        inner = (
+            each
+            for step, _ in tree.steps(unit_flow(db, unit).body)
+            for each in accesses(db, Callee(unit), step)
+        )
+        deeper = next((each for each in inner if (each.place, each.mode) == (place, access.mode)), None)
+        if deeper is None:
+            break
+        access = deeper
+        found.append(access.loc)
+    return found

@@ -1,0 +1,265 @@
+"""Writes that the threads or teams of a device make to the same data with nothing to order them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from compiler_core.flow import tree
+from compiler_core.flow.affine import size
+from compiler_core.flow.dependence import carried
+from compiler_core.flow.expressions import names_in
+from compiler_core.flow.influence import Influence, conditions
+from compiler_core.flow.kernels import DeviceCode, Site, device_code, is_one, shared_loops
+from compiler_core.flow.privacy import Level, copies, levels
+from compiler_core.flow.tree import Access, Arm, Invocation, Loop, Names, Place, Region
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database, query
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.statements import Assignment, Case
+from compiler_core.syntax.tree import walk
+
+_SHARING = {"teams": "distribute", "parallel": "do"}
+_ONE_THREAD = ("critical", "single", "masked", "ordered", "sections", "task", "taskloop", "workshare")
+_LIMITS = {"teams": ("num_teams",), "parallel": ("num_threads", "thread_limit")}
+
+Kind = Literal["reduction", "shared", "dependence", "critical", "guarded", "repeated"]
+"""`guarded` is a write that a called procedure may synchronise. `repeated` is a loop that every team runs."""
+
+
+class Race(NamedTuple):
+    kind: Kind
+    write: Site
+    among: Level
+    """The `teams` or `parallel` whose members collide."""
+    sharing: Region | None
+    """The construct that gives them different iterations."""
+    other: Site | None = None
+    operator: str = ""
+    counter: str = ""
+
+
+def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
+    """Each `parallel` and `teams` that shares the variable, from the inside out, with what it holds."""
+    around = list(levels(site.context))
+    made = {each.at: each for each in copies(site.access.place.root, around)}
+    is_covered = False
+    for at in reversed(range(len(around))):
+        level = around[at]
+        if at in made:
+            spans_teams = level.region.directive.leaves[-1] == "loop" and "distribute" in level.region.names
+            if not made[at].operator or spans_teams:
+                return
+            is_covered |= level.name != "simd"
+        if level.name in _SHARING:
+            is_alone = any(is_one(each.region, *_LIMITS[level.name]) for each in around[: at + 1])
+            if not (is_covered or is_alone):
+                yield level, around[at + 1 :]
+            is_covered = False
+
+
+@query
+def unit_races(db: Database, unit: UnitId) -> tuple[Race, ...]:
+    found = (code for code in device_code(db, unit) if not code.leaves.isdisjoint((*_SHARING, "simd")))
+    return tuple(race for code in found if not code.is_opaque for race in _Search(code).races())
+
+
+class _Search:
+    def __init__(self, code: DeviceCode) -> None:
+        self.influence = Influence(tree.steps(code.body))
+        self.sites: dict[Place, list[Site]] = {}
+        for site in code.sites:
+            self.sites.setdefault(site.access.place, []).append(site)
+        atomic = (
+            each
+            for each in code.sites
+            if each.access.mode == "write" and tree.is_within(each.context, "atomic")
+        )
+        self.distinct = set(code.identities) | {each.access.place.root.name for each in atomic}
+        """What may have a different value in every thread."""
+        treatments = code.kernel.treatments if code.kernel else ()
+        self.by_default = [each.variable for each in treatments if each.kind == "firstprivate"]
+        self._tested: set[object] = set()
+        self._loops: dict[int, list[Loop]] = {}
+
+    def races(self) -> Iterator[Race]:
+        for place, sites in sorted(self.sites.items(), key=lambda each: each[0].rank > 0):
+            if place.root.attributes & {"threadprivate", "construct", "equivalence"}:
+                continue
+            found: dict[int, Race] = {}
+            for site in sites:
+                is_new = site.access.mode == "write" and not any(id(each) in found for each in site.context)
+                if is_new and not tree.is_within(site.context, "atomic") and (race := self._race(site)):
+                    found[id(race.sharing or race.among.region)] = race
+                    if race.kind == "reduction":
+                        self.distinct.add(
+                            place.root.name
+                        )  # A counter, whose race explains those on what it indexes.
+            yield from found.values()
+
+    def _nest(self, region: Region) -> list[Loop]:
+        if id(region) not in self._loops:
+            self._loops[id(region)] = shared_loops(region)
+        return self._loops[id(region)]
+
+    def _race(self, site: Site) -> Race | None:
+        for level, inner in sharers(site):
+            names = [each.name for each in inner]
+            own = (
+                inner[: names.index("parallel")]
+                if level.name == "parallel" and "parallel" in names
+                else inner
+            )
+            if "workdistribute" in names or (
+                level.name == "parallel" and any(n in _ONE_THREAD for n in names)
+            ):
+                continue
+            sharing = next((each.region for each in own if each.name == _SHARING[level.name]), None)
+            if sharing and (not self._nest(sharing) or sharing.directive.clause("ordered")):
+                return None
+            if not sharing and level.name == "teams" and "do" in names[:1]:
+                return None  # The nesting is invalid.
+            if race := self._collision(site, level, sharing):
+                return race._replace(kind="critical") if "critical" in names else race
+        return self._in_lanes(site)
+
+    def _in_lanes(self, site: Site) -> Race | None:
+        around = list(levels(site.context))
+        if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
+            return None
+        is_private = any(each.at == len(around) - 1 for each in copies(site.access.place.root, around))
+        lanes = around[-1]
+        return (
+            None
+            if is_private or not self._nest(lanes.region)
+            else self._dependence(site, lanes, lanes.region)
+        )
+
+    def _beside(self, site: Site, frame: Region) -> list[Site]:
+        """The accesses to the same data in a construct."""
+        depth = next(at for at, each in enumerate(site.context) if each is frame)
+        sites = self.sites[site.access.place]
+        return [each for each in sites if len(each.context) > depth and each.context[depth] is frame]
+
+    def _collision(self, site: Site, level: Level, sharing: Region | None) -> Race | None:
+        access, inside = site.access, site.context[level.depth :]
+        chosen_by, reached_by = self.influence.of(access.names), self.influence.of(conditions(inside))
+        if (chosen_by | reached_by) & self.distinct - {access.place.root.name}:
+            return None
+        counters = {loop.counter for loop in self._nest(sharing) if loop.counter} if sharing else set()
+        race = Race("guarded" if access.guarded else "shared", site, level, sharing)
+        if sharing and counters <= chosen_by:
+            if access.operator and not access.guarded and self._must_collide(site, sharing):
+                return race._replace(kind="reduction", operator=access.operator)
+            return self._dependence(site, level, sharing)
+        if not sharing and level.name == "teams" and any(isinstance(each, Loop) for each in inside):
+            return race._replace(kind="repeated")
+        left_out = frozenset(counters - chosen_by)
+        if self._is_pinned(inside, left_out):
+            return None
+        beside = self._beside(site, sharing or level.region)
+        operator = access.operator or _chosen_extreme(site)
+        if operator and access.guarded:
+            return race
+        if operator:
+            is_pure = all(each.access.operator == operator for each in beside) or not access.operator
+            return race._replace(kind="reduction", operator=operator) if is_pure else race
+        read = next((each for each in beside if each.access.mode == "read"), None)
+        sources = self.influence.of(_sources(site))
+        varies = access.place.root.name in _sources(site) or bool(sources & (left_out | self.distinct))
+        if read is None:
+            is_unused = access.place.root in self.by_default  # Nothing after the kernel can see it either.
+            return race if varies and sharing and not reached_by & left_out and not is_unused else None
+        is_set_twice = sum(each.access.mode == "write" for each in beside) > 1 and bool(sharing)
+        return race._replace(other=read) if varies or is_set_twice or reached_by & left_out else None
+
+    def _is_pinned(self, context: tree.Context, counters: Names) -> bool:
+        """Whether a condition such as `i == 1` may leave the write to one iteration."""
+        for each in context:
+            if isinstance(each, Arm) and each.condition is None and isinstance(each.test.stmt, Case):
+                return bool(self.influence.of(each.names) & counters)
+            for part in walk(each.condition) if isinstance(each, Arm) and each.condition else ():
+                if isinstance(part, syntax.Chain) and part.operators[0] == "==":
+                    plain = (side.id for side in part.operands if isinstance(side, syntax.Name))
+                    if not counters.isdisjoint(plain):
+                        return True
+            if isinstance(each, Loop) and each.skips and not counters.isdisjoint(each.skips):
+                return each.skips <= counters
+        return False
+
+    def _must_collide(self, site: Site, sharing: Region) -> bool:
+        """An update through a computed subscript, where different iterations are meant to meet."""
+        access, nest = site.access, self._nest(sharing)
+        counters = {loop.counter for loop in nest}
+        linear = {
+            c for each in access.subscripts for c in counters if c and each.lower and each.lower.factor(c)
+        }
+        if linear == counters or access.inside or any(each.form != "index" for each in access.subscripts):
+            return False
+        is_computed = any(each.lower is None or each.lower.names - counters for each in access.subscripts)
+        value = site.step.stmt.value if isinstance(site.step.stmt, Assignment) else None
+        operands = value.operands if isinstance(value, syntax.Chain) else ()
+        is_indirect = any(
+            each.lower is None or any(map(self.influence.is_set, each.lower.names - counters))
+            for each in access.subscripts
+        )
+        is_count = access.place.entity.type.category == "integer" and any(
+            isinstance(each, syntax.Constant) for each in operands
+        )
+        whole = size(tree.declared_box(access.place))
+        trips = [loop.trips for loop in nest]
+        is_crowded = (
+            whole is not None and None not in trips and whole * 2 <= max(filter(None, trips), default=0)
+        )
+        is_certain = not any(isinstance(each, Arm) for each in site.context)
+        return (is_indirect and is_count and not linear) or (is_computed and is_crowded and is_certain)
+
+    def _dependence(self, site: Site, level: Level, sharing: Region) -> Race | None:
+        if (
+            site.access.subscripts
+            and (key := (site.access.place, site.access.subscripts, id(site.context))) not in self._tested
+        ):
+            self._tested.add(key)
+            nest, seen = self._nest(sharing), {site.access.subscripts}
+            for other in self._beside(site, sharing):
+                if other.access.subscripts not in seen and any(each is nest[-1] for each in other.context):
+                    seen.add(other.access.subscripts)
+                    if counter := carried(site, other, nest, self.influence):
+                        return Race("dependence", site, level, sharing, other, counter=counter)
+        return None
+
+
+def _sources(site: Site) -> set[str]:
+    """What the statement reads or passes."""
+    found: set[str] = set()
+    for event in site.step.events:
+        if isinstance(event, Invocation):
+            given = (
+                each
+                for each in event.arguments
+                if each and (not each.access or each.access.loc != site.access.loc)
+            )
+            found |= {event.name, *(name for each in given for name in each.names)}
+        elif isinstance(event, Access) and event.mode == "read":
+            found.add(event.place.root.name)
+    return found
+
+
+def _chosen_extreme(site: Site) -> str:
+    """`max` for `if (x > m) m = x`, and so on."""
+    arm, statement = site.context[-1], site.step.stmt
+    if not (
+        isinstance(arm, Arm) and isinstance(arm.condition, syntax.Chain) and isinstance(statement, Assignment)
+    ):
+        return ""
+    operator, operands = arm.condition.operators[0], arm.condition.operands
+    sides = [names_in(each) for each in operands]
+    target, value = names_in(statement.target), names_in(statement.value)
+    if (
+        operator[0] not in "<>"
+        or len(arm.body) != 1
+        or sides not in ([target, value], [value, target])
+        or not value
+    ):
+        return ""
+    return "max" if (operator[0] == ">") == (sides[1] == target) else "min"

@@ -1,0 +1,274 @@
+"""A procedure reduced to what it reads, writes and calls, inside its branches, loops and constructs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from compiler_core.flow.affine import Affine, Box, Interval, affine, difference
+from compiler_core.openmp.mapping import Treatment
+from compiler_core.openmp.regions import ancestor_clause
+from compiler_core.openmp.sharing import ConstructPlan
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.sema.symbols import Procedure, Signature, Variable
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.directives import Clause, Directive
+from compiler_core.syntax.statements import Stmt
+from compiler_core.syntax.tree import node
+
+Mode = Literal["read", "write", "allocate", "free", "point", "escape"]
+"""`point` sets a pointer. After `escape`, code that we cannot follow may do anything with the data."""
+
+Names = frozenset[str]
+NO_NAMES: Names = frozenset()
+
+
+class Place(NamedTuple):
+    """A variable, or a component of it, whatever the subscripts."""
+
+    root: Variable
+    path: tuple[Variable, ...] = ()
+
+    @property
+    def entity(self) -> Variable:
+        return self.path[-1] if self.path else self.root
+
+    @property
+    def rank(self) -> int:
+        return self.root.rank + sum(part.rank for part in self.path)
+
+    def holds(self, other: Place) -> bool:
+        return other.path[: len(self.path)] == self.path and self[:1] == other[:1]
+
+    def __str__(self) -> str:
+        return "%".join(part.name for part in (self.root, *self.path))
+
+
+class Subscript(NamedTuple):
+    lower: Affine | None
+    upper: Affine | None
+    names: Names = NO_NAMES
+    """All that it is computed from."""
+    form: Literal["index", "range", "whole", "some"] = "index"
+    """`some` is an unknown choice among the elements of the range."""
+
+
+@node
+class Access:
+    place: Place
+    mode: Mode
+    loc: Loc
+    subscripts: tuple[Subscript, ...] = ()
+    """Those of every part of the place, written or not."""
+    inside: tuple[UnitId, Place] | None = None
+    """The procedure that makes this access for a call at `loc`, and what the place is there."""
+    operator: str = ""
+    """That of the reduction which this access is part of, as both are in `s = s + x`."""
+    guarded: bool = False
+    """The procedure synchronises it, or makes it only sometimes."""
+
+    @property
+    def names(self) -> Names:
+        return NO_NAMES.union(*(each.names for each in self.subscripts))
+
+    @property
+    def is_whole(self) -> bool:
+        return all(each.form == "whole" for each in self.subscripts)
+
+
+class Argument(NamedTuple):
+    access: Access | None
+    """None for an expression, whose reads are events of their own."""
+    names: Names
+    value: Affine | None
+    attributes: Names
+    """Those of the dummy, if the interface is known."""
+
+
+@node
+class Invocation:
+    name: str
+    loc: Loc
+    procedure: Procedure | None
+    signature: Signature | None
+    arguments: tuple[Argument | None, ...]
+    """In the order of the dummies."""
+    is_function: bool
+    is_indirect: bool = False
+
+
+@node
+class Step:
+    loc: Loc
+    stmt: Stmt | None
+    events: tuple[Access | Invocation, ...]
+    """In the order in which they happen."""
+    intrinsics: tuple[tuple[str, syntax.Apply], ...] = ()
+
+
+@node
+class Jump:
+    loc: Loc
+    kind: Literal["exit", "cycle", "return", "stop", "goto"]
+    """`goto` also stands for code that is not understood."""
+
+
+@node
+class Arm:
+    test: Step
+    condition: syntax.Expr | None
+    names: Names
+    """All that the choice of this arm depends on."""
+    body: Body
+
+
+@node
+class Choice:
+    arms: tuple[Arm, ...]
+    exhaustive: bool
+
+
+@node
+class Loop:
+    head: Step
+    counter: str | None
+    lower: Affine | None
+    upper: Affine | None
+    step: Affine | None
+    names: Names
+    """All that its limits or its condition depend on."""
+    skips: Names | None
+    """All that the jumps in it depend on; None if there are none."""
+    body: Body
+
+    @property
+    def stride(self) -> int | None:
+        return self.step.value if self.step else None
+
+    @property
+    def values(self) -> Interval:
+        if self.stride is None:
+            return Interval(None, None)
+        return Interval(self.lower, self.upper) if self.stride > 0 else Interval(self.upper, self.lower)
+
+    @property
+    def trips(self) -> int | None:
+        span = difference(self.upper, self.lower)
+        return None if span is None or not self.stride else max(span // self.stride + 1, 0)
+
+
+@node
+class Mapping:
+    """An item of a `map`, `to` or `from` clause, or one that a rule implies."""
+
+    access: Access
+    map_type: str
+    modifiers: tuple[str, ...]
+    clause: Clause | None
+    has_mapper: bool
+
+
+@node
+class Region:
+    """An OpenMP construct, or a standalone directive, which has neither plan nor body."""
+
+    head: Step
+    directive: Directive
+    plan: ConstructPlan | None
+    body: Body
+    mappings: tuple[Mapping, ...]
+    treatments: tuple[Treatment, ...]
+    items: tuple[tuple[Clause, Access], ...]
+    """The variables that its other clauses list."""
+
+    @property
+    def loc(self) -> Loc:
+        return Loc(self.head.loc.unit, self.head.loc.index, self.directive.start, self.directive.end)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.plan.names if self.plan else self.directive.leaves
+
+    @property
+    def is_kernel(self) -> bool:
+        return (
+            self.directive.leaves[0] == "target"
+            and self.plan is not None
+            and not ancestor_clause(self.directive)
+        )
+
+
+Node = Step | Jump | Choice | Loop | Region
+Body = tuple[Node, ...]
+Context = tuple[Arm | Loop | Region, ...]
+"""What lies around a node, from the outside in."""
+
+
+def walk(body: Body, context: Context = ()) -> Iterator[tuple[Node, Context]]:
+    """Every node in source order. The step of a test, a loop or a directive lies outside it."""
+    pending: list[tuple[Node, Context]] = [(each, context) for each in reversed(body)]
+    while pending:
+        each, context = found = pending.pop()
+        yield found
+        if isinstance(each, Step | Jump):
+            continue
+        for frame in reversed(each.arms) if isinstance(each, Choice) else (each,):
+            inner = (*context, frame)
+            pending += [(child, inner) for child in reversed(frame.body)]
+            pending.append((frame.test if isinstance(frame, Arm) else frame.head, context))
+
+
+def steps(body: Body, context: Context = ()) -> Iterator[tuple[Step, Context]]:
+    return ((each, around) for each, around in walk(body, context) if isinstance(each, Step))
+
+
+def is_on_device(context: Context, otherwise: bool = False) -> bool:
+    """By the innermost target region, if there is one."""
+    for each in reversed(context):
+        if type(each) is Region and each.directive.leaves[0] == "target":
+            return each.is_kernel
+    return otherwise
+
+
+def is_within(context: Context, *leaves: str) -> bool:
+    return any(isinstance(each, Region) and name in each.names for each in context for name in leaves)
+
+
+def reach(access: Access, context: Context) -> tuple[Box, bool]:
+    """The elements that an access can touch in the loops around it, and whether it touches them all."""
+    loops = [each for each in reversed(context) if isinstance(each, Loop) and each.counter]
+    exact = not access.guarded and not any(
+        isinstance(each, Arm) or (isinstance(each, Loop) and each.skips is not None) for each in context
+    )
+    box, used = [], set()
+    for lower, upper, _, form in access.subscripts:
+        exact &= form != "some"
+        names = _names(lower, upper)
+        for loop in loops:
+            if loop.counter in names:
+                exact &= loop.counter not in used and loop.stride in (1, -1)
+                exact &= lower is None or abs(lower.factor(loop.counter)) == 1
+                used.add(loop.counter)
+                lower, upper = _extreme(lower, loop, False), _extreme(upper, loop, True)
+                names = _names(lower, upper)
+        box.append(Interval(lower, upper))
+    return tuple(box), exact
+
+
+def _names(*ends: Affine | None) -> set[str]:
+    return {name for end in ends if end for atom, _ in end.terms for name in atom.names}
+
+
+def _extreme(value: Affine | None, loop: Loop, greatest: bool) -> Affine | None:
+    if value is None or loop.counter not in value.names:
+        return value
+    assert loop.counter
+    end = loop.values[(value.factor(loop.counter) > 0) == greatest]
+    found = value.replacing(loop.counter, end) if end else None
+    return None if found is None or loop.counter in found.names else found
+
+
+def declared_box(place: Place) -> Box:
+    dims = (each for part in (place.root, *place.path) for each in part.dims)
+    return tuple(Interval(affine(each.lower, {}), affine(each.upper, {})) for each in dims)

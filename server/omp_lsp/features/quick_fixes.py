@@ -1,0 +1,42 @@
+"""The fixes of the diagnostics in a range, as code actions."""
+
+from lsprotocol import types
+
+from compiler_core.analysis import Analysis
+from compiler_core.results import Fix
+from omp_lsp.documents import Document
+from omp_lsp.faults import diagnose
+from omp_lsp.fixing import edit_text
+from omp_lsp.server import Server
+from omp_lsp.text import printable, split_lines
+
+_KIND = types.CodeActionKind.QuickFix
+
+
+def quick_fixes(
+    server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
+) -> list[types.CodeAction]:
+    if params.context.only and _KIND not in params.context.only:
+        return []
+    actions: dict[Fix, types.CodeAction] = {}
+    for each in diagnose(analysis, document.path):
+        span, fix = each.span, each.fix
+        if fix and span.line <= params.range.end.line and params.range.start.line <= span.end_line:
+            shown = server.encoding.range(document.lines, span)
+            mended = [d for d in params.context.diagnostics if (d.code, d.range) == (each.code, shown)]
+            edit = _workspace_edit(server, analysis, document, fix)
+            actions[fix] = types.CodeAction(
+                printable(fix.title), _KIND, mended or None, fix.is_safe, edit=edit
+            )
+    return list(actions.values())
+
+
+def _workspace_edit(server: Server, analysis: Analysis, document: Document, fix: Fix) -> types.WorkspaceEdit:
+    changes: dict[str, list[types.TextEdit]] = {}
+    for edit in fix.edits:
+        path = edit.span.path
+        is_own = path == document.path
+        lines = document.lines if is_own else split_lines(analysis.text(path) or "")
+        change = types.TextEdit(server.encoding.range(lines, edit.span), edit_text(lines, edit))
+        changes.setdefault(document.uri if is_own else path.as_uri(), []).append(change)
+    return types.WorkspaceEdit(changes)

@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from compiler_core.checks.reference import CODES, documentation, reference
+from compiler_core.checks.rules import RULES
+from tests.checks.marks import diagnose, marked, places
+
+
+def test_the_reference_is_current():
+    """Regenerate it with `python -m compiler_core.checks.reference > docs/diagnostics.md`."""
+    assert (Path(__file__).parents[2] / "docs" / "diagnostics.md").read_text() == reference()
+
+
+def test_every_rule_has_a_severity():
+    assert set(RULES) <= set(CODES)
+
+
+@pytest.mark.parametrize("code", RULES)
+def test_the_example_of_a_rule_gives_its_finding(tmp_path, code):
+    [example] = re.findall(r"```fortran\n(.*?)```", documentation(code), re.DOTALL)
+    assert code in [each for _, each in marked(example)]
+    assert [each for each in places(diagnose(tmp_path, example), hints=True) if each[1] == code] == marked(
+        example
+    )

@@ -1,0 +1,52 @@
+module m
+  real :: gain, table(3)
+  !$omp declare target(table)
+  type t
+    procedure(outer), pointer, nopass :: f
+  end type
+contains
+  subroutine inner(x)
+    real :: x
+    x = gain*table(1)  ! expect: missing-declare-target
+    write (*, *) x  ! expect: device-io
+    !$omp target update to(table)  ! expect: nested-target
+  end subroutine
+  subroutine outer(x)
+    real :: x
+    call inner(x)
+  end subroutine
+  subroutine host_only(x)
+    real :: x
+    !$omp declare target device_type(host) enter(host_only)
+    print *, gain
+  end subroutine
+  subroutine s(x, o)
+    type(t) :: o
+    procedure(outer), pointer :: p
+    p => outer
+    !$omp target map(x)
+    x = gain
+    call outer(x)
+    call host_only(x)  ! expect: missing-declare-target
+    call p(x)  ! expect: device-indirect-call
+    call o%f(x)  ! expect: device-indirect-call
+    !$omp end target
+  end subroutine
+end module
+! ---
+subroutine s(a, n, total)
+  real :: a(n)
+  !$omp target map(total)  ! expect: serial-kernel
+  do i = 1, n
+    total = total + a(i)
+  end do
+  !$omp end target
+  !$omp target
+  do i = 2, n
+    a(i) = a(i) + a(i - 1)
+  end do
+  do i = 1, 3
+    a(i) = 0
+  end do
+  !$omp end target
+end subroutine
