@@ -22,7 +22,7 @@ from compiler_core.lower.storage import (
     has_gaps,
     spilled,
 )
-from compiler_core.lower.types import parameter_type, scalar_type
+from compiler_core.lower.types import is_passed_by_value, parameter_type, scalar_type, size_of
 from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.index import may_be_extended
@@ -227,7 +227,7 @@ def _given(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) -> V
         ctx.refuse(f"the argument for `{dummy.name}` does not have its type and rank")
     if dummy.is_indirect:
         return _descriptor_argument(ctx, dummy, actual, type_)
-    if "value" in dummy.attributes:
+    if is_passed_by_value(dummy):
         value = expressions.value(ctx, actual)
         return (
             b.load(b.convert(strings.parts(ctx, value).address, ir.Ref(type_)))
@@ -257,7 +257,8 @@ def _array_in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitS
     if place := designators.section(ctx, actual):
         return place
     element = scalar_type(ctx, actual.type)
-    if not designators.is_designator(actual) or "intent(in)" in dummy.attributes:
+    is_definable = designators.is_designator(actual) and not designators.has_vector_subscript(actual)
+    if not is_definable or dummy.attributes & {"intent(in)", "value"}:
         return arrays.evaluated(ctx, arrays.elements(ctx, actual), element, cleanup)
     addresses = designators.addresses(ctx, actual)
     copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), element, cleanup)
@@ -267,9 +268,7 @@ def _array_in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitS
 
 def _packed(ctx: Context, place: ArrayPlace, copy_back: bool, cleanup: ExitStack) -> ArrayPlace:
     """The array itself if it has no gaps, as other threads may be using it; otherwise a copy."""
-    b, is_copied = ctx.b, has_gaps(ctx.b, place)
-    if not ir.has_static_size(place.element_type):
-        ctx.refuse("passing strings that may have gaps between them is not supported")
+    b, is_copied = ctx.b, has_gaps(ctx.b, place, ctx.b.index(size_of(ctx, place.element_type)))
     array = ir.Array((None,) * len(place.extents), place.element_type)
     with b.if_(is_copied, [ir.Ref(array)]) as choice:
         room = contiguous_array(

@@ -60,6 +60,22 @@ def branches(node: Statement) -> bool:
     )
 
 
+def leaves(block: pft.BlockConstruct) -> bool:
+    """Whether a branch may go from inside the block to somewhere past its end."""
+
+    def escapes(node: Statement, loops: frozenset[str | None]) -> bool:
+        action = _action(statement_of(node))
+        if isinstance(action, stmt.Jump):
+            return action.name not in loops
+        if isinstance(action, stmt.Do):
+            loops |= {None, action.name}
+        elif _jumps(action):
+            return True
+        return any(escapes(each, loops) for each in nested_in(node))
+
+    return escapes(block, frozenset(filter(None, [block.stmt.name])))
+
+
 @query
 def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
     return frozenset(

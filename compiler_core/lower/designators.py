@@ -55,6 +55,14 @@ def is_designator(expr: Expr) -> bool:
     return isinstance(expr, Var | Addressed)
 
 
+def has_vector_subscript(expr: Expr) -> bool:
+    while isinstance(expr, Index | Field | Substring | ComplexPart):
+        if isinstance(expr, Index) and any(isinstance(each, Expr) and each.rank for each in expr.subscripts):
+            return True
+        expr = expr.base
+    return False
+
+
 def entity_of(expr: Expr) -> Variable:
     entity = named_entity(expr)
     assert entity is not None
@@ -209,9 +217,7 @@ def section(ctx: Context, expr: Expr) -> ArrayPlace | None:
     """An array designator as one array in memory, if a descriptor can describe it."""
     if is_whole(expr) or isinstance(expr, Const):
         return whole_array(ctx, expr)
-    if not (isinstance(expr, Index) and is_whole(expr.base)):
-        return None
-    if any(isinstance(each, Expr) and each.rank for each in expr.subscripts):
+    if not (isinstance(expr, Index) and is_whole(expr.base)) or has_vector_subscript(expr):
         return None
     b, array = ctx.b, whole_array(ctx, expr.base)
     cut = b.slice(

@@ -234,7 +234,7 @@ def _is_contiguous(ctx: Context, call: IntrinsicCall) -> Value:
     place = designators.section(ctx, array_intrinsics.required(call, 0))
     if place is None or place.is_contiguous:
         return ctx.b.number(place is not None, ir.I1)
-    return ctx.b.binary("arith.xori", has_gaps(ctx.b, place), 1)
+    return ctx.b.binary("arith.xori", has_gaps(ctx.b, place, ctx.b.element_bytes(place.base)), 1)
 
 
 def _present(ctx: Context, call: IntrinsicCall) -> Value:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import interface, lifetime, statements, statics, variables
+from compiler_core.lower import interface, lifetime, scoping, statements, statics, variables
 from compiler_core.lower.context import Context, Findings, RetractingBuilder
 from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.omp import target
@@ -187,7 +187,8 @@ def kernels_alone(db: Database, key: tuple[UnitId, Side, tuple[int, ...]]) -> Lo
         ctx = _enter(ctx, parameters, ExitStack()) if side == "host" else replace(ctx, detached=True)
         for index in indexes:
             with ctx.b.at(ctx.at(index)):
-                target.region(ctx, index)
+                body = unit_tree(db, unit).body if side == "host" else ()
+                target.region(scoping.around(ctx, body, index), index)
     if side == "device":
         take_placeholders_as_arguments(function)
     return _finish(ctx, function)

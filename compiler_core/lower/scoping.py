@@ -2,48 +2,79 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from compiler_core.lower import assignments, control, designators, statements, variables
+from compiler_core.lower import arrays, assignments, control, designators, statements, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import Cell, Storage
+from compiler_core.lower.types import scalar_type
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.constructs import inner_typer
+from compiler_core.sema.mentions import Statement, nested_in
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr
 from compiler_core.syntax.statements import Associate
 
 
-def block(ctx: Context, node: pft.BlockConstruct) -> None:
+def _in_block(ctx: Context, node: pft.BlockConstruct, cleanup: ExitStack | None) -> Context:
     typer = inner_typer(ctx.typer, node)
-    owner = typer.scope.owner
-    declared = [
-        each for each in typer.scope.symbols.values() if isinstance(each, Variable) and each.owner == owner
-    ]
+    symbols = typer.scope.symbols.values()
+    declared = [each for each in symbols if isinstance(each, Variable) and each.owner == typer.scope.owner]
+    return variables.bind_all(replace(ctx, typer=typer), declared, partial(variables.own, cleanup))
+
+
+def block(ctx: Context, node: pft.BlockConstruct) -> None:
     with ExitStack() as cleanup:
         # A branch out of the block would pass over what frees its variables.
-        make = partial(variables.own, None if control.branches(node) else cleanup)
-        ctx = variables.bind_all(replace(ctx, typer=typer), declared, make)
+        ctx = _in_block(ctx, node, None if control.leaves(node) else cleanup)
         with control.exitable(ctx, node, node.stmt.name) as inner:
             statements.body(inner, node.body, node.end_label)
 
 
 def _selected(ctx: Context, selector: Expr) -> Storage:
-    if not selector.rank:
+    if not assignments.valid(ctx, selector).rank:
         return Cell(designators.address(ctx, selector))
-    return designators.section(ctx, selector) or ctx.refuse(
-        "associating a name with this kind of array is not supported"
-    )
+    if designators.is_designator(selector) and not designators.has_vector_subscript(selector):
+        return designators.section(ctx, selector) or ctx.refuse(
+            "a name for this kind of section is not supported"
+        )
+    values = arrays.elements(ctx, selector)
+    place = arrays.on_stack(ctx, scalar_type(ctx, selector.type), values.extents, "selector")
+    arrays.copy(ctx, values, designators.place_addresses(ctx, place))
+    return place
+
+
+def _in_associate(ctx: Context, node: pft.Construct, opener: Associate) -> Context:
+    typer, storage = inner_typer(ctx.typer, node), {}
+    for association in opener.associations:
+        place = ctx.attempt(partial(_selected, ctx, ctx.typer.expr(association.selector)))
+        if place and isinstance(alias := typer.scope.symbols[association.alias.id], Variable):
+            storage[alias] = place
+    return replace(ctx, typer=typer).binding(storage)
 
 
 def associate(ctx: Context, node: pft.Construct, opener: Associate) -> None:
-    typer, storage = inner_typer(ctx.typer, node), {}
-    for association in opener.associations:
-        place = _selected(ctx, assignments.valid(ctx, ctx.typer.expr(association.selector)))
-        alias = typer.scope.symbols[association.alias.id]
-        assert isinstance(alias, Variable)
-        storage[alias] = place
-    with control.exitable(replace(ctx, typer=typer).binding(storage), node, opener.name) as inner:
+    with control.exitable(_in_associate(ctx, node, opener), node, opener.name) as inner:
         statements.body(inner, node.body, node.end_label)
+
+
+def _last(node: Statement) -> int:
+    if isinstance(node, pft.Branch):
+        return _last(node.body[-1]) if node.body else node.index
+    return node.index if isinstance(node, pft.Simple) else node.last
+
+
+def around(ctx: Context, body: Iterable[Statement], index: int) -> Context:
+    """With the names of the constructs around a statement, and none of their other effects."""
+    node = next((each for each in body if each.index <= index <= _last(each)), None)
+    match node:
+        case None:
+            return ctx
+        case pft.BlockConstruct():
+            ctx = _in_block(ctx, node, ExitStack())
+        case pft.Construct(stmt=Associate() as opener):
+            ctx = _in_associate(ctx, node, opener)
+    return around(ctx, nested_in(node), index)

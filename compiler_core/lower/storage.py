@@ -134,9 +134,9 @@ def spilled(b: Builder, value: Value, hint: str = "") -> Value:
     return address
 
 
-def has_gaps(b: Builder, place: ArrayPlace) -> Value:
+def has_gaps(b: Builder, place: ArrayPlace, element_bytes: Value) -> Value:
     """Of an array that has a descriptor."""
-    expected, found = b.element_bytes(place.base), b.number(0, ir.I1)
+    expected, found = element_bytes, b.number(0, ir.I1)
     for dimension, extent in enumerate(place.extents):
         differs = b.compare("/=", b.box_dims(place.base, dimension)[2], expected)
         found = b.binary("arith.ori", found, b.binary("arith.andi", differs, b.compare(">", extent, 1)))

@@ -78,11 +78,16 @@ def stored_type(ctx: Context, variable: Variable, enclosing: tuple[RecordRef, ..
     return ir.Array(constant_shape(variable) or unknown, element) if variable.rank else element
 
 
+def is_passed_by_value(dummy: Variable) -> bool:
+    """The procedure copies any other `value` dummy itself."""
+    return "value" in dummy.attributes and not (
+        dummy.rank or "optional" in dummy.attributes or has_descriptor(dummy)
+    )
+
+
 def parameter_type(ctx: Context, dummy: Variable) -> ir.Type:
     stored = stored_type(ctx, dummy)
-    if "value" in dummy.attributes:
-        if dummy.rank or "optional" in dummy.attributes or has_descriptor(dummy):
-            ctx.refuse(f"`value` is not supported for `{dummy.name}`, which is optional or has no fixed size")
+    if is_passed_by_value(dummy):
         return stored
     if dummy.is_indirect or not has_descriptor(dummy):
         return ir.Ref(stored)

@@ -9,9 +9,10 @@ from functools import partial
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, expressions, lifetime, statics, strings
+from compiler_core.lower import arrays, designators, expressions, lifetime, statics, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import (
+    ArrayPlace,
     Cell,
     Indirect,
     Storage,
@@ -23,6 +24,7 @@ from compiler_core.lower.storage import (
 )
 from compiler_core.lower.types import (
     has_descriptor,
+    is_passed_by_value,
     owns_memory,
     require_ordinary,
     require_plain,
@@ -103,7 +105,9 @@ def declared_bounds(ctx: Context, variable: Variable) -> Bounds:
 
 def stored_at(ctx: Context, variable: Variable, address: Value, bounds: Bounds | None = None) -> Storage:
     """The storage of a variable, given its descriptor or the address of its data or descriptor."""
-    contiguous = bool(variable.attributes & {"allocatable", "contiguous"})
+    # The elements of a polymorphic array may be larger than those of its declared type.
+    is_dense = "contiguous" in variable.attributes and not variable.type.polymorphic
+    contiguous = is_dense or "allocatable" in variable.attributes
     if variable.is_indirect:
         return Indirect(address, contiguous)
     if has_descriptor(variable) and not isinstance(address.type, ir.Box):
@@ -149,6 +153,7 @@ def present_or_empty(ctx: Context, argument: Value, is_present: Value) -> Value:
 def dummy(ctx: Context, variable: Variable, argument: Value) -> Storage:
     if "value" in variable.attributes:
         require_plain(ctx, variable.type, "`value`")
+    if is_passed_by_value(variable):
         return Cell(spilled(ctx.b, argument))
     if "optional" in variable.attributes and has_descriptor(variable):
         argument = present_or_empty(ctx, argument, ctx.presence_of(variable))
@@ -161,7 +166,24 @@ def dummy(ctx: Context, variable: Variable, argument: Value) -> Storage:
     is_reset = "allocatable" in variable.attributes or variable.type.category == "derived"
     if "intent(out)" in variable.attributes and "pointer" not in variable.attributes and is_reset:
         ctx.attempt(partial(_reset, ctx, variable, storage))
-    return storage
+    return _own_copy(ctx, variable, storage) if "value" in variable.attributes else storage
+
+
+def local_like(
+    ctx: Context, variable: Variable, model: Cell | ArrayPlace, cleanup: ExitStack | None
+) -> Storage:
+    if variable.form == "assumed-size" or variable.type.polymorphic:
+        ctx.refuse(f"`{variable.name}` has no known size, so it cannot be copied")
+    bounds = (model.lowers, model.extents) if isinstance(model, ArrayPlace) else None
+    return local(ctx, replace(variable, form="explicit"), bounds, cleanup, lifetime.string_length(ctx, model))
+
+
+def _own_copy(ctx: Context, variable: Variable, given: Storage) -> Storage:
+    assert isinstance(given, Cell | ArrayPlace)
+    copy = local_like(ctx, variable, given, None)
+    with ctx.b.if_(ctx.presence.get(variable) or ctx.b.number(1, ir.I1)):
+        lifetime.copy_bytes(ctx, given, designators.followed(ctx, copy))
+    return copy
 
 
 def _reset(ctx: Context, variable: Variable, storage: Storage) -> None:

@@ -178,3 +178,24 @@ def test_the_host_dispatches_only_on_a_type_that_nothing_extends(analysed, other
         b=other,
     )
     assert ("fir.call @_QMmPshow" in analysis.mlir(path, "host")) == is_direct
+
+
+def test_a_kernel_alone_still_maps_the_names_of_constructs_around_it(analysed):
+    analysis, path = analysed("""
+        subroutine s(a, n)
+          real :: a(n, 2)
+          associate (column => a(:, 2))
+            block
+              real :: work(n)
+              !$omp target teams thread_limit(iwidth())
+              column = work
+              !$omp end target teams
+            end block
+          end associate
+        end subroutine
+        integer function iwidth()
+        end function
+    """)
+    host = accepted(analysis.mlir(path, "host", 5))
+    assert "opaque" not in host
+    assert host.count("fir.call @_QPiwidth") == 1

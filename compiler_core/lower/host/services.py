@@ -111,7 +111,7 @@ def each_span(ctx: Context, expr: Expr, visit: Callable[[Span], object]) -> None
             visit(span(ctx, expr, stack))
             return
         if place:
-            with b.if_(b.binary("arith.xori", has_gaps(b, place), 1)) as choice:
+            with b.if_(b.binary("arith.xori", has_gaps(b, place, b.element_bytes(place.base)), 1)) as choice:
                 visit(_all_of(ctx, place))
             stack.enter_context(b.else_(choice))
         each_element(ctx, expr, lambda element: visit(scalar_span(ctx, element)), place)

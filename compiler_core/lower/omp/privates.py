@@ -91,11 +91,8 @@ def _like_original(ctx: Context, variable: Variable, is_reduced: bool, cleanup: 
     if isinstance(original, Indirect):
         return lifetime.private_allocation(ctx, variable, original, cleanup)
     assert isinstance(original, Cell | ArrayPlace)
-    if variable.form == "assumed-size" or variable.type.polymorphic:
-        ctx.refuse(f"`{variable.name}` has no known size, so it cannot be private")
-    bounds = (original.lowers, original.extents) if isinstance(original, ArrayPlace) else None
-    length = lifetime.string_length(ctx, original)
-    return variables.local(ctx, replace(variable, form="explicit"), bounds, cleanup, length)
+
+    return variables.local_like(ctx, variable, original, cleanup)
 
 
 def copy(ctx: Context, variable: Variable, source: Storage, destination: Storage) -> None:

@@ -28,7 +28,16 @@ def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
     leaf, parts = kernel.target.leaves[0].leaf, clauses.Parts()
     ancestor = ancestor_clause(kernel.target.node.stmt)
     for clause in leaf.clauses:
-        if clause is ancestor or (ctx.detached and clause.name not in ("allocate", "uses_allocators")):
+        is_in_host_eval = any(
+            each.value in clause.args
+            for each in kernel.host_clauses
+            if each.name == clause.name and each.index == kernel.target.node.index
+        )
+        if (
+            clause is ancestor
+            or is_in_host_eval
+            or (ctx.detached and clause.name not in ("allocate", "uses_allocators"))
+        ):
             ctx.attempt(partial(clauses.require_known, ctx, leaf, clause))
         else:
             clauses.add(parts, ctx.attempt(partial(clauses.one, ctx, "omp.target", leaf, clause)) or {})

@@ -20,6 +20,14 @@ contains
     next_ticket = ticket + table(2, 1) + table(3, 2) + settings(2)%level
   end function
 
+  integer function doubled(n)
+    integer, value, optional :: n
+    doubled = -1
+    if (.not. present(n)) return
+    n = 2 * n
+    doubled = n
+  end function
+
   subroutine outer(n, total)
     integer :: n, total, work(n)
     work = 1
@@ -82,6 +90,16 @@ contains
       hits = 0
     end block found
     EXPECT(hits == 14 .and. n == 333)
+    block
+      integer, allocatable :: list(:)
+      list = [1, 2, 3]
+      do i = 1, 3
+        if (list(i) == 2) exit
+      end do
+      associate (squares => list**2)
+        EXPECT(squares(i) == 4 .and. doubled(i) == 4 .and. i == 2 .and. doubled() == -1)
+      end associate
+    end block
     i = next_ticket()
     j = next_ticket()
     EXPECT(i == 19 .and. j == 20)

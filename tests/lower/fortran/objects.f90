@@ -27,6 +27,16 @@ contains
     norm = self%x**2 + self%y**2
   end function
 
+  real function last_x(points)
+    class(point), intent(in), contiguous :: points(:)
+    last_x = points(2)%x + second_y(points)
+  end function
+
+  real function second_y(points)
+    type(point), intent(in) :: points(2)
+    second_y = points(2)%y
+  end function
+
   elemental type(point) function add(a, b)
     type(point), intent(in) :: a, b
     add = point(a%x + b%x, a%y + b%y)
@@ -63,7 +73,7 @@ contains
 
   subroutine test(failed)
     integer :: failed, n, status
-    type(marked) :: k
+    type(marked) :: k, ks(2)
     type(point) :: ps(3)
     type(bag) :: one, two, many(2)
     type(node), target :: first, second
@@ -74,6 +84,8 @@ contains
     integer, pointer :: row(:), view(:, :), cell
     n = 2
     EXPECT(k%norm() == 5 .and. k%marks(2) == 4 .and. k%point%y == 2)
+    ks(2)%x = 10
+    EXPECT(last_x(ks) == 12)
     ps%x = [1, 2, 3]
     ps = ps + ps(3)
     EXPECT(all(ps%x == [4, 5, 6]) .and. sum(ps%y) == 12)
