@@ -22,6 +22,7 @@ __all__ = ["BuildError", "Compiled", "compile_device"]
 _OLDEST_PTXAS_ARCH = 75
 _DYNAMIC_ALLOCA = re.compile(r"= alloca .*, i\d+ %")
 _DRIVER_FUNCTIONS = ("malloc", "free")
+_FURTHER_PARTS = {"cpu": ["pthreads"], "amdgpu": ["heap"], "nvptx": []}
 _MATHS_PREFIXES = {"__nv_": toolchain.INSTALL_CUDA, "__ocml_": toolchain.INSTALL_ROCM}
 
 
@@ -97,7 +98,7 @@ def _machine(arch: Arch) -> llvm.TargetMachine:
 
 
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
-    parts = arch.family, "runtime", "common", *["pthreads"] * (arch.family == "cpu")
+    parts = arch.family, "runtime", "common", *_FURTHER_PARTS[arch.family]
     exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
     return _link(code.llvm, parts, exported, arch, machine)
 

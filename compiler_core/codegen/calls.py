@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from compiler_core.codegen import requests
+from compiler_core.codegen import locks, requests
 from compiler_core.codegen.abi import DEVICE_COUNT
 from compiler_core.codegen.frame import Frame, Handlers, Place, Workers, located
 from compiler_core.codegen.products import Request
@@ -13,7 +13,7 @@ from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.unit import Unit
 from compiler_core.codegen.writer import Operand, Writer, i32, struct_of
 from compiler_core.ir import Op, Unsupported, names
-from compiler_core.ir.types import Box, Float, Integer, Logical
+from compiler_core.ir.types import F64, Box, Float, Logical
 from compiler_core.spec.services import PREFIX, SERVICES
 
 HANDLERS = Handlers()
@@ -47,7 +47,7 @@ _ROUTINES: dict[str, Callable[[Writer, Place], Operand]] = {
     "omp_in_parallel": lambda _, place: place.active_level,
     "omp_get_num_procs": lambda out, _: out.call("i32", "__omp_lsp_thread_count"),
 }
-INLINE_ROUTINES = frozenset({*_CONSTANTS, *_ROUTINES})
+INLINE_ROUTINES = frozenset({*_CONSTANTS, *_ROUTINES, *locks.SIMPLE, "omp_get_wtime"})
 
 
 @HANDLERS.of("fir.call")
@@ -57,7 +57,13 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
     name, callee = op.attributes["callee"], frame.unit.module.symbols[op.attributes["callee"]]
     if callee.regions:
         result = _call_defined(frame, op, callee)
-    elif name in INLINE_ROUTINES and op.results and isinstance(op.result.type, Integer | Logical):
+    elif name in locks.SIMPLE and frame.unit.target.lockstep_lanes == 1:
+        won = locks.SIMPLE[name](frame.out, frame[next(op.uses())])
+        return [as_result(frame, op, won)] if won and op.results else []
+    elif name == "omp_get_wtime" and frame.unit.target.has_clock:
+        nanoseconds = frame.out.cast("uitofp", frame.out.call("i64", "__omp_lsp_nanoseconds"), "double")
+        result = frame.out.binary("fdiv", nanoseconds, frame.layout.number(1e9, F64))
+    elif (name in _CONSTANTS or name in _ROUTINES) and op.results:
         value = i32(_CONSTANTS[name]) if name in _CONSTANTS else _ROUTINES[name](frame.out, frame.place)
         result = as_result(frame, op, value)
     elif name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES:

@@ -163,7 +163,10 @@ def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
         base, element = out.load("ptr", base), out.load("i64", out.offset("i64", base, i32(1)))
     else:
         unit = t.element_of(type_) if bounds else type_
-        element = i64(1 if unit == t.Char(None) and bounds else frame.layout.size(unit))
+        if t.has_static_size(unit):
+            element = i64(frame.layout.size(unit))
+        else:  # Only a preview, in which a placeholder stands for the variable, can be without its bounds.
+            element = i64(1) if bounds else Operand("i64", "undef")
     runs, distance = [], element
     for op in bounds:
         lower, upper, extent, step = (

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from threading import Barrier
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from compiler_core.codegen.layout import aligned
 from compiler_core.codegen.products import DeviceCode, KernelCode
@@ -38,6 +39,12 @@ class _Thread(ctypes.Structure):
     _fields_ = (("numbers", ctypes.c_int32 * 6), ("pointers", ctypes.c_void_p * 5))
 
 
+class _Team(NamedTuple):
+    pointers: list[tuple[int, int, int, int, int]]
+    """Those of `%thread`, for each warp."""
+    done: Barrier
+
+
 class CpuDevice:
     """A loaded build. Use it in a `with` statement."""
 
@@ -49,6 +56,10 @@ class CpuDevice:
         self._library = Library(binary, (*kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL))
         self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
         self._runs: list[Future[None]] = []
+        self._first: Callable[[], None] | None = None
+        """The first thread's work, which the caller of `wait` does unless it has a mailbox to serve."""
+        self._team_bytes = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
+        self._teams: dict[tuple[int, int, int], _Team] = {}
         self._team_memory: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -80,33 +91,37 @@ class CpuDevice:
     def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
         # As on a GPU, only some teams are resident at once, and each later team reuses one's memory.
         resident = min(shape.teams, _RESIDENT_TEAMS)
-        teams = [(self._team(shape), Barrier(shape.threads)) for _ in range(resident)]
+        teams = [self._team(slot, shape) for slot in range(resident)]
 
         def run(slot: int, number: int) -> None:
-            pointers, team_done = teams[slot]
+            pointers = teams[slot].pointers[number // shape.warp_size]
             for team in range(slot, shape.teams, resident):
                 if team != slot:
-                    team_done.wait()
-                numbers = number, shape.threads, team, shape.teams, shape.warp_size, shape.cyclic
-                thread = _Thread(numbers, pointers[number // shape.warp_size])
+                    teams[slot].done.wait()
+                thread = _Thread(
+                    (number, shape.threads, team, shape.teams, shape.warp_size, shape.cyclic), pointers
+                )
                 self._call("enter", ctypes.addressof(thread))
                 self._library.call(kernel, 0, *arguments)
 
-        self._runs = [
-            self._pool.submit(run, slot, n) for slot in range(resident) for n in range(shape.threads)
-        ]
+        self._first, *others = (
+            partial(run, slot, n) for slot in range(resident) for n in range(shape.threads)
+        )
+        self._runs = [self._pool.submit(each) for each in others]
 
     def is_running(self) -> bool:
+        if self._first:
+            self._runs.append(self._pool.submit(self._first))
+            self._first = None
         return not all(each.done() for each in self._runs)
 
     def wait(self) -> None:
+        if self._first:
+            self._first()
         for each in self._runs:
             each.result()
-        self._team_memory.clear()
 
-    def _team(self, shape: Shape) -> list[tuple[int, ...]]:
-        """For each warp, the pointers of its threads."""
-
+    def _team(self, slot: int, shape: Shape) -> _Team:
         def allocate(size: int) -> int:
             self._team_memory.append(ctypes.create_string_buffer(bytes([POISON]) * (size + 16)))
             return aligned(ctypes.addressof(self._team_memory[-1]), 16)
@@ -116,10 +131,14 @@ class CpuDevice:
             self._call("prepare_barrier", address)
             return address
 
-        size = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
-        team = allocate(_TEAM_STATE_BYTES), allocate(size), barrier()
-        warps = range(0, shape.threads, shape.warp_size)
-        return [(*team, barrier(), allocate(4 * shape.warp_size)) for _ in warps]
+        key = slot, shape.threads, shape.warp_size
+        if key not in self._teams:
+            shared = allocate(_TEAM_STATE_BYTES), allocate(self._team_bytes), barrier()
+            warps = range(0, shape.threads, shape.warp_size)
+            pointers = [(*shared, barrier(), allocate(4 * shape.warp_size)) for _ in warps]
+            self._teams[key] = _Team(pointers, Barrier(shape.threads))
+        ctypes.memset(self._teams[key].pointers[0][1], POISON, self._team_bytes)
+        return self._teams[key]
 
     def _call(self, entry_point: str, *addresses: int) -> None:
         if status := self._library.call(f"__omp_lsp_cpu_{entry_point}", *addresses):

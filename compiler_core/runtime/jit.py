@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 import llvmlite.binding as llvm
@@ -22,11 +22,14 @@ class Library:
             builder.import_symbol(name, address)
         self._jit = llvm.create_lljit_compiler()
         self._library = builder.link(self._jit, "program")
+        self._functions: dict[str, Callable[..., int]] = {}
 
     def address_of(self, symbol: str) -> int:
         return int(self._library[symbol])
 
     def call(self, symbol: str, *words: int) -> int:
         """The result means something only if the function returns 32 bits."""
-        prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_uint64] * len(words))
-        return int(prototype(self.address_of(symbol))(*words))
+        if symbol not in self._functions:
+            prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_uint64] * len(words))
+            self._functions[symbol] = prototype(self.address_of(symbol))
+        return self._functions[symbol](*words)

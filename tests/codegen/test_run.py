@@ -46,6 +46,6 @@ def test_the_amd_object_links(name, tmp_path):
     compiled = compile_device(CASES[name].device_code(tmp_path, "gfx90a"))
     (resources,) = compiled.resources.values()
     assert resources["scalar_registers"] > 0
-    assert all(each.startswith("__ocml_") or each in ("malloc", "free") for each in compiled.unresolved)
+    assert all(each.startswith("__ocml_") for each in compiled.unresolved)
     (tmp_path / "kernel.o").write_bytes(compiled.binary)
     subprocess.run([tool("ld.lld-22"), "-shared", "kernel.o", "-o", "kernel.hsaco"], cwd=tmp_path, check=True)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from compiler_core.codegen import calls
+from compiler_core.codegen import calls, locks
 from compiler_core.codegen.abi import DEVICE_COUNT, LOCATED, RUNTIME_ROUTINES
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.host import locks
 from compiler_core.codegen.host.threads import current_task, field, read
 from compiler_core.codegen.writer import Operand, Writer, i32
 from compiler_core.ir import Op
@@ -70,7 +69,7 @@ _OTHERS: dict[str, Callable[..., Operand | None]] = {
     "omp_get_ancestor_thread_num": _of_ancestor("thread"),
     "omp_get_team_size": _of_ancestor("threads"),
 }
-INLINE_ROUTINES = frozenset({*_SETTERS, *_GETTERS, *_CONSTANTS, *_OTHERS, *locks.ROUTINES})
+INLINE_ROUTINES = frozenset({*_SETTERS, *_GETTERS, *_CONSTANTS, *_OTHERS, *locks.ON_HOST})
 
 
 def _routine(frame: Frame, name: str, arguments: list[Operand]) -> Operand | None:
@@ -81,8 +80,8 @@ def _routine(frame: Frame, name: str, arguments: list[Operand]) -> Operand | Non
         return i32(_CONSTANTS[name])
     if name in _OTHERS:
         return _OTHERS[name](out, *arguments)
-    if name in locks.ROUTINES:
-        return locks.ROUTINES[name](out, arguments[0], current_task(out))
+    if name in locks.ON_HOST:
+        return locks.ON_HOST[name](out, arguments[0])
     for setting, value in zip(_SETTERS[name], arguments, strict=True):
         out.store(out.resize(value, "i32"), field(out, current_task(out), setting))
     return None

@@ -23,6 +23,7 @@ class Target:
     maths_names: dict[int, str]
     """How the maths library spells a C function, by the width of its reals."""
     missing_types: frozenset[Type]
+    has_clock: bool = True
     is_host: bool = False
 
     @property
@@ -64,6 +65,7 @@ TARGETS: dict[Family, Target] = {
         maths_names={32: "__ocml_{}_f32", 64: "__ocml_{}_f64"},
         # Its 128-bit integers are not aligned as the host's are.
         missing_types=_WIDE_REALS | {Integer(128)},
+        has_clock=False,  # Only the driver knows how fast its counter runs.
     ),
     "cpu": Target(
         title="this processor",

@@ -19,6 +19,12 @@ done:
   ret void
 }
 
+define i1 @__omp_lsp_try_lock(ptr %lock) {
+  %held = atomicrmw xchg ptr %lock, i32 1 acquire
+  %won = icmp eq i32 %held, 0
+  ret i1 %won
+}
+
 define void @__omp_lsp_unlock(ptr %lock) alwaysinline convergent {
   call void @__omp_lsp_fence()
   store atomic i32 0, ptr %lock monotonic, align 4

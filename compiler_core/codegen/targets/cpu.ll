@@ -115,3 +115,16 @@ define i32 @__omp_lsp_shuffle_down(i32 %value, i32 %delta, i32 %lanes) {
   call void @__omp_lsp_wait_at(ptr %barrier, i32 %lanes)
   ret i32 %received
 }
+
+declare i32 @timespec_get(ptr, i32)
+
+define i64 @__omp_lsp_nanoseconds() {
+  %time = alloca [2 x i64]
+  call i32 @timespec_get(ptr %time, i32 1)
+  %part.at = getelementptr i64, ptr %time, i32 1
+  %seconds = load i64, ptr %time
+  %part = load i64, ptr %part.at
+  %whole = mul i64 %seconds, 1000000000
+  %sum = add i64 %whole, %part
+  ret i64 %sum
+}

@@ -170,15 +170,10 @@ define i1 @__omp_lsp_is_cyclic() alwaysinline {
   ret i1 false
 }
 
-define i1 @__omp_lsp_try_lock(ptr %lock) {
-  %held = atomicrmw xchg ptr %lock, i32 1 acquire
-  %won = icmp eq i32 %held, 0
-  ret i1 %won
-}
-
 ; A nestable lock is its owner's task address above 16 bits of depth. Gives the new depth, or 0.
-define i32 @__omp_lsp_nest_lock(ptr %lock, ptr %task, i32 %waits) {
+define i32 @__omp_lsp_nest_lock(ptr %lock, i32 %waits) {
 entry:
+  %task = call ptr @__omp_lsp_task()
   %address = ptrtoint ptr %task to i64
   %owner = shl i64 %address, 16
   br label %try

@@ -57,3 +57,8 @@ define void @__omp_lsp_fence() alwaysinline {
   fence syncscope("device") seq_cst
   ret void
 }
+
+define i64 @__omp_lsp_nanoseconds() alwaysinline {
+  %time = call i64 @llvm.nvvm.read.ptx.sreg.globaltimer()
+  ret i64 %time
+}

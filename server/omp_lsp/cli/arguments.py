@@ -12,6 +12,8 @@ from compiler_core.results import Side, Stage
 
 Command = Callable[[Namespace], int]
 
+_MODULES = {"run": "run_program"}  # A module called `run` would hide the package's function.
+
 
 def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     parser = _parser()
@@ -19,7 +21,11 @@ def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     arguments = parser.parse_args(argv[:cut], Namespace(arguments=argv[cut + 1 :]))
     if arguments.stdio == bool(arguments.command):
         parser.error("give either a command or --stdio")
-    module = "omp_lsp.serve" if arguments.stdio else f"omp_lsp.cli.{arguments.command}"
+    module = (
+        "omp_lsp.serve"
+        if arguments.stdio
+        else f"omp_lsp.cli.{_MODULES.get(arguments.command, arguments.command)}"
+    )
     return importlib.import_module(module).run, arguments
 
 

@@ -9,6 +9,8 @@ program device_memory
   integer, pointer :: there(:)
   type(c_ptr) :: memory
   integer :: host, i
+  integer(omp_lock_kind) :: lock
+  real(8) :: elapsed
 
   host = omp_get_initial_device()
   if (omp_get_num_devices() /= 1 .or. omp_get_default_device() /= 0 .or. omp_get_device_num() /= host) stop 1
@@ -42,6 +44,22 @@ program device_memory
   !$omp end target
   !$omp end target data
   if (a(1) /= 40 .or. heap(3) /= 41) stop 11
+
+  a(1) = 0
+  !$omp target parallel num_threads(4) map(a, lock) map(from: elapsed)
+  !$omp single
+  call omp_init_lock(lock)
+  elapsed = omp_get_wtime()
+  !$omp end single
+  call omp_set_lock(lock)
+  a(1) = a(1) + 12/omp_get_num_threads()
+  call omp_unset_lock(lock)
+  !$omp barrier
+  !$omp masked
+  elapsed = omp_get_wtime() - elapsed
+  !$omp end masked
+  !$omp end target parallel
+  if (a(1) /= 12 .or. elapsed < 0 .or. elapsed > 1d6) stop 13
 
   call omp_set_default_device(host)
   !$omp target map(to: a)

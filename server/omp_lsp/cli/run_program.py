@@ -1,0 +1,39 @@
+"""`omp-lsp run`"""
+
+from argparse import Namespace
+
+from compiler_core.analysis import find_root
+from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.process import Job, Process
+from omp_lsp.cli.sources import find_sources, report_errors
+from omp_lsp.cli.status import FAILED, WrongCall
+from omp_lsp.cli.terminal import Terminal
+from omp_lsp.faults import refusing_on_fault, whole_line
+from omp_lsp.running import choose_device
+
+
+def run(arguments: Namespace) -> int:
+    terminal, first = Terminal(stderr=True), arguments.files[0]
+    if folder := next((each for each in arguments.files if each.is_dir()), None):
+        raise WrongCall(f"{folder} is a folder; run takes files")
+    first.open("rb").close()
+    arguments.root = arguments.root or find_root(first.absolute())  # A program has one root.
+    sources = find_sources(arguments.files, arguments)
+    analysis, paths = sources[0].analysis, [each.path for each in sources]
+    analysis.prefer(paths)
+    if report_errors(sources):
+        return FAILED
+    try:
+        name, arch = choose_device(arguments.device)
+    except Failure as failure:
+        terminal.complain(f"cannot run on a GPU: {failure}. `--device cpu` needs none")
+        return FAILED
+    with refusing_on_fault(whole_line(paths[0], 0)):
+        program = analysis.program(paths, arch)
+    if arguments.device == "auto":
+        terminal.say(f"omp-lsp: running on {name}")
+    with Process(Job(program, (first.stem, *arguments.arguments), arguments.trace)) as process:
+        outcome = process.wait()
+    if outcome.crash:
+        terminal.complain(outcome.crash)
+    return outcome.status
