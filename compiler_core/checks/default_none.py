@@ -38,6 +38,7 @@ from compiler_core.syntax.expressions import ImpliedDo
 from compiler_core.syntax.tree import walk
 
 _PREDETERMINED = frozenset({"threadprivate", "construct", "cray pointee", "pointee"})
+_ONLY_NAMING = ("affinity", "depend")
 _NOT_SHARING = ("map", "depend", "is_device_ptr", "has_device_addr", "allocate")
 
 
@@ -66,6 +67,11 @@ def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
 
 def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:
     statements = [(each.index, statement_of(each)) for each in nodes_in(node.body)]
+    statements = [
+        (at, s)
+        for at, s in statements
+        if not (isinstance(s, Directive) and any(c.name in _ONLY_NAMING for c in s.clauses))
+    ]
     for index, statement in sorted(statements, key=lambda each: isinstance(each[1], Directive)):
         use = next((each.name for each in mentions(statement) if each.name.id == name), None)
         if statement and use:

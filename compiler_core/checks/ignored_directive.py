@@ -1,6 +1,7 @@
 """A comment that was meant as a directive: its sentinel is wrong, or the line before lacks `&`.
 
-The compiler says nothing, and the loop runs on the host, or without some of its clauses.
+The compiler says nothing, and the loop runs on the host, or without some of its clauses. Sentinels are
+checked in files that have a target directive, working or not.
 
 ```fortran
 subroutine example(a)
@@ -62,6 +63,11 @@ def _is_directive(rest: str, previous: str) -> bool:
 def check_file(source: SourceFile) -> Iterator[Diagnostic]:
     """Some compilers take an indented sentinel in fixed form, so all of those make one finding."""
     found = list(_comments(source))
+    # Host code switches its directives off in every way imaginable.
+    meant = (source.lines[each.span.line] for each in found)
+    directives = (each.text for each in source.statements if each.kind == "omp")
+    if not found or not any("target" in text.lower() for texts in (meant, directives) for text in texts):
+        return
     indented = [each for each in found if each.message.endswith(_IN_COLUMN_1)]
     yield from (each for each in found if not each.message.endswith(_IN_COLUMN_1))
     if indented:

@@ -34,7 +34,7 @@ from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.spec.directives import association
 from compiler_core.syntax.directives import Directive
 
-_WORKSHARING = ("do", "sections", "section", "single", "workshare", "scope")
+_WORKSHARING = ("do", "sections", "section", "single", "workshare")
 _TASKS = ("task", "taskloop")
 _NOT_FOR_THE_TEAM = (*_WORKSHARING, *_TASKS, "critical", "ordered", "masked", "master")
 _NOT_CLOSELY_IN = {
@@ -101,8 +101,8 @@ def _problem(inner: Directive, around: Sequence[Directive]) -> tuple[str, int] |
         and not around[at].clause("ordered")
     ):
         return "must be inside a `do` construct that has an `ordered` clause", at
-    for leaf, at in reversed(leaves):
-        if leaf in ("parallel", "target") or (name, leaf) == ("ordered", "do"):
+    for leaf, at in reversed(leaves) if not inner.clause("simd") else ():
+        if leaf in ("parallel", "target") or (name == "ordered" and leaf in ("do", "simd")):
             break
         if leaf in _NOT_CLOSELY_IN.get(name, ()):
             return f"may not be inside `{leaf}` without a `parallel` between them", at

@@ -44,9 +44,9 @@ from compiler_core.sema.symbols import Variable
 
 def _lacks_device_copy(db: Database, variable: Variable) -> bool:
     home = variable.owner.unit
-    if variable.attributes & {"declare target", "link", "threadprivate"} or variable.common:
+    if variable.attributes & {"declare target", "link", "threadprivate"}:
         return False
-    is_global = unit_kind(db, home) in ("module", "submodule")
+    is_global = variable.common is not None or unit_kind(db, home) in ("module", "submodule")
     return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
 
 
@@ -60,16 +60,16 @@ def _variables(db: Database, reached: Reached) -> Iterator[Spot]:
             root = access.place.root
             if root not in seen and _lacks_device_copy(db, root):
                 seen.add(root)
+                listed = f"/{root.common}/" if root.common else root.name
                 message = (
-                    f"the module variable `{root.name}` has no copy on the device for "
+                    f"the global variable `{root.name}` has no copy on the device for "
                     f"`{reached.unit.name}` to use; "
-                    f"add `declare target({root.name})` to `{root.owner.unit.name}`, or pass it as an "
-                    "argument"
+                    f"add `declare target({listed})` where it is declared, or pass it as an argument"
                 )
                 where = declaration_of(db, root.owner.unit, root.name)
                 remedy = (
                     add_directive(where, f"declare target(`{root.name}`)", False, after=True)
-                    if where
+                    if where and root.common is None and not root.is_indirect
                     else None
                 )
                 yield Spot(access.loc, message, ((where, "it is declared here"),) if where else (), remedy)
@@ -120,4 +120,4 @@ def _without_device_version(db: Database, reached: Reached) -> Iterator[Spot]:
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     is_unified = has_unified_memory(db, Callee(unit))
     found = everywhere(db, unit, _without_device_version)
-    return (each for each in found if not (is_unified and each.message.startswith("the module")))
+    return (each for each in found if not (is_unified and each.message.startswith("the global")))

@@ -21,12 +21,16 @@ Write `distribute parallel do`, or remove `teams`.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from compiler_core.checks.collisions import races
 from compiler_core.checks.findings import Change, Finding, Remedy, through
+from compiler_core.checks.parallelism import long_loops
 from compiler_core.flow import tree
 from compiler_core.flow.effects import trail
 from compiler_core.flow.kernels import is_one, kernels
+from compiler_core.flow.procedure import unit_flow
+from compiler_core.flow.races import sharers
 from compiler_core.flow.reach import call_chain, device_regions, reached_from
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
@@ -75,7 +79,7 @@ def _beyond_races(db: Database, unit: UnitId) -> Iterator[Finding]:
     """A reduction that counts each iteration once for each team, and loops in the procedures called."""
     for _, code in kernels(db, unit):
         teams = next((each for each, _ in code.regions() if "teams" in each.names), None)
-        is_undivided = "do" in code.leaves and "distribute" not in code.leaves and not code.is_opaque
+        is_undivided = code.leaves.isdisjoint(("distribute", "workdistribute")) and not code.is_opaque
         if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
             continue
         summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
@@ -86,10 +90,13 @@ def _beyond_races(db: Database, unit: UnitId) -> Iterator[Finding]:
                     _MESSAGE + "use `distribute parallel do`",
                     ((teams.loc, "the teams start here"),),
                 )
-        writers = {
-            each.access.inside[0] for each in code.sites if each.access.inside and each.access.mode == "write"
-        }
+        shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))
+        writers = {each.inside[0] for each in shared if each.inside}
         for reached in (each for each in reached_from(db, unit) if each.unit in writers):
-            for region in (each for each, _ in device_regions(db, reached) if "do" in each.names):
-                way, notes = [*call_chain(db, reached), region.loc], ((teams.loc, "the teams start here"),)
-                yield through(way, _MESSAGE + "use `distribute parallel do`", notes)
+            ways = [[each.loc] for each, _ in device_regions(db, reached) if "do" in each.names]
+            loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).body, {})
+            for way in ways or islice(loops, 1):
+                notes = ((teams.loc, "the teams start here"),)
+                yield through(
+                    [*call_chain(db, reached), *way], _MESSAGE + "use `distribute parallel do`", notes
+                )

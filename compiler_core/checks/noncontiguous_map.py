@@ -41,6 +41,12 @@ def _has_gaps(given: list[tree.Subscript], whole: Box, strides: list[int | None]
     return False
 
 
+def _has_several(subscripts: tuple[tree.Subscript, ...]) -> bool:
+    return any(
+        each.form != "index" and Interval(each.lower, each.upper).extent not in (0, 1) for each in subscripts
+    )
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     if not has_directives(db, unit):
         return
@@ -54,6 +60,15 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             next((each for each in items if each.start == access.loc.start), None),
             access.place.entity.rank,
         )
+        outer = access.subscripts[: -rank or None] if item and access.place.path else ()
+        record = typer.record_of((access.place.root, *access.place.path)[-2].type) if outer else None
+        if record and len(record.components) > 1 and _has_several(outer):
+            spelt = statement_text(db, access.loc)
+            yield Finding(
+                access.loc,
+                f"`{spelt}` has gaps in memory, where the other components lie; map whole elements",
+            )
+            continue
         if not isinstance(item, Apply) or len(item.args) != rank:
             continue
         strides = [

@@ -67,7 +67,7 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], influence: Influence
     if any(influence.is_set(name) for name in names - inner - set(counters)):
         return None
     loops = [tuple(each for each in context if isinstance(each, Loop)) for context in contexts]
-    (box, exact), (other_box, other_exact) = tree.reach(first, loops[0]), tree.reach(second, loops[1])
+    (box, exact, _), (other_box, other_exact, _) = tree.reach(first, loops[0]), tree.reach(second, loops[1])
     if are_disjoint(box, other_box) or len(box) != len(other_box):
         return None
     distances: dict[str, int] = {}

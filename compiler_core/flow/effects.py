@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from compiler_core.flow import tree
+from compiler_core.flow.affine import Affine, affine
 from compiler_core.flow.calls import Callee, callee_of, is_library
 from compiler_core.flow.influence import Influence, conditions, is_conditional
 from compiler_core.flow.procedure import unit_flow
@@ -22,6 +23,9 @@ IDENTITIES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ances
 SYNCHRONISING = ("atomic", "critical", "single", "masked", "ordered", "sections", "do", "distribute", "task")
 
 
+_MOST_ELEMENTS = 6
+
+
 class Effect(NamedTuple):
     place: Place
     mode: Mode
@@ -29,13 +33,15 @@ class Effect(NamedTuple):
     guarded: bool
     chosen_by: Names
     """The dummies that decide which elements are touched."""
+    element: tuple[Affine, ...]
+    """The subscripts of the one element that is touched, if they are linear in the dummies."""
 
 
 @dataclass(frozen=True, slots=True)
 class Effects:
     dummies: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
-    """The first of each mode for each place, in order."""
+    """The first of each kind, in order."""
     leaves: Names = NO_NAMES
     """Of every directive that it reaches."""
     routines: Names = NO_NAMES
@@ -99,7 +105,7 @@ def _at_call(
     place = effect.place
     chosen_by = NO_NAMES.union(*(each.names for name in effect.chosen_by if (each := given.get(name))))
     unknown = Subscript(None, None, chosen_by | (effect.chosen_by & IDENTITIES), "some")
-    loc, subscripts = call.loc, (unknown,) * place.rank
+    loc, subscripts, is_aligned = call.loc, (unknown,) * place.rank, True
     if "dummy" in place.root.attributes and place.root.owner.unit == callee:
         argument = given.get(place.root.name)
         if argument is None or argument.access is None:
@@ -113,8 +119,35 @@ def _at_call(
             for each in actual.subscripts
         )
         loc, subscripts = actual.loc, outer + subscripts[place.root.rank :]
+        is_aligned = has_same_bounds(actual, place.root)
         place = Place(actual.place.root, actual.place.path + place.path)
+    if effect.element and is_aligned and not effect.guarded:
+        subscripts = tuple(_substituted(each, given) for each in effect.element)
     yield Access(place, effect.mode, loc, subscripts, (callee, effect.place), effect.operator, effect.guarded)
+
+
+def has_same_bounds(actual: Access, dummy: Variable) -> bool:
+    """Whether a subscript means the same element on both sides of a call."""
+    if dummy.is_indirect:
+        return actual.place.rank == dummy.rank
+    lower = [affine(each.lower, {}) for each in dummy.dims]
+    return actual.is_whole and [each.lower for each in actual.subscripts] == lower
+
+
+def _substituted(value: Affine, given: dict[str, tree.Argument | None]) -> Subscript:
+    total: Affine | None = Affine(value.constant)
+    names = NO_NAMES
+    for atom, factor in value.terms:
+        argument = given.get(atom.text)
+        total = total.plus(argument.value, factor) if total and argument and argument.value else None
+        names |= argument.names if argument else NO_NAMES
+    return Subscript(total, total, names)
+
+
+def _element(access: Access, dummies: set[str]) -> tuple[Affine, ...]:
+    values = [each.lower for each in access.subscripts if each.form == "index" and each.lower]
+    is_linear = all(atom.text in dummies for each in values for atom, _ in each.terms)
+    return tuple(values) if is_linear and len(values) == len(access.subscripts) == access.place.rank else ()
 
 
 def dummy_names(db: Database, unit: UnitId) -> tuple[str, ...] | None:
@@ -134,7 +167,9 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
         return None
     body = unit_flow(db, callee.unit).body
     influence = Influence(tree.steps(body))
-    found: dict[tuple[Place, Mode], Effect] = {}
+    steady = {name for name in dummies if not influence.is_set(name)}
+    found: dict[tuple[Place, Mode, tuple[Affine, ...]], Effect] = {}
+    elements: dict[Place, set[tuple[Affine, ...]]] = {}
     leaves: set[str] = set()
     routines: set[str] = set()
     is_opaque = False
@@ -143,11 +178,17 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
         if is_outside(access.place.root, callee.unit):
             guarded = access.guarded or is_conditional(context) or tree.is_within(context, *SYNCHRONISING)
             names = influence.of(access.names | conditions(context)) & {*dummies, *IDENTITIES}
-            new = Effect(access.place, access.mode, access.operator, guarded, names)
-            old = found.setdefault((access.place, access.mode), new)
-            operator = old.operator if old.operator == new.operator else ""
-            merged = Effect(old.place, old.mode, operator, old.guarded and guarded, old.chosen_by | names)
-            found[access.place, access.mode] = merged
+            element = () if guarded else _element(access, steady)
+            known = elements.setdefault(access.place, set())
+            if element not in known and len(known) >= _MOST_ELEMENTS:
+                element = ()
+            known.add(element)
+            key = access.place, access.mode, element
+            old = found.setdefault(key, Effect(*key[:2], access.operator, guarded, names, element))
+            operator = old.operator if old.operator == access.operator else ""
+            found[key] = old._replace(
+                operator=operator, guarded=old.guarded and guarded, chosen_by=old.chosen_by | names
+            )
 
     for node, context in tree.walk(body):
         if isinstance(node, Region):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compiler_core.flow.affine import outside
+from compiler_core.flow.affine import are_disjoint, outside
 from compiler_core.flow.copies import FOR_EVER, UNKNOWN, Copies, Gap, closed, opened
 from compiler_core.flow.events import Move, Script, Touch, flattened
 from compiler_core.flow.tree import NO_NAMES, Names, Place
@@ -88,7 +88,7 @@ class Environment:
                 self._check_component(place, touch)
                 return UNKNOWN
             mapped = now.mapped
-            if mapped and touch.exact and place == touch.place and any(outside(touch.box, mapped.box)):
+            if mapped and touch.is_tight and place == touch.place and any(outside(touch.box, mapped.box)):
                 self.faults.append(Fault("map-out-of-bounds", place, touch, mapped=mapped))
                 return UNKNOWN
         if mode == "read":
@@ -152,7 +152,10 @@ class Environment:
             lost = tuple(gap for gap in now.host if gap.dropped)
             return Copies(1, move, now.host, lost if is_copied else (unset,))
         if now.mapped and move.mapping.clause and move.action == "enter" and now.mapped.box != move.box:
-            if any(outside(move.box, now.mapped.box)) and move.hull == move.box and place == now.mapped.place:
+            # Programs do map separate pieces one after another, and runtimes allow it.
+            is_piece = are_disjoint(move.box, now.mapped.box) and now.mapped.directive.name != "target data"
+            is_sure = move.hull == move.box and place == now.mapped.place and not is_piece
+            if is_sure and any(outside(move.box, now.mapped.box)):
                 self.faults.append(Fault("map-out-of-bounds", place, move, mapped=now.mapped))
                 return UNKNOWN
             if not now.mapped.mapping.access.is_whole and not move.mapping.access.is_whole:

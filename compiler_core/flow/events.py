@@ -26,6 +26,8 @@ class Touch:
     side: Side
     exact: bool
     """Every element of the box is touched."""
+    is_tight: bool
+    """Its ends are."""
     kernel: tuple[Loc, Directive] | None = None
 
     @property

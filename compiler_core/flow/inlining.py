@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compiler_core.flow.affine import ZERO, Affine, Box, Interval, affine
-from compiler_core.flow.effects import is_outside
+from compiler_core.flow.affine import ZERO, Affine, Box, Interval
+from compiler_core.flow.effects import has_same_bounds, is_outside
 from compiler_core.flow.events import Branch, Called, Event, Forget, Move, Repeat, Script, Task, Touch
 from compiler_core.flow.tree import Access, Invocation, Place
 from compiler_core.pft.nodes import UnitId
@@ -55,15 +55,18 @@ class Inlining:
 
     def _placed(self, event: Touch | Move, place: Place) -> Iterator[Event]:
         actual, dummy = self._actual(event.place), event.place.root
-        is_same = actual is None or (
-            actual.is_whole
-            and [each.lower for each in actual.subscripts] == [affine(each.lower, {}) for each in dummy.dims]
-        )
-        is_same |= actual is not None and dummy.is_indirect and actual.place.rank == dummy.rank
+        is_same = actual is None or has_same_bounds(actual, dummy)
         box = self._box(event.box) if is_same else ()
         via = (self._call.loc, *event.via)
         if isinstance(event, Touch):
-            yield replace(event, place=place, box=box, via=via, exact=event.exact and is_same)
+            yield replace(
+                event,
+                place=place,
+                box=box,
+                via=via,
+                exact=event.exact and is_same,
+                is_tight=event.is_tight and is_same,
+            )
         elif actual is None or actual.is_whole:
             yield replace(event, place=place, box=box, via=via, hull=self._box(event.hull) if is_same else ())
         else:

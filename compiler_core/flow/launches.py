@@ -26,7 +26,9 @@ def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tu
     }
     ignored = {each.variable.name for each in kernel.treatments if each.kind.endswith(("_ptr", "_addr"))}
     made = [each for each in _made(db, caller, kernel) if each[0].place.root.name not in ignored]
-    changed = {access.place for access, _ in made if access.mode != "read"}
+    changes: dict[Place, set[object]] = {}
+    for access in (each for each, _ in made if each.mode != "read"):
+        changes.setdefault(access.place, set()).add(_update(access))
     written: set[Place] = set()
     seen: dict[Place, set[object]] = {}
     copies: dict[tuple[str, int], Copy | None] = {}
@@ -37,7 +39,11 @@ def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tu
         is_first = place not in written
         if not is_read:
             written.add(place)
-        elif is_first and place in changed and (access.guarded or is_conditional(around)):
+        elif (
+            is_first
+            and changes.get(place, set()) - {_update(access)}
+            and (access.guarded or is_conditional(around))
+        ):
             continue  # An earlier pass of a loop may have written it.
         side: Side = "device"
         if copy or place.root.name in by_default:
@@ -58,6 +64,11 @@ def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tu
                 around,
                 side,
             )
+
+
+def _update(access: Access) -> object:
+    """Equal for the read and the write in `a(i) = a(i) + 1`."""
+    return (access.loc.index, access.subscripts) if access.operator else access.mode
 
 
 def _made(db: Database, caller: Callee, kernel: Region) -> Iterator[tuple[Access, Context]]:

@@ -106,9 +106,9 @@ class _Writer:
         # A condition around a whole loop does not make it skip any elements.
         first = next((at for at, each in enumerate(context) if _is_used(each, access)), len(context))
         start = next((at for at, each in enumerate(context) if each is kernel), len(context))
-        box, exact = tree.reach(access, context[min(first, start) :])
+        box, exact, is_tight = tree.reach(access, context[min(first, start) :])
         where = (kernel.loc, kernel.directive) if kernel else None
-        return Touch(access.place, self._box(box), (), access, side, exact, where)
+        return Touch(access.place, self._box(box), (), access, side, exact, is_tight, where)
 
     def _step(self, step: tree.Step, context: Context) -> Iterator[Event]:
         for event in step.events:

@@ -146,7 +146,8 @@ class _Player(Environment):
                     self.faults.append(Fault("transfer-in-loop", place, move, where=loop.loc))
 
     def _task(self, task: events.Task) -> None:
-        self._awaited, self._uses = tasks.awaited(self._running, task), []
+        # Launches from one line, in a loop, usually work on different pieces.
+        self._awaited, self._uses = (*tasks.awaited(self._running, task), task), []
         self._play(task.body)
         if task.nowait:
             others = (each for each in self._running if each.task is not task)

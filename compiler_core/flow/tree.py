@@ -150,7 +150,10 @@ class Loop:
     def values(self) -> Interval:
         if self.stride is None:
             return Interval(None, None)
-        return Interval(self.lower, self.upper) if self.stride > 0 else Interval(self.upper, self.lower)
+        last = (
+            self.lower.plus(Affine(self.stride), self.trips - 1) if self.lower and self.trips else self.upper
+        )
+        return Interval(self.lower, last) if self.stride > 0 else Interval(last, self.lower)
 
     @property
     def trips(self) -> int | None:
@@ -235,25 +238,25 @@ def is_within(context: Context, *leaves: str) -> bool:
     return any(isinstance(each, Region) and name in each.names for each in context for name in leaves)
 
 
-def reach(access: Access, context: Context) -> tuple[Box, bool]:
-    """The elements that an access can touch in the loops around it, and whether it touches them all."""
+def reach(access: Access, context: Context) -> tuple[Box, bool, bool]:
+    """The box that an access can touch in the loops around it, and whether it touches all, and the ends."""
     loops = [each for each in reversed(context) if isinstance(each, Loop) and each.counter]
     exact = not access.guarded and not any(
         isinstance(each, Arm) or (isinstance(each, Loop) and each.skips is not None) for each in context
     )
-    box, used = [], set()
+    box, used, is_dense = [], set(), True
     for lower, upper, _, form in access.subscripts:
         exact &= form != "some"
         names = _names(lower, upper)
         for loop in loops:
             if loop.counter in names:
-                exact &= loop.counter not in used and loop.stride in (1, -1)
-                exact &= lower is None or abs(lower.factor(loop.counter)) == 1
+                exact &= loop.counter not in used and (loop.stride in (1, -1) or bool(loop.trips))
+                is_dense &= loop.stride in (1, -1) and (not lower or abs(lower.factor(loop.counter)) == 1)
                 used.add(loop.counter)
                 lower, upper = _extreme(lower, loop, False), _extreme(upper, loop, True)
                 names = _names(lower, upper)
         box.append(Interval(lower, upper))
-    return tuple(box), exact
+    return tuple(box), exact and is_dense, exact
 
 
 def _names(*ends: Affine | None) -> set[str]:
