@@ -1,4 +1,4 @@
-"""A macro that is not defined. A word that starts with an underscore can be nothing else.
+"""A macro that is not defined. Standard Fortran has no other words that start with an underscore.
 
 The build probably defines it with `-D`. Until omp-lsp knows its value, whatever depends on it is not checked.
 
@@ -21,8 +21,13 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
-from compiler_core.sema.program import missing_header
+from compiler_core.sema.program import missing_header, unit_scope
+from compiler_core.sema.symbols import Unknown
 from compiler_core.source.macros import how_to_define
+from compiler_core.syntax.declarations import Header
+from compiler_core.syntax.expressions import Name
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import Call, End
 
 # A string is matched only to pass over it. After a dot or a quote, an underscore starts a kind.
 _MACRO = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
@@ -41,10 +46,18 @@ def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:
     ]
 
 
+def _is_a_name(db: Database, unit: UnitId, index: int, word: str) -> bool:
+    """Flang lets a name start with an underscore."""
+    match parse(unit_statements(db, unit)[index]):
+        case Call(Name(name)) | Header(name=Name(name)) | End(name=name) if name == word:
+            return True
+    return not isinstance(unit_scope(db, unit).resolve(word), Unknown)
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for index in range(len(unit_statements(db, unit))):
         for macro in macros_in(db, unit, index):
-            if not missing_header(db, unit.path):
+            if not missing_header(db, unit.path) and not _is_a_name(db, unit, index, macro[1].lower()):
                 name = macro[1]
                 message = f"the macro `{name}` is not defined; {how_to_define(name)}"
                 yield Finding(Loc(unit, index, *macro.span()), message, once=name)

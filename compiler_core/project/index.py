@@ -100,17 +100,23 @@ def _preferred(db: Database, category: Category, name: str) -> list[Path]:
     return [path for path in preferred_files(db, None) if name in _in_text(db, (category, path))]
 
 
-def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
+@query
+def module_rivals(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
+    """The files that are likeliest to hold a module, for the asking file. Several are a tie."""
+    name, origin = key
     if name in _in_text(db, ("module", origin)):
-        return origin
+        return (origin,)
     if given := _preferred(db, "module", name):
-        return given[0]
+        return (given[0],)
     ranked = _ranked(db, "module", name, origin, origin.parent)
     if not ranked or ranked[0].left_out_of_build:
         ranked = sorted({*ranked, *_ranked(db, "module", name, origin, None)})
-    if not ranked or (len(ranked) > 1 and ranked[0].ties_with(ranked[1])):
-        return None
-    return ranked[0].path
+    return tuple(each.path for each in ranked if each.ties_with(ranked[0]))
+
+
+def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
+    rivals = module_rivals(db, (name, origin))
+    return rivals[0] if len(rivals) == 1 else None
 
 
 @query

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, file_units
 from compiler_core.pft.units import entry_names, is_closed, specification, unit_kind, unit_tree
-from compiler_core.project.files import BUILTIN_MODULES
-from compiler_core.project.index import module_file, procedure_files, submodule_file
+from compiler_core.project.files import BUILTIN_MODULES, workspace_root
+from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.drafts import Drafts, is_declarative
@@ -56,7 +57,7 @@ class Semantics:
         return (
             _exports(self.db, unit)
             if unit
-            else Exports({}, (Gap(f"the module `{name}` was not found"),), _UNSEEN)
+            else Exports({}, (Gap(_why_missing(self.db, name, user.path)),), _UNSEEN)
         )
 
     def signature(self, procedure: Procedure) -> Signature | None:
@@ -104,6 +105,15 @@ def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
     path, name, kind = key
     named = (unit for unit in (file_units(db, path) if path else ()) if unit.names == (name,))
     return next((unit for unit in named if unit_kind(db, unit) == kind), None)
+
+
+def _why_missing(db: Database, name: str, user: Path) -> str:
+    rivals = [f"`{os.path.relpath(path, workspace_root(db))}`" for path in module_rivals(db, (name, user))]
+    if len(rivals) < 2:
+        return f"the module `{name}` was not found"
+    others = f" and {len(rivals) - 2} more" if rivals[2:] else ""
+    places = " and ".join(rivals[:2]) + others
+    return f"the module `{name}` is in {places}; `exclude` all but one in omp-lsp.toml"
 
 
 def _module_unit(db: Database, name: str, user: Path) -> UnitId | None:

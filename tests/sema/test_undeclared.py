@@ -44,6 +44,7 @@ JUDGED = [
     STRICT + "structure /t/; real b; end structure; record /t/ r; r.b = 1; if (r.b.eq.1) a = «c»; end",
     "subroutine s(x); implicit none; print *, «x»; end",
     "subroutine s(f); implicit none; call f; call g(f); end",
+    "subroutine _s; implicit none; real _x; _x = 1; call _t(_x); end subroutine _s",
     "subroutine s; x = y; type = 1; end",
     "subroutine s; type(«t») x; end",
     "subroutine s; implicit none(external); x = 1; end",
