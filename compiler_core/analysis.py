@@ -31,6 +31,7 @@ from compiler_core.source.layout import SENTINEL_OFFSET
 
 if TYPE_CHECKING:
     from compiler_core.codegen.sources import Translator
+    from compiler_core.ide.facade import Ide
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
 
@@ -57,6 +58,12 @@ class Analysis:
         workspace.open_workspace(self.db, root, include, defines)
         self.root = workspace.workspace_root(self.db)
         self._swept_at = 0
+
+    @property
+    def ide(self) -> Ide:
+        from compiler_core.ide.facade import Ide  # The command line has no use for it.
+
+        return Ide(self.db)
 
     def set_editor_settings(self, given: Mapping[str, object]) -> None:
         workspace.set_editor_settings(self.db, given)
@@ -94,8 +101,8 @@ class Analysis:
     def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
         return settings.configuration_diagnostics(self.db)
 
-    def diagnostics(self, path: Path) -> tuple[Diagnostic, ...]:
-        return file_diagnostics(self.db, path)
+    def diagnostics(self, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+        return file_diagnostics(self.db, path, with_fixes)
 
     def regions(self, path: Path) -> tuple[Region, ...]:
         return tuple(self._region(each) for each in self._constructs(path) if each.outermost.is_kernel)

@@ -6,13 +6,34 @@ from argparse import Namespace
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from omp_lsp.features import build, configuration, diagnostics, hover, lenses, show_ir, synchronisation
+from omp_lsp.features import (
+    build,
+    configuration,
+    diagnostics,
+    hover,
+    lenses,
+    navigation,
+    show_ir,
+    symbols,
+    synchronisation,
+)
 from omp_lsp.features import run as run_program
 from omp_lsp.interpreter import claim_stdout
 from omp_lsp.server import Server
 from omp_lsp.worker import Worker
 
-FEATURES = (synchronisation, configuration, diagnostics, hover, lenses, show_ir, build, run_program)
+FEATURES = (
+    synchronisation,
+    configuration,
+    diagnostics,
+    hover,
+    lenses,
+    show_ir,
+    build,
+    run_program,
+    navigation,
+    symbols,
+)
 
 
 def run(_: Namespace) -> int:

@@ -40,14 +40,17 @@ class Server(LanguageServer):
         document = self.documents.get(uri)
         if document is None:
             return None
+        abandoned = False
         answer = self.scheduler.request(
             lambda workspace: work(workspace.analysis(document.path), document),
-            is_superseded=lambda: not self.is_current(document),
+            is_superseded=lambda: abandoned or not self.is_current(document),
         )
         try:
             return await asyncio.wrap_future(answer)
         except Superseded:
             raise JsonRpcException("The document has changed.", types.LSPErrorCodes.ContentModified) from None
+        finally:
+            abandoned = True  # A search that the editor cancels stops too.
 
     def is_current(self, document: Document) -> bool:
         return self.documents.get(document.uri) is document

@@ -20,7 +20,13 @@ class Workspace:
         self._settings: Mapping[Path | None, Settings] = {}
 
     def analysis(self, path: Path) -> Analysis:
-        root = self._root(path)
+        return self._rooted_at(self._root(path))
+
+    def analyses(self) -> list[Analysis]:
+        """Those that cover the folders and the open files."""
+        return list(map(self._rooted_at, dict.fromkeys((*self._folders, *map(self._root, self.documents)))))
+
+    def _rooted_at(self, root: Path) -> Analysis:
         if root not in self._analyses:
             analysis = Analysis(root, should_cancel=self._should_cancel)
             analysis.set_editor_settings(self._settings_for(root))

@@ -1,0 +1,154 @@
+"""Definitions, references and highlights."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler_core.ide.declarations import unit_occurrences
+from compiler_core.ide.occurrences import Occurrence, occurrences
+from compiler_core.ide.resolution import Meaning, meaning
+from compiler_core.ide.search import files_with
+from compiler_core.ide.sites import covers, sites, sites_at, written_at
+from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units, unit_statements
+from compiler_core.pft.units import unit_kind
+from compiler_core.query import Database
+from compiler_core.results import Span
+from compiler_core.sema.symbols import Procedure, Variable
+from compiler_core.source.reader import source_file
+from compiler_core.syntax.declarations import Use
+
+
+class Position(NamedTuple):
+    path: Path
+    line: int
+    column: int
+
+
+class Highlight(NamedTuple):
+    span: Span
+    is_assigned: bool
+
+
+def word_at(db: Database, at: Position) -> str:
+    lines = source_file(db, at.path).lines
+    words = re.finditer(r"[\w$]+", lines[at.line] if at.line < len(lines) else "")
+    return next((word[0] for word in words if word.start() <= at.column <= word.end()), "")
+
+
+def occurrence_at(db: Database, at: Position) -> Occurrence | None:
+    word = word_at(db, at).lower()
+    for site in sites_at(db, at.path, at.line):
+        for each in occurrences(site, unit_statements(db, site.scope.owner.unit)[site.at].text):
+            # All that a macro or an include brings in is located at it, so the word must match too.
+            is_kind = word.endswith(f"_{each.name}") and word[0] in "0123456789_ed"
+            if (each.name.partition("(")[0] == word or is_kind) and covers(
+                locate(db, each.loc), at.line, at.column
+            ):
+                return each
+    return None
+
+
+def definition(db: Database, at: Position) -> Span | None:
+    if found := occurrence_at(db, at):
+        place = meaning(db, found).place
+        return written_at(db, place) if place else None
+    word = word_at(db, at)
+    for line, (name, macro) in reversed(list(source_file(db, at.path).record.definitions)):
+        if name == word and line <= at.line and macro and macro.path:
+            line = line if macro.line is None else macro.line
+            return Span(macro.path, line, macro.column, line, macro.column + len(name))
+    return None
+
+
+def is_within(unit: UnitId, outer: UnitId) -> bool:
+    return unit == outer or (unit.host is not None and is_within(unit.host, outer))
+
+
+def is_local(db: Database, target: Meaning) -> bool:
+    """Only the unit that declares it, and those inside, can name it."""
+    symbol, place = target
+    if place is None:
+        return not isinstance(symbol, Procedure)
+    if unit_kind(db, place.unit) in ("module", "submodule"):
+        return False
+    is_header = place.index == 0 and symbol is not None and symbol.name == place.unit.name
+    return not is_header and not is_dummy(target)
+
+
+def is_dummy(target: Meaning) -> bool:
+    symbol = target.symbol
+    return (isinstance(symbol, Variable) and "dummy" in symbol.attributes) or (
+        isinstance(symbol, Procedure) and symbol.indirect
+    )
+
+
+def units_to_search(db: Database, origin: Occurrence, target: Meaning, name: str) -> list[UnitId]:
+    home = (target.place or origin.loc).unit
+    if is_local(db, target):
+        return [unit for unit in file_units(db, home.path) if is_within(unit, home)]
+    if is_dummy(target):
+        # Elsewhere it can only be a keyword, which takes an explicit interface.
+        is_hidden = not home.host and unit_kind(db, home) != "module" and not _is_in_body(db, target.place)
+        others = () if is_hidden else files_with(db, name, r"\s*=")
+    else:
+        others = files_with(db, name)
+    paths = dict.fromkeys((origin.loc.unit.path, home.path, *others))
+    return [unit for path in paths for unit in file_units(db, path)]
+
+
+def _is_in_body(db: Database, place: Loc | None) -> bool:
+    return place is not None and sites(db, place.unit)[place.index].scope.owner.construct is not None
+
+
+def named_in(db: Database, unit: UnitId, name: str) -> list[Occurrence]:
+    is_written = any(name in each.text.lower().replace(" ", "") for each in unit_statements(db, unit))
+    return unit_occurrences(db, unit).get(name, []) if is_written else []
+
+
+def _is_same(db: Database, each: Occurrence, origin: Occurrence, target: Meaning) -> bool:
+    found = meaning(db, each)
+    if target.place or found.place:
+        return found.place == target.place
+    is_part = {each.role, origin.role} & {"member", "keyword"}
+    return not is_part or each.role == origin.role
+
+
+def uses_of(db: Database, origin: Occurrence) -> Iterator[Occurrence]:
+    """Under its own name, and under each that a `use` gives it."""
+    target = meaning(db, origin)
+    names = list(dict.fromkeys([origin.name, target.symbol.name if target.symbol else origin.name]))
+    for name in names:
+        for unit in units_to_search(db, origin, target, name):
+            for each in named_in(db, unit, name):
+                if _is_same(db, each, origin, target):
+                    yield each
+                    items = each.site.stmt.items if isinstance(each.site.stmt, Use) else ()
+                    aliases = {item.local.id for item in items if item.remote.id == name}
+                    names += sorted(aliases - set(names))
+
+
+def references(db: Database, at: Position, with_declaration: bool) -> list[Span]:
+    origin = occurrence_at(db, at)
+    if origin is None:
+        return []
+    left_out = None if with_declaration else meaning(db, origin).place
+    return sorted({written_at(db, each.loc) for each in uses_of(db, origin) if each.loc != left_out})
+
+
+def highlights(db: Database, at: Position) -> list[Highlight]:
+    origin = occurrence_at(db, at)
+    if origin is None:
+        return []
+    target = meaning(db, origin)
+    units = file_units(db, at.path)
+    if is_local(db, target):
+        units = tuple(unit for unit in units if is_within(unit, (target.place or origin.loc).unit))
+    named = (each for unit in units for each in named_in(db, unit, origin.name))
+    same = (each for each in named if _is_same(db, each, origin, target))
+    found = {Highlight(written_at(db, each.loc), each.is_assigned) for each in same}
+    return sorted(each for each in found if each.span.path == at.path)

@@ -1,0 +1,92 @@
+"""What stands in the way of a rename in the text itself: what we did not read, and line lengths."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from compiler_core.ide.inactive import inactive_lines
+from compiler_core.ide.search import word_pattern
+from compiler_core.ide.sites import sites
+from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database
+from compiler_core.results import Note, Refusal, Span
+from compiler_core.source.literals import mask
+from compiler_core.source.reader import source_file
+from compiler_core.syntax import declarations as decl
+from compiler_core.syntax.directives import Directive, Word
+from compiler_core.syntax.statements import BadStatement, is_include
+from compiler_core.syntax.tree import walk
+
+_DEFINE = re.compile(r"\s*#\s*define")
+_SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
+_FIXED_COLUMNS, _FREE_COLUMNS = 72, 132
+
+
+def refusal(db: Database, loc: Loc, why: str) -> Refusal:
+    return Refusal(Note(locate(db, loc), why))
+
+
+def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> None:
+    """Text that we did not resolve might hold another use."""
+    pattern, known = word_pattern(name), None
+    for index, statement in enumerate(unit_statements(db, unit)):
+        if not (pattern.search(statement.text) or (must_be_whole and "include" in statement.text.lower())):
+            continue
+        known = known or sites(db, unit)
+        line = known[index].stmt if index in known else None
+        if line and is_include(line) and "omp_lib" not in statement.text.lower():
+            raise refusal(db, Loc(unit, index), f"this file was not found, and may use `{name}`")
+        is_opaque = isinstance(line, Directive) and any(pattern.search(each) for each in _free_words(line))
+        is_opaque |= isinstance(line, decl.TypeStart) and bool(line.parameters)
+        if pattern.search(statement.text) and (line is None or isinstance(line, BadStatement) or is_opaque):
+            raise refusal(db, Loc(unit, index), f"it is not certain what `{name}` means in this statement")
+
+
+def _free_words(directive: Directive) -> Iterator[str]:
+    """Those that may be the user's names, such as the procedure in a reduction's combiner."""
+    reductions = (each for each in directive.clauses if each.name.endswith("reduction"))
+    roots = (directive,) if directive.name.startswith("declare ") else tuple(reductions)
+    return (each.text for root in roots for each in walk(root) if isinstance(each, Word))
+
+
+def check_preprocessor(db: Database, path: Path, within: Span | None, old: str, new: str) -> None:
+    source, pattern = source_file(db, path), word_pattern(old)
+    skipped = (line for lines in inactive_lines(db, path) for line in lines)
+    for line in skipped:
+        if (not within or within.line <= line <= within.end_line) and pattern.search(
+            _code(source.lines[line])
+        ):
+            raise Refusal(
+                Note(Span(path, line, 0, line, 0), f"`{old}` is in a branch that the preprocessor skips")
+            )
+    for line, text in enumerate(source.lines):
+        if _DEFINE.match(text) and pattern.search(text):
+            raise Refusal(Note(Span(path, line, 0, line, 0), f"`{old}` is in a macro"))
+    for line, definition in source.record.definitions:
+        if definition.name == new:
+            raise Refusal(Note(Span(path, line, 0, line, 0), f"`{new}` is a macro"))
+
+
+def _code(line: str) -> str:
+    """The line up to its comment, with its strings hidden."""
+    start = sentinel.end() if (sentinel := _SENTINEL.match(line)) else 0
+    return (line[:start] + mask(line, 0, start)[0]).rstrip()
+
+
+def check_lengths(db: Database, spans: list[Span], growth: int) -> None:
+    for (path, line), count in Counter((span.path, span.line) for span in spans).items():
+        source = source_file(db, path)
+        before = len(_code(source.lines[line]))
+        after = before + count * growth
+        limit, is_over = _FREE_COLUMNS, before <= _FREE_COLUMNS < after
+        if source.context.fixed:
+            length = source.context.settings.fixed_line_length
+            limit = _FIXED_COLUMNS if length == "auto" else length
+            is_over = bool(limit and growth and max(before, after) > limit)
+        if is_over:
+            raise Refusal(Note(Span(path, line, 0, line, 0), f"this line would move across column {limit}"))

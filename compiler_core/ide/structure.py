@@ -1,0 +1,168 @@
+"""The symbols of a file and of the workspace, and what can be folded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from pathlib import Path
+
+from compiler_core.ide.declarations import header_name
+from compiler_core.ide.search import workspace_texts
+from compiler_core.openmp.regions import device_constructs
+from compiler_core.pft import nodes as pft
+from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.outline import contained, file_units, unit_statements
+from compiler_core.pft.units import specification, unit_kind, unit_tree
+from compiler_core.project.headings import defined_names
+from compiler_core.query import Database
+from compiler_core.results import Span
+from compiler_core.sema.mentions import nested_in, nodes_in
+from compiler_core.source.layout import SENTINEL_OFFSET
+from compiler_core.source.reader import source_file
+from compiler_core.syntax.declarations import Declaration
+from compiler_core.syntax.expressions import Name
+
+MOST_WORKSPACE_SYMBOLS = 200
+_HAS_MORE_THAN_PROCEDURES = re.compile(rb"\$omp\s+target|^[ \t]*program\b", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    name: str
+    kind: str
+    """A kind of unit, or `kernel`, `type`, `component`, `binding`, `interface`, `variable` or `constant`."""
+    extent: Span
+    name_span: Span
+    children: tuple[Item, ...] = ()
+
+    def walk(self, container: str = "") -> Iterator[tuple[Item, str]]:
+        yield self, container
+        for child in self.children:
+            yield from child.walk(self.name)
+
+
+def _extent(db: Database, unit: pft.UnitId, first: int, last: int) -> Span:
+    start, end = locate(db, Loc(unit, first, SENTINEL_OFFSET)), locate(db, Loc(unit, last))
+    return replace(start, end_line=end.end_line, end_column=end.end_column)
+
+
+def _item(db: Database, unit: pft.UnitId, name: Name, kind: str, first: int, last: int) -> Item:
+    written = unit_statements(db, unit)[first].text[name.start : name.end]
+    return Item(
+        written, kind, _extent(db, unit, first, last), locate(db, Loc(unit, first, name.start, name.end))
+    )
+
+
+def _entities(db: Database, unit: pft.UnitId, lines: Iterable[pft.Simple], kind: str) -> Iterator[Item]:
+    for line in lines:
+        if isinstance(line.stmt, Declaration) and (line.stmt.type or kind == "constant"):
+            is_constant = any(each.name == "parameter" for each in line.stmt.attributes)
+            for entity in line.stmt.entities:
+                yield _item(
+                    db, unit, entity.name, "constant" if is_constant else kind, line.index, line.index
+                )
+
+
+def _declared(db: Database, unit: pft.UnitId) -> Iterator[Item]:
+    """A procedure's own variables would crowd out the rest."""
+    spec = specification(db, unit)
+    is_module = spec.kind in ("module", "submodule")
+    for node in spec.declarations:
+        match node:
+            case pft.TypeDefinition():
+                parts = (
+                    *_entities(db, unit, node.components, "component"),
+                    *_entities(db, unit, node.bindings, "binding"),
+                )
+                yield replace(_item(db, unit, node.stmt.name, "type", node.index, node.last), children=parts)
+            case pft.InterfaceBlock() if node.stmt.name:
+                yield _item(db, unit, node.stmt.name, "interface", node.index, node.last)
+            case pft.InterfaceBlock() if is_module:
+                for body in node.bodies:
+                    if body.header and body.header.name:
+                        yield _item(db, unit, body.header.name, "interface", body.index, body.index)
+            case pft.EnumDefinition() if is_module:
+                yield from _entities(db, unit, node.enumerators, "constant")
+            case pft.Simple() if is_module:
+                yield from _entities(db, unit, (node,), "variable")
+
+
+def unit_item(db: Database, unit: pft.UnitId) -> Item:
+    """Without what it holds."""
+    statements, name = unit_statements(db, unit), header_name(db, unit)
+    extent = _extent(db, unit, 0, len(statements) - 1)
+    for child in contained(db, unit)[-1:]:  # A unit whose `end` is missing stops before its procedures.
+        last = unit_item(db, child).extent
+        end_line, end_column = max((extent.end_line, extent.end_column), (last.end_line, last.end_column))
+        extent = replace(extent, end_line=end_line, end_column=end_column)
+    written = statements[0].text[name.start : name.end] if name else unit.name or "main"
+    return Item(written, unit_kind(db, unit), extent, locate(db, name or Loc(unit, 0)))
+
+
+def _unit(db: Database, unit: pft.UnitId) -> Item:
+    kernels = (
+        Item(
+            each.directive.name, "kernel", _extent(db, unit, each.index, each.last), locate(db, each.name_loc)
+        )
+        for each in device_constructs(db, unit)
+        if each.is_kernel
+    )
+    procedures = (_unit(db, child) for child in contained(db, unit))
+    return replace(unit_item(db, unit), children=(*_declared(db, unit), *kernels, *procedures))
+
+
+def file_symbols(db: Database, path: Path) -> list[Item]:
+    return [_unit(db, unit) for unit in file_units(db, path) if not unit.host and unit_statements(db, unit)]
+
+
+def workspace_symbols(db: Database, wanted: str) -> list[tuple[Item, str]]:
+    """Each with the name of what holds it. A kernel is also found by its procedure's name."""
+    wanted = wanted.lower()
+
+    def may_define(data: bytes) -> bool:
+        return wanted.encode("utf-8", "replace") in data and bool(
+            _HAS_MORE_THAN_PROCEDURES.search(data)
+            or defined_names(data, "module")
+            or any(wanted in name for name in defined_names(data, "procedure"))
+        )
+
+    found = (
+        (item, container)
+        for path, data in workspace_texts(db)
+        if may_define(data.lower())
+        for top in file_symbols(db, path)
+        for item, container in top.walk()
+        if wanted in item.name.lower() or (item.kind == "kernel" and wanted in container.lower())
+    )
+    return list(islice(found, MOST_WORKSPACE_SYMBOLS))
+
+
+def _foldable(db: Database, unit: pft.UnitId) -> Iterator[tuple[int, int, bool]]:
+    """The first and last statements, and whether the last one is a closer, which stays in sight."""
+    yield 0, len(unit_statements(db, unit)) - 1, True
+    for declared in specification(db, unit).declarations:
+        if not isinstance(declared, pft.Simple):
+            yield declared.index, declared.last, True
+    for node in nodes_in(unit_tree(db, unit).body):
+        if isinstance(node, pft.Simple | pft.Branch):
+            continue
+        is_unclosed = (isinstance(node, pft.OmpConstruct) and not node.end) or isinstance(
+            node, pft.BrokenConstruct
+        )
+        arms = (each.index for each in nested_in(node) if isinstance(each, pft.Branch))
+        if isinstance(node, pft.IfConstruct | pft.WhereConstruct | pft.SelectConstruct):
+            yield from ((first, last, True) for first, last in pairwise((*arms, node.last)))
+        if not isinstance(node, pft.IfConstruct | pft.WhereConstruct):
+            yield node.index, node.last, not is_unclosed
+
+
+def folds(db: Database, path: Path) -> list[tuple[int, int]]:
+    """First and last lines."""
+    found = set()
+    for unit in file_units(db, path) if source_file(db, path).statements else ():
+        for first, last, is_closer in _foldable(db, unit):
+            end = locate(db, Loc(unit, last))
+            found.add((locate(db, Loc(unit, first)).line, end.line - 1 if is_closer else end.end_line))
+    return sorted(each for each in found if each[0] < each[1])

@@ -1,0 +1,76 @@
+"""Definition, references, highlights and rename."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from compiler_core.ide.facade import Ide, Position
+from compiler_core.results import Refusal
+from omp_lsp.places import Places, ask_at
+from omp_lsp.server import Server
+from omp_lsp.text import printable
+
+
+def register(server: Server) -> None:
+    server.feature(types.TEXT_DOCUMENT_DEFINITION)(definition)
+    server.feature(types.TEXT_DOCUMENT_REFERENCES)(references)
+    server.feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(highlights)
+    server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)(prepare_rename)
+    server.feature(types.TEXT_DOCUMENT_RENAME)(rename)
+
+
+async def definition(server: Server, params: types.DefinitionParams) -> types.Location | None:
+    def answer(ide: Ide, at: Position, places: Places) -> types.Location | None:
+        span = ide.definition(at)
+        return places.location(span) if span else None
+
+    return await ask_at(server, params, answer)
+
+
+async def references(server: Server, params: types.ReferenceParams) -> list[types.Location] | None:
+    def answer(ide: Ide, at: Position, places: Places) -> list[types.Location]:
+        return [places.location(span) for span in ide.references(at, params.context.include_declaration)]
+
+    return await ask_at(server, params, answer)
+
+
+async def highlights(
+    server: Server, params: types.DocumentHighlightParams
+) -> list[types.DocumentHighlight] | None:
+    def answer(ide: Ide, at: Position, places: Places) -> list[types.DocumentHighlight]:
+        kinds = types.DocumentHighlightKind
+        return [
+            types.DocumentHighlight(places.range(span), kinds.Write if is_assigned else kinds.Text)
+            for span, is_assigned in ide.highlights(at)
+        ]
+
+    return await ask_at(server, params, answer)
+
+
+@contextmanager
+def _explaining_refusal() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        message = printable(f"Cannot rename: {refusal}")
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed) from None
+
+
+async def prepare_rename(server: Server, params: types.PrepareRenameParams) -> types.Range | None:
+    with _explaining_refusal():
+        return await ask_at(server, params, lambda ide, at, places: places.range(ide.name_to_rename(at)))
+
+
+async def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    def answer(ide: Ide, at: Position, places: Places) -> types.WorkspaceEdit:
+        changes: dict[str, list[types.TextEdit]] = {}
+        for edit in ide.rename(at, params.new_name):
+            changes.setdefault(places.uri(edit.span.path), []).append(
+                types.TextEdit(places.range(edit.span), edit.text)
+            )
+        return types.WorkspaceEdit(changes)
+
+    with _explaining_refusal():
+        return await ask_at(server, params, answer)

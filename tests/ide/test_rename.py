@@ -1,0 +1,95 @@
+import subprocess
+
+import pytest
+
+from compiler_core.results import Refusal
+from tests.ide.project import Project
+from tests.ide.test_navigation import SAME
+from tests.tools import tool
+
+RENAMED = [
+    "directives",
+    "hidden",
+    "associate",
+    "select type",
+    "forall",
+    "kind",
+    "component",
+    "type",
+    "function",
+]
+RENAMED += ["result", "keyword", "common"]
+
+
+@pytest.mark.parametrize("case", RENAMED)
+def test_every_use_changes_and_the_result_compiles(tmp_path, case):
+    project = Project(tmp_path, SAME[case])
+    edits = project.ide.rename(project.cursor, "fresh")
+    assert [each.span for each in edits] == project.marks
+    project.path.write_text(project.edited(edits)["a.f90"])
+    if case != "component":  # gfortran 12 cannot map a component of an element.
+        subprocess.run([tool("gfortran"), "-fopenmp", "-fsyntax-only", "a.f90"], cwd=tmp_path, check=True)
+
+
+def test_a_rename_crosses_files_and_keeps_other_names(tmp_path):
+    project = Project(
+        tmp_path, "module m; real ‸x; end", b_f90="use m, only: y => x; y = 1; end", c_f90="x = 1; end"
+    )
+    assert project.edited(project.ide.rename(project.cursor, "z")) == {
+        "a.f90": "module m\nreal z\nend\n",
+        "b.f90": "use m, only: y => z\ny = 1\nend\n",
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "new", "why"),
+    [
+        ("#define SET(a) a = 1; real ‸x; SET(x); end", "y", "in a macro"),
+        ("#define SET x = 1; real ‸x; end", "y", "in a macro"),
+        ("#define y 1; real ‸x; end", "y", "is a macro"),
+        ("real ‸x; include 'b.h'; end", "y", "included file"),
+        ("real ‸x; include 'gone.h'; end", "y", "not found"),
+        ("real ‸x; #if 0; x = 1; #endif; end", "y", "skips"),
+        ("real ‸x; x = (; end", "y", "not certain"),
+        ("module m; real ‸x; end; use gone; x = 1; end", "y", "not certain"),
+        ("real ‸x; contains; subroutine s; use gone; x = 1; end subroutine; end", "y", "not found"),
+        ("module m; type t; real ‸v; end type; end; use gone; a%v = 1; end", "y", "not certain"),
+        ("real ‸x, y; end", "Y", "already"),
+        ("real ‸x; x = sin(1.0); end", "sin", "already"),
+        ("real ‸x; block; real y; x = y; end block; end", "y", "already"),
+        ("module m; real ‸x; end; use m; y = 1; end", "y", "already"),
+        ("type t; real ‸v, y; end type; end", "y", "already"),
+        (
+            "module m; type t; real ‸v; end type; end; use m; type, extends(t) :: u; real y; end type; end",
+            "y",
+            "already",
+        ),
+        ("type t(k); integer, len :: ‸k; end type; end", "y", "not certain"),
+        ("‸x = 1; end", "i", "first letter"),
+        ("real ‸x; end", "1x", "a name is"),
+        ("real ‸x; namelist /g/ x; end", "y", "namelist"),
+        ("module m; real, bind(c) :: ‸x; end", "y", "known to C"),
+        ("subroutine ‸s; end", "y", "other code"),
+        ("use omp_lib; i = ‸omp_get_num_teams(); end", "y", "not declared in the workspace"),
+        ("module m; real x; end; use m, only: z => x; ‸z = 1; end", "y", "another name"),
+        (SAME["binding"], "y", "type-bound"),
+        (SAME["generic"], "y", "generic"),
+        (
+            "module m; !$omp declare reduction(r : real : f(omp_out)); contains; subroutine ‸f(a); end; end",
+            "y",
+            "not certain",
+        ),
+        ("real ‸x; x = " + " " * 125 + "x; end", "longer", "column 132"),
+    ],
+)
+def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
+    project = Project(tmp_path, source, "a.F90", b_h="x = 1")
+    with pytest.raises(Refusal, match=why):
+        project.ide.rename(project.cursor, new)
+
+
+def test_fixed_form_lines_keep_within_their_columns(tmp_path):
+    project = Project(tmp_path, "      real ‸x;       x =" + " " * 62 + "1;       end", "a.f")
+    assert len(project.ide.rename(project.cursor, "y")) == 2
+    with pytest.raises(Refusal, match="column 72"):
+        project.ide.rename(project.cursor, "yy")

@@ -1,0 +1,64 @@
+"""The wiring of what `tests/ide` tests in depth."""
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.server.editor import FULL_CAPABILITIES, span
+
+MODULE = "module m\n  character :: c = '😀'; real :: a(9)\nend module\n"
+USER = """subroutine s(k)
+  use m
+  !$omp target
+  print *, '😀', a(k)
+  !$omp end target
+#if 0
+  😀
+#endif
+  call s(1)
+end subroutine
+"""
+RICH = {
+    **FULL_CAPABILITIES,
+    "general": {"positionEncodings": ["utf-8"]},
+    "textDocument": {
+        **FULL_CAPABILITIES["textDocument"],
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+    },
+}
+
+
+@pytest.mark.parametrize(("capabilities", "width"), [(RICH, 4), ({}, 2)], ids=["utf-8", "bare"])
+async def test_each_feature_answers(start, project, capabilities, width):
+    (project / "m.f90").write_text(MODULE)
+    editor = await start(capabilities)
+    client, uri = editor.client, editor.uri("a.F90")
+    client.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "fortran", 1, USER))
+    )
+    document = {"text_document": types.TextDocumentIdentifier(uri)}
+    use, declared = span(3, 15 + width, 3, 16 + width), span(1, 31 + width, 1, 32 + width)
+    at = {**document, "position": use.start}
+
+    found = await client.text_document_definition_async(types.DefinitionParams(**at))
+    assert found == types.Location(editor.uri("m.f90"), declared)
+    params = types.ReferenceParams(context=types.ReferenceContext(False), **at)
+    assert list(await client.text_document_references_async(params)) == [types.Location(uri, use)]
+    (highlight,) = await client.text_document_document_highlight_async(types.DocumentHighlightParams(**at))
+    assert highlight.range == use
+
+    assert await client.text_document_prepare_rename_async(types.PrepareRenameParams(**at)) == use
+    edit = await client.text_document_rename_async(types.RenameParams(new_name="b", **at))
+    assert {file: [each.range for each in edits] for file, edits in edit.changes.items()} == {
+        uri: [use],
+        editor.uri("m.f90"): [declared],
+    }
+    with pytest.raises(JsonRpcException, match="already means something"):
+        await client.text_document_rename_async(types.RenameParams(new_name="k", **at))
+
+    symbols = await client.text_document_document_symbol_async(types.DocumentSymbolParams(**document))
+    assert [each.name for each in symbols] == (["s"] if capabilities else ["s", "s: target"])
+    (kernel,) = await client.workspace_symbol_async(types.WorkspaceSymbolParams("target"))
+    assert kernel.location == types.Location(uri, span(2, 8, 2, 14))
+    folds = await client.text_document_folding_range_async(types.FoldingRangeParams(**document))
+    assert [(each.start_line, each.end_line) for each in folds] == [(0, 8), (2, 3)]
