@@ -5,15 +5,29 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from compiler_core.ide import navigation, rename, structure
+from compiler_core.ide import (
+    calls,
+    completion,
+    description,
+    implicit,
+    navigation,
+    rename,
+    signatures,
+    structure,
+)
+from compiler_core.ide.calls import Link
+from compiler_core.ide.completion import Suggestion
+from compiler_core.ide.description import Description
+from compiler_core.ide.implicit import Hint
 from compiler_core.ide.inactive import inactive_lines
 from compiler_core.ide.navigation import Highlight, Position
+from compiler_core.ide.signatures import Form
 from compiler_core.ide.structure import Item
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 
-__all__ = ["Ide", "Item", "Position"]
+__all__ = ["Description", "Form", "Ide", "Item", "Link", "Position"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +60,27 @@ class Ide:
 
     def inactive_lines(self, path: Path) -> tuple[range, ...]:
         return inactive_lines(self.db, path)
+
+    def describe(self, at: Position) -> Description | None:
+        return description.describe(self.db, at)
+
+    def complete(self, at: Position) -> list[Suggestion]:
+        return completion.complete(self.db, at)
+
+    def signatures(self, at: Position) -> list[Form]:
+        return signatures.signatures(self.db, at)
+
+    def implicit_clauses(self, path: Path, lines: range) -> list[Hint]:
+        return list(implicit.hints(self.db, path, lines))
+
+    def write_out_clauses(self, path: Path, line: int) -> Edit | None:
+        return implicit.written_out(self.db, path, line)
+
+    def procedure_at(self, at: Position) -> Item | None:
+        return calls.procedure_at(self.db, at)
+
+    def callers(self, at: Position) -> list[Link]:
+        return calls.incoming(self.db, at)
+
+    def callees(self, at: Position) -> list[Link]:
+        return calls.outgoing(self.db, at)

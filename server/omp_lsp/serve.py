@@ -8,8 +8,11 @@ from pygls.exceptions import JsonRpcException
 
 from omp_lsp.features import (
     build,
+    calls,
+    completion,
     configuration,
     diagnostics,
+    hints,
     hover,
     lenses,
     navigation,
@@ -33,6 +36,9 @@ FEATURES = (
     run_program,
     navigation,
     symbols,
+    completion,
+    hints,
+    calls,
 )
 
 

@@ -16,6 +16,7 @@ from omp_lsp.documents import Document, Encoding
 from omp_lsp.scheduler import Scheduler, Superseded
 from omp_lsp.text import printable
 from omp_lsp.worker import Worker
+from omp_lsp.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -40,17 +41,23 @@ class Server(LanguageServer):
         document = self.documents.get(uri)
         if document is None:
             return None
-        abandoned = False
-        answer = self.scheduler.request(
+        return await self.ask(
             lambda workspace: work(workspace.analysis(document.path), document),
-            is_superseded=lambda: abandoned or not self.is_current(document),
+            is_superseded=lambda: not self.is_current(document),
         )
+
+    async def ask(
+        self, work: Callable[[Workspace], T], is_superseded: Callable[[], bool] = lambda: False
+    ) -> T:
+        """Work that the editor cancels stops too."""
+        abandoned = False
+        answer = self.scheduler.request(work, lambda: abandoned or is_superseded())
         try:
             return await asyncio.wrap_future(answer)
         except Superseded:
             raise JsonRpcException("The document has changed.", types.LSPErrorCodes.ContentModified) from None
         finally:
-            abandoned = True  # A search that the editor cancels stops too.
+            abandoned = True
 
     def is_current(self, document: Document) -> bool:
         return self.documents.get(document.uri) is document

@@ -23,6 +23,8 @@ RICH = {
     "general": {"positionEncodings": ["utf-8"]},
     "textDocument": {
         **FULL_CAPABILITIES["textDocument"],
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["refactor"]}}},
+        "signatureHelp": {"signatureInformation": {"parameterInformation": {"labelOffsetSupport": True}}},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
     },
 }
@@ -62,3 +64,37 @@ async def test_each_feature_answers(start, project, capabilities, width):
     assert kernel.location == types.Location(uri, span(2, 8, 2, 14))
     folds = await client.text_document_folding_range_async(types.FoldingRangeParams(**document))
     assert [(each.start_line, each.end_line) for each in folds] == [(0, 8), (2, 3)]
+
+    hover = await editor.hover("a.F90", 3, use.start.character)
+    assert (
+        hover.range == use
+        and "real :: a(9)" in hover.contents.value
+        and "map(tofrom)" in hover.contents.value
+    )
+    items = await client.text_document_completion_async(types.CompletionParams(**at))
+    assert {"a", "c", "k"} <= {each.label for each in items}
+    in_call = {**document, "position": types.Position(8, 9)}
+    (form,) = (
+        await client.text_document_signature_help_async(types.SignatureHelpParams(**in_call))
+    ).signatures
+    assert (form.label, form.parameters[0].label) == ("s(k)", (2, 3) if capabilities else "k")
+
+    hints = await client.text_document_inlay_hint_async(
+        types.InlayHintParams(range=span(0, 0, 9, 0), **document)
+    )
+    assert [(each.label, each.position.character) for each in hints] == [
+        ("map(tofrom: a)", 14),
+        ("firstprivate(k)", 14),
+    ]
+    actions = await editor.actions("a.F90", 2, only=["refactor"])
+    written = [edit.new_text for each in actions for edit in each.edit.changes[uri]]
+    assert written == ([" map(tofrom: a) firstprivate(k)"] if capabilities else [])
+    tokens = await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(**document))
+    assert list(tokens.data) == [6, 0, 2 + width, 0, 0]
+
+    on_call = types.CallHierarchyPrepareParams(position=types.Position(8, 7), **document)
+    (item,) = await client.text_document_prepare_call_hierarchy_async(on_call)
+    (caller,) = await client.call_hierarchy_incoming_calls_async(types.CallHierarchyIncomingCallsParams(item))
+    (callee,) = await client.call_hierarchy_outgoing_calls_async(types.CallHierarchyOutgoingCallsParams(item))
+    assert caller.from_ == callee.to == item
+    assert list(caller.from_ranges) == list(callee.from_ranges) == [span(8, 7, 8, 8)]

@@ -38,7 +38,7 @@ async def test_hover_gives_a_summary_then_host_and_device_ir(editor):
     assert "omp.target" in device and "host_eval" not in device
     assert hover.range.start.line == 4
     assert "line 15: " in (await editor.hover("a.f90", 12, 10)).contents.value
-    assert await editor.hover("a.f90", 6, 6) is None
+    assert await editor.hover("a.f90", 6, 1) is None
     assert await editor.hover("a.f90", 900, 900) is None
     assert await editor.hover("closed.f90", 4, 10) is None
 

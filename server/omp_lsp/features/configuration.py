@@ -5,6 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from omp_lsp.documents import path_of
+from omp_lsp.features.hints import refresh_hints
 from omp_lsp.features.lenses import refresh_lenses
 from omp_lsp.server import Server
 from omp_lsp.workspace import Settings, Workspace
@@ -44,6 +45,7 @@ def did_change_settings(server: Server, params: types.DidChangeConfigurationPara
         settings = _table(_table(params.settings).get(SECTION))
         server.scheduler.change(lambda workspace: workspace.set_settings({None: settings}))
     refresh_lenses(server)
+    refresh_hints(server)
 
 
 def _pull_settings(server: Server) -> None:

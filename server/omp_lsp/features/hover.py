@@ -1,4 +1,4 @@
-"""Hover on a target directive: a summary of its kernel, then the host IR and the device IR."""
+"""Hover on a name, a directive or a clause. A target directive also gets its kernel's summary and IR."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
+from compiler_core.ide.facade import Description, Position
 from compiler_core.results import Kernel, Note, Refusal, Region, Side, Span
 from omp_lsp.abridge import abridge
 from omp_lsp.documents import Document
@@ -34,12 +35,25 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
         region = next(
             (each for each in analysis.regions(path) if _covers(each.directive, path, line, column)), None
         )
-        if region is None:
+        found = analysis.ide.describe(Position(path, line, column))
+        if region and found and found.is_directive_name:
+            found = None  # The kernel's summary says more, and belongs on the first screen.
+        span = found.span if found else region.directive if region else None
+        if span is None:
             return None
-        content = markup.content(list(describe(markup, analysis, region)))
-        return types.Hover(content, server.encoding.range(document.lines, region.directive))
+        paragraphs = [
+            *(_explained(markup, found) if found else ()),
+            *(describe(markup, analysis, region) if region else ()),
+        ]
+        return types.Hover(markup.content(paragraphs), server.encoding.range(document.lines, span))
 
     return await server.read(params.text_document.uri, answer)
+
+
+def _explained(markup: PlainText, found: Description) -> Iterator[str]:
+    if found.code:
+        yield markup.block(found.code, "fortran")
+    yield from map(markup.message, found.sentences)
 
 
 def describe(markup: PlainText, analysis: Analysis, region: Region) -> Iterator[str]:

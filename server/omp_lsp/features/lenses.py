@@ -6,6 +6,7 @@ from compiler_core.analysis import Analysis
 from compiler_core.results import Region
 from omp_lsp.commands import BUILD_KERNEL, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
+from omp_lsp.features.hints import write_out_clauses
 from omp_lsp.features.quick_fixes import quick_fixes
 from omp_lsp.server import Server
 
@@ -42,7 +43,8 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
 
 async def actions(server: Server, params: types.CodeActionParams) -> list[_Action] | None:
     def answer(analysis: Analysis, document: Document) -> list[_Action]:
-        return [*quick_fixes(server, params, analysis, document), *commands(analysis, document)]
+        edits = (each(server, params, analysis, document) for each in (quick_fixes, write_out_clauses))
+        return [*(action for actions in edits for action in actions), *commands(analysis, document)]
 
     def commands(analysis: Analysis, document: Document) -> list[types.Command]:
         # These mend nothing, so they match no kind and should not light a bulb on every line of a kernel.

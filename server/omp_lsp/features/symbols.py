@@ -1,6 +1,5 @@
 """The symbols of a document and of the workspace, and folding."""
 
-import asyncio
 from pathlib import Path
 
 from lsprotocol import types
@@ -74,12 +73,7 @@ async def workspace_symbols(
                 found[item.name_span, item.name] = _flat(places, item, container)
         return list(found.values())
 
-    # Editors ask at each key, and cancel the question before.
-    abandoned = False
-    try:
-        return await asyncio.wrap_future(server.scheduler.request(answer, lambda: abandoned))
-    finally:
-        abandoned = True
+    return await server.ask(answer)
 
 
 async def folds(server: Server, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:

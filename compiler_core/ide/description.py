@@ -1,0 +1,123 @@
+"""What a hover says about a name, a directive or a clause."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compiler_core.ide.declarations import unit_occurrences
+from compiler_core.ide.glossary import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
+from compiler_core.ide.navigation import Position, occurrence_at
+from compiler_core.ide.resolution import meaning
+from compiler_core.ide.sites import Site, covers, sites, sites_at
+from compiler_core.ide.treatment import treatments_at
+from compiler_core.pft.location import Loc, locate, statement_text
+from compiler_core.pft.units import specification, unit_kind
+from compiler_core.query import Database
+from compiler_core.results import Span
+from compiler_core.sema.symbols import Constant, IntrinsicProcedure, Symbol, Unknown, Variable
+from compiler_core.sema.typed import integer_value
+from compiler_core.spec.intrinsics import FUNCTIONS
+from compiler_core.syntax import declarations as decl
+from compiler_core.syntax.directives import Directive
+
+_LONGEST_LINE = 300
+_MOST_LINES = 40
+
+
+class Description(NamedTuple):
+    span: Span
+    code: str
+    """Fortran, or nothing."""
+    sentences: tuple[str, ...]
+    """They quote code in backticks."""
+    is_directive_name: bool = False
+
+
+def describe(db: Database, at: Position) -> Description | None:
+    if occurrence := occurrence_at(db, at):
+        symbol, place = meaning(db, occurrence)
+        lines = list(declaration(db, place, symbol))
+        sentences = list(_remarks(db, symbol, place, occurrence.loc))
+        if isinstance(symbol, Variable) and occurrence.role in ("value", "applied"):
+            sentences += treatments_at(db, occurrence.loc, symbol)
+        code = "\n".join(lines[:_MOST_LINES] + ["..."] * (len(lines) > _MOST_LINES))
+        return Description(locate(db, occurrence.loc), code, tuple(sentences)) if code or sentences else None
+    found = (each for site in sites_at(db, at.path, at.line) for each in _of_directive(db, site))
+    return next((each for each in found if covers(each.span, at.line, at.column)), None)
+
+
+def _of_directive(db: Database, site: Site) -> Iterator[Description]:
+    directive = site.stmt
+    if isinstance(directive, Directive):
+        leaves = tuple(f"`{leaf}`: {DIRECTIVE_MEANINGS[leaf]}" for leaf in directive.leaves)
+        yield Description(locate(db, site.loc(directive.start, directive.end)), "", leaves, True)
+        for clause in directive.clauses:
+            sentence = f"`{clause.name}`: {CLAUSE_MEANINGS[clause.name]}"
+            yield Description(locate(db, site.loc(clause.start, clause.end)), "", (sentence,))
+
+
+def _remarks(db: Database, symbol: Symbol | None, place: Loc | None, use: Loc) -> Iterator[str]:
+    if isinstance(symbol, Unknown) and place is None:
+        yield f"{symbol.reason}."
+    if isinstance(symbol, IntrinsicProcedure):
+        yield "An intrinsic procedure."
+    if isinstance(symbol, Constant) and (value := integer_value(symbol.value)) is not None:
+        yield f"Its value is {value}."
+    if place and place.unit != use.unit and unit_kind(db, place.unit) == "module":
+        yield f"From the module `{place.unit.name}`."
+
+
+def _tidy(text: str) -> str:
+    text = re.sub(r"""("[^"]*"|'[^']*')|\s+""", lambda match: match[1] or " ", text).strip(" ,")
+    return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}..."
+
+
+def declaration(db: Database, place: Loc | None, symbol: Symbol | None) -> Iterator[str]:
+    """The statements that declare it, as they are written but without the other names in them."""
+    if place is None:
+        if isinstance(symbol, IntrinsicProcedure) and symbol.name in FUNCTIONS:
+            yield f"{symbol.name}({', '.join(intrinsic_arguments(symbol.name))})"
+        return
+    site = sites(db, place.unit)[place.index]
+    name = "".join(statement_text(db, place).lower().split())
+    header = site.stmt
+    if isinstance(header, decl.Header) and header.name and header.name.id == name:
+        yield _tidy(statement_text(db, site.loc()))
+        for each in (*header.dummies, header.result or header.name):
+            yield from (f"  {line}" for line in _statements_of(db, site, getattr(each, "id", "")))
+        return
+    lines = list(_statements_of(db, site, name))
+    is_typed = isinstance(header, decl.Declaration) and header.type is not None
+    if isinstance(symbol, Variable) and not is_typed and symbol.type.is_known:
+        shape = f"({', '.join(':' * symbol.rank)})" if symbol.rank and not lines else ""
+        why = "" if "construct" in symbol.attributes or _has_typed_result(db, symbol) else "  ! implicitly"
+        yield f"{symbol.type} :: {name}{shape}{why}"
+    elif not lines:
+        yield _tidy(statement_text(db, site.loc()))
+    yield from lines
+
+
+def _has_typed_result(db: Database, variable: Variable) -> bool:
+    header = specification(db, variable.owner.unit).header
+    return "result" in variable.attributes and bool(header and header.type)
+
+
+def _statements_of(db: Database, home: Site, name: str) -> Iterator[str]:
+    for each in unit_occurrences(db, home.scope.owner.unit).get(name, ()):
+        site, line = each.site, each.site.stmt
+        if (site.scope.owner, site.record) != (home.scope.owner, home.record):
+            continue
+        starts = [entity.name.start for entity in line.entities] if isinstance(line, decl.Declaration) else []
+        if each.loc.start in starts:
+            text = statement_text(db, site.loc())
+            end = next((start for start in starts if start > each.loc.start), len(text))
+            own = _tidy(text[: starts[0]] + text[each.loc.start : end])
+            yield own + ")" * (own.count("(") == own.count(")") + 1)  # As in `parameter (a = 1, b = 2)`.
+
+
+def intrinsic_arguments(name: str) -> list[str]:
+    function = FUNCTIONS[name]
+    words = [word if at < function.required else f"[{word}]" for at, word in enumerate(function.keywords)]
+    return words + ["..."] * function.variadic
