@@ -62,7 +62,7 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
 def compile_to_run(code: DeviceCode | HostCode) -> bytes:
     """Only what a device loads: an object for this processor, or PTX."""
     arch = parse_arch(code.arch if isinstance(code, DeviceCode) else "cpu")
-    machine = _machine(arch)
+    machine = _machine(arch, in_process=arch.family == "cpu")
     if isinstance(code, DeviceCode):
         module = _link_device(code, arch, machine)
     else:
@@ -86,7 +86,7 @@ def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, is_host: bool
     passes.getModulePassManager().run(module, passes)
 
 
-def _machine(arch: Arch) -> llvm.TargetMachine:
+def _machine(arch: Arch, in_process: bool = False) -> llvm.TargetMachine:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     if arch.family == "cpu":
@@ -94,7 +94,9 @@ def _machine(arch: Arch) -> llvm.TargetMachine:
     else:
         processor, features = arch.name, f"+ptx{PTX_VERSIONS[arch.name]}" if arch.family == "nvptx" else ""
     target = llvm.Target.from_triple(TARGETS[arch.family].triple or llvm.get_process_triple())
-    return target.create_target_machine(processor, features, opt=3, reloc="pic", codemodel="small")
+    # A program's static arrays may be larger than the small model's 2 GiB.
+    reloc, model = ("static", "large") if in_process else ("pic", "small")
+    return target.create_target_machine(processor, features, opt=3, reloc=reloc, codemodel=model)
 
 
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:

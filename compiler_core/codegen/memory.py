@@ -8,7 +8,7 @@ from typing import cast
 from compiler_core.codegen import calls
 from compiler_core.codegen.frame import Frame, Handlers, located
 from compiler_core.codegen.scalars import flat_position
-from compiler_core.codegen.writer import Operand, i1, i32, i64
+from compiler_core.codegen.writer import NULL, Operand, i1, i32, i64
 from compiler_core.ir import Op, Unsupported, Value
 from compiler_core.ir import types as t
 
@@ -38,7 +38,15 @@ def _alloca(frame: Frame, op: Op) -> Operand:
 def _allocate(frame: Frame, op: Op) -> Operand:
     type_, count = _allocation(frame, op)
     size = frame.out.binary("mul", count or i64(1), frame.layout.size(type_))
-    return frame.out.call("ptr", "__omp_lsp_allocate", size, hint=op.result.hint)
+    out = frame.out
+    if not frame.unit.target.is_host:
+        return out.call("ptr", "__omp_lsp_allocate", size, hint=op.result.hint)
+    # An empty array still gets an address, since a null one means "not allocated".
+    memory = out.call("ptr", "malloc", out.intrinsic("umax", size, 1), hint=op.result.hint)
+    with out.when(out.compare("eq", memory, NULL), "no.memory"):
+        out.call("void", "__omp_lsp_no_memory", frame.unit.ident(op.loc), size)
+        out.leave("unreachable")
+    return memory
 
 
 @HANDLERS.of("fir.freemem")

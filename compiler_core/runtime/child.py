@@ -87,6 +87,7 @@ class _Run:
             "__tgt_target_data_update_mapper": (listed, offload.update),
             "__omp_lsp_privatize": (":pp", offload.privatize),
             "__omp_lsp_release": (":p", offload.release),
+            "__omp_lsp_no_memory": (":q", _no_memory),
         }
         for name, signature in abi.RUNTIME_ROUTINES.items():
             located[name + abi.LOCATED] = signature, getattr(routines, name)
@@ -145,6 +146,10 @@ class _Run:
             status = status or _RUNTIME_ERROR
         finally:
             os._exit(status % 256)
+
+
+def _no_memory(_: object, size: int) -> None:
+    raise Failure(f"the host is out of memory: it has no room for {size:,} more bytes")
 
 
 def _no_thread(status: int) -> None:

@@ -14,7 +14,11 @@ from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.memory import POISON, Bytes, Memory, OutOfMemory
 
 _USUAL_THREADS, _TEAMS_A_PROCESSOR, _WARP = 128, 16, 32
-_STACK_BYTES, _HEAP_BYTES = 8 * 1024, 256 * 2**20
+_LIMITS = {
+    b"alloca.": ("CU_LIMIT_STACK_SIZE", 8 * 1024),
+    b"malloc": ("CU_LIMIT_MALLOC_HEAP_SIZE", 256 * 2**20),
+}
+"""Each takes much of the GPU's memory, so it is raised only for PTX that needs it."""
 
 
 class _Driver:
@@ -68,8 +72,9 @@ class CudaDevice(_Driver):
             raise Failure("the program requires unified_shared_memory, which this GPU does not have")
         self.memory: Memory = self
         self._context = self.call("cuDevicePrimaryCtxRetain", self.device)
-        self._in_context("cuCtxSetLimit", self.api.CUlimit.CU_LIMIT_STACK_SIZE, _STACK_BYTES)
-        self._in_context("cuCtxSetLimit", self.api.CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, _HEAP_BYTES)
+        for need, (limit, size) in _LIMITS.items():
+            if need in ptx:
+                self._in_context("cuCtxSetLimit", getattr(self.api.CUlimit, limit), size)
         self._module = self._in_context("cuModuleLoadData", ptx + b"\0")
         teams = _TEAMS_A_PROCESSOR * self.attribute("MULTIPROCESSOR_COUNT")
         self._usual = Shape(teams, _USUAL_THREADS, _WARP, cyclic=True)

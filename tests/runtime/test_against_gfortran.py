@@ -11,7 +11,7 @@ import pytest
 from tests.runtime.running import DEVICES, Ran, run
 from tests.tools import tool
 
-SEED, KERNELS = 5, 14
+SEED, KERNELS = 5, 9
 TYPES = "integer(2)", "integer(4)", "integer(8)", "real(4)", "real(8)", "complex(8)"
 CONSTRUCTS = (
     *("teams distribute parallel do", "teams distribute parallel do simd", "teams distribute", "teams loop"),

@@ -19,6 +19,10 @@ FAILURES = {
         "!$omp target enter data map(alloc: a(1:2_8**44))\nend",
         "main.f90:6: error: the device is out of memory: it has no room for 70,368,744,177,664 more bytes\n",
     ),
+    "too large for the host": (
+        "real, allocatable :: a(:)\nallocate (a(2_8**50))\nread *, a\nend",
+        "main.f90:2: error: the host is out of memory",
+    ),
     "no such device": (
         "!$omp target device(3)\n!$omp end target\nend",
         "main.f90:1: error: there is no device 3: the device is 0, and the host is 1\n",

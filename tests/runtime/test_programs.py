@@ -90,3 +90,23 @@ def test_unified_shared_memory_has_no_copies(tmp_path):
         end
     """
     assert run(tmp_path, source) == Ran(0, " 1 7\n")
+
+
+def test_the_hosts_values_size_the_launch(tmp_path):
+    source = """
+        integer :: a(99)
+        n = 3
+        !$omp target teams distribute parallel do collapse(2) thread_limit(n + 7)
+        do j = n, 1, -1
+          do i = 1, 9, 2
+            a(9*j + i) = i
+          end do
+        end do
+        !$omp target teams distribute parallel do num_teams(n + 2) thread_limit(9) num_threads(n)
+        do i = 1, 99
+          a(i) = i
+        end do
+        end
+    """
+    output = run(tmp_path, source, "cpu-like-gpu", trace=True).output
+    assert re.findall(r"launch: (.*) threads", output) == ["2 x 10", "5 x 3"]
