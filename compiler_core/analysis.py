@@ -137,13 +137,19 @@ class Analysis:
         lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
         return print_op(lowered.targets[kernel.index], lowered.function)
 
-    def device_code(self, path: Path, line: int | None, arch: str) -> DeviceCode:
-        """LLVM IR for the kernel at `line`, or for all in the file."""
+    def device_code(self, path: Path, line: int | None, arch: str, name: str | None = None) -> DeviceCode:
+        """LLVM IR for the kernel at `line`, or for all in the file. `name` tells apart those on one line."""
         if line is None:
             kernels = [each for each in self._constructs(path) if each.is_kernel]
             linked = device_module(self.db, path, with_other_files=True)
         else:
-            kernels = [self._required(path, line)]
+            here = (
+                each for each in self._constructs(path) if name and self._region(each).directive.line == line
+            )
+            kernels = [
+                next((e for e in here if e.is_kernel and self._name(e) == name), None)
+                or self._required(path, line)
+            ]
             linked = kernel_module(self.db, kernels[0], "device")
         return self._translator().device(linked, [Loc(each.unit, each.index) for each in kernels], arch)
 

@@ -9,6 +9,7 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import arrays, assignments, designators, expressions, strings
 from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Place, Storage, dereference, spilled
 from compiler_core.lower.types import owns_memory, record_of, require_ordinary, stored_type
 from compiler_core.sema.symbols import Variable
@@ -27,14 +28,19 @@ def needs_setting_up(ctx: Context, type_: Type) -> bool:
     )
 
 
+def _addresses(ctx: Context, storage: Storage) -> Elements:
+    place = designators.followed(ctx, storage)
+    return (
+        Elements((), lambda _: place.address)
+        if isinstance(place, Cell)
+        else designators.place_addresses(ctx, place)
+    )
+
+
 def _each_address(ctx: Context, storage: Storage, act: Callable[[Value], None]) -> None:
-    place = dereference(ctx.b, storage) if isinstance(storage, Indirect) else storage
-    if isinstance(place, Cell):
-        act(place.address)
-    elif isinstance(place, ArrayPlace):
-        elements = designators.place_addresses(ctx, place)
-        with arrays.positions(ctx, elements.extents) as position:
-            act(elements.at(position))
+    elements = _addresses(ctx, storage)
+    with arrays.positions(ctx, elements.extents) as position:
+        act(elements.at(position))
 
 
 def disassociate(ctx: Context, address: Value) -> None:
@@ -201,3 +207,23 @@ def private_allocation(ctx: Context, variable: Variable, original: Indirect, cle
     with if_allocated(ctx, original):
         allocate_like(ctx, variable.type, copy, dereference(ctx.b, original))
     return copy
+
+
+def allocate_components_like(ctx: Context, type_: Type, original: Storage, copy: Storage) -> None:
+    """In a private copy, a component is allocated if the original's is."""
+
+    def one(old: Value, new: Value) -> None:
+        for component in record_of(ctx, type_).components:
+            is_allocatable = "allocatable" in component.attributes
+            if is_allocatable or (not component.is_indirect and owns_memory(ctx, component.type)):
+                model, part = (designators.component_at(ctx, each, component) for each in (old, new))
+                if isinstance(model, Indirect) and isinstance(part, Indirect):
+                    with if_allocated(ctx, model):
+                        allocate_like(ctx, component.type, part, dereference(ctx.b, model))
+                allocate_components_like(ctx, component.type, model, part)
+
+    if owns_memory(ctx, type_):
+        with if_allocated(ctx, original):
+            old, new = (_addresses(ctx, each) for each in (original, copy))
+            with arrays.positions(ctx, old.extents) as position:
+                one(old.at(position), new.at(position))

@@ -96,6 +96,10 @@ def _in_common(ctx: Context, variable: Variable) -> Value:
 
 
 def global_(ctx: Context, variable: Variable) -> Storage:
+    if ctx.side == "device" and "link" in variable.attributes:
+        ctx.refuse(
+            f"`{variable.name}` is in a `link` clause, which is supported only in target regions themselves"
+        )
     if ctx.side == "device" and not _is_resident(ctx, variable):
         ctx.refuse(f"`{variable.name}` has no copy on the device; name it in a `declare target` directive")
     if variable.common is not None:

@@ -204,11 +204,11 @@ def _plan_leaf(
             known = privates.get(variable, Private(variable))
             privates[variable] = replace(known, first=known.first or first, last=known.last or last)
     reductions = tuple(each for clause in leaf.all("reduction") for each in reductions_in(typer, clause))
-    # What another leaf of the directive copies out has to reach it from outside.
+    # What another leaf of the directive copies in or out has to reach it from outside.
     named = {
         v
         for each in leaves
-        for c in each.all("reduction", "in_reduction", "lastprivate", "linear")
+        for c in each.all("reduction", "in_reduction", "firstprivate", "lastprivate", "linear")
         for v in listed(typer, c)
     }
     named |= {

@@ -199,3 +199,11 @@ def test_a_kernel_alone_still_maps_the_names_of_constructs_around_it(analysed):
     host = accepted(analysis.mlir(path, "host", 5))
     assert "opaque" not in host
     assert host.count("fir.call @_QPiwidth") == 1
+
+
+def test_kernels_on_one_line_are_built_apart(analysed, tmp_path):
+    (tmp_path / "both.inc").write_text("".join(f"!$omp target\n{v} = 1\n!$omp end target\n" for v in "xy"))
+    analysis, path = analysed("subroutine s(x, y)\ninclude 'both.inc'\nend")
+    built = [analysis.device_code(path, 1, "cpu", each.name).kernels[0] for each in analysis.kernels(path)]
+    assert [each.arguments[1].name for each in built] == ["x", "y"]
+    assert built[0].name != built[1].name

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
-from compiler_core.ir import Binding, Value, bind
+from compiler_core.ir import Binding, Unsupported, Value, bind
 from compiler_core.ir import types as ir
 from compiler_core.lower import designators, lifetime, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import reductions
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Register, Storage, spilled
-from compiler_core.lower.types import has_descriptor, require_plain, stored_type
+from compiler_core.lower.types import has_descriptor, owns_memory, require_plain, stored_type
 from compiler_core.openmp.sharing import Private, Reduction
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import constant_shape
@@ -46,6 +46,14 @@ def needs_bounds(variable: Variable) -> bool:
     if variable.is_indirect:
         return "allocatable" in variable.attributes
     return constant_shape(variable) is None or has_descriptor(variable)
+
+
+def needs_components(ctx: Context, variable: Variable) -> bool:
+    """Whether a private copy takes the shapes of its components from the original."""
+    try:
+        return "pointer" not in variable.attributes and owns_memory(ctx, variable.type)
+    except Unsupported:
+        return False  # Making the copy is refused for the same reason.
 
 
 def symbol_part(type_: ir.Type) -> str:
@@ -118,6 +126,9 @@ def using(ctx: Context, copies: Copies) -> Iterator[Context]:
                 storage[variable] = _like_original(ctx, variable, False, cleanup)
                 if private.first:
                     copy(ctx, variable, ctx.storage_of(variable), storage[variable])
+                elif needs_components(ctx, variable):
+                    original = ctx.storage_of(variable)
+                    lifetime.allocate_components_like(ctx, variable.type, original, storage[variable])
         spelt_out = [each for each in copies.reductions if each.variable not in storage]
         for reduction in spelt_out:
             if reduction.variable not in storage:

@@ -10,18 +10,13 @@ from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
 from compiler_core.lower import statics, variables
 from compiler_core.lower.context import Context, Findings
-from compiler_core.lower.omp import clauses, constructs, nests, privates
+from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates
 from compiler_core.lower.omp.arguments import Arguments
-from compiler_core.lower.storage import Indirect, dereference
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
-from compiler_core.openmp.leaves import base_name
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause
-from compiler_core.openmp.sharing import Private, is_declared_in
-from compiler_core.sema.mentions import nodes_in, statement_of
+from compiler_core.openmp.sharing import is_declared_in
 from compiler_core.sema.typer import Typer
-from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Name
 
 
 def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
@@ -75,7 +70,7 @@ def _host_eval(ctx: Context, kernel: KernelPlan) -> tuple[list[Binding], Context
     return bindings, replace(ctx, host_clauses=values, host_ranges=ranges)
 
 
-def _passed(kernel: KernelPlan) -> Iterator[Treatment]:
+def _passed(ctx: Context, kernel: KernelPlan) -> Iterator[Treatment]:
     """The treatments that need an argument. A private copy needs the shape of its original."""
     passed = [each for each in kernel.treatments if each.kind not in ("declare target", "private")]
     yield from passed
@@ -85,56 +80,17 @@ def _passed(kernel: KernelPlan) -> Iterator[Treatment]:
         each.variable for plan in kernel.target.walk() for leaf in plan.leaves for each in leaf.privates
     ]
     for variable in dict.fromkeys(copied):
-        if (
-            variable not in known
-            and privates.needs_bounds(variable)
-            and not is_declared_in(variable, kernel.target.node)
-        ):
+        if variable in known or is_declared_in(variable, kernel.target.node):
+            continue
+        if privates.needs_components(ctx, variable):
+            yield Treatment(variable, "firstprivate")
+        elif privates.needs_bounds(variable):
             yield Treatment(variable, "private")
-
-
-def _actions(kernel: KernelPlan) -> Iterator[stmt.Stmt | None]:
-    written = map(statement_of, nodes_in(kernel.target.node.body))
-    return (each.action if isinstance(each, stmt.IfStatement) else each for each in written)
-
-
-def _assigns_pointers(kernel: KernelPlan) -> bool:
-    return any(
-        isinstance(each, stmt.PointerAssignment | stmt.Allocate)
-        or (isinstance(each, stmt.Action) and each.keyword in ("nullify", "deallocate"))
-        or (isinstance(each, stmt.Call) and base_name(each.procedure) in ("c_f_pointer", "move_alloc"))
-        for each in _actions(kernel)
-    )
-
-
-def _own_copies(kernel: KernelPlan) -> list[Private]:
-    """The runtime makes the firstprivate copies. One that the region may reallocate must be its own."""
-    sides = (each.target for each in _actions(kernel) if isinstance(each, stmt.Assignment))
-    assigned, own = {each.id for each in sides if isinstance(each, Name)}, []
-    for each in kernel.treatments:
-        may_reallocate = "allocatable" in each.variable.attributes and (
-            each.variable.name in assigned or _assigns_pointers(kernel)
-        )
-        if each.kind == "private" or (each.kind == "firstprivate" and may_reallocate):
-            own.append(Private(each.variable, first=each.kind == "firstprivate"))
-    return own
-
-
-def _reading_descriptors_once(ctx: Context, kernel: KernelPlan) -> Context:
-    """LLVM cannot tell that a store to an element leaves the array's descriptor alone."""
-    if _assigns_pointers(kernel):
-        return ctx
-    fixed = {
-        v: s for v, s in ctx.storage.items() if isinstance(s, Indirect) and "optional" not in v.attributes
-    }
-    return ctx.binding(
-        {v: replace(storage, target=dereference(ctx.b, storage)) for v, storage in fixed.items()}
-    )
 
 
 def _body(ctx: Context, kernel: KernelPlan, copies: privates.Copies) -> None:
     resident = [each.variable for each in kernel.treatments if each.kind == "declare target"]
-    ctx = _reading_descriptors_once(variables.bind_all(ctx, resident, statics.global_), kernel)
+    ctx = descriptors.reading_once(variables.bind_all(ctx, resident, statics.global_), kernel)
     with privates.using(ctx, copies) as inner:
         constructs.leaves(inner, kernel.target, kernel.target.leaves[1:])
 
@@ -146,9 +102,11 @@ def region(ctx: Context, index: int) -> None:
     if not is_reverse and (ctx.in_target or (ctx.side == "device" and not ctx.detached)):
         ctx.findings.problems.append((ctx.at(index), "a target region cannot run inside another"))
     parts, arguments = _own_clauses(ctx, kernel), Arguments(ctx)
-    for treatment in _passed(kernel):
+    for treatment in _passed(ctx, kernel):
         arguments.add(treatment)
-    copies = ctx.attempt(partial(privates.prepare, ctx, _own_copies(kernel))) or privates.prepare(ctx, ())
+    copies = ctx.attempt(partial(privates.prepare, ctx, descriptors.own_copies(kernel))) or privates.prepare(
+        ctx, ()
+    )
     host_eval, inner = _host_eval(ctx, kernel)
     mapped = frozenset(
         each.variable for each in kernel.treatments if each.kind not in ("private", "firstprivate")

@@ -97,7 +97,7 @@ class _Build:
             )
         progress("Lowering")
         with refusing_on_fault(directive):
-            code = source.analysis.device_code(source.path, directive.line, self._arch)
+            code = source.analysis.device_code(source.path, directive.line, self._arch, kernel.name)
             built = BuiltKernel(kernel, code, self._worker.compile(code, directive, progress))
         files = {key: file.name for key, file in built.write(self._folder).items()}
         self._entries[kernel.name] = built.manifest_entry(shown_path(directive.path), files)
