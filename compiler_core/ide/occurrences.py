@@ -10,7 +10,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import UNIT_KINDS
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Apply, Component, Expr, Keyword, Name
+from compiler_core.syntax.expressions import Apply, Component, Expr, Keyword, Name, Triplet
 from compiler_core.syntax.tree import Node, children
 
 Role = Literal[
@@ -86,7 +86,8 @@ class _Reader:
                     yield self._name(node, "value")
                 return
             case Apply(callee, args):
-                yield from self._call(callee, args, "applied")
+                is_part = any(isinstance(arg, Triplet) for arg in args)  # So it cannot be a call.
+                yield from self._call(callee, args, "value" if is_part else "applied")
                 return
             case stmt.Call(callee, args):
                 yield from self._call(callee, args + node.chevrons, "called")

@@ -33,6 +33,7 @@ from compiler_core.sema.symbols import (
     IntrinsicProcedure,
     Namelist,
     Procedure,
+    Unknown,
     Variable,
 )
 from compiler_core.source.reader import source_file
@@ -56,13 +57,15 @@ def renamable(db: Database, at: Position) -> tuple[Occurrence, Meaning]:
 
 def _why_fixed(db: Database, name: str, target: Meaning) -> str | None:
     symbol, place = target
-    if place is None or is_builtin(place.unit):
+    if place is None or is_builtin(place.unit) or isinstance(symbol, IntrinsicProcedure):
         return "is not declared in the workspace"
     if place not in (each.loc for each in named_in(db, place.unit, name)):
         return "is another name for something, given by a `use` statement"
     site = sites(db, place.unit)[place.index]
     if isinstance(symbol, Procedure) and not symbol.indirect and not (symbol.unit and symbol.unit.host):
         return "is not a module procedure or an internal one, so other code may depend on its name"
+    if isinstance(symbol, Unknown):
+        return "is declared in a way that is not supported"
     if isinstance(symbol, Namelist):
         return "is a namelist, which data files name"
     is_procedure = isinstance(symbol, Procedure) and symbol.unit == place.unit

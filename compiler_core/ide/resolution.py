@@ -14,7 +14,7 @@ from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import unit_kind
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file
-from compiler_core.query import Database
+from compiler_core.query import Database, query
 from compiler_core.sema.program import Semantics, unit_scope
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import (
@@ -119,14 +119,19 @@ def _first_use(db: Database, unit: UnitId, name: str) -> Loc | None:
     return None
 
 
+@query
+def _applied(db: Database, unit: UnitId) -> frozenset[Variable]:
+    """Those that stand before arguments or subscripts."""
+    uses = (each for named in unit_occurrences(db, unit).values() for each in named if each.role == "applied")
+    found = (each.site.scope.lookup(each.name) for each in uses)
+    return frozenset(each for each in found if isinstance(each, Variable))
+
+
 def _is_function(db: Database, variable: Variable, is_call: bool) -> bool:
     """`real f` declares a function if `f(x)` follows."""
-    may_be = not (variable.rank or variable.attributes - {"save"} or variable.common is not None)
-    if not may_be or variable.type.category == "character":
+    if variable.rank or variable.attributes - {"save"} or variable.common is not None:
         return False
-    uses = unit_occurrences(db, variable.owner.unit).get(variable.name, ())
-    own = (each for each in uses if each.role == "applied")
-    return is_call or any(each.site.scope.lookup(variable.name) == variable for each in own)
+    return is_call or variable in _applied(db, variable.owner.unit)
 
 
 def _is_abstract(db: Database, place: Loc | None) -> bool:
