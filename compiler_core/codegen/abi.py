@@ -18,8 +18,6 @@ PRESENT = 0x1000
 HOLD = 0x2000
 ATTACH = 0x4000
 """The entry's base is a descriptor, of the entry's size, whose data includes the entry's first byte."""
-NON_CONTIGUOUS = 1 << 44
-"""The entry lists an offset, a count and a stride for as many dimensions as its size, the outermost first."""
 MEMBER_SHIFT = 48
 """The bits from here up number, from 1, the entry that only holds this one."""
 

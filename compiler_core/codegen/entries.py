@@ -37,6 +37,8 @@ class Entry:
     base: Operand
     begin: Operand
     size: Operand
+    """A section with gaps, which LLVM cannot map, has minus its number of dimensions here. `begin` then lists
+    their offsets, counts and strides in bytes, the outermost first and the bytes of an element last."""
     flags: int
     holder: Op | None = None
 
@@ -111,7 +113,7 @@ def for_data(frame: Frame, values: Sequence[Value]) -> list[Entry]:
 
 
 def for_update(frame: Frame, values: Sequence[Value]) -> list[Entry]:
-    return [_moved(frame, frame.unit.maps[each]) for each in values]
+    return [_plain(frame, frame.unit.maps[each])[0] for each in values]
 
 
 def for_lookup(frame: Frame, info: Op, by_value: bool) -> Entry:
@@ -119,8 +121,8 @@ def for_lookup(frame: Frame, info: Op, by_value: bool) -> Entry:
     if by_value:
         base = begin = frame.out.load("ptr", frame.operand(info, "var_ptr"))
     else:
-        entry = _plain(frame, next(iter(_members(frame, info)), info))
-        base, begin = entry.base, entry.begin
+        entry, begin = _plain(frame, next(iter(_members(frame, info)), info))
+        base = entry.base
     return Entry(info, base, begin, i64(0), abi.RETURN_PARAM)
 
 
@@ -133,14 +135,12 @@ def _family(frame: Frame, root: Op) -> list[Entry]:
     holders: list[tuple[tuple[int, ...], Op]] = []
     paths = (), *root.attributes.get("member_paths", ())
     for info, path in zip((root, *_members(frame, root)), paths, strict=True):
-        entry, is_data = _plain(frame, info), "var_ptr_ptr" in info.operands
+        (entry, begin), is_data = _plain(frame, info), "var_ptr_ptr" in info.operands
         around = [each for start, each in holders if path[: len(start)] == start and not is_data]
         entries.append(replace(entry, holder=around[-1] if around else None))
         if is_data:
             size = i64(frame.layout.size(t.pointee(info.operand("var_ptr").type)))
-            entries.append(
-                Entry(info, frame.operand(info, "var_ptr"), entry.begin, size, abi.ATTACH | abi.ALWAYS)
-            )
+            entries.append(Entry(info, frame.operand(info, "var_ptr"), begin, size, abi.ATTACH | abi.ALWAYS))
         if "partial_map" in info.attributes:
             holders.append((path, info))
     return entries
@@ -181,30 +181,34 @@ def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
     return base, element, runs
 
 
-def _plain(frame: Frame, info: Op) -> Entry:
-    """All the bytes from a section's lowest to its highest."""
-    out, (base, size, runs) = frame.out, _section(frame, info)
-    offset, is_empty = i64(0), out.compare("eq", base, NULL)
+def _plain(frame: Frame, info: Op) -> tuple[Entry, Operand]:
+    """With the address of its lowest byte."""
+    out, (base, element, runs) = frame.out, _section(frame, info)
+    size, filled, offset, is_empty = element, element, i64(0), out.compare("eq", base, NULL)
     for run in runs:
         reach = out.binary("mul", out.binary("sub", run.count, 1), run.stride)
         back = out.select(out.compare("eq", run.count, 0), i64(0), out.intrinsic("smin", reach, 0))
         offset = out.binary("add", out.binary("add", run.offset, back), offset)
         size = out.binary("add", size, out.binary("sub", out.intrinsic("smax", reach, 0), back))
         is_empty = out.binary("or", is_empty, out.compare("eq", run.count, 0))
-    begin = out.offset("i8", base, offset) if runs else base
-    return Entry(info, base, begin, out.select(is_empty, i64(0), size), _flags(info))
+        filled = out.binary("mul", filled, run.count)
+    lowest = out.offset("i8", base, offset) if runs else base
+    begin, size = lowest, out.select(is_empty, i64(0), size)
+    if _may_have_gaps(frame, info):
+        has_gaps, listed = out.compare("sgt", size, filled), [*reversed(runs), _Run(i64(0), element, i64(1))]
+        dimensions = out.array(
+            [word for run in listed for word in (run.offset, run.count, run.stride)], "section"
+        )
+        begin, size = out.select(has_gaps, dimensions, begin), out.select(has_gaps, i64(-len(listed)), size)
+    return Entry(info, base, begin, size, _flags(info)), lowest
 
 
-def _moved(frame: Frame, info: Op) -> Entry:
-    """`target update` leaves the gaps in a section alone."""
+def _may_have_gaps(frame: Frame, info: Op) -> bool:
     bounds = [frame.unit.maps[each] for each in info.operands.get("bounds", ())]
-    has_no_gaps = len(bounds) <= 1 and all(each.operand("stride").constant == 1 for each in bounds)
-    if has_no_gaps or "mapper" in info.attributes:
-        return _plain(frame, info)
-    base, element, runs = _section(frame, info)
-    listed = [*reversed(runs), _Run(i64(0), element, i64(1))]
-    dimensions = frame.out.array([word for run in listed for word in (run.offset, run.count, run.stride)])
-    return Entry(info, base, dimensions, i64(len(listed)), _flags(info) | abi.NON_CONTIGUOUS)
+    is_strided = any(
+        each.operand("stride").constant != 1 or "stride_in_bytes" in each.attributes for each in bounds
+    )
+    return (is_strided or len(bounds) > 1) and "partial_map" not in info.attributes
 
 
 def member_numbers(entries: Sequence[Entry]) -> list[int]:

@@ -37,6 +37,7 @@ class Item(NamedTuple):
 @dataclass(eq=False, slots=True)
 class _Mapping(Range):
     origin: str = ""
+    base: int = 0
     count: int = 0
     held: int = 0
     """The references that `ompx_hold` keeps from `target exit data`."""
@@ -49,6 +50,8 @@ class _Mapping(Range):
 class Environment:
     def __init__(self, host: Memory, device: Memory, watch: Watcher, shares_memory: bool = False) -> None:
         self._storage, self._mappings = Storage(host, device), Ranges[_Mapping]()
+        self._sections: dict[int, dict[_Mapping, None]] = {}
+        """The mappings of each base address, which need not be present itself."""
         self._watch, self.shares_memory = watch, shares_memory
 
     def associate(self, host: int, size: int, device: int) -> bool:
@@ -73,10 +76,14 @@ class Environment:
 
     def address(self, item: Item) -> int | None:
         """What the item's base is on the device."""
-        found = self._storage.blocks.overlapping(item.begin, max(item.end, item.begin + 1))
-        return (
-            item.base + found[0].shift if found and item.base else item.base if self.shares_memory else None
-        )
+        block = self._serving(item) if item.base else None
+        return item.base + block.shift if block else item.base if self.shares_memory else None
+
+    def _serving(self, item: Item) -> Block | None:
+        """An array of no or of unknown size is served by any section of it."""
+        if found := self._storage.blocks.overlapping(item.begin, max(item.end, item.begin + 1)):
+            return found[0]
+        return next(map(self._block, reversed(self._sections.get(item.base, {}))), None)
 
     def reversed(self, host: Memory, device: Memory, watch: Watcher) -> Environment:
         """The host's environment as a kernel sees it, in which all that is mapped here is present."""
@@ -95,9 +102,7 @@ class Environment:
             mapping.held += bool(item.flags & abi.HOLD)
             mapping.count += not item.flags & abi.HOLD
         self._copy_all(found, abi.TO, 1, at)
-        for each in items:
-            if each.flags & abi.ATTACH:
-                self._storage.attach(each.base, each.size, each.begin)
+        self._attach(items)
 
     def exit(self, items: Sequence[Item], at: Position, checks_presence: bool = True) -> None:
         descriptors, data = self._sorted(items)
@@ -112,9 +117,12 @@ class Environment:
                 if not item.flags >> abi.MEMBER_SHIFT or item.size >= mapping.end - mapping.begin:
                     mapping.count = 0
         self._copy_all(found, abi.FROM, 0, at)
-        for mapping in left:
+        for mapping in reversed(left):
             if mapping.is_referenced(0):
                 self._mappings.remove(mapping)
+                del self._sections[mapping.base][mapping]
+                if not self._sections[mapping.base]:
+                    del self._sections[mapping.base]
         for each in descriptors:
             if block := self._storage.blocks.at(each.begin):
                 block.pins[each.begin] -= 1
@@ -150,6 +158,14 @@ class Environment:
         self.exit(shared, at, checks_presence=False)
         for block in list(private._storage.blocks):
             private._storage.release(block)
+
+    def _attach(self, items: Sequence[Item]) -> None:
+        serving = {
+            each.base: block for each in items if not each.flags & _NO_DATA and (block := self._serving(each))
+        }
+        for each in items:
+            if each.flags & abi.ATTACH:
+                self._storage.attach(each.base, each.size, each.begin, serving)
 
     def _block(self, mapping: _Mapping) -> Block:
         block = self._storage.blocks.at(mapping.begin)
@@ -192,7 +208,9 @@ class Environment:
         if not found:
             block = self._storage.reserve(item.begin, item.end, poison=False)
             self._storage.renew(block, item.begin, item.end, poison=not item.flags & abi.TO)
-            return [self._mappings.add(_Mapping(item.begin, item.end, f"that {at} mapped as `{item.name}`"))]
+            mapping = _Mapping(item.begin, item.end, f"that {at} mapped as `{item.name}`", item.base)
+            self._sections.setdefault(item.base, {})[mapping] = None
+            return [self._mappings.add(mapping)]
         if not (item.flags & abi.IMPLICIT or found[0].holds(item.begin, item.end)):
             raise Failure(f"`{item.name}` cannot be mapped: it reaches beyond the data {found[0].origin}")
         if len(found) > 1:

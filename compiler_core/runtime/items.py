@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Position
 from compiler_core.runtime.environment import Item
-from compiler_core.runtime.memory import words
+from compiler_core.runtime.memory import Bytes, view, words
 
 _Mapper = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 _SOURCE_IN_IDENT = 2
@@ -37,38 +38,44 @@ class Lister:
 
     def __init__(self) -> None:
         self._items: list[Item] = []
+        self._further: list[Item] = []
         self._pending: list[tuple[int, tuple[int, ...]]] = []
 
     def read(self, count: int, *arrays: int) -> list[Item]:
         """`arrays` are the bases, first bytes, sizes, map types, names and mappers. The listed items come
         first, then what their mappers add."""
-        self._items = []
+        self._items, self._further = [], []
         columns = [words(each, count) if each else [0] * count for each in arrays]
         for row in zip(*columns, strict=True):
             self.push(0, *row)
         while self._pending:
             mapper, arguments = self._pending.pop()
             _Mapper(mapper)(0, *arguments)
-        return with_holders(self._items)
+        return with_holders(self._items) + self._further
 
     def push(
         self, _handle: int, base: int, begin: int, size: int, flags: int, name: int, mapper: int = 0
     ) -> None:
         item = Item(base, begin, size, flags, _fields(name)[1], is_holder=bool(mapper))
-        self._items += _contiguous_parts(item) if flags & abi.NON_CONTIGUOUS else [item]
-        if mapper and size > 0:
-            self._pending.append((mapper, (base, begin, size, flags, name)))
+        parts = contiguous_parts(item, view)
+        self._items.append(parts[0])
+        self._further += parts[1:]
+        if mapper:
+            self._pending += [(mapper, (base, each.begin, each.size, flags, name)) for each in parts]
 
     def count(self, _handle: int) -> int:
         return len(self._items)
 
 
-def _contiguous_parts(item: Item) -> Iterator[Item]:
-    listed = words(item.begin, 3 * item.size).tolist()
-    dimensions = [listed[at : at + 3] for at in range(0, len(listed), 3)]
+def contiguous_parts(item: Item, read: Callable[[int, int], Bytes]) -> list[Item]:
+    """Each is mapped by itself, so the gaps between them are neither present nor copied."""
+    if item.size >= 0:
+        return [item]
+    dimensions = list(struct.iter_unpack("3q", read(item.begin, -24 * item.size)))
     first, size = item.base + sum(offset for offset, _, _ in dimensions), 1
-    while dimensions and (dimensions[-1][2] == size or dimensions[-1][1] <= 1):
+    while dimensions and (dimensions[-1][2] == size or dimensions[-1][1] == 1):
         size *= dimensions.pop()[1]
-    for offsets in product(*([n * stride for n in range(count)] for _, count, stride in dimensions)):
-        if item.base:
-            yield item._replace(begin=first + sum(offsets), size=size)
+    starts = map(sum, product(*([n * stride for n in range(count)] for _, count, stride in dimensions)))
+    flags = item.flags & ~abi.TARGET_PARAM
+    parts = [item._replace(begin=first + start, size=size, flags=flags) for start in sorted(starts)]
+    return [parts[0]._replace(flags=item.flags), *parts[1:]]

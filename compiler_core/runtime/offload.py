@@ -12,7 +12,7 @@ from compiler_core.codegen.products import KernelCode, Position, Program, Reques
 from compiler_core.runtime.devices import Device, Wishes
 from compiler_core.runtime.environment import Environment, Item
 from compiler_core.runtime.fortran import Failure, Fortran
-from compiler_core.runtime.items import Lister, with_holders
+from compiler_core.runtime.items import Lister, contiguous_parts, with_holders
 from compiler_core.runtime.jit import Library
 from compiler_core.runtime.mailbox import MAILBOX_BYTES, Mailbox, serve_service
 from compiler_core.runtime.memory import LocalMemory, view, word, words
@@ -139,9 +139,8 @@ class Offload:
 
     def _run_on_host(self, request: Request, mailbox: Mailbox, message: Sequence[int]) -> None:
         rows = zip(message[::3], message[1::3], message[2::3], request.maps or (), strict=True)
-        items = with_holders(
-            [Item(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
-        )
+        listed = [Item(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
+        items = [part for each in with_holders(listed) for part in contiguous_parts(each, mailbox.read)]
         environment = self.environment.reversed(
             self.host_memory, mailbox, lambda at, to_host, *rest: self.trace.copy(at, not to_host, *rest)
         )

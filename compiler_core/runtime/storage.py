@@ -7,7 +7,7 @@ however many directives map them.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from compiler_core.runtime.memory import Memory, word
@@ -74,13 +74,14 @@ class Storage:
         if block.allocation:
             self.device.free(block.allocation)
 
-    def attach(self, descriptor: int, size: int, data: int) -> None:
+    def attach(self, descriptor: int, size: int, data: int, by_base: Mapping[int, Block]) -> None:
         """If the descriptor is on the device, makes it the host's, but for the device's copy of the data."""
-        block, target = self.blocks.at(descriptor), self.blocks.at(data)
+        block = self.blocks.at(descriptor)
         if block is None or not block.holds(descriptor, descriptor + size):
             return
         on_host = bytes(self.host.read(descriptor, size))
         base = int.from_bytes(on_host[:8], "little")
+        target = self.blocks.at(data) or by_base.get(base)
         on_device = word(base + target.shift) + on_host[8:] if base and target else on_host
         for each in self._attachments.overlapping(descriptor, descriptor + size):
             self._attachments.remove(each)
