@@ -18,13 +18,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, spelling
 from compiler_core.checks.stories import faults, told
 from compiler_core.flow import tree
 from compiler_core.flow.events import Move
 from compiler_core.flow.kernels import kernels
 from compiler_core.flow.procedure import has_directives, unit_flow
-from compiler_core.pft.location import statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -36,7 +35,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for mapping in (each for node, _ in nodes if isinstance(node, tree.Region) for each in node.mappings):
         access = mapping.access
         if mapping.clause and access.place.root.form == "assumed-size" and not access.place.path:
-            is_open = statement_text(db, access.loc).replace(" ", "").endswith(":)")
+            is_open = spelling(db, access.loc).replace(" ", "").endswith(":)")
             if is_open or access.subscripts[-1].form == "whole":
                 yield Finding(access.loc, _MESSAGE.format(access.place))
     for fault in faults(db, unit, "assumed-size-map"):

@@ -29,6 +29,7 @@ from compiler_core.checks.collisions import members, races, told
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.remedies import add_clause
 from compiler_core.flow.definedness import unset_reads
+from compiler_core.flow.effects import is_outside
 from compiler_core.flow.races import Race
 from compiler_core.flow.simulation import data_faults
 from compiler_core.flow.tree import Region
@@ -36,7 +37,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_NOTED = 8, 4
 
 
 def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) -> list[Race]:
@@ -49,8 +50,8 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
         for race in found
         if (root := race.write.access.place.root) not in named
         and race.other
-        and root.owner.unit == unit
-        and root.attributes.isdisjoint(("dummy", "result", "pointer", "allocatable"))
+        and not is_outside(root, unit)
+        and root.attributes.isdisjoint(("result", "pointer", "allocatable"))
     }
     unset = {read.place.root.name for read, _ in unset_reads(db, unit, region, own)}
     return [race for name, race in own.items() if name not in unset]
@@ -70,7 +71,7 @@ def _not_private(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     remedy = add_clause(region.loc, f"private({', '.join(f'`{each}`' for each in names)})", is_safe)
     finding = told(db, found[0], message, remedy)
     others = (
-        (race.write.access.loc, f"`{race.write.access.place}` is shared too") for race in found[1:_MOST_NAMED]
+        (race.write.access.loc, f"`{race.write.access.place}` is shared too") for race in found[1:_MOST_NOTED]
     )
     return replace(finding, related=(*finding.related, *others), is_habit=True)
 

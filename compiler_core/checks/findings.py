@@ -8,6 +8,8 @@ from itertools import pairwise
 from typing import Literal
 
 from compiler_core.pft.location import Loc
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database
 
 Related = tuple[tuple[Loc, str], ...]
 
@@ -56,3 +58,8 @@ def through(
     notes = (*chain(trail, "it happens here"), *related)
     kept = tuple(dict.fromkeys(each for each in notes if each[0] != shown))
     return Finding(shown, message, kept, once=f"{trail[-1]} {subject}", remedy=remedy)
+
+
+def spelling(db: Database, loc: Loc) -> str:
+    """Unlike the text of the file, that of the procedure does not change with an edit elsewhere."""
+    return unit_statements(db, loc.unit)[loc.index].text[loc.start : loc.end]

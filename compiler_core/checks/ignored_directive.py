@@ -41,10 +41,12 @@ _SENTINELS = {
         re.IGNORECASE,
     ),
 }
-_LIKELY = re.compile(
-    r"^[ \t]*(?:[!c*][ \t]+\$|[!c*]\$(?!omp[ &])|[!c*][#%&@s]?omp|\$!|(?<=[ \t])!\$omp)",
-    re.IGNORECASE | re.MULTILINE,
-)
+_START = r"(?:[ \t]+\$|\$(?!omp[ &])|[#%&@s]?omp)"
+_LIKELY = {
+    False: re.compile(f"!{_START}", re.IGNORECASE),
+    True: re.compile(rf"\n(?:[!c*]{_START}|[ \t]+!(?:\$|{_START}))", re.IGNORECASE),
+}
+"""These start with a literal, so that they search a whole file quickly."""
 
 
 def _is_directive(rest: str, previous: str) -> bool:
@@ -79,10 +81,10 @@ def check_file(source: SourceFile) -> Iterator[Diagnostic]:
 
 
 def _comments(source: SourceFile) -> Iterator[Diagnostic]:
-    content, fixed = source.text.content, source.context.fixed
-    line = position = 0
-    for likely in _LIKELY.finditer(content):
-        line, position = line + content.count("\n", position, likely.start()), likely.start()
+    content, fixed = "\n" + source.text.content, source.context.fixed
+    line, position = -1, 0
+    for likely in _LIKELY[fixed].finditer(content):
+        line, position = line + content.count("\n", position, likely.end()), likely.end()
         match = _SENTINELS[fixed].match(source.lines[line])
         if match and _is_directive(match[2], source.lines[line - 1] if line else ""):
             span = Span(source.path, line, match.start(1), line, match.end(1))

@@ -21,9 +21,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.collisions import races, told
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, spelling
 from compiler_core.flow.effects import trail
-from compiler_core.pft.location import statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -31,7 +30,7 @@ from compiler_core.query import Database
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for race in races(db, unit, "dependence"):
         assert race.other
-        written, other = (statement_text(db, trail(db, each.access)[-1]) for each in (race.write, race.other))
+        written, other = (spelling(db, trail(db, each.access)[-1]) for each in (race.write, race.other))
         message = (
             f"one iteration over `{race.counter}` writes `{written}`, which another "
             f"{'reads' if race.other.access.mode == 'read' else 'writes'} as `{other}`, and they run "

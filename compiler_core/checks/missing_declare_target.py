@@ -50,7 +50,11 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
     return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
 
 
+@search
 def _variables(db: Database, reached: Reached) -> Iterator[Spot]:
+    is_procedure = reached.callers or is_declared_for_device(db, reached.unit)
+    if not is_procedure or has_unified_memory(db, Callee(reached.unit)):
+        return
     seen = set()
     for step, _ in device_steps(db, reached):
         passed = (
@@ -75,6 +79,7 @@ def _variables(db: Database, reached: Reached) -> Iterator[Spot]:
                 yield Spot(access.loc, message, ((where, "it is declared here"),) if where else (), remedy)
 
 
+@search
 def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
     seen = set()
     for call, callee, _ in device_calls(db, reached):
@@ -109,15 +114,7 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
             )
 
 
-@search
-def _without_device_version(db: Database, reached: Reached) -> Iterator[Spot]:
-    yield from _procedures(db, reached)
-    is_procedure = reached.callers or is_declared_for_device(db, reached.unit)
-    if is_procedure and not has_unified_memory(db, Callee(reached.unit)):
-        yield from _variables(db, reached)
-
-
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    is_unified = has_unified_memory(db, Callee(unit))
-    found = everywhere(db, unit, _without_device_version)
-    return (each for each in found if not (is_unified and each.message.startswith("the global")))
+    yield from everywhere(db, unit, _procedures)
+    if not has_unified_memory(db, Callee(unit)):
+        yield from everywhere(db, unit, _variables)

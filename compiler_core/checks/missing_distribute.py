@@ -79,7 +79,10 @@ def _beyond_races(db: Database, unit: UnitId) -> Iterator[Finding]:
     """A reduction that counts each iteration once for each team, and loops in the procedures called."""
     for _, code in kernels(db, unit):
         teams = next((each for each, _ in code.regions() if "teams" in each.names), None)
-        is_undivided = code.leaves.isdisjoint(("distribute", "workdistribute")) and not code.is_opaque
+        is_undivided = (
+            code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
+            and not code.is_opaque
+        )
         if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
             continue
         summed = {each.place for clause, each in teams.items if clause.name == "reduction"}

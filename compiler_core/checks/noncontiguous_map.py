@@ -16,12 +16,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, spelling
 from compiler_core.flow import tree
 from compiler_core.flow.affine import Box, Interval, outside
 from compiler_core.flow.procedure import has_directives, unit_flow
 from compiler_core.openmp.loops import constant_argument
-from compiler_core.pft.location import statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.program import unit_typer
@@ -63,7 +62,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         outer = access.subscripts[: -rank or None] if item and access.place.path else ()
         record = typer.record_of((access.place.root, *access.place.path)[-2].type) if outer else None
         if record and len(record.components) > 1 and _has_several(outer):
-            spelt = statement_text(db, access.loc)
+            spelt = spelling(db, access.loc)
             yield Finding(
                 access.loc,
                 f"`{spelt}` has gaps in memory, where the other components lie; map whole elements",
@@ -80,7 +79,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             list(access.subscripts[-rank:]), allocated or tree.declared_box(access.place)[-rank:], strides
         ):
             message = (
-                f"`{statement_text(db, access.loc)}` has gaps in memory, and a map needs contiguous storage; "
+                f"`{spelling(db, access.loc)}` has gaps in memory, and a map needs contiguous storage; "
                 "map a section that is whole in all but its last dimension"
             )
             yield Finding(access.loc, message)

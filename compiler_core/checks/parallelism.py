@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from compiler_core.flow import tree
 from compiler_core.flow.calls import Callee
-from compiler_core.flow.dependence import carried
+from compiler_core.flow.dependence import MOST_PAIRS, carried
 from compiler_core.flow.effects import accesses, effects_of
 from compiler_core.flow.influence import Influence
 from compiler_core.flow.kernels import Site
 from compiler_core.flow.procedure import unit_flow
-from compiler_core.flow.tree import Body, Invocation, Loop
+from compiler_core.flow.tree import Body, Invocation, Loop, Place
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -38,7 +39,10 @@ def _is_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     sites = [Site(each, step, context) for step, context in made for each in accesses(db, Callee(unit), step)]
     writes = [each for each in sites if each.access.mode == "write"]
     influence = Influence(tree.steps((loop,)))
-    pairs = ((write, each) for write in writes for each in sites if each.access.place == write.access.place)
+    by_place: dict[Place, list[Site]] = {}
+    for each in sites:
+        by_place.setdefault(each.access.place, []).append(each)
+    pairs = islice(((write, each) for write in writes for each in by_place[write.access.place]), MOST_PAIRS)
     is_useful = any(
         loop.counter in influence.of(each.access.names) or each.access.operator for each in writes
     )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from compiler_core.checks.findings import Change, Remedy
+from compiler_core.checks.findings import Change, Remedy, spelling
 from compiler_core.flow.tree import Mapping
-from compiler_core.pft.location import Loc, statement_text
+from compiler_core.pft.location import Loc
 from compiler_core.query import Database
 from compiler_core.syntax.directives import Clause, Word
 
@@ -29,7 +29,7 @@ def move_item(db: Database, item: Loc, clause: Clause, opening: str, is_safe: bo
     spans = [(each.start, each.end) for each in clause.args]
     if (item.start, item.end) not in spans:
         return None
-    new = f"{opening}`{statement_text(db, item)}`)"
+    new = f"{opening}`{spelling(db, item)}`)"
     at = spans.index((item.start, item.end or 0))
     if len(spans) == 1:
         changes: tuple[Change, ...] = (

@@ -60,20 +60,22 @@ def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
                 yield Finding(Loc(unit, 0), message, code="internal-error", once=repr(error))
 
 
-def _diagnostic(db: Database, finding: Finding) -> Diagnostic:
+def _diagnostic(db: Database, finding: Finding, with_fix: bool) -> Diagnostic:
     related = (Note(locate(db, loc), message) for loc, message in finding.related)
     notes = (*origins(db, finding.loc), *related)
-    fix = fix_for(db, finding.remedy) if finding.remedy else None
+    fix = fix_for(db, finding.remedy) if finding.remedy and with_fix else None
     return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes, fix)
 
 
-def file_diagnostics(db: Database, path: Path) -> tuple[Diagnostic, ...]:
+def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
     findings = [each for unit in file_units(db, path) for each in _despite_faults(db, unit)]
     is_habitual = sum(each.is_habit for each in findings) >= _HABIT
     found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
     found += [(each, "", False) for each in ignored_directive.check_file(source)]
-    found += [(_diagnostic(db, each), each.once, each.is_habit and is_habitual) for each in findings]
+    found += [
+        (_diagnostic(db, each, with_fixes), each.once, each.is_habit and is_habitual) for each in findings
+    ]
     shown: dict[object, Diagnostic] = {}
     for diagnostic, once, is_mild in sorted(found, key=lambda each: (each[0].span, -len(each[0].related))):
         severity = settings.severity(diagnostic.code)

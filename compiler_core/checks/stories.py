@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding, Related, Remedy, chain, through
+from compiler_core.checks.findings import Finding, Related, Remedy, chain, spelling, through
 from compiler_core.flow.effects import trail
 from compiler_core.flow.environment import Fault
 from compiler_core.flow.events import Move, Touch
 from compiler_core.flow.reach import has_rivals
 from compiler_core.flow.simulation import data_faults
-from compiler_core.pft.location import Loc, statement_text
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -64,6 +64,6 @@ def spelt_item(db: Database, fault: Fault, beside: Touch) -> str | None:
     mapped = fault.mapped
     if mapped and mapped.mapping.clause and not mapped.mapping.access.is_whole:
         is_usable = mapped.loc.unit == beside.loc.unit and mapped.hull and mapped.place == fault.place
-        return statement_text(db, mapped.loc) if is_usable else None
+        return spelling(db, mapped.loc) if is_usable else None
     place = beside.access.place
     return str(place) if place.rank == place.entity.rank and not beside.access.inside else None

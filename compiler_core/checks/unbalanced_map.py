@@ -16,10 +16,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, spelling
 from compiler_core.checks.remedies import add_directive
 from compiler_core.checks.stories import faults, told
-from compiler_core.pft.location import statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained
 from compiler_core.pft.units import unit_tree
@@ -35,9 +34,9 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         )
         tree, remedy = unit_tree(db, unit), None
         is_last = fault.where.index == tree.last and not contained(db, unit) and tree.end_label is None
-        if is_last and not fault.event.via:
+        if is_last and not fault.event.via and fault.place.root.owner.construct is None:
             remedy = add_directive(
-                fault.where, f"target exit data map(release: `{statement_text(db, fault.event.loc)}`)"
+                fault.where, f"target exit data map(release: `{spelling(db, fault.event.loc)}`)"
             )
         yield told(
             db, fault, fault.event, message, ((fault.where, "the procedure returns here"),), remedy=remedy

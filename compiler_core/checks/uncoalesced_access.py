@@ -23,11 +23,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, spelling
 from compiler_core.flow.kernels import Site, kernels, shared_loops
 from compiler_core.flow.privacy import private_from
 from compiler_core.flow.tree import Loop
-from compiler_core.pft.location import statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -66,7 +65,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
                 (site, better), others = strided[0], strided[1:4]
                 message = (
                     f"neighbouring threads differ in `{fastest.counter}`, so they touch elements of "
-                    f"`{statement_text(db, site.access.loc)}` that lie far apart; make the loop over "
+                    f"`{spelling(db, site.access.loc)}` that lie far apart; make the loop over "
                     f"`{better.counter}` the innermost shared one"
                 )
                 notes = [(fastest.head.loc, "neighbouring threads take neighbouring iterations of this loop")]

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from compiler_core.flow import tree
-from compiler_core.flow.affine import ZERO, Affine, are_disjoint, overlap
+from compiler_core.flow.affine import ZERO, Affine, are_disjoint, overlap, size
 from compiler_core.flow.influence import Influence
 from compiler_core.flow.kernels import Site
 from compiler_core.flow.tree import Arm, Context, Loop, Subscript
 from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.statements import Assignment
 from compiler_core.syntax.tree import walk
 
+MOST_PAIRS = 50_000
+"""Of accesses, in one kernel. The rest are not tested, or time would grow with the square of its length."""
+
+_QUOTIENT = re.compile(r"\(?[a-z]\w*( [-+] \d+)?\)?/([2-9]|\d\d+)")
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
-def _is_plain_comparison(condition: syntax.Expr | None) -> bool:
+def _is_plain_comparison(condition: syntax.Expr | None, counters: set[str]) -> bool:
     """Anything else may pick the cells of one colour, which do not touch."""
+    if isinstance(condition, syntax.Chain) and condition.operators == ("/=",):
+        return any(isinstance(each, syntax.Name) and each.id in counters for each in condition.operands)
     is_ordering = isinstance(condition, syntax.Chain) and condition.operators[0] in _ORDERINGS
     parts = walk(condition) if condition else ()
     return is_ordering and not any(
@@ -30,7 +38,7 @@ def _inside(site: Site, nest: Sequence[Loop]) -> Context:
 
 def _is_selective(context: Context, counters: set[str], influence: Influence) -> bool:
     for each in context:
-        if isinstance(each, Arm) and not _is_plain_comparison(each.condition):
+        if isinstance(each, Arm) and not _is_plain_comparison(each.condition, counters):
             names = each.names
         elif isinstance(each, Loop):
             names = (each.skips or tree.NO_NAMES) | (each.names if each.stride not in (1, -1) else set())
@@ -67,7 +75,10 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], influence: Influence
     if any(influence.is_set(name) for name in names - inner - set(counters)):
         return None
     loops = [tuple(each for each in context if isinstance(each, Loop)) for context in contexts]
-    (box, exact, _), (other_box, other_exact, _) = tree.reach(first, loops[0]), tree.reach(second, loops[1])
+    (box, exact, tight), (other_box, other_exact, other_tight) = (
+        tree.reach(first, loops[0]),
+        tree.reach(second, loops[1]),
+    )
     if are_disjoint(box, other_box) or len(box) != len(other_box):
         return None
     distances: dict[str, int] = {}
@@ -83,7 +94,15 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], influence: Influence
         elif any(distances.setdefault(name, value) != value for name, value in found.items()):
             return None
     if irregular:
-        is_crossed = exact and other_exact and overlap(box, other_box) and not irregular & distances.keys()
+        is_certain = not any(isinstance(each, Arm) for context in contexts for each in context)
+        is_crossed = (
+            is_certain
+            and (exact or other_exact)
+            and tight
+            and other_tight
+            and overlap(box, other_box)
+            and not irregular & distances.keys()
+        )
         return min(irregular) if is_crossed and not any(distances.values()) else None
     if not all(_is_possible(counters[name], distance) for name, distance in distances.items()):
         return None
@@ -113,3 +132,29 @@ def _is_possible(loop: Loop, distance: int) -> bool:
     if not loop.stride or distance % loop.stride:
         return False
     return loop.trips is None or abs(distance // loop.stride) < loop.trips
+
+
+def must_collide(site: Site, nest: Sequence[Loop], influence: Influence) -> bool:
+    """An update through a computed subscript that is not one-to-one, as in a histogram."""
+    access, counters = site.access, {loop.counter for loop in nest if loop.counter}
+    varying = [each for each in access.subscripts if influence.of(each.names) & counters]
+    if len(varying) != 1 or access.inside or any(each.form != "index" for each in access.subscripts):
+        return False
+    value = varying[0].lower
+    if value and any(map(value.factor, counters)):
+        return False
+    assigned = site.step.stmt.value if isinstance(site.step.stmt, Assignment) else None
+    operands = assigned.operands if isinstance(assigned, syntax.Chain) else ()
+    is_indirect = value is None or any(map(influence.is_set, value.names - counters))
+    is_count = access.place.entity.type.category == "integer" and any(
+        isinstance(each, syntax.Constant) for each in operands
+    )
+    if is_indirect and is_count:
+        return True  # Counting makes sense only where subscripts repeat.
+    if any(isinstance(each, Arm) for each in site.context):
+        return False
+    quotients = [atom for atom, _ in (value.terms if value else ()) if _QUOTIENT.fullmatch(atom.text)]
+    if value and len(quotients) == len(value.terms) == len(nest) == 1 and nest[0].stride == 1:
+        return quotients[0].names == counters
+    elements = size(tree.declared_box(access.place))
+    return elements is not None and any(2 * elements <= (loop.trips or 0) for loop in nest)

@@ -68,7 +68,9 @@ class Surroundings:
     unit: UnitId
     statements: Sequence[Statement]
     values: Values
-    subscripts: dict[tuple[str, int | None], tuple[typed.Expr, Names]] = field(default_factory=dict)
+    counters: Names = NO_NAMES
+    """Of the loops around the statement, inside the innermost construct."""
+    subscripts: dict[tuple[str, int | None], tuple[typed.Expr, Subscript]] = field(default_factory=dict)
     """By their text and their scope."""
     declared: dict[Variable, tuple[Subscript, ...]] = field(default_factory=dict)
     aliases: dict[Variable, Located] = field(default_factory=dict)
@@ -83,7 +85,6 @@ class Reader:
         self.around, self.typer, self.index = around, typer, index
         self.events: list[Access | Invocation] = []
         self.intrinsics: list[tuple[str, syntax.Apply]] = []
-        self._indices: dict[str, Subscript] = {}
 
     def loc(self, node: syntax.Expr) -> Loc:
         return Loc(self.around.unit, self.index, node.start, node.end)
@@ -114,7 +115,6 @@ class Reader:
         found = self._located(node)
         if found is None:
             del self.events[before:]
-            self._indices.clear()
             return None
         return Access(found[0], mode, self.loc(node), found[1])
 
@@ -179,17 +179,20 @@ class Reader:
         return Subscript(lower, upper, names_in(node), "range" if stride == ONE else "some")
 
     def _index(self, node: syntax.Expr) -> Subscript:
-        """Most subscripts are repeated many times, and one read of them in a statement is enough."""
-        text = self.around.statements[self.index].text[node.start : node.end]
-        if text not in self._indices:
+        """Most subscripts are repeated many times, and a read of a loop's counter tells nothing."""
+        around = self.around
+        key = around.statements[self.index].text[node.start : node.end], self.typer.scope.owner.construct
+        if key not in around.subscripts:
+            expr = self.typer.integer(node)
+            value = affine(expr, {})
+            around.subscripts[key] = expr, Subscript(value, value, names_in(node))
+        expr, found = around.subscripts[key]
+        if not found.names <= around.counters:
             self.read(node)
-            key = text, self.typer.scope.owner.construct
-            if key not in self.around.subscripts:
-                self.around.subscripts[key] = self.typer.integer(node), names_in(node)
-            expr, names = self.around.subscripts[key]
-            value = affine(expr, self.around.values.known)
-            self._indices[text] = Subscript(value, value, names)
-        return self._indices[text]
+        if around.values.known.keys().isdisjoint(found.names):
+            return found
+        value = affine(expr, around.values.known)
+        return Subscript(value, value, found.names)
 
     def _apply(self, node: syntax.Apply) -> None:
         name = node.base.id if isinstance(node.base, syntax.Name) else ""

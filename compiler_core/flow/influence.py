@@ -38,6 +38,8 @@ class Influence:
             for event in step.events:
                 if isinstance(event, Access):
                     (used.add if event.mode == "read" else changed.append)(event.place.root.name)
+                    for subscript in event.subscripts:
+                        used |= subscript.names
                     continue
                 used.add(event.name)
                 for each in filter(None, event.arguments):
@@ -65,8 +67,12 @@ class Influence:
         if name not in self._closed:
             found, pending = {name}, [name]
             while pending:
-                added = self._sources.get(pending.pop(), found) - found
-                found |= added
-                pending += added
+                source = pending.pop()
+                if source in self._closed:
+                    found |= self._closed[source]
+                elif source in self._sources:
+                    added = self._sources[source] - found
+                    found |= added
+                    pending += added
             self._closed[name] = frozenset(found)
         return self._closed[name]

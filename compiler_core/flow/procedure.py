@@ -197,8 +197,10 @@ class _Builder:
     ) -> Loop:
         counted = self._counted(reader, node.stmt, control) if isinstance(control, stmt.Bounds) else None
         self.values.forget(node.index, node.last)
-        jumps = self.jumps
+        jumps, counters = self.jumps, self.around.counters
+        self.around.counters = counters | {counted.counter} if counted and counted.counter else counters
         body = self.body(inner_typer(reader.typer, node), node.body)
+        self.around.counters = counters
         skips = _skips(body) if self.jumps > jumps else None
         if isinstance(control, stmt.Concurrent):
             return self._concurrent(reader, node.stmt, control, body)
@@ -238,7 +240,10 @@ class _Builder:
         if ancestor_clause(directive):
             reader.events += [replace(each.access, mode="escape") for each in moved]
         head = _step(reader, directive)
+        # A construct may make its own copy of an outer counter, so reads of it matter again.
+        counters, self.around.counters = self.around.counters, NO_NAMES
         body = self.body(reader.typer, node.body) if node else ()
+        self.around.counters = counters
         return Region(head, directive, plan, body, moved, treatments, items)
 
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from compiler_core.flow import tree
-from compiler_core.flow.affine import size
-from compiler_core.flow.dependence import carried
+from compiler_core.flow.dependence import MOST_PAIRS, carried, must_collide
 from compiler_core.flow.expressions import names_in
 from compiler_core.flow.influence import Influence, conditions
 from compiler_core.flow.kernels import DeviceCode, Site, device_code, is_one, shared_loops
@@ -16,7 +15,7 @@ from compiler_core.flow.tree import Access, Arm, Invocation, Loop, Names, Place,
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.syntax import expressions as syntax
-from compiler_core.syntax.statements import Assignment, Case
+from compiler_core.syntax.statements import Assignment, Case, Do
 from compiler_core.syntax.tree import walk
 
 _SHARING = {"teams": "distribute", "parallel": "do"}
@@ -79,6 +78,7 @@ class _Search:
         """What may have a different value in every thread."""
         treatments = code.kernel.treatments if code.kernel else ()
         self.by_default = [each.variable for each in treatments if each.kind == "firstprivate"]
+        self._pairs = 0
         self._tested: set[object] = set()
         self._loops: dict[int, list[Loop]] = {}
 
@@ -149,7 +149,11 @@ class _Search:
         counters = {loop.counter for loop in self._nest(sharing) if loop.counter} if sharing else set()
         race = Race("guarded" if access.guarded else "shared", site, level, sharing)
         if sharing and counters <= chosen_by:
-            if access.operator and not access.guarded and self._must_collide(site, sharing):
+            if (
+                access.operator
+                and not access.guarded
+                and must_collide(site, self._nest(sharing), self.influence)
+            ):
                 return race._replace(kind="reduction", operator=access.operator)
             return self._dependence(site, level, sharing)
         if not sharing and level.name == "teams" and any(isinstance(each, Loop) for each in inside):
@@ -167,6 +171,7 @@ class _Search:
         read = next((each for each in beside if each.access.mode == "read"), None)
         sources = self.influence.of(_sources(site))
         varies = access.place.root.name in _sources(site) or bool(sources & (left_out | self.distinct))
+        varies |= isinstance(site.step.stmt, Do)
         if read is None:
             is_unused = access.place.root in self.by_default  # Nothing after the kernel can see it either.
             return race if varies and sharing and not reached_by & left_out and not is_unused else None
@@ -187,39 +192,15 @@ class _Search:
                 return each.skips <= counters
         return False
 
-    def _must_collide(self, site: Site, sharing: Region) -> bool:
-        """An update through a computed subscript, where different iterations are meant to meet."""
-        access, nest = site.access, self._nest(sharing)
-        counters = {loop.counter for loop in nest}
-        linear = {
-            c for each in access.subscripts for c in counters if c and each.lower and each.lower.factor(c)
-        }
-        if linear == counters or access.inside or any(each.form != "index" for each in access.subscripts):
-            return False
-        is_computed = any(each.lower is None or each.lower.names - counters for each in access.subscripts)
-        value = site.step.stmt.value if isinstance(site.step.stmt, Assignment) else None
-        operands = value.operands if isinstance(value, syntax.Chain) else ()
-        is_indirect = any(
-            each.lower is None or any(map(self.influence.is_set, each.lower.names - counters))
-            for each in access.subscripts
-        )
-        is_count = access.place.entity.type.category == "integer" and any(
-            isinstance(each, syntax.Constant) for each in operands
-        )
-        whole = size(tree.declared_box(access.place))
-        trips = [loop.trips for loop in nest]
-        is_crowded = (
-            whole is not None and None not in trips and whole * 2 <= max(filter(None, trips), default=0)
-        )
-        is_certain = not any(isinstance(each, Arm) for each in site.context)
-        return (is_indirect and is_count and not linear) or (is_computed and is_crowded and is_certain)
-
     def _dependence(self, site: Site, level: Level, sharing: Region) -> Race | None:
         if (
             site.access.subscripts
             and (key := (site.access.place, site.access.subscripts, id(site.context))) not in self._tested
         ):
             self._tested.add(key)
+            self._pairs += len(self.sites[site.access.place])
+            if self._pairs > MOST_PAIRS:
+                return None
             nest, seen = self._nest(sharing), {site.access.subscripts}
             for other in self._beside(site, sharing):
                 if other.access.subscripts not in seen and any(each is nest[-1] for each in other.context):
@@ -241,7 +222,7 @@ def _sources(site: Site) -> set[str]:
             )
             found |= {event.name, *(name for each in given for name in each.names)}
         elif isinstance(event, Access) and event.mode == "read":
-            found.add(event.place.root.name)
+            found |= event.names | {event.place.root.name}
     return found
 
 

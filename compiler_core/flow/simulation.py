@@ -80,6 +80,8 @@ class _Player(Environment):
         self._left: dict[str, list[_State]] = {"return": []}
         self._loops: list[tuple[events.Repeat, set[tuple[Place, str]] | None]] = []
         self._calls = 0
+        self._branched: set[Place] = set()
+        """What a branch in the innermost loop has changed."""
 
     def run(self, script: Script, end: Loc) -> list[Fault]:
         if self._play(script):
@@ -184,6 +186,7 @@ class _Player(Environment):
             after = changed[0]
             for other in changed[1:]:
                 after = agreed(after, other)
+            self._branched.add(place)
             is_certain = branch.exhaustive and len(changed) == len(ends)
             self.state[place] = after if is_certain else sometimes(before[place], after, branch.names)
         return bool(ends) or not branch.exhaustive
@@ -191,6 +194,7 @@ class _Player(Environment):
     def _repeat(self, loop: events.Repeat) -> bool:
         outer = {kind: self._left.pop(kind, []) for kind in ("exit", "cycle")}
         passes = 2 if len(self._loops) < _REPLAYED_DEPTH and loop.trips not in (0, 1) else 1
+        branched, self._branched = self._branched, set()
         start, is_live = len(self.faults), True
         for number in range(passes):
             if number:
@@ -209,7 +213,10 @@ class _Player(Environment):
         ends = exits if loop.is_endless else [self.state, *exits]
         self._left.update(outer)
         if ends:
-            self.state = {place: without_doubts(each) for place, each in _merged(ends).items()}
+            self.state = _merged(ends) if ends[1:] else ends[0]
+            self.state.update({place: without_doubts(self.state[place]) for place in self._branched})
+        branched |= self._branched
+        self._branched = branched
         return bool(ends)
 
     def _check_exit(self, loc: Loc) -> None:

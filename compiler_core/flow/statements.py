@@ -132,8 +132,9 @@ def _call(reader: Reader, call: stmt.Call) -> None:
     if not (isinstance(symbol, IntrinsicProcedure) or (symbol is None and name in SUBROUTINES)):
         reader.invoke(call.procedure, call.args, is_function=False)
         return
-    if name == "move_alloc" and call.args[1:] and not isinstance(call.args[1], syntax.Keyword):
-        reader.touch(call.args[1], "free")
+    for at, argument in enumerate(call.args) if name == "move_alloc" else ():
+        if argument.name == "to" if isinstance(argument, syntax.Keyword) else at == 1:
+            reader.touch(plain(argument), "free")
     for argument in map(plain, call.args):
         if not reader.touch(argument, "write" if name in _SETTING else "escape"):
             reader.read(argument)

@@ -19,9 +19,9 @@ def whole_line(path: Path, line: int) -> Span:
     return Span(path, line, 0, line + 1, 0)
 
 
-def diagnose(analysis: "Analysis", path: Path) -> tuple[Diagnostic, ...]:
+def diagnose(analysis: "Analysis", path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     try:
-        return analysis.diagnostics(path)
+        return analysis.diagnostics(path, with_fixes)
     except Exception as error:
         return (Diagnostic(whole_line(path, 0), "error", "internal-error", explain(error)),)
 

@@ -16,7 +16,7 @@ def marked(text):
 def diagnose(folder, text, name="main.f90"):
     analysis = Analysis(folder)
     analysis.set_buffer(folder / name, MARK.sub("", text))
-    return analysis.diagnostics(folder / name)
+    return analysis.diagnostics(folder / name, with_fixes=True)
 
 
 def places(diagnostics, hints=False):

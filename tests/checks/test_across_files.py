@@ -49,7 +49,7 @@ def test_a_finding_in_another_file_is_shown_at_the_call_with_its_chain(tmp_path)
 
 
 def test_a_procedure_in_another_file_needs_declare_target(tmp_path):
-    [found] = project(tmp_path, LIBRARY, MAIN.format("")).diagnostics(tmp_path / "main.f90")
+    [found] = project(tmp_path, LIBRARY, MAIN.format("")).diagnostics(tmp_path / "main.f90", True)
     assert story(found) == ("missing-declare-target", [("main.f90", 8), ("library.f90", 7)])
     [edit] = found.fix.edits
     assert (edit.span.path.name, edit.span.line + 1, edit.text) == (

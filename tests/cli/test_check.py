@@ -62,7 +62,7 @@ def test_a_mistake_in_the_configuration_is_reported_once(omp_lsp):
 def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
     real = Analysis.diagnostics
     monkeypatch.setattr(
-        Analysis, "diagnostics", lambda self, path: real(self, path) if path.stem == "b" else 1 / 0
+        Analysis, "diagnostics", lambda self, path, _: real(self, path) if path.stem == "b" else 1 / 0
     )
     outcome = omp_lsp("check a.f90 b.f90 --format json", {"a.f90": SAXPY, "b.f90": NESTED})
     assert [each["code"] for each in outcome.json()] == ["internal-error", "nested-target"]

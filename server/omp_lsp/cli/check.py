@@ -46,7 +46,9 @@ def _fix(source: Source) -> int:
     text = original = path.read_bytes().decode("utf-8", "surrogateescape")
     total = 0
     for _ in range(_MOST_ROUNDS):
-        fixes = (each.fix for each in diagnose(analysis, path) if each.fix and each.fix.is_safe)
+        fixes = (
+            each.fix for each in diagnose(analysis, path, with_fixes=True) if each.fix and each.fix.is_safe
+        )
         text, applied = fixed_text(text, (f for f in fixes if all(e.span.path == path for e in f.edits)))
         if not applied:
             break

@@ -16,10 +16,15 @@ _KIND = types.CodeActionKind.QuickFix
 def quick_fixes(
     server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
 ) -> list[types.CodeAction]:
-    if params.context.only and _KIND not in params.context.only:
+    # Editors ask at every move of the cursor, and send the diagnostics that are there.
+    is_idle = (
+        params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        and not params.context.diagnostics
+    )
+    if is_idle or (params.context.only and _KIND not in params.context.only):
         return []
     actions: dict[Fix, types.CodeAction] = {}
-    for each in diagnose(analysis, document.path):
+    for each in diagnose(analysis, document.path, with_fixes=True):
         span, fix = each.span, each.fix
         if fix and span.line <= params.range.end.line and params.range.start.line <= span.end_line:
             shown = server.encoding.range(document.lines, span)
