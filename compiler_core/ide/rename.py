@@ -64,16 +64,30 @@ def _why_fixed(db: Database, name: str, target: Meaning) -> str | None:
     site = sites(db, place.unit)[place.index]
     if isinstance(symbol, Procedure) and not symbol.indirect and not (symbol.unit and symbol.unit.host):
         return "is not a module procedure or an internal one, so other code may depend on its name"
-    if isinstance(symbol, Unknown):
+    is_entry = isinstance(site.stmt, decl.Header) and site.stmt.kind == "entry" and not is_dummy(target)
+    if isinstance(symbol, Unknown) or is_entry:
         return "is declared in a way that is not supported"
     if isinstance(symbol, Namelist):
         return "is a namelist, which data files name"
+    if _is_in_shared_type(db, site):
+        return "is part of a `sequence` or `bind(c)` type, which must match its other definitions"
     is_procedure = isinstance(symbol, Procedure) and symbol.unit == place.unit
     if (is_procedure or is_dummy(target)) and _is_separate(db, place.unit):
         return "must match a separate interface"
     if is_dummy(target) and (site.scope.owner.construct is not None or _is_bound(db, place.unit)):
         return "may have to match the argument of another procedure"
     return None
+
+
+def _is_in_shared_type(db: Database, site: Site) -> bool:
+    name = site.stmt.name.id if isinstance(site.stmt, decl.TypeStart) else site.record
+    for each in sites(db, site.scope.owner.unit).values() if name else ():
+        line = each.stmt
+        is_own = each.record == name or (isinstance(line, decl.TypeStart) and line.name.id == name)
+        attributes = line.attributes if is_own and isinstance(line, decl.TypeStart | decl.Declaration) else ()
+        if any(attribute.name in ("sequence", "bind") for attribute in attributes):
+            return True
+    return False
 
 
 def _is_separate(db: Database, unit: UnitId) -> bool:

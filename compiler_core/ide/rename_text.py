@@ -24,7 +24,7 @@ from compiler_core.syntax.tree import walk
 
 _DEFINE = re.compile(r"\s*#\s*define")
 _SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
-_FIXED_COLUMNS, _FREE_COLUMNS = 72, 132
+_LABEL_COLUMNS, _FIXED_COLUMNS, _FREE_COLUMNS = 6, 72, 132
 
 
 def refusal(db: Database, loc: Loc, why: str) -> Refusal:
@@ -87,6 +87,8 @@ def check_lengths(db: Database, spans: list[Span], growth: int) -> None:
         if source.context.fixed:
             length = source.context.settings.fixed_line_length
             limit = _FIXED_COLUMNS if length == "auto" else length
-            is_over = bool(limit and growth and max(before, after) > limit)
+            # A string that goes on in the next line takes in the blanks up to the last column.
+            is_padded = bool(mask(source.lines[line], 0, _LABEL_COLUMNS)[1])
+            is_over = bool(limit and growth and (is_padded or max(before, after) > limit))
         if is_over:
             raise Refusal(Note(Span(path, line, 0, line, 0), f"this line would move across column {limit}"))

@@ -10,7 +10,7 @@ from compiler_core.project.files import file_text, open_buffers, read_bytes
 from compiler_core.project.listing import exclusion, is_fortran, listing
 from compiler_core.query import Cancelled, Database
 
-_INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""", re.IGNORECASE)
+_INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 
 def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
@@ -47,7 +47,7 @@ def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
         lowered = data.lower()
         if needle in lowered and pattern.search(lowered.decode("latin-1")):
             return True
-        return b"include" in lowered and any(map(includes_word, _INCLUDE.findall(data)))
+        return any(includes_word(data[slice(*each.span(1))]) for each in _INCLUDE.finditer(lowered))
 
     def includes_word(file: bytes) -> bool:
         if file not in included:

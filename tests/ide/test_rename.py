@@ -68,6 +68,9 @@ def test_a_rename_crosses_files_and_keeps_other_names(tmp_path):
         ("intrinsic ‸sin; end", "y", "not declared in the workspace"),
         ("character(3) ‸f, c; c = f(1); end", "y", "other code"),
         ("subroutine s; entry ‸e; end", "y", "not supported"),
+        ("type t; sequence; real ‸v; end type; end", "y", "other definitions"),
+        ("type, bind(c) :: ‸t; real v; end type; end", "y", "other definitions"),
+        ("function f(); real ‸e; entry e(); end", "y", "not supported"),
         ("‸x = 1; end", "i", "first letter"),
         ("real ‸x; end", "1x", "a name is"),
         ("real ‸x; namelist /g/ x; end", "y", "namelist"),
@@ -96,3 +99,6 @@ def test_fixed_form_lines_keep_within_their_columns(tmp_path):
     assert len(project.ide.rename(project.cursor, "y")) == 2
     with pytest.raises(Refusal, match="column 72"):
         project.ide.rename(project.cursor, "yy")
+    project = Project(tmp_path, "      character*80 ‸c;       c = 'a;      &b';       end", "a.f")
+    with pytest.raises(Refusal, match="column 72"):
+        project.ide.rename(project.cursor, "cc")
