@@ -11,6 +11,7 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.names import entity_symbol
 from compiler_core.lower.storage import Storage
 from compiler_core.lower.types import record_of, size_of, stored_type
+from compiler_core.openmp.declared import variable_device_type
 from compiler_core.sema.data_statements import data_values
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
@@ -69,10 +70,14 @@ def _initial_value(ctx: Context, variable: Variable) -> object:
     return expressions.literal(given)
 
 
-def _is_resident(ctx: Context, variable: Variable) -> bool:
+def _device_type(ctx: Context, variable: Variable) -> str | None:
     """A device procedure's own saved variables are on the device with it."""
-    return "declare target" in variable.attributes or (
-        ctx.side == "device" and variable.owner.unit == ctx.unit and variable.common is None
+    if "declare target" in variable.attributes:
+        return variable_device_type(ctx.db, variable)
+    return (
+        "any"
+        if ctx.side == "device" and variable.owner.unit == ctx.unit and variable.common is None
+        else None
     )
 
 
@@ -91,7 +96,7 @@ def _in_common(ctx: Context, variable: Variable) -> Value:
         f"{variable.common}_" if variable.common else "__BLNK__",
         ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64),
     )
-    ctx.b.global_(symbol, words, declare_target="any" if _is_resident(ctx, variable) else None)
+    ctx.b.global_(symbol, words, declare_target=_device_type(ctx, variable))
     return ctx.b.field(ctx.b.convert(ctx.b.address_of(symbol, words), ir.Ref(layout)), variable.name)
 
 
@@ -100,7 +105,9 @@ def global_(ctx: Context, variable: Variable) -> Storage:
         ctx.refuse(
             f"`{variable.name}` is in a `link` clause, which is supported only in target regions themselves"
         )
-    if ctx.side == "device" and not _is_resident(ctx, variable):
+    if ctx.side == "device" and _device_type(ctx, variable) == "host":
+        ctx.refuse(f"`{variable.name}` has `device_type(host)`, so it has no copy on the device")
+    if ctx.side == "device" and not _device_type(ctx, variable):
         ctx.refuse(f"`{variable.name}` has no copy on the device; name it in a `declare target` directive")
     if variable.common is not None:
         return variables.stored_at(ctx, variable, _in_common(ctx, variable))
@@ -111,7 +118,7 @@ def global_(ctx: Context, variable: Variable) -> Storage:
     symbol = entity_symbol(ctx.db, variable.owner, "E", variable.name)
     try:
         initial = _initial_value(ctx, variable)
-        ctx.b.global_(symbol, type_, initial, declare_target="any" if _is_resident(ctx, variable) else None)
+        ctx.b.global_(symbol, type_, initial, declare_target=_device_type(ctx, variable))
     except Unsupported as refusal:
         if ctx.side == "device":
             raise

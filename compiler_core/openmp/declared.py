@@ -1,4 +1,4 @@
-"""What declarative directives say about procedures."""
+"""What declarative directives say about procedures and variables."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from compiler_core.openmp.leaves import base_name, words
 from compiler_core.pft.nodes import Simple, UnitId
 from compiler_core.pft.units import specification, unit_kind
 from compiler_core.query import Database, query
+from compiler_core.sema.symbols import Variable
 from compiler_core.syntax.directives import Directive
 
 
@@ -34,6 +35,12 @@ def device_type(db: Database, unit: UnitId) -> str | None:
         return None
     own = _declared_in(db, unit).get(unit.name)
     return own or (_declared_in(db, unit.host).get(unit.name) if unit.host else None)
+
+
+def variable_device_type(db: Database, variable: Variable) -> str:
+    """For one that is `declare target`."""
+    name = variable.name if variable.common is None else f"/{variable.common}/"
+    return _declared_in(db, variable.owner.unit).get(name, "any")
 
 
 @query

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from compiler_core.openmp.mapping import Treatment, treatments
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, plan_constructs
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import OmpConstruct, UnitId
+from compiler_core.pft.nodes import BlockConstruct, Body, OmpConstruct, UnitId
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.results import Mode
@@ -86,8 +86,16 @@ class Plans:
     kernels: dict[int, KernelPlan]
 
 
+def _filling(body: Body) -> Body:
+    """A `block` that declares nothing only marks where a construct ends."""
+    while len(body) == 1 and isinstance(only := body[0], BlockConstruct) and not only.declarations:
+        body = only.body
+    return body
+
+
 def _sole_inner(plan: ConstructPlan) -> ConstructPlan | None:
-    is_sole = len(plan.node.body) == 1 and isinstance(plan.node.body[0], OmpConstruct)
+    body = _filling(plan.node.body)
+    is_sole = len(body) == 1 and isinstance(body[0], OmpConstruct)
     return plan.inner[0] if is_sole and plan.names[-1] in ("target", "teams", "parallel") else None
 
 
@@ -105,17 +113,22 @@ def _why_generic(chain: list[ConstructPlan], names: tuple[str, ...]) -> tuple[in
             last.node.index,
             "`distribute` without `parallel do` runs the loop's body on one thread of each team",
         )
-    body = last.node.body
+    body = _filling(last.node.body)
     beside = next(
         (node for node in body if not isinstance(node, OmpConstruct)), body[-1] if body else last.node
     )
     return beside.index, "this statement is not part of one `parallel do` loop that fills the region"
 
 
+def _host_can_read(treatment: Treatment) -> bool:
+    """Only the device's copy of a `declare target` variable may be allocated."""
+    if treatment.kind != "declare target":
+        return treatment.kind in ("map", "firstprivate")
+    return not treatment.variable.is_indirect and treatment.variable.type.category != "derived"
+
+
 def _is_host_computable(plan: ConstructPlan, found: tuple[Treatment, ...]) -> bool:
-    device_only = {
-        each.variable for each in found if each.kind not in ("map", "firstprivate", "declare target")
-    }
+    device_only = {each.variable for each in found if not _host_can_read(each)}
     parts = [part for loop in plan.nest.loops for limit in loop.limits for part in walk(limit)]
     blocked = any(
         isinstance(part, Call) or (isinstance(part, Var) and part.variable in device_only) for part in parts

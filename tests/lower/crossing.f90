@@ -66,14 +66,20 @@ contains
   subroutine descriptors()
     integer, target :: values(4)
     integer, pointer :: p(:)
-    integer :: total
+    integer, allocatable :: counted
+    integer :: total, i
     values = [1, 2, 3, 4]
     !$omp target private(p) map(from: total)
     call set_up()
     call repoint(p, values(3:))
     total = sum(resident) + p(1)
     !$omp end target
-    if (total /= 18) error stop 5
+    allocate(counted, source=0)
+    !$omp target teams distribute parallel do reduction(+: counted)
+    do i = 1, resident(1)
+      counted = counted + i
+    end do
+    if (total /= 18 .or. counted /= 15) error stop 5
   end subroutine
 
   subroutine components()

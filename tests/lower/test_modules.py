@@ -58,6 +58,7 @@ def test_the_device_module_has_only_what_the_device_needs(analysed):
         module m
           use elsewhere
           integer :: resident, host_counter
+          !$omp declare target enter(host_counter) device_type(host)
           !$omp declare target enter(resident, listed)
         contains
           subroutine listed()
@@ -97,9 +98,9 @@ def test_the_device_module_has_only_what_the_device_needs(analysed):
     assert nest(whole) == "target target"
     assert "omp_lsp.ancestor" in whole
     assert not re.search(r"target_data|map\.bounds| if\(|depend\(| device\(", whole)
-    assert defined(accepted(analysis.mlir(path, "device", 25))) == ["far", "implied", "launcher"]
+    assert defined(accepted(analysis.mlir(path, "device", 26))) == ["far", "implied", "launcher"]
     (kernel,) = analysis.kernels(path)
-    assert (kernel.unsupported, analysis.kernel_at(path, 27)) == ((), kernel)
+    assert (kernel.unsupported, analysis.kernel_at(path, 28)) == ((), kernel)
 
 
 def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):

@@ -161,3 +161,8 @@ def test_mode_and_host_values(kernel, directives, mode, host_eval):
 def test_a_generic_kernel_names_the_statement_that_makes_it_so(kernel):
     found = kernel(f"!$omp target\ny = 1\n!$omp parallel do{LOOP}\n!$omp end target")
     assert found.generic_because.span.line == found.region.directive.line + 1
+
+
+def test_a_bare_block_does_not_stand_between_directives(kernel):
+    found = kernel(f"!$omp target\nblock\n!$omp teams distribute parallel do num_teams(j){LOOP}\nend block")
+    assert (found.mode, found.host_eval, found.unsupported) == ("spmd", ("j", "1", "n", "1"), ())

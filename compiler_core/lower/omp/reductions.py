@@ -111,7 +111,8 @@ def _each_element(
     originals, copies = (
         designators.scalar_or_array_addresses(each, reduction.item) for each in (outer, private)
     )
-    with arrays.positions(outer, originals.extents) as position:
+    # A scalar gets a loop too, as MLIR allows no other OpenMP operation beside a loop wrapper.
+    with arrays.positions(outer, originals.extents or [outer.b.index(1)]) as position:
         act(originals.at(position), copies.at(position))
 
 
