@@ -25,7 +25,7 @@ from compiler_core.checks.structure import Placed, directives
 from compiler_core.flow.kernels import device_code
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.leaves import words
-from compiler_core.openmp.mapping import _category
+from compiler_core.openmp.mapping import category_of
 from compiler_core.openmp.sharing import listed
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import OmpConstruct, UnitId
@@ -51,7 +51,9 @@ def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
             each for each in (kernel.treatments if kernel else ()) if each.rule.startswith("the default")
         )
         found = [
-            e.variable for e in implicit if words(clause.modifiers) in ([], ["all"], [_category(e.variable)])
+            e.variable
+            for e in implicit
+            if words(clause.modifiers) in ([], ["all"], [category_of(e.variable)])
         ]
     else:
         lists = [each for each in lists if each.name not in _NOT_SHARING]
@@ -88,7 +90,7 @@ def _clause_for(db: Database, placed: Placed, clause: Clause, variable: Variable
     modes = {site.access.mode for code in codes for site in code.sites if site.access.place.root == variable}
     if modes != {"read"}:
         return None
-    if _category(variable) == "scalar":
+    if category_of(variable) == "scalar":
         return f"firstprivate(`{variable.name}`)" if placed.directive.leaves[-1] != "loop" else None
     return f"map(to: `{variable.name}`)" if clause.name == "defaultmap" else f"shared(`{variable.name}`)"
 

@@ -46,7 +46,7 @@ def clauses_of(construct: OmpConstruct) -> tuple[Clause, ...]:
 
 def binding_inside(names: Sequence[str], outer: Binding) -> Binding:
     """What a `loop` binds to when it follows the leaves `names`."""
-    if not names:
+    if not names or names[-1] in ("taskgroup", "target data", "assume"):
         return outer
     return "teams" if names[-1] == "teams" else "parallel" if names[-1] == "parallel" else "thread"
 

@@ -81,7 +81,7 @@ def map_items(typer: Typer, clause: Clause, default: str) -> Iterator[MapItem]:
     )
 
 
-def _category(variable: Variable) -> str:
+def category_of(variable: Variable) -> str:
     for attribute in ("pointer", "allocatable"):
         if attribute in variable.attributes:
             return attribute
@@ -97,7 +97,7 @@ def _implicit(variable: Variable, target: LeafPlan) -> Treatment:
         return Treatment(variable, "declare target", "it has a copy on the device for the whole run")
     if "link" in variable.attributes:
         return _mapped(variable, "it is in a `link` clause")
-    category = _category(variable)
+    category = category_of(variable)
     for clause in target.leaf.all("defaultmap"):
         behaviour = words(clause.args)[0]
         if words(clause.modifiers) in ([], ["all"], [category]) and behaviour not in ("default", "none"):
@@ -140,13 +140,17 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
             private.variable, "firstprivate" if private.first else "private", private.rule
         )
     for variable in (v for clause in target.leaf.all("in_reduction") for v in listed(typer, clause)):
-        implied = _mapped(variable, "`in_reduction` implies it", "tofrom", "always")
-        found.setdefault(variable, replace(implied, as_if_written=True))
+        joined = _mapped(variable, "`in_reduction` implies it", "tofrom", "always")
+        found.setdefault(variable, replace(joined, as_if_written=True))
+    implied = [each.item for leaf in plan.leaves[1:] for each in leaf.reductions]
     for leaf in plan.leaves[1:]:
         for clause in leaf.leaf.all("reduction", "lastprivate", "linear"):
             rule = f"`{clause.name}` on a combined `target` implies it"
             for designator in designators(typer, clause):
                 if variable := base_variable(designator):
+                    # Several parts of one array need one block of memory.
+                    if len({each for each in implied if base_variable(each) == variable}) > 1:
+                        designator = reference(variable)
                     found.setdefault(
                         variable,
                         Treatment(

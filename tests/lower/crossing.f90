@@ -109,6 +109,16 @@ contains
         bins(1 + mod(j, 2)) = bins(1 + mod(j, 2)) + 1
       end do
     end do
+    !$omp target parallel reduction(+: bins(4), bins(6))
+    !$omp taskgroup
+    !$omp loop bind(parallel)
+    do i = 1, n
+      bins(4) = bins(4) + 1
+      bins(6) = bins(6) + i
+    end do
+    !$omp end taskgroup
+    !$omp end target parallel
+    if (any(bins(4:6) /= [8, 1, 29])) error stop 8
     !$omp target teams distribute lastprivate(last)
     !$omp tile sizes(2, 4)
     do j = 1, n

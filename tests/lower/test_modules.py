@@ -136,6 +136,9 @@ def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):
         ("!$omp target\na = 0\n!$omp end target", "cannot run inside another"),
         ("!$omp target update to(a)", "cannot run on a device"),
         ("!$omp parallel copyin(shaky)\n!$omp end parallel", "`copyin` is not supported"),
+        ("!$omp do schedule(auto, 2)\ndo i = 1, 2\nend do", "takes no chunk size"),
+        ("!$omp simd safelen(2) simdlen(8)\ndo i = 1, 2\nend do", "greater than `safelen`"),
+        ("!$omp parallel reduction(+: x) reduction(*: x)\n!$omp end parallel", "in two clauses"),
         ("!$omp do num_teams(2)\ndo i = 1, 2\nend do", "not a clause of `do`"),
     ],
 )

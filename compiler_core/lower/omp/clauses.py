@@ -73,6 +73,8 @@ def _word(ctx: Context, clause: Clause) -> Parts:
 def _schedule(ctx: Context, clause: Clause) -> Parts:
     modifier = next((word for word in words(clause.modifiers) if word != "simd"), None)
     chunk = integer(ctx, clause.args[1]) if len(clause.args) > 1 else None
+    if chunk and words(clause.args)[0] in ("auto", "runtime"):
+        ctx.refuse("this kind of `schedule` takes no chunk size")
     return {"schedule": words(clause.args)[0], "chunk": chunk, "schedule_modifier": modifier}
 
 
@@ -153,4 +155,7 @@ def parts_of(ctx: Context, operation: str, leaf: Leaf, index: int) -> Parts:
             parts[clause.name] = ctx.host_clauses[index, clause.name]
         else:
             add(parts, one(ctx, operation, leaf, clause))
+    safe, preferred = parts.get("safelen"), parts.get("simdlen")
+    if isinstance(safe, int) and isinstance(preferred, int) and preferred > safe:
+        ctx.refuse("`simdlen` is greater than `safelen`")
     return parts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -87,6 +88,12 @@ def _by_recipe(ctx: Context, private: Private) -> Binding | None:
 
 def prepare(ctx: Context, privates: Sequence[Private], reduced: Sequence[Reduction] = ()) -> Copies:
     """Goes before the operation."""
+    named = [
+        *(each.variable for each in privates),
+        *(each.variable for each in reduced if reductions.has_recipe(each)),
+    ]
+    if repeated := [variable for variable, count in Counter(named).items() if count > 1]:
+        ctx.refuse(f"`{repeated[0].name}` is in two clauses that each make a copy of it")
     found = {each.variable: _by_recipe(ctx, each) for each in privates}
     found |= {each.variable: reductions.by_recipe(ctx, each) for each in reduced}
     return Copies(privates, reduced, {variable: binding for variable, binding in found.items() if binding})
