@@ -23,6 +23,7 @@ from compiler_core.syntax.statements import BadStatement, is_include
 from compiler_core.syntax.tree import walk
 
 _DEFINE = re.compile(r"\s*#\s*define")
+_FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf)", re.IGNORECASE)
 _SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
 _LABEL_COLUMNS, _FIXED_COLUMNS, _FREE_COLUMNS = 6, 72, 132
 
@@ -67,6 +68,11 @@ def check_preprocessor(db: Database, path: Path, within: Span | None, old: str, 
     for line, text in enumerate(source.lines):
         if _DEFINE.match(text) and pattern.search(text):
             raise Refusal(Note(Span(path, line, 0, line, 0), f"`{old}` is in a macro"))
+        is_near = not within or within.line <= line <= within.end_line
+        if is_near and (foreign := _FOREIGN.match(text)) and pattern.search(text, foreign.end()):
+            raise Refusal(
+                Note(Span(path, line, 0, line, 0), f"`{old}` is in a directive that is not OpenMP's")
+            )
     for line, definition in source.record.definitions:
         if definition.name == new:
             raise Refusal(Note(Span(path, line, 0, line, 0), f"`{new}` is a macro"))

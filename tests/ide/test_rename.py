@@ -71,6 +71,8 @@ def test_a_rename_crosses_files_and_keeps_other_names(tmp_path):
         ("type t; sequence; real ‸v; end type; end", "y", "other definitions"),
         ("type, bind(c) :: ‸t; real v; end type; end", "y", "other definitions"),
         ("function f(); real ‸e; entry e(); end", "y", "not supported"),
+        ("real ‸x; !$acc update device(x); end", "y", "not OpenMP's"),
+        ("real ‸x; !DIR$ attributes align: 64 :: x; end", "y", "not OpenMP's"),
         ("‸x = 1; end", "i", "first letter"),
         ("real ‸x; end", "1x", "a name is"),
         ("real ‸x; namelist /g/ x; end", "y", "namelist"),
