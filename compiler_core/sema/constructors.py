@@ -72,8 +72,14 @@ class _Items:
         if first is not None and last is not None and stride and 0 <= (last - first) // stride < self._budget:
             values = range(first, last + (1 if stride > 0 else -1), stride)
             self._budget -= len(values)
-            unrolled = [each for value in values for each in items(Constant(index.name, scalar(index.type, value)))]
-            if self._unrolls_all or len(unrolled) <= _SHORT or all(isinstance(each, Const) for each in unrolled):
+            unrolled = [
+                each for value in values for each in items(Constant(index.name, scalar(index.type, value)))
+            ]
+            if (
+                self._unrolls_all
+                or len(unrolled) <= _SHORT
+                or all(isinstance(each, Const) for each in unrolled)
+            ):
                 yield from unrolled
                 return
         low, high, step = (typer.converted(each, index.type) for each in (low, high, step))
