@@ -39,29 +39,33 @@ class Lister:
     def __init__(self) -> None:
         self._items: list[Item] = []
         self._further: list[Item] = []
-        self._pending: list[tuple[int, tuple[int, ...]]] = []
+        self._pending: list[tuple[int, str, tuple[int, ...]]] = []
+        self._owner = ""
+        """The user's name for what the running mapper knows by a name of its own."""
 
     def read(self, count: int, *arrays: int) -> list[Item]:
         """`arrays` are the bases, first bytes, sizes, map types, names and mappers. The listed items come
         first, then what their mappers add."""
-        self._items, self._further = [], []
+        self._items, self._further, self._owner = [], [], ""
         columns = [words(each, count) if each else [0] * count for each in arrays]
         for row in zip(*columns, strict=True):
             self.push(0, *row)
         while self._pending:
-            mapper, arguments = self._pending.pop()
+            mapper, self._owner, arguments = self._pending.pop()
             _Mapper(mapper)(0, *arguments)
         return with_holders(self._items) + self._further
 
     def push(
         self, _handle: int, base: int, begin: int, size: int, flags: int, name: int, mapper: int = 0
     ) -> None:
-        item = Item(base, begin, size, flags, _fields(name)[1], is_holder=bool(mapper))
+        variable, *components = _fields(name)[1].split("%")
+        shown = "%".join([self._owner or variable, *components])
+        item = Item(base, begin, size, flags, shown, is_holder=bool(mapper))
         parts = contiguous_parts(item, view)
         self._items.append(parts[0])
         self._further += parts[1:]
         if mapper:
-            self._pending += [(mapper, (base, each.begin, each.size, flags, name)) for each in parts]
+            self._pending += [(mapper, shown, (base, each.begin, each.size, flags, name)) for each in parts]
 
     def count(self, _handle: int) -> int:
         return len(self._items)

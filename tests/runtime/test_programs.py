@@ -110,3 +110,8 @@ def test_the_hosts_values_size_the_launch(tmp_path):
     """
     output = run(tmp_path, source, "cpu-like-gpu", trace=True).output
     assert re.findall(r"launch: (.*) threads", output) == ["2 x 10", "5 x 3"]
+
+
+def test_the_trace_names_a_mappers_components_as_the_user_does(tmp_path):
+    output = run(tmp_path, PROGRAMS["components"], trace=True).output
+    assert {"t", "t%leaves", "t%leaves%v"} <= set(re.findall(r"copy to device: (\S+),", output))
