@@ -108,7 +108,8 @@ class Preprocessor:
         elif name in ("include", "include_next"):
             return self._file_name(directive, rest)
         elif name == "error":
-            raise PreprocessorError(f"the file stops the build here: {directive.text.strip()}")
+            advice = "if your build has macros that avoid it, add them to `defines` in omp-lsp.toml"
+            raise PreprocessorError(f"the file stops the build here: {directive.text.strip()}; {advice}")
         else:
             raise PreprocessorError(f"`#{match[1] or rest[:1]}` is not a preprocessor directive")
         return None
