@@ -69,6 +69,12 @@ def _skips(body: Body) -> Names | None:
     return NO_NAMES.union(*arms) if found else None
 
 
+def _in_section(subscript: tree.Subscript) -> tree.Subscript:
+    """A section's bounds start at 1, wherever the array's do."""
+    is_offset = subscript.form == "whole" and subscript.lower != ONE
+    return subscript._replace(form="range") if is_offset else subscript
+
+
 class _Builder:
     def __init__(self, db: Database, around: Surroundings) -> None:
         self.db, self.around, self.values = db, around, around.values
@@ -115,7 +121,9 @@ class _Builder:
         if access is None:
             reader.read(selector)
         elif isinstance(symbol, Variable):
-            self.around.aliases[symbol] = access.place, access.subscripts
+            keeps_bounds = not isinstance(selector, syntax.Apply) and access.place.entity.rank
+            subscripts = access.subscripts if keeps_bounds else tuple(map(_in_section, access.subscripts))
+            self.around.aliases[symbol] = access.place, subscripts
         else:
             reader.events.append(access)
 
