@@ -50,11 +50,10 @@ def item_problems(placed: Placed) -> Iterator[Problem]:
                 earlier = seen.setdefault(variable.name, [])
                 clash = next((each for each in earlier if _clash(placed, each, clause.name)), None)
                 earlier.append(clause.name)
-                why = (
-                    f"is in both `{clash}` and `{clause.name}`; keep one"
-                    if clash
-                    else _unfit(placed, clause, variable)
+                where = (
+                    f"two `{clash}` lists" if clash == clause.name else f"both `{clash}` and `{clause.name}`"
                 )
+                why = f"is in {where}; keep one" if clash else _unfit(placed, clause, variable)
                 if (
                     not why
                     and variable in counters
@@ -69,7 +68,7 @@ def item_problems(placed: Placed) -> Iterator[Problem]:
 def _clash(placed: Placed, first: str, second: str) -> bool:
     pair = {first, second}
     if pair <= set(_SHARING):
-        return len(pair) > 1 and pair != {"firstprivate", "lastprivate"}
+        return pair == {"reduction"} or (len(pair) > 1 and pair != {"firstprivate", "lastprivate"})
     if placed.directive.name == "target update":
         return pair == {"to", "from"}
     return (
