@@ -17,6 +17,8 @@ from compiler_core.flow.procedure import has_directives
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
+from compiler_core.pft.units import specification
+from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 from compiler_core.results import Diagnostic, Note
@@ -67,9 +69,18 @@ def _diagnostic(db: Database, finding: Finding, with_fix: bool) -> Diagnostic:
     return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes, fix)
 
 
+def _is_fragment(db: Database, path: Path) -> bool:
+    """Its meaning depends on the file that includes it, which is where its errors are reported."""
+    kinds = (specification(db, unit).header for unit in file_units(db, path) if not unit.host)
+    stands_alone = any(header and header.kind in ("program", "module", "submodule") for header in kinds)
+    return not stands_alone and may_be_included(db, path)
+
+
 def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
     findings = [each for unit in file_units(db, path) for each in _despite_faults(db, unit)]
+    if any(each.code in FORTRAN_RULES for each in findings) and _is_fragment(db, path):
+        findings = [each for each in findings if each.code not in FORTRAN_RULES]
     is_habitual = sum(each.is_habit for each in findings) >= _HABIT
     found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
     found += [(each, "", False) for each in ignored_directive.check_file(source)]

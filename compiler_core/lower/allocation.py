@@ -8,6 +8,7 @@ from functools import partial, reduce
 from compiler_core.ir import Value
 from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, strings
 from compiler_core.lower.context import Context
+from compiler_core.lower.host import stopping
 from compiler_core.lower.storage import ArrayPlace, Indirect, dereference, extent_between
 from compiler_core.sema.typed import Const, Expr, Unary, base_variable
 from compiler_core.sema.types import INTEGER, character
@@ -55,8 +56,13 @@ def _set_status(ctx: Context, options: dict[str, Expr], status: int) -> None:
 def _unless(
     ctx: Context, options: dict[str, Expr], is_wrong: Callable[[], Value], why: str, act: Callable[[], None]
 ) -> None:
-    """Without `stat=`, the program promises that nothing is wrong."""
     if "stat" not in options:
+        # On a device the check would cost a way to call the host.
+        if ctx.side == "host":
+            with ctx.b.if_(is_wrong()):
+                stopping.statement(
+                    ctx, stmt.Action("error stop", (syntax.Constant("character", why, None, 0, 0),))
+                )
         act()
         return
     with ctx.b.if_(is_wrong()) as choice:
@@ -105,14 +111,17 @@ def _allocate_one(
         if source := options.get("source"):
             assignments.store(ctx, target, assignments.valid(ctx, ctx.typer.converted(source, target.type)))
 
-    is_pointer = "pointer" in designators.entity_of(target).attributes
-    _unless(
-        ctx,
-        {} if is_pointer else options,
-        partial(lifetime.is_allocated, ctx, storage),
-        "already allocated",
-        act,
-    )
+    entity = designators.entity_of(target)
+    if "pointer" in entity.attributes:
+        act()
+    else:
+        _unless(
+            ctx,
+            options,
+            partial(lifetime.is_allocated, ctx, storage),
+            f"{entity.name} is already allocated",
+            act,
+        )
 
 
 def allocate(ctx: Context, statement: stmt.Allocate) -> None:
@@ -135,7 +144,7 @@ def deallocate(ctx: Context, args: Sequence[syntax.Expr]) -> None:
             ctx,
             options,
             partial(_is_missing, ctx, storage),
-            "not allocated",
+            f"{designators.entity_of(target).name} is not allocated",
             partial(lifetime.deallocate, ctx, target.type, storage),
         )
 

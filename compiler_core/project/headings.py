@@ -10,8 +10,9 @@ import string
 from collections.abc import Iterator
 from typing import Literal
 
-Category = Literal["module", "procedure", "parent"]
-"""A parent is a derived type that another extends, under its own name or after a rename."""
+Category = Literal["module", "procedure", "parent", "included"]
+"""A parent is a derived type that another extends, under its own name or after a rename.
+What is included is the name of a file, without its folder."""
 
 _NORMALISE = bytes.maketrans(
     string.ascii_uppercase.encode() + b"\r\t\f", string.ascii_lowercase.encode() + b"\n  "
@@ -39,6 +40,9 @@ _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]
         (b"function", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
         (b"entry", _NOTHING, _PROCEDURE),
         (b"procedure", re.compile(rb" *module +"), _PROCEDURE),
+    ],
+    "included": [
+        (b"include", _ANYTHING, re.compile(rb"""include *+["'<](?:[^"'>\n]{0,500}/)?([\w.+-]++)["'>]"""))
     ],
     "parent": [
         (b"extends", _ANYTHING, re.compile(rb"extends%s*+\(%s*+%s" % (_GAP, _GAP, _NAME))),

@@ -148,7 +148,16 @@ def procedure_files(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
 @query
 def may_be_extended(db: Database, key: tuple[str, Path]) -> bool:
     """Whether any file may extend a derived type of this name. The key also has the asking file."""
-    name, origin = key
-    if name in _in_text(db, ("parent", origin)) or _preferred(db, "parent", name):
+    return _occurs(db, "parent", *key)
+
+
+@query
+def may_be_included(db: Database, path: Path) -> bool:
+    """Whether any file includes one of this name."""
+    return _occurs(db, "included", path.name.lower(), path)
+
+
+def _occurs(db: Database, category: Category, name: str, origin: Path) -> bool:
+    if name in _in_text(db, (category, origin)) or _preferred(db, category, name):
         return True
-    return any(_ranked(db, "parent", name, origin, scope) for scope in (origin.parent, None))
+    return any(_ranked(db, category, name, origin, scope) for scope in (origin.parent, None))

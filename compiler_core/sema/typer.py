@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 
 from compiler_core.sema import calls, constructors, fold, literals, operators
 from compiler_core.sema.scope import Program, Scope
-from compiler_core.sema.symbols import Constant, Generic, Record, Unknown, Variable
+from compiler_core.sema.symbols import (
+    Constant,
+    Generic,
+    IntrinsicProcedure,
+    Procedure,
+    Record,
+    Unknown,
+    Variable,
+)
 from compiler_core.sema.typed import (
     ComplexPart,
     Const,
@@ -144,6 +152,8 @@ class Typer:
                 return value
             case Unknown(reason=reason):
                 return invalid(reason)
+            case Procedure() | IntrinsicProcedure():
+                return invalid(f"`{name}` is a procedure, and passing or pointing to one is not supported")
         return invalid(f"`{name}` is not a variable")
 
     def _apply(self, node: syntax.Apply) -> Expr:

@@ -74,3 +74,14 @@ def test_files_that_are_given_come_before_the_workspace(tmp_path):
     analysis = Analysis(tmp_path / "root")
     prefer_files(analysis.db, [tmp_path / "outside" / "m.f90"])
     assert undeclared(analysis, tmp_path / "root" / "user.f90") == ["a"]
+
+
+def test_an_included_fragment_is_checked_through_its_includer(tmp_path):
+    (tmp_path / "parts").mkdir()
+    fragment, alone, main = tmp_path / "parts" / "Body.f90", tmp_path / "alone.f90", tmp_path / "main.f90"
+    for path in (fragment, alone):
+        path.write_text("x = y\n")
+    main.write_text("program p\nimplicit none\nreal :: x\ninclude 'parts/Body.f90'\nend\n")
+    analysis = Analysis(tmp_path)
+    codes = [[each.code for each in analysis.diagnostics(path)] for path in (fragment, alone, main)]
+    assert codes == [[], ["syntax-error"], ["undeclared-name"]]
