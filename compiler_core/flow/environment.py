@@ -131,7 +131,8 @@ class Environment:
         """Gives the places that it really copies."""
         for place in list(self.reached_by(move)):
             now = self.state[place]
-            if now.mapped and now.mapped.device != move.device:
+            is_mapped_unseen = "present" in move.mapping.modifiers and not now.count_
+            if is_mapped_unseen or (now.mapped and now.mapped.device != move.device):
                 self.state[place] = UNKNOWN
             elif now.count_ or move.action == "enter":
                 is_last = now.count_ == 1 or (

@@ -187,7 +187,7 @@ class _Writer:
             is_element = any(
                 each.form != "whole" for each in access.subscripts[: -access.place.entity.rank or None]
             )
-            if is_unsure or mapping.has_mapper or is_element or "present" in mapping.modifiers:
+            if is_unsure or mapping.has_mapper or is_element:
                 yield Forget(access.place)
                 continue
             box, own = (self._box(tree.reach(access, around)[0]) for around in (context, ()))
