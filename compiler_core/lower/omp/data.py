@@ -42,6 +42,7 @@ def _by_variable(ctx: Context, leaf: Leaf, name: str) -> dict[Variable, list[Map
     default = name if name in ("to", "from") else _MAP_TYPES[leaf.name][0]
     for item in (each for clause in leaf.all(name) for each in map_items(ctx.typer, clause, default)):
         require_map_type(ctx, leaf.name, item)
+        maps.flags_of(ctx, item)  # An iterator is refused as such, before its variable is looked up.
         # A named constant is the same on every device.
         if variable := base_variable(assignments.valid(ctx, item.designator)):
             found.setdefault(variable, []).append(item)
