@@ -85,7 +85,7 @@ def declaration_of(db: Database, unit: pft.UnitId, name: str) -> Loc | None:
 
 def action_of(node: Statement) -> stmt.Stmt | None:
     statement = node.stmt if isinstance(node, pft.Simple) else None
-    return statement.action if isinstance(statement, stmt.IfStatement) else statement
+    return stmt.action_of(statement)
 
 
 def escapes(body: pft.Body, own: pft.DoConstruct | None = None) -> Iterator[tuple[int, str]]:

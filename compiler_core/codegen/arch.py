@@ -8,7 +8,6 @@ from typing import Literal
 
 Family = Literal["nvptx", "amdgpu", "cpu"]
 
-DEFAULT_ARCH = "sm_80"
 
 # LLVM aborts the process on a processor that it does not know, so only these are passed on.
 PTX_VERSIONS = {

@@ -19,6 +19,7 @@ from compiler_core.sema.symbols import Generic, Procedure
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Name
+from compiler_core.syntax.statements import action_of
 
 _FILES_FOLLOWED = 2
 
@@ -62,7 +63,7 @@ def callee_of(db: Database, caller: Callee, procedure: Procedure | None) -> Call
 @query
 def _called_subroutines(db: Database, unit: UnitId) -> tuple[Procedure, ...]:
     statements = (each.stmt for each in nodes_in(unit_tree(db, unit).body) if isinstance(each, Simple))
-    actions = (each.action if isinstance(each, stmt.IfStatement) else each for each in statements)
+    actions = (action_of(each) for each in statements)
     typer = unit_typer(db, unit)
     found: dict[tuple[str, UnitId | None], Procedure] = {}
     for call in (each for each in actions if isinstance(each, stmt.Call)):

@@ -24,18 +24,15 @@ from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Constant, Keyword, Triplet
 from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.statements import action_of
 
 Arm = tuple[Callable[[], Value] | None, Callable[[], None]]
 """How to lower a condition, which the last arm may lack, and what it guards."""
 
 
-def _action(statement: stmt.Stmt | None) -> stmt.Stmt | None:
-    return statement.action if isinstance(statement, stmt.IfStatement) else statement
-
-
 def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
     """Those that it may branch to."""
-    action = _action(statement)
+    action = action_of(statement)
     if not isinstance(action, stmt.Io):
         return action.labels if isinstance(action, stmt.Goto) else ()
     given = (e.value for e in action.controls if isinstance(e, Keyword) and e.name in ("err", "end", "eor"))
@@ -45,7 +42,7 @@ def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
 def _jumps(statement: stmt.Stmt | None) -> bool:
     if isinstance(statement, stmt.Do):
         return not isinstance(statement.control, stmt.Bounds | stmt.Concurrent)
-    action = _action(statement)
+    action = action_of(statement)
     return (
         isinstance(action, stmt.Jump | stmt.Goto)
         or bool(_labels(action))
@@ -64,7 +61,7 @@ def leaves(block: pft.BlockConstruct) -> bool:
     """Whether a branch may go from inside the block to somewhere past its end."""
 
     def escapes(node: Statement, loops: frozenset[str | None]) -> bool:
-        action = _action(statement_of(node))
+        action = action_of(statement_of(node))
         if isinstance(action, stmt.Jump):
             return action.name not in loops
         if isinstance(action, stmt.Do):

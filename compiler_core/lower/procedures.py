@@ -32,7 +32,7 @@ from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
 from compiler_core.sema.symbols import Signature, Variable
 from compiler_core.sema.usage import unit_usage
-from compiler_core.syntax.statements import Action, IfStatement
+from compiler_core.syntax.statements import Action, action_of
 
 _REQUIREMENTS = {"reverse_offload", "unified_address", "unified_shared_memory", "dynamic_allocators"}
 _NO_SIGNATURE = Signature((), None, frozenset(), None)
@@ -127,7 +127,7 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
 
 def _returns_early(db: Database, unit: UnitId) -> bool:
     written = (statement_of(node) for node in nodes_in(unit_tree(db, unit).body))
-    actions = (each.action if isinstance(each, IfStatement) else each for each in written)
+    actions = (action_of(each) for each in written)
     return any(isinstance(action, Action) and action.keyword == "return" for action in actions)
 
 

@@ -61,15 +61,9 @@ def associate(ctx: Context, node: pft.Construct, opener: Associate) -> None:
         statements.body(inner, node.body, node.end_label)
 
 
-def _last(node: Statement) -> int:
-    if isinstance(node, pft.Branch):
-        return _last(node.body[-1]) if node.body else node.index
-    return node.index if isinstance(node, pft.Simple) else node.last
-
-
 def around(ctx: Context, body: Iterable[Statement], index: int) -> Context:
     """With the names of the constructs around a statement, and none of their other effects."""
-    node = next((each for each in body if each.index <= index <= _last(each)), None)
+    node = next((each for each in body if each.index <= index <= pft.last_index(each)), None)
     match node:
         case None:
             return ctx

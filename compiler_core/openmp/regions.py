@@ -48,10 +48,6 @@ def ancestor_clause(directive: Directive) -> Clause | None:
     return device if device and "ancestor" in words(device.modifiers) else None
 
 
-def is_target(node: Statement) -> bool:
-    return isinstance(node, OmpConstruct) and node.stmt.leaves[0] == "target"
-
-
 def _find(
     unit: UnitId, body: Iterable[Statement], enclosing: DeviceConstruct | None
 ) -> Iterator[DeviceConstruct]:

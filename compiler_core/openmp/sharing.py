@@ -18,7 +18,7 @@ from compiler_core.spec.directives import association
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Expr as Syntax
 from compiler_core.syntax.expressions import ImpliedDo, Name
-from compiler_core.syntax.statements import Bounds, Do, IfStatement, Io
+from compiler_core.syntax.statements import Bounds, Do, Io, action_of
 
 # In these, the counter of every sequential loop is private.
 _GENERATING = frozenset({"target", "teams", "parallel", "task", "taskloop"})
@@ -126,7 +126,7 @@ def plan_constructs(typer: Typer, body: pft.Body) -> tuple[ConstructPlan, ...]:
 def _counters(node: Statement) -> Iterator[Name]:
     """Of a `do` loop, or of the implied loops of input and output."""
     statement = statement_of(node)
-    action = statement.action if isinstance(statement, IfStatement) else statement
+    action = action_of(statement)
     if isinstance(action, Do) and isinstance(action.control, Bounds):
         yield action.control.variable
     pending = list(action.items) if isinstance(action, Io) else []

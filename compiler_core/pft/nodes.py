@@ -233,3 +233,10 @@ class UnitTree(Node):
     last: int
     """The index of the unit's `end` statement."""
     end_label: int | None
+
+
+def last_index(part: Executable | Declared | Branch | Specification) -> int:
+    """Of the last statement that belongs to it."""
+    if isinstance(part, Branch):
+        return last_index(part.body[-1]) if part.body else part.index
+    return part.index if isinstance(part, Simple | Specification) else part.last

@@ -13,6 +13,7 @@ from compiler_core.pft.nodes import (
     Simple,
     Specification,
     UnitId,
+    last_index,
 )
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import specification, unit_tree
@@ -53,7 +54,7 @@ def _unit_lines(db: Database, unit: UnitId, depth: int) -> Iterator[str]:
         yield from _lines(db, unit, part, depth + 1)
     for procedure in contained(db, unit):
         yield from _unit_lines(db, procedure, depth + 1)
-    if tree.last > max(map(_last, parts), default=0):
+    if tree.last > max(map(last_index, parts), default=0):
         yield _statement(db, unit, tree.last, depth)
 
 
@@ -72,11 +73,5 @@ def _lines(db: Database, unit: UnitId, part: _Part, depth: int) -> Iterator[str]
         yield _statement(db, unit, part.index, depth)
     for child in inside:
         yield from _lines(db, unit, child, depth if isinstance(child, Branch) else depth + 1)
-    if part.last > max(map(_last, inside), default=part.index):
+    if part.last > max(map(last_index, inside), default=part.index):
         yield _statement(db, unit, part.last, depth)
-
-
-def _last(part: _Part) -> int:
-    if isinstance(part, Branch):
-        return _last(part.body[-1]) if part.body else part.index
-    return part.index if isinstance(part, Simple | Specification) else part.last

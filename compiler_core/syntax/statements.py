@@ -255,3 +255,8 @@ Stmt = SpecificationStmt | ExecutableStmt | Opener | Divider | End | Format | Di
 def is_include(stmt: Stmt) -> bool:
     """An `include` line is left as a statement only when its file is missing."""
     return isinstance(stmt, Action) and stmt.keyword == "include"
+
+
+def action_of(statement: Stmt | None) -> Stmt | None:
+    """What an `if` statement does. Any other statement is its own action."""
+    return statement.action if isinstance(statement, IfStatement) else statement

@@ -17,12 +17,13 @@ from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Apply, Keyword, Name
 from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.statements import action_of
 from compiler_core.syntax.tree import walk
 
 
 def _actions(kernel: KernelPlan) -> Iterator[stmt.Stmt | None]:
     written = map(statement_of, nodes_in(kernel.target.node.body))
-    return (each.action if isinstance(each, stmt.IfStatement) else each for each in written)
+    return (action_of(each) for each in written)
 
 
 def _assigns_pointers(kernel: KernelPlan) -> bool:
