@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 
-.PHONY: demo test lint vsix test-editor
+.PHONY: demo test lint dist wheel vsix test-editor
 
 # Check, preview and build a kernel from examples/.
 demo: $(INSTALLED)
@@ -20,8 +20,16 @@ lint: $(INSTALLED) $(NODE_MODULES)
 	"$(BIN)/lint-imports"
 	npm --prefix vscode-extension run lint
 
-vsix: $(NODE_MODULES)
-	mkdir -p dist
+# The wheel, the source distribution and the extension, in dist/.
+dist: wheel vsix
+
+# The wheel is built from the source distribution, so that is tried too.
+wheel: $(INSTALLED)
+	rm -f dist/omp_lsp-*
+	"$(BIN)/python" -m build --quiet --no-isolation --outdir dist
+
+# The extension bundles the wheel.
+vsix: wheel $(NODE_MODULES)
 	npm --prefix vscode-extension run package
 
 # Drive the packaged extension in real VS Code. See docs/editors.md for what it needs.
