@@ -137,7 +137,9 @@ class Analysis:
         lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
         return print_op(lowered.targets[kernel.index], lowered.function)
 
-    def device_code(self, path: Path, line: int | None, arch: str, name: str | None = None) -> DeviceCode:
+    def device_code(
+        self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False
+    ) -> DeviceCode:
         """LLVM IR for the kernel at `line`, or for all in the file. `name` tells apart those on one line."""
         if line is None:
             kernels = [each for each in self._constructs(path) if each.is_kernel]
@@ -151,13 +153,15 @@ class Analysis:
                 or self._required(path, line)
             ]
             linked = kernel_module(self.db, kernels[0], "device")
-        return self._translator().device(linked, [Loc(each.unit, each.index) for each in kernels], arch)
+        translator = self._translator(path if with_lines else None)
+        return translator.device(linked, [Loc(each.unit, each.index) for each in kernels], arch)
 
-    def host_code(self, path: Path, line: int | None) -> HostCode:
+    def host_code(self, path: Path, line: int | None, with_lines: bool = False) -> HostCode:
         """LLVM IR for the launch of the kernel at `line`, or for the whole file."""
+        translator = self._translator(path if with_lines else None)
         if line is None:
-            return self._translator().host(host_module(self.db, path))
-        return self._translator().host(kernel_module(self.db, self._required(path, line), "host"))
+            return translator.host(host_module(self.db, path))
+        return translator.host(kernel_module(self.db, self._required(path, line), "host"))
 
     def prefer(self, paths: Iterable[Path]) -> None:
         """Modules and procedures are looked up in these files first."""
@@ -167,10 +171,10 @@ class Analysis:
         """The main program in these files, with all that it calls."""
         return self._translator().program(paths, arch)
 
-    def _translator(self) -> Translator:
+    def _translator(self, previewed: Path | None = None) -> Translator:
         from compiler_core.codegen.sources import Translator  # Most commands have no use for it.
 
-        return Translator(self.db, self.root, self._name)
+        return Translator(self.db, self.root, self._name, previewed)
 
     def _locate(self, loc: Loc) -> Span:
         return locate(self.db, loc)

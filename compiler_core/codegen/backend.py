@@ -13,6 +13,7 @@ import llvmlite.binding as llvm
 from compiler_core.codegen import toolchain
 from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL
 from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
+from compiler_core.codegen.lines import with_line_tables, without_directives
 from compiler_core.codegen.products import Compiled, DeviceCode, HostCode
 from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
 from compiler_core.codegen.toolchain import BuildError
@@ -43,6 +44,7 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
     progress(f"Generating code for {arch.name}")
     # Emitting changes the module, so each form comes from a copy.
     asm = machine.emit_assembly(module.clone())
+    asm, lines = without_directives(asm) if code.lines else (asm, ())
     if arch.family != "nvptx":
         resources = toolchain.amd_resources(asm)
         binary = machine.emit_object(module.clone())
@@ -56,7 +58,7 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
         )
     suffixes = (".ptx", ".cubin") if arch.family == "nvptx" else (".s", ".o")
     by_kernel = {kernel.name: resources.get(kernel.name, {}) for kernel in code.kernels}
-    return Compiled(optimised, asm, binary, by_kernel, unresolved, tuple(notes), *suffixes)
+    return Compiled(optimised, asm, binary, by_kernel, unresolved, tuple(notes), *suffixes, lines)
 
 
 def compile_to_run(code: DeviceCode | HostCode) -> bytes:
@@ -102,7 +104,8 @@ def _machine(arch: Arch, in_process: bool = False) -> llvm.TargetMachine:
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     parts = arch.family, "runtime", "common", *_FURTHER_PARTS[arch.family]
     exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
-    return _link(code.llvm, parts, exported, arch, machine)
+    text = with_line_tables(code.llvm, code.lines) if code.lines else code.llvm
+    return _link(text, parts, exported, arch, machine)
 
 
 def _link(

@@ -53,7 +53,8 @@ def emit_device(
         if op.name == "fir.global" and "declare_target" in op.attributes:
             memory.define_global(Frame.outside_functions(unit, _HANDLERS, op), op)
     _define_mailbox(unit)
-    return DeviceCode(unit.text(), arch, tuple(emitted), tuple(unit.exported), tuple(unit.requests))
+    text, lines = unit.text()
+    return DeviceCode(text, arch, tuple(emitted), tuple(unit.exported), tuple(unit.requests), lines)
 
 
 def _define_mailbox(unit: Unit) -> None:
@@ -77,7 +78,7 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
     execution: Mode = "spmd" if spmd_region else "generic"
     environment = f"{name}_kernel_environment"
     with unit.function(name, linkage=f"weak_odr protected {unit.target.kernel_convention}") as out:
-        dyn_ptr = out.parameter("ptr", "dyn_ptr")
+        dyn_ptr, out.mark = out.parameter("ptr", "dyn_ptr"), unit.mark(target.loc)
         user_code, worker_exit = out.label("user_code.entry"), out.label("worker.exit")
         role = out.call("i32", "__kmpc_target_init", unit.global_address(environment), dyn_ptr, hint="role")
         out.branch(out.compare("eq", role, -1), user_code, worker_exit)

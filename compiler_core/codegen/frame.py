@@ -109,11 +109,14 @@ class Frame:
         return self._labels[label]
 
     def translate(self, op: Op) -> None:
+        if op.name not in self.handlers:
+            side = "the host" if self.unit.target.is_host else "a device"
+            raise Unsupported(op.loc, f"{op.name} cannot run on {side}")
+        outer = self.out.mark
+        self.out.mark = self.unit.mark(op.loc) or outer
         with located(op):
-            if op.name not in self.handlers:
-                side = "the host" if self.unit.target.is_host else "a device"
-                raise Unsupported(op.loc, f"{op.name} cannot run on {side}")
             translated = self.handlers[op.name](self, op)
+        self.out.mark = outer
         if translated is not None:
             results = translated if isinstance(translated, list) else [translated]
             self.values.update(zip(op.results, results, strict=True))

@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 from compiler_core.results import Mode
 
+SourceLines = tuple[int | None, ...]
+"""For each line of a text, the line from 0 of the previewed file that it comes from. Empty unless asked for."""
+
 
 class Position(NamedTuple):
     file: str
@@ -61,6 +64,7 @@ class DeviceCode:
     variables: tuple[str, ...]
     """The symbols of the globals that the host may read and write."""
     requests: tuple[Request, ...] = ()
+    lines: SourceLines = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,7 @@ class HostCode:
     """The symbols of the host's versions of target regions."""
     variables: tuple[tuple[str, int], ...]
     """The symbols and sizes of the `declare target` variables."""
+    lines: SourceLines = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,3 +97,5 @@ class Compiled:
     notes: tuple[str, ...]
     asm_suffix: str
     binary_suffix: str
+    lines: SourceLines = ()
+    """Those of `asm`."""

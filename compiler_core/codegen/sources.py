@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from compiler_core.codegen import calls
@@ -36,6 +37,8 @@ class Translator:
     db: Database
     root: Path
     name: Callable[[DeviceConstruct], str]
+    previewed: Path | None = None
+    """The file whose lines the code is to be traced to."""
 
     def device(self, linked: Linked, kernels: Sequence[Loc], arch: str, whole: bool = False) -> DeviceCode:
         self._refuse(linked.problems)
@@ -83,7 +86,12 @@ class Translator:
     def _naming(self, linked: Linked) -> Naming:
         units = dict.fromkeys(loc.unit for loc in linked.targets)
         constructs = {Loc(u, each.index): each for u in units for each in device_constructs(self.db, u)}
-        return Naming({op: self.name(constructs[loc]) for loc, op in linked.targets.items()}, self._position)
+        regions = {op: self.name(constructs[loc]) for loc, op in linked.targets.items()}
+        return Naming(regions, self._position, cache(self._line) if self.previewed else None)
+
+    def _line(self, loc: Loc) -> int | None:
+        span = locate(self.db, loc)
+        return span.line if span.path == self.previewed else None
 
     def _position(self, loc: Loc) -> Position:
         span = locate(self.db, loc)

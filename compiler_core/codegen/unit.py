@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from compiler_core.codegen.layout import Layout, aligned
-from compiler_core.codegen.products import Position, Request
+from compiler_core.codegen.lines import MARK, without_marks
+from compiler_core.codegen.products import Position, Request, SourceLines
 from compiler_core.codegen.sharing import CallGraph
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
@@ -21,6 +22,8 @@ class Naming:
     regions: Mapping[Op, str]
     """The symbol of each `omp.target`."""
     position: Callable[[Loc], Position]
+    line: Callable[[Loc], int | None] | None = None
+    """The line in the previewed file, if the source of each instruction is wanted."""
 
 
 class Unit:
@@ -50,7 +53,7 @@ class Unit:
         while self.pending:
             self.pending.pop(0)()
 
-    def text(self) -> str:
+    def text(self) -> tuple[str, SourceLines]:
         self.finish_functions()
         if self.target.triple:
             head = f'target triple = "{self.target.triple}"'
@@ -60,7 +63,12 @@ class Unit:
             head = f"@{TEAM_BYTES_SYMBOL} = constant i64 {self._team_bytes}"
         declarations = [text for name, text in self._callees.items() if name not in self._functions]
         parts = head + "\n", "\n".join(self._globals) + "\n", *self._functions.values(), *declarations
-        return "\n".join(parts) + "\n"
+        text = "\n".join(parts) + "\n"
+        return without_marks(text) if self._naming.line else (text, ())
+
+    def mark(self, loc: Loc | None) -> str:
+        line = self._naming.line(loc) if loc and self._naming.line else None
+        return "" if line is None else f"{MARK}{line}"
 
     def claim(self, name: str) -> bool:
         """True the first time, when the caller is to define the name."""

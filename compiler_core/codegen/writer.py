@@ -55,6 +55,8 @@ _IDENTITIES = {"add": "0", "sub": "0", "mul": "1", "udiv": "1", "sdiv": "1"}
 class Writer:
     def __init__(self, name: str, callees: dict[str, str], stack_space: int) -> None:
         self.name = name
+        self.mark = ""
+        """Ends each instruction: its source line, if those are wanted."""
         self._callees = callees
         self._stack_space = stack_space
         self._names = Names()
@@ -74,7 +76,7 @@ class Writer:
         return self._parameters[-1]
 
     def do(self, instruction: str) -> None:
-        self._lines.append(f"  {instruction}")
+        self._lines.append(f"  {instruction}{self.mark}")
 
     def value(self, type_: str, instruction: str, hint: str = "") -> Operand:
         result = self._fresh(type_, hint)

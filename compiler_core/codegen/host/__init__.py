@@ -29,7 +29,8 @@ def emit_host(module: Module, naming: Naming) -> HostCode:
             _define(unit, op)
         elif op.name == "fir.global" and "declare_target" in op.attributes:
             memory.define_global(Frame.outside_functions(unit, _HANDLERS, op), op)
-    return HostCode(unit.text(), tuple(unit.regions), tuple(unit.exported.items()))
+    text, lines = unit.text()
+    return HostCode(text, tuple(unit.regions), tuple(unit.exported.items()), lines)
 
 
 def _define(unit: Unit, function: Op) -> None:
