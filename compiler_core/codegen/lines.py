@@ -22,7 +22,7 @@ _SCOPE = "distinct !DISubprogram(file: !1, type: !3, spFlags: DISPFlagDefinition
 _FIRST_SCOPE = 4
 _POSITION = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
 _ONLY_FOR_DEBUGGERS = re.compile(
-    r"\s*\.file\s+\d|\$L__(tmp|func_begin|func_end)\d+:|\.Ltmp\d+:|\.Lfunc_begin\d+:"
+    r"\s*\.(file\s+\d|cfi_|section\s+\.debug_)|(\$L__|\.L)(tmp|func_begin)\d+:|\$L__func_end"
 )
 _INSTRUCTION = re.compile(r"\s+[@a-z]")
 _FUNCTION_END = re.compile(r"-- End function")

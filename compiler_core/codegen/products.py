@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from compiler_core.results import Mode
 
 SourceLines = tuple[int | None, ...]
-"""For each line of a text, the line from 0 of the previewed file that it comes from. Empty unless asked for."""
+"""For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
 
 
 class Position(NamedTuple):
