@@ -52,10 +52,12 @@ class Analysis:
         include: Iterable[Path] = (),
         defines: Iterable[str] = (),
         should_cancel: Callable[[], bool] = lambda: False,
+        on_indexing: Callable[[int, int], object] = lambda done, total: None,
     ) -> None:
         self.db = Database()
         self.db.should_cancel = should_cancel
         workspace.open_workspace(self.db, root, include, defines)
+        workspace.on_indexing.set(self.db, None, on_indexing)
         self.root = workspace.workspace_root(self.db)
         self._swept_at = 0
 

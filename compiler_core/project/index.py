@@ -7,7 +7,8 @@ are read outside the database, behind one dependency, so that a keystroke costs 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,11 @@ from compiler_core.query import Cancelled, Database, Input, query
 
 _Scope = Path | None
 """One folder, or None for the whole workspace."""
+
+_FILES_A_REPORT = 500
+
+on_indexing: Input[None, Callable[[int, int], object]] = Input(lambda _: lambda done, total: None)
+"""Told how many of how many files a long search has read. Its last call has the two equal."""
 
 preferred_files: Input[None, tuple[Path, ...]] = Input(lambda _: ())
 
@@ -43,22 +49,43 @@ def _on_disk(db: Database, key: tuple[Category, _Scope]) -> Mapping[str, list[st
     scans = _scans(db, category)
     files: dict[str, list[str]] = {}
     remaining = limits.WORKSPACE_BYTES
-    for path in listing(db, scope).fortran:
-        folder = path.rpartition(os.sep)[0]
-        if folder not in folder_stamps:
-            folder_stamps[folder] = max(stamps.get(str(above), 0) for above in Path(path).parents)
-        scan, stamp = scans.get(path), max(stamps.get(path, 0), folder_stamps[folder])
-        if scan is None or scan.stamp != stamp:
-            if db.should_cancel():
-                raise Cancelled
-            data = read_bytes(Path(path)) or b""
-            scan = scans[path] = _Scan(stamp, len(data), tuple(defined_names(data, category)))
-        for name in scan.names:
-            files.setdefault(name, []).append(path)
-        remaining -= scan.size
-        if remaining < 0:
-            break
+    paths = listing(db, scope).fortran
+    with _reporting(on_indexing(db, None), len(paths)) as reading:
+        for position, path in enumerate(paths):
+            folder = path.rpartition(os.sep)[0]
+            if folder not in folder_stamps:
+                folder_stamps[folder] = max(stamps.get(str(above), 0) for above in Path(path).parents)
+            scan, stamp = scans.get(path), max(stamps.get(path, 0), folder_stamps[folder])
+            if scan is None or scan.stamp != stamp:
+                if db.should_cancel():
+                    raise Cancelled
+                reading(position)
+                data = read_bytes(Path(path)) or b""
+                scan = scans[path] = _Scan(stamp, len(data), tuple(defined_names(data, category)))
+            for name in scan.names:
+                files.setdefault(name, []).append(path)
+            remaining -= scan.size
+            if remaining < 0:
+                break
     return files
+
+
+@contextmanager
+def _reporting(report: Callable[[int, int], object], total: int) -> Iterator[Callable[[int], None]]:
+    """A search that reads only a few files says nothing."""
+    files_read = 0
+
+    def reading(position: int) -> None:
+        nonlocal files_read
+        files_read += 1
+        if files_read % _FILES_A_REPORT == 0:
+            report(position, total)
+
+    try:
+        yield reading
+    finally:
+        if files_read >= _FILES_A_REPORT:
+            report(total, total)
 
 
 @query

@@ -15,7 +15,7 @@ from compiler_core.project.files import (
     root_folder,
     workspace_root,
 )
-from compiler_core.project.index import preferred_files
+from compiler_core.project.index import on_indexing, preferred_files
 from compiler_core.project.listing import fortran_files, listing, tree_version
 from compiler_core.project.settings import command_line, editor_settings
 from compiler_core.query import Database
@@ -24,6 +24,7 @@ __all__ = [
     "file_text",
     "files_changed",
     "fortran_files",
+    "on_indexing",
     "open_workspace",
     "prefer_files",
     "set_buffer",

@@ -1,6 +1,5 @@
 """What the LSP commands share: their argument, the kernel it names, and how they fail."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +51,7 @@ def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Aw
         with refusing_on_fault(whole_line(target.path, target.line)):
             return work(workspace.analysis(target.path))
 
-    return asyncio.wrap_future(server.scheduler.request(run, is_superseded=lambda: False))
+    return server.ask(run, keeps_text=True)
 
 
 def _parse(arguments: tuple[Any, ...]) -> Target:

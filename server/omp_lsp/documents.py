@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -13,11 +15,21 @@ from omp_lsp.text import line_at, printable, split_lines
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
+UNTITLED = Path("/<untitled>").absolute()
+"""The imaginary folder of the buffers that have never been saved."""
+
 
 def path_of(uri: str) -> Path | None:
-    """None for what is not a file."""
+    """None for what is neither a file nor an untitled buffer."""
+    scheme, _, rest = uri.partition(":")
+    if scheme == "untitled":
+        return UNTITLED / quote(rest, safe="")
     path = to_fs_path(uri)
-    return Path(path) if path else None
+    return Path(os.path.normpath(path)) if path and "\0" not in path else None
+
+
+def uri_of(path: Path) -> str:
+    return f"untitled:{unquote(path.name)}" if path.parent == UNTITLED else path.as_uri()
 
 
 class Encoding:

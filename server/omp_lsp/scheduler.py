@@ -1,24 +1,33 @@
 """The one thread that owns the analysis.
 
-Changes and requests run in the order of their arrival, so a request sees exactly the text that the editor
+Changes and requests start in the order of their arrival, so a request sees exactly the text that the editor
 meant. Background work runs when neither waits, and starts again after each change. An edit that is
 superseded before its turn is therefore never analysed.
+
+Long work gives way to whatever waits, and starts again afterwards. That loses little, since the queries
+that it finished are remembered.
 """
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from compiler_core.query import Cancelled
 from omp_lsp.interpreter import freeze_survivors, start_deep_thread
 from omp_lsp.workspace import Workspace
 
 T = TypeVar("T")
+Change = Callable[[Workspace], None]
 Background = Callable[[Workspace], Iterator[None]]
 """Work that follows every change. It yields wherever a request may go first."""
+
+TURN_SECONDS = 0.2
+_TURN_GROWTH = 1.1  # So that work which remembers nothing ends too, however often it is interrupted.
 
 log = logging.getLogger(__name__)
 
@@ -27,77 +36,126 @@ class Superseded(Exception):
     """The answer stopped being wanted before it was ready."""
 
 
-class _Job(NamedTuple):
-    run: Callable[[Workspace], None]
-    is_change: bool
+@dataclass
+class _Request:
+    work: Callable[[Workspace], Any]
+    is_superseded: Callable[[], bool]
+    keeps_text: bool
+    workspace: Workspace
+    turn: float
+    answer: Future[Any] = field(default_factory=Future)
 
 
 class Scheduler:
-    def __init__(self) -> None:
-        self._jobs: deque[_Job] = deque()
+    def __init__(self, on_indexing: Callable[[int, int], object] = lambda done, total: None) -> None:
+        self._jobs: deque[Change | _Request] = deque()
         self._arrival = threading.Condition()
         self._changes_waiting = 0
-        self._should_cancel: Callable[[], bool] = lambda: False
+        self._interrupted: deque[_Request] = deque()
         self._background: list[Background] = []
-        self._workspace = Workspace(lambda: self._should_cancel())
+        self._steps: Iterator[None] | None = None
+        self._background_turn = TURN_SECONDS
+        self._should_cancel: Callable[[], bool] = lambda: False
+        self._workspace = Workspace(lambda: self._should_cancel(), on_indexing)
         start_deep_thread(self._serve)
 
     def after_changes(self, work: Background) -> None:
         self._background.append(work)
 
-    def change(self, apply: Callable[[Workspace], None]) -> None:
-        self._add(_Job(apply, is_change=True))
+    def change(self, apply: Change) -> None:
+        self._add(apply)
 
-    def request(self, work: Callable[[Workspace], T], is_superseded: Callable[[], bool]) -> Future[T]:
-        answer: Future[T] = Future()
+    def request(
+        self, work: Callable[[Workspace], T], is_superseded: Callable[[], bool], keeps_text: bool = False
+    ) -> Future[T]:
+        """Work that gave way goes on with the newest text, unless it `keeps_text`. Cancelling stops it."""
+        request = _Request(work, is_superseded, keeps_text, self._workspace, TURN_SECONDS)
+        self._add(request)
+        return request.answer
 
-        def run(workspace: Workspace) -> None:
-            if not answer.set_running_or_notify_cancel():
-                return
-            self._should_cancel = is_superseded
-            try:
-                answer.set_result(work(workspace))
-            except Cancelled:
-                answer.set_exception(Superseded())
-            except Exception as error:
-                answer.set_exception(error)
-
-        self._add(_Job(run, is_change=False))
-        return answer
-
-    def _add(self, job: _Job) -> None:
+    def _add(self, job: Change | _Request) -> None:
         with self._arrival:
             self._jobs.append(job)
-            self._changes_waiting += job.is_change
+            self._changes_waiting += not isinstance(job, _Request)
             self._arrival.notify()
 
-    def _take(self, wait: bool) -> _Job | None:
+    def _take(self) -> Change | _Request | None:
         with self._arrival:
-            if not self._arrival.wait_for(lambda: self._jobs, timeout=None if wait else 0):
+            self._arrival.wait_for(lambda: self._jobs or self._steps or self._interrupted)
+            if not self._jobs:
                 return None
             job = self._jobs.popleft()
-            self._changes_waiting -= job.is_change
+            self._changes_waiting -= not isinstance(job, _Request)
             return job
 
     def _serve(self) -> None:
-        steps: Iterator[None] | None = None
         while True:
-            job = self._take(wait=steps is None)
+            job = self._take()
             try:
-                if job:
-                    if job.is_change:
-                        steps = self._background_steps()
-                    self._should_cancel = lambda: False
-                    job.run(self._workspace)
-                elif steps:
-                    self._should_cancel = lambda: self._changes_waiting > 0
-                    next(steps)
-            except (StopIteration, Cancelled):
-                steps = None
+                if isinstance(job, _Request):
+                    self._answer(job)
+                elif job:
+                    self._apply(job)
+                elif self._steps:
+                    self._step(self._steps)
+                else:
+                    self._resume(self._interrupted.popleft())
             except Exception:
                 log.exception("internal error")
+
+    def _apply(self, change: Change) -> None:
+        for request in self._interrupted:
+            if request.keeps_text and request.workspace is self._workspace:
+                request.workspace = self._workspace.copy()
+        self._steps, self._background_turn = self._background_steps(), TURN_SECONDS
+        self._should_cancel = lambda: False
+        change(self._workspace)
+
+    def _answer(self, request: _Request) -> None:
+        answer, ends_at = request.answer, time.monotonic() + request.turn
+        self._should_cancel = lambda: (
+            answer.cancelled()
+            or request.is_superseded()
+            or (bool(self._jobs or self._steps) and time.monotonic() > ends_at)
+        )
+        if answer.cancelled():
+            return
+        try:
+            result = request.work(request.workspace)
+        except Cancelled:
+            request.turn *= _TURN_GROWTH
+            self._interrupted.append(request)
+        except Exception as error:
+            _fail(answer, error)
+        else:
+            if answer.set_running_or_notify_cancel():
+                answer.set_result(result)
+
+    def _resume(self, request: _Request) -> None:
+        if request.is_superseded():
+            _fail(request.answer, Superseded())
+        else:
+            self._answer(request)
+
+    def _step(self, steps: Iterator[None]) -> None:
+        ends_at = time.monotonic() + self._background_turn
+        self._should_cancel = lambda: (
+            self._changes_waiting > 0 or (bool(self._jobs) and time.monotonic() > ends_at)
+        )
+        try:
+            next(steps)
+        except StopIteration:
+            self._steps = None
+        except Cancelled:
+            self._steps = self._background_steps()
+            self._background_turn *= _TURN_GROWTH
 
     def _background_steps(self) -> Iterator[None]:
         for work in self._background:
             yield from work(self._workspace)
         freeze_survivors()
+
+
+def _fail(answer: Future[Any], error: Exception) -> None:
+    if answer.set_running_or_notify_cancel():
+        answer.set_exception(error)

@@ -1,9 +1,9 @@
 """`omp-lsp --stdio`: puts the features together and serves until the editor leaves."""
 
 import logging
+import sys
 from argparse import Namespace
 
-from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from omp_lsp.features import (
@@ -22,6 +22,7 @@ from omp_lsp.features import (
 )
 from omp_lsp.features import run as run_program
 from omp_lsp.interpreter import claim_stdout
+from omp_lsp.progress import show_indexing
 from omp_lsp.server import Server
 from omp_lsp.worker import Worker
 
@@ -44,19 +45,15 @@ FEATURES = (
 
 def run(_: Namespace) -> int:
     _log_to_stderr()
-    status = 1  # The protocol's, for an exit with no shutdown before it.
     with Worker() as worker:
         server = Server(worker)
         for feature in FEATURES:
             feature.register(server)
-
-        @server.feature(types.SHUTDOWN)
-        def shutdown(_: None) -> None:
-            nonlocal status
-            status = 0
-
-        server.start_io(stdout=claim_stdout())
-    return status
+        indexing = server.loop.create_task(show_indexing(server))
+        # Unlike `asyncio.run`, this waits for no build or program when the editor has gone.
+        server.loop.run_until_complete(server.protocol.serve(sys.stdin.buffer, claim_stdout()))
+        indexing.cancel()
+    return 0 if server.protocol.is_shut_down else 1
 
 
 def _log_to_stderr() -> None:

@@ -12,6 +12,9 @@ from pygls.lsp.server import LanguageServer
 
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
+from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.results import Span
+from omp_lsp.connection import Connection
 from omp_lsp.documents import Document, Encoding
 from omp_lsp.scheduler import Scheduler, Superseded
 from omp_lsp.text import printable
@@ -22,12 +25,20 @@ T = TypeVar("T")
 
 
 class Server(LanguageServer):
+    protocol: Connection
+
     def __init__(self, worker: Worker) -> None:
-        super().__init__("omp-lsp", __version__)
+        super().__init__("omp-lsp", __version__, protocol_cls=Connection)
+        self.loop = asyncio.new_event_loop()
         self.documents: dict[str, Document] = {}
         """The newest version of each, by URI. The analysis thread may be some versions behind."""
-        self.scheduler = Scheduler()
+        self.indexing: asyncio.Queue[tuple[int, int]] = asyncio.Queue()
+        """The files read so far, and their total."""
+        self.scheduler = Scheduler(
+            lambda *step: self.loop.call_soon_threadsafe(self.indexing.put_nowait, step)
+        )
         self.worker = worker
+        self._worker_turn = asyncio.Lock()
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -41,23 +52,33 @@ class Server(LanguageServer):
         document = self.documents.get(uri)
         if document is None:
             return None
-        return await self.ask(
-            lambda workspace: work(workspace.analysis(document.path), document),
-            is_superseded=lambda: not self.is_current(document),
-        )
-
-    async def ask(
-        self, work: Callable[[Workspace], T], is_superseded: Callable[[], bool] = lambda: False
-    ) -> T:
-        """Work that the editor cancels stops too."""
-        abandoned = False
-        answer = self.scheduler.request(work, lambda: abandoned or is_superseded())
         try:
-            return await asyncio.wrap_future(answer)
+            return await self.ask(
+                lambda workspace: work(workspace.analysis(document.path), document),
+                is_superseded=lambda: not self.is_current(document),
+            )
         except Superseded:
             raise JsonRpcException("The document has changed.", types.LSPErrorCodes.ContentModified) from None
-        finally:
-            abandoned = True
+
+    def ask(
+        self,
+        work: Callable[[Workspace], T],
+        is_superseded: Callable[[], bool] = lambda: False,
+        keeps_text: bool = False,
+    ) -> asyncio.Future[T]:
+        """Queued at once. Work that is long may be interrupted and run again; cancelled work stops."""
+        return asyncio.wrap_future(self.scheduler.request(work, is_superseded, keeps_text))
+
+    async def compile(
+        self, code: DeviceCode, place: Span, progress: Callable[[str], object] = lambda step: None
+    ) -> Compiled:
+        """Cancelling stops LLVM."""
+        async with self._worker_turn:
+            try:
+                return await asyncio.to_thread(self.worker.compile, code, place, progress)
+            except asyncio.CancelledError:
+                self.worker.stop()
+                raise
 
     def is_current(self, document: Document) -> bool:
         return self.documents.get(document.uri) is document

@@ -4,20 +4,27 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from compiler_core.analysis import CONFIGURATION_FILE, Analysis, find_root
-from omp_lsp.documents import Document
+from omp_lsp.documents import UNTITLED, Document
 from omp_lsp.text import split_lines
 
 Settings = Mapping[str, object]
 
 
 class Workspace:
-    def __init__(self, should_cancel: Callable[[], bool]) -> None:
+    def __init__(self, should_cancel: Callable[[], bool], on_indexing: Callable[[int, int], object]) -> None:
         self.documents: dict[Path, Document] = {}
         """The most recently edited comes last."""
         self._should_cancel = should_cancel
+        self._on_indexing = on_indexing
         self._analyses: dict[Path, Analysis] = {}
         self._folders: Sequence[Path] = ()
         self._settings: Mapping[Path | None, Settings] = {}
+
+    def copy(self) -> "Workspace":
+        """The same buffers and settings, with nothing analysed yet."""
+        copy = Workspace(self._should_cancel, self._on_indexing)
+        copy.documents, copy._folders, copy._settings = dict(self.documents), self._folders, self._settings
+        return copy
 
     def analysis(self, path: Path) -> Analysis:
         return self._rooted_at(self._root(path))
@@ -28,10 +35,10 @@ class Workspace:
 
     def _rooted_at(self, root: Path) -> Analysis:
         if root not in self._analyses:
-            analysis = Analysis(root, should_cancel=self._should_cancel)
+            analysis = Analysis(root, should_cancel=self._should_cancel, on_indexing=self._on_indexing)
             analysis.set_editor_settings(self._settings_for(root))
             for document in self.documents.values():
-                if document.path.is_relative_to(root):
+                if _sees(root, document.path):
                     analysis.set_buffer(document.path, document.text)
             self._analyses[root] = analysis
         return self._analyses[root]
@@ -46,7 +53,7 @@ class Workspace:
         self._set_buffer(document.path, document.text)
 
     def close(self, path: Path) -> None:
-        del self.documents[path]
+        self.documents.pop(path, None)  # An editor may have opened it under two spellings.
         self._set_buffer(path, None)
         self._drop_idle_analyses()
 
@@ -66,6 +73,8 @@ class Workspace:
 
     def _root(self, path: Path) -> Path:
         """As on the command line, except that only a configuration file leads out of an open folder."""
+        if path.parent == UNTITLED:
+            return next(iter(self._folders), UNTITLED)
         folder = self._folder(path)
         root = find_root(path, default=folder)
         if folder and not root.is_relative_to(folder) and not (root / CONFIGURATION_FILE).is_file():
@@ -80,7 +89,7 @@ class Workspace:
 
     def _set_buffer(self, path: Path, text: str | None) -> None:
         for root, analysis in self._analyses.items():
-            if path.is_relative_to(root):
+            if _sees(root, path):
                 analysis.set_buffer(path, text)
 
     def _drop_idle_analyses(self) -> None:
@@ -91,3 +100,7 @@ class Workspace:
             for root, analysis in self._analyses.items()
             if root in in_use or self._folder(root)
         }
+
+
+def _sees(root: Path, buffer: Path) -> bool:
+    return buffer.is_relative_to(root) or buffer.parent == UNTITLED

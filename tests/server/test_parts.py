@@ -88,7 +88,7 @@ def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():
         scheduler.change(lambda _, version=version: applied.append(version))
     seen = scheduler.request(lambda _: applied[-1], is_superseded=bool)
     faulty = scheduler.request(lambda _: 1 / 0, is_superseded=bool)
-    overtaken = scheduler.request(cancelled, is_superseded=bool)
+    overtaken = scheduler.request(cancelled, is_superseded=lambda: True)
     scheduler.change(lambda _: 1 / 0)
     scheduler.change(lambda _: applied.append(5))
     release.set()

@@ -1,6 +1,5 @@
 """Publishes the diagnostics of every open document, and of the configuration, after each change."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -24,17 +23,14 @@ _SEVERITIES = {
 
 
 def register(server: Server) -> None:
-    @server.feature(types.INITIALIZE)
-    def initialize(_: types.InitializeParams) -> None:
-        server.scheduler.after_changes(_Publisher(server, asyncio.get_running_loop()).refresh)
+    server.scheduler.after_changes(_Publisher(server).refresh)
 
 
 class _Publisher:
     """Runs on the analysis thread, and sends only what the editor does not have yet."""
 
-    def __init__(self, server: Server, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, server: Server) -> None:
         self._server = server
-        self._loop = loop
         self._sent: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
 
     def refresh(self, workspace: Workspace) -> Iterator[None]:
@@ -64,7 +60,7 @@ class _Publisher:
 
         if self._sent.get(uri) != (document, diagnostics):
             self._sent[uri] = document, diagnostics
-            self._loop.call_soon_threadsafe(send)
+            self._server.loop.call_soon_threadsafe(send)
 
     def _convert(
         self, workspace: Workspace, analysis: Analysis, diagnostics: Sequence[Diagnostic]

@@ -4,7 +4,8 @@ import asyncio
 import os
 from collections import deque
 from functools import partial
-from typing import IO, cast
+from pathlib import Path
+from typing import IO
 
 from lsprotocol import types
 
@@ -13,7 +14,8 @@ from compiler_core.codegen.products import Program
 from compiler_core.results import Note, Refusal
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.commands import RUN_PROGRAM, Target, analyse, register_command
-from omp_lsp.features.build import showing_progress
+from omp_lsp.documents import UNTITLED
+from omp_lsp.progress import showing_progress
 from omp_lsp.running import choose_device
 from omp_lsp.server import Server
 
@@ -31,19 +33,14 @@ async def run(server: Server, target: Target) -> dict[str, object]:
         name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")
         return name, analysis.program([target.path], arch)
 
-    # pygls answers a cancelled command, but lets its handler go on.
-    request, task = (
-        server.protocol._request_futures[cast(int, server.protocol.msg_id)],
-        asyncio.current_task(),
-    )
-    request.add_done_callback(lambda _: task and task.cancel())
     compiling = analyse(server, target, compile_)
-    async with showing_progress(server, f"Running {target.path.name}", "Compiling", request.cancel) as report:
+    async with showing_progress(server, f"Running {target.path.name}", "Compiling") as report:
         device, program = await compiling
         report(f"On {device}")
         reading, writing = os.pipe()
+        folder = Path.home() if target.path.parent == UNTITLED else target.path.parent
         with os.fdopen(writing, "wb") as sink:
-            process = Process(Job(program, (target.path.stem,)), sink, target.path.parent)
+            process = Process(Job(program, (target.path.stem,)), sink, folder)
         with process:
             output = await asyncio.to_thread(_last_of, os.fdopen(reading, "rb"))
             outcome = await asyncio.to_thread(process.wait)

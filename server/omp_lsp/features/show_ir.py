@@ -1,6 +1,5 @@
 """Writes a kernel's IR to a read-only file and opens it: some editors can show only real files."""
 
-import asyncio
 from functools import partial
 
 from lsprotocol import types
@@ -38,7 +37,7 @@ async def show(server: Server, target: Target, side: Side) -> dict[str, str]:
     if isinstance(shown, str):
         text, suffix = printable(shown), _SUFFIXES[target.stage]
     else:
-        compiled = await asyncio.to_thread(server.worker.compile, shown, directive)
+        compiled = await server.compile(shown, directive)
         text, suffix = compiled.asm, compiled.asm_suffix
 
     file = cache_folder(target.path) / f"{target.path.stem}-{directive.line + 1}.{side}{suffix}"
