@@ -34,9 +34,9 @@ def data_faults(db: Database, unit: UnitId) -> tuple[Fault, ...]:
     if not script:
         return ()
     is_main, end = unit_kind(db, unit) == "program", Loc(unit, unit_tree(db, unit).last)
-    faults = _Player(script, unit, is_main, is_present=False).run(script, end)
+    faults = Player(script, unit, is_main, is_present=False).run(script, end)
     if faults and not is_main:
-        again = _Player(script, unit, is_main, is_present=True).run(script, end)
+        again = Player(script, unit, is_main, is_present=True).run(script, end)
         confirmed = {(each.place, id(each.event)) for each in again}
         faults = [
             each
@@ -61,7 +61,7 @@ def _merged(states: list[_State]) -> _State:
     return state
 
 
-class _Player(Environment):
+class Player(Environment):
     def __init__(self, script: Script, unit: UnitId, is_main: bool, is_present: bool) -> None:
         def initial(place: Place) -> Copies:
             root = place.root
