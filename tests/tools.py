@@ -14,6 +14,10 @@ INSTALL_HINTS = {
     "gfortran": "apt-get install gfortran",
     "git": "apt-get install git",
     "npm": "apt-get install npm",
+    "tmux": "apt-get install tmux",
+    "nvim": "micromamba install -c conda-forge nvim",
+    "hx": "micromamba install -c conda-forge helix",
+    "emacs": "micromamba install -c conda-forge emacs",
     "ptxas": "pip install -e '.[cuda]'",
 }
 
