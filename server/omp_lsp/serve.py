@@ -7,6 +7,7 @@ from argparse import Namespace
 from pygls.exceptions import JsonRpcException
 
 from omp_lsp.features import (
+    architectures,
     build,
     calls,
     completion,
@@ -40,6 +41,7 @@ FEATURES = (
     completion,
     hints,
     calls,
+    architectures,
 )
 
 

@@ -1,0 +1,25 @@
+"""Tells the VS Code extension's picker which architecture is in force, and which there are."""
+
+from typing import Any
+
+from compiler_core.analysis import Analysis
+from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
+from compiler_core.project.documents import read_document
+from compiler_core.project.settings import CONFIGURATION_FILE
+from omp_lsp.documents import Document, uri_of
+from omp_lsp.server import Server
+
+_CHOICES = (*sorted(PTX_VERSIONS, key=lambda name: (len(name), name)), *AMD_PROCESSORS, "cpu")
+
+
+def register(server: Server) -> None:
+    server.feature("omp-lsp/architectures")(architectures)
+
+
+async def architectures(server: Server, params: Any) -> dict[str, object] | None:
+    def answer(analysis: Analysis, document: Document) -> dict[str, object]:
+        file = read_document(analysis.db, analysis.root / CONFIGURATION_FILE)
+        fixed_by = uri_of(file.path) if file and isinstance(file.data, dict) and "arch" in file.data else None
+        return {"current": analysis.arch(document.path), "choices": _CHOICES, "fixedBy": fixed_by}
+
+    return await server.read(params.uri, answer)
