@@ -10,8 +10,6 @@ CODES = tuple(DEFAULT_SEVERITY)
 _WITHOUT_A_RULE = {
     "invalid-configuration": "A setting that omp-lsp does not understand. The others still apply.\n\n"
     "Correct it as the message says.",
-    "limit-exceeded": "A file, a line or a nesting that is too large to analyse.\n\n"
-    "Split it, or add the file to `exclude` in `omp-lsp.toml`.",
     "internal-error": "A failure of omp-lsp itself, which costs one rule in one procedure, or one file.\n\n"
     "Please report it, with the source if you can.",
     "inactive-target": "A target directive that the preprocessor switches off, so that it is not checked.\n\n"

@@ -16,8 +16,9 @@ from compiler_core.flow.kernels import is_declared_for_device
 from compiler_core.flow.procedure import has_directives
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
+from compiler_core.pft.outline import file_units, outline
 from compiler_core.pft.units import specification
+from compiler_core.project import limits
 from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
@@ -27,6 +28,7 @@ from compiler_core.source.reader import source_file
 log = logging.getLogger(__name__)
 
 _HABIT = 3
+_GRAVEST_FIRST = ("error", "warning", "hint")
 
 
 def _run(db: Database, unit: UnitId, code: str) -> list[Finding]:
@@ -76,9 +78,29 @@ def _is_fragment(db: Database, path: Path) -> bool:
     return not stands_alone and may_be_included(db, path)
 
 
+def _checkable_units(db: Database, path: Path) -> Iterator[UnitId]:
+    """What a procedure holds is anyone's guess if one of its `#if` has no `#endif`."""
+    unclosed = source_file(db, path).unclosed_at()
+    for unit, extent in outline(db, path).units.items():
+        if not (unclosed and any(start <= at < stop for at in unclosed for start, stop in extent.ranges)):
+            yield unit
+
+
+def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
+    """The gravest are kept. The one that stands for the others is as grave as they are."""
+    if len(found) <= limits.DIAGNOSTICS:
+        return found
+    *kept, next_ = sorted(found, key=lambda each: _GRAVEST_FIRST.index(each.severity))[
+        : limits.DIAGNOSTICS + 1
+    ]
+    message = f"this file has more than the limit of {limits.DIAGNOSTICS:,} findings; the rest are not shown"
+    kept.append(Diagnostic(next_.span, next_.severity, "limit-exceeded", message))
+    return tuple(sorted(kept, key=lambda each: each.span))
+
+
 def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
-    findings = [each for unit in file_units(db, path) for each in _despite_faults(db, unit)]
+    findings = [each for unit in _checkable_units(db, path) for each in _despite_faults(db, unit)]
     if any(each.code in FORTRAN_RULES for each in findings) and _is_fragment(db, path):
         findings = [each for each in findings if each.code not in FORTRAN_RULES]
     is_habitual = sum(each.is_habit for each in findings) >= _HABIT
@@ -93,4 +115,4 @@ def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tupl
         if severity and not source.ignored(diagnostic.span.line, diagnostic.code):
             severity = "hint" if is_mild and severity == "warning" else severity
             shown.setdefault((diagnostic.code, once or diagnostic), replace(diagnostic, severity=severity))
-    return tuple(shown.values())
+    return _limited(tuple(shown.values()))

@@ -21,6 +21,7 @@ from compiler_core.checks import (
     ineffective_map,
     invalid_clause,
     invalid_nesting,
+    limit_exceeded,
     loop_carried_dependence,
     lost_device_write,
     lost_scalar_write,
@@ -57,7 +58,7 @@ def _by_code(*modules: ModuleType) -> dict[str, ModuleType]:
     return {module.__name__.rpartition(".")[2].replace("_", "-"): module for module in modules}
 
 
-FORTRAN_RULES = _by_code(syntax_error, undeclared_name, undefined_macro)
+FORTRAN_RULES = _by_code(syntax_error, undeclared_name, undefined_macro, limit_exceeded)
 """The only ones that can apply to a procedure that has nothing to do with OpenMP."""
 
 UNIT_RULES = FORTRAN_RULES | _by_code(

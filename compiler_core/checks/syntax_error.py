@@ -1,7 +1,8 @@
 """A statement or directive that does not parse, or a construct that is not closed.
 
 Compilers reject the file. Everything else in it is still analysed. When a `#include` file is missing, a
-statement that seems to use one of its macros is not reported.
+statement that seems to use one of its macros is not reported. Nor is one that ends in lines that the
+preprocessor skips.
 
 ```fortran
 program example
@@ -27,6 +28,7 @@ from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database
 from compiler_core.sema.program import missing_header
 from compiler_core.source.macros import looks_like_macro
+from compiler_core.source.reader import statements_cut_short
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement
 
@@ -37,7 +39,11 @@ _WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\.\w+\.|\d\w*)|([A-Za-z]\w*)""")
 def _may_use_unseen_macro(db: Database, unit: UnitId, index: int) -> bool:
     statement = unit_statements(db, unit)[index]
     bad = parse(statement)
-    if not isinstance(bad, BadStatement) or bad.code != "syntax-error" or not missing_header(db, unit.path):
+    if not isinstance(bad, BadStatement) or bad.code != "syntax-error":
+        return False
+    if statement in statements_cut_short(db, unit.path):
+        return True
+    if not missing_header(db, unit.path):
         return False
     words = list(filter(None, _WORD.findall(statement.text)))
     # As in `PetscInt i` or `real_t x`.

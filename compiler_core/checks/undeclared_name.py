@@ -20,11 +20,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import islice
 
 from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
+from compiler_core.project import limits
 from compiler_core.query import Database
 from compiler_core.sema.entities import untyped
 from compiler_core.sema.mentions import Mention
@@ -88,7 +90,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             subroutines.add(name)
         elif name not in first and _is_undeclared(each.mention, each.scope):
             first[name] = each
-    for name, (index, mention, scope) in first.items():
+    for name, (index, mention, scope) in islice(first.items(), 2 * limits.DIAGNOSTICS):
         if name not in subroutines and not missing_header(db, unit.path):
             message = _message(mention, scope, unit_statements(db, unit)[index].text)
             yield Finding(Loc(unit, index, mention.name.start, mention.name.end), message)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler_core.pft.nodes import Problem, Simple
+from compiler_core.project import limits
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Declaration, Header
 from compiler_core.syntax.parser import parse, parse_without_headers
 from compiler_core.syntax.statements import Stmt
-
-MAX_NESTING = 128
 
 
 class NestedTooDeeply(Exception):
@@ -52,7 +51,7 @@ class Stream:
 
     @contextmanager
     def nested(self) -> Iterator[None]:
-        if self._depth == MAX_NESTING:
+        if self._depth == limits.CONSTRUCT_DEPTH:
             raise NestedTooDeeply
         self._depth += 1
         yield

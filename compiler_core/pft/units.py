@@ -11,7 +11,8 @@ from compiler_core.pft.executable_part import ExecutablePart
 from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Specification, UnitId, UnitTree
 from compiler_core.pft.outline import UNIT_KINDS, contained, outline, unit_statements
 from compiler_core.pft.specification_part import read_specification
-from compiler_core.pft.stream import MAX_NESTING, NestedTooDeeply, Stream
+from compiler_core.pft.stream import NestedTooDeeply, Stream
+from compiler_core.project import limits
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt, UnitKind
@@ -99,7 +100,7 @@ def unit_tree(db: Database, unit: UnitId) -> UnitTree:
         )
         body = ExecutablePart(stream, stop if contains is None else contains).read()
     except NestedTooDeeply:
-        message = f"constructs are nested deeper than the limit of {MAX_NESTING}"
+        message = f"constructs are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}"
         problems.append(stream.problem(stream.index - 1, message, "limit-exceeded"))
         body = (BrokenConstruct(0, None, BadStatement(message, 0, 0, "limit-exceeded"), (), last),)
     else:

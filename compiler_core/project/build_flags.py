@@ -58,10 +58,12 @@ class Command:
     def _split(self) -> Iterable[str]:
         if not isinstance(self.words, str):
             return self.words
+        # Pasted text has no-break spaces for blanks, but the name of a folder may really hold one.
+        text = self.words if "\xa0" in str(self.folder) else self.words.replace("\xa0", " ")
         try:
-            return shlex.split(self.words, posix=os.name == "posix")
+            return shlex.split(text, posix=os.name == "posix")
         except ValueError:
-            return self.words.split()
+            return text.split()
 
 
 @dataclass(frozen=True, slots=True)

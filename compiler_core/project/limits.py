@@ -1,16 +1,34 @@
-"""How much input is read. Every limit lies far above what real applications need."""
+"""How much input is analysed. Every limit lies far above what real applications need.
+
+docs/fortran.md states them, in this order.
+"""
 
 FILE_CHARACTERS = 16_000_000
+"""Those of a file itself, and again those that all its includes add."""
 FILE_LINES = 1_000_000
-"""Lines of a file itself, and again the lines that all its includes add."""
 LINE_CHARACTERS = 1_000_000
 """A line, and also a statement after its lines are joined and its macros expanded."""
+STATEMENT_LINES = 100_000
 INCLUDE_DEPTH = 64
 INCLUDES = 50_000
+INCLUDED_LINES = 250_000
 NESTING = 100
 """`#if` inside `#if`, parentheses in a condition, and macros in the arguments of macros."""
 MACRO_CHARACTERS = 8_000_000
 """The text that macro expansion may handle for one file."""
+
+# These keep every recursive reader of a tree far from the end of the stack.
+PARENTHESES = 200
+EXPRESSION_DEPTH = 500
+OPERATIONS = 5000
+"""Those that each need the result of the one before, as in a sum."""
+CONSTRUCT_DEPTH = 128
+
+EXPONENT = 128
+"""In a constant power of integers. No kind could hold the result of a larger one."""
+FOLDED_ELEMENTS = 100_000
+"""Elements or characters in the value of a constant."""
+DIAGNOSTICS = 1000
 
 WORKSPACE_ENTRIES = 200_000
 """Files and folders that a search of the workspace looks at, the shallowest first."""

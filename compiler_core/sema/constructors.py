@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from compiler_core.sema.fold import MAX_FOLDED_ELEMENTS
+from compiler_core.sema.fold import fits
 from compiler_core.sema.symbols import Constant, Symbol, Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
@@ -45,10 +46,10 @@ def _leaves(items: Sequence[Expr | ImpliedDo]) -> Iterator[Expr]:
 
 
 class _Items:
-    def __init__(self, type_: Type | None, unrolls_all: bool) -> None:
+    def __init__(self, type_: Type | None, unrolls_all: bool, budget: int) -> None:
         self.type = type_
         self._unrolls_all = unrolls_all
-        self._budget = _MAX_UNROLLED
+        self._budget = budget
 
     def typed(self, typer: Typer, nodes: Sequence[syntax.Expr]) -> Iterator[Expr | ImpliedDo]:
         for node in nodes:
@@ -66,14 +67,17 @@ class _Items:
         step = typer.integer(node.step) if node.step else scalar(INTEGER, 1)
         first, last, stride = map(integer_value, (low, high, step))
 
-        def items(symbol: Symbol) -> Iterator[Expr | ImpliedDo]:
-            return self.typed(typer.within(typer.scope.nested(owner, {index.name: symbol})), node.items)
+        def items(symbol: Symbol, times: int = 1) -> Iterator[Expr | ImpliedDo]:
+            scope = typer.scope.nested(owner, {index.name: symbol})
+            return self.typed(replace(typer, scope=scope, repeats=typer.repeats * times), node.items)
 
         if first is not None and last is not None and stride and 0 <= (last - first) // stride < self._budget:
             values = range(first, last + (1 if stride > 0 else -1), stride)
             self._budget -= len(values)
             unrolled = [
-                each for value in values for each in items(Constant(index.name, scalar(index.type, value)))
+                each
+                for value in values
+                for each in items(Constant(index.name, scalar(index.type, value)), len(values) + 1)
             ]
             if (
                 self._unrolls_all
@@ -87,7 +91,9 @@ class _Items:
 
 
 def array(typer: Typer, node: syntax.ArrayConstructor, unrolls_all: bool = False) -> Expr:
-    builder = _Items(typer.type(node.type) if node.type else None, unrolls_all)
+    builder = _Items(
+        typer.type(node.type) if node.type else None, unrolls_all, _MAX_UNROLLED // typer.repeats
+    )
     items = tuple(builder.typed(typer, node.items))
     if problem := next((leaf for leaf in _leaves(items) if isinstance(leaf, Invalid)), None):
         return problem
@@ -95,6 +101,6 @@ def array(typer: Typer, node: syntax.ArrayConstructor, unrolls_all: bool = False
         return invalid("the type of an array constructor is unknown")
     constants = [item for item in items if isinstance(item, Const)]
     size = sum(len(constant.values) for constant in constants)
-    if len(constants) == len(items) and size <= MAX_FOLDED_ELEMENTS:
+    if len(constants) == len(items) and fits(builder.type, size):
         return Const(builder.type, 1, tuple(value for each in constants for value in each.values), (size,))
     return ArrayConstructor(builder.type, 1, items)

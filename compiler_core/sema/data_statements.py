@@ -38,7 +38,7 @@ def _positions(target: Expr) -> Iterator[tuple[Variable, int]]:
     """The elements that a designator covers, by their offsets."""
     whole = target.base if isinstance(target, Index) else target
     shape = constant_shape(whole.variable) if isinstance(whole, Var) else None
-    if not isinstance(whole, Var) or shape is None or prod(shape) > fold.MAX_FOLDED_ELEMENTS:
+    if not isinstance(whole, Var) or shape is None or not fold.fits(whole.type, prod(shape)):
         raise _NotUnderstood
     lowers = tuple(integer_value(bounds.lower) or 0 for bounds in whole.variable.dims)
     offsets: Expr = Const(INT64, whole.rank, cast("tuple[int, ...]", range(prod(shape))), shape, lowers)

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import islice
 
 from compiler_core.pft.nodes import TypeDefinition
+from compiler_core.project import limits
 from compiler_core.sema import fold
 from compiler_core.sema.drafts import Draft
 from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
-from compiler_core.sema.typed import Const, Expr, Invalid, constant_shape, integer_value, invalid, scalar
+from compiler_core.sema.typed import (
+    Const,
+    Expr,
+    Invalid,
+    constant_shape,
+    integer_value,
+    invalid,
+    scalar,
+    walk,
+)
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import INTEGER, RecordRef, Type, character, unknown
 from compiler_core.syntax import expressions as syntax
@@ -82,7 +93,9 @@ def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
     if isinstance(value, Invalid) or not entity.rank:
         return value
     shape = constant_shape(entity)
-    if isinstance(value, Const) and not value.rank and shape and math.prod(shape) <= fold.MAX_FOLDED_ELEMENTS:
+    if isinstance(value, Const) and not value.rank and shape:
+        if not fold.fits(value.type, math.prod(shape)):
+            return fold.TOO_MANY_ELEMENTS
         return Const(value.type, entity.rank, value.values * math.prod(shape), shape)
     conforms = not isinstance(value, Const) or shape in (None, value.shape)
     if value.rank == entity.rank and conforms:
@@ -108,6 +121,11 @@ def constant(typer: Typer, draft: Draft) -> Constant:
         return Constant(draft.name, replace(entity.initial, lower_bounds=lowers, name=draft.name))
     if lowers != (1,) * entity.rank and not isinstance(entity.initial, Invalid):
         return Constant(draft.name, invalid(f"the value of `{draft.name}` cannot be computed"))
+    # Its expression is copied to each use, so a chain of such constants could double at every link.
+    most = limits.OPERATIONS + draft.initializer.end - draft.initializer.start
+    if any(islice(walk(entity.initial), most, None)):
+        reason = f"the value of `{draft.name}` needs more than the limit of {limits.OPERATIONS:,} operations"
+        return Constant(draft.name, invalid(reason))
     return Constant(draft.name, entity.initial)
 
 

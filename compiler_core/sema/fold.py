@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from compiler_core.project import limits
 from compiler_core.sema.typed import (
     Binary,
     Const,
@@ -25,7 +26,10 @@ from compiler_core.sema.typed import (
 )
 from compiler_core.sema.types import Type
 
-MAX_FOLDED_ELEMENTS = 100_000
+POWER_TOO_LARGE = invalid(f"the exponent of this constant power is above the limit of {limits.EXPONENT}")
+TOO_MANY_ELEMENTS = invalid(
+    f"a constant has more than the limit of {limits.FOLDED_ELEMENTS:,} elements or characters"
+)
 
 
 def truncated_quotient(left: int, right: int) -> int:
@@ -42,7 +46,7 @@ def _power(base: Any, exponent: Any) -> Any:
         return base**exponent if isinstance(base, complex) else math.pow(base, exponent)
     if abs(base) == 1:
         return base ** (exponent % 2)
-    if exponent > 128:
+    if exponent > limits.EXPONENT:
         raise OverflowError
     return base**exponent if exponent >= 0 else truncated_quotient(1, base)
 
@@ -97,9 +101,14 @@ def represent(value: Any, type_: Type) -> Scalar:
             return complex(_rounded(float(value.real), type_.kind), _rounded(float(value.imag), type_.kind))
         case "logical":
             return bool(value)
-    if type_.length is not None and type_.length > MAX_FOLDED_ELEMENTS:
+    if not fits(type_, 1):
         raise OverflowError
     return str(value) if type_.length is None else str(value)[: type_.length].ljust(type_.length)
+
+
+def fits(type_: Type, elements: int) -> bool:
+    """Whether a constant of this size is within the limit."""
+    return elements * (type_.length or 1) <= limits.FOLDED_ELEMENTS
 
 
 def is_exact(type_: Type) -> bool:
@@ -115,6 +124,8 @@ def elementwise(function: Callable[..., Any], type_: Type, arguments: Sequence[E
     if len(shapes) > 1:
         return None
     shape = shapes.pop() if shapes else ()
+    if not fits(type_, math.prod(shape)):
+        return None
     columns = [constant.values * (1 if constant.rank else math.prod(shape)) for constant in constants]
     try:
         values = tuple(represent(function(*row), type_) for row in zip(*columns, strict=True))
@@ -124,6 +135,8 @@ def elementwise(function: Callable[..., Any], type_: Type, arguments: Sequence[E
 
 
 def binary(type_: Type, symbol: str, left: Expr, right: Expr) -> Expr:
+    if symbol == "**" and abs(integer_value(left) or 0) > 1 and (integer_value(right) or 0) > limits.EXPONENT:
+        return POWER_TOO_LARGE
     folded = is_exact(left.type) and elementwise(_OPERATORS[symbol], type_, (left, right))
     return folded or Binary(type_, max(left.rank, right.rank), symbol, left, right)
 
@@ -192,7 +205,10 @@ def subscripted(node: Index) -> Expr:
         if positions is None:
             return node
         chosen = [position - lower for position in positions]
-        if not all(0 <= each < extent for each in chosen) or len(chosen) * len(offsets) > MAX_FOLDED_ELEMENTS:
+        if (
+            not all(0 <= each < extent for each in chosen)
+            or len(chosen) * len(offsets) > limits.FOLDED_ELEMENTS
+        ):
             return node
         if isinstance(subscript, Triplet) or subscript.rank:
             shape.append(len(chosen))

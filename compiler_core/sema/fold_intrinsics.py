@@ -5,9 +5,10 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import reduce
+from typing import Any, cast
 
-from compiler_core.sema.fold import MAX_FOLDED_ELEMENTS, elementwise, is_exact, represent, truncated_quotient
+from compiler_core.sema.fold import elementwise, fits, is_exact, represent, truncated_quotient
 from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity, scalar
 from compiler_core.sema.types import KINDS, REAL_MODELS, Type, character
 
@@ -84,6 +85,12 @@ _ELEMENTAL: dict[str, Callable[..., Any]] = {
     ),
 }
 
+
+def _product(factors: tuple[int, ...]) -> int:
+    """Stops at the first result that no kind holds, as the later ones could have millions of digits."""
+    return reduce(lambda left, right: cast(int, represent(left * right, Type("integer", 16))), factors)
+
+
 _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "maxval": max,
     "minval": min,
@@ -91,7 +98,7 @@ _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "any": any,
     "count": sum,
 }
-_INTEGER_REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": sum, "product": math.prod}
+_INTEGER_REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": sum, "product": _product}
 
 
 def _type_inquiry(name: str, type_: Type) -> Any:
@@ -149,7 +156,7 @@ def _whole_array(call: IntrinsicCall, first: Const, others: list[Expr]) -> Expr:
             return Const(call.type, len(shape), first.values[: math.prod(shape)], shape)
     if call.name in ("trim", "repeat") and isinstance(first.value, str):
         copies = integer_value(others[0]) if others else 1
-        if copies is not None and copies * len(first.value) <= MAX_FOLDED_ELEMENTS:
+        if copies is not None and copies >= 0 and fits(character(len(first.value)), copies):
             text = first.value * copies if others else first.value.rstrip(" ")
             return scalar(character(len(text)), text)
     return call
@@ -171,5 +178,6 @@ def fold_intrinsic(call: IntrinsicCall) -> Expr:
         return elementwise(_selected_real_kind, call.type, (precision, range_)) or call
     answer = first.rank if call.name == "rank" else _type_inquiry(call.name, first.type)
     if answer is not None:
-        return scalar(call.type, represent(answer, call.type) if is_exact(call.type) else answer)
+        exact = scalar(call.type, answer)
+        return (elementwise(lambda x: x, call.type, [exact]) or call) if is_exact(call.type) else exact
     return _whole_array(call, first, given[1:]) if isinstance(first, Const) and is_exact(first.type) else call

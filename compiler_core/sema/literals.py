@@ -25,10 +25,12 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
         text = text.encode("utf-8", "surrogateescape").decode("latin-1")
         return scalar(character(len(text)), text) if node.kind is None else invalid("a string has a kind")
     if node.category == "boz":
-        return scalar(Type("boz"), int(text[1:], _BASES[text[0]]))
+        return scalar(Type("boz"), int(text[1:], _BASES[text[0]]) % 2**128)
     type_ = typer.kinded(node.category, node.kind)
     if not type_.is_known:
         return Invalid(type_, 0)
+    if text.endswith("u"):
+        return invalid("`unsigned` is not supported")
     if text == "nil":
         return invalid("`.nil.` is not supported")
     if node.category == "logical":

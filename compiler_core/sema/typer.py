@@ -34,7 +34,6 @@ from compiler_core.sema.typed import (
 from compiler_core.sema.types import KINDS, Category, Type, character, unknown, with_kind
 from compiler_core.syntax import expressions as syntax
 
-MAX_OPERANDS = 2000
 _CATEGORIES: dict[str, Category] = {
     "integer": "integer",
     "real": "real",
@@ -48,9 +47,11 @@ _CATEGORIES: dict[str, Category] = {
 class Typer:
     program: Program
     scope: Scope
+    repeats: int = 1
+    """How often implied loops around it have the same text typed."""
 
     def within(self, scope: Scope) -> Typer:
-        return Typer(self.program, scope)
+        return Typer(self.program, scope, self.repeats)
 
     def type(self, spec: syntax.TypeSpec, length: syntax.Expr | None = None) -> Type:
         if spec.name not in _CATEGORIES:
@@ -98,8 +99,6 @@ class Typer:
             case syntax.Apply():
                 return self._apply(node)
             case syntax.Chain(operands, symbols):
-                if len(operands) > MAX_OPERANDS:
-                    return invalid(f"an expression has more than {MAX_OPERANDS} operands")
                 result = self.expr(operands[0])
                 for symbol, operand in zip(symbols, operands[1:], strict=True):
                     result = operators.binary(self, symbol, result, self.expr(operand))

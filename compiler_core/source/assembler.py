@@ -40,6 +40,9 @@ class Draft:
     missing_includes: list[Located] = field(default_factory=list)
     has_gap: bool = False
     """A missing include held some of its lines."""
+    line_count: int = 0
+    cut_at: int = 0
+    """How deep in `#if` a skipped line is that would have been its last, if there is one."""
 
 
 class Assembler:
@@ -75,6 +78,11 @@ class Assembler:
             self.draft = Draft(self._preprocessor.line, head.kind, head.label, sentinel)
         draft = self.draft
         draft.expanded, draft.has_gap = None, bool(draft.missing_includes)
+        if self._fixed or len(self._preprocessor.branches) >= draft.cut_at:
+            draft.cut_at = 0
+        draft.line_count += 1
+        if draft.line_count > limits.STATEMENT_LINES:
+            raise LimitExceeded(f"a statement is longer than {limits.STATEMENT_LINES:,} lines")
         row = Row(text[head.start :], origin.moved(head.start, 0))
         if self._fixed:
             draft.rows.append(row)
@@ -82,6 +90,13 @@ class Assembler:
                 self.flush()
         else:
             self._add_free(draft, row, head)
+
+    def skip(self, text: str, head: Head) -> None:
+        """Takes a line of an inactive branch, while a statement is open."""
+        draft, branches = self.draft, self._preprocessor.branches
+        if draft and draft.kind == head.kind and not any(branch.rival for branch in branches):
+            ends = head.continues if self._fixed else not mask(text, 0, head.start)[0].rstrip().endswith("&")
+            draft.cut_at = len(branches) if ends else draft.cut_at
 
     def _add_free(self, draft: Draft, row: Row, head: Head) -> None:
         masked, literal = mask(row.text, draft.literal)
@@ -93,7 +108,7 @@ class Assembler:
             code = code[:-1]
             draft.literal = mask(code, draft.literal)[1] if literal else 0
         draft.rows.append(Row(code, row.origin))
-        if not goes_on:
+        if not goes_on and (draft.literal or not self._preprocessor.ends_in_ampersand(draft.rows[-1])):
             self.flush()
 
     def open_literal(self) -> OpenLiteral:
@@ -137,7 +152,7 @@ class Assembler:
     def finish(self) -> None:
         """Ends the statement where no further line can belong to it."""
         draft = self.draft
-        if draft and not self._fixed and not draft.missing_includes:
+        if draft and not (self._fixed or draft.missing_includes or draft.cut_at):
             text, origin = draft.rows[-1]
             wanted = "`!$omp` line" if draft.kind == "omp" else "line of the statement"
             message = f"this `&` needs another {wanted} after it"
@@ -168,7 +183,7 @@ class Assembler:
         if not self._preprocessor.mentions_macro(located.text):
             return located
         try:
-            return self._preprocessor.expand(located)
+            return self._preprocessor.expand(located, is_continued=not self._fixed and draft.line_count > 1)
         except PreprocessorError as error:
             return error.with_traceback(None)
 
@@ -189,7 +204,10 @@ class Assembler:
                     fragments.insert(0, made or draft.sentinel)
                 include = INCLUDE_LINE.fullmatch(text) if kind == "fortran" else None
                 if not (include and self._include(include[1] or include[2], fragments[0], len(text))):
-                    self._emit(draft.anchor, Statement(text, label, kind, self._fixed), fragments)
+                    statement = Statement(text, label, kind, self._fixed)
+                    self._emit(draft.anchor, statement, fragments)
+                    if draft.cut_at:
+                        self._record.cut_short.add(draft.anchor, statement)
             label = None
 
     def _emit_whole(self, anchor: int, located: Located) -> None:

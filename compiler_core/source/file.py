@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from compiler_core.source.scanner import Context
 from compiler_core.source.text import Text
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
-_IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]]*)\]", re.IGNORECASE)
+_IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]!]*)\]", re.IGNORECASE)
 
 
 class SourceFile:
@@ -48,7 +48,9 @@ class SourceFile:
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         if self.refusal:
             return (self.refusal,)
-        found = [self._diagnostic(line, problem) for line, problem in self._problems()]
+        found = [
+            self._diagnostic(line, problem) for line, problem in (*self.record.problems, *self._unclosed())
+        ]
         return tuple(sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span))
 
     def ignored(self, line: int, code: str) -> bool:
@@ -63,8 +65,11 @@ class SourceFile:
             comments.append(_IGNORE.match(self.lines[first - 1].lstrip()))
         return any(code in comment[1].lower().replace(",", " ").split() for comment in comments if comment)
 
-    def _problems(self) -> Iterator[tuple[int, Problem]]:
-        yield from self.record.problems
+    def unclosed_at(self) -> list[int]:
+        """The index of the first statement after each `#if` that has no `#endif`."""
+        return [bisect_left(self.record.statements.lines, line) for line, _ in self._unclosed()]
+
+    def _unclosed(self) -> Iterator[tuple[int, Problem]]:
         if self.record.unclosed:
             latest = {depth: (line, problem) for line, (depth, problem) in self.record.openings}
             yield from (latest[depth] for depth in range(self.record.unclosed))

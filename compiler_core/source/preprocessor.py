@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from compiler_core.project.options import DEFINE, OPENMP_DATES
 from compiler_core.project.settings import Settings
 from compiler_core.source import conditions
 from compiler_core.source.branches import Branch, Branches, activation_advice
+from compiler_core.source.forms import Row
 from compiler_core.source.layout import Fragment, Located, index_at
 from compiler_core.source.macros import (
     BUILT_IN_MACROS,
@@ -44,7 +45,12 @@ class Directive(NamedTuple):
 
 
 class Preprocessor:
-    def __init__(self, path: Path, settings: Settings, record: Record) -> None:
+    def __init__(
+        self, path: Path, settings: Settings, record: Record, forced: Container[Fragment] = ()
+    ) -> None:
+        """The branches of the directives at the `forced` places are read whatever their conditions."""
+        self._forced = forced
+        self._entered: dict[int, Fragment] = {}
         self._path = path
         self._record = record
         self._advice: dict[Branches, str | None] = {}
@@ -54,6 +60,7 @@ class Preprocessor:
         self.line = 0
         """The line of the user's file that is being read."""
         self._only_predefined = not settings.defines
+        self._may_continue = any("&" in define for define in settings.defines)
 
     def restore(self, definitions: Iterable[Definition], branches: Branches) -> None:
         """Take up the state of an earlier reading."""
@@ -70,12 +77,28 @@ class Preprocessor:
             "_" in text and not names.isdisjoint(_KIND_SUFFIX.findall(text))
         )
 
-    def expand(self, located: Located) -> Located:
+    def expand(self, located: Located, is_continued: bool = False) -> Located:
+        """In a continued statement, an `&` at either end of a macro has already done its work."""
+
         def origin() -> Fragment:
             return located.fragments[index_at(located.fragments, expander.offset)]
 
         expander: Expander = self._expander(self.macros, origin)
-        return located.replaced(expander.replacements(located.text))
+        replacements = expander.replacements(located.text)
+        if is_continued and self._may_continue:
+            replacements = (each._replace(text=each.text.strip("&")) for each in replacements)
+        return located.replaced(replacements)
+
+    def ends_in_ampersand(self, row: Row) -> bool:
+        """Whether a macro continues this line."""
+        if self._may_continue and self.mentions_macro(row.text):
+            with suppress(PreprocessorError):
+                return self.expand(Located(row.text, [row.origin])).text.rstrip().endswith("&")
+        return False
+
+    def unclosed(self) -> set[Fragment]:
+        """After a whole file, the directive that starts the last branch of each `#if` that is still open."""
+        return {self._entered[depth] for depth in range(len(self.branches))}
 
     def advice(self) -> str | None:
         """How to turn on the branch that is being skipped."""
@@ -141,7 +164,10 @@ class Preprocessor:
         # A condition that cannot be read leaves its branch inactive.
         branch = Branch(condition, False, rival, name == "else")
         self._set_branches((*outer, branch))
-        if rival is None and _is_active(outer):
+        self._entered[len(outer)] = directive.origin
+        if directive.origin in self._forced:
+            self._set_branches((*outer, branch._replace(active=True)))
+        elif rival is None and _is_active(outer):
             if form and not macro:
                 raise PreprocessorError(f"`#{name}` needs a macro's name")
             if self._holds(condition, self.macros, directive.origin):
@@ -171,6 +197,7 @@ class Preprocessor:
         self._advice.clear()
         if definition.macro:
             self.macros[definition.name] = definition.macro
+            self._may_continue |= "&" in definition.macro.body
         else:
             self.macros.pop(definition.name, None)
 

@@ -15,11 +15,12 @@ from compiler_core.query import Database, query
 from compiler_core.results import Diagnostic, Span
 from compiler_core.source.file import SourceFile
 from compiler_core.source.forms import is_fixed_form
+from compiler_core.source.model import Statement
 from compiler_core.source.record import Included, IncludeKey, Record
 from compiler_core.source.scanner import Context, Scanner
 from compiler_core.source.text import Edit, Text, edit_to
 
-__all__ = ["SourceFile", "source_file"]
+__all__ = ["SourceFile", "source_file", "statements_cut_short"]
 
 _BINARY_SAMPLE = 8000
 _NO_TEXT = Text("", [""])
@@ -37,7 +38,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
     if "\0" in content[:_BINARY_SAMPLE]:
         return _refused(context, _NO_TEXT, 0, "it is binary or UTF-16, not UTF-8 text", "syntax-error")
     old = source_file.previous(db, path)
-    if old and (old.refusal or old.context != context):
+    if old and (old.refusal or old.record.unclosed or old.context != context):
         old = None
     edit = edit_to(old.text if old else _NO_TEXT, content)
     text = edit.text
@@ -62,18 +63,29 @@ def source_file(db: Database, path: Path) -> SourceFile:
     return _read_afresh(context, text, find_include)
 
 
+@query
+def statements_cut_short(db: Database, path: Path) -> frozenset[Statement]:
+    """They end in lines that the preprocessor skips, so the build must have macros that we do not know."""
+    return frozenset(source_file(db, path).record.cut_short.items)
+
+
 def _read_afresh(context: Context, text: Text, find_include: _FindInclude) -> SourceFile:
     record = Record()
     scanner = Scanner(context, record, find_include)
     try:
         scanner.scan(text.lines, 0, len(text.lines), lambda _: False)
+        if not scanner.preprocessor.active:
+            # A missing `#endif` must not hide the rest of the file.
+            record = Record()
+            scanner = Scanner(context, record, find_include, forced=scanner.preprocessor.unclosed())
+            scanner.scan(text.lines, 0, len(text.lines), lambda _: False)
     except LimitExceeded as error:
         return _refused(context, text, scanner.preprocessor.line, str(error))
     return SourceFile(context, text, record)
 
 
 def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> SourceFile | None:
-    """None if a limit is met: effort adds up over edits, so only a fresh reading can tell."""
+    """None if an `#if` is left open, or a limit is met: effort adds up over edits."""
     if edit.text.content == old.text.content:
         return old
     before, shift = old.record, edit.shift
@@ -104,7 +116,8 @@ def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> Sourc
         stop = scanner.scan(edit.text.lines, start, first_stop, is_in_step)
     except LimitExceeded:
         return None
-    return SourceFile(old.context, edit.text, before.spliced(start, stop - shift, middle, shift))
+    record = before.spliced(start, stop - shift, middle, shift)
+    return None if record.unclosed else SourceFile(old.context, edit.text, record)
 
 
 def _refused(

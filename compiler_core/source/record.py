@@ -99,7 +99,7 @@ class Effort:
         self.included_characters += characters
         for amount, limit, unit in (
             (self.includes, limits.INCLUDES, "files"),
-            (self.included_lines, limits.FILE_LINES, "lines"),
+            (self.included_lines, limits.INCLUDED_LINES, "lines"),
             (self.included_characters, limits.FILE_CHARACTERS, "characters"),
         ):
             if amount > limit:
@@ -122,6 +122,8 @@ class Record:
     line_uses: Track[None] = field(default_factory=Track)
     """Where `__LINE__` was expanded."""
     missing_headers: Track[str] = field(default_factory=Track)
+    cut_short: Track[Statement] = field(default_factory=Track)
+    """Statements whose last lines the preprocessor skips."""
     includes: dict[IncludeKey, Included | None] = field(default_factory=dict)
     unclosed: int = 0
     """How many `#if` are open at the end of the file."""
@@ -143,6 +145,7 @@ class Record:
             self.openings.spliced(start, end, middle.openings, shift),
             self.line_uses.spliced(start, end, middle.line_uses, shift),
             self.missing_headers.spliced(start, end, middle.missing_headers, shift),
+            self.cut_short.spliced(start, end, middle.cut_short, shift),
             self.includes | middle.includes,
             self.unclosed if end < len(self.checkpoints) else middle.unclosed,
             middle.effort,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +45,11 @@ class Context:
 
 class Scanner:
     def __init__(
-        self, context: Context, record: Record, find_include: Callable[[IncludeKey], Included | None]
+        self,
+        context: Context,
+        record: Record,
+        find_include: Callable[[IncludeKey], Included | None],
+        forced: Container[Fragment] = (),
     ) -> None:
         self._path = context.path
         self._fixed = context.fixed
@@ -57,7 +61,7 @@ class Scanner:
         self._directive: Directive | None = None
         self._continued_lines: list[str] = []
         self._open_comment: Problem | None = None
-        self.preprocessor = Preprocessor(context.path, context.settings, record)
+        self.preprocessor = Preprocessor(context.path, context.settings, record, forced)
         self._assembler = Assembler(
             self.preprocessor, record, self._include_line, fixed=context.fixed, width=self._width
         )
@@ -137,6 +141,8 @@ class Scanner:
             self._directive = Directive("", origin.moved(column, 0), len(code.rstrip()))
             self._continue_directive(code)
         elif not self.preprocessor.active:
+            if self._assembler.draft and (head := self._head(text)):
+                self._assembler.skip(text, head)
             if inclusion is None and (target := _TARGET_DIRECTIVE.match(text)):
                 self._hint_inactive(origin.moved(target.end(1), 0), len(code.rstrip()))
         elif code.startswith("/*") and not in_label_field and not self._in_free_string():
@@ -183,9 +189,7 @@ class Scanner:
             expanded = self.preprocessor.expand(Located(text, [origin]))
             code = expanded.text.strip()
             use = next((fragment.use for fragment in expanded.fragments if fragment.use), None)
-            if use and (
-                not code or _COMMENT_OR_SENTINEL.match(code) or (code[-1] == "&" and "&" not in text)
-            ):
+            if use and (not code or _COMMENT_OR_SENTINEL.match(code)):
                 whole_line = MacroUse(use.macro, (origin.line, len(text.rstrip())))
                 return code, origin._replace(column=column, use=whole_line)
         return text, origin

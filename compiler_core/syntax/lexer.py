@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     | (?P<STRING>(?:[\w$]+_)?'\#*')
     | (?P<NAME>double\s+(?:precision|complex)\b|{NAME})
     | (?P<REAL>(?:(?:\d+\.(?!{_DOTTED})\d*|\.\d+)(?:[edq][+-]?\d+)?|\d+[edq][+-]?\d+){_KIND})
-    | (?P<INTEGER>\d+{_KIND})
+    | (?P<INTEGER>\d+u?{_KIND})
     | (?P<LOGICAL>\.(?:true|false|nil)\.{_KIND})
     | (?P<DOTTED>\.{_DOTTED})
     | (?P<symbol>\(/(?![/=]?\s*\))|\*\*|//|==|/=|<=|>=|<>|=>|::|\.\.|\S)

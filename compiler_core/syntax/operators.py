@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from compiler_core.project import limits
 from compiler_core.syntax.cursor import ParseError
+from compiler_core.syntax.depth import too_deep
 from compiler_core.syntax.expressions import Chain, Expr, Unary
 from compiler_core.syntax.lexer import Token
-from compiler_core.syntax.limits import MAX_DEPTH, too_deep
 
 _DEFINED_BINARY, _EQUIVALENCE, _OR, _AND, _NOT, _COMPARISON, _CONCAT, _SUM, _PRODUCT, _POWER, _DEFINED = (
     range(11)
@@ -39,7 +40,7 @@ def _next_level(pending: list[Expr | Token]) -> int:
 def _climb(pending: list[Expr | Token], lowest: int, depth: int) -> Expr:
     """Take from the end of `pending` one expression whose operators bind at least as tightly as `lowest`."""
     left = pending.pop()
-    if depth > MAX_DEPTH:
+    if depth > limits.EXPRESSION_DEPTH:
         raise too_deep(left.start, left.end)
     if isinstance(left, Token):
         operand = _climb(pending, max(_PREFIX.get(left.text, _DEFINED) + 1, lowest), depth + 1)

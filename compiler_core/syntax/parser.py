@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from compiler_core.project import limits
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.source.model import Statement
 from compiler_core.syntax import read_declarations, read_executables, read_headers
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
+from compiler_core.syntax.depth import check_depth
 from compiler_core.syntax.grammar import expression, read
-from compiler_core.syntax.limits import MAX_DEPTH, MAX_LENGTH, MAX_PARENTHESES, depth_of, too_deep
 from compiler_core.syntax.read_declarations import (
     TYPE_WORDS,
     Reader,
@@ -75,20 +76,17 @@ def parse_without_headers(statement: Statement) -> Stmt:
 
 
 def _parse(statement: Statement, headers: bool) -> Stmt:
-    if len(statement.text) > MAX_LENGTH:
-        message = f"this statement is longer than the limit of {MAX_LENGTH:,} characters"
-        return BadStatement(message, 0, 1, "limit-exceeded")
     cursor = Cursor.over(statement)
     try:
         if (
-            len(cursor.text) > MAX_PARENTHESES
+            len(cursor.text) > limits.PARENTHESES
             and (error := _bracket_error(cursor))
             and error.code != "syntax-error"
         ):
             raise error
         stmt = directive(cursor) if statement.kind == "omp" else _statement(cursor, headers)
-        if len(cursor.text) > MAX_DEPTH and depth_of(stmt) > MAX_DEPTH:
-            raise too_deep(0, len(statement.text))
+        if len(cursor.text) > limits.EXPRESSION_DEPTH:
+            check_depth(stmt, len(statement.text))
     except ParseError as error:
         cursor.position = 0
         if dec := _with_dec_components(statement, cursor):
@@ -100,7 +98,7 @@ def _parse(statement: Statement, headers: bool) -> Stmt:
 def _with_dec_components(statement: Statement, cursor: Cursor) -> Stmt | None:
     """The reading in which `a.b` means `a%b`, and `%fill` is a name, as in DEC's structures."""
     respelt = _DEC_COMPONENT.sub(lambda each: each["kept"] or {".": "%", "%": "$"}[each[0]], cursor.text)
-    if statement.kind == "omp" or respelt == cursor.text or len(respelt) > MAX_DEPTH:
+    if statement.kind == "omp" or respelt == cursor.text or len(respelt) > limits.EXPRESSION_DEPTH:
         return None
     with suppress(ParseError):
         return _statement(Cursor(cursor.source, respelt, cursor.offsets, 0, cursor.stop), headers=True)
@@ -264,8 +262,8 @@ def _bracket_error(cursor: Cursor) -> ParseError | None:
         mark, position = match[0], match.start()
         if mark in _BRACKETS:
             opened.append(position)
-            if len(opened) > MAX_PARENTHESES:
-                message = f"parentheses are nested deeper than the limit of {MAX_PARENTHESES}"
+            if len(opened) > limits.PARENTHESES:
+                message = f"parentheses are nested deeper than the limit of {limits.PARENTHESES}"
                 return ParseError(message, *cursor.span(*match.span()), "limit-exceeded")
         elif mark in ("'", '"'):
             return cursor.error("this string has no closing quote", position, len(cursor.text))

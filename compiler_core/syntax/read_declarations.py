@@ -38,7 +38,7 @@ Reader = Callable[[Cursor, str], Stmt]
 
 TYPE_WORDS = (
     *("integer", "real", "complex", "logical", "character", "double precision", "double complex", "byte"),
-    *("type", "class", "typeof", "classof", "procedure"),
+    *("unsigned", "type", "class", "typeof", "classof", "procedure"),
 )
 _STATEMENT_ATTRIBUTES = (
     *("allocatable", "asynchronous", "automatic", "codimension", "contiguous", "dimension", "enumerator"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from compiler_core.syntax.cursor import ParseError
 from compiler_core.syntax.expressions import Apply, Chain, Constant, Expr, Keyword, Name, Paren, TypeSpec
 
-_INTRINSIC = ("integer", "real", "complex", "logical", "character")
+_INTRINSIC = ("integer", "real", "complex", "logical", "character", "unsigned")
 _ALIASES = {"doubleprecision": ("real", "8"), "doublecomplex": ("complex", "8"), "byte": ("integer", "1")}
 
 
@@ -35,7 +35,8 @@ def named_type(word: str, args: tuple[Expr, ...], start: int, end: int) -> TypeS
         raise ParseError(f"these are not the parameters that `{word}` takes", start, end)
     if args and word in ("type", "procedure") and isinstance(args[0], Name | Apply | Chain):
         inner = as_type(args[0])
-        if inner.name != "type":
+        # Only an extension keeps a derived type from being called `unsigned`.
+        if inner.name != "type" and (inner.name != "unsigned" or inner.kind):
             return inner if word == "type" else TypeSpec(word, None, None, inner, start, end)
     return TypeSpec(word, None, None, args[0] if args else None, start, end)
 

@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from compiler_core.pft.stream import MAX_NESTING
-from compiler_core.syntax.limits import MAX_PARENTHESES
+from compiler_core.project import limits
 from tests.samples import NESTED, SAXPY
 
 COMMAND = [sys.executable, "-m", "omp_lsp"]
@@ -48,9 +47,9 @@ def test_check_loads_neither_the_protocol_nor_llvm(tmp_path):
 
 
 def test_the_deepest_nesting_allowed_does_not_overflow_the_stack(tmp_path):
-    depth = MAX_NESTING - 2
-    statement = f"x = {'(1 + ' * MAX_PARENTHESES}x{')' * MAX_PARENTHESES}\n"
+    depth = limits.CONSTRUCT_DEPTH - 2
+    statement = f"x = {'(1 + ' * limits.PARENTHESES}x{')' * limits.PARENTHESES}\n"
     body = "if (x > 0) then\n" * depth + statement + "end if\n" * depth
     (tmp_path / "a.f90").write_text(f"program p\n!$omp target map(x)\n{body}!$omp end target\nend\n")
     done = subprocess.run([*COMMAND, "ir", tmp_path / "a.f90"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.count("arith.addf")) == (0, MAX_PARENTHESES)
+    assert (done.returncode, done.stdout.count("arith.addf")) == (0, limits.PARENTHESES)
