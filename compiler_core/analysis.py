@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, Program
+from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, print_op, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
 from compiler_core.lower.names import procedure_symbol
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
 
+_ALL_LINES = range(sys.maxsize)
 _REVISIONS_KEPT = 2000
 
 
@@ -106,14 +109,16 @@ class Analysis:
     def diagnostics(self, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
         return file_diagnostics(self.db, path, with_fixes)
 
-    def regions(self, path: Path) -> tuple[Region, ...]:
-        return tuple(self._region(each) for each in self._constructs(path) if each.outermost.is_kernel)
+    def regions(self, path: Path, lines: range = _ALL_LINES) -> tuple[Region, ...]:
+        """Those that reach into the lines."""
+        found = (self._region(each) for each in self._constructs(path, lines) if each.outermost.is_kernel)
+        return tuple(e for e in found if e.directive.line < lines.stop and lines.start <= e.last_line)
 
     def kernels(self, path: Path) -> tuple[Kernel, ...]:
         return tuple(self._kernel(each) for each in self._constructs(path) if each.is_kernel)
 
     def kernel_at(self, path: Path, line: int) -> Kernel | None:
-        construct = self._construct_at(path, line)
+        construct = kernel_on(self.db, path, line)
         return self._kernel(construct) if construct else None
 
     def pft(self, path: Path, line: int | None = None) -> str:
@@ -181,8 +186,8 @@ class Analysis:
     def _locate(self, loc: Loc) -> Span:
         return locate(self.db, loc)
 
-    def _constructs(self, path: Path) -> list[DeviceConstruct]:
-        found = (each for unit in file_units(self.db, path) for each in device_constructs(self.db, unit))
+    def _constructs(self, path: Path, lines: range = _ALL_LINES) -> list[DeviceConstruct]:
+        found = (each for unit in units_on(self.db, path, lines) for each in device_constructs(self.db, unit))
         return [each for each in found if each.is_region]
 
     def _region(self, construct: DeviceConstruct) -> Region:
@@ -190,12 +195,8 @@ class Analysis:
         last_line = self._locate(Loc(construct.unit, construct.last)).end_line
         return Region(directive, last_line, construct.directive.name, not construct.is_kernel)
 
-    def _construct_at(self, path: Path, line: int) -> DeviceConstruct | None:
-        regions = ((each, self._region(each)) for each in self._constructs(path) if each.is_kernel)
-        return next((each for each, at in regions if at.directive.line <= line <= at.last_line), None)
-
     def _required(self, path: Path, line: int) -> DeviceConstruct:
-        construct = self._construct_at(path, line)
+        construct = kernel_on(self.db, path, line)
         if construct is None:
             raise Refusal(Note(Span(path, line, 0, line + 1, 0), "this line is not in a target region"))
         return construct

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler_core.ide.currency import current_copy
 from compiler_core.ide.declarations import unit_occurrences
 from compiler_core.ide.glossary import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
 from compiler_core.ide.navigation import Position, occurrence_at
@@ -33,17 +34,23 @@ class Description(NamedTuple):
     sentences: tuple[str, ...]
     """They quote code in backticks."""
     is_directive_name: bool = False
+    offload: tuple[str, ...] = ()
+    """Those of the sentences that another server for Fortran would not give."""
 
 
 def describe(db: Database, at: Position) -> Description | None:
     if occurrence := occurrence_at(db, at):
         symbol, place = meaning(db, occurrence)
         lines = list(declaration(db, place, symbol))
-        sentences = list(_remarks(db, symbol, place, occurrence.loc))
+        offload: list[str] = []
         if isinstance(symbol, Variable) and occurrence.role in ("value", "applied"):
-            sentences += treatments_at(db, occurrence.loc, symbol)
+            offload += treatments_at(db, occurrence.loc, symbol)
+        if isinstance(symbol, Variable) and occurrence.role in ("value", "applied", "member"):
+            offload += current_copy(db, occurrence)
         code = "\n".join(lines[:_MOST_LINES] + ["..."] * (len(lines) > _MOST_LINES))
-        return Description(locate(db, occurrence.loc), code, tuple(sentences)) if code or sentences else None
+        sentences = (*_remarks(db, symbol, place, occurrence.loc), *offload)
+        span = locate(db, occurrence.loc)
+        return Description(span, code, sentences, offload=tuple(offload)) if code or sentences else None
     found = (each for site in sites_at(db, at.path, at.line) for each in _of_directive(db, site))
     return next((each for each in found if covers(each.span, at.line, at.column)), None)
 

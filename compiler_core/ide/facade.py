@@ -2,32 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.ide import (
+    builds,
     calls,
     completion,
     description,
     implicit,
+    launch,
+    movement,
     navigation,
     rename,
+    search,
     signatures,
     structure,
+    tokens,
 )
+from compiler_core.ide.builds import Mark
 from compiler_core.ide.calls import Link
 from compiler_core.ide.completion import Suggestion
 from compiler_core.ide.description import Description
 from compiler_core.ide.implicit import Hint
 from compiler_core.ide.inactive import inactive_lines
+from compiler_core.ide.launch import Launch
+from compiler_core.ide.movement import Movement
 from compiler_core.ide.navigation import Highlight, Position
 from compiler_core.ide.signatures import Form
 from compiler_core.ide.structure import Item
+from compiler_core.ide.tokens import TREATMENTS, Token, Tokens
+from compiler_core.ide.transfers import UNLESS_MAPPED, Transfer
+from compiler_core.ide.unfinished import is_in_directive
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 
-__all__ = ["Description", "Form", "Ide", "Item", "Link", "Position"]
+__all__ = [
+    "TREATMENTS",
+    "UNLESS_MAPPED",
+    "Description",
+    "Form",
+    "Ide",
+    "Item",
+    "Launch",
+    "Link",
+    "Mark",
+    "Position",
+    "Token",
+    "Transfer",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +85,30 @@ class Ide:
 
     def inactive_lines(self, path: Path) -> tuple[range, ...]:
         return inactive_lines(self.db, path)
+
+    def tokens(self, path: Path, lines: range) -> list[tuple[int, Tokens]]:
+        return list(tokens.tokens(self.db, path, lines))
+
+    def launch(self, path: Path, line: int) -> Launch | None:
+        return launch.launch(self.db, path, line)
+
+    def movement(self, path: Path, line: int) -> Movement | None:
+        return movement.movement(self.db, path, line)
+
+    def mark(self, path: Path, line: int) -> Mark | None:
+        return builds.mark(self.db, path, line)
+
+    def still_built(self, path: Path, built: Mapping[Mark, str]) -> dict[int, str]:
+        return builds.still_built(self.db, path, built)
+
+    def offloading_files(self) -> list[Path]:
+        return list(search.files_with(self.db, "omp", r"\s*target"))
+
+    def main_programs(self, path: Path, lines: range) -> list[Span]:
+        return structure.main_programs(self.db, path, lines)
+
+    def is_in_directive(self, at: Position) -> bool:
+        return is_in_directive(self.db, at)
 
     def describe(self, at: Position) -> Description | None:
         return description.describe(self.db, at)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.ide.declarations import unit_occurrences
+from compiler_core.ide.nearby import units_on
 from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.resolution import named
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
@@ -41,7 +42,7 @@ class Hint(NamedTuple):
 def _kernels(db: Database, path: Path, lines: range) -> Iterator[tuple[DeviceConstruct, KernelPlan, Span]]:
     """Those whose directive is written out on one of the lines."""
     source = source_file(db, path)
-    for unit in file_units(db, path):
+    for unit in units_on(db, path, lines):
         for each in device_constructs(db, unit):
             span = locate(db, Loc(unit, each.index, SENTINEL_OFFSET))
             is_shown = span.line < lines.stop and span.end_line >= lines.start

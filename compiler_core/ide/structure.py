@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from compiler_core.ide.declarations import header_name
+from compiler_core.ide.nearby import units_on
 from compiler_core.ide.search import workspace_texts
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
@@ -115,6 +116,12 @@ def _unit(db: Database, unit: pft.UnitId) -> Item:
 
 def file_symbols(db: Database, path: Path) -> list[Item]:
     return [_unit(db, unit) for unit in file_units(db, path) if not unit.host and unit_statements(db, unit)]
+
+
+def main_programs(db: Database, path: Path, lines: range) -> list[Span]:
+    """The `program` statements of those that reach into the lines."""
+    programs = (unit for unit in units_on(db, path, lines) if unit_kind(db, unit) == "program")
+    return [locate(db, Loc(unit, 0)) for unit in programs if header_name(db, unit)]
 
 
 def workspace_symbols(db: Database, wanted: str) -> list[tuple[Item, str]]:

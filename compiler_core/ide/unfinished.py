@@ -68,6 +68,13 @@ def _typer(db: Database, at: Position) -> Typer | None:
     return None
 
 
+def is_in_directive(db: Database, at: Position) -> bool:
+    source = source_file(db, at.path)
+    text = source.lines[at.line] if at.line < len(source.lines) else ""
+    head = _head(text + _CURSOR, source.context.fixed)
+    return head is not None and head.kind == "omp"
+
+
 def unfinished(db: Database, at: Position) -> Unfinished | None:
     """None in a comment, a string or a line of the preprocessor's."""
     source = source_file(db, at.path)

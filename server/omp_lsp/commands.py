@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -9,9 +10,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from compiler_core.analysis import Analysis, check_arch
-from compiler_core.results import Refusal, Stage
+from compiler_core.results import Note, Refusal, Stage
 from omp_lsp.documents import path_of
 from omp_lsp.faults import refusing_on_fault, whole_line
+from omp_lsp.places import Places
 from omp_lsp.server import Server
 from omp_lsp.text import printable
 from omp_lsp.workspace import Workspace
@@ -35,13 +37,27 @@ class Target:
 def register_command(server: Server, name: str, run: Callable[[Server, Target], Awaitable[object]]) -> None:
     @server.command(name)
     async def command(*arguments: Any) -> object:
-        target = _parse(arguments)
+        target = parse_target(*arguments)
         try:
             return await run(server, target)
         except (Refusal, OSError) as error:
             # Some editors show a command's error, and some only log it.
             server.tell(str(error), types.MessageType.Error)
-            raise JsonRpcException(printable(str(error)), types.LSPErrorCodes.RequestFailed) from None
+            notes = error.notes if isinstance(error, Refusal) else ()
+            data = {"notes": await server.ask(partial(_located, server, target, notes))}
+            raise JsonRpcException(printable(str(error)), types.LSPErrorCodes.RequestFailed, data) from None
+
+
+def _located(server: Server, target: Target, notes: tuple[Note, ...], workspace: Workspace) -> list[object]:
+    places = Places(server, workspace.analysis(target.path))
+    return [
+        {
+            "uri": places.uri(each.span.path),
+            "range": places.range(each.span),
+            "message": printable(each.message),
+        }
+        for each in notes
+    ]
 
 
 def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Awaitable[T]:
@@ -54,7 +70,7 @@ def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Aw
     return server.ask(run, keeps_text=True)
 
 
-def _parse(arguments: tuple[Any, ...]) -> Target:
+def parse_target(*arguments: Any) -> Target:
     match arguments:
         case [{"uri": str(uri), "line": int(line)}] if line >= 0 and (path := path_of(uri)):
             target = Target(path, line, arguments[0].get("stage") or "mlir", arguments[0].get("arch"))

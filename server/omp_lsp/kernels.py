@@ -16,17 +16,6 @@ def kernel_at(analysis: Analysis, path: Path, line: int) -> Kernel:
     return kernel
 
 
-def facts(kernel: Kernel) -> dict[str, list[str]]:
-    """Pieces of source text, grouped under labels such as `firstprivate (implicit)`."""
-    groups: dict[str, list[str]] = {}
-    for variable in kernel.variables:
-        label = f"{variable.treatment} (implicit)" if variable.implicit else variable.treatment
-        groups.setdefault(label, []).append(variable.name)
-    if values := host_values(kernel):
-        groups["evaluated on the host"] = values
-    return groups
-
-
 def host_values(kernel: Kernel) -> list[str]:
     """Each once, and without plain numbers, which tell a reader nothing."""
     return [text for text in dict.fromkeys(kernel.host_eval) if not text.isdecimal()]

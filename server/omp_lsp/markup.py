@@ -1,6 +1,9 @@
 """Writes a hover as Markdown or as plain text. Whatever it is given stays text."""
 
+import json
 import re
+from collections.abc import Sequence
+from urllib.parse import quote
 
 from lsprotocol import types
 
@@ -25,6 +28,11 @@ class PlainText:
 
     def block(self, text: str, language: str) -> str:
         return text
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+        """The cells are markup already."""
+        widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows))
 
     def content(self, paragraphs: list[str]) -> types.MarkupContent:
         return types.MarkupContent(self.kind, printable("\n\n".join(paragraphs)))
@@ -51,6 +59,14 @@ class Markdown(PlainText):
     def block(self, text: str, language: str) -> str:
         fence = _fence(text, shortest=3)
         return f"{fence}{language}\n{text}\n{fence}"
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+        # A bar ends a cell even in code, and the table takes one backslash from before it.
+        cells = ([cell.replace("|", "\\|") for cell in row] for row in rows)
+        return "\n".join(f"| {' | '.join(row)} |" for row in (headings, [":--"] * len(headings), *cells))
+
+    def command_link(self, text: str, command: str, argument: object) -> str:
+        return f"[{self.text(text)}](command:{command}?{quote(json.dumps([argument]), safe='')})"
 
 
 def _escaped(text: str) -> str:

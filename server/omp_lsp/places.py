@@ -9,7 +9,7 @@ from lsprotocol import types
 from compiler_core.analysis import Analysis
 from compiler_core.ide.facade import Ide, Position
 from compiler_core.results import Span
-from omp_lsp.documents import Document
+from omp_lsp.documents import Document, uri_of
 from omp_lsp.server import Server
 from omp_lsp.text import split_lines
 
@@ -39,18 +39,24 @@ class Places:
 
     def uri(self, path: Path) -> str:
         """An open file's is spelt as the editor spells it."""
-        return self._open[path].uri if path in self._open else path.as_uri()
+        return self._open[path].uri if path in self._open else uri_of(path)
 
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri(span.path), self.range(span))
 
 
+def is_ours(server: Server, ide: Ide, at: Position) -> bool:
+    """With `omp-lsp.navigation` off, ordinary code is left to another server."""
+    return server.navigates or ide.is_in_directive(at)
+
+
 async def ask_at(
     server: Server, params: AtPosition, question: Callable[[Ide, Position, Places], T]
 ) -> T | None:
-    def answer(analysis: Analysis, document: Document) -> T:
+    def answer(analysis: Analysis, document: Document) -> T | None:
         places = Places(server, analysis)
-        return question(analysis.ide, places.position(document, params.position), places)
+        at = places.position(document, params.position)
+        return question(analysis.ide, at, places) if is_ours(server, analysis.ide, at) else None
 
     return await server.read(params.text_document.uri, answer)
 

@@ -20,6 +20,8 @@ from omp_lsp.features import (
     show_ir,
     symbols,
     synchronisation,
+    tokens,
+    views,
 )
 from omp_lsp.features import run as run_program
 from omp_lsp.interpreter import claim_stdout
@@ -40,7 +42,9 @@ FEATURES = (
     symbols,
     completion,
     hints,
+    tokens,
     calls,
+    views,
     architectures,
 )
 

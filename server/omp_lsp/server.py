@@ -13,6 +13,7 @@ from pygls.lsp.server import LanguageServer
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.ide.facade import Mark
 from compiler_core.results import Span
 from omp_lsp.connection import Connection
 from omp_lsp.documents import Document, Encoding
@@ -38,6 +39,10 @@ class Server(LanguageServer):
             lambda *step: self.loop.call_soon_threadsafe(self.indexing.put_nowait, step)
         )
         self.worker = worker
+        self.builds: dict[Mark, str] = {}
+        """The registers and spills of the kernels built so far."""
+        self.navigates = True
+        """The `omp-lsp.navigation` setting, as the analysis thread has reached it."""
         self._worker_turn = asyncio.Lock()
 
     @cached_property

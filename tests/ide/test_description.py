@@ -40,7 +40,7 @@ def test_a_variable_in_a_region_shows_its_treatment(tmp_path):
     project = Project(
         tmp_path, source + "; do i = 1, 9; «t» = «a»(«i») + «b»(i) + «x»; «s» = s + t; end do; «x» = 1; end"
     )
-    said = [project.ide.describe(start_of(span)).sentences for span in project.marks]
+    said = [project.ide.describe(start_of(span)).sentences[:1] for span in project.marks]
     where = "In the `target teams distribute parallel do` on line 2: "
     assert [[each.removeprefix(where) for each in sentences] for sentences in said] == [
         ["`private` (a clause says so)."],

@@ -90,7 +90,7 @@ async def test_each_feature_answers(start, project, capabilities, width):
     written = [edit.new_text for each in actions for edit in each.edit.changes[uri]]
     assert written == ([" map(tofrom: a) firstprivate(k)"] if capabilities else [])
     tokens = await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(**document))
-    assert list(tokens.data) == [6, 0, 2 + width, 0, 0]
+    assert list(tokens.data)[-5:] == [2, 0, 2 + width, 0, 0]
 
     on_call = types.CallHierarchyPrepareParams(position=types.Position(8, 7), **document)
     (item,) = await client.text_document_prepare_call_hierarchy_async(on_call)

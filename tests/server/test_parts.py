@@ -66,7 +66,7 @@ def test_a_fault_of_our_own_leaves_the_hover_its_summary(tmp_path, monkeypatch):
     analysis = Analysis(tmp_path)
     monkeypatch.setattr(analysis, "excerpt", lambda *_: 1 / 0)
     first, *_, last = describe(Markdown(), analysis, *analysis.regions(path))
-    assert first == "**SPMD kernel** in `saxpy`"
+    assert first.startswith("**SPMD kernel** in `saxpy`")
     assert last.startswith("- line 5: internal error in omp-lsp: ZeroDivisionError")
 
 

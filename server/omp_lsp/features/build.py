@@ -4,13 +4,17 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
+from compiler_core.ide.facade import Mark
 from compiler_core.results import Kernel
 from omp_lsp.artifacts import BuiltKernel
 from omp_lsp.commands import BUILD_KERNEL, Target, analyse, register_command
+from omp_lsp.features.lenses import refresh_lenses
 from omp_lsp.files import cache_folder
 from omp_lsp.kernels import kernel_at
 from omp_lsp.progress import showing_progress
 from omp_lsp.server import Server
+
+_SPILLS = {"spill_bytes": "bytes", "spilled_registers": "registers"}
 
 
 def register(server: Server) -> None:
@@ -18,23 +22,35 @@ def register(server: Server) -> None:
 
 
 async def build(server: Server, target: Target) -> dict[str, object]:
-    def lower(analysis: Analysis) -> tuple[Kernel, DeviceCode]:
+    def lower(analysis: Analysis) -> tuple[Kernel, Mark | None, DeviceCode]:
         kernel = kernel_at(analysis, target.path, target.line)
-        return kernel, analysis.device_code(
-            target.path, target.line, target.arch or analysis.arch(target.path)
-        )
+        code = analysis.device_code(target.path, target.line, target.arch or analysis.arch(target.path))
+        return kernel, analysis.ide.mark(target.path, target.line), code
 
     # Queued before anything is awaited, so that no edit can move the kernel first.
     lowering = analyse(server, target, lower)
     async with showing_progress(server, "Building offload kernel", "Lowering") as report:
-        kernel, code = await lowering
+        kernel, mark, code = await lowering
         directive = kernel.region.directive
         built = BuiltKernel(kernel, code, await server.compile(code, directive, report))
         files = {key: str(file) for key, file in built.write(cache_folder(target.path, code.arch)).items()}
 
+    if mark:
+        # A new dictionary, since the analysis thread may be reading the old one.
+        server.builds = {**server.builds, mark: _pressure(built)}
+        refresh_lenses(server)
     done = f"Built {kernel.procedure}, line {directive.line + 1}, for {code.arch}"
     server.tell(
         ". ".join(filter(None, (done, built.figures, *built.caveats, f"See {files['asm']}"))),
         types.MessageType.Warning if built.compiled.unresolved else types.MessageType.Info,
     )
     return built.manifest_entry(str(directive.path), files)
+
+
+def _pressure(built: BuiltKernel) -> str:
+    """Such as `32 registers, no spills (sm_80)`."""
+    resources = built.compiled.resources[built.kernel.name]
+    if "registers" not in resources:
+        return f"built ({built.code.arch})"
+    spills = (f"{n} {what} spilled" for key, what in _SPILLS.items() if (n := resources.get(key)))
+    return f"{resources['registers']} registers, {next(spills, 'no spills')} ({built.code.arch})"

@@ -1,5 +1,6 @@
 """Learns the editor's folders and its `omp-lsp.*` settings, and asks it to watch the files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from lsprotocol import types
@@ -12,6 +13,7 @@ from omp_lsp.workspace import Settings, Workspace
 
 SECTION = "omp-lsp"
 _REPLY_SECONDS = 5
+_NOT_FOR_THE_ANALYSIS = ("serverPath", "navigation")
 
 
 def register(server: Server) -> None:
@@ -42,8 +44,8 @@ def did_change_settings(server: Server, params: types.DidChangeConfigurationPara
     if server.client_offers("workspace.configuration"):
         _pull_settings(server)
     else:
-        settings = _table(_table(params.settings).get(SECTION))
-        server.scheduler.change(lambda workspace: workspace.set_settings({None: settings}))
+        section = _table(params.settings).get(SECTION)
+        server.scheduler.change(lambda workspace: _apply(server, workspace, {None: section}))
     refresh_lenses(server)
     refresh_hints(server)
 
@@ -55,10 +57,16 @@ def _pull_settings(server: Server) -> None:
 
     def apply(workspace: Workspace) -> None:
         # The analysis waits here. Without the user's macros, its first diagnostics would be false.
-        tables = map(_table, reply.result(_REPLY_SECONDS))
-        workspace.set_settings({folder: table for (folder, _), table in zip(scopes, tables, strict=False)})
+        sections = zip(scopes, reply.result(_REPLY_SECONDS), strict=False)
+        _apply(server, workspace, {folder: section for (folder, _), section in sections})
 
     server.scheduler.change(apply)
+
+
+def _apply(server: Server, workspace: Workspace, sections: Mapping[Path | None, object]) -> None:
+    general = sections.get(None)
+    server.navigates = not (isinstance(general, dict) and general.get("navigation") is False)
+    workspace.set_settings({folder: _table(section) for folder, section in sections.items()})
 
 
 def _folders(server: Server) -> dict[Path, str]:
@@ -66,7 +74,5 @@ def _folders(server: Server) -> dict[Path, str]:
 
 
 def _table(value: object) -> Settings:
-    """The server's path is the editor's business, though it is set in our section."""
-    return (
-        {key: item for key, item in value.items() if key != "serverPath"} if isinstance(value, dict) else {}
-    )
+    items = value.items() if isinstance(value, dict) else ()
+    return {key: item for key, item in items if key not in _NOT_FOR_THE_ANALYSIS}

@@ -1,4 +1,4 @@
-"""Inlay hints for implicit clauses, the action that writes them out, and the dimming of inactive branches."""
+"""Inlay hints for implicit clauses, and the action that writes them out."""
 
 from pathlib import Path
 
@@ -6,20 +6,16 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.ide.facade import Ide
-from compiler_core.results import Span
 from omp_lsp.documents import Document
 from omp_lsp.fixing import edit_text
 from omp_lsp.places import Places, ask_about
 from omp_lsp.server import Server
-from omp_lsp.text import line_at
 
 _REWRITE = types.CodeActionKind.RefactorRewrite
-_LEGEND = types.SemanticTokensLegend([types.SemanticTokenTypes.Comment], [])
 
 
 def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_INLAY_HINT)(inlay_hints)
-    server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)(inactive_lines)
 
 
 def refresh_hints(server: Server) -> None:
@@ -53,18 +49,3 @@ def write_out_clauses(
     text = edit_text(document.lines, edit)
     changes = {document.uri: [types.TextEdit(server.encoding.range(document.lines, edit.span), text)]}
     return [types.CodeAction("Write out the implicit clauses", _REWRITE, edit=types.WorkspaceEdit(changes))]
-
-
-async def inactive_lines(server: Server, params: types.SemanticTokensParams) -> types.SemanticTokens | None:
-    """As comments, which every editor with semantic tokens dims."""
-
-    def answer(analysis: Analysis, document: Document) -> types.SemanticTokens:
-        data, previous = [], 0
-        for line in (line for lines in analysis.ide.inactive_lines(document.path) for line in lines):
-            if text := line_at(document.lines, line):
-                whole = server.encoding.range(document.lines, Span(document.path, line, 0, line, len(text)))
-                data += [line - previous, 0, whole.end.character, 0, 0]
-                previous = line
-        return types.SemanticTokens(data)
-
-    return await server.read(params.text_document.uri, answer)

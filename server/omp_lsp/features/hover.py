@@ -1,24 +1,32 @@
 """Hover on a name, a directive or a clause. A target directive also gets its kernel's summary and IR."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.ide.facade import Description, Position
-from compiler_core.results import Kernel, Note, Refusal, Region, Side, Span
+from compiler_core.results import Refusal, Region, Side, Span
 from omp_lsp.abridge import abridge
+from omp_lsp.commands import SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
 from omp_lsp.faults import refusing_on_fault
-from omp_lsp.kernels import MODES, facts, kernel_at
+from omp_lsp.kernel_summary import notes, summary
+from omp_lsp.kernels import kernel_at
 from omp_lsp.markup import Markdown, PlainText
+from omp_lsp.places import is_ours
 from omp_lsp.server import Server
 
-_MOST_NOTES = 5
+Link = Callable[[str, int], str]
+"""Markup that runs a command for the kernel on a line."""
+
 # Both sides run the same statements, so the host shows only the launch and the nest.
 _LONGEST_RUN: dict[Side, int] = {"host": 0, "device": 24}
-_TITLES: dict[Side, str] = {"host": "Host IR", "device": "Device IR"}
+_SIDES: dict[Side, tuple[str, str]] = {
+    "host": ("Host IR", SHOW_HOST_IR),
+    "device": ("Device IR", SHOW_DEVICE_IR),
+}
 
 
 def register(server: Server) -> None:
@@ -28,14 +36,25 @@ def register(server: Server) -> None:
 async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     formats = server.client_offers("text_document.hover.content_format") or [Markdown.kind]
     markup = Markdown() if Markdown.kind in formats else PlainText()
+    experimental = server.client_capabilities.experimental
+    has_links = (
+        isinstance(experimental, dict) and experimental.get("commandLinks") and Markdown.kind in formats
+    )
+
+    def link(command: str, line: int) -> str:
+        return Markdown().command_link(
+            "Open the whole", command, {"uri": params.text_document.uri, "line": line}
+        )
 
     def answer(analysis: Analysis, document: Document) -> types.Hover | None:
         path, line = document.path, params.position.line
         column = server.encoding.column(document.lines, params.position)
-        region = next(
-            (each for each in analysis.regions(path) if _covers(each.directive, path, line, column)), None
-        )
-        found = analysis.ide.describe(Position(path, line, column))
+        at = Position(path, line, column)
+        near = analysis.regions(path, range(line, line + 1))
+        region = next((each for each in near if _covers(each.directive, path, line, column)), None)
+        found = analysis.ide.describe(at)
+        if found and not is_ours(server, analysis.ide, at):
+            found = found._replace(code="", sentences=found.offload) if found.offload else None
         if region and found and found.is_directive_name:
             found = None  # The kernel's summary says more, and belongs on the first screen.
         span = found.span if found else region.directive if region else None
@@ -43,7 +62,7 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
             return None
         paragraphs = [
             *(_explained(markup, found) if found else ()),
-            *(describe(markup, analysis, region) if region else ()),
+            *(describe(markup, analysis, region, link if has_links else None) if region else ()),
         ]
         return types.Hover(markup.content(paragraphs), server.encoding.range(document.lines, span))
 
@@ -56,7 +75,9 @@ def _explained(markup: PlainText, found: Description) -> Iterator[str]:
     yield from map(markup.message, found.sentences)
 
 
-def describe(markup: PlainText, analysis: Analysis, region: Region) -> Iterator[str]:
+def describe(
+    markup: PlainText, analysis: Analysis, region: Region, link: Link | None = None
+) -> Iterator[str]:
     """The hover's paragraphs. A fault of our own ends them with a line that says so."""
     path, line = region.directive.path, region.directive.line
     try:
@@ -64,10 +85,10 @@ def describe(markup: PlainText, analysis: Analysis, region: Region) -> Iterator[
             kernel = kernel_at(analysis, path, line)
             if region.nested:
                 yield f"This region is part of the kernel on line {kernel.region.directive.line + 1}."
-            yield from _summary(markup, kernel, path)
-            yield from _previews(markup, analysis, path, line)
+            yield from summary(markup, kernel, analysis.ide.launch(path, line), path)
+            yield from _previews(markup, analysis, path, line, link)
     except Refusal as refusal:
-        yield _notes(markup, refusal.notes, path)
+        yield notes(markup, refusal.notes, path)
 
 
 def _covers(span: Span, path: Path, line: int, column: int) -> bool:
@@ -77,39 +98,13 @@ def _covers(span: Span, path: Path, line: int, column: int) -> bool:
     )
 
 
-def _summary(markup: PlainText, kernel: Kernel, path: Path) -> Iterator[str]:
-    yield f"{markup.strong(MODES[kernel.mode])} in {markup.code(kernel.procedure)}"
-    if kernel.generic_because:
-        yield f"Not SPMD because of {_located(markup, kernel.generic_because, path)}"
-    if groups := facts(kernel):
-        # One paragraph, so that the IR begins on the hover's first screen.
-        yield " · ".join(
-            f"{markup.text(label)}: {', '.join(map(markup.code, pieces))}" for label, pieces in groups.items()
-        )
-    if kernel.unsupported:
-        yield markup.strong("Cannot be built yet")
-        yield _notes(markup, kernel.unsupported, path)
-
-
-def _previews(markup: PlainText, analysis: Analysis, path: Path, line: int) -> Iterator[str]:
-    for side, title in _TITLES.items():
-        yield markup.strong(title)
+def _previews(
+    markup: PlainText, analysis: Analysis, path: Path, line: int, link: Link | None
+) -> Iterator[str]:
+    for side, (title, command) in _SIDES.items():
+        yield markup.strong(title) + (f" · {link(command, line)}" if link else "")
         try:
             yield markup.block(abridge(analysis.excerpt(path, side, line), _LONGEST_RUN[side]), "mlir")
         except Refusal as refusal:
-            yield _notes(markup, refusal.notes, path)
-    yield "Shortened, and without types. Show host IR and Show device IR open the whole."
-
-
-def _notes(markup: PlainText, notes: tuple[Note, ...], path: Path) -> str:
-    shown = [_located(markup, note, path) for note in notes[:_MOST_NOTES]]
-    return _bullets(shown + [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES))
-
-
-def _located(markup: PlainText, note: Note, path: Path) -> str:
-    where = "line " if note.span.path == path else f"{note.span.path.name}:"
-    return markup.text(f"{where}{note.span.line + 1}:") + " " + markup.message(note.message)
-
-
-def _bullets(items: list[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
+            yield notes(markup, refusal.notes, path)
+    yield "Shortened, and without types." + " Show host IR and Show device IR open the whole." * (not link)

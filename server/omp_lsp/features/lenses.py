@@ -1,22 +1,18 @@
-"""The commands above each target directive. They are code actions too, for editors that have no lenses."""
+"""The commands above kernels and main programs. They are code actions too, for editors without lenses."""
+
+from collections.abc import Iterator
 
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.results import Region
-from omp_lsp.commands import BUILD_KERNEL, SHOW_DEVICE_IR, SHOW_HOST_IR
+from compiler_core.results import Span
+from omp_lsp.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
 from omp_lsp.features.hints import write_out_clauses
 from omp_lsp.features.quick_fixes import quick_fixes
 from omp_lsp.server import Server
 
 _Action = types.CodeAction | types.Command
-
-_TITLES = {
-    SHOW_DEVICE_IR: "Show device IR",
-    SHOW_HOST_IR: "Show host IR",
-    BUILD_KERNEL: "Build offload kernel",
-}
 
 
 def register(server: Server) -> None:
@@ -32,11 +28,11 @@ def refresh_lenses(server: Server) -> None:
 
 async def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens] | None:
     def answer(analysis: Analysis, document: Document) -> list[types.CodeLens]:
-        return [
-            types.CodeLens(_first_line(server, document, region), command)
-            for region in _regions(analysis, document)
-            for command in _commands(document, region)
-        ]
+        found = []
+        for at, command in _commands(server, analysis, document, range(len(document.lines))):
+            start = server.encoding.range(document.lines, at).start
+            found.append(types.CodeLens(types.Range(start, start), command))
+        return found
 
     return await server.read(params.text_document.uri, answer)
 
@@ -51,24 +47,29 @@ async def actions(server: Server, params: types.CodeActionParams) -> list[_Actio
         if params.context.only or params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
             return []
         line = params.range.start.line
-        around = (
-            each for each in _regions(analysis, document) if each.directive.line <= line <= each.last_line
-        )
-        region = next(around, None)
-        return _commands(document, region) if region else []
+        found: dict[str, types.Command] = {}
+        for _, command in _commands(server, analysis, document, range(line, line + 1)):
+            found.setdefault(command.command, command)  # A nested region stands for the one around it.
+        return list(found.values())
 
     return await server.read(params.text_document.uri, answer)
 
 
-def _regions(analysis: Analysis, document: Document) -> list[Region]:
-    return [region for region in analysis.regions(document.path) if region.directive.path == document.path]
+def _commands(
+    server: Server, analysis: Analysis, document: Document, lines: range
+) -> Iterator[tuple[Span, types.Command]]:
+    """For the kernels and the main program that reach into the lines, each with its first statement."""
 
+    def command(title: str, name: str, at: Span) -> tuple[Span, types.Command]:
+        return at, types.Command(
+            title=title, command=name, arguments=[{"uri": document.uri, "line": at.line}]
+        )
 
-def _first_line(server: Server, document: Document, region: Region) -> types.Range:
-    start = server.encoding.range(document.lines, region.directive).start
-    return types.Range(start, start)
-
-
-def _commands(document: Document, region: Region) -> list[types.Command]:
-    target = {"uri": document.uri, "line": region.directive.line}
-    return [types.Command(title=title, command=name, arguments=[target]) for name, title in _TITLES.items()]
+    built = analysis.ide.still_built(document.path, server.builds)
+    for at in (region.directive for region in analysis.regions(document.path, lines)):
+        figures = f" · {built[at.line]}" if at.line in built else ""
+        yield command("Show device IR", SHOW_DEVICE_IR, at)
+        yield command("Show host IR", SHOW_HOST_IR, at)
+        yield command(f"Build offload kernel{figures}", BUILD_KERNEL, at)
+    for at in analysis.ide.main_programs(document.path, lines):
+        yield command("Run program", RUN_PROGRAM, at)

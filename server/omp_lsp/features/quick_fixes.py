@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Fix
-from omp_lsp.documents import Document
+from omp_lsp.documents import Document, uri_of
 from omp_lsp.faults import diagnose
 from omp_lsp.fixing import edit_text
 from omp_lsp.server import Server
@@ -43,5 +43,5 @@ def _workspace_edit(server: Server, analysis: Analysis, document: Document, fix:
         is_own = path == document.path
         lines = document.lines if is_own else split_lines(analysis.text(path) or "")
         change = types.TextEdit(server.encoding.range(lines, edit.span), edit_text(lines, edit))
-        changes.setdefault(document.uri if is_own else path.as_uri(), []).append(change)
+        changes.setdefault(document.uri if is_own else uri_of(path), []).append(change)
     return types.WorkspaceEdit(changes)

@@ -54,7 +54,7 @@ def _flat(places: Places, item: Item, container: str) -> types.SymbolInformation
 
 async def document_symbols(server: Server, params: types.DocumentSymbolParams) -> Symbols | None:
     def answer(ide: Ide, path: Path, places: Places) -> Symbols:
-        items = ide.file_symbols(path)
+        items = ide.file_symbols(path) if server.navigates else []
         if server.client_offers("text_document.document_symbol.hierarchical_document_symbol_support"):
             return [_nested(places, item) for item in items]
         return [_flat(places, *each) for item in items for each in item.walk()]
@@ -67,7 +67,7 @@ async def workspace_symbols(
 ) -> list[types.SymbolInformation]:
     def answer(workspace: Workspace) -> list[types.SymbolInformation]:
         found = {}
-        for analysis in workspace.analyses():
+        for analysis in workspace.analyses() if server.navigates else ():
             places = Places(server, analysis)
             for item, container in analysis.ide.workspace_symbols(params.query):
                 found[item.name_span, item.name] = _flat(places, item, container)
