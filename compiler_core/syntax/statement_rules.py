@@ -89,7 +89,7 @@ def member(word: Token, shape: list[Expr] | None) -> Entity:
     return Entity(name(word), arguments(shape) or None)
 
 
-def groups(*items: Name | Entity | None) -> tuple[Group, ...]:
+def groups(items: list[Name | Entity | None]) -> tuple[Group, ...]:
     found: list[tuple[Name | None, list[Entity]]] = [(None, [])]
     for item in items:
         if isinstance(item, Entity):
@@ -103,5 +103,5 @@ def data_set(objects: list[Expr], values: list[Expr]) -> DataSet:
     return DataSet(tuple(objects), tuple(values))
 
 
-def data(*sets: DataSet) -> Data:
-    return Data(sets)
+def data(sets: list[DataSet]) -> Data:
+    return Data(tuple(sets))

@@ -1,30 +1,31 @@
-"""Where output goes, and how it gets there whole."""
+"""Where an editor's output goes."""
 
 import hashlib
 import os
-import uuid
+import tempfile
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-import platformdirs
+from compiler_core.project.storage import private_cache, write_atomically
+
+__all__ = ["READ_ONLY", "cache_folder", "write_atomically"]
 
 READ_ONLY = 0o400
 
 
-def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """An interruption leaves the old file or the new one."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def cache_folder(source: Path, arch: str = "") -> Path:
     """A folder, private to the user and outside the workspace, for what an editor makes of `source`."""
-    cache = platformdirs.user_cache_path("omp-lsp")
-    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = cache / hashlib.sha256(bytes(source)).hexdigest()[:12] / arch
-    folder.mkdir(parents=True, exist_ok=True)
+    below = Path(hashlib.sha256(bytes(source)).hexdigest()[:12], arch)
+    with suppress(OSError):
+        (folder := private_cache() / below).mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    # Clusters often mount the home folder read-only.
+    (folder := _temporary_cache() / below).mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@cache
+def _temporary_cache() -> Path:
+    return Path(tempfile.mkdtemp(prefix="omp-lsp-"))

@@ -1,7 +1,7 @@
 import pytest
 
 from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.grammar import build_parser
+from compiler_core.syntax.tables import build_parser
 from compiler_core.syntax.tree import walk
 from tests.syntax.helpers import fixed, free, show
 
