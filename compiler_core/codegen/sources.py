@@ -111,7 +111,8 @@ class Translator:
 
 
 def _undefined(linked: Linked, provided: set[str], has_libc: bool) -> Iterator[tuple[Loc, str]]:
-    where, process = " on the device" * linked.module.device, ctypes.CDLL(None)
+    where = " on the device" * linked.module.device
+    process = ctypes.CDLL(None) if has_libc else None
     provided = provided | {PREFIX + name for name in SERVICES}
     # What a reverse-offload region calls is the host's to define.
     reverse = (op for op in linked.targets.values() if linked.module.device and "ancestor" in op.attributes)

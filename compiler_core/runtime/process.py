@@ -16,12 +16,13 @@ from compiler_core.codegen.products import Program
 ACTIVITY_BYTES = 1024
 """The file that the two share starts with what the child is doing. The job follows."""
 
-_CRASHES: dict[int, str] = {
-    signal.SIGSEGV: "it used memory that is not its own, or overflowed its stack",
-    signal.SIGBUS: "it used memory that is not its own",
-    signal.SIGFPE: "it divided an integer by zero",
-    signal.SIGABRT: "it aborted",
-    **dict.fromkeys((signal.SIGILL, signal.SIGTRAP), "an allocation or a check failed"),
+# By name, since the server imports this on Windows too, which lacks some of them.
+_CRASHES = {
+    "SIGSEGV": "it used memory that is not its own, or overflowed its stack",
+    "SIGBUS": "it used memory that is not its own",
+    "SIGFPE": "it divided an integer by zero",
+    "SIGABRT": "it aborted",
+    **dict.fromkeys(("SIGILL", "SIGTRAP"), "an allocation or a check failed"),
 }
 
 
@@ -83,6 +84,6 @@ class Process:
             os.pread(self._shared.fileno(), ACTIVITY_BYTES, 0).partition(b"\0")[0].decode(errors="replace")
         )
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
-        if cause := _CRASHES.get(-status):
+        if cause := {getattr(signal, each): cause for each, cause in _CRASHES.items()}.get(-status):
             return Outcome(128 - status, f"the program crashed{during}: {cause} ({name})")
         return Outcome(128 - status, f"the program was ended{during} ({name})")

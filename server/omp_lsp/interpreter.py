@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeVar
 T = TypeVar("T")
 
 RECURSION_LIMIT = 20_000
-STACK_BYTES = 512 * 2**20  # Address space only: pages are committed as the stack grows.
+STACK_BYTES = 255 * 2**20  # Windows allows less than 256 MiB. Pages take memory only as the stack grows.
 
 
 def start_deep_thread(work: Callable[[], T]) -> Future[T]:

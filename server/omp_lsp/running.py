@@ -1,9 +1,27 @@
 """What the command line and the editor share in running a program."""
 
-from compiler_core.runtime.cuda_device import find_gpu
+import os
+from pathlib import Path
+
+from compiler_core.results import Note, Refusal
 from compiler_core.runtime.fortran import Failure
+from omp_lsp.faults import whole_line
 
 CPU = "the cpu device", "cpu"
+
+
+def require_posix(program: Path) -> None:
+    if os.name != "posix":
+        raise Refusal(Note(whole_line(program, 0), "programs cannot be run on Windows itself; use WSL"))
+
+
+def find_gpu() -> tuple[str, str]:
+    """Raises `Failure` if programs cannot run on one."""
+    if os.name != "posix":
+        raise Failure("none is used on Windows")
+    from compiler_core.runtime import cuda_device  # It needs the C library of POSIX.
+
+    return cuda_device.find_gpu()
 
 
 def choose_device(wanted: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from omp_lsp.cli.sources import find_sources, report_errors
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal
 from omp_lsp.faults import refusing_on_fault, whole_line
-from omp_lsp.running import choose_device
+from omp_lsp.running import choose_device, require_posix
 
 
 def run(arguments: Namespace) -> int:
@@ -17,6 +17,7 @@ def run(arguments: Namespace) -> int:
     if folder := next((each for each in arguments.files if each.is_dir()), None):
         raise WrongCall(f"{folder} is a folder; run takes files")
     first.open("rb").close()
+    require_posix(first.absolute())
     arguments.root = arguments.root or find_root(first.absolute())  # A program has one root.
     sources = find_sources(arguments.files, arguments)
     analysis, paths = sources[0].analysis, [each.path for each in sources]
