@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 class Connection(LanguageServerProtocol):
     is_initialized = False
     is_shut_down = False
+    editor_name = ""
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         """Until the editor says `exit`, or closes the pipe."""
@@ -68,6 +69,8 @@ class Connection(LanguageServerProtocol):
         if message.get("jsonrpc") != self.VERSION or not isinstance(message.get("id", 0), int | str):
             raise JsonRpcInvalidRequest
         structured = self.structure_message({"params": None, **message})
+        if method == types.INITIALIZE and structured.params.client_info:
+            self.editor_name = structured.params.client_info.name
         self.is_initialized = True
         self.is_shut_down = method == types.SHUTDOWN
         self.handle_message(structured)

@@ -42,7 +42,8 @@ async def show(server: Server, target: Target, side: Side) -> dict[str, str]:
 
     file = cache_folder(target.path) / f"{target.path.stem}-{directive.line + 1}.{side}{suffix}"
     write_atomically(file, text.encode(), READ_ONLY)
-    if server.client_offers("window.show_document.support"):
+    # Helix opens documents, though it does not say so.
+    if server.client_offers("window.show_document.support") or server.protocol.editor_name == "helix":
         server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
     else:
         server.tell(f"The {side} IR is in {file}")
