@@ -79,6 +79,11 @@ class Analysis:
             self.db.forget_unused(_REVISIONS_KEPT)
             self._swept_at = self.db.revision
 
+    def forget_unused(self) -> None:
+        """Free the results that nothing has asked for since the last call."""
+        self.db.forget_unused(0)
+        self.db.revision += 1
+
     def files_changed(self, paths: Iterable[Path]) -> None:
         workspace.files_changed(self.db, paths)
 

@@ -71,14 +71,19 @@ class Document:
     def edited(self, params: types.DidChangeTextDocumentParams, encoding: Encoding) -> Document:
         lines = self.lines
         for change in params.content_changes:
-            text = change.text
             if isinstance(change, types.TextDocumentContentChangePartial):
-                whole = "".join(lines)
-                start, end = (_offset(lines, at, encoding) for at in (change.range.start, change.range.end))
-                text = whole[:start] + text + whole[end:]
-            lines = split_lines(text)
+                lines = _replaced(lines, change.range, change.text, encoding)
+            else:
+                lines = split_lines(change.text)
         return Document(self.uri, self.path, params.text_document.version, lines)
 
 
-def _offset(lines: list[str], position: types.Position, encoding: Encoding) -> int:
-    return sum(map(len, lines[: position.line])) + encoding.column(lines, position)
+def _replaced(lines: list[str], where: types.Range, new: str, encoding: Encoding) -> list[str]:
+    start, end = sorted((where.start, where.end))
+    # With the line above, whose CR may meet an LF, or which may be the last and have no end.
+    first, last = max(0, min(start.line, len(lines)) - 1), end.line + 1
+    old = "".join(lines[first:last])
+    kept, resumed = (
+        sum(map(len, lines[first : at.line])) + encoding.column(lines, at) for at in (start, end)
+    )
+    return [*lines[:first], *split_lines(old[:kept] + new + old[resumed:]), *lines[last:]]

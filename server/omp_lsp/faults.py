@@ -23,7 +23,11 @@ def diagnose(analysis: "Analysis", path: Path, with_fixes: bool = False) -> tupl
     try:
         return analysis.diagnostics(path, with_fixes)
     except Exception as error:
-        return (Diagnostic(whole_line(path, 0), "error", "internal-error", explain(error)),)
+        return (internal_error(path, explain(error)),)
+
+
+def internal_error(path: Path, message: str) -> Diagnostic:
+    return Diagnostic(whole_line(path, 0), "error", "internal-error", message)
 
 
 @contextmanager

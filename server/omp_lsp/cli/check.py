@@ -5,9 +5,10 @@ from argparse import Namespace
 from collections import Counter
 
 from compiler_core.results import Diagnostic, Span
+from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.sarif import sarif
 from omp_lsp.cli.sources import Source, diagnostics, find_sources
-from omp_lsp.cli.status import FAILED, SUCCEEDED
+from omp_lsp.cli.status import FAILED, SUCCEEDED, WrongCall
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
 from omp_lsp.faults import diagnose
 from omp_lsp.files import write_atomically
@@ -20,14 +21,19 @@ _MOST_ROUNDS = 20
 def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.paths, arguments)
     if arguments.fix:
-        applied = sum(map(_fix, sources))
+        with Terminal(stderr=True).progress() as bar:
+            applied = sum(map(_fix, bar.track(sources, description="Fixing")))
         Terminal(stderr=True).say(f"Applied {applied} {'fix' if applied == 1 else 'fixes'}.")
     terminal = Terminal()
     found = []
-    for diagnostic in diagnostics(sources):
-        found.append(diagnostic)
-        if arguments.format == "text":
-            terminal.diagnostic(diagnostic)
+    with Terminal(stderr=True).progress() as bar:
+        findings = bar.track(check_each(sources, arguments), len(sources), description="Checking")
+        for diagnostic in diagnostics(sources, findings):
+            found.append(diagnostic)
+            if arguments.format == "text":
+                bar.stop()  # The two may share a terminal.
+                terminal.diagnostic(diagnostic)
+                bar.start()
 
     totals = Counter(diagnostic.severity for diagnostic in found)
     if arguments.format == "json":
@@ -56,7 +62,9 @@ def _fix(source: Source) -> int:
         analysis.set_buffer(path, text.removeprefix(BYTE_ORDER_MARK))
     if text != original:
         real = path.resolve()
-        real.open("r+b").close()  # Replacing the file would get round its permissions.
+        with real.open("r+b") as file:  # Replacing the file would get round its permissions.
+            if file.read().decode("utf-8", "surrogateescape") != original:
+                raise WrongCall(f"{path} changed while it was being fixed, and is left as it is")
         mode = stat.S_IMODE(real.stat().st_mode)
         write_atomically(real, text.encode("utf-8", "surrogateescape"), mode)
         real.chmod(mode)

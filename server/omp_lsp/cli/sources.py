@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,10 +45,11 @@ def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
     return list(sources.values())
 
 
-def diagnostics(sources: Sequence[Source]) -> Iterator[Diagnostic]:
-    """Each finding once, though its file may be included many times."""
+def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnostic]]) -> Iterator[Diagnostic]:
+    """The configuration's, then the `findings`. Each comes once, though its file may be included many times."""
     seen: set[Diagnostic] = set()
-    for found in _findings(sources):
+    analyses = dict.fromkeys(source.analysis for source in sources)
+    for found in chain((analysis.configuration_diagnostics() for analysis in analyses), findings):
         yield from (each for each in found if each not in seen)
         seen.update(found)
         freeze_survivors()
@@ -56,17 +58,10 @@ def diagnostics(sources: Sequence[Source]) -> Iterator[Diagnostic]:
 def report_errors(sources: Sequence[Source]) -> bool:
     """Print the errors on standard error, and say whether there were any."""
     terminal = Terminal(stderr=True)
-    errors = [each for each in diagnostics(sources) if each.severity == "error"]
+    errors = [each for each in diagnostics(sources, starmap(diagnose, sources)) if each.severity == "error"]
     for error in errors:
         terminal.diagnostic(error)
     return bool(errors)
-
-
-def _findings(sources: Sequence[Source]) -> Iterator[Sequence[Diagnostic]]:
-    for analysis in dict.fromkeys(source.analysis for source in sources):
-        yield analysis.configuration_diagnostics()
-    for source in sources:
-        yield diagnose(*source)
 
 
 def _require_readable(path: Path) -> None:

@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Diagnostic, Note, Span
-from omp_lsp.documents import Document
+from omp_lsp.documents import Document, uri_of
 from omp_lsp.faults import diagnose, whole_line
 from omp_lsp.server import Server
 from omp_lsp.text import printable
@@ -35,14 +35,12 @@ class _Publisher:
 
     def refresh(self, workspace: Workspace) -> Iterator[None]:
         documents = list(reversed(workspace.documents.values()))
-        analyses = [workspace.analysis(document.path) for document in documents]
-        for document, analysis in zip(documents, analyses, strict=True):
-            found = [_anchored(each, document.path) for each in diagnose(analysis, document.path)]
-            self._publish(document.uri, document, self._convert(workspace, analysis, found))
+        for document in documents:
+            self._publish(document.uri, document, self._findings(workspace, document.path))
             yield
 
         configuration: dict[str, list[types.Diagnostic]] = {}
-        for analysis in dict.fromkeys(analyses):
+        for analysis in dict.fromkeys(workspace.analysis(document.path) for document in documents):
             for each in analysis.configuration_diagnostics():
                 converted = self._convert(workspace, analysis, [each])
                 configuration.setdefault(each.span.path.as_uri(), []).extend(converted)
@@ -50,6 +48,10 @@ class _Publisher:
             self._publish(uri, None, configuration.get(uri, []))
             if uri not in configuration:
                 del self._sent[uri]
+
+    def _findings(self, workspace: Workspace, path: Path) -> list[types.Diagnostic]:
+        analysis = workspace.analysis(path)
+        return self._convert(workspace, analysis, [anchored(each, path) for each in diagnose(analysis, path)])
 
     def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:
         def send() -> None:
@@ -69,7 +71,7 @@ class _Publisher:
 
         def locate(span: Span) -> types.Location:
             document = workspace.documents.get(span.path)
-            uri = document.uri if document else span.path.as_uri()
+            uri = document.uri if document else uri_of(span.path)
             return types.Location(uri, self._server.encoding.range(lines(span.path), span))
 
         def relate(note: Note) -> types.DiagnosticRelatedInformation:
@@ -88,7 +90,7 @@ class _Publisher:
         ]
 
 
-def _anchored(diagnostic: Diagnostic, path: Path) -> Diagnostic:
+def anchored(diagnostic: Diagnostic, path: Path) -> Diagnostic:
     """A finding in an included file is shown in the document that includes it."""
     origin = diagnostic.span
     if origin.path == path:

@@ -1,6 +1,7 @@
 """Keeps the analysis in step with the editor's buffers and with the disk."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -8,6 +9,8 @@ from omp_lsp.documents import Document, path_of
 from omp_lsp.features.lenses import refresh_lenses
 from omp_lsp.server import Server
 from omp_lsp.text import split_lines
+
+_BUILD_PRODUCTS = frozenset({".o", ".obj", ".mod", ".smod", ".a", ".so", ".pyc", ".log", ".tmp"})
 
 
 def register(server: Server) -> None:
@@ -52,7 +55,12 @@ def _put(server: Server, document: Document) -> None:
     server.scheduler.change(lambda workspace: workspace.put(document))
 
 
+def _is_build_noise(path: Path) -> bool:
+    """Otherwise a build in the workspace would keep starting the analysis again."""
+    return path.suffix in _BUILD_PRODUCTS or ".git" in path.parts
+
+
 def _changed_on_disk(server: Server, uris: Iterable[str]) -> None:
-    if paths := [path for path in map(path_of, uris) if path and ".git" not in path.parts]:
+    if paths := [path for path in map(path_of, uris) if path and not _is_build_noise(path)]:
         server.scheduler.change(lambda workspace: workspace.files_changed(paths))
         refresh_lenses(server)

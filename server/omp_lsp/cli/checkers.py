@@ -1,0 +1,71 @@
+"""Checks many files on all cores. Run as a module, it is one of the child processes."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from itertools import count
+from pathlib import Path
+from queue import SimpleQueue
+
+from compiler_core.analysis import Analysis
+from compiler_core.results import Diagnostic
+from omp_lsp.child import Child, Failure, serve_parent
+from omp_lsp.cli.sources import Source, absolute
+from omp_lsp.faults import diagnose, internal_error
+from omp_lsp.interpreter import freeze_survivors, tune_collector
+
+BYTES_A_CHILD = 100_000
+"""Less than this is checked sooner than a child starts."""
+_FILES_REMEMBERED = 50
+
+_Project = tuple[Path, tuple[Path, ...], tuple[str, ...]]
+_files_checked = count(1)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequence[Diagnostic]]:
+    """In the order of `sources`."""
+    children = min(cores(), len(sources), sum(each.path.stat().st_size for each in sources) // BYTES_A_CHILD)
+    if children < 2:
+        yield from (_check(*source) for source in sources)
+        return
+    flags = tuple(map(absolute, arguments.include)), tuple(arguments.defines)
+    idle: SimpleQueue[Child] = SimpleQueue()
+
+    def check(source: Source) -> Sequence[Diagnostic]:
+        child = idle.get()
+        try:
+            found = child.ask(((source.analysis.root, *flags), source.path))
+        finally:
+            idle.put(child)
+        return [internal_error(source.path, found.message)] if isinstance(found, Failure) else found
+
+    with ExitStack() as stack:
+        for _ in range(children):
+            idle.put(stack.enter_context(Child(__name__, "the analysis")))
+        threads = ThreadPoolExecutor(children)
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        yield from threads.map(check, sources)
+
+
+def _check(analysis: Analysis, path: Path) -> Sequence[Diagnostic]:
+    if next(_files_checked) % _FILES_REMEMBERED == 0:
+        analysis.forget_unused()
+    freeze_survivors()
+    return diagnose(analysis, path)
+
+
+@cache
+def _analysis(project: _Project) -> Analysis:
+    return Analysis(*project)
+
+
+if __name__ == "__main__":
+    tune_collector()
+    serve_parent(lambda request, _: _check(_analysis(request[0]), request[1]))
