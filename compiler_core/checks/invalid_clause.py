@@ -29,40 +29,20 @@ from compiler_core.query import Database, query
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
-from compiler_core.spec.clauses import CLAUSES
 from compiler_core.spec.directives import DIRECTIVES
+from compiler_core.spec.restrictions import (
+    ALL_MAP_TYPES,
+    EXCLUSIVE,
+    MAP_TYPES,
+    ON_END,
+    ONCE,
+    QUALIFIED,
+    takes,
+)
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Name
 from compiler_core.syntax.statements import Assignment
 
-_ONCE = frozenset(
-    [
-        "bind",
-        "collapse",
-        "default",
-        "device",
-        "dist_schedule",
-        "filter",
-        "final",
-        "grainsize",
-        "if",
-        "nowait",
-        "num_tasks",
-        "num_teams",
-        "num_threads",
-        "order",
-        "ordered",
-        "priority",
-        "proc_bind",
-        "safelen",
-        "schedule",
-        "simdlen",
-        "thread_limit",
-        "defaultmap",
-    ]
-)
-_QUALIFIED = ("if", "defaultmap", "default")
-"""These may be repeated with different modifiers."""
 _POSITIVE = (
     "collapse",
     "grainsize",
@@ -73,13 +53,6 @@ _POSITIVE = (
     "simdlen",
     "thread_limit",
 )
-_EXCLUSIVE = (
-    ("grainsize", "num_tasks"),
-    ("copyprivate", "nowait"),
-    ("full", "partial"),
-    ("order", "ordered"),
-    ("nogroup", "reduction"),
-)
 _NEEDED = {
     "target data": ("map", "use_device_ptr", "use_device_addr"),
     "target enter data": ("map",),
@@ -87,27 +60,16 @@ _NEEDED = {
     "target update": ("to", "from"),
     "tile": ("sizes",),
 }
-_MAP_TYPES = {
-    "target": ("to", "from", "tofrom", "alloc"),
-    "target data": ("to", "from", "tofrom", "alloc"),
-    "target enter data": ("to", "alloc", "tofrom"),
-    "target exit data": ("from", "release", "delete", "tofrom"),
-}
-_ALL_MAP_TYPES = {each for types in _MAP_TYPES.values() for each in types}
 
 
 def _clause_problem(placed: Placed, clause: Clause) -> str | None:
     directive, name, modifiers = placed.directive, clause.name, words(clause.modifiers)
-    if CLAUSES[name].leaves.isdisjoint(directive.leaves) or (
-        name == "ordered" and "distribute" in directive.leaves
-    ):
+    if not takes(directive.leaves, name):
         return f"`{directive.name}` does not take `{name}`"
-    if name == "nowait" and directive.leaves[0] in ("parallel", "teams", "distribute"):
-        return f"`{directive.name}` does not take `nowait`"
     if name == "if" and modifiers and modifiers[0] in DIRECTIVES and modifiers[0] not in directive.leaves:
         return f"`{modifiers[0]}` is no part of `{directive.name}`"
-    allowed = _MAP_TYPES.get(directive.leaves[0], ())
-    wrong = [each for each in modifiers if each in _ALL_MAP_TYPES and each not in allowed]
+    allowed = MAP_TYPES.get(directive.leaves[0], ())
+    wrong = [each for each in modifiers if each in ALL_MAP_TYPES and each not in allowed]
     if name == "map" and allowed and wrong:
         choices = ", ".join(f"`{each}`" for each in allowed[: 4 if len(directive.leaves[0]) < 12 else -1])
         return f"`{directive.leaves[0]}` does not take the map type `{wrong[0]}`; it takes {choices}"
@@ -136,19 +98,19 @@ def _directive_problems(db: Database, placed: Placed) -> Iterator[Problem]:
     directive, node = placed.directive, placed.node
     seen = set()
     for clause in directive.clauses:
-        key = clause.name, tuple(words(clause.modifiers)) if clause.name in _QUALIFIED else ()
-        problem = f"`{clause.name}` may be given only once" if key in seen and clause.name in _ONCE else None
+        key = clause.name, tuple(words(clause.modifiers)) if clause.name in QUALIFIED else ()
+        problem = f"`{clause.name}` may be given only once" if key in seen and clause.name in ONCE else None
         if problem := problem or _clause_problem(placed, clause):
             yield placed.at(clause), problem
         seen.add(key)
     for clause in node.end.clauses if isinstance(node, OmpConstruct) and node.end else ():
-        if clause.name not in ("nowait", "copyprivate"):
+        if clause.name not in ON_END:
             assert isinstance(node, OmpConstruct)
             yield (
                 Loc(placed.unit, node.last, clause.start, clause.end),
                 f"an end directive does not take `{clause.name}`",
             )
-    for first, second in _EXCLUSIVE:
+    for first, second in EXCLUSIVE:
         if directive.clause(first) and (other := directive.clause(second)):
             yield placed.at(other), f"`{first}` and `{second}` exclude each other"
     needed = _NEEDED.get(directive.name, ())

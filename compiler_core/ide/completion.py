@@ -69,7 +69,7 @@ def _suggestions(db: Database, line: Unfinished) -> Iterable[Suggestion]:
     groups = open_groups(line.before)
     inside = groups[-1].inside.rstrip()
     if inside.endswith("%"):
-        return _members(line.typer, inside[:-1])
+        return _members(db, line.typer, inside[:-1])
     if not line.is_directive:
         return _in_fortran(db, line, groups)
     offer = directive_words.offer(groups)
@@ -106,7 +106,7 @@ def _names(db: Database, line: Unfinished) -> list[Suggestion]:
     )
 
 
-def _members(typer: Typer, holder: str) -> list[Suggestion]:
+def _members(db: Database, typer: Typer, holder: str) -> list[Suggestion]:
     designator = last_designator(holder)
     record = members.record_of(typer, designator) if designator else None
     if record is None:
@@ -116,7 +116,8 @@ def _members(typer: Typer, holder: str) -> list[Suggestion]:
         *(each.name for each in record.bindings),
         *dict(record.generics),
     ]
-    return _named((name, members.member_of(typer, record, name)) for name in names)
+    hidden = set(members.private_members(db, typer, record))
+    return _named((name, members.member_of(typer, record, name)) for name in names if name not in hidden)
 
 
 def _modules(db: Database) -> Iterator[Suggestion]:

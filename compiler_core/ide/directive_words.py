@@ -10,15 +10,18 @@ from compiler_core.ide.glossary import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
 from compiler_core.ide.unfinished import Group
 from compiler_core.spec.clauses import CLAUSES, ClauseSpec
 from compiler_core.spec.directives import DIRECTIVES
+from compiler_core.spec.restrictions import (
+    ALL_MAP_TYPES,
+    EXCLUSIVE,
+    MAP_TYPES,
+    ON_END,
+    ONCE,
+    QUALIFIED,
+    takes,
+)
 
 _IN_EXPRESSIONS = ("variable", "constant", "procedure")
 _OPERATORS = ("+", "*", ".and.", ".or.", ".eqv.", ".neqv.", "max", "min", "iand", "ior", "ieor")
-_REPEATABLE = ("if", "defaultmap", "when", "apply", "doacross", "uses_allocators", "adjust_args")
-_MAP_TYPES = {"to", "from", "tofrom", "alloc", "storage", "release", "delete"}
-_WRONG_MAP_TYPES = {
-    "target enter data": {"from", "release", "delete"},
-    "target exit data": {"to", "alloc"},
-}
 _WITH_END = ("block", "loop", "statement")
 
 
@@ -71,13 +74,11 @@ def offer(groups: list[Group]) -> Offer:
 
 
 def _clauses(leaves: list[str], written: list[str], is_end: bool) -> Iterable[str]:
-    for name, spec in CLAUSES.items():
-        is_spent = name in written and spec.shape != "variables" and name not in _REPEATABLE
-        is_barred = (name == "nowait" and leaves[0] in ("parallel", "teams", "distribute")) or (
-            name == "ordered" and "distribute" in leaves
-        )
-        fits_end = name in ("nowait", "copyprivate")
-        if spec.leaves.intersection(leaves) and not (is_spent or is_barred) and (fits_end or not is_end):
+    excluded = {other for pair in EXCLUSIVE for one, other in (pair, pair[::-1]) if one in written}
+    for name in ON_END if is_end else CLAUSES:
+        # A second `default` needs OpenMP 6.0, and a second flag says nothing.
+        is_single = name == "default" or CLAUSES[name].optional or (name in ONCE and name not in QUALIFIED)
+        if takes(tuple(leaves), name) and name not in excluded and not (is_single and name in written):
             yield name
 
 
@@ -90,8 +91,9 @@ def _in_clause(spec: ClauseSpec, leaves: list[str], inside: str) -> Offer:
     if spec.shape == "schedule" and written & keywords:
         return Offer({}, _IN_EXPRESSIONS)
     if spec.name == "map":
-        wrong = _WRONG_MAP_TYPES.get("".join(leaves[:1]), {"release", "delete"})
-        modifiers -= _MAP_TYPES if written & _MAP_TYPES else wrong
+        fitting = MAP_TYPES.get("".join(leaves[:1]), MAP_TYPES["target"])
+        kinds_of_map = ALL_MAP_TYPES | {"storage"}
+        modifiers -= kinds_of_map if written & kinds_of_map else ALL_MAP_TYPES.difference(fitting)
     if spec.name == "if":
         modifiers = set(spec.leaves.intersection(leaves))
     if ":" in inside:

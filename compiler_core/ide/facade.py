@@ -30,6 +30,7 @@ from compiler_core.ide.inactive import inactive_lines
 from compiler_core.ide.launch import Launch
 from compiler_core.ide.movement import Movement
 from compiler_core.ide.navigation import Highlight, Position
+from compiler_core.ide.regrouping import Rewrite, regroupings
 from compiler_core.ide.signatures import Form
 from compiler_core.ide.structure import Item
 from compiler_core.ide.tokens import TREATMENTS, Token, Tokens
@@ -124,6 +125,11 @@ class Ide:
 
     def write_out_clauses(self, path: Path, line: int) -> Edit | None:
         return implicit.written_out(self.db, path, line)
+
+    def rewrites(self, path: Path, line: int) -> list[Rewrite]:
+        edit = self.write_out_clauses(path, line)
+        written_out = [Rewrite("Write out the implicit clauses", (edit,))] if edit else []
+        return [*written_out, *regroupings(self.db, path, line)]
 
     def procedure_at(self, at: Position) -> Item | None:
         return calls.procedure_at(self.db, at)

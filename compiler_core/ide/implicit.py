@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.ide.declarations import unit_occurrences
+from compiler_core.ide.directive_layout import FIXED_WIDTH, FREE_LIMIT, FREE_WIDTH, SENTINEL
 from compiler_core.ide.nearby import units_on
 from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.resolution import named
@@ -29,9 +29,6 @@ from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Apply, Keyword, Name
 from compiler_core.syntax.tree import walk
 
-_SENTINEL = re.compile(r"[ \t]*[!c*]\$omp", re.IGNORECASE)
-_FIXED_WIDTH, _FREE_WIDTH, _FREE_LIMIT = 72, 100, 132
-
 
 class Hint(NamedTuple):
     after: Span
@@ -46,7 +43,7 @@ def _kernels(db: Database, path: Path, lines: range) -> Iterator[tuple[DeviceCon
         for each in device_constructs(db, unit):
             span = locate(db, Loc(unit, each.index, SENTINEL_OFFSET))
             is_shown = span.line < lines.stop and span.end_line >= lines.start
-            if each.is_kernel and is_shown and _SENTINEL.match(source.lines[span.end_line]):
+            if each.is_kernel and is_shown and SENTINEL.match(source.lines[span.end_line]):
                 end = Span(path, span.end_line, span.end_column, span.end_line, span.end_column)
                 yield each, unit_plans(db, unit).kernels[each.index], end
 
@@ -147,10 +144,10 @@ def written_out(db: Database, path: Path, line: int) -> Edit | None:
 def _appended(db: Database, end: Span, clauses: str) -> Edit | None:
     source = source_file(db, end.path)
     line = source.lines[end.line]
-    sentinel = _SENTINEL.match(line)
+    sentinel = SENTINEL.match(line)
     assert sentinel is not None
     start = f"{sentinel[0]}& "
-    width = _FIXED_WIDTH if source.context.fixed else _FREE_WIDTH
+    width = FIXED_WIDTH if source.context.fixed else FREE_WIDTH
     rows = [
         start + row for row in textwrap.wrap(clauses, max(width - len(start) - 2, 1), break_long_words=False)
     ]
@@ -159,5 +156,5 @@ def _appended(db: Database, end: Span, clauses: str) -> Edit | None:
         return Edit(after, "\n" + "\n".join(rows)) if max(map(len, rows)) <= width else None
     if end.column + len(clauses) < width:
         return Edit(end, f" {clauses}")
-    fits = max(end.column, *map(len, rows)) + 2 <= _FREE_LIMIT
+    fits = max(end.column, *map(len, rows)) + 2 <= FREE_LIMIT
     return Edit(end, " &\n" + " &\n".join(rows)) if fits else None

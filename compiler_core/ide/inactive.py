@@ -18,7 +18,7 @@ _CONDITIONAL = re.compile(r"\s*#\s*(?:(?:el)?if(?:n?def)?|else|endif)\b", re.IGN
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)")
 
 
-def _conditionals(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+def conditionals(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """The first line of each, the line after it, and its text."""
     for first, line in enumerate(lines):
         if "#" in line and _CONDITIONAL.match(line):
@@ -36,7 +36,7 @@ def inactive_lines(db: Database, path: Path) -> tuple[range, ...]:
     preprocessor = Preprocessor(path, source.context.settings, Record())
     definitions, found = source.record.definitions, []
     done, start = 0, None
-    for first, after, text in () if source.refusal else _conditionals(source.lines):
+    for first, after, text in () if source.refusal else conditionals(source.lines):
         preprocessor.restore(definitions.items[definitions.between(done, first)], preprocessor.branches)
         done = first
         with suppress(PreprocessorError):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.ide.sites import Site
+from compiler_core.ide.sites import Site, sites
 from compiler_core.query import Database
 from compiler_core.sema.program import Semantics
+from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Binding, Constant, Generic, Procedure, Record, Symbol, Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import INTEGER, Owner, Type
+from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import directives
 from compiler_core.syntax.expressions import Apply, Coindexed, Component, Expr, Name
 from compiler_core.syntax.tree import walk
@@ -37,6 +39,26 @@ def lineage(typer: Typer, record: Record | None) -> Iterator[Record]:
         yield record
         seen.add(record.ref)
         record = typer.program.record(record.parent, typer.scope) if record.parent else None
+
+
+def private_members(db: Database, typer: Typer, record: Record) -> Iterator[str]:
+    """Those that are out of reach here. A submodule reaches its ancestors' as its hosts'."""
+    scope: Scope | None = typer.scope
+    hosts = set()
+    while scope:
+        hosts.add(scope.owner.unit)
+        scope = scope.host
+    for each in (each for each in lineage(typer, record) if each.ref.owner.unit not in hosts):
+        defaults: dict[bool, set[str]] = {}
+        for site in (site for site in sites(db, each.ref.owner.unit).values() if site.record == each.name):
+            if site.scope.owner == each.ref.owner and isinstance(site.stmt, decl.Declaration | decl.Generic):
+                line = site.stmt
+                names = [line.name] if isinstance(line, decl.Generic) else [e.name for e in line.entities]
+                access = {attribute.name for attribute in line.attributes} & {"public", "private"}
+                if access and not names:
+                    defaults[site.is_binding] = access
+                if "private" in (access or defaults.get(site.is_binding, ())):
+                    yield from (name.id for name in names)
 
 
 def member_of(typer: Typer, record: Record | None, name: str) -> Symbol | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.flow.procedure import has_directives
+from compiler_core.ide.directive_layout import SENTINEL
 from compiler_core.ide.nearby import last_line_of, line_of, units_on
 from compiler_core.ide.sites import sites
 from compiler_core.openmp.kernels import Plans, unit_plans
@@ -31,7 +32,6 @@ _NAME = re.compile(
     r"|(?<=[(,]) ?(?:dim|kind|mask|back|stat)\s*=(?!=)|([a-z][\w$]*)",
     re.IGNORECASE,
 )
-_SENTINEL = re.compile(r"[ \t]*([!c*]\$omp)", re.IGNORECASE)
 
 _Marks = list[tuple[int, int, str]]
 """Offsets in a statement, and a kind."""
@@ -116,8 +116,8 @@ def _placed(db: Database, unit: UnitId, index: int, marks: _Marks) -> Iterator[T
     lines, statement = source_file(db, unit.path).lines, unit_statements(db, unit)[index]
     whole, text = locate(db, Loc(unit, index)), statement.text
     for line in range(line_of(db, unit, index), whole.end_line + 1) if statement.kind == "omp" else ():
-        if sentinel := _SENTINEL.match(lines[line]):
-            yield Token(line, *sentinel.span(1), "directive")
+        if sentinel := SENTINEL.match(lines[line]):
+            yield Token(line, sentinel.end() - len("!$omp"), sentinel.end(), "directive")
     if lines[whole.line].startswith(text, whole.column):
         yield from (Token(whole.line, whole.column + a, whole.column + b, kind) for a, b, kind in marks)
         return

@@ -1,17 +1,12 @@
-"""Inlay hints for implicit clauses, and the action that writes them out."""
+"""Inlay hints for implicit clauses."""
 
 from pathlib import Path
 
 from lsprotocol import types
 
-from compiler_core.analysis import Analysis
 from compiler_core.ide.facade import Ide
-from omp_lsp.documents import Document
-from omp_lsp.fixing import edit_text
 from omp_lsp.places import Places, ask_about
 from omp_lsp.server import Server
-
-_REWRITE = types.CodeActionKind.RefactorRewrite
 
 
 def register(server: Server) -> None:
@@ -35,17 +30,3 @@ async def inlay_hints(server: Server, params: types.InlayHintParams) -> list[typ
         ]
 
     return await ask_about(server, params.text_document.uri, answer)
-
-
-def write_out_clauses(
-    server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
-) -> list[types.CodeAction]:
-    is_wanted = any(_REWRITE.value.startswith(kind) for kind in params.context.only or [""])
-    if not is_wanted or not server.client_offers("text_document.code_action.code_action_literal_support"):
-        return []
-    edit = analysis.ide.write_out_clauses(document.path, params.range.start.line)
-    if edit is None:
-        return []
-    text = edit_text(document.lines, edit)
-    changes = {document.uri: [types.TextEdit(server.encoding.range(document.lines, edit.span), text)]}
-    return [types.CodeAction("Write out the implicit clauses", _REWRITE, edit=types.WorkspaceEdit(changes))]

@@ -8,8 +8,8 @@ from compiler_core.analysis import Analysis
 from compiler_core.results import Span
 from omp_lsp.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
-from omp_lsp.features.hints import write_out_clauses
 from omp_lsp.features.quick_fixes import quick_fixes
+from omp_lsp.features.rewrites import rewrites
 from omp_lsp.server import Server
 
 _Action = types.CodeAction | types.Command
@@ -39,7 +39,7 @@ async def lenses(server: Server, params: types.CodeLensParams) -> list[types.Cod
 
 async def actions(server: Server, params: types.CodeActionParams) -> list[_Action] | None:
     def answer(analysis: Analysis, document: Document) -> list[_Action]:
-        edits = (each(server, params, analysis, document) for each in (quick_fixes, write_out_clauses))
+        edits = (each(server, params, analysis, document) for each in (quick_fixes, rewrites))
         return [*(action for actions in edits for action in actions), *commands(analysis, document)]
 
     def commands(analysis: Analysis, document: Document) -> list[types.Command]:

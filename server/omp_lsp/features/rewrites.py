@@ -1,0 +1,32 @@
+"""The code actions that rewrite a directive and keep its meaning."""
+
+from lsprotocol import types
+
+from compiler_core.analysis import Analysis
+from omp_lsp.documents import Document
+from omp_lsp.fixing import edit_text
+from omp_lsp.server import Server
+from omp_lsp.text import printable
+
+_KIND = types.CodeActionKind.RefactorRewrite
+
+
+def rewrites(
+    server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
+) -> list[types.CodeAction]:
+    is_wanted = any(_KIND.value.startswith(kind) for kind in params.context.only or [""])
+    if not is_wanted or not server.client_offers("text_document.code_action.code_action_literal_support"):
+        return []
+    actions = []
+    for title, edits, refusal in analysis.ide.rewrites(document.path, params.range.start.line):
+        changes = [
+            types.TextEdit(server.encoding.range(document.lines, each.span), edit_text(document.lines, each))
+            for each in edits
+        ]
+        if changes:
+            actions.append(types.CodeAction(title, _KIND, edit=types.WorkspaceEdit({document.uri: changes})))
+        elif server.client_offers("text_document.code_action.disabled_support"):
+            actions.append(
+                types.CodeAction(title, _KIND, disabled=types.CodeActionDisabled(printable(refusal)))
+            )
+    return actions
