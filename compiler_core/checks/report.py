@@ -47,13 +47,20 @@ def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
         has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, Callee(unit))
     ):
         codes = tuple(code for code in codes if code in FORTRAN_RULES)
-    return tuple(finding for code in codes for finding in _run(db, unit, code))
+    found: list[Finding] = []
+    for code in codes:
+        found += _run(db, unit, code)
+        if code in FORTRAN_RULES and sum(not each.once for each in found) >= 2 * limits.DIAGNOSTICS:
+            break
+    return tuple(found)
 
 
 def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
     """A failure of ours costs one rule in one procedure. A query could not hold this barrier."""
     try:
         yield from unit_findings(db, unit)
+    except RecursionError:
+        yield Finding(Loc(unit, 0), limits.CHAIN_TOO_LONG, code="limit-exceeded")
     except Exception:
         for code in _enabled(db, unit.path):
             try:
@@ -100,7 +107,11 @@ def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
 
 def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
-    findings = [each for unit in _checkable_units(db, path) for each in _despite_faults(db, unit)]
+    findings: list[Finding] = []
+    for unit in _checkable_units(db, path):
+        findings += _despite_faults(db, unit)
+        if findings and findings[-1].message == limits.CHAIN_TOO_LONG:
+            break  # Each of its links would follow it again.
     if any(each.code in FORTRAN_RULES for each in findings) and _is_fragment(db, path):
         findings = [each for each in findings if each.code not in FORTRAN_RULES]
     is_habitual = sum(each.is_habit for each in findings) >= _HABIT

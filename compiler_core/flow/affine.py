@@ -60,6 +60,8 @@ class Affine(NamedTuple):
 
 
 ZERO, ONE = Affine(0), Affine(1)
+_LONGEST_PRODUCT = 1000
+"""In characters. Values are put in for variables, so each assignment could double it."""
 
 
 def symbol(name: str) -> Affine:
@@ -84,7 +86,8 @@ def affine(expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | Non
             return ZERO.plus(inner, -1) if operator == "-" else inner
         case typed.Binary(operator=operator, left=left, right=right):
             first, second = affine(left, known), affine(right, known)
-            return _combined(operator, first, second) if first and second else None
+            result = _combined(operator, first, second) if first and second else None
+            return None if result and operator in "*/" and len(str(result)) > _LONGEST_PRODUCT else result
         case typed.IntrinsicCall(name="size", arguments=(typed.Var(variable=array), dim, *_)):
             which = f", {affine(dim, known)}" if dim else ""
             return _term(f"size({array.name}{which})", frozenset())

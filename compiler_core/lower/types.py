@@ -8,6 +8,7 @@ from math import prod
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.names import entity_symbol
+from compiler_core.project import limits
 from compiler_core.sema.symbols import Record, Variable
 from compiler_core.sema.typed import constant_shape
 from compiler_core.sema.types import REAL_MODELS, RecordRef, Type, character
@@ -41,10 +42,19 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
     name = entity_symbol(ctx.db, record.ref.owner, "T", record.name)
     if record.ref in enclosing:
         ctx.refuse(f"the type `{record.name}` contains itself")
+    if len(enclosing) >= limits.CONSTRUCT_DEPTH:
+        ctx.refuse(f"types are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}")
     fields = tuple(
         (each.name, _field_type(ctx, each, (*enclosing, record.ref))) for each in record.components
     )
-    return ir.Record(name, fields)
+    if _component_count(built := ir.Record(name, fields)) > limits.COMPONENTS:
+        ctx.refuse(f"the type `{record.name}` holds more than the limit of {limits.COMPONENTS:,} components")
+    return built
+
+
+def _component_count(type_: ir.Type) -> int:
+    held = type_.element if isinstance(type_, ir.Array) else type_
+    return sum(1 + _component_count(each) for _, each in held.fields) if isinstance(held, ir.Record) else 0
 
 
 def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, ...]) -> ir.Type:

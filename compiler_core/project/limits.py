@@ -23,6 +23,10 @@ EXPRESSION_DEPTH = 500
 OPERATIONS = 5000
 """Those that each need the result of the one before, as in a sum."""
 CONSTRUCT_DEPTH = 128
+"""Constructs in constructs, and in a kernel types in types."""
+CHAIN = 1000
+"""The stack has room for this many links, and usually for more: they are not counted."""
+COMPONENTS = 10_000
 
 EXPONENT = 128
 """In a constant power of integers. No kind could hold the result of a larger one."""
@@ -34,6 +38,9 @@ WORKSPACE_ENTRIES = 200_000
 """Files and folders that a search of the workspace looks at, the shallowest first."""
 WORKSPACE_BYTES = 1_000_000_000
 """Fortran text that a search for modules or procedures reads."""
+
+CHAIN_TOO_LONG = f"a chain of modules, constants or calls is longer than the limit of {CHAIN:,}"
+"""What a `RecursionError` means."""
 
 
 class LimitExceeded(Exception):

@@ -123,7 +123,13 @@ def constant(typer: Typer, draft: Draft) -> Constant:
         return Constant(draft.name, invalid(f"the value of `{draft.name}` cannot be computed"))
     # Its expression is copied to each use, so a chain of such constants could double at every link.
     most = limits.OPERATIONS + draft.initializer.end - draft.initializer.start
-    if any(islice(walk(entity.initial), most, None)):
+    parts = list(islice(walk(entity.initial), most + 1))
+    if (
+        sum(len(each.values) for each in parts if isinstance(each, Const) and each.rank)
+        > limits.FOLDED_ELEMENTS
+    ):
+        return Constant(draft.name, fold.TOO_MANY_ELEMENTS)
+    if len(parts) > most:
         reason = f"the value of `{draft.name}` needs more than the limit of {limits.OPERATIONS:,} operations"
         return Constant(draft.name, invalid(reason))
     return Constant(draft.name, entity.initial)

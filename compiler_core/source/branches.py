@@ -12,6 +12,7 @@ from compiler_core.source.macros import NAME, Macro, PreprocessorError
 
 _MOST_TRIALS = 200
 _MOST_CHANGES = 4
+_LONGEST_CONDITIONS = 2000
 
 
 class Branch(NamedTuple):
@@ -33,6 +34,8 @@ def activation_advice(
     """Such as "define `USE_GPU`". None if no macro can do it, as under `#if 0`."""
     inactive = [branch for branch in branches if not branch.active]
     text = " ".join(f"{branch.condition} {branch.rival or ''}" for branch in inactive)
+    if len(text) > _LONGEST_CONDITIONS:
+        return None
     for changes in islice(_trials(text, macros), _MOST_TRIALS):
         changed = {name: macro for name, macro in macros.items() if name not in changes}
         changed |= {name: Macro(name, (str(value),)) for name, value in changes.items() if value is not None}

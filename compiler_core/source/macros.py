@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 )
 _DEFINITION = re.compile(rf"({NAME.pattern})(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
 _VARIADIC = "__VA_ARGS__"
-_COST_OF_A_USE = 8
+_COST_OF_A_USE = 24
 
 
 class PreprocessorError(Exception):

@@ -34,6 +34,7 @@ _KIND_SUFFIX = re.compile(rf"[\d.]_({NAME.pattern})", re.ASCII)
 _CONDITIONS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 """By what follows `if` or `elif` in the directive's name."""
 _PASSED_OVER = frozenset({"pragma", "line", "warning", "ident", "sccs"})
+_COST_OF_A_TRIAL = 200
 
 
 class Directive(NamedTuple):
@@ -106,7 +107,7 @@ class Preprocessor:
             origin = Fragment(0, self.line, 0)
 
             def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
-                self._record.effort.expand(len(condition) + len(macros))
+                self._record.effort.expand(_COST_OF_A_TRIAL + len(condition) + len(macros))
                 return self._holds(condition, macros, origin)
 
             self._advice[self.branches] = activation_advice(self.branches, self.macros, holds)

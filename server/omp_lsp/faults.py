@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compiler_core.project.limits import CHAIN_TOO_LONG
 from compiler_core.results import Diagnostic, Note, Refusal, Span
 
 if TYPE_CHECKING:
@@ -43,5 +44,7 @@ def refusing_on_fault(place: Span) -> Iterator[None]:
 def explain(error: Exception) -> str:
     """One line for the user. The server also logs the traceback."""
     log.info("internal error", exc_info=error)
+    if isinstance(error, RecursionError):
+        return CHAIN_TOO_LONG
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"internal error in omp-lsp: {error!r} at {Path(frame.filename).name}:{frame.lineno}"
