@@ -54,7 +54,8 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
 
 def _component_count(type_: ir.Type) -> int:
     held = type_.element if isinstance(type_, ir.Array) else type_
-    return sum(1 + _component_count(each) for _, each in held.fields) if isinstance(held, ir.Record) else 0
+    fields = held.fields if isinstance(held, ir.Record) else None
+    return sum(1 + _component_count(each) for _, each in fields or ())
 
 
 def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, ...]) -> ir.Type:
