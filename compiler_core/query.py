@@ -22,7 +22,7 @@ class Cancelled(BaseException):
 
 
 class CycleError(Exception):
-    """A query needs its own result and has no `on_cycle` value."""
+    """A query needs its own result, and none on the way has an `on_cycle` value."""
 
 
 class _Slot:
@@ -98,10 +98,13 @@ class Database:
 
     def _break_cycle(self, slot: _Slot) -> Any:
         assert slot.query is not None
+        members = self._stack[self._stack.index(slot) :]
         if slot.query.on_cycle is None:
-            raise CycleError(f"{slot.query.name}({slot.key}) depends on itself")
+            if not any(member.query and member.query.on_cycle for member in members):
+                raise CycleError(f"{slot.query.name}({slot.key}) depends on itself")
+            return slot.query.function(self, slot.key)  # It leads on to a member that has a fallback.
         # Every member takes its fallback, so the result does not depend on where the cycle was entered.
-        for member in self._stack[self._stack.index(slot) :]:
+        for member in members:
             member.cyclic_at = self.revision
         return slot.query.on_cycle(slot.key)
 

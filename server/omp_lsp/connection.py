@@ -66,7 +66,8 @@ class Connection(LanguageServerProtocol):
             raise JsonRpcServerNotInitialized
         if self.is_shut_down or (self.is_initialized and method == types.INITIALIZE):
             raise JsonRpcInvalidRequest
-        if message.get("jsonrpc") != self.VERSION or not isinstance(message.get("id", 0), int | str):
+        is_well_formed = isinstance(method, str) and isinstance(message.get("id", 0), int | str)
+        if message.get("jsonrpc") != self.VERSION or not is_well_formed:
             raise JsonRpcInvalidRequest
         structured = self.structure_message({"params": None, **message})
         if method == types.INITIALIZE and structured.params.client_info:

@@ -25,7 +25,7 @@ FRAGMENTS = (
     *" \t\n\n&!;'\"(),:=%*/+-.#_019aixé😀",
     *("&\n", "\r\n", "::", "=>", "(:)", "(/", "end", "end do\n", "contains\n", "implicit none\n", "block\n"),
     *("#if 0\n", "#else\n", "#endif\n", "#define n 4\n", "do i = 1, n\n", "subroutine s(a)\n", "return\n"),
-    *("!$omp target\n", "!$omp end target\n", "!$omp parallel do\n", "!$omp declare target\n", "!$omp atomic\n"),
+    *(f"!$omp {each}\n" for each in ("target", "end target", "parallel do", "declare target", "atomic")),
     *(" collapse(2)", " map(to: a)", " nowait", " default(none)", " reduction(+: i)", ", pointer", " teams"),
 )  # fmt: skip
 REQUESTS = (

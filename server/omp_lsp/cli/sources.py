@@ -46,7 +46,7 @@ def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
 
 
 def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnostic]]) -> Iterator[Diagnostic]:
-    """The configuration's, then the `findings`. Each comes once, though its file may be included many times."""
+    """The configuration's, then the `findings`. Each comes once, however often its file is included."""
     seen: set[Diagnostic] = set()
     analyses = dict.fromkeys(source.analysis for source in sources)
     for found in chain((analysis.configuration_diagnostics() for analysis in analyses), findings):
