@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, Program
+from compiler_core.ide.excerpts import shortened
 from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, print_op, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
@@ -143,11 +144,11 @@ class Analysis:
         verify(linked.module)
         return print_module(linked.module, self._locate if locations else None)
 
-    def excerpt(self, path: Path, side: Side, line: int) -> str:
-        """The kernel's `omp.target` with its maps, and nothing around it."""
+    def excerpt(self, path: Path, side: Side, line: int, kept: int) -> str:
+        """The kernel's `omp.target` with its maps, and `kept` operations at each end of a long run."""
         kernel = self._required(path, line)
         lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
-        return print_op(lowered.targets[kernel.index], lowered.function)
+        return print_op(shortened(lowered.targets[kernel.index], kept), lowered.function)
 
     def device_code(
         self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False

@@ -33,7 +33,7 @@ from compiler_core.ide.navigation import Highlight, Position
 from compiler_core.ide.regrouping import Rewrite, regroupings
 from compiler_core.ide.signatures import Form
 from compiler_core.ide.structure import Item
-from compiler_core.ide.tokens import TREATMENTS, Token, Tokens
+from compiler_core.ide.tokens import TREATMENTS, Token
 from compiler_core.ide.transfers import UNLESS_MAPPED, Transfer
 from compiler_core.ide.unfinished import is_in_directive
 from compiler_core.pft.location import locate
@@ -87,7 +87,7 @@ class Ide:
     def inactive_lines(self, path: Path) -> tuple[range, ...]:
         return inactive_lines(self.db, path)
 
-    def tokens(self, path: Path, lines: range) -> list[tuple[int, Tokens]]:
+    def tokens(self, path: Path, lines: range) -> list[tuple[int, list[Token]]]:
         return list(tokens.tokens(self.db, path, lines))
 
     def launch(self, path: Path, line: int) -> Launch | None:

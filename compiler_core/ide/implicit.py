@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +19,9 @@ from compiler_core.openmp.leaves import base_name
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate, statement_text
-from compiler_core.pft.outline import file_units
-from compiler_core.query import Database
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units, unit_statements
+from compiler_core.query import Database, query
 from compiler_core.results import Edit, Span
 from compiler_core.sema.symbols import IntrinsicProcedure, Variable
 from compiler_core.sema.typed import Var
@@ -28,6 +31,8 @@ from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Apply, Keyword, Name
 from compiler_core.syntax.tree import walk
+
+_index = attrgetter("loc.index")
 
 
 class Hint(NamedTuple):
@@ -54,9 +59,10 @@ def _implied(
     """Each with its uses in the region, whose name a `use` may have changed."""
     uses: dict[Variable, list[Occurrence]] = {}
     for name, written in unit_occurrences(db, kernel.unit).items():
-        for each in written:
-            is_inside = kernel.index <= each.loc.index <= kernel.last and each.role in ("value", "applied")
-            if is_inside and isinstance(symbol := each.site.scope.resolve(name), Variable):
+        start = bisect_left(written, kernel.index, key=_index)
+        for each in written[start : bisect_right(written, kernel.last, key=_index)]:
+            is_value = each.role in ("value", "applied")
+            if is_value and isinstance(symbol := each.site.scope.resolve(name), Variable):
                 uses.setdefault(symbol, []).append(each)
     for treatment in plan.treatments:
         if treatment.rule and treatment.kind in ("map", "firstprivate"):
@@ -67,16 +73,26 @@ def _clause(label: str, names: list[str]) -> str:
     return f"{label[:-1]}: {', '.join(names)})" if label.endswith(")") else f"{label}({', '.join(names)})"
 
 
-def hints(db: Database, path: Path, lines: range) -> Iterator[Hint]:
-    for kernel, plan, end in _kernels(db, path, lines):
+@query
+def _unit_hints(db: Database, unit: UnitId) -> dict[int, list[tuple[str, tuple[str, ...]]]]:
+    """Clauses with their reasons, by the index of the directive."""
+    found, statements = {}, unit_statements(db, unit)
+    for kernel in (each for each in device_constructs(db, unit) if each.is_kernel):
         groups: dict[str, dict[str, str]] = {}
-        for treatment, uses in _implied(db, kernel, plan):
-            name = statement_text(db, uses[0].loc) if uses else treatment.variable.name
+        for treatment, uses in _implied(db, kernel, unit_plans(db, unit).kernels[kernel.index]):
+            loc = uses[0].loc if uses else None
+            name = statements[loc.index].text[loc.start : loc.end] if loc else treatment.variable.name
             groups.setdefault(treatment.label, {})[name] = treatment.reason
-        for label, reasons in groups.items():
-            yield Hint(
-                end, _clause(label, list(reasons)), tuple(f"{name}: {why}" for name, why in reasons.items())
-            )
+        found[kernel.index] = [
+            (_clause(label, list(reasons)), tuple(f"{name}: {why}" for name, why in reasons.items()))
+            for label, reasons in groups.items()
+        ]
+    return found
+
+
+def hints(db: Database, path: Path, lines: range) -> Iterator[Hint]:
+    for kernel, _, end in _kernels(db, path, lines):
+        yield from (Hint(end, *each) for each in _unit_hints(db, kernel.unit)[kernel.index])
 
 
 def _may_change(db: Database, use: Occurrence) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from compiler_core.ide.declarations import header_name
 from compiler_core.ide.nearby import units_on
+from compiler_core.ide.placing import placed_once
 from compiler_core.ide.search import workspace_texts
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
@@ -37,6 +38,15 @@ class Item:
     extent: Span
     name_span: Span
     children: tuple[Item, ...] = ()
+
+    def moved(self, lines: int) -> Item:
+        if not lines:
+            return self
+        extent, name = (
+            Span(each.path, each.line + lines, each.column, each.end_line + lines, each.end_column)
+            for each in (self.extent, self.name_span)
+        )
+        return Item(self.name, self.kind, extent, name, tuple(each.moved(lines) for each in self.children))
 
     def walk(self, container: str = "") -> Iterator[tuple[Item, str]]:
         yield self, container
@@ -102,7 +112,7 @@ def unit_item(db: Database, unit: pft.UnitId) -> Item:
     return Item(written, unit_kind(db, unit), extent, locate(db, name or Loc(unit, 0)))
 
 
-def _unit(db: Database, unit: pft.UnitId) -> Item:
+def _whole(db: Database, unit: pft.UnitId) -> Item:
     kernels = (
         Item(
             each.directive.name, "kernel", _extent(db, unit, each.index, each.last), locate(db, each.name_loc)
@@ -112,6 +122,16 @@ def _unit(db: Database, unit: pft.UnitId) -> Item:
     )
     procedures = (_unit(db, child) for child in contained(db, unit))
     return replace(unit_item(db, unit), children=(*_declared(db, unit), *kernels, *procedures))
+
+
+_without_procedures = placed_once(unit_statements)(_whole)
+
+
+def _unit(db: Database, unit: pft.UnitId) -> Item:
+    if contained(db, unit):
+        return _whole(db, unit)
+    placed = _without_procedures(db, unit)
+    return placed.value.moved(placed.shift)
 
 
 def file_symbols(db: Database, path: Path) -> list[Item]:
@@ -165,11 +185,17 @@ def _foldable(db: Database, unit: pft.UnitId) -> Iterator[tuple[int, int, bool]]
             yield node.index, node.last, not is_unclosed
 
 
+@placed_once(unit_statements)
+def _unit_folds(db: Database, unit: pft.UnitId) -> list[tuple[int, int]]:
+    found = []
+    for first, last, is_closer in _foldable(db, unit):
+        end = locate(db, Loc(unit, last))
+        found.append((locate(db, Loc(unit, first)).line, end.line - 1 if is_closer else end.end_line))
+    return [each for each in found if each[0] < each[1]]
+
+
 def folds(db: Database, path: Path) -> list[tuple[int, int]]:
     """First and last lines."""
-    found = set()
-    for unit in file_units(db, path) if source_file(db, path).statements else ():
-        for first, last, is_closer in _foldable(db, unit):
-            end = locate(db, Loc(unit, last))
-            found.add((locate(db, Loc(unit, first)).line, end.line - 1 if is_closer else end.end_line))
-    return sorted(each for each in found if each[0] < each[1])
+    units = file_units(db, path) if source_file(db, path).statements else ()
+    placed = (_unit_folds(db, unit) for unit in units)
+    return sorted({(first + each.shift, last + each.shift) for each in placed for first, last in each.value})

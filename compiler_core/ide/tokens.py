@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from compiler_core.flow.procedure import has_directives
 from compiler_core.ide.directive_layout import SENTINEL
-from compiler_core.ide.nearby import last_line_of, line_of, units_on
+from compiler_core.ide.nearby import line_of, units_on
+from compiler_core.ide.placing import placed_once
 from compiler_core.ide.sites import sites
 from compiler_core.openmp.kernels import Plans, unit_plans
 from compiler_core.openmp.regions import device_constructs
@@ -43,15 +44,6 @@ class Token(NamedTuple):
     end_column: int
     kind: str
     """`directive`, `clause`, or one of `TREATMENTS`."""
-
-
-class Tokens(NamedTuple):
-    """Those of one unit. It stays the same object for as long as the unit's text and meaning do."""
-
-    tokens: tuple[Token, ...]
-    """Their lines count from the first of `lines`."""
-    lines: list[str]
-    marks: object
 
 
 def _treatments(plans: Plans, index: int) -> dict[Variable, str]:
@@ -127,19 +119,14 @@ def _placed(db: Database, unit: UnitId, index: int, marks: _Marks) -> Iterator[T
             yield Token(span.line, span.column, span.end_column, kind)
 
 
-@query
-def _unit_tokens(db: Database, unit: UnitId) -> Tokens:
-    marks = _marks(db, unit)
-    first, last = line_of(db, unit, min(marks)), last_line_of(db, unit, max(marks))
-    lines, old = source_file(db, unit.path).lines[first : last + 1], _unit_tokens.previous(db, unit)
-    if old and old.marks is marks and old.lines == lines:
-        return old
-    placed = {token[:2]: token for index, each in marks.items() for token in _placed(db, unit, index, each)}
-    return Tokens(tuple(Token(line - first, *rest) for line, *rest in sorted(placed.values())), lines, marks)
+@placed_once(_marks)
+def _unit_tokens(db: Database, unit: UnitId) -> list[Token]:
+    placed = (token for index, each in _marks(db, unit).items() for token in _placed(db, unit, index, each))
+    return sorted({token[:2]: token for token in placed}.values())
 
 
-def tokens(db: Database, path: Path, lines: range) -> Iterator[tuple[int, Tokens]]:
-    """For the units on these lines, each with the line that its own count from."""
+def tokens(db: Database, path: Path, lines: range) -> Iterator[tuple[int, list[Token]]]:
+    """For each unit on these lines: what to add to their lines, and a list that is kept while it holds."""
     for unit in units_on(db, path, lines):
-        if marks := _marks(db, unit):
-            yield line_of(db, unit, min(marks)), _unit_tokens(db, unit)
+        if (found := _unit_tokens(db, unit)).value:
+            yield found.shift, found.value

@@ -33,17 +33,16 @@ def abridge(excerpt: str, longest_run: int) -> str:
         if is_structure:
             is_preamble = is_preamble and not any("omp.loop_nest" in line for line in run)
         else:
-            most = 0 if is_preamble else longest_run
-            run = _cut(run, most, f" {len(run) - most} operations")
+            run = _cut(run, 0 if is_preamble else longest_run)
         kept += run
     return "\n".join(piece for line in _cut(kept, MOST_LINES) for piece in _wrapped(line))
 
 
-def _cut(lines: list[str], most: int, remark: str = "") -> list[str]:
+def _cut(lines: list[str], most: int) -> list[str]:
     if len(lines) <= most + 1:
         return lines
     head = most * 2 // 3
-    return [*lines[:head], f"{_indent(lines[head])}// ...{remark}", *lines[len(lines) - most + head :]]
+    return [*lines[:head], f"{_indent(lines[head])}// ...", *lines[len(lines) - most + head :]]
 
 
 def _wrapped(line: str) -> list[str]:

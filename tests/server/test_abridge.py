@@ -1,3 +1,5 @@
+import re
+
 from compiler_core.analysis import Analysis
 from omp_lsp.abridge import MOST_LINES, WIDTH, abridge
 from tests.samples import SAXPY
@@ -27,10 +29,10 @@ def test_types_go_and_nothing_else_does():
     ]
 
 
-def test_a_long_run_loses_its_middle_and_says_how_much():
+def test_a_long_run_loses_its_middle():
     text = region(*(f"a.op{n}" for n in range(100)))
-    assert abridge(text, 3) == "omp.target {\n  a.op0\n  a.op1\n  // ... 97 operations\n  a.op99\n}"
-    assert abridge(text, 0) == "omp.target {\n  // ... 100 operations\n}"
+    assert abridge(text, 3) == "omp.target {\n  a.op0\n  a.op1\n  // ...\n  a.op99\n}"
+    assert abridge(text, 0) == "omp.target {\n  // ...\n}"
 
 
 def test_any_size_of_kernel_fits():
@@ -42,7 +44,18 @@ def test_any_size_of_kernel_fits():
 
 def test_a_real_kernel_keeps_its_nest_and_its_arithmetic(tmp_path):
     (path := tmp_path / "a.f90").write_text(SAXPY)
-    shown = abridge(Analysis(tmp_path).excerpt(path, "host", 4), 20)
+    shown = abridge(Analysis(tmp_path).excerpt(path, "host", 4, 21), 20)
     assert shown.startswith("omp.target") and "!fir." not in shown
     assert all(word in shown for word in ("host_eval", "omp.teams", "omp.wsloop", "arith.mulf", "fir.store"))
     assert shown.count("{") == shown.count("}")
+
+
+def test_cutting_before_printing_changes_only_the_numbers_of_values(tmp_path):
+    long = SAXPY.replace(
+        "  end do", "".join(f"y(i) = y(i)*{n}.5 + x({n})\n" for n in range(1, 40)) + "end do"
+    )
+    (path := tmp_path / "a.f90").write_text(long)
+    for side, most in (("host", 0), ("device", 24)):
+        cut, whole = (Analysis(tmp_path).excerpt(path, side, 4, kept) for kept in (most + 1, 10_000))
+        assert len(cut) < len(whole) / 2
+        assert re.sub(r"_?\d+", "", abridge(cut, most)) == re.sub(r"_?\d+", "", abridge(whole, most))

@@ -1,6 +1,7 @@
 """The commands above kernels and main programs. They are code actions too, for editors without lenses."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from lsprotocol import types
 
@@ -28,10 +29,9 @@ def refresh_lenses(server: Server) -> None:
 
 async def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens] | None:
     def answer(analysis: Analysis, document: Document) -> list[types.CodeLens]:
-        found = []
+        found, start_of = [], cache(lambda at: server.encoding.range(document.lines, at).start)
         for at, command in _commands(server, analysis, document, range(len(document.lines))):
-            start = server.encoding.range(document.lines, at).start
-            found.append(types.CodeLens(types.Range(start, start), command))
+            found.append(types.CodeLens(types.Range(start_of(at), start_of(at)), command))
         return found
 
     return await server.read(params.text_document.uri, answer)

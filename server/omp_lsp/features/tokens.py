@@ -80,44 +80,41 @@ def _joined(pieces: Pieces) -> list[int]:
 
 
 def _runs(analysis: Analysis, document: Document, lines: range) -> Iterator[tuple[int, Sequence[Token]]]:
-    """In order, each with the line that its tokens count from."""
+    """In order, each with what to add to its tokens' lines."""
     skipped = (line for each in analysis.ide.inactive_lines(document.path) for line in each if line in lines)
     inactive = [(line, end) for line in skipped if (end := len(line_at(document.lines, line)))][::-1]
-    for first, found in analysis.ide.tokens(document.path, lines):
+    for shift, found in analysis.ide.tokens(document.path, lines):
         dimmed = []
-        while inactive and inactive[-1][0] < first + len(found.lines):
+        while inactive and inactive[-1][0] <= shift + found[-1].line:
             line, end = inactive.pop()
-            dimmed.append(Token(line - first, 0, end, "inactive"))
-        if dimmed:
-            # A continued directive may have skipped lines in it.
-            hidden = {each.line for each in dimmed}
-            yield first, sorted([*dimmed, *(each for each in found.tokens if each.line not in hidden)])
-        else:
-            yield first, found.tokens
+            dimmed.append(Token(line - shift, 0, end, "inactive"))
+        # A continued directive may have skipped lines in it.
+        hidden = {each.line for each in dimmed}
+        yield shift, sorted([*dimmed, *(e for e in found if e.line not in hidden)]) if dimmed else found
     yield 0, [Token(line, 0, end, "inactive") for line, end in reversed(inactive)]
 
 
 def _encoded(
     server: Server, runs: Iterable[tuple[int, Sequence[Token]]], document: Document, old: _Sent
 ) -> _Sent:
-    def numbers(first: int, tokens: Sequence[Token]) -> Iterator[int]:
+    def numbers(shift: int, tokens: Sequence[Token]) -> Iterator[int]:
         above, before = tokens[0].line, 0
         for line, start, end, kind in tokens:
-            if not document.lines[first + line].isascii():
-                span = Span(document.path, first + line, start, first + line, end)
+            if not document.lines[shift + line].isascii():
+                span = Span(document.path, shift + line, start, shift + line, end)
                 shown = server.encoding.range(document.lines, span)
                 start, end = shown.start.character, shown.end.character
             yield from (line - above, start - before * (line == above), end - start, *_CODES[kind])
             above, before = line, start
 
     new, last = _Sent("", [], {}), -1
-    for first, tokens in runs:
+    for shift, tokens in runs:
         # Units that share a line, or an `end` directive after a unit's procedures, would be out of order.
-        if tokens and first + tokens[0].line > last:
-            known = old.encoded.get(id(tokens)) or (tokens, tuple(numbers(first, tokens))[1:])
+        if tokens and shift + tokens[0].line > last:
+            known = old.encoded.get(id(tokens)) or (tokens, tuple(numbers(shift, tokens))[1:])
             new.encoded[id(tokens)] = known
-            new.pieces.extend(((first + tokens[0].line - max(last, 0),), known[1]))
-            last = first + tokens[-1].line
+            new.pieces.extend(((shift + tokens[0].line - max(last, 0),), known[1]))
+            last = shift + tokens[-1].line
     return new
 
 
