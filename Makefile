@@ -4,14 +4,17 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 
-.PHONY: demo test lint dist wheel vsix test-editor
+.PHONY: demo setup test lint dist wheel vsix test-editor test-dist test-other-editors
 
 # Check, preview and build a kernel from examples/.
 demo: $(INSTALLED)
 	@PATH="$(BIN):$$PATH" sh examples/demo.sh
 
+# All that the other targets take from PyPI and npm.
+setup: $(INSTALLED) $(NODE_MODULES)
+
 test: $(INSTALLED)
-	"$(BIN)/pytest" $(PYTEST_FLAGS)
+	"$(BIN)/pytest" --numprocesses=auto --maxprocesses=8 --dist=worksteal $(PYTEST_FLAGS)
 
 lint: $(INSTALLED) $(NODE_MODULES)
 	"$(BIN)/ruff" check .
@@ -32,9 +35,17 @@ wheel: $(INSTALLED)
 vsix: wheel $(NODE_MODULES)
 	npm --prefix vscode-extension run package
 
-# Drive the packaged extension in real VS Code. See docs/editors.md for what it needs.
+# Drive the packaged extension in real VS Code. See docs/vscode.md for what it needs.
 test-editor: $(INSTALLED) vsix
 	PATH="$(BIN):$$PATH" npm --prefix vscode-extension run test
+
+# Drive Neovim, Helix and Emacs. See docs/other-editors.md.
+test-other-editors: $(INSTALLED)
+	"$(BIN)/pytest" tests/editors $(PYTEST_FLAGS)
+
+# Install the wheel into an empty environment, also for each of OTHER_PYTHONS, and try the pre-commit hook.
+test-dist: dist
+	"$(BIN)/pytest" tests/packaging $(PYTEST_FLAGS)
 
 $(INSTALLED): pyproject.toml
 	@echo "Installing omp-lsp into $(VENV); the first time takes a minute or two."
