@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -33,6 +34,8 @@ class Arch:
 def parse_arch(name: str) -> Arch:
     """Raises ValueError, with the choices, for a name that is not supported."""
     if name == "cpu":
+        if os.name != "posix":
+            raise ValueError("the cpu device needs POSIX threads; on Windows, use WSL")
         return Arch(name, "cpu")
     if name in PTX_VERSIONS:
         return Arch(name, "nvptx")

@@ -11,7 +11,7 @@ from compiler_core.project.storage import private_cache, write_atomically
 
 __all__ = ["READ_ONLY", "cache_folder", "write_atomically"]
 
-READ_ONLY = 0o400
+READ_ONLY = 0o400 if os.name == "posix" else 0o600  # Windows cannot replace a read-only file.
 
 
 def cache_folder(source: Path, arch: str = "") -> Path:
