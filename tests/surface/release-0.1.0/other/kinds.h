@@ -1,0 +1,1 @@
+#error the include folder comes first

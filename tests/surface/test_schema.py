@@ -1,0 +1,48 @@
+"""omp-lsp.schema.json accepts what omp-lsp accepts, and no more."""
+
+import json
+import tomllib
+from dataclasses import asdict
+
+import pytest
+from jsonschema import Draft7Validator
+
+from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
+from compiler_core.project.options import KEYS, OPENMP_DATES, Settings, validate
+from compiler_core.spec.codes import DEFAULT_SEVERITY
+from tests.docs.pages import CHECKOUT, only_block
+
+SCHEMA = json.loads((CHECKOUT / "omp-lsp.schema.json").read_text())
+JUDGE = Draft7Validator(SCHEMA)
+
+SCALARS = [
+    *("", "auto", "free", "fixed", "Free", "off", "hint", "warning", "error", "72", "4.0", "5"),
+    *("cpu", "gpu", "sm_8", "sm_90a", "SM_80", "gfx9", *PTX_VERSIONS, *AMD_PROCESSORS),
+    *("A", "_a$1=x y", "F(a, ...)=a", "1A", "A B", "-DA", "é", "build/**"),
+    *(-1, 0, 1, 5, 6, 71, 72, 132, 72.5, True, False, *OPENMP_DATES, *map(float, OPENMP_DATES)),
+]
+VALUES = [
+    *([], {}, *SCALARS),
+    *([each] for each in SCALARS),
+    *({code: "off"} for code in (*DEFAULT_SEVERITY, "no-such-rule", "arch")),
+    *({"data-race": each} for each in SCALARS),
+]
+
+
+def test_it_is_a_schema_of_every_setting_and_rule():
+    Draft7Validator.check_schema(SCHEMA)
+    defaults = {key: each["default"] for key, each in SCHEMA["properties"].items()}
+    assert defaults == json.loads(json.dumps(asdict(Settings())))
+    assert set(SCHEMA["properties"]["rules"]["properties"]) == set(DEFAULT_SEVERITY)
+
+
+@pytest.mark.parametrize("key", [*KEYS, "no_such_key"])
+def test_it_agrees_with_the_reader(key):
+    documents = [{key: value} for value in VALUES]
+    assert [each for each in documents if JUDGE.is_valid(each) == bool(validate(each, CHECKOUT)[1])] == []
+
+
+def test_the_manual_s_example_is_valid_and_its_table_has_every_key():
+    JUDGE.validate(tomllib.loads(only_block("configuration.md", "toml")))
+    page = (CHECKOUT / "docs/configuration.md").read_text()
+    assert [key for key in KEYS if f"\n| `{key}` |" not in page] == []
