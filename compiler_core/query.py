@@ -8,7 +8,7 @@ the queries that read it do not run again.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -25,14 +25,35 @@ class CycleError(Exception):
     """A query needs its own result, and none on the way has an `on_cycle` value."""
 
 
+class _Part(NamedTuple):
+    given: object
+    value: Any
+    computed_at: int
+    dependencies: dict[_Slot, None]
+    inner: dict[Hashable, _Part]
+
+
 class _Slot:
-    __slots__ = ("active", "changed_at", "cyclic_at", "dependencies", "key", "query", "value", "verified_at")
+    __slots__ = (
+        "active",
+        "changed_at",
+        "cyclic_at",
+        "dependencies",
+        "earlier_parts",
+        "key",
+        "parts",
+        "query",
+        "value",
+        "verified_at",
+    )
 
     def __init__(self, query: Query[Any, Any] | None, key: Hashable) -> None:
         self.query = query
         self.key = key
         self.value: Any = _NO_VALUE
         self.dependencies: dict[_Slot, None] = {}
+        self.parts: dict[Hashable, _Part] = {}
+        self.earlier_parts = self.parts
         self.changed_at = self.verified_at = self.cyclic_at = _NEVER
         self.active = False
 
@@ -56,6 +77,30 @@ class Database:
             if slot.query is None or slot.verified_at >= oldest
         }
 
+    def kept(self, name: Hashable, given: object, compute: Callable[[], V]) -> V:
+        """A part of the running query's work, which its next run takes over if nothing that it read changed.
+
+        `given` must hold all that `compute` reads other than through queries.
+        """
+        if not self._stack:
+            return compute()
+        owner = self._stack[-1]
+        part = owner.earlier_parts.get(name)
+        if part and part.given == given and not self._has_changed(part.dependencies, part.computed_at):
+            owner.dependencies.update(part.dependencies)
+        else:
+            dependencies, parts = owner.dependencies, owner.parts
+            owner.dependencies, owner.parts = {}, {}
+            try:
+                part = _Part(given, compute(), self.revision, owner.dependencies, owner.parts)
+            finally:
+                dependencies.update(owner.dependencies)
+                owner.dependencies, owner.parts = dependencies, parts
+        owner.parts.update(part.inner)
+        owner.parts[name] = part
+        value: V = part.value
+        return value
+
     def _record(self, slot: _Slot) -> None:
         if self._stack:
             self._stack[-1].dependencies[slot] = None
@@ -64,22 +109,27 @@ class Database:
         slot.active = True
         self._stack.append(slot)
         try:
-            if slot.verified_at == _NEVER or self._is_stale(slot):
+            if (
+                slot.verified_at == _NEVER
+                or self._has_changed(slot.dependencies, slot.verified_at)
+                or slot.cyclic_at == self.revision
+            ):
                 self._compute(slot)
             slot.verified_at = self.revision
         finally:
             self._stack.pop()
             slot.active = False
 
-    def _is_stale(self, slot: _Slot) -> bool:
-        for dependency in slot.dependencies:
-            if dependency.query is not None and dependency.verified_at != self.revision:
+    def _has_changed(self, dependencies: dict[_Slot, None], since: int) -> bool:
+        revision = self.revision
+        for dependency in dependencies:
+            if dependency.verified_at != revision and dependency.query is not None:
                 if dependency.active:
                     return True
                 self._refresh(dependency)
-            if dependency.changed_at > slot.verified_at:
+            if dependency.changed_at > since:
                 return True
-        return slot.cyclic_at == self.revision
+        return False
 
     def _compute(self, slot: _Slot) -> None:
         query = slot.query
@@ -89,11 +139,12 @@ class Database:
         self.on_compute(query.name, slot.key)
         # An exception leaves the dependencies incomplete, so the slot must then run again.
         slot.verified_at = _NEVER
-        slot.dependencies = {}
+        slot.dependencies, slot.parts = {}, {}
         value = query.function(self, slot.key)
+        slot.earlier_parts = slot.parts
         if slot.cyclic_at == self.revision and query.on_cycle:
             value = query.on_cycle(slot.key)
-        if slot.value is _NO_VALUE or slot.value != value:
+        if slot.value is _NO_VALUE or (slot.value is not value and slot.value != value):
             slot.value, slot.changed_at = value, self.revision
 
     def _break_cycle(self, slot: _Slot) -> Any:

@@ -28,8 +28,8 @@ contains
   end function
 end module
 """
-# These only cut a procedure's statements out of the file, to see whether they changed.
-SLICING = {"unit_statements", "unit_kind", "contained"}
+# It only picks a procedure's statements out of the file, to see whether they changed.
+SLICING = {"unit_statements"}
 
 
 def everything(analysis, path):

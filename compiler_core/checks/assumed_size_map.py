@@ -20,7 +20,6 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, spelling
 from compiler_core.checks.stories import faults, told
-from compiler_core.flow import tree
 from compiler_core.flow.events import Move
 from compiler_core.flow.kernels import kernels
 from compiler_core.flow.procedure import has_directives, unit_flow
@@ -31,8 +30,8 @@ _MESSAGE = "`{}` has assumed size, so nobody knows how much of it to map; map a 
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    nodes = tree.walk(unit_flow(db, unit).body) if has_directives(db, unit) else ()
-    for mapping in (each for node, _ in nodes if isinstance(node, tree.Region) for each in node.mappings):
+    regions = unit_flow(db, unit).regions if has_directives(db, unit) else ()
+    for mapping in (each for region, _ in regions for each in region.mappings):
         access = mapping.access
         if mapping.clause and access.place.root.form == "assumed-size" and not access.place.path:
             is_open = spelling(db, access.loc).replace(" ", "").endswith(":)")

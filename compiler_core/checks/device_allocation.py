@@ -19,12 +19,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.checks.offloaded import Spot, everywhere, search_statements
 from compiler_core.checks.structure import declaration_of
-from compiler_core.flow.kernels import is_declared_for_device
 from compiler_core.flow.procedure import accesses_of
-from compiler_core.flow.reach import Reached, device_steps
-from compiler_core.flow.tree import Access, Context, Invocation, Region
+from compiler_core.flow.reach import Reached, is_whole
+from compiler_core.flow.tree import Access, Context, Invocation, Region, Visit
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable
@@ -44,11 +43,11 @@ def _is_automatic(variable: Variable) -> bool:
     )
 
 
-@search
-def _allocations(db: Database, reached: Reached) -> Iterator[Spot]:
-    is_whole = bool(reached.callers) or is_declared_for_device(db, reached.unit)
+@search_statements
+def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    whole = is_whole(db, reached)
     seen: set[Variable] = set()
-    for step, context in device_steps(db, reached):
+    for step, _, context in visits:
         passed = (
             a.access for e in step.events if isinstance(e, Invocation) for a in e.arguments if a and a.access
         )
@@ -56,7 +55,7 @@ def _allocations(db: Database, reached: Reached) -> Iterator[Spot]:
             root, block = access.place.root, access.place.root.owner.construct
             if not (root.dims or access.mode == "allocate"):
                 continue
-            is_own = root.owner.unit == reached.unit and (is_whole or bool(block and block > _start(context)))
+            is_own = root.owner.unit == reached.unit and (whole or bool(block and block > _start(context)))
             if access.mode == "allocate" and isinstance(step.stmt, Allocate):
                 seen.add(root)
                 yield Spot(access.loc, f"each thread allocates `{access.place}` {_ADVICE}")

@@ -19,16 +19,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.offloaded import Spot, everywhere, search
-from compiler_core.flow.reach import Reached, device_steps
+from compiler_core.checks.offloaded import Spot, everywhere, search_statements
+from compiler_core.flow.reach import Reached
+from compiler_core.flow.tree import Visit
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.syntax.statements import Io
 
 
-@search
-def _input_and_output(db: Database, reached: Reached) -> Iterator[Spot]:
-    for step, _ in device_steps(db, reached):
+@search_statements
+def _input_and_output(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    for step, _, _ in visits:
         if isinstance(step.stmt, Io):
             message = (
                 f"`{step.stmt.keyword}` runs on the device here, which many compilers cannot build; "

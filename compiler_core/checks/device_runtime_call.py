@@ -19,39 +19,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.checks.offloaded import Spot, everywhere, search_statements
 from compiler_core.flow.procedure import accesses_of
-from compiler_core.flow.reach import Reached, device_steps
-from compiler_core.flow.tree import Invocation
+from compiler_core.flow.reach import Reached
+from compiler_core.flow.tree import Invocation, Visit
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
-from compiler_core.spec.intrinsics import SUBROUTINES
+from compiler_core.spec.intrinsics import IN_THE_RUNTIME, SUBROUTINES
 from compiler_core.syntax.expressions import Name
 from compiler_core.syntax.statements import Call
 
-_IN_THE_RUNTIME = frozenset(
-    [
-        "norm2",
-        "matmul",
-        "pack",
-        "unpack",
-        "spread",
-        "reshape",
-        "cshift",
-        "eoshift",
-        "findloc",
-        "maxloc",
-        "minloc",
-        "trim",
-        "adjustl",
-        "adjustr",
-        "index",
-        "scan",
-        "verify",
-        "repeat",
-    ]
-)
 _INLINE_SUBROUTINES = ("mvbits", "move_alloc")
 _MESSAGE = (
     "`{}` calls the Fortran runtime library, which is slow or missing on a device; "
@@ -59,12 +37,12 @@ _MESSAGE = (
 )
 
 
-@search
-def _runtime_calls(db: Database, reached: Reached) -> Iterator[Spot]:
-    for step, _ in device_steps(db, reached):
+@search_statements
+def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    for step, _, _ in visits:
         for name, call in step.intrinsics:
             # With constant arguments, the compiler works it out.
-            if name in _IN_THE_RUNTIME and any(
+            if name in IN_THE_RUNTIME and any(
                 call.start < each.loc.start < call.end for each in accesses_of(step)
             ):
                 yield Spot(

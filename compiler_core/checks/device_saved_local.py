@@ -21,23 +21,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.checks.offloaded import Spot, everywhere, search_statements
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow import tree
 from compiler_core.flow.calls import Callee
 from compiler_core.flow.effects import SYNCHRONISING, accesses
-from compiler_core.flow.kernels import is_declared_for_device
-from compiler_core.flow.reach import Reached, device_steps
+from compiler_core.flow.reach import Reached, is_whole
+from compiler_core.flow.tree import Visit
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
-@search
-def _saved_locals(db: Database, reached: Reached) -> Iterator[Spot]:
-    if not reached.is_parallel or not (reached.callers or is_declared_for_device(db, reached.unit)):
+@search_statements
+def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    if not reached.is_parallel or not is_whole(db, reached):
         return
     seen = set()
-    for step, context in device_steps(db, reached):
+    for step, _, context in visits:
         for access in accesses(db, Callee(reached.unit), step):
             root = access.place.root
             is_saved = (

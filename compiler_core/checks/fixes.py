@@ -142,7 +142,8 @@ class _Editor:
                 if is_last
                 else []
             )
-        previous = unit_statements(self.db, self.whole.unit)[self.whole.index - 1]
+        statements = unit_statements(self.db, self.whole.unit)
+        previous = statements[statements.before(self.whole.index)]
         is_first = self.statement.label is None and (
             self.statement.kind == "omp" or not first[: span.column].strip()
         )

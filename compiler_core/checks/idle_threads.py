@@ -24,7 +24,7 @@ from math import prod
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.parallelism import MANY, work
-from compiler_core.flow.kernels import DeviceCode, is_one, kernels, shared_loops
+from compiler_core.flow.kernels import DeviceCode, in_device_code, is_one, shared_loops
 from compiler_core.flow.tree import Loop, Region
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -43,7 +43,7 @@ def _why(region: Region, code: DeviceCode) -> str | None:
             "without `teams`, this loop runs on one team, a small part of the device; add `teams distribute`"
         )
     if "distribute" in region.names and any(
-        is_one(each, "num_teams", "thread_limit", "num_threads") for each, _ in code.regions()
+        is_one(each, "num_teams", "thread_limit", "num_threads") for each, _ in code.regions
     ):
         return "a limit of 1 on the teams or threads leaves most of the device unused; remove it"
     count, body = prod(each.trips or _FEW for each in loops), loops[-1].body
@@ -60,11 +60,16 @@ def _why(region: Region, code: DeviceCode) -> str | None:
     return None
 
 
+def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    if (kernel := code.kernel) is None:
+        return
+    if code.is_opaque or sum("target" in each.names for each, _ in code.regions) > 1:
+        return
+    reasons = ((each, _why(each, code)) for each, _ in code.regions)
+    region, why = next((each for each in reasons if each[1]), (kernel, None))
+    if why and "metadirective" not in code.leaves:
+        yield Finding(region.loc, why, () if region is kernel else ((kernel.loc, "the kernel"),))
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for kernel, code in kernels(db, unit):
-        if code.is_opaque or sum("target" in each.names for each, _ in code.regions()) > 1:
-            continue
-        reasons = ((each, _why(each, code)) for each, _ in code.regions())
-        region, why = next((each for each in reasons if each[1]), (kernel, None))
-        if why and "metadirective" not in code.leaves:
-            yield Finding(region.loc, why, () if region is kernel else ((kernel.loc, "the kernel"),))
+    return in_device_code(db, unit, _in_kernel)

@@ -19,14 +19,15 @@ from pathlib import Path
 
 from compiler_core.checks.clause_items import Problem, item_problems
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.structure import Placed, declarative_directives, directives
+from compiler_core.checks.structure import Placed, assigned, at_directives, declarative_directives
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import OmpConstruct, UnitId
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
-from compiler_core.sema.mentions import nodes_in, statement_of
+from compiler_core.sema.constructs import gathered
+from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.spec.directives import DIRECTIVES
@@ -41,7 +42,6 @@ from compiler_core.spec.restrictions import (
 )
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.statements import Assignment
 
 _POSITIVE = (
     "collapse",
@@ -122,6 +122,14 @@ def _directive_problems(db: Database, placed: Placed) -> Iterator[Problem]:
         yield placed.at(lengths[0]), "`simdlen` may not exceed `safelen`"
 
 
+@query
+def _is_assigned(db: Database, key: tuple[UnitId, str]) -> bool:
+    unit, wanted = key
+    return any(
+        name == wanted for name, _ in gathered(unit_typer(db, unit), unit_tree(db, unit).body, assigned)
+    )
+
+
 def _name_problems(db: Database, placed: Placed) -> Iterator[Problem]:
     scope, directive = placed.typer.scope, placed.directive
     copied = (item for clause in directive.clauses if clause.name == "copyin" for item in clause.args)
@@ -136,21 +144,17 @@ def _name_problems(db: Database, placed: Placed) -> Iterator[Problem]:
             yield placed.at(item), f"the common block `{item.id}` must be declared in this procedure itself"
     for clause in (each for each in directive.clauses if each.name == "reduction"):
         operator = "".join(words(clause.modifiers)[-1:])
-        statements = (
-            map(statement_of, nodes_in(unit_tree(db, placed.unit).body)) if operator.isalpha() else ()
-        )
-        targets = (each.target for each in statements if isinstance(each, Assignment))
-        if scope.lookup(f"reduction({operator})") is None and any(
-            isinstance(t, Name) and t.id == operator for t in targets
-        ):
+        is_named = operator.isalpha() and scope.lookup(f"reduction({operator})") is None
+        if is_named and _is_assigned(db, (placed.unit, operator)):
             yield placed.at(clause), f"`{operator}` is a variable here, so it does not name a reduction"
 
 
+def _findings(db: Database, placed: Placed) -> Iterator[Finding]:
+    problems = *_directive_problems(db, placed), *item_problems(placed), *_name_problems(db, placed)
+    return (Finding(loc, message) for loc, message in problems)
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for placed in (*declarative_directives(db, unit), *directives(db, unit)):
-        for loc, message in (
-            *_directive_problems(db, placed),
-            *item_problems(placed),
-            *_name_problems(db, placed),
-        ):
-            yield Finding(loc, message)
+    for placed in declarative_directives(db, unit):
+        yield from _findings(db, placed)
+    yield from at_directives(db, unit, _findings)

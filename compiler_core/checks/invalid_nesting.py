@@ -22,13 +22,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from compiler_core.checks.findings import Finding, through
-from compiler_core.checks.structure import Placed, directives, escapes, is_transform, name_loc
+from compiler_core.checks.structure import Placed, at_directives, directives, escapes, is_transform, name_loc
 from compiler_core.flow.reach import Reached, device_calls, reached_from
 from compiler_core.flow.tree import Region
 from compiler_core.openmp.leaves import words
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.spec.directives import association
@@ -141,7 +141,7 @@ def _lexical(db: Database, each: Placed) -> Iterator[Finding]:
         and association(directive.leaves) == "block"
         and directive.name != "assume"
     ):
-        for index, keyword in escapes(node.body):
+        for index, keyword in escapes(each.typer, node.body):
             message = f"`{keyword}` may not leave a `{directive.name}` construct; let it run to its end"
             yield Finding(Loc(each.unit, index), message, ((each.at(), "the construct"),))
 
@@ -166,6 +166,5 @@ def _through_calls(db: Database, unit: UnitId) -> Iterator[Finding]:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for each in directives(db, unit):
-        yield from _lexical(db, each)
+    yield from at_directives(db, unit, _lexical)
     yield from _through_calls(db, unit)

@@ -34,7 +34,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     """The other limits are met while reading."""
     suspects = {
         index: each
-        for index, each in enumerate(unit_statements(db, unit))
+        for index, each in unit_statements(db, unit).numbered()
         if "**" in each.text and _POWER_OF_A_NUMBER.search(each.text)
     }
     if not suspects:

@@ -24,19 +24,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.offloaded import Spot, everywhere, search
+from compiler_core.checks.offloaded import Spot, everywhere, search, search_statements
 from compiler_core.checks.remedies import add_directive
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.calls import Callee
 from compiler_core.flow.kernels import is_declared_for_device
 from compiler_core.flow.procedure import accesses_of
-from compiler_core.flow.reach import Reached, compiled_for_device, device_calls, device_steps
+from compiler_core.flow.reach import Reached, compiled_for_device, device_calls, is_whole
 from compiler_core.flow.script import has_unified_memory
-from compiler_core.flow.tree import Invocation
+from compiler_core.flow.tree import Invocation, Visit
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import specification, unit_kind
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import specification
 from compiler_core.query import Database
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
@@ -50,13 +51,12 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
     return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
 
 
-@search
-def _variables(db: Database, reached: Reached) -> Iterator[Spot]:
-    is_procedure = reached.callers or is_declared_for_device(db, reached.unit)
-    if not is_procedure or has_unified_memory(db, Callee(reached.unit)):
+@search_statements
+def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    if not is_whole(db, reached) or has_unified_memory(db, Callee(reached.unit)):
         return
     seen = set()
-    for step, _ in device_steps(db, reached):
+    for step, _, _ in visits:
         passed = (
             a.access for e in step.events if isinstance(e, Invocation) for a in e.arguments if a and a.access
         )

@@ -28,10 +28,10 @@ from compiler_core.checks.findings import Change, Finding, Remedy, through
 from compiler_core.checks.parallelism import long_loops
 from compiler_core.flow import tree
 from compiler_core.flow.effects import trail
-from compiler_core.flow.kernels import is_one, kernels
+from compiler_core.flow.kernels import DeviceCode, in_device_code, is_one
 from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.races import sharers
-from compiler_core.flow.reach import call_chain, device_regions, reached_from
+from compiler_core.flow.reach import call_chain, reached_from
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -72,34 +72,33 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         else:
             remedy = _remedy(frame, context[sharing - 1]) if sharing else None
             yield through([frame.loc], _MESSAGE + "use `distribute parallel do`", tuple(notes), remedy)
-    yield from _beyond_races(db, unit)
+    yield from in_device_code(db, unit, _beyond_races)
 
 
-def _beyond_races(db: Database, unit: UnitId) -> Iterator[Finding]:
+def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     """A reduction that counts each iteration once for each team, and loops in the procedures called."""
-    for _, code in kernels(db, unit):
-        teams = next((each for each, _ in code.regions() if "teams" in each.names), None)
-        is_undivided = (
-            code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
-            and not code.is_opaque
-        )
-        if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
-            continue
-        summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
-        for region, _ in code.regions():
-            if "do" in region.names and any(each.place in summed for _, each in region.items):
-                yield through(
-                    [region.loc],
-                    _MESSAGE + "use `distribute parallel do`",
-                    ((teams.loc, "the teams start here"),),
-                )
-        shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))
-        writers = {each.inside[0] for each in shared if each.inside}
-        for reached in (each for each in reached_from(db, unit) if each.unit in writers):
-            ways = [[each.loc] for each, _ in device_regions(db, reached) if "do" in each.names]
-            loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).body, {})
-            for way in ways or islice(loops, 1):
-                notes = ((teams.loc, "the teams start here"),)
-                yield through(
-                    [*call_chain(db, reached), *way], _MESSAGE + "use `distribute parallel do`", notes
-                )
+    if code.kernel is None:
+        return
+    teams = next((each for each, _ in code.regions if "teams" in each.names), None)
+    is_undivided = (
+        code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
+        and not code.is_opaque
+    )
+    if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
+        return
+    summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
+    for region, _ in code.regions:
+        if "do" in region.names and any(each.place in summed for _, each in region.items):
+            yield through(
+                [region.loc],
+                _MESSAGE + "use `distribute parallel do`",
+                ((teams.loc, "the teams start here"),),
+            )
+    shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))
+    writers = {each.inside[0] for each in shared if each.inside}
+    for reached in (each for each in reached_from(db, unit) if each.unit in writers):
+        ways = [[each.loc] for each, _ in unit_flow(db, reached.unit).regions if "do" in each.names]
+        loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).brief, {})
+        for way in ways or islice(loops, 1):
+            notes = ((teams.loc, "the teams start here"),)
+            yield through([*call_chain(db, reached), *way], _MESSAGE + "use `distribute parallel do`", notes)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.checks.structure import Placed, directives, is_transform
+from compiler_core.checks.structure import Placed, is_transform
 from compiler_core.openmp.loops import constant_argument
-from compiler_core.pft.nodes import BlockConstruct, Body, DoConstruct, OmpConstruct, UnitId
-from compiler_core.query import Database
+from compiler_core.pft.nodes import BlockConstruct, Body, DoConstruct, OmpConstruct, Simple
 from compiler_core.spec.directives import association
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.statements import Concurrent
@@ -27,7 +25,7 @@ class Nest(NamedTuple):
 
 def _loops_in(body: Body) -> list[DoConstruct | OmpConstruct]:
     found: list[DoConstruct | OmpConstruct] = []
-    for node in body:
+    for node in [each for each in body if type(each) is not Simple]:
         if isinstance(node, BlockConstruct):
             found += _loops_in(node.body)
         elif isinstance(node, DoConstruct) or (isinstance(node, OmpConstruct) and is_transform(node)):
@@ -41,23 +39,22 @@ def _depth(placed: Placed, clause: Clause) -> int:
     return (constant_argument(placed.typer, clause.args[0]) if clause.args else None) or 1
 
 
-def nests(db: Database, unit: UnitId) -> Iterator[Nest]:
-    for placed in directives(db, unit):
-        node = placed.node
-        if not isinstance(node, OmpConstruct) or association(node.stmt.leaves) != "loop":
-            continue
-        asking = [each for each in node.stmt.clauses if each.name in ("collapse", "ordered", "sizes")]
-        wanted, clause = max(
-            ((_depth(placed, c), c) for c in asking), key=lambda each: each[0], default=(1, None)
-        )
-        loops: list[DoConstruct] = []
-        found = _loops_in(node.body)
-        while len(loops) < wanted and len(found) == 1 and isinstance(found[0], DoConstruct):
-            loops.append(found[0])
-            found = _loops_in(found[0].body)
-        is_open = any(isinstance(each, OmpConstruct) for each in found)
-        if is_open or any(isinstance(each.stmt.control, Concurrent) for each in loops):
-            wanted = len(loops)  # Such a loop stands for any number.
-        yield Nest(
-            placed, node, clause, wanted, loops, [each for each in found if isinstance(each, DoConstruct)]
-        )
+def nest_of(placed: Placed) -> Nest | None:
+    node = placed.node
+    if not isinstance(node, OmpConstruct) or association(node.stmt.leaves) != "loop":
+        return None
+    asking = [each for each in node.stmt.clauses if each.name in ("collapse", "ordered", "sizes")]
+    wanted, clause = max(
+        ((_depth(placed, c), c) for c in asking), key=lambda each: each[0], default=(1, None)
+    )
+    loops: list[DoConstruct] = []
+    found = _loops_in(node.body)
+    while len(loops) < wanted and len(found) == 1 and isinstance(found[0], DoConstruct):
+        loops.append(found[0])
+        found = _loops_in(found[0].body)
+    is_open = any(isinstance(each, OmpConstruct) for each in found)
+    if is_open or any(isinstance(each.stmt.control, Concurrent) for each in loops):
+        wanted = len(loops)  # Such a loop stands for any number.
+    return Nest(
+        placed, node, clause, wanted, loops, [each for each in found if isinstance(each, DoConstruct)]
+    )

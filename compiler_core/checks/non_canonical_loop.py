@@ -22,32 +22,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.nests import Nest, nests
-from compiler_core.checks.structure import action_of, escapes
+from compiler_core.checks.nests import Nest, nest_of
+from compiler_core.checks.structure import Placed, assigned, at_directives, escapes
 from compiler_core.flow.affine import affine
 from compiler_core.flow.expressions import names_in
 from compiler_core.openmp.loops import counted_loop
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
+from compiler_core.pft.nodes import OmpConstruct, UnitId
 from compiler_core.query import Database
-from compiler_core.sema.mentions import nodes_in
+from compiler_core.sema.constructs import gathered
 from compiler_core.sema.symbols import Variable
-from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.statements import Assignment, Bounds, Concurrent
+from compiler_core.syntax.statements import Bounds, Concurrent
 
 
-def _assigned(loop: DoConstruct) -> dict[str, int]:
-    actions = ((node.index, action_of(node)) for node in nodes_in(loop.body))
-    return {a.target.id: at for at, a in actions if isinstance(a, Assignment) and isinstance(a.target, Name)}
-
-
-def _limit_problem(nest: Nest, control: Bounds, outer: list[str]) -> str | None:
+def _limit_problem(nest: Nest, control: Bounds, outer: list[str], changes: set[str]) -> str | None:
     typer = nest.placed.typer
     if names_in(control.step) & set(outer):
         return "the step of a collapsed loop may not depend on an outer counter"
     for limit in (control.low, control.high) if outer else ():
         used, value = names_in(limit) & set(outer), typer.integer(limit)
-        if changed := names_in(limit) & _assigned(nest.loops[0]).keys():
+        if changed := names_in(limit) & changes:
             return (
                 f"the limits of a collapsed loop may not depend on `{min(changed)}`, which the nest changes"
             )
@@ -69,6 +63,7 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
     if isinstance(inner, OmpConstruct) and inner.stmt.name == "unroll" and not inner.stmt.clause("partial"):
         yield inner.index, f"this `unroll` may leave no loop for `{name}`; add `partial`"
     counters: list[str] = []
+    changes = gathered(typer, nest.loops[0].body, assigned) if nest.loops else []
     for loop in nest.loops:
         control = loop.stmt.control
         if not isinstance(control, Bounds):
@@ -78,9 +73,11 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
         counter = typer.scope.resolve(control.variable.id)
         if isinstance(counter, Variable) and counter.type.category == "real":
             yield loop.index, f"`{name}` needs an integer counter, and `{counter.name}` is real"
-        if problem := _limit_problem(nest, control, counters):
+        if problem := _limit_problem(nest, control, counters, {name for name, _ in changes}):
             yield loop.index, problem
-        if (at := _assigned(loop).get(control.variable.id)) is not None:
+        for at in [
+            at for name, at in changes if name == control.variable.id and loop.index < at <= loop.last
+        ][-1:]:
             yield at, f"the counter `{control.variable.id}` may not be changed inside its loop"
         counters.append(control.variable.id)
         counted = counted_loop(typer, loop) if nest.construct.stmt.clause("full") else ""
@@ -89,14 +86,17 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
         ):
             yield loop.index, "`unroll full` needs a constant number of iterations"
     for loop in nest.loops[-1:]:
-        for at, keyword in escapes(loop.body, loop):
+        for at, keyword in escapes(typer, loop.body, loop):
             yield (
                 at,
                 f"`{keyword}` may not leave a loop that `{name}` shares out; `cycle` ends one iteration",
             )
 
 
+def _in_nest(_: Database, placed: Placed) -> Iterator[Finding]:
+    for index, message in _problems(nest) if (nest := nest_of(placed)) else ():
+        yield Finding(Loc(placed.unit, index), message, ((placed.at(), "the directive"),))
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for nest in nests(db, unit):
-        for index, message in _problems(nest):
-            yield Finding(Loc(unit, index), message, ((nest.placed.at(), "the directive"),))
+    return at_directives(db, unit, _in_nest)

@@ -50,9 +50,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     if not has_directives(db, unit):
         return
     flow, typer = unit_flow(db, unit), unit_typer(db, unit)
-    for mapping in (
-        each for node, _ in tree.walk(flow.body) if isinstance(node, tree.Region) for each in node.mappings
-    ):
+    for mapping in (each for region, _ in flow.regions for each in region.mappings):
         access, clause = mapping.access, mapping.clause
         items = clause.args if clause and clause.name == "map" and "iterator" not in mapping.modifiers else ()
         item, rank = (

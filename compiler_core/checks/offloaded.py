@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding, Related, Remedy, through
 from compiler_core.flow.kernels import is_declared_for_device
-from compiler_core.flow.reach import Reached, call_chain, reached_from
+from compiler_core.flow.reach import Reached, call_chain, on_device, reached_from
+from compiler_core.flow.tree import Visit
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, Query
@@ -28,6 +30,11 @@ def search(find: Callable[[Database, Reached], Iterator[Spot]]) -> Search:
     found: Search = Query(lambda db, reached: tuple(find(db, reached)))
     found.name = find.__name__
     return found
+
+
+def search_statements(find: Callable[[Database, Reached, list[Visit]], Iterator[Spot]]) -> Search:
+    """For a search that looks at one kernel, or one device procedure, at a time."""
+    return search(wraps(find)(lambda db, reached: on_device(db, reached, find)))
 
 
 def everywhere(db: Database, unit: UnitId, spots: Search, always_follow: bool = False) -> Iterator[Finding]:

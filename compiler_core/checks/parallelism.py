@@ -12,7 +12,7 @@ from compiler_core.flow.effects import accesses, effects_of
 from compiler_core.flow.influence import Influence
 from compiler_core.flow.kernels import Site
 from compiler_core.flow.procedure import unit_flow
-from compiler_core.flow.tree import Body, Invocation, Loop, Place
+from compiler_core.flow.tree import Brief, Invocation, Loop, Place
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -24,7 +24,7 @@ MANY = 256
 
 def work(loop: Loop) -> int | None:
     """Its iterations, with those of the loops in it."""
-    inner = [work(each) for each in loop.body if isinstance(each, Loop)]
+    inner = [work(each) for each in loop.brief if isinstance(each, Loop)]
     if loop.trips is None or None in inner:
         return None
     return loop.trips * max(filter(None, inner), default=1)
@@ -35,10 +35,12 @@ def _is_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     control = loop.head.stmt.control if isinstance(loop.head.stmt, Do) else None
     if not loop.counter or isinstance(control, Concurrent) or loop.skips is not None:
         return False
-    made = [(step, context) for step, context in tree.steps((loop,)) if context]
-    sites = [Site(each, step, context) for step, context in made for each in accesses(db, Callee(unit), step)]
+    visits = tree.visits((loop,))
+    sites = [
+        Site(each, v.step, v.context) for v in visits if v.context for each in accesses(db, Callee(unit), v)
+    ]
     writes = [each for each in sites if each.access.mode == "write"]
-    influence = Influence(tree.steps((loop,)))
+    influence = Influence(visits)
     by_place: dict[Place, list[Site]] = {}
     for each in sites:
         by_place.setdefault(each.access.place, []).append(each)
@@ -50,17 +52,18 @@ def _is_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
 
 
 def long_loops(
-    db: Database, unit: UnitId, body: Body, sizes: dict[str, int], depth: int = 3
+    db: Database, unit: UnitId, brief: Brief, sizes: dict[str, int], depth: int = 3
 ) -> Iterator[list[Loc]]:
     """Each with the calls that lead to it. `sizes` has the values of some dummies."""
-    for node, _ in tree.walk(body):
-        if isinstance(node, Loop):
+    loops = {each.head: each for each, _ in tree.frames(brief) if isinstance(each, Loop)}
+    for visit in tree.visits(brief):
+        if node := loops.get(visit.step):
             count = work(node)
             if count is None and node.names and node.names <= sizes.keys():
                 count = max(sizes[name] for name in node.names)
             if (count is None or count >= MANY) and _is_independent(db, unit, node):
                 yield [node.head.loc]
-        for call in node.events if isinstance(node, tree.Step) and depth else ():
+        for call in visit.events if depth else ():
             if isinstance(call, Invocation) and (found := effects_of(db, Callee(unit), call)):
                 values = (each.value.value if each and each.value else None for each in call.arguments)
                 given = {
@@ -69,5 +72,5 @@ def long_loops(
                     if value is not None
                 }
                 callee = found[0].unit
-                for way in long_loops(db, callee, unit_flow(db, callee).body, given, depth - 1):
+                for way in long_loops(db, callee, unit_flow(db, callee).brief, given, depth - 1):
                     yield [call.loc, *way]

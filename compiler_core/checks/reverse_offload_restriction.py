@@ -57,11 +57,7 @@ def _inside(db: Database, region: tree.Region) -> Iterator[tuple[list[Loc], str]
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     if not any(ancestor_clause(each.directive) for each in device_constructs(db, unit)):
         return
-    regions = {
-        each.loc.index: each
-        for each, _ in tree.walk(unit_flow(db, unit).body)
-        if isinstance(each, tree.Region)
-    }
+    regions = {each.index: each for each, _ in unit_flow(db, unit).regions}
     for placed in directives(db, unit):
         ancestor = ancestor_clause(placed.directive)
         if ancestor is None:

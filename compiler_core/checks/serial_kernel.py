@@ -23,20 +23,25 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, chain
 from compiler_core.checks.parallelism import long_loops
-from compiler_core.flow.kernels import kernels
+from compiler_core.flow.kernels import DeviceCode, in_device_code
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 _SHARING = ("teams", "parallel", "simd", "metadirective", "begin metadirective", "taskloop", "distribute")
 
 
+def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    if (kernel := code.kernel) is None:
+        return
+    if code.leaves.isdisjoint(_SHARING) and not code.is_opaque:
+        is_nested = any(each is not kernel and each.names[0] == "target" for each, _ in code.regions)
+        if not is_nested and (way := next(long_loops(db, unit, kernel.brief, {}), None)):
+            message = (
+                "one thread of the device runs this whole region, loops included; "
+                "share them out with `teams distribute parallel do` or `teams loop`"
+            )
+            yield Finding(kernel.loc, message, chain(way, "nothing shares out this loop"))
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for kernel, code in kernels(db, unit):
-        if code.leaves.isdisjoint(_SHARING) and not code.is_opaque:
-            is_nested = any(each is not kernel and each.names[0] == "target" for each, _ in code.regions())
-            if not is_nested and (way := next(long_loops(db, unit, kernel.body, {}), None)):
-                message = (
-                    "one thread of the device runs this whole region, loops included; "
-                    "share them out with `teams distribute parallel do` or `teams loop`"
-                )
-                yield Finding(kernel.loc, message, chain(way, "nothing shares out this loop"))
+    return in_device_code(db, unit, _in_kernel)

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from compiler_core.checks.findings import Finding
 from compiler_core.flow.procedure import has_directives
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import specification, unit_tree
-from compiler_core.query import Database
-from compiler_core.sema.constructs import inner_typer
-from compiler_core.sema.mentions import Statement, nested_in, nodes_in
-from compiler_core.sema.program import unit_typer
+from compiler_core.query import Database, query
+from compiler_core.sema.constructs import gathered, inner_typer
+from compiler_core.sema.mentions import Statement, nodes_in
+from compiler_core.sema.program import Semantics, unit_typer
+from compiler_core.sema.scope import Scope
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.directives import DIRECTIVES
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.declarations import Declaration
 from compiler_core.syntax.directives import Argument, Clause, Directive
+from compiler_core.syntax.expressions import Name
 
 
 class Placed(NamedTuple):
@@ -42,30 +47,52 @@ def is_transform(node: Statement) -> bool:
     return isinstance(node, pft.OmpConstruct) and DIRECTIVES[node.stmt.leaves[0]].transforms
 
 
-def directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
-    """Those of the executable part, except in a construct whose meaning is unknown."""
+_Found = tuple[pft.OmpConstruct | pft.Simple, Directive, tuple[pft.OmpConstruct, ...], Scope]
 
+
+@query
+def _directives(db: Database, unit: pft.UnitId) -> tuple[_Found, ...]:
     def find(
         typer: Typer,
         body: Iterable[Statement],
         parent: Statement | None,
         around: tuple[pft.OmpConstruct, ...],
-    ) -> Iterator[Placed]:
-        for node in body:
+    ) -> Iterator[_Found]:
+        for node in [each for each in body if type(each) is not pft.Simple or type(each.stmt) is Directive]:
             if isinstance(node, pft.OmpConstruct):
-                yield Placed(unit, node, node.stmt, around, typer)
+                yield node, node.stmt, around, typer.scope
                 if "metadirective" not in node.stmt.name:
                     yield from find(typer, node.body, node, (*around, node))
             elif isinstance(node, pft.Simple):
                 if isinstance(node.stmt, Directive) and not node.stmt.is_end:
-                    yield Placed(unit, node, node.stmt, around, typer)
+                    yield node, node.stmt, around, typer.scope
             elif not isinstance(node, pft.BrokenConstruct):
                 yield from find(inner_typer(typer, node, parent), nested_in(node), node, around)
 
     tree = unit_tree(db, unit)
     # After a syntax error, nobody knows where a construct was meant to end.
-    if has_directives(db, unit) and not tree.problems:
-        yield from find(unit_typer(db, unit), tree.body, None, ())
+    is_readable = has_directives(db, unit) and not tree.problems
+    return tuple(find(unit_typer(db, unit), tree.body, None, ())) if is_readable else ()
+
+
+def directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
+    """Those of the executable part, except in a construct whose meaning is unknown."""
+    program = Semantics(db)
+    for node, directive, around, scope in _directives(db, unit):
+        yield Placed(unit, node, directive, around, Typer(program, scope))
+
+
+def at_directives(
+    db: Database, unit: pft.UnitId, find: Callable[[Database, Placed], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """What `find` gives for each. Of the constructs around one, it may read only the directives."""
+
+    def search(placed: Placed) -> tuple[Finding, ...]:
+        return tuple(find(db, placed))
+
+    for each in directives(db, unit):
+        given = each.node, each.typer.scope, [(outer.index, outer.stmt) for outer in each.around]
+        yield from db.kept((find, each.node.index), given, partial(search, each))
 
 
 def declarative_directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
@@ -88,8 +115,22 @@ def action_of(node: Statement) -> stmt.Stmt | None:
     return stmt.action_of(statement)
 
 
-def escapes(body: pft.Body, own: pft.DoConstruct | None = None) -> Iterator[tuple[int, str]]:
+def assigned(node: Statement, _: Typer) -> list[tuple[str, int]]:
+    """The variable that the statement assigns to as a whole, with the statement's index."""
+    action = action_of(node)
+    if isinstance(action, stmt.Assignment) and isinstance(action.target, Name):
+        return [(action.target.id, node.index)]
+    return []
+
+
+def _jumps(node: Statement, _: Typer) -> list[int]:
+    return [node.index] if isinstance(action_of(node), stmt.Jump | stmt.Goto | stmt.Action) else []
+
+
+def escapes(typer: Typer, body: pft.Body, own: pft.DoConstruct | None = None) -> Iterator[tuple[int, str]]:
     """The statements that leave `body`. They may go on to the next iteration of the loop `own`."""
+    if not gathered(typer, body, _jumps):
+        return iter(())
     inside = [*nodes_in(body), *filter(None, (own,))]
     labels = {each.label for each in inside if each is not own} | {
         getattr(each, "end_label", None) for each in inside

@@ -24,7 +24,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, spelling
-from compiler_core.flow.kernels import Site, kernels, shared_loops
+from compiler_core.flow.kernels import DeviceCode, Site, in_device_code, shared_loops
 from compiler_core.flow.privacy import private_from
 from compiler_core.flow.tree import Loop
 from compiler_core.pft.nodes import UnitId
@@ -45,31 +45,36 @@ def _better_loop(site: Site, fastest: Loop) -> Loop | None:
     )
 
 
+def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    if code.kernel is None:
+        return
+    for region, _ in code.regions:
+        loops = shared_loops(region) if "do" in region.names else []
+        if not loops:
+            continue
+        fastest = loops[-1]
+        sites = [
+            each
+            for each in code.sites
+            if each.access.place.entity.rank > 1 and not each.access.inside and fastest in each.context
+        ]
+        if not any(_better_loop(each, fastest) for each in sites):
+            continue
+        sites = [each for each in sites if not private_from(each.access.place.root, each.context)]
+        strided = [(each, loop) for each in sites if (loop := _better_loop(each, fastest))]
+        if len(strided) * 2 > len(sites):
+            (site, better), others = strided[0], strided[1:4]
+            message = (
+                f"neighbouring threads differ in `{fastest.counter}`, so they touch elements of "
+                f"`{spelling(db, site.access.loc)}` that lie far apart; make the loop over "
+                f"`{better.counter}` the innermost shared one"
+            )
+            notes = [(fastest.head.loc, "neighbouring threads take neighbouring iterations of this loop")]
+            yield Finding(
+                site.access.loc, message, (*notes, *((each.access.loc, "and here") for each, _ in others))
+            )
+            break
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for _, code in kernels(db, unit):
-        for region, _ in code.regions():
-            loops = shared_loops(region) if "do" in region.names else []
-            if not loops:
-                continue
-            fastest = loops[-1]
-            sites = [
-                each
-                for each in code.sites
-                if each.access.place.entity.rank > 1
-                and not each.access.inside
-                and any(frame is fastest for frame in each.context)
-                and not private_from(each.access.place.root, each.context)
-            ]
-            strided = [(each, loop) for each in sites if (loop := _better_loop(each, fastest))]
-            if len(strided) * 2 > len(sites):
-                (site, better), others = strided[0], strided[1:4]
-                message = (
-                    f"neighbouring threads differ in `{fastest.counter}`, so they touch elements of "
-                    f"`{spelling(db, site.access.loc)}` that lie far apart; make the loop over "
-                    f"`{better.counter}` the innermost shared one"
-                )
-                notes = [(fastest.head.loc, "neighbouring threads take neighbouring iterations of this loop")]
-                yield Finding(
-                    site.access.loc, message, (*notes, *((each.access.loc, "and here") for each, _ in others))
-                )
-                break
+    return in_device_code(db, unit, _in_kernel)

@@ -18,7 +18,7 @@ Correct the spelling, declare the name, or `use` the module that has it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
@@ -26,23 +26,25 @@ from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
+from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project import limits
 from compiler_core.query import Database
+from compiler_core.sema.constructs import gathered
 from compiler_core.sema.entities import untyped
-from compiler_core.sema.mentions import Mention
-from compiler_core.sema.program import missing_header
-from compiler_core.sema.references import Reference, references
+from compiler_core.sema.mentions import Mention, Statement
+from compiler_core.sema.program import missing_header, unit_typer
+from compiler_core.sema.references import Reference, declared_references, references_of
 from compiler_core.sema.scope import Scope
-from compiler_core.sema.symbols import Constant, Unknown, Variable
+from compiler_core.sema.symbols import Constant, Symbol, Unknown, Variable
+from compiler_core.sema.typer import Typer
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.spec.extensions import VENDOR_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS
 
 
-def _has_no_type(mention: Mention, scope: Scope) -> bool:
-    symbol = scope.lookup(mention.name.id)
+def _has_no_type(mention: Mention, symbol: Symbol) -> bool:
     if isinstance(symbol, Constant):
-        return symbol.value.type == untyped(symbol.name)
+        return not symbol.value.type.is_known and symbol.value.type == untyped(symbol.name)
     if not isinstance(symbol, Variable) or symbol.type.is_known or symbol.type != untyped(symbol.name):
         return False
     return mention.role in ("value", "applied")
@@ -52,8 +54,8 @@ def _is_undeclared(mention: Mention, scope: Scope) -> bool:
     name = mention.name.id
     if name.startswith(("_", "/")):
         return False
-    if scope.lookup(name) is not None:
-        return _has_no_type(mention, scope)
+    if (declared := scope.lookup(name)) is not None:
+        return _has_no_type(mention, declared)
     if mention.role == "applied" and (name in FUNCTIONS or name in VENDOR_FUNCTIONS):
         return False
     if mention.role == "type":
@@ -81,15 +83,27 @@ def _message(mention: Mention, scope: Scope, statement: str) -> str:
     return f"{problem}; declare it, or `use` the module that has it"
 
 
+def _notable(found: Iterable[Reference]) -> list[Reference]:
+    return [
+        each for each in found if each.mention.role == "called" or _is_undeclared(each.mention, each.scope)
+    ]
+
+
+def _notable_in(node: Statement, typer: Typer) -> list[Reference]:
+    return _notable(references_of(node, typer))
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    typer = unit_typer(db, unit)
+    given = specification(db, unit), typer.scope
+    declared = db.kept(_notable, given, lambda: _notable(declared_references(db, unit)))
     first: dict[str, Reference] = {}
     subroutines = set()
-    for each in references(db, unit):
-        name = each.mention.name.id
+    for each in (*declared, *gathered(typer, unit_tree(db, unit).body, _notable_in)):
         if each.mention.role == "called":
-            subroutines.add(name)
-        elif name not in first and _is_undeclared(each.mention, each.scope):
-            first[name] = each
+            subroutines.add(each.mention.name.id)
+        else:
+            first.setdefault(each.mention.name.id, each)
     for name, (index, mention, scope) in islice(first.items(), 2 * limits.DIAGNOSTICS):
         if name not in subroutines and not missing_header(db, unit.path):
             message = _message(mention, scope, unit_statements(db, unit)[index].text)

@@ -15,6 +15,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import Loc
@@ -31,12 +32,11 @@ from compiler_core.syntax.statements import Call, End
 
 # A string is matched only to pass over it. After a dot or a quote, an underscore starts a kind.
 _MACRO = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
+_FIRST_UNDERSCORE = re.compile(r"_(?<!\w_)")
 
 
 def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:
     statement = unit_statements(db, unit)[index]
-    if "_" not in statement.text:
-        return []
     found = (each for each in _MACRO.finditer(statement.text) if each[1])
     # In fixed form a blank may stand inside a name.
     return [
@@ -55,7 +55,8 @@ def _is_a_name(db: Database, unit: UnitId, index: int, word: str) -> bool:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for index in range(len(unit_statements(db, unit))):
+    statements = unit_statements(db, unit)
+    for index in compress(statements.indices, [_FIRST_UNDERSCORE.search(each.text) for each in statements]):
         for macro in macros_in(db, unit, index):
             if not missing_header(db, unit.path) and not _is_a_name(db, unit, index, macro[1].lower()):
                 name = macro[1]

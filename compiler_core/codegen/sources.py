@@ -24,8 +24,7 @@ from compiler_core.lower.program import whole_program
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.program import unit_scope

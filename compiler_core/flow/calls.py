@@ -9,8 +9,8 @@ from compiler_core.flow.tree import Invocation
 from compiler_core.openmp.declared import has_variants
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import Simple, UnitId
-from compiler_core.pft.outline import file_units
-from compiler_core.pft.units import unit_kind, unit_tree
+from compiler_core.pft.outline import file_units, unit_kind
+from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema import calls, typed
 from compiler_core.sema.mentions import nodes_in

@@ -10,7 +10,18 @@ from compiler_core.flow.calls import Callee
 from compiler_core.flow.effects import accesses
 from compiler_core.flow.influence import conditions
 from compiler_core.flow.kernels import shared_loops
-from compiler_core.flow.tree import Access, Body, Choice, Context, Jump, Loop, Names, Region, Step
+from compiler_core.flow.tree import (
+    Access,
+    Brief,
+    Choice,
+    Context,
+    Excerpt,
+    Jump,
+    Loop,
+    Names,
+    Region,
+    Step,
+)
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -31,7 +42,7 @@ def unset_reads(
 ) -> list[tuple[Access, Partly | None]]:
     """The first such read of each variable."""
     search = _Search(db, unit, {each.head.loc.index for each in shared_loops(region)})
-    search.body(region.body, dict.fromkeys(names), ())
+    search.body(region.brief, dict.fromkeys(names), ())
     return list(search.found.values())
 
 
@@ -43,13 +54,13 @@ class _Search:
         self.found: dict[str, tuple[Access, Partly | None]] = {}
         self.writes: dict[str, Loc] = {}
 
-    def body(self, body: Body, unset: _Unset, context: Context) -> bool:
+    def body(self, body: Brief, unset: _Unset, context: Context) -> bool:
         """Whether its end is reached."""
         for node in body:
             if not unset:
                 break
             match node:
-                case Step():
+                case Step() | Excerpt():
                     self._step(node, unset, context)
                 case Jump(kind=kind):
                     if kind == "goto":
@@ -63,7 +74,7 @@ class _Search:
                     self._region(node, unset, context)
         return True
 
-    def _step(self, step: Step, unset: _Unset, context: Context) -> None:
+    def _step(self, step: Step | Excerpt, unset: _Unset, context: Context) -> None:
         for access in accesses(self.db, self.callee, step):
             name = access.place.root.name
             if name not in unset or access.mode in ("allocate", "free"):
@@ -79,7 +90,7 @@ class _Search:
         for arm in choice.arms:
             self._step(arm.test, unset, context)
             inner = dict(unset)
-            if self.body(arm.body, inner, (*context, arm)):
+            if self.body(arm.brief, inner, (*context, arm)):
                 ends.append(inner)
             else:
                 # What follows a loop may rely on an arm that leaves it.
@@ -98,7 +109,7 @@ class _Search:
     def _loop(self, loop: Loop, unset: _Unset, context: Context) -> None:
         self._step(loop.head, unset, context)
         known, before = set(self.found), dict(unset)
-        self.body(loop.body, unset, (*context, loop))
+        self.body(loop.brief, unset, (*context, loop))
         if loop.head.loc.index in self.shared:
             return
         # An earlier pass may have set it, and some pass will have by the end.
@@ -110,10 +121,12 @@ class _Search:
             del unset[name]
 
     def _is_conditional(self, loop: Loop, access: Access) -> bool:
-        return any(step.loc.index == access.loc.index and conditions(c) for step, c in tree.steps((loop,)))
+        return any(
+            step.loc.index == access.loc.index and conditions(c) for step, _, c in tree.visits((loop,))
+        )
 
     def _written(self, loop: Loop) -> Iterator[str]:
-        made = (each for step, _ in tree.steps(loop.body) for each in accesses(self.db, self.callee, step))
+        made = (each for visit in tree.visits(loop.brief) for each in accesses(self.db, self.callee, visit))
         return (each.place.root.name for each in made if each.mode != "read")
 
     def _region(self, region: Region, unset: _Unset, context: Context) -> None:
@@ -128,5 +141,5 @@ class _Search:
                 hidden[name] = unset.pop(name)
             elif clause.name in ("lastprivate", "copyprivate"):
                 unset.pop(name, None)
-        self.body(region.body, unset, (*context, region))
+        self.body(region.brief, unset, (*context, region))
         unset.update(hidden)

@@ -12,7 +12,18 @@ from compiler_core.flow.affine import Affine, affine
 from compiler_core.flow.calls import Callee, callee_of, is_library
 from compiler_core.flow.influence import Influence, conditions, is_conditional
 from compiler_core.flow.procedure import unit_flow
-from compiler_core.flow.tree import NO_NAMES, Access, Invocation, Mode, Names, Place, Region, Step, Subscript
+from compiler_core.flow.tree import (
+    NO_NAMES,
+    Access,
+    Excerpt,
+    Invocation,
+    Mode,
+    Names,
+    Place,
+    Step,
+    Subscript,
+    Visit,
+)
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query
@@ -67,13 +78,20 @@ def effects_of(db: Database, caller: Callee, call: Invocation) -> tuple[Callee, 
     return (callee, found) if callee and found and len(call.arguments) <= len(found.dummies) else None
 
 
-def accesses(db: Database, caller: Callee, step: Step) -> Iterator[Access]:
+def accesses(db: Database, caller: Callee, step: Step | Visit | Excerpt) -> Iterator[Access]:
     """Those of the statement, and of what it calls."""
     for event in step.events:
-        yield from (event,) if isinstance(event, Access) else call_accesses(db, caller, event)
+        if isinstance(event, Access):
+            yield event
+        else:
+            yield from call_accesses(db, caller, event)
 
 
-def call_accesses(db: Database, caller: Callee, call: Invocation) -> Iterator[Access]:
+def call_accesses(db: Database, caller: Callee, call: Invocation) -> tuple[Access, ...]:
+    return db.kept((call_accesses, call.loc), (caller, call), lambda: tuple(_made_by(db, caller, call)))
+
+
+def _made_by(db: Database, caller: Callee, call: Invocation) -> Iterator[Access]:
     found = effects_of(db, caller, call)
     for argument in filter(None, call.arguments):
         if actual := argument.access:
@@ -165,8 +183,10 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
     dummies = dummy_names(db, callee.unit)
     if dummies is None:
         return None
-    body = unit_flow(db, callee.unit).body
-    influence = Influence(tree.steps(body))
+    flow = unit_flow(db, callee.unit)
+    visits = tree.visits(flow.brief)
+    heads = {region.head: region for region, _ in flow.regions}
+    influence = Influence(visits)
     steady = {name for name in dummies if not influence.is_set(name)}
     found: dict[tuple[Place, Mode, tuple[Affine, ...]], Effect] = {}
     elements: dict[Place, set[tuple[Affine, ...]]] = {}
@@ -190,24 +210,23 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
                 operator=operator, guarded=old.guarded and guarded, chosen_by=old.chosen_by | names
             )
 
-    for node, context in tree.walk(body):
-        if isinstance(node, Region):
-            leaves.update(node.names)
-            for mapping in node.mappings:
-                note(replace(mapping.access, mode="escape"), context)
-        elif isinstance(node, Step):
-            for access in accesses(db, callee, node):
-                is_opaque |= access.place.root.common is not None
-                note(access, context)
-            for call in (each for each in node.events if isinstance(each, Invocation)):
-                if is_library(call):
-                    routines.add(call.name)
-                elif inner := effects_of(db, callee, call):
-                    leaves |= inner[1].leaves
-                    routines |= inner[1].routines
-                    is_opaque |= inner[1].is_opaque
-                else:
-                    is_opaque = True
+    for visit in visits:
+        if region := heads.get(visit.step):
+            leaves.update(region.names)
+            for mapping in region.mappings:
+                note(replace(mapping.access, mode="escape"), visit.context)
+        for access in accesses(db, callee, visit):
+            is_opaque |= access.place.root.common is not None
+            note(access, visit.context)
+        for call in (each for each in visit.events if isinstance(each, Invocation)):
+            if is_library(call):
+                routines.add(call.name)
+            elif inner := effects_of(db, callee, call):
+                leaves |= inner[1].leaves
+                routines |= inner[1].routines
+                is_opaque |= inner[1].is_opaque
+            else:
+                is_opaque = True
     return Effects(dummies, tuple(found.values()), frozenset(leaves), frozenset(routines), is_opaque)
 
 
@@ -218,8 +237,8 @@ def trail(db: Database, access: Access) -> list[Loc]:
         unit, place = access.inside
         inner = (
             each
-            for step, _ in tree.steps(unit_flow(db, unit).body)
-            for each in accesses(db, Callee(unit), step)
+            for visit in tree.visits(unit_flow(db, unit).brief)
+            for each in accesses(db, Callee(unit), visit)
         )
         deeper = next((each for each in inner if (each.place, each.mode) == (place, access.mode)), None)
         if deeper is None:

@@ -10,6 +10,7 @@ from compiler_core.flow.tree import NO_NAMES, Access, Argument, Invocation, Mode
 from compiler_core.flow.values import Values
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.numbering import Statements
 from compiler_core.sema import calls, typed
 from compiler_core.sema.symbols import (
     Constant,
@@ -23,7 +24,6 @@ from compiler_core.sema.symbols import (
 )
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_in
-from compiler_core.source.model import Statement
 from compiler_core.spec.intrinsics import FUNCTIONS, INQUIRIES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.tree import Node, children, walk
@@ -66,7 +66,7 @@ class Surroundings:
     """What the statements so far say about the next."""
 
     unit: UnitId
-    statements: Sequence[Statement]
+    statements: Statements
     values: Values
     counters: Names = NO_NAMES
     """Of the loops around the statement, inside the innermost construct."""
@@ -90,7 +90,7 @@ class Reader:
         return Loc(self.around.unit, self.index, node.start, node.end)
 
     def value(self, node: syntax.Expr | None) -> Affine | None:
-        return affine(self.typer.integer(node), self.around.values.known) if node else None
+        return affine(self.typer.integer(node), self.around.values.known.values) if node else None
 
     def read(self, node: Node | None) -> None:
         if isinstance(node, syntax.Name | syntax.Apply | syntax.Component):
@@ -131,7 +131,7 @@ class Reader:
             # Bounds are fixed on entry, whatever happens later to the variables in them.
             ends = ([affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
             fixed = (
-                [end if end and not self.around.values.changes(end.names) else None for end in each]
+                [end if end and self.around.values.changing.isdisjoint(end.names) else None for end in each]
                 for each in ends
             )
             declared[entity] = tuple(Subscript(lower, upper, form="whole") for lower, upper in fixed)
@@ -189,9 +189,9 @@ class Reader:
         expr, found = around.subscripts[key]
         if not found.names <= around.counters:
             self.read(node)
-        if around.values.known.keys().isdisjoint(found.names):
+        if around.values.known.values.keys().isdisjoint(found.names):
             return found
-        value = affine(expr, around.values.known)
+        value = affine(expr, around.values.known.values)
         return Subscript(value, value, found.names)
 
     def _apply(self, node: syntax.Apply) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from compiler_core.flow.tree import NO_NAMES, Access, Arm, Context, Loop, Names, Step
+from compiler_core.flow.tree import NO_NAMES, Access, Arm, Context, Loop, Names, Visit
 
 _Graph = dict[str, set[str]]
 
@@ -27,12 +27,12 @@ def is_conditional(context: Context) -> bool:
 
 
 class Influence:
-    def __init__(self, statements: Iterable[tuple[Step, Context]]) -> None:
+    def __init__(self, visits: Iterable[Visit]) -> None:
         self._sources: _Graph = {}
         self._unions: dict[Names, Names] = {}
         self._closed: dict[str, Names] = {}
         around: dict[int, Names] = {}
-        for step, context in list(statements):
+        for step, _, context in list(visits):
             used: set[str] = set()
             changed: list[str] = []
             for event in step.events:

@@ -73,11 +73,13 @@ def _update(access: Access) -> object:
 
 def _made(db: Database, caller: Callee, kernel: Region) -> Iterator[tuple[Access, Context]]:
     mapped = [each.variable for each in kernel.treatments if each.kind in ("map", "declare target")]
-    for node, around in tree.walk((kernel,)):
-        if isinstance(node, tree.Step) and node is not kernel.head:
-            yield from ((access, around) for access in accesses(db, caller, node))
-        for clause, access in node.items if isinstance(node, Region) else ():
+    heads = {region.head: region for region, _ in tree.regions((kernel,))}
+    for visit in tree.visits((kernel,)):
+        around, region = visit.context, heads.get(visit.step)
+        for clause, access in region.items if region else ():
             if clause.name in _COPIED_OUT and (around or access.place.root in mapped):
                 if clause.name != "lastprivate":
                     yield replace(access, guarded=bool(access.subscripts)), around
                 yield replace(access, mode="write"), around
+        if region is not kernel:
+            yield from [(access, around) for access in accesses(db, caller, visit)]

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 from compiler_core.flow import tree
 from compiler_core.flow.affine import ONE
+from compiler_core.flow.brief import Joined, Stretch, joined, stretch
 from compiler_core.flow.directives import clause_items, mappings
 from compiler_core.flow.expressions import Reader, Surroundings, names_in
 from compiler_core.flow.statements import read_statement
 from compiler_core.flow.tree import NO_NAMES, Access, Arm, Body, Choice, Jump, Loop, Names, Region, Step
-from compiler_core.flow.values import Values
-from compiler_core.openmp.kernels import unit_plans
+from compiler_core.flow.values import Known, Values
+from compiler_core.openmp.kernels import Plans, unit_plans
 from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import contained, unit_statements
+from compiler_core.pft.pieces import by_piece
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.sema.constructs import concurrent_typer, inner_typer
@@ -39,6 +43,8 @@ _LEAVING: dict[str, Literal["return", "stop", "goto"]] = {
 @dataclass(frozen=True, slots=True)
 class Flow:
     body: Body
+    brief: tree.Brief
+    regions: tuple[tuple[Region, tree.Context], ...]
     unsteady: Names
     """The variables that may have several values in one call."""
     shapes: dict[tree.Place, tuple[tree.Subscript, ...]]
@@ -54,7 +60,9 @@ def has_directives(db: Database, unit: pft.UnitId) -> bool:
 def unit_flow(db: Database, unit: pft.UnitId) -> Flow:
     typer, body = unit_typer(db, unit), unit_tree(db, unit).body
     around = Surroundings(unit, unit_statements(db, unit), Values(typer, body))
-    return Flow(_Builder(db, around).body(typer, body), frozenset(around.values.unsteady), around.shapes)
+    plans = unit_plans(db, unit) if has_directives(db, unit) else Plans({}, {})
+    whole = _Builder(db, around, plans).body(typer, body)
+    return Flow(*whole, tree.regions(whole.brief), frozenset(around.values.unsteady), around.shapes)
 
 
 def _step(reader: Reader, statement: stmt.Stmt | None) -> Step:
@@ -75,22 +83,53 @@ def _in_section(subscript: tree.Subscript) -> tree.Subscript:
     return subscript._replace(form="range") if is_offset else subscript
 
 
+class _Piece(NamedTuple):
+    """Its nodes, and how things stand after them."""
+
+    stretch: Stretch
+    known: Known
+    shapes: dict[tree.Place, tuple[tree.Subscript, ...]]
+    jumps: int
+
+
 class _Builder:
-    def __init__(self, db: Database, around: Surroundings) -> None:
-        self.db, self.around, self.values = db, around, around.values
+    def __init__(self, db: Database, around: Surroundings, plans: Plans) -> None:
+        self.db, self.around, self.values, self.plans = db, around, around.values, plans
+        self._planned = list(plans.constructs)
         self.jumps = 0
 
-    def body(self, typer: Typer, body: pft.Body) -> Body:
+    def body(self, typer: Typer, body: pft.Body) -> Joined:
         """What it learns about values ends with it."""
-        before = self.values.known
-        self.values.known = dict(before)
-        found = tuple(each for node in body for each in self._node(typer, node))
+        before, stretches = self.values.known, []
+        for each in by_piece(
+            self.db, _Builder, body, partial(self._piece, typer), partial(self._given, typer)
+        ):
+            self.values.known, self.around.shapes = each.known, dict(each.shapes)
+            self.jumps += each.jumps
+            stretches.append(each.stretch)
         self.values.known = before
-        return found
+        return joined(stretches)
+
+    def _given(self, typer: Typer, piece: pft.Body) -> object:
+        around, values, planned = self.around, self.values, self._planned
+        inside = planned[
+            bisect_left(planned, piece[0].index) : bisect_right(planned, pft.last_index(piece[-1]))
+        ]
+        plans = [(self.plans.constructs[each], self.plans.kernels.get(each)) for each in inside]
+        state = values.known, around.counters, around.aliases, around.shapes
+        return typer.scope, plans, state, values.changing, values.unsteady
+
+    def _piece(self, typer: Typer, piece: pft.Body) -> _Piece:
+        around, aliases, jumps = self.around, self.around.aliases, self.jumps
+        # The subscripts are typed again, so that this piece too depends on what their types do.
+        around.shapes, around.subscripts = dict(around.shapes), {}
+        nodes = tuple([each for node in piece for each in self._node(typer, node)])
+        made, around.aliases, self.jumps = self.jumps - jumps, aliases, jumps
+        return _Piece(stretch(nodes), self.values.known, around.shapes, made)
 
     def _node(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
         if node.label is not None:
-            self.values.known = {}
+            self.values.forget_all()
         reader = Reader(self.around, typer, node.index)
         match node:
             case pft.Simple():
@@ -102,7 +141,7 @@ class _Builder:
                 for branch in node.branches:
                     mask = Reader(self.around, typer, branch.index)
                     mask.read(branch.stmt)
-                    yield from (_step(mask, branch.stmt), *self.body(typer, branch.body))
+                    yield from (_step(mask, branch.stmt), *self.body(typer, branch.body).body)
             case pft.DoConstruct(stmt=stmt.Do(control)) | pft.Construct(stmt=stmt.Forall(control)):
                 yield self._loop(reader, node, control)
             case pft.OmpConstruct():
@@ -113,7 +152,7 @@ class _Builder:
                 inner = inner_typer(typer, node)
                 for each in node.stmt.associations if isinstance(node.stmt, stmt.Associate) else ():
                     self._associate(reader, inner, each.alias, each.selector)
-                yield from (_step(reader, node.stmt), *self.body(inner, node.body))
+                yield from (_step(reader, node.stmt), *self.body(inner, node.body).body)
         self.values.forget(node.index, node.last)
 
     def _associate(self, reader: Reader, inner: Typer, alias: syntax.Name, selector: syntax.Expr) -> None:
@@ -123,7 +162,7 @@ class _Builder:
         elif isinstance(symbol, Variable):
             keeps_bounds = not isinstance(selector, syntax.Apply) and access.place.entity.rank
             subscripts = access.subscripts if keeps_bounds else tuple(map(_in_section, access.subscripts))
-            self.around.aliases[symbol] = access.place, subscripts
+            self.around.aliases = {**self.around.aliases, symbol: (access.place, subscripts)}
         else:
             reader.events.append(access)
 
@@ -139,13 +178,15 @@ class _Builder:
             case stmt.IfStatement(condition, action):
                 reader.read(condition)
                 body = tuple(self._simple(inner, action, False))
-                yield Choice((Arm(_step(reader, None), condition, names_in(condition), body),), False)
+                arm = Arm(_step(reader, None), condition, names_in(condition), body, body)
+                yield Choice((arm,), False, reader.index)
             case stmt.WhereStatement(mask, action):
                 reader.read(mask)
                 yield from (_step(reader, None), *self._simple(inner, action, False))
             case stmt.ForallStatement(control, action):
                 inner.typer = concurrent_typer(reader.typer, control, reader.index)
-                yield self._concurrent(reader, statement, control, tuple(self._simple(inner, action, False)))
+                body = tuple(self._simple(inner, action, False))
+                yield self._concurrent(reader, statement, control, Joined(body, body))
             case stmt.Jump(keyword):
                 yield self._jump(reader, keyword)
             case _:
@@ -194,8 +235,8 @@ class _Builder:
                     self._associate(test, inner, alias, node.stmt.selector)
             is_case = isinstance(branch.stmt, stmt.Case) and (branch.stmt.values or branch.stmt.type)
             exhaustive |= not condition and not is_case
-            arms.append(Arm(_step(test, branch.stmt), condition, names, self.body(inner, branch.body)))
-        yield Choice(tuple(arms), exhaustive)
+            arms.append(Arm(_step(test, branch.stmt), condition, names, *self.body(inner, branch.body)))
+        yield Choice(tuple(arms), exhaustive, node.index)
 
     def _loop(
         self,
@@ -209,13 +250,13 @@ class _Builder:
         self.around.counters = counters | {counted.counter} if counted and counted.counter else counters
         body = self.body(inner_typer(reader.typer, node), node.body)
         self.around.counters = counters
-        skips = _skips(body) if self.jumps > jumps else None
+        skips = _skips(body.body) if self.jumps > jumps else None
         if isinstance(control, stmt.Concurrent):
             return self._concurrent(reader, node.stmt, control, body)
         if counted:
-            return replace(counted, skips=skips, body=body)
+            return replace(counted, skips=skips, body=body.body, brief=body.brief)
         reader.read(control)
-        return Loop(_step(reader, node.stmt), None, None, None, None, names_in(control), skips, body)
+        return Loop(_step(reader, node.stmt), None, None, None, None, names_in(control), skips, *body)
 
     def _counted(self, reader: Reader, statement: stmt.Stmt, bounds: stmt.Bounds, sets: bool = True) -> Loop:
         limits = (bounds.low, bounds.high, bounds.step)
@@ -226,20 +267,21 @@ class _Builder:
         lower, upper, step = map(reader.value, limits)
         names = NO_NAMES.union(*map(names_in, limits))
         step = step if bounds.step else ONE
-        return Loop(_step(reader, statement), bounds.variable.id, lower, upper, step, names, None, ())
+        return Loop(_step(reader, statement), bounds.variable.id, lower, upper, step, names, None, (), ())
 
-    def _concurrent(self, reader: Reader, statement: stmt.Stmt, control: stmt.Concurrent, body: Body) -> Loop:
+    def _concurrent(
+        self, reader: Reader, statement: stmt.Stmt, control: stmt.Concurrent, body: Joined
+    ) -> Loop:
         skips = names_in(control.mask) if control.mask else None
         for bounds in reversed(control.ranges):
             head = Reader(self.around, reader.typer, reader.index)
-            loop = replace(self._counted(head, statement, bounds, sets=False), skips=skips, body=body)
-            body = (loop,)
+            loop = self._counted(head, statement, bounds, sets=False)
+            loop = replace(loop, skips=skips, body=body.body, brief=body.brief)
+            body = Joined((loop,), (loop,))
         return loop
 
     def _region(self, reader: Reader, directive: Directive, node: pft.OmpConstruct | None) -> Region:
-        plans = unit_plans(self.db, self.around.unit) if node else None
-        plan = plans.constructs.get(reader.index) if plans else None
-        kernel = plans.kernels.get(reader.index) if plans else None
+        plan, kernel = self.plans.constructs.get(reader.index), self.plans.kernels.get(reader.index)
         treatments = kernel.treatments if kernel else ()
         if node and node.end and node.end.clause("nowait"):
             directive = replace(directive, clauses=(*directive.clauses, *node.end.clauses))
@@ -250,9 +292,9 @@ class _Builder:
         head = _step(reader, directive)
         # A construct may make its own copy of an outer counter, so reads of it matter again.
         counters, self.around.counters = self.around.counters, NO_NAMES
-        body = self.body(reader.typer, node.body) if node else ()
+        body = self.body(reader.typer, node.body if node else ())
         self.around.counters = counters
-        return Region(head, directive, plan, body, moved, treatments, items)
+        return Region(head, directive, plan, *body, moved, treatments, items)
 
 
 def accesses_of(step: Step) -> Iterator[Access]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from compiler_core.flow import tree
 from compiler_core.flow.dependence import MOST_PAIRS, carried, must_collide
 from compiler_core.flow.expressions import names_in
 from compiler_core.flow.influence import Influence, conditions
-from compiler_core.flow.kernels import DeviceCode, Site, device_code, is_one, shared_loops
+from compiler_core.flow.kernels import DeviceCode, Site, in_device_code, is_one, shared_loops
 from compiler_core.flow.privacy import Level, copies, levels
-from compiler_core.flow.tree import Access, Arm, Invocation, Loop, Names, Place, Region
+from compiler_core.flow.tree import Arm, Invocation, Loop, Names, Place, Region
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.syntax import expressions as syntax
@@ -57,21 +58,34 @@ def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
             is_covered = False
 
 
+def _lanes(site: Site) -> Level | None:
+    """The `simd` whose lanes share the variable."""
+    around = list(levels(site.context))
+    if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
+        return None
+    is_private = any(each.at == len(around) - 1 for each in copies(site.access.place.root, around))
+    return None if is_private else around[-1]
+
+
+def _races_in(_db: Database, _unit: UnitId, code: DeviceCode) -> Iterator[Race]:
+    if not code.is_opaque and not code.leaves.isdisjoint((*_SHARING, "simd")):
+        yield from _Search(code).races()
+
+
 @query
 def unit_races(db: Database, unit: UnitId) -> tuple[Race, ...]:
-    found = (code for code in device_code(db, unit) if not code.leaves.isdisjoint((*_SHARING, "simd")))
-    return tuple(race for code in found if not code.is_opaque for race in _Search(code).races())
+    return tuple(in_device_code(db, unit, _races_in))
 
 
 class _Search:
     def __init__(self, code: DeviceCode) -> None:
-        self.influence = Influence(tree.steps(code.body))
+        self._visits = code.visits
         self.sites: dict[Place, list[Site]] = {}
         for site in code.sites:
             self.sites.setdefault(site.access.place, []).append(site)
         atomic = (
             each
-            for each in code.sites
+            for each in (code.sites if "atomic" in code.leaves else ())
             if each.access.mode == "write" and tree.is_within(each.context, "atomic")
         )
         self.distinct = set(code.identities) | {each.access.place.root.name for each in atomic}
@@ -82,14 +96,23 @@ class _Search:
         self._tested: set[object] = set()
         self._loops: dict[int, list[Loop]] = {}
 
+    @cached_property
+    def influence(self) -> Influence:
+        return Influence(self._visits)
+
     def races(self) -> Iterator[Race]:
         for place, sites in sorted(self.sites.items(), key=lambda each: each[0].rank > 0):
             if place.root.attributes & {"threadprivate", "construct", "equivalence"}:
                 continue
             found: dict[int, Race] = {}
-            for site in sites:
-                is_new = site.access.mode == "write" and not any(id(each) in found for each in site.context)
-                if is_new and not tree.is_within(site.context, "atomic") and (race := self._race(site)):
+            safe: set[tuple[int, ...]] = set()
+            for site in [each for each in sites if each.access.mode == "write"]:
+                regions = tuple([id(each) for each in site.context if type(each) is Region])
+                if regions in safe or not found.keys().isdisjoint(regions):
+                    continue
+                if tree.is_within(site.context, "atomic") or not (any(sharers(site)) or _lanes(site)):
+                    safe.add(regions)
+                elif race := self._race(site):
                     found[id(race.sharing or race.among.region)] = race
                     if race.kind == "reduction":
                         self.distinct.add(
@@ -121,19 +144,8 @@ class _Search:
                 return None  # The nesting is invalid.
             if race := self._collision(site, level, sharing):
                 return race._replace(kind="critical") if "critical" in names else race
-        return self._in_lanes(site)
-
-    def _in_lanes(self, site: Site) -> Race | None:
-        around = list(levels(site.context))
-        if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
-            return None
-        is_private = any(each.at == len(around) - 1 for each in copies(site.access.place.root, around))
-        lanes = around[-1]
-        return (
-            None
-            if is_private or not self._nest(lanes.region)
-            else self._dependence(site, lanes, lanes.region)
-        )
+        lanes = _lanes(site)
+        return self._dependence(site, lanes, lanes.region) if lanes and self._nest(lanes.region) else None
 
     def _beside(self, site: Site, frame: Region) -> list[Site]:
         """The accesses to the same data in a construct."""
@@ -212,7 +224,7 @@ class _Search:
 
 def _sources(site: Site) -> set[str]:
     """What the statement reads or passes."""
-    found: set[str] = set()
+    found = set(site.step.sources)
     for event in site.step.events:
         if isinstance(event, Invocation):
             given = (
@@ -221,8 +233,6 @@ def _sources(site: Site) -> set[str]:
                 if each and (not each.access or each.access.loc != site.access.loc)
             )
             found |= {event.name, *(name for each in given for name in each.names)}
-        elif isinstance(event, Access) and event.mode == "read":
-            found |= event.names | {event.place.root.name}
     return found
 
 

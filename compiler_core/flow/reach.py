@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from compiler_core.flow import tree
 from compiler_core.flow.calls import is_library
-from compiler_core.flow.kernels import device_code, is_declared_for_device
+from compiler_core.flow.kernels import device_code, is_declared_for_device, target_regions
 from compiler_core.flow.procedure import unit_flow
-from compiler_core.flow.tree import Context, Invocation, Region, Step
+from compiler_core.flow.tree import Context, Invocation, Visit
 from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.project.index import procedure_files
 from compiler_core.query import Database, query
 from compiler_core.sema.program import Semantics, is_builtin
+
+T = TypeVar("T")
 
 
 class Reached(NamedTuple):
@@ -53,24 +55,51 @@ def has_rivals(db: Database, unit: UnitId) -> bool:
     return len(procedure_files(db, (unit.name, unit.path))) > 1
 
 
-def device_steps(db: Database, reached: Reached) -> tuple[tuple[Step, Context], ...]:
-    """The statements of the procedure that run on the device."""
-    return _device_steps(
-        db, (reached.unit, bool(reached.callers) or is_declared_for_device(db, reached.unit))
-    )
+def is_whole(db: Database, reached: Reached) -> bool:
+    """Whether all of the procedure runs on the device, and not just its kernels."""
+    return bool(reached.callers) or is_declared_for_device(db, reached.unit)
 
 
 @query
-def _device_steps(db: Database, key: tuple[UnitId, bool]) -> tuple[tuple[Step, Context], ...]:
-    return tuple(
-        each for each in tree.steps(unit_flow(db, key[0]).body) if tree.is_on_device(each[1], key[1])
-    )
+def _device_parts(db: Database, key: tuple[UnitId, bool]) -> dict[int, list[Visit]]:
+    def part(brief: tree.Brief) -> list[Visit]:
+        return tree.on_device(tree.visits(brief), whole)
+
+    unit, whole = key
+    if whole:
+        return {0: part(unit_flow(db, unit).brief)}
+    return {
+        each.index: db.kept(each.index, each, partial(part, (each,))) for each in target_regions(db, unit)
+    }
+
+
+def on_device(
+    db: Database, reached: Reached, find: Callable[[Database, Reached, list[Visit]], Iterable[T]]
+) -> Iterator[T]:
+    """What `find` gives for the procedure's statements that run on the device, a kernel at a time."""
+
+    def search(visits: list[Visit]) -> tuple[T, ...]:
+        return tuple(find(db, reached, visits))
+
+    for index, visits in _device_parts(db, (reached.unit, is_whole(db, reached))).items():
+        yield from db.kept((find, reached, index), (visits,), partial(search, visits))
+
+
+def _calls(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[Invocation, Context]]:
+    return [
+        (each, visit.context) for visit in visits for each in visit.events if isinstance(each, Invocation)
+    ]
+
+
+@query
+def _device_calls(db: Database, reached: Reached) -> tuple[tuple[Invocation, Context], ...]:
+    return tuple(on_device(db, reached, _calls))
 
 
 def device_calls(db: Database, reached: Reached) -> Iterator[tuple[Invocation, UnitId | None, Context]]:
-    for step, context in device_steps(db, reached):
-        for call in (each for each in step.events if isinstance(each, Invocation)):
-            yield call, definition(db, reached.unit, call), context
+    unit = reached.unit
+    for call, context in _device_calls(db, Reached(unit, (unit,) * bool(reached.callers))):
+        yield call, definition(db, unit, call), context
 
 
 @query
@@ -117,9 +146,3 @@ def call_chain(db: Database, reached: Reached) -> list[Loc]:
         next(call.loc for call, found, _ in device_calls(db, Reached(caller, units[:at])) if found == callee)
         for at, (caller, callee) in enumerate(itertools.pairwise(units))
     ]
-
-
-def device_regions(db: Database, reached: Reached) -> Iterator[tuple[Region, Context]]:
-    """The directives of a called procedure."""
-    nodes = tree.walk(unit_flow(db, reached.unit).body)
-    return ((each, context) for each, context in nodes if isinstance(each, Region))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from compiler_core.flow import tree
 from compiler_core.flow.affine import Affine, Box, Interval
@@ -31,6 +31,7 @@ from compiler_core.flow.launches import kernel_accesses
 from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.tree import Access, Context, Invocation, Region
 from compiler_core.openmp.leaves import words
+from compiler_core.pft.pieces import by_piece
 from compiler_core.query import Database, cyclic_query
 from compiler_core.sema.program import unit_scope
 from compiler_core.syntax.expressions import Constant, Name
@@ -66,6 +67,13 @@ class _Writer:
         self.unsteady = unit_flow(db, callee.unit).unsteady
 
     def body(self, body: tree.Body, context: Context) -> Iterator[Event]:
+        def write(piece: tree.Body) -> Script:
+            return tuple(self._events(piece, context))
+
+        given = self.unsteady, [_bearing(each) for each in context]
+        return chain.from_iterable(by_piece(self.db, _Writer, body, write, lambda _: given))
+
+    def _events(self, body: tree.Body, context: Context) -> Iterator[Event]:
         for node in body:
             match node:
                 case tree.Step():
@@ -197,6 +205,13 @@ class _Writer:
     def _kernel(self, kernel: Region, context: Context) -> Iterator[Event]:
         for access, around, side in kernel_accesses(self.db, self.callee, kernel):
             yield self._touch(access, (*context, *around), side, kernel)
+
+
+def _bearing(frame: object) -> object:
+    """All that the events inside it take from it."""
+    if isinstance(frame, tree.Loop):
+        return frame.counter, frame.lower, frame.upper, frame.step, frame.skips is None
+    return type(frame)
 
 
 def _is_used(frame: object, access: Access) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.affine import Affine, Box, Interval, affine, difference
@@ -98,7 +99,8 @@ class Invocation:
     is_indirect: bool = False
 
 
-@node
+# The nodes of the tree are equal only to themselves: those that an edit leaves alone stay the same objects.
+@dataclass(slots=True, eq=False)
 class Step:
     loc: Loc
     stmt: Stmt | None
@@ -106,30 +108,58 @@ class Step:
     """In the order in which they happen."""
     intrinsics: tuple[tuple[str, syntax.Apply], ...] = ()
 
+    @property
+    def index(self) -> int:
+        return self.loc.index
 
-@node
+    @property
+    def sources(self) -> Names:
+        """The variables that it reads itself, and all that their subscripts are computed from."""
+        found = set()
+        for each in self.events:
+            if type(each) is Access and each.mode == "read":
+                found.add(each.place.root.name)
+                for subscript in each.subscripts:
+                    found |= subscript.names
+        return frozenset(found)
+
+
+class Excerpt(NamedTuple):
+    """An assignment, with those of its accesses that are not mere repeats of earlier ones in its body."""
+
+    step: Step
+    events: tuple[Access, ...]
+
+
+@dataclass(slots=True, eq=False)
 class Jump:
     loc: Loc
     kind: Literal["exit", "cycle", "return", "stop", "goto"]
     """`goto` also stands for code that is not understood."""
 
+    @property
+    def index(self) -> int:
+        return self.loc.index
 
-@node
+
+@dataclass(slots=True, eq=False)
 class Arm:
     test: Step
     condition: syntax.Expr | None
     names: Names
     """All that the choice of this arm depends on."""
     body: Body
+    brief: Brief
 
 
-@node
+@dataclass(slots=True, eq=False)
 class Choice:
     arms: tuple[Arm, ...]
     exhaustive: bool
+    index: int
 
 
-@node
+@dataclass(slots=True, eq=False)
 class Loop:
     head: Step
     counter: str | None
@@ -141,6 +171,11 @@ class Loop:
     skips: Names | None
     """All that the jumps in it depend on; None if there are none."""
     body: Body
+    brief: Brief
+
+    @property
+    def index(self) -> int:
+        return self.head.loc.index
 
     @property
     def stride(self) -> int | None:
@@ -172,7 +207,7 @@ class Mapping:
     has_mapper: bool
 
 
-@node
+@dataclass(slots=True, eq=False)
 class Region:
     """An OpenMP construct, or a standalone directive, which has neither plan nor body."""
 
@@ -180,10 +215,15 @@ class Region:
     directive: Directive
     plan: ConstructPlan | None
     body: Body
+    brief: Brief
     mappings: tuple[Mapping, ...]
     treatments: tuple[Treatment, ...]
     items: tuple[tuple[Clause, Access], ...]
     """The variables that its other clauses list."""
+
+    @property
+    def index(self) -> int:
+        return self.head.loc.index
 
     @property
     def loc(self) -> Loc:
@@ -204,6 +244,8 @@ class Region:
 
 Node = Step | Jump | Choice | Loop | Region
 Body = tuple[Node, ...]
+Brief = tuple[Node | Excerpt, ...]
+"""A body without its repeats; see `brief.py`."""
 Context = tuple[Arm | Loop | Region, ...]
 """What lies around a node, from the outside in."""
 
@@ -226,12 +268,56 @@ def steps(body: Body, context: Context = ()) -> Iterator[tuple[Step, Context]]:
     return ((each, around) for each, around in walk(body, context) if isinstance(each, Step))
 
 
+class Visit(NamedTuple):
+    step: Step
+    events: tuple[Access | Invocation, ...]
+    context: Context
+
+
+def visits(brief: Brief, context: Context = ()) -> list[Visit]:
+    """Like `steps`, without the repeats."""
+    found = []
+    for each in brief:
+        if type(each) is Excerpt:
+            found.append(Visit(each.step, each.events, context))
+        elif type(each) is Step:
+            found.append(Visit(each, each.events, context))
+        elif isinstance(each, Choice | Loop | Region):
+            for frame in each.arms if isinstance(each, Choice) else (each,):
+                head = frame.test if isinstance(frame, Arm) else frame.head
+                found.append(Visit(head, head.events, context))
+                found += visits(frame.brief, (*context, frame))
+    return found
+
+
+def frames(brief: Brief, context: Context = ()) -> Iterator[tuple[Arm | Loop | Region, Context]]:
+    """Like `walk`, for what holds a body."""
+    for each in brief:
+        if isinstance(each, _COMPOUND):
+            for frame in each.arms if isinstance(each, Choice) else (each,):
+                yield frame, context
+                yield from frames(frame.brief, (*context, frame))
+
+
+_COMPOUND = (Choice, Loop, Region)
+
+
+def regions(brief: Brief) -> tuple[tuple[Region, Context], ...]:
+    return tuple((each, around) for each, around in frames(brief) if isinstance(each, Region))
+
+
 def is_on_device(context: Context, otherwise: bool = False) -> bool:
     """By the innermost target region, if there is one."""
     for each in reversed(context):
         if type(each) is Region and each.directive.leaves[0] == "target":
             return each.is_kernel
     return otherwise
+
+
+def on_device(found: list[Visit], otherwise: bool) -> list[Visit]:
+    contexts = {id(each.context): each.context for each in found}
+    wanted = {key for key, context in contexts.items() if is_on_device(context, otherwise)}
+    return [each for each in found if id(each.context) in wanted]
 
 
 def is_within(context: Context, *leaves: str) -> bool:

@@ -13,7 +13,7 @@ from compiler_core.ide.resolution import meaning
 from compiler_core.ide.structure import Item, unit_item
 from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema import calls, typed

@@ -14,7 +14,8 @@ from compiler_core.ide.resolution import meaning
 from compiler_core.ide.sites import Site, covers, sites, sites_at
 from compiler_core.ide.treatment import treatments_at
 from compiler_core.pft.location import Loc, locate, statement_text
-from compiler_core.pft.units import specification, unit_kind
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import specification
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.symbols import Constant, IntrinsicProcedure, Symbol, Unknown, Variable

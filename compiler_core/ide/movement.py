@@ -15,7 +15,7 @@ from compiler_core.ide.playback import playback
 from compiler_core.ide.sizes import element_bytes
 from compiler_core.ide.transfers import Transfer, transfer, transfer_of
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
 
 _ENDS: dict[str, tuple[Action, Action | None]] = {

@@ -14,8 +14,7 @@ from compiler_core.ide.search import files_with
 from compiler_core.ide.sites import covers, sites, sites_at, written_at
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units, unit_statements
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import file_units, unit_kind, unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.symbols import Procedure, Variable

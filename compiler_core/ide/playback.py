@@ -13,7 +13,8 @@ from compiler_core.flow.simulation import Player
 from compiler_core.flow.tree import Place
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind, unit_tree
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 
 

@@ -22,7 +22,7 @@ from compiler_core.ide.sites import Site, sites
 from compiler_core.ide.structure import unit_item
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind
 from compiler_core.project.files import workspace_root
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal, Span

@@ -35,7 +35,7 @@ def refusal(db: Database, loc: Loc, why: str) -> Refusal:
 def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> None:
     """Text that we did not resolve might hold another use."""
     pattern, known = word_pattern(name), None
-    for index, statement in enumerate(unit_statements(db, unit)):
+    for index, statement in unit_statements(db, unit).numbered():
         if not (pattern.search(statement.text) or (must_be_whole and "include" in statement.text.lower())):
             continue
         known = known or sites(db, unit)

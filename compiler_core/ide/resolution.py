@@ -10,8 +10,7 @@ from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.sites import sites
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file
 from compiler_core.query import Database, query
@@ -139,7 +138,7 @@ def _is_abstract(db: Database, place: Loc | None) -> bool:
         return False
     known = sites(db, place.unit)
     owner = known[place.index].scope.host
-    earlier = (known[at] for at in range(place.index, -1, -1) if at in known)
+    earlier = (each for each in reversed(list(known.values())) if each.at <= place.index)
     blocks = (each.stmt for each in earlier if owner and each.scope.owner == owner.owner)
     return next((each.abstract for each in blocks if isinstance(each, decl.InterfaceStart)), False)
 

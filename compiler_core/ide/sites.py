@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate, origins
+from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.outline import outline, unit_statements
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database, query
 from compiler_core.results import Span
 from compiler_core.sema.constructs import inner_typer
 from compiler_core.sema.declare import interface_scope
-from compiler_core.sema.mentions import Statement, nested_in, statement_of
+from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.typer import Typer
@@ -84,7 +85,7 @@ def sites(db: Database, unit: pft.UnitId) -> Mapping[int, Site]:
     by_index = {site.at: site for site in placed}
     found: dict[int, Site] = {}
     scope = typer.scope
-    for index, statement in enumerate(unit_statements(db, unit)):
+    for index, statement in unit_statements(db, unit).numbered():
         if site := by_index.get(index):
             found[index], scope = site, site.inner
         elif isinstance(stmt := parse(statement), End | Directive):
@@ -109,7 +110,10 @@ def statements_at(db: Database, path: Path, line: int) -> list[Loc]:
         before = 0
         for start, end in extent.ranges:
             inside = range(max(start, wanted.start), min(end, wanted.stop))
-            found += [(index, Loc(unit, before + index - start)) for index in inside]
+            found += [
+                (index, Loc(unit, unit_statements(db, unit).indices[before + index - start]))
+                for index in inside
+            ]
             before += end - start
     return [loc for _, loc in sorted(found, key=lambda pair: pair[0])]
 

@@ -15,12 +15,13 @@ from compiler_core.ide.search import workspace_texts
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate
-from compiler_core.pft.outline import contained, file_units, unit_statements
-from compiler_core.pft.units import specification, unit_kind, unit_tree
+from compiler_core.pft.nodes import nested_in
+from compiler_core.pft.outline import contained, file_units, unit_kind, unit_statements
+from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project.headings import defined_names
 from compiler_core.query import Database
 from compiler_core.results import Span
-from compiler_core.sema.mentions import nested_in, nodes_in
+from compiler_core.sema.mentions import nodes_in
 from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Declaration
@@ -103,7 +104,7 @@ def _declared(db: Database, unit: pft.UnitId) -> Iterator[Item]:
 def unit_item(db: Database, unit: pft.UnitId) -> Item:
     """Without what it holds."""
     statements, name = unit_statements(db, unit), header_name(db, unit)
-    extent = _extent(db, unit, 0, len(statements) - 1)
+    extent = _extent(db, unit, 0, statements.last)
     for child in contained(db, unit)[-1:]:  # A unit whose `end` is missing stops before its procedures.
         last = unit_item(db, child).extent
         end_line, end_column = max((extent.end_line, extent.end_column), (last.end_line, last.end_column))
@@ -168,7 +169,7 @@ def workspace_symbols(db: Database, wanted: str) -> list[tuple[Item, str]]:
 
 def _foldable(db: Database, unit: pft.UnitId) -> Iterator[tuple[int, int, bool]]:
     """The first and last statements, and whether the last one is a closer, which stays in sight."""
-    yield 0, len(unit_statements(db, unit)) - 1, True
+    yield 0, unit_statements(db, unit).last, True
     for declared in specification(db, unit).declarations:
         if not isinstance(declared, pft.Simple):
             yield declared.index, declared.last, True

@@ -15,10 +15,11 @@ from compiler_core.lower.storage import Register, extent_between, spilled
 from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.loops import counted_loop
 from compiler_core.pft import nodes as pft
+from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.sema import operators
-from compiler_core.sema.mentions import Statement, nested_in, nodes_in, statement_of
+from compiler_core.sema.mentions import Statement, nodes_in, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt

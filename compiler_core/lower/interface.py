@@ -7,7 +7,7 @@ from compiler_core.lower import variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.types import require_ordinary, scalar_type, stored_type
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Signature, Unknown, Variable
 from compiler_core.sema.usage import unit_usage

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import unit_kind
+from compiler_core.pft.outline import unit_kind, unit_statements
 from compiler_core.query import Database
 from compiler_core.sema.program import ancestor_module, unit_signature
 from compiler_core.sema.types import Owner
@@ -35,5 +35,8 @@ def procedure_symbol(db: Database, unit: UnitId) -> str:
 
 def entity_symbol(db: Database, owner: Owner, letter: str, name: str) -> str:
     """`letter` is `E` for a variable and `T` for a derived type."""
-    block = "" if owner.construct is None else f"B{owner.construct}"
+    index = owner.construct
+    if index is not None and index > 0:
+        index = unit_statements(db, owner.unit).position(index)
+    block = "" if index is None else f"B{index}"
     return f"{_prefix(db, owner.unit)}{block}{letter}{name}"

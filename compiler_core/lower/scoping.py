@@ -12,8 +12,9 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.storage import Cell, Storage
 from compiler_core.lower.types import scalar_type
 from compiler_core.pft import nodes as pft
+from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructs import inner_typer
-from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.mentions import Statement
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr
 from compiler_core.syntax.statements import Associate

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from compiler_core.openmp.leaves import base_name, words
 from compiler_core.pft.nodes import Simple, UnitId
-from compiler_core.pft.units import specification, unit_kind
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Variable
 from compiler_core.syntax.directives import Directive

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from compiler_core.openmp.mapping import Treatment, treatments
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, plan_constructs
@@ -13,7 +14,8 @@ from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.results import Mode
 from compiler_core.results import Variable as VariableRow
-from compiler_core.sema.constructs import with_typers
+from compiler_core.sema.constructs import gathered
+from compiler_core.sema.mentions import Statement
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.typed import Call, Var, walk
@@ -164,7 +166,7 @@ def _plan_kernel(typer: Typer, target: ConstructPlan) -> KernelPlan:
 def _with_league_reductions(plan: ConstructPlan) -> ConstructPlan:
     """A reduction on a `loop` that fills a `teams` region spans the teams."""
     inner = tuple(map(_with_league_reductions, plan.inner))
-    plan = replace(plan, inner=inner)
+    plan = plan if inner == plan.inner else replace(plan, inner=inner)
     loop = _sole_inner(plan)
     if (
         loop
@@ -184,15 +186,19 @@ def _with_league_reductions(plan: ConstructPlan) -> ConstructPlan:
     return plan
 
 
+def _scope_of_construct(node: Statement, typer: Typer) -> list[tuple[int, Scope]]:
+    return [(node.index, typer.scope)] if isinstance(node, OmpConstruct) else []
+
+
 @query
 def unit_plans(db: Database, unit: UnitId) -> Plans:
     """The one result that previews, builds and listings all follow."""
     typer, body = unit_typer(db, unit), unit_tree(db, unit).body
     outermost = map(_with_league_reductions, plan_constructs(typer, body))
     constructs = {plan.node.index: plan for top in outermost for plan in top.walk()}
-    targets = {index: plan for index, plan in constructs.items() if plan.names[0] == "target"}
-    located = ((node, inner) for node, inner in with_typers(typer, body) if isinstance(node, OmpConstruct))
-    return Plans(
-        constructs,
-        {n.index: _plan_kernel(inner, targets[n.index]) for n, inner in located if n.index in targets},
-    )
+    kernels = {}
+    for index, scope in gathered(typer, body, _scope_of_construct):
+        if (plan := constructs.get(index)) and plan.names[0] == "target":
+            work = partial(_plan_kernel, typer.within(scope), plan)
+            kernels[index] = db.kept((_plan_kernel, index), (plan, scope), work)
+    return Plans(constructs, kernels)

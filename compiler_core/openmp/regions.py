@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from compiler_core.openmp.leaves import words
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import OmpConstruct, Simple, UnitId
+from compiler_core.pft.nodes import OmpConstruct, Simple, UnitId, nested_in
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
-from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.mentions import Statement
 from compiler_core.syntax.directives import Clause, Directive
 
 
@@ -51,7 +51,7 @@ def ancestor_clause(directive: Directive) -> Clause | None:
 def _find(
     unit: UnitId, body: Iterable[Statement], enclosing: DeviceConstruct | None
 ) -> Iterator[DeviceConstruct]:
-    for node in body:
+    for node in [each for each in body if type(each) is not Simple or type(each.stmt) is Directive]:
         inner = enclosing
         if isinstance(node, OmpConstruct | Simple) and isinstance(directive := node.stmt, Directive):
             is_simple = isinstance(node, Simple)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
 from compiler_core.openmp.loops import LoopNest, loop_nest
 from compiler_core.pft import nodes as pft
-from compiler_core.sema.constructs import inner_typer
-from compiler_core.sema.mentions import Statement, nested_in, statement_of
+from compiler_core.pft.nodes import nested_in
+from compiler_core.pft.pieces import by_piece
+from compiler_core.sema.constructs import inner_typer, surroundings
+from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
@@ -84,6 +87,11 @@ class _Usage:
     """Of the sequential loops that no construct has claimed yet."""
     plans: list[ConstructPlan]
 
+    def add(self, other: _Usage) -> None:
+        self.free.update(other.free)
+        self.counters.update(other.counters)
+        self.plans += other.plans
+
 
 def listed(typer: Typer, clause: Clause) -> list[Variable]:
     """The variables that a clause's items are, or are part of."""
@@ -118,9 +126,7 @@ def reductions_in(typer: Typer, clause: Clause) -> Iterator[Reduction]:
 
 def plan_constructs(typer: Typer, body: pft.Body) -> tuple[ConstructPlan, ...]:
     """A plan for each outermost construct in a procedure's body."""
-    usage = _Usage({}, {}, [])
-    _scan(typer, body, None, "unknown", usage, in_construct=False)
-    return tuple(usage.plans)
+    return tuple(_scan(typer, body, None, "unknown", in_construct=False).plans)
 
 
 def _counters(node: Statement) -> Iterator[Name]:
@@ -137,36 +143,38 @@ def _counters(node: Statement) -> Iterator[Name]:
 
 
 def _scan(
-    typer: Typer,
-    body: Iterable[Statement],
-    parent: Statement | None,
-    binding: Binding,
-    usage: _Usage,
-    in_construct: bool,
-) -> None:
-    for node in body:
-        if isinstance(node, pft.OmpConstruct):
-            usage.plans.append(_plan(typer, node, binding, usage))
-            continue
-        if in_construct:
-            usage.free.update(dict.fromkeys(variables_of(typer, node)))
-            usage.counters.update({v: None for name in _counters(node) for v in variables_in(typer, name)})
-        if not isinstance(node, pft.Simple):
-            _scan(inner_typer(typer, node, parent), nested_in(node), node, binding, usage, in_construct)
+    typer: Typer, body: tuple[Statement, ...], parent: Statement | None, binding: Binding, in_construct: bool
+) -> _Usage:
+    def scan_piece(piece: tuple[Statement, ...]) -> _Usage:
+        usage = _Usage({}, {}, [])
+        for node in piece:
+            if isinstance(node, pft.OmpConstruct):
+                usage.add(db.kept((_plan, node.index), (node, around), partial(_plan, typer, node, binding)))
+                continue
+            if in_construct:
+                usage.free.update(dict.fromkeys(variables_of(typer, node)))
+                usage.counters.update(
+                    {v: None for name in _counters(node) for v in variables_in(typer, name)}
+                )
+            if not isinstance(node, pft.Simple):
+                usage.add(
+                    _scan(inner_typer(typer, node, parent), nested_in(node), node, binding, in_construct)
+                )
+        return usage
+
+    db, around = typer.program.db, (surroundings(typer, parent), binding, in_construct)
+    whole = _Usage({}, {}, [])
+    for each in by_piece(db, _scan, body, scan_piece, lambda _: around):
+        whole.add(each)
+    return whole
 
 
-def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding, outer: _Usage) -> ConstructPlan:
+def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
+    """The construct's plan, and what it uses from outside."""
     leaves, nest = split(node, binding), loop_nest(typer, node)
-    usage = _Usage({}, {}, [])
     inside = binding_inside([leaf.name for leaf in leaves], binding)
-    _scan(
-        typer,
-        nest.loops[-1].node.body if nest.loops and not nest.problem else node.body,
-        None,
-        inside,
-        usage,
-        True,
-    )
+    body = nest.loops[-1].node.body if nest.loops and not nest.problem else node.body
+    usage = _scan(typer, body, None, inside, in_construct=True)
     free = {v: None for v in usage.free if v not in nest.variables and not is_declared_in(v, node)}
     counters = {v: None for v in usage.counters if v in free}
     limits = [v for loop in nest.loops for v in variables_in(typer, loop.control) if v not in nest.variables]
@@ -179,9 +187,8 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding, outer: _Usage)
         claimed = counters if owns_counters else {each.variable for each in plan.privates}
         counters = {variable: None for variable in counters if variable not in claimed}
         free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
-    outer.free.update(free)
-    outer.counters.update({v: None for v in counters if v in free})
-    return ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
+    whole = ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
+    return _Usage(free, {v: None for v in counters if v in free}, [whole])
 
 
 def is_declared_in(variable: Variable, node: pft.OmpConstruct) -> bool:

@@ -20,6 +20,7 @@ from compiler_core.pft.nodes import (
     SelectConstruct,
     Simple,
     WhereConstruct,
+    constructs_in,
 )
 from compiler_core.pft.specification_part import read_declarations
 from compiler_core.pft.stream import Stream
@@ -27,7 +28,6 @@ from compiler_core.pft.variants import chosen_variant, with_variant
 from compiler_core.spec.directives import DIRECTIVES, association
 from compiler_core.syntax.declarations import Data, Header, Namelist
 from compiler_core.syntax.directives import Directive
-from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import (
     BadStatement,
     BlockStart,
@@ -54,10 +54,14 @@ def _has_taken_in_directives(loop: Executable) -> bool:
 
 
 class ExecutablePart:
-    """Reads from the stream's position up to the statement `stop`."""
+    """Reads from the stream's position up to the position `stop`.
 
-    def __init__(self, stream: Stream, stop: int) -> None:
-        self._stream, self._stop = stream, stop
+    A node that equals the one of the `earlier` tree is that very object, so that comparing the two is quick.
+    """
+
+    def __init__(self, stream: Stream, leaves: tuple[Simple, ...], stop: int, earlier: Body) -> None:
+        self._stream, self._leaves, self._stop = stream, leaves, stop
+        self._earlier = {node.index: node for node in constructs_in(earlier) if type(node) is not Branch}
         self._open: list[str] = []
         self._terminals: list[int] = []
         """The labels that end the open labelled loops."""
@@ -66,23 +70,31 @@ class ExecutablePart:
         return self._body()
 
     def _peek(self) -> Stmt | None:
-        stream = self._stream
-        return parse(stream.statements[stream.index]) if stream.index < self._stop else None
+        position = self._stream.position
+        return self._leaves[position].stmt if position < self._stop else None
+
+    def _take(self) -> Simple:
+        self._stream.position += 1
+        return self._leaves[self._stream.position - 1]
 
     def _previous_label(self) -> int | None:
-        return self._stream.statements[self._stream.index - 1].label
+        return self._leaves[self._stream.position - 1].label
 
     def _body(self) -> Body:
         """Read up to a statement of an open construct, or through an open loop's terminal statement."""
         stream = self._stream
         items: list[Executable] = []
-        while (stmt := self._peek()) is not None:
-            if type(stmt) in _PLAIN:
-                items.append(stream.take(stmt))
-            elif self._belongs_to_open_construct(stmt):
+        while stream.position < self._stop:
+            leaf = self._leaves[stream.position]
+            if type(leaf.stmt) in _PLAIN:
+                items.append(leaf)
+                stream.position += 1
+            elif self._belongs_to_open_construct(leaf.stmt):
                 break
             else:
-                items.append(self._item(stmt, items))
+                item = self._item(leaf.stmt, items)
+                earlier = self._earlier.get(item.index)
+                items.append(earlier if earlier is not None and earlier == item else item)
             if self._terminals and self._previous_label() in self._terminals:
                 break
         return tuple(items)
@@ -98,7 +110,7 @@ class ExecutablePart:
         return (divided or closed_by(stmt)) in self._open
 
     def _item(self, stmt: Stmt, before: list[Executable]) -> Executable:
-        head = self._stream.take(stmt)
+        head = self._take()
         if type(stmt) in _PLAIN or (isinstance(stmt, Header) and stmt.kind == "entry"):
             return head
         with self._stream.nested():
@@ -125,20 +137,20 @@ class ExecutablePart:
             if end_name != name and not isinstance(head.stmt, BadStatement):
                 should = f"`end {kind} {name}`" if name else f"`end {kind}`, as its construct has no name"
                 stream.complain(stream.index, f"this should be {should}")
-            stream.index += 1
+            stream.position += 1
             return True
         if isinstance(end, BadStatement):
             self._unmatched_ends[kind] += 1
-            stream.index += 1
+            stream.position += 1
         elif end == End(""):
             stream.complain(stream.index, f"this `end` should be `{ending_of(kind)}`")
-            stream.index += 1
+            stream.position += 1
         else:
             stream.complain(head.index, f"this `{kind}` has no `{ending_of(kind)}`")
         return False
 
     def _broken(self, head: Simple, body: Body) -> BrokenConstruct:
-        return BrokenConstruct(head.index, head.label, head.stmt, body, self._stream.index - 1)
+        return BrokenConstruct(head.index, head.label, head.stmt, body, self._stream.previous_index)
 
     def _construct(self, head: Simple, stmt: Opener) -> Executable:
         if isinstance(stmt, Do) and stmt.terminal is not None:
@@ -161,7 +173,12 @@ class ExecutablePart:
             )
         if not self._close(head, kind, stmt.name) or misnamed or (isinstance(stmt, Select) and body):
             return self._broken(head, tuple(item for branch in branches for item in branch.body))
-        index, label, last, end_label = head.index, head.label, self._stream.index - 1, self._previous_label()
+        index, label, last, end_label = (
+            head.index,
+            head.label,
+            self._stream.previous_index,
+            self._previous_label(),
+        )
         match stmt:
             case Do():
                 return DoConstruct(index, label, stmt, body, last, end_label)
@@ -182,7 +199,7 @@ class ExecutablePart:
                 if kind in self._open:
                     break  # It is the enclosing construct's, so this one lacks its end.
                 self._stream.complain(self._stream.index, "this `if` already has its `else`")
-            divider = self._stream.take(stmt)
+            divider = self._take()
             branches.append(Branch(divider.index, divider.label, stmt, self._inside(kind)))
         return tuple(branches)
 
@@ -193,14 +210,14 @@ class ExecutablePart:
         self._terminals.pop()
         end_label = None
         if not body or self._previous_label() != terminal:
-            if closed_by(self._peek()) != "do" or stream.statements[stream.index].label != terminal:
+            if closed_by(self._peek()) != "do" or stream.current.label != terminal:
                 stream.complain(head.index, f"this `do` has no statement labelled {terminal} to end it")
                 return self._broken(head, body)
-            stream.index += 1
+            stream.position += 1
             end_label = terminal
         if not isinstance(head.stmt, Do):
             return self._broken(head, body)
-        return DoConstruct(head.index, head.label, head.stmt, body, stream.index - 1, end_label)
+        return DoConstruct(head.index, head.label, head.stmt, body, stream.previous_index, end_label)
 
     def _directive(self, head: Simple, directive: Directive) -> Executable:
         applies_to = association(directive.leaves)
@@ -231,7 +248,7 @@ class ExecutablePart:
                 return self._broken(head, body)
             assert isinstance(end, Directive)
             return with_variant(
-                OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+                OmpConstruct(head.index, head.label, directive, body, self._stream.previous_index, end)
             )
         return self._with_optional_end(head, directive, body)
 
@@ -239,8 +256,8 @@ class ExecutablePart:
         end = self._peek()
         if not (isinstance(end, Directive) and end.is_end and end.leaves == directive.leaves):
             end = None
-        self._stream.index += end is not None
-        return OmpConstruct(head.index, head.label, directive, body, self._stream.index - 1, end)
+        self._stream.position += end is not None
+        return OmpConstruct(head.index, head.label, directive, body, self._stream.previous_index, end)
 
     def _next_item(self) -> Body:
         stmt = self._peek()
@@ -274,18 +291,18 @@ class ExecutablePart:
     def _sections(self, kind: str) -> Body:
         items = list(self._inside(kind))
         while isinstance(stmt := self._peek(), Directive) and divided_by(stmt):
-            head = self._stream.take(stmt)
+            head = self._take()
             body = self._inside(kind)
-            items.append(OmpConstruct(head.index, head.label, stmt, body, self._stream.index - 1, None))
+            items.append(OmpConstruct(head.index, head.label, stmt, body, self._stream.previous_index, None))
         return tuple(items)
 
     @cached_property
     def _unmatched_ends(self) -> Counter[str | None]:
         """For each kind of construct, its end statements less the statements that open one."""
         balance: Counter[str | None] = Counter()
-        for statement in self._stream.statements[: self._stop]:
-            stmt = parse(statement)
-            if not (isinstance(stmt, Do) and stmt.terminal) and not (stmt == End("do") and statement.label):
+        for leaf in (each for each in self._leaves[: self._stop] if type(each.stmt) not in _PLAIN):
+            stmt = leaf.stmt
+            if not (isinstance(stmt, Do) and stmt.terminal) and not (stmt == End("do") and leaf.label):
                 balance[closed_by(stmt)] += 1
                 balance[opened_by(stmt)] -= 1
         return balance

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import outline
+from compiler_core.pft.outline import outline, unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Note, Span
 from compiler_core.source.reader import source_file
+from compiler_core.syntax.tree import node
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Loc:
     """Offsets in a statement of a unit. Without them it is the whole statement."""
 
@@ -37,8 +36,10 @@ def statement_text(db: Database, loc: Loc) -> str:
 
 
 def _in_file(db: Database, loc: Loc) -> tuple[int, int, int]:
-    index = outline(db, loc.unit.path).units[loc.unit].file_index(loc.index)
+    statements = unit_statements(db, loc.unit)
+    position = statements.position(loc.index)
+    index = outline(db, loc.unit.path).units[loc.unit].in_file(position)
     if loc.end is not None:
         return index, loc.start, loc.end
-    text = source_file(db, loc.unit.path).statements[index].text
+    text = statements.in_order[position].text
     return index, loc.start or len(text) - len(text.lstrip()), len(text.rstrip())

@@ -1,8 +1,9 @@
-"""The pre-FIR tree. `index` and `last` count statements within the unit, so no node knows a line number."""
+"""The pre-FIR tree. `index` and `last` are statements' indices, so no node knows a line number."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from compiler_core.syntax.declarations import EnumStart, Header, InterfaceStart, TypeStart, UnitKind
@@ -28,6 +29,14 @@ class UnitId:
     """From the outermost unit down. A unit without a name has the empty one."""
     ordinals: tuple[int, ...]
     """For each of `names`, how many earlier siblings have the same name."""
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_hash", hash((self.path, self.names, self.ordinals)))
+
+    def __hash__(self) -> int:
+        """It is in the key of nearly every query."""
+        return self._hash
 
     @property
     def name(self) -> str:
@@ -233,6 +242,23 @@ class UnitTree(Node):
     last: int
     """The index of the unit's `end` statement."""
     end_label: int | None
+
+
+_BRANCHING = (IfConstruct, WhereConstruct, SelectConstruct)
+
+
+def nested_in(node: Executable | Branch) -> tuple[Executable | Branch, ...]:
+    if isinstance(node, Simple):
+        return ()
+    return node.branches if isinstance(node, _BRANCHING) else node.body
+
+
+def constructs_in(body: Iterable[Executable | Branch]) -> list[Executable | Branch]:
+    """The nodes that hold others, at any depth, the outer ones first."""
+    found = [each for each in body if type(each) is not Simple]
+    for outer in found:
+        found += [each for each in nested_in(outer) if type(each) is not Simple]
+    return found
 
 
 def last_index(part: Executable | Declared | Branch | Specification) -> int:

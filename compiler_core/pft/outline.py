@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.numbering import Statements
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
@@ -38,6 +39,7 @@ UNIT_KINDS: dict[str, UnitKind] = {
     "block data": "block data",
 }
 _PROCEDURES = ("subroutine", "function", "procedure")
+_NONE = Statements()
 _MODULES = ("module", "submodule")
 _MAY_DELIMIT = re.compile(
     r"end(?!do|if)|contains|interface|abstract|program|module|submodule|blockdata|[^!]*?(?:subroutine|function)"
@@ -50,13 +52,16 @@ class Extent(NamedTuple):
     """The unit's own statements, as half-open ranges of the file's. Contained procedures lie between them."""
     children: tuple[UnitId, ...]
 
-    def file_index(self, index: int) -> int:
-        """Where the unit's statement `index` is in the file."""
+    def of(self, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        return tuple(chain.from_iterable([statements[start:stop] for start, stop in self.ranges]))
+
+    def in_file(self, position: int) -> int:
+        """Where a statement is among the file's, from its position among the unit's."""
         for start, stop in self.ranges:
-            if index < stop - start:
-                return start + index
-            index -= stop - start
-        raise IndexError(index)
+            if position < stop - start:
+                return start + position
+            position -= stop - start
+        raise IndexError(position)
 
 
 class Outline(NamedTuple):
@@ -310,22 +315,39 @@ def outline(db: Database, path: Path) -> Outline:
 
 
 @query
+def _family(db: Database, path: Path) -> dict[UnitId, tuple[UnitKind, tuple[UnitId, ...]]]:
+    """The part of the outline that most edits leave alone."""
+    return {unit: (extent.kind, extent.children) for unit, extent in outline(db, path).units.items()}
+
+
+@query
 def file_units(db: Database, path: Path) -> tuple[UnitId, ...]:
     """Every unit of the file, contained procedures included, in order."""
     return tuple(outline(db, path).units)
 
 
 @query
-def contained(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
-    extent = outline(db, unit.path).units.get(unit)
-    return extent.children if extent else ()
+def unit_kind(db: Database, unit: UnitId) -> UnitKind:
+    found = _family(db, unit.path).get(unit)
+    return found[0] if found else "program"
 
 
 @query
-def unit_statements(db: Database, unit: UnitId) -> tuple[Statement, ...]:
+def contained(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
+    found = _family(db, unit.path).get(unit)
+    return found[1] if found else ()
+
+
+@query
+def _by_unit(db: Database, path: Path) -> dict[UnitId, Statements]:
+    statements, earlier = source_file(db, path).statements, _by_unit.previous(db, path) or {}
+    return {
+        unit: earlier.get(unit, _NONE).edited(extent.of(statements))
+        for unit, extent in outline(db, path).units.items()
+    }
+
+
+@query
+def unit_statements(db: Database, unit: UnitId) -> Statements:
     """The unit's own statements, from its header to its `end`, without its contained procedures."""
-    extent = outline(db, unit.path).units.get(unit)
-    if extent is None:
-        return ()
-    statements = source_file(db, unit.path).statements
-    return tuple(chain.from_iterable(statements[start:stop] for start, stop in extent.ranges))
+    return _by_unit(db, unit.path).get(unit, _NONE)

@@ -37,18 +37,19 @@ _BLOCKS = ("type", "interface", "enum", "structure")
 
 def read_specification(stream: Stream, kind: UnitKind, in_interface: bool = False) -> Specification:
     """Read a header, if there is one, and the declarations, up to the start of the executable part."""
-    index = stream.index
+    start = stream.position
+    index = stream.index if stream.statements else 0
     header = None
     first = stream.peek()
     if kind == "module" and not (isinstance(first, Header) and first.kind == kind):
-        first = parse_without_headers(stream.statements[index])
+        first = parse_without_headers(stream.current)
     if isinstance(first, Header) and first.kind != "entry":
         header = first
     elif isinstance(first, ModuleProcedure):
         header = Header("procedure", first.names[0])
-    stream.index += header is not None
+    stream.position += header is not None
     declarations = read_declarations(stream, in_interface)
-    resume = stream.index
+    resume = stream.position
     functions = [
         item for item in declarations if isinstance(item, Simple) and isinstance(item.stmt, Assignment)
     ]
@@ -56,9 +57,9 @@ def read_specification(stream: Stream, kind: UnitKind, in_interface: bool = Fals
         item = stream.take(stmt)
         if isinstance(stmt, Assignment):
             functions.append(item)
-    stream.index = resume
+    stream.position = resume
     # What ends the part may be a declaration whose keyword is half typed.
-    broken = any(_may_declare(stream.peek(ahead)) for ahead in range(index - resume, 1))
+    broken = any(_may_declare(stream.peek(ahead)) for ahead in range(start - resume, 1))
     kept = tuple(item for item in declarations if not isinstance(item.stmt, Assignment))
     return Specification(kind, index, header, kept, tuple(functions), (), broken)
 
@@ -99,21 +100,21 @@ def _fits_either_part(stmt: Stmt) -> bool:
 
 def read_declarations(stream: Stream, in_interface: bool = False) -> tuple[Declared, ...]:
     found: list[Declared] = []
-    certain, resume = 0, stream.index
+    certain, resume = 0, stream.position
     while stmt := stream.peek_inside_unit():
         if _declares(stmt) and not (in_interface and isinstance(stmt, End | ModuleProcedure)):
             found.append(_declaration(stream, stream.take(stmt)))
             # `entry` and `data` may stand among executable statements, so they settle nothing before them.
             if certain == len(found) - 1 or not isinstance(stmt, Header | Data):
-                certain, resume = len(found), stream.index
+                certain, resume = len(found), stream.position
         elif is_include(stmt) and certain == len(found):
             found.append(stream.take(stmt))
-            certain, resume = len(found), stream.index
+            certain, resume = len(found), stream.position
         elif _fits_either_part(stmt):
             found.append(stream.take(stmt))
         elif in_interface or not _skip_unopened_block(stream, stmt, found):
             break
-    stream.index = resume
+    stream.position = resume
     return tuple(found[:certain])
 
 
@@ -128,7 +129,7 @@ def _skip_unopened_block(stream: Stream, stmt: Stmt, found: list[Declared]) -> b
         while isinstance(stream.peek(ahead), Declaration | Generic):
             ahead += 1
         if isinstance(end := stream.peek(ahead), End) and end.kind == "type":
-            stream.index += ahead
+            stream.position += ahead
             return True
     return False
 
@@ -141,7 +142,7 @@ def _declaration(stream: Stream, head: Simple) -> Declared:
             components = _members(stream)
             bindings: tuple[Simple, ...] = ()
             if isinstance(stream.peek(), Contains) and _has_bindings(stream):
-                stream.index += 1
+                stream.position += 1
                 bindings = _members(stream)
             return TypeDefinition(
                 head.index, head.label, start, components, bindings, _end(stream, head, "type")
@@ -161,7 +162,7 @@ def _skip_structure(stream: Stream, head: Simple) -> None:
     depth = 1
     while depth and (isinstance(stmt := stream.peek(), Declaration | TypeStart) or stmt == End("structure")):
         depth += isinstance(stmt, TypeStart) - isinstance(stmt, End)
-        stream.index += 1
+        stream.position += 1
     if depth:
         stream.complain(head.index, "this `structure` has no `end structure`")
 
@@ -186,12 +187,12 @@ def _end(stream: Stream, head: Simple, kind: str) -> int:
     if (isinstance(stmt, End) and stmt.kind == kind) or (
         isinstance(stmt, BadStatement) and stmt.role == "closer"
     ):
-        stream.index += 1
+        stream.position += 1
     else:
         stream.complain(head.index, f"this `{kind}` has no `end {kind}`")
         if stmt == End("") and stream.peek(1):
-            stream.index += 1
-    return stream.index - 1
+            stream.position += 1
+    return stream.previous_index
 
 
 def _interface(stream: Stream, head: Simple, start: InterfaceStart) -> InterfaceBlock:
@@ -201,7 +202,7 @@ def _interface(stream: Stream, head: Simple, start: InterfaceStart) -> Interface
             bodies.append(_interface_body(stream, UNIT_KINDS[stmt.kind]))
         elif isinstance(stmt, Header) and stmt.kind == "module":
             stream.complain(stream.index, "expected `module procedure` and names here")
-            stream.index += 1
+            stream.position += 1
         elif isinstance(stmt, BadStatement) and stmt.role in ("opener", "unknown"):
             bodies.append(_interface_body(stream, "subroutine"))
         elif isinstance(stmt, ModuleProcedure | Directive) or _is_procedure_list(stmt):
@@ -222,9 +223,9 @@ def _interface_body(stream: Stream, kind: UnitKind) -> Specification:
     with stream.nested():
         body = read_specification(stream, kind, in_interface=True)
     while (stmt := stream.peek()) and _fits_either_part(stmt):
-        stream.index += 1
+        stream.position += 1
     if isinstance(stmt, End) and stmt.kind in ("", "subroutine", "function"):
-        stream.index += 1
+        stream.position += 1
     elif body.header:
         stream.complain(body.index, f"this `{kind}` has no `end {kind}`")
     return body

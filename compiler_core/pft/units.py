@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 from compiler_core.pft.executable_part import ExecutablePart
-from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Specification, UnitId, UnitTree
-from compiler_core.pft.outline import UNIT_KINDS, contained, outline, unit_statements
+from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Simple, Specification, UnitId, UnitTree
+from compiler_core.pft.numbering import Statements, shared_ends
+from compiler_core.pft.outline import UNIT_KINDS, contained, unit_kind, unit_statements
 from compiler_core.pft.specification_part import read_specification
 from compiler_core.pft.stream import NestedTooDeeply, Stream
 from compiler_core.project import limits
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
-from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt, UnitKind
+from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement, BlockStart, End, Stmt, is_include
@@ -25,12 +27,6 @@ _MAY_BE_LATE = re.compile(
     r"entry|data|namelist|integer|real|double|complex|logical|character|type|class|procedure|use|implicit"
     r"|parameter|dimension|common|external|interface|enum|include|(?:\w+:|end)?block"
 )
-
-
-@query
-def unit_kind(db: Database, unit: UnitId) -> UnitKind:
-    extent = outline(db, unit.path).units.get(unit)
-    return extent.kind if extent else "program"
 
 
 @lru_cache(maxsize=1 << 17)
@@ -68,51 +64,65 @@ def specification(db: Database, unit: UnitId) -> Specification:
         found = read_specification(stream, kind)
     except NestedTooDeeply:
         return Specification(kind, 0, None, (), broken=True)
-    late = list(_late_declarations(statements[stream.index :]))
+    late = list(_late_declarations(statements.in_order[stream.position :]))
     allowed = tuple(each for each in late if isinstance(each, Header | Data | Namelist) or is_include(each))
     return replace(
         found, late=allowed, broken=found.broken or bool(stream.misplaced) or len(late) > len(allowed)
     )
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Leaves:
+    statements: Statements
+    nodes: tuple[Simple, ...]
+
+
+@query
+def _leaves(db: Database, unit: UnitId) -> _Leaves:
+    """Every statement as a node. Those that an edit leaves alone stay the same objects."""
+    new, old = unit_statements(db, unit), _leaves.previous(db, unit) or _Leaves(Statements(), ())
+    same = (
+        shared_ends(old.statements.in_order, new.in_order),
+        shared_ends(old.statements.indices, new.indices),
+    )
+    head, tail = map(min, *same)
+    changed = islice(new.numbered(), head, len(new.indices) - tail)
+    added = (Simple(index, each.label, parse(each)) for index, each in changed)
+    return _Leaves(new, (*old.nodes[:head], *added, *old.nodes[len(old.nodes) - tail :]))
+
+
 @query
 def unit_tree(db: Database, unit: UnitId) -> UnitTree:
-    statements = unit_statements(db, unit)
-    if not statements:
+    leaves, earlier = _leaves(db, unit).nodes, unit_tree.previous(db, unit)
+    if not leaves:
         return UnitTree((), (), 0, None)
-    stream = Stream(statements)
-    stmts = list(map(parse, statements))
-    last = len(stmts) - 1
-    end = stmts[last] if isinstance(stmts[last], End) else None
-    if isinstance(end, End) and end.kind and end.kind not in UNIT_KINDS:
-        end = None
-    stop = last if end else len(stmts)
+    stream, last = Stream(unit_statements(db, unit)), leaves[-1]
+    end = last.stmt if isinstance(last.stmt, End) and last.stmt.kind in ("", *UNIT_KINDS) else None
+    stop = len(leaves) - (end is not None)
     problems = [
-        Problem(index, stmt.start, stmt.end, stmt.code, stmt.message)
-        for index, stmt in enumerate(stmts)
-        if type(stmt) is BadStatement
+        Problem(leaf.index, stmt.start, stmt.end, stmt.code, stmt.message)
+        for leaf in leaves
+        if type(stmt := leaf.stmt) is BadStatement
     ]
     body: Body
     try:
         found = read_specification(stream, unit_kind(db, unit))
         contains = next(
-            (index for index in range(stream.index, stop) if type(stmts[index]) is Contains), None
+            (at for at in range(stream.position, stop) if type(leaves[at].stmt) is Contains), stop
         )
-        body = ExecutablePart(stream, stop if contains is None else contains).read()
+        body = ExecutablePart(stream, leaves, contains, earlier.body if earlier else ()).read()
     except NestedTooDeeply:
-        message = f"constructs are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}"
-        problems.append(stream.problem(stream.index - 1, message, "limit-exceeded"))
-        body = (BrokenConstruct(0, None, BadStatement(message, 0, 0, "limit-exceeded"), (), last),)
+        message = f"constructs are nested deeper than the limit of {limits.NESTING}"
+        problems.append(stream.problem(stream.previous_index, message, "limit-exceeded"))
+        body = (BrokenConstruct(0, None, BadStatement(message, 0, 0, "limit-exceeded"), (), last.index),)
     else:
-        if contains is not None:
-            _check_after_contains(stream, stmts, contains, stop)
+        if contains < stop:
+            _check_after_contains(stream, leaves[contains + 1 : stop])
         elif contained(db, unit):
             stream.complain(0, f"this `{found.kind}` needs `contains` before its procedures")
-        _check_ends(stream, unit, found, end, stmts)
+        _check_ends(stream, unit, found, end, leaves)
     # A broken statement may be meant to open or close anything, and one missing end unsettles the rest.
-    return UnitTree(
-        body, tuple(problems or stream.misplaced[:1]), last, statements[last].label if end else None
-    )
+    return UnitTree(body, tuple(problems or stream.misplaced[:1]), last.index, last.label if end else None)
 
 
 @query
@@ -120,14 +130,14 @@ def is_closed(db: Database, unit: UnitId) -> bool:
     """Without its `end`, a unit takes in the procedures that were meant to follow it."""
     return any(
         isinstance(end, End) and end.kind in ("", *UNIT_KINDS)
-        for end in map(parse, unit_statements(db, unit)[-1:])
+        for end in map(parse, unit_statements(db, unit).in_order[-1:])
     )
 
 
-def _check_after_contains(stream: Stream, stmts: list[Stmt], contains: int, stop: int) -> None:
-    for index in range(contains + 1, stop):
-        if not isinstance(stmts[index], Directive) and not is_include(stmts[index]):
-            stream.complain(index, "only procedures may follow `contains`")
+def _check_after_contains(stream: Stream, leaves: tuple[Simple, ...]) -> None:
+    for leaf in leaves:
+        if not isinstance(leaf.stmt, Directive) and not is_include(leaf.stmt):
+            stream.complain(leaf.index, "only procedures may follow `contains`")
 
 
 def _suits_an_include_file(stmt: Stmt) -> bool:
@@ -135,9 +145,9 @@ def _suits_an_include_file(stmt: Stmt) -> bool:
 
 
 def _check_ends(
-    stream: Stream, unit: UnitId, found: Specification, end: Stmt | None, stmts: list[Stmt]
+    stream: Stream, unit: UnitId, found: Specification, end: Stmt | None, leaves: tuple[Simple, ...]
 ) -> None:
-    last = len(stmts) - 1
+    last = leaves[-1].index
     name = found.header.name.id if found.header and found.header.name else None
     if found.header is None and (unit.host or (isinstance(end, End) and end.kind not in ("", "program"))):
         missing = end.kind if isinstance(end, End) and end.kind else "subroutine"
@@ -145,7 +155,7 @@ def _check_ends(
     elif not isinstance(end, End):
         if found.header:
             stream.complain(0, f"this `{found.kind}` has no `end {found.kind}`")
-        elif not all(map(_suits_an_include_file, stmts)):
+        elif not all(_suits_an_include_file(each.stmt) for each in leaves):
             stream.complain(0, "this statement is outside any procedure, or its main program has no `end`")
     elif end.kind not in ("", found.kind) or end.name not in (None, name):
         stream.complain(last, f"this should be `{' '.join(filter(None, ('end', found.kind, name)))}`")

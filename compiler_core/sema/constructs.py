@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 from compiler_core.pft import nodes as pft
+from compiler_core.pft.nodes import nested_in
+from compiler_core.pft.pieces import by_piece
 from compiler_core.sema.constructors import index_variable
 from compiler_core.sema.declare import block_scope
-from compiler_core.sema.mentions import Statement, nested_in
+from compiler_core.sema.mentions import Statement
 from compiler_core.sema.scope import Gap
 from compiler_core.sema.symbols import Bounds, Form, Symbol, Unknown, Variable
 from compiler_core.sema.typed import Invalid
@@ -16,6 +20,9 @@ from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import Owner, Type
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Expr, Name
+
+T = TypeVar("T")
+_WITHOUT_SCOPE = (pft.IfConstruct, pft.OmpConstruct)
 
 
 def _alias(typer: Typer, name: str, selector: Expr, owner: Owner, type_: Type | None = None) -> Symbol:
@@ -37,6 +44,10 @@ def concurrent_typer(typer: Typer, control: stmt.Concurrent, index: int) -> Type
 
 def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) -> Typer:
     """The typer for what `node` holds. `parent` is the construct of a branch."""
+    if type(node) in _WITHOUT_SCOPE or (
+        type(node) is pft.DoConstruct and type(node.stmt.control) is stmt.Bounds
+    ):
+        return typer
     owner = Owner(typer.scope.owner.unit, node.index)
     symbols: dict[str, Symbol] = {}
     match node:
@@ -63,6 +74,31 @@ def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) 
                 )
                 symbols = {alias.id: _alias(typer, alias.id, select.selector, owner, guard)}
     return typer.within(typer.scope.nested(owner, symbols)) if symbols else typer
+
+
+def surroundings(typer: Typer, parent: Statement | None) -> object:
+    """All that decides the typers of a body's nodes."""
+    return typer.scope, parent.stmt if isinstance(parent, pft.SelectConstruct) else None
+
+
+def gathered(
+    typer: Typer,
+    body: tuple[Statement, ...],
+    find: Callable[[Statement, Typer], Iterable[T]],
+    parent: Statement | None = None,
+) -> list[T]:
+    """What `find` gives for each node of `with_typers`. After an edit it sees only the nodes near that."""
+
+    def search(piece: tuple[Statement, ...]) -> list[T]:
+        found: list[T] = []
+        for node in piece:
+            found += find(node, typer)
+            if type(node) is not pft.Simple:
+                found += gathered(inner_typer(typer, node, parent), nested_in(node), find, node)
+        return found
+
+    around = surroundings(typer, parent)
+    return list(chain.from_iterable(by_piece(typer.program.db, find, body, search, lambda _: around)))
 
 
 def with_typers(

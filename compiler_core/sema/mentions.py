@@ -17,6 +17,7 @@ from compiler_core.syntax.expressions import (
     Constant,
     ImpliedDo,
     Name,
+    Paren,
     TypeSpec,
 )
 from compiler_core.syntax.tree import Node, children, walk
@@ -32,21 +33,13 @@ class Mention(NamedTuple):
     role: Role
 
 
-def nested_in(node: Statement) -> tuple[Statement, ...]:
-    if isinstance(node, pft.Simple):
-        return ()
-    if isinstance(node, pft.IfConstruct | pft.WhereConstruct | pft.SelectConstruct):
-        return node.branches
-    return node.body
-
-
 def nodes_in(body: Iterable[Statement]) -> Iterator[Statement]:
     """Every node of `body` at any depth, in source order."""
     pending = list(body)[::-1]
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(nested_in(node)))
+        pending.extend(reversed(pft.nested_in(node)))
 
 
 def statement_of(node: Statement) -> stmt.Stmt | None:
@@ -56,8 +49,7 @@ def statement_of(node: Statement) -> stmt.Stmt | None:
 
 def mentions(root: Node | None) -> list[Mention]:
     found: list[Mention] = []
-    if root is not None:
-        _collect(root, frozenset(), found)
+    _collect((root,), frozenset(), found)
     return found
 
 
@@ -65,21 +57,33 @@ def _is_defined(operator: str) -> bool:
     return operator[0] == "." and operator not in (".and.", ".or.", ".eqv.", ".neqv.")
 
 
-def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
-    inner: Iterable[Node | None]
-    match node:
-        case Name():
+def _collect(nodes: Iterable[Node | None], bound: frozenset[str], found: list[Mention]) -> None:
+    """The kinds of node that make up most of a program come first, and are spared the cost of `match`."""
+    for node in nodes:
+        if type(node) is Name:
             if node.id not in bound:
                 found.append(Mention(node, "value"))
-            return
-        case Apply(Name() as name, inner):
-            if name.id not in bound:
-                found.append(Mention(name, "applied"))
-        case Constant(kind=None):
-            return
-        case Chain(operands, operators):
+        elif type(node) is Apply and type(node.base) is Name:
+            if node.base.id not in bound:
+                found.append(Mention(node.base, "applied"))
+            _collect(node.args, bound, found)
+        elif type(node) is Chain:
             # `a.b.c` may also be a field of a DEC record.
-            inner = operands[:1] if _is_defined(operators[0]) else operands
+            _collect(node.operands[:1] if _is_defined(node.operators[0]) else node.operands, bound, found)
+        elif type(node) is Constant:
+            if type(node.kind) is Name and node.kind.id not in bound:
+                found.append(Mention(node.kind, "value"))
+        elif type(node) is Paren:
+            _collect((node.inner,), bound, found)
+        elif type(node) is stmt.Assignment:
+            _collect((node.target, node.value), bound, found)
+        elif node is not None:
+            _collect_rarer(node, bound, found)
+
+
+def _collect_rarer(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
+    inner: Iterable[Node | None]
+    match node:
         case stmt.Call(Name() as name, inner):
             found.append(Mention(name, "called"))
         case TypeSpec(derived=Name() as name):
@@ -126,6 +130,4 @@ def _collect(node: Node, bound: frozenset[str], found: list[Mention]) -> None:
             return
         case _:
             inner = children(node)
-    for child in inner:
-        if child is not None:
-            _collect(child, bound, found)
+    _collect(inner, bound, found)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import contained, file_units
-from compiler_core.pft.units import entry_names, is_closed, specification, unit_kind, unit_tree
+from compiler_core.pft.outline import contained, file_units, unit_kind
+from compiler_core.pft.units import entry_names, is_closed, specification, unit_tree
 from compiler_core.project.files import BUILTIN_MODULES, workspace_root
 from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query

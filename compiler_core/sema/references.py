@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declare import interface_scope
-from compiler_core.sema.mentions import Mention, mentions, statement_of
+from compiler_core.sema.mentions import Mention, Statement, mentions, statement_of
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.typer import Typer
-from compiler_core.source.model import Statement
-from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement
 
 
@@ -25,11 +21,6 @@ class Reference(NamedTuple):
     statement: int
     mention: Mention
     scope: Scope
-
-
-@lru_cache(maxsize=1 << 17)
-def _mentions_in(statement: Statement) -> list[Mention]:
-    return mentions(parse(statement))
 
 
 def _in_declarations(typer: Typer, declarations: Iterable[pft.Declared]) -> Iterator[Reference]:
@@ -55,14 +46,21 @@ def _in_specification(typer: Typer, spec: pft.Specification) -> Iterator[Referen
     yield from _in_declarations(typer, spec.declarations + spec.statement_functions)
 
 
+def declared_references(db: Database, unit: pft.UnitId) -> Iterator[Reference]:
+    return _in_specification(unit_typer(db, unit), specification(db, unit))
+
+
+def references_of(node: Statement, typer: Typer) -> Iterator[Reference]:
+    """Those in the node's own statements and declarations, and not in what it holds."""
+    if isinstance(node, pft.BlockConstruct):
+        yield from _in_declarations(inner_typer(typer, node), node.declarations)
+    elif not isinstance(statement := statement_of(node), BadStatement):
+        yield from [Reference(node.index, each, typer.scope) for each in mentions(statement)]
+    if isinstance(node, pft.OmpConstruct):
+        yield from (Reference(node.last, each, typer.scope) for each in mentions(node.end))
+
+
 def references(db: Database, unit: pft.UnitId) -> Iterator[Reference]:
-    typer, statements = unit_typer(db, unit), unit_statements(db, unit)
-    yield from _in_specification(typer, specification(db, unit))
-    for node, here in with_typers(typer, unit_tree(db, unit).body):
-        if isinstance(node, pft.BlockConstruct):
-            yield from _in_declarations(inner_typer(here, node), node.declarations)
-        elif not isinstance(statement_of(node), BadStatement | None):
-            for each in _mentions_in(statements[node.index]):
-                yield Reference(node.index, each, here.scope)
-        if isinstance(node, pft.OmpConstruct):
-            yield from (Reference(node.last, each, here.scope) for each in mentions(node.end))
+    yield from declared_references(db, unit)
+    for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
+        yield from references_of(node, typer)

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import Protocol
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
 from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown, Variable
 from compiler_core.sema.types import INTEGER, REAL, Owner, RecordRef, Type
 from compiler_core.syntax.declarations import Use
@@ -99,6 +100,9 @@ class Scope:
 
 class Program(Protocol):
     """What one scope needs to know about the others."""
+
+    @property
+    def db(self) -> Database: ...
 
     def exports(self, use: Use, user: UnitId) -> Exports: ...
 

@@ -18,8 +18,8 @@ from compiler_core.syntax.tree import Node
 
 
 def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
-    for name, role in mentions(root):
-        symbol = typer.scope.resolve(name.id)
+    for name, role in {(name.id, role): None for name, role in mentions(root)}:
+        symbol = typer.scope.resolve(name)
         if isinstance(symbol, Variable):
             # `f(x)` with a scalar `f` calls a function.
             if role == "value" or (

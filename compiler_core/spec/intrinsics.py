@@ -255,3 +255,8 @@ _SUBROUTINES = """
     move_alloc mvbits random_init random_number random_seed split system_clock tokenize
 """
 SUBROUTINES = frozenset(_SUBROUTINES.split())
+
+_NOT_INLINE = """adjustl adjustr cshift eoshift findloc index matmul maxloc minloc norm2 pack repeat reshape
+    scan spread trim unpack verify"""
+IN_THE_RUNTIME = frozenset(_NOT_INLINE.split())
+"""The functions that compilers commonly leave to their runtime library."""

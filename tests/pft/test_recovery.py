@@ -64,7 +64,7 @@ def check_is_whole(file):
     """Everything can be located and printed, and every statement is in exactly one unit."""
     file.problems()
     assert all(format_unit(file.db, unit) for unit in file.units)
-    counts = [len(unit_statements(file.db, unit)) for unit in file.units]
+    counts = [len(unit_statements(file.db, unit).indices) for unit in file.units]
     assert sum(counts) == len(source_file(file.db, file.path).statements)
 
 
