@@ -25,6 +25,7 @@ from compiler_core.pft.location import Loc, locate, statement_text
 from compiler_core.pft.outline import file_units
 from compiler_core.pft.printer import format_node, format_unit
 from compiler_core.project import settings, workspace
+from compiler_core.project.build_flags import workspace_build
 from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
@@ -106,6 +107,10 @@ class Analysis:
         files = self.root / CONFIGURATION_FILE, settings.build_in_force(self.db).source
         return tuple(file for file in files if file and self.text(file) is not None)
 
+    def unused_build_file(self) -> Path | None:
+        """One whose flags give way to the user's own."""
+        return None if settings.build_in_force(self.db).source else workspace_build(self.db, None).source
+
     def missing(self, path: Path) -> tuple[str, ...]:
         return missing_parts(self.db, path)
 
@@ -154,6 +159,10 @@ class Analysis:
         self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False
     ) -> DeviceCode:
         """LLVM IR for the kernel at `line`, or for all in the file. `name` tells apart those on one line."""
+        try:
+            check_arch(arch)  # The configuration checks only the form of the name.
+        except ValueError as error:
+            raise Refusal(Note(Span(path, line or 0, 0, line or 0, 0), str(error))) from None
         if line is None:
             kernels = [each for each in self._constructs(path) if each.is_kernel]
             linked = device_module(self.db, path, with_other_files=True)

@@ -1,6 +1,8 @@
 import json
 import re
+from unittest.mock import Mock
 
+from compiler_core.runtime.fortran import Failure
 from omp_lsp.cli import doctor
 from tests.samples import SAXPY
 
@@ -38,8 +40,12 @@ def test_it_shows_a_file_s_own_flags_and_their_source(omp_lsp, tmp_path):
     commands = [{"directory": str(tmp_path), "file": "a.f90", "command": "flang -DGPU -Iinc a.f90"}]
     files = {"a.f90": SAXPY, "compile_commands.json": json.dumps(commands), "omp-lsp.toml": 'arch = "sm_90"'}
     shown = rows(omp_lsp("doctor a.f90 -DN=2", files).out)
-    assert shown["read from"] == "omp-lsp.toml, compile_commands.json"
+    assert shown["read from"] == "omp-lsp.toml, compile_commands.json, the command line"
     assert (shown["defines"], shown["include"], shown["arch"]) == ("GPU, N=2", "inc", "sm_90")
+    assert "passed over" not in shown
+    shown = rows(omp_lsp("doctor a.f90", {"omp-lsp.toml": 'defines = ["CPU"]'}).out)
+    assert (shown["read from"], shown["defines"]) == ("omp-lsp.toml", "CPU")
+    assert shown["passed over"].startswith("compile_commands.json")
 
 
 def test_it_works_in_an_empty_folder_and_fails_on_a_wrong_configuration(omp_lsp, tmp_path):
@@ -53,3 +59,9 @@ def test_it_says_how_to_get_a_missing_tool(omp_lsp, monkeypatch, tmp_path):
     monkeypatch.setattr(doctor, "find_tools", lambda: {"ptxas": None, "libdevice": tmp_path})
     shown = rows(omp_lsp("doctor").out)
     assert "[cuda]" in shown["ptxas"] and shown["libdevice"] == str(tmp_path)
+
+
+def test_it_names_the_gpu_or_why_there_is_none(omp_lsp, monkeypatch):
+    monkeypatch.setattr(doctor, "find_gpu", Mock(side_effect=[("H100", "sm_90"), Failure("no driver")]))
+    assert rows(omp_lsp("doctor").out)["NVIDIA GPU"] == "H100, sm_90"
+    assert rows(omp_lsp("doctor").out)["NVIDIA GPU"].startswith("no driver; ")

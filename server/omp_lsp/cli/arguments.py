@@ -1,7 +1,7 @@
 """The command line's grammar. Each command's module is imported only when it is to run."""
 
 import importlib
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
@@ -9,16 +9,38 @@ from typing import get_args
 from compiler_core import __version__
 from compiler_core.analysis import DEFINE, check_arch
 from compiler_core.results import Side, Stage
+from omp_lsp.cli.status import WRONG_CALL
 
 Command = Callable[[Namespace], int]
 
 _MODULES = {"run": "run_program"}  # A module called `run` would hide the package's function.
+
+_EXAMPLES = {
+    "check": ("src/", "--fix -DUSE_GPU -Iinclude src/solver.F90"),
+    "explain": ("lost-device-write",),
+    "kernels": ("src/ --format json",),
+    "ir": ("solver.f90 --line 12", "solver.f90 --line 12 --stage asm --arch sm_90"),
+    "build": ("src/ --arch gfx90a -o kernels/",),
+    "doctor": ("src/solver.F90",),
+    "run": ("main.f90 --trace -- 1000",),
+}
+_EPILOG = """\
+Start with `omp-lsp check src/`. If a name is unknown or a kernel is missing,
+`omp-lsp doctor` says why. Macros and include folders go in omp-lsp.toml, or
+come from compile_commands.json. `omp-lsp COMMAND --help` has examples.
+
+exit status:
+  0  success (for run, the program's own status is passed on)
+  1  an error in the source, or a kernel that was not built
+  2  a wrong call, or a path that cannot be read or written"""
 
 
 def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     parser = _parser()
     cut = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
     arguments = parser.parse_args(argv[:cut], Namespace(arguments=argv[cut + 1 :]))
+    if not argv:
+        parser.exit(WRONG_CALL, parser.format_help())
     if arguments.stdio == bool(arguments.command):
         parser.error("give either a command or --stdio")
     module = (
@@ -33,8 +55,8 @@ def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="omp-lsp",
         description="A language server and incremental compiler for Fortran with OpenMP offload.",
-        epilog="Exit status: 0; 1 for errors in the source or a kernel that was not built; "
-        "2 for a wrong call or an unreadable path.",
+        epilog=_EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"omp-lsp {__version__}")
@@ -42,23 +64,30 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
 
     def command(name: str, does: str, *options: Callable[[ArgumentParser], None]) -> ArgumentParser:
-        subparser = commands.add_parser(name, help=does, description=f"{name}: {does}", allow_abbrev=False)
-        for add in (*options, _project):
+        subparser = commands.add_parser(
+            name,
+            help=does,
+            description=f"{name}: {does}",
+            epilog="examples:" + "".join(f"\n  omp-lsp {name} {rest}" for rest in _EXAMPLES[name]),
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        for add in options:
             add(subparser)
         return subparser
 
-    check = command("check", "print the diagnostics that an editor shows", _paths)
+    check = command("check", "print the diagnostics that an editor shows", _paths, _project)
     _format(check, "sarif")
     check.add_argument("--fix", action="store_true", help="first apply the safe fixes to the files")
     check.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
 
-    explain = commands.add_parser("explain", help="print a diagnostic's documentation", allow_abbrev=False)
-    explain.add_argument("code", metavar="CODE")
+    explain = command("explain", "print a diagnostic's documentation")
+    explain.add_argument("code", metavar="CODE", help="what check prints in brackets")
 
-    command("kernels", "list the target regions, with their modes and variables", _paths, _format)
+    command("kernels", "list the target regions, with their modes and variables", _paths, _format, _project)
 
-    ir = command("ir", "print a file's or a kernel's IR", _kernel)
-    ir.add_argument("file", type=Path, metavar="FILE")
+    ir = command("ir", "print a file's or a kernel's IR", _kernel, _project)
+    ir.add_argument("file", type=Path, metavar="FILE", help="a Fortran file")
     ir.add_argument("--side", choices=get_args(Side), default="device", help="default: device")
     ir.add_argument(
         "--stage",
@@ -68,18 +97,25 @@ def _parser() -> ArgumentParser:
     )
     ir.add_argument("--locations", action="store_true", help="end each MLIR operation in its source position")
 
-    build = command("build", "compile kernels, and describe them in DIR/manifest.json", _paths, _kernel)
+    build = command(
+        "build", "compile kernels, and describe them in DIR/manifest.json", _paths, _kernel, _project
+    )
     build.add_argument("-o", dest="output", type=Path, required=True, metavar="DIR", help="where to write")
 
-    doctor = command("doctor", "show the flags in force, unresolved modules and the GPU tools found")
+    doctor = command("doctor", "show the flags in force, and what is missing", _project)
     doctor.add_argument(
         "path", nargs="?", type=Path, default=Path(), metavar="PATH", help="a file or a folder (default: .)"
     )
 
-    run = command("run", "compile and run a program; what follows -- are its arguments")
-    run.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    run = command("run", "compile and run a program; what follows -- are its arguments", _project)
     run.add_argument(
-        "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: cuda if there is a GPU"
+        "files", nargs="+", type=Path, metavar="FILE", help="the main program's file; its modules are found"
+    )
+    run.add_argument(
+        "--device",
+        choices=("auto", "cpu", "cuda"),
+        default="auto",
+        help="auto, the default, is cuda if there is a GPU; cpu has memory of its own, as a GPU does",
     )
     run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
     return parser
@@ -118,7 +154,7 @@ def _project(parser: ArgumentParser) -> None:
         "--root",
         type=Path,
         metavar="DIR",
-        help="where modules are looked up (default: the nearest folder with omp-lsp.toml or .git)",
+        help="where modules are looked up (default: the nearest folder with omp-lsp.toml, .git or build flags)",
     )
 
 

@@ -10,11 +10,13 @@ from compiler_core import __version__
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
 from compiler_core.results import Refusal
+from compiler_core.runtime.fortran import Failure
 from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
 from omp_lsp.cli.status import FAILED, SUCCEEDED
-from omp_lsp.cli.terminal import COLOURS, Terminal, shown_path
+from omp_lsp.cli.terminal import COLOURS, Part, Terminal, shown_path
 from omp_lsp.faults import refusing_on_fault, whole_line
 from omp_lsp.interpreter import freeze_survivors
+from omp_lsp.running import find_gpu
 from omp_lsp.text import count
 
 _REMEDIES = {"ptxas": INSTALL_CUDA, "libdevice": INSTALL_CUDA, "ROCm device libraries": INSTALL_ROCM}
@@ -32,7 +34,7 @@ def run(arguments: Namespace) -> int:
     terminal.say((f"omp-lsp {__version__}", "bold"), f" on Python {platform.python_version()}")
 
     _heading(terminal, "Settings")
-    _settings(terminal, analysis, None if path.is_dir() else path)
+    _settings(terminal, analysis, None if path.is_dir() else path, arguments)
     mistakes = analysis.configuration_diagnostics()
     if mistakes:
         _heading(terminal, "Mistakes in the configuration")
@@ -40,7 +42,8 @@ def run(arguments: Namespace) -> int:
         terminal.diagnostic(mistake)
 
     _heading(terminal, "GPU tools")
-    terminal.table([[(name, "cyan"), _tool(name, found)] for name, found in find_tools().items()])
+    tools = {name: _tool(name, found) for name, found in find_tools().items()} | {"NVIDIA GPU": _gpu()}
+    terminal.table([[(name, "cyan"), found] for name, found in tools.items()])
 
     _heading(terminal, "Modules and included files")
     complete = _missing(terminal, sources)
@@ -52,8 +55,14 @@ def _heading(terminal: Terminal, title: str) -> None:
     terminal.say((title, "bold"))
 
 
-def _settings(terminal: Terminal, analysis: Analysis, file: Path | None) -> None:
-    rows: dict[str, object] = {"root": str(analysis.root), "read from": analysis.configuration_files()}
+def _settings(terminal: Terminal, analysis: Analysis, file: Path | None, arguments: Namespace) -> None:
+    given = ("the command line",) if arguments.include or arguments.defines else ()
+    rows: dict[str, object] = {
+        "root": str(analysis.root),
+        "read from": analysis.configuration_files() + given,
+    }
+    if unused := analysis.unused_build_file():
+        rows["passed over"] = f"{shown_path(unused)}, since omp-lsp.toml sets `include` or `defines`"
     rows |= asdict(analysis.settings_in_force(file))
     terminal.table([[(key, "cyan"), _spelt(value) or ("none", "dim")] for key, value in rows.items()])
 
@@ -66,8 +75,15 @@ def _spelt(value: object) -> str:
     return shown_path(value) if isinstance(value, Path) else str(value)
 
 
-def _tool(name: str, found: Path | None) -> str | tuple[str, str]:
+def _tool(name: str, found: Path | None) -> Part:
     return str(found) if found else ("; ".join(filter(None, ("not found", _REMEDIES.get(name)))), "yellow")
+
+
+def _gpu() -> Part:
+    try:
+        return ", ".join(find_gpu())
+    except Failure as failure:
+        return f"{failure}; `run` uses the cpu device", "yellow"
 
 
 def _missing(terminal: Terminal, sources: list[Source]) -> bool:
