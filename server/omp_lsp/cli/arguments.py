@@ -154,7 +154,7 @@ def _project(parser: ArgumentParser) -> None:
         "--root",
         type=Path,
         metavar="DIR",
-        help="where modules are looked up (default: the nearest folder with omp-lsp.toml, .git or build flags)",
+        help="where modules are looked up (default: the nearest folder with settings or .git)",
     )
 
 
