@@ -50,7 +50,11 @@ class Wire:
         while (header := stream.readline()).startswith(b"Content-Length: "):
             while stream.readline().strip():
                 pass
-            self._arrivals.put(json.loads(stream.read(int(header.split()[1]))))
+            message = json.loads(stream.read(int(header.split()[1])))
+            if "id" in message and "method" in message:
+                self.send(id=message["id"], result=None)
+            else:
+                self._arrivals.put(message)
         self._arrivals.put(header)
 
     def log(self) -> str:
@@ -79,12 +83,9 @@ class Wire:
             if is_wanted(message):
                 return self.unclaimed.pop(position)
         while isinstance(arrival := self._arrivals.get(timeout=self._patience), dict):
-            if "id" in arrival and "method" in arrival:
-                self.send(id=arrival["id"], result=None)
-            elif is_wanted(arrival):
+            if is_wanted(arrival):
                 return arrival
-            else:
-                self.unclaimed.append(arrival)
+            self.unclaimed.append(arrival)
         raise AssertionError(f"the server ended, or sent {arrival!r}, which is not protocol:\n{self.log()}")
 
     def reply(self, identifier: object) -> Message:
