@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as t
@@ -84,18 +86,37 @@ def _view(frame: Frame, op: Op) -> _View:
     return _View(out.extract(base, "ptr", _BASE), out.extract(base, "i64", _ELEMENT_BYTES), dimensions)
 
 
-def _element(frame: Frame, view: _View, subscripts: list[Operand]) -> Operand:
+def _element(frame: Frame, view: _View, subscripts: list[Operand], unit: int = 1) -> Operand:
+    """Strides are multiples of `unit` bytes."""
     out, address = frame.out, view.base
     # The first subscript varies fastest, so it is applied last and the rest can leave its loop.
     for dimension, subscript in reversed([*zip(view.dimensions, subscripts, strict=True)]):
-        distance = out.binary("mul nsw", out.binary("sub nsw", subscript, dimension.lower), dimension.stride)
-        address = out.value("ptr", f"getelementptr nusw i8, {address}, {distance}", "element")
+        stride, step = dimension.stride, "i8"
+        if unit > 1 and dimension is view.dimensions[0] and not stride.is_constant:
+            # Counted in elements, a stride that is 1 at run time gets a vectorised version of the loop.
+            stride, step = out.binary("ashr exact", stride, unit.bit_length() - 1), f"i{8 * unit}"
+        distance = out.binary("mul nsw", out.binary("sub nsw", subscript, dimension.lower), stride)
+        address = out.value("ptr", f"getelementptr nusw {step}, {address}, {distance}", "element")
     return address
 
 
 @HANDLERS.of("fir.array_coor")
 def _array_element(frame: Frame, op: Op) -> Operand:
-    return _element(frame, _view(frame, op), [frame.wide(index) for index in op.operands["indices"]])
+    view, element, indices = _view(frame, op), t.pointee(op.result.type), op.operands["indices"]
+    if frame.unit.target.is_gpu:
+        return _neighbour(frame, view, indices)
+    unit = frame.layout.size(element) if isinstance(element, t.Integer | t.Float | t.Logical) else 1
+    return _element(frame, view, [frame.wide(index) for index in indices], unit)
+
+
+def _neighbour(frame: Frame, view: _View, subscripts: Sequence[Value]) -> Operand:
+    """The points of a stencil share the multiplications that find its centre, which are slow in 64 bits."""
+    parts = [centre_and_offset(each, frame.unit.without_overflow) for each in subscripts]
+    address = _element(frame, view, [frame.wide(centre) for centre, _ in parts])
+    for dimension, (_, offset) in zip(view.dimensions, parts, strict=True):
+        if offset:
+            address = frame.out.offset("i8", address, frame.out.binary("mul", dimension.stride, offset))
+    return address
 
 
 def _section(frame: Frame, view: _View, triplets: tuple[Operand, ...]) -> _View:

@@ -55,7 +55,7 @@ def _do_loop(frame: Frame, op: Op) -> list[Operand]:
     _store_all(out, [frame[each.outer] for each in carried], slots)
     with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do") as count:
         frame.values.update(zip((each.inner for each in carried), _load_all(frame, op, slots), strict=True))
-        index = out.binary("add", lower, out.binary("mul", count, step), op.arguments[0].hint)
+        index = out.binary("add nsw", lower, out.binary("mul nsw", count, step), op.arguments[0].hint)
         _store_all(out, frame.iteration(op, index), slots)
     return _load_all(frame, op, slots)
 

@@ -17,7 +17,9 @@ from compiler_core.codegen import (
     scalars,
 )
 from compiler_core.codegen.abi import MAILBOX_SYMBOL
+from compiler_core.codegen.accesses import Extent
 from compiler_core.codegen.arch import parse_arch
+from compiler_core.codegen.execution import as_spmd
 from compiler_core.codegen.frame import Frame, Place, Workers, located
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
@@ -74,8 +76,9 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
     if has_teams and sharing.shared_atomic_read:
         message = "teams cannot share a firstprivate variable atomically; map it with `tofrom`"
         raise Unsupported(sharing.shared_atomic_read.loc, message)
-    spmd_region, workers = sharing.spmd_region(), Workers(name)
-    execution: Mode = "spmd" if spmd_region else "generic"
+    _follow_arguments(unit, target)
+    spmd, workers = as_spmd(target, sharing, unit.calls), Workers(name)
+    execution: Mode = "spmd" if spmd else "generic"
     environment = f"{name}_kernel_environment"
     with unit.function(name, linkage=f"weak_odr protected {unit.target.kernel_convention}") as out:
         dyn_ptr, out.mark = out.parameter("ptr", "dyn_ptr"), unit.mark(target.loc)
@@ -86,8 +89,8 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         out.do("ret void")
         out.place(user_code)
         frame = Frame(unit, out, _HANDLERS, sharing, _initial_place(out, execution, has_teams))
-        frame.in_kernel, frame.spmd_region = True, spmd_region
-        frame.workers = None if spmd_region else workers
+        frame.in_kernel, frame.spmd = True, spmd
+        frame.workers = None if spmd else workers
         arguments = [receive(frame, entry, info) for entry, info in passed]
         # Without `teams` there is one team, however many were launched.
         team = i32(0) if has_teams else out.call("i32", "__omp_lsp_team_id")
@@ -107,7 +110,18 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments),
         _threads_wanted(unit, target),
         unit.calls.asks_host(target),
+        bool(spmd and spmd.closing_region),
+        frozenset(at for at, (entry, _) in enumerate(passed) if unit.accesses.is_read_only(entry.inner)),
     )
+
+
+def _follow_arguments(unit: Unit, target: Op) -> None:
+    if unit.calls.hears_host(target):
+        return
+    for position, owns_data in target.attributes.get("unaliased", {}).items():
+        entry = target.bound("map_entries")[position]
+        if not entries.is_copied(unit.maps[entry.outer]):
+            unit.accesses.follow(target, entry.inner, Extent(entry.inner.hint, owns_data))
 
 
 def _threads_wanted(unit: Unit, target: Op) -> int | None:
@@ -136,7 +150,8 @@ def receive(frame: Frame, entry: Binding, info: Op) -> Argument:
     if isinstance(entry.inner.type, Box):
         raise Unsupported(info.loc, f"the descriptor of {name} must be mapped by its address")
     if not entries.is_copied(info):
-        address = frame.out.parameter("ptr", name)
+        is_constant = frame.unit.accesses.is_read_only(entry.inner)
+        address = frame.out.parameter("ptr", name, "noalias readonly " * is_constant)
         argument = Argument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
     elif frame.layout.size(held) <= 8:
         bits = frame.out.parameter("i64", f"{name}.value")

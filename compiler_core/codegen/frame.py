@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from compiler_core.codegen.execution import Spmd
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.unit import Unit
 from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64
@@ -69,7 +70,7 @@ class Frame:
         self.values: dict[Value, Translation] = {}
         self.workers: Workers | None = None
         """Set where only the main thread runs, so that a parallel region can wake the workers."""
-        self.spmd_region: Op | None = None
+        self.spmd: Spmd | None = None
         self.parallel: Op | None = None
         """The innermost parallel region in this function."""
         self.in_kernel = False
@@ -195,6 +196,22 @@ class Frame:
 
     def barrier(self) -> None:
         self.out.call("void", "__omp_lsp_barrier", self.place.threads, self.place.forked)
+
+    def meet_team(self) -> None:
+        """A barrier in the sequential code of an SPMD kernel."""
+        self.out.call("void", "__omp_lsp_barrier", self.place.thread_limit, i32(0))
+
+    def leads_team(self) -> Operand:
+        """In an SPMD kernel each thread has a copy of the team's variables, and only thread 0's counts."""
+        return self.out.compare("eq", self.out.call("i32", "__omp_lsp_thread_id") if self.spmd else i32(0), 0)
+
+    @contextmanager
+    def for_team(self) -> Iterator[None]:
+        """One thread does what is inside, while no other reads what it changes."""
+        self.meet_team()
+        with self.out.when(self.leads_team(), "leader"):
+            yield
+        self.meet_team()
 
     @contextmanager
     def on_thread(self, thread: Operand | int, hint: str) -> Iterator[None]:

@@ -11,15 +11,14 @@ MARK = "\t"
 """Comes between an instruction and its line while a module is written. Strings have theirs escaped."""
 
 _HEAD = """
-!llvm.dbg.cu = !{!0}
-!llvm.module.flags = !{!2}
-!0 = distinct !DICompileUnit(language: DW_LANG_Fortran95, file: !1, emissionKind: DebugDirectivesOnly)
-!1 = !DIFile(filename: "source", directory: "")
-!2 = !{i32 2, !"Debug Info Version", i32 3}
-!3 = !DISubroutineType(types: !{})
+!llvm.dbg.cu = !{{!{0}}}
+!llvm.module.flags = !{{!{2}}}
+!{0} = distinct !DICompileUnit(language: DW_LANG_Fortran95, file: !{1}, emissionKind: DebugDirectivesOnly)
+!{1} = !DIFile(filename: "source", directory: "")
+!{2} = !{{i32 2, !"Debug Info Version", i32 3}}
+!{3} = !DISubroutineType(types: !{{}})
 """
-_SCOPE = "distinct !DISubprogram(file: !1, type: !3, spFlags: DISPFlagDefinition, unit: !0)"
-_FIRST_SCOPE = 4
+_SCOPE = "distinct !DISubprogram(file: !{1}, type: !{3}, spFlags: DISPFlagDefinition, unit: !{0})"
 _POSITION = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
 _ONLY_FOR_DEBUGGERS = re.compile(
     r"\s*\.(file\s+\d|cfi_|section\s+\.debug_)|(\$L__|\.L)(tmp|func_begin)\d+:|\$L__func_end"
@@ -38,15 +37,16 @@ def without_marks(text: str) -> tuple[str, SourceLines]:
 def with_line_tables(llvm: str, lines: SourceLines) -> str:
     """A function without lines gets no table, so that where it is inlined it has the line of its call."""
     rows, scopes = llvm.splitlines(), list[str]()
+    numbers = range(len(rows), len(rows) + 4)  # The module's own nodes have a row each.
     for first, last in _functions(rows):
         if any(line is not None for line in lines[first:last]):
-            scope = f"!{_FIRST_SCOPE + len(scopes)}"
-            scopes.append(f"{scope} = {_SCOPE}")
+            scope = f"!{numbers.stop + len(scopes)}"
+            scopes.append(f"{scope} = {_SCOPE.format(*numbers)}")
             rows[first] = f"{rows[first].removesuffix('{')}!dbg {scope} {{"
             for at in (at for at in range(first, last) if rows[at].startswith(" ")):
                 line = lines[at]
                 rows[at] += f", !dbg !DILocation(line: {0 if line is None else line + 1}, scope: {scope})"
-    return "\n".join([*rows, _HEAD, *scopes])
+    return "\n".join([*rows, _HEAD.format(*numbers), *scopes])
 
 
 def _functions(rows: list[str]) -> Iterator[tuple[int, int]]:

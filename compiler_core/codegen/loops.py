@@ -15,7 +15,7 @@ from compiler_core.codegen.control import trip_count
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.sharing import closing_loop
-from compiler_core.codegen.writer import Operand, Writer, i64
+from compiler_core.codegen.writer import Operand, Writer, i1, i64
 from compiler_core.ir import Op
 
 HANDLERS = Handlers()
@@ -25,6 +25,16 @@ HANDLERS = Handlers()
 class _Range:
     first: Operand
     count: Operand
+
+
+@dataclass(frozen=True, slots=True)
+class _Share:
+    """The chunks of a range that fall to one of the members who take them in turn."""
+
+    whole: _Range
+    size: Operand
+    member: Operand
+    members: Operand
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +56,12 @@ def _wrappers(frame: Frame, op: Op) -> None:
     with ExitStack() as stack:
         for wrapper in wrappers.values():
             stack.enter_context(privatized(frame, wrapper))
-        with _own_chunks(frame, _Range(i64(0), total), wrappers.get("omp.distribute"), wsloop) as chunk:
-            _run(frame, op, levels, chunk)
+        with _own_share(frame, _Range(i64(0), total), wrappers.get("omp.distribute"), wsloop) as share:
+            if share.size == i64(1) and len(levels) > 1:
+                _run_singly(frame, op, levels, share)
+            else:
+                with _dealt(out, share) as chunk:
+                    _run(frame, op, levels, chunk)
     closes_region = frame.parallel is not None and wsloop is closing_loop(frame.parallel)
     if wsloop and "nowait" not in wsloop.attributes and not closes_region:
         frame.barrier()
@@ -61,8 +75,8 @@ def _levels(frame: Frame, nest: Op) -> list[_Level]:
 
 
 @contextmanager
-def _own_chunks(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op | None) -> Iterator[_Range]:
-    """Loops over the parts of the range that this thread runs."""
+def _own_share(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op | None) -> Iterator[_Share]:
+    """This thread's. Where teams and then threads take chunks, this loops over the team's."""
     out, place = frame.out, frame.place
     team, teams, thread, threads = (
         out.resize(each, "i64", "zext") for each in (place.team, place.teams, place.thread, place.threads)
@@ -71,23 +85,22 @@ def _own_chunks(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op |
         member = out.binary("add", out.binary("mul", team, threads), thread, "member")
         members = out.binary("mul", teams, threads, "members")
         size = _explicit_chunk(frame, wsloop, "chunk") or _default_chunk(frame, whole, members)
-        with _dealt(out, whole, size, member, members) as chunk:
-            yield chunk
+        yield _Share(whole, size, member, members)
         return
     with ExitStack() as stack:
         if distribute:
             size = _explicit_chunk(frame, distribute, "dist_chunk") or _even_chunk(out, whole, teams)
-            whole = stack.enter_context(_dealt(out, whole, size, team, teams))
+            whole = stack.enter_context(_dealt(out, _Share(whole, size, team, teams)))
         if wsloop:
             static = wsloop.attributes.get("schedule") == "static"
             size = _explicit_chunk(frame, wsloop, "chunk") or (
                 _even_chunk(out, whole, threads) if static else _default_chunk(frame, whole, threads)
             )
-            ordered = "ordered" in wsloop.attributes
-            whole = stack.enter_context(
-                _in_order(frame, whole, size) if ordered else _dealt(out, whole, size, thread, threads)
-            )
-        yield whole
+            if "ordered" not in wsloop.attributes:
+                yield _Share(whole, size, thread, threads)
+                return
+            whole = stack.enter_context(_in_order(frame, whole, size))
+        yield _Share(whole, whole.count, i64(0), i64(1))
 
 
 def _is_one_pool(frame: Frame, distribute: Op, wsloop: Op) -> bool:
@@ -119,11 +132,15 @@ def _default_chunk(frame: Frame, whole: _Range, members: Operand) -> Operand:
 
 
 @contextmanager
-def _dealt(out: Writer, whole: _Range, size: Operand, member: Operand, members: Operand) -> Iterator[_Range]:
+def _dealt(out: Writer, share: _Share) -> Iterator[_Range]:
+    whole, size = share.whole, share.size
+    if size == whole.count and share.members == i64(1):
+        yield whole
+        return
     single = size == i64(1)
     # Counting chunks rather than iterations, no chunk size can overflow.
     chunks = whole.count if single else _chunk_count(out, whole, size)
-    with out.loop(member, chunks, members, "chunk") as number:
+    with out.loop(share.member, chunks, share.members, "chunk") as number:
         start = out.binary("mul", number, size)
         count = size if single else out.intrinsic("umin", size, out.binary("sub", whole.count, start))
         yield _Range(out.binary("add", start, whole.first), count)
@@ -137,7 +154,7 @@ def _chunk_count(out: Writer, whole: _Range, size: Operand) -> Operand:
 def _in_order(frame: Frame, whole: _Range, size: Operand) -> Iterator[_Range]:
     """Each chunk runs on its usual thread, but only after the one before it."""
     out = frame.out
-    with _dealt(out, whole, size, i64(0), i64(1)) as chunk:
+    with _dealt(out, _Share(whole, size, i64(0), i64(1))) as chunk:
         number = out.binary("udiv", out.binary("sub", chunk.first, whole.first), size)
         owner = out.binary("urem", number, out.resize(frame.place.threads, "i64", "zext"))
         with frame.on_thread(out.resize(owner, "i32"), "ordered"):
@@ -174,14 +191,50 @@ def _run_row(frame: Frame, nest: Op, levels: list[_Level], row: _Range) -> None:
         out.store(out.binary("add nsw", index, levels[-1].step), index_at)
 
 
-def _indices(out: Writer, nest: Op, levels: list[_Level], number: Operand) -> list[Operand]:
-    """The loop variables of the iteration with this number."""
-    indices = []
-    for level, argument in zip(reversed(levels), reversed(nest.arguments), strict=True):
+def _run_singly(frame: Frame, nest: Op, levels: list[_Level], share: _Share) -> None:
+    """Each iteration's number is the last one's plus a constant. Adding their digits with a carry is far
+    cheaper on a GPU than dividing."""
+    out, whole = frame.out, share.whole
+    with out.when(out.compare("ult", share.member, whole.count), "iterations"):
+        slots = [
+            out.spill(each) for each in _digits(out, levels, out.binary("add", share.member, whole.first))
+        ]
+        strides = _digits(out, levels, share.members)
+        with out.loop(share.member, whole.count, share.members, "number"):
+            digits = [
+                out.load(stride.type, slot, "digit") for stride, slot in zip(strides, slots, strict=True)
+            ]
+            frame.iteration(nest, *_variables(out, nest, levels, digits))
+            carry = i1(False)
+            for level, digit, stride, slot in reversed([*zip(levels, digits, strides, slots, strict=True)]):
+                added = out.binary("add", stride, out.cast("zext", carry, digit.type))
+                # Compared with the room that is left, the sum cannot overflow.
+                room = out.binary("sub", out.resize(level.trips, digit.type), added)
+                carry = i1(False) if level is levels[0] else out.compare("uge", digit, room)
+                wrapped, plain = out.binary("sub", digit, room), out.binary("add", digit, added)
+                out.store(out.select(carry, wrapped, plain), slot)
+
+
+def _digits(out: Writer, levels: list[_Level], number: Operand) -> list[Operand]:
+    """How many steps each loop has taken in the iteration with this number."""
+    digits = []
+    for level in reversed(levels):
         own = number
         if level is not levels[0]:
             number = out.binary("udiv", own, level.trips)
             own = out.binary("sub", own, out.binary("mul", number, level.trips))
-        distance = out.binary("mul", out.resize(own, level.step.type, "zext"), level.step)
-        indices.append(out.binary("add", distance, level.lower, argument.hint))
-    return indices[::-1]
+        digits.append(out.resize(own, f"i{max(int(level.step.type[1:]), 32)}", "zext"))
+    return digits[::-1]
+
+
+def _variables(out: Writer, nest: Op, levels: list[_Level], digits: list[Operand]) -> list[Operand]:
+    return [
+        out.binary(
+            "add", out.binary("mul", out.resize(digit, level.step.type), level.step), level.lower, own.hint
+        )
+        for level, digit, own in zip(levels, digits, nest.arguments, strict=True)
+    ]
+
+
+def _indices(out: Writer, nest: Op, levels: list[_Level], number: Operand) -> list[Operand]:
+    return _variables(out, nest, levels, _digits(out, levels, number))

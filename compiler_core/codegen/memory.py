@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from math import prod
 from typing import cast
 
@@ -56,11 +57,23 @@ def _free(frame: Frame, op: Op) -> None:
 
 @HANDLERS.of("fir.load")
 def _load(frame: Frame, op: Op) -> Operand:
-    return frame.out.load(frame.result_type(op), frame.operand(op, "address"), op.result.hint)
+    out, unit, address = frame.out, frame.unit, op.operand("address")
+    notes, space = unit.access_notes(address), unit.target.global_space
+    loaded = out.load(frame.result_type(op), frame[address], op.result.hint, notes)
+    if space and isinstance(op.result.type, t.Box) and unit.accesses.is_read_only(address):
+        # It is as the host left it, so it describes global memory, which has quicker instructions.
+        base = out.load(f"ptr addrspace({space})", frame[address], "base", notes)
+        return out.insert(loaded, out.cast("addrspacecast", base, "ptr"), 0)
+    return loaded
 
 
 @HANDLERS.of("fir.store")
 def _store(frame: Frame, op: Op) -> None:
+    with frame.for_team() if frame.spmd and op in frame.spmd.stores else nullcontext():
+        _write(frame, op)
+
+
+def _write(frame: Frame, op: Op) -> None:
     stored, address, previous = op.operand("value"), frame.operand(op, "address"), frame.previous
     size = frame.layout.size(stored.type)
     large = size > _LARGEST_IN_REGISTERS and not isinstance(stored.type, t.Box)
@@ -70,7 +83,7 @@ def _store(frame: Frame, op: Op) -> None:
         source = frame.operand(previous, "address")
         frame.out.copy(address, source, i64(size))
     else:
-        frame.out.store(frame[stored], address)
+        frame.out.store(frame[stored], address, frame.unit.access_notes(op.operand("address")))
 
 
 @HANDLERS.of("fir.coordinate_of")

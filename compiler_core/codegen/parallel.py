@@ -11,6 +11,7 @@ from compiler_core.codegen.sharing import needed_values
 from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
 from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
+from compiler_core.ir.types import pointee
 
 HANDLERS = Handlers()
 
@@ -30,7 +31,9 @@ def _no_tasks_are_pending(frame: Frame, op: Op) -> None:
 @HANDLERS.of("omp.parallel")
 def _parallel(frame: Frame, op: Op) -> None:
     out, outer = frame.out, frame.place
-    if op is frame.spmd_region:
+    if frame.spmd and op in frame.spmd.regions:
+        _with_whole_team(frame, op, frame.spmd.regions[op])
+    elif frame.spmd and op is frame.spmd.closing_region:
         thread, threads = out.call("i32", "__omp_lsp_thread_id", hint="thread"), _requested(frame, op)
         with out.when(out.compare("ult", thread, threads), "parallel"):
             _run_region(frame, op, _entered(out, outer, thread, threads))
@@ -40,6 +43,26 @@ def _parallel(frame: Frame, op: Op) -> None:
         _run_region(
             frame, op, outer._replace(thread=i32(0), threads=i32(1), level=out.binary("add", outer.level, 1))
         )
+
+
+def _with_whole_team(frame: Frame, op: Op, reduced: list[Value]) -> None:
+    out, thread = frame.out, frame.out.call("i32", "__omp_lsp_thread_id", hint="thread")
+    frame.meet_team()
+    _run_region(frame, op, _entered(out, frame.place, thread, frame.place.thread_limit))
+    # The barrier above keeps thread 0 from posting a result while the last one is still being read.
+    posted = []
+    for variable in reduced:
+        held = pointee(variable.type)
+        spelled, board = (
+            frame.layout.llvm(held),
+            frame.unit.team_variable("result", frame.layout.size(held))(out),
+        )
+        with out.when(frame.leads_team(), "post"):
+            out.store(out.load(spelled, frame[variable]), board)
+        posted.append((spelled, board, frame[variable]))
+    frame.meet_team()
+    for spelled, board, own in posted:
+        out.store(out.load(spelled, board), own)
 
 
 def _requested(frame: Frame, op: Op) -> Operand:
@@ -59,7 +82,7 @@ def _run_region(frame: Frame, op: Op, place: Place) -> None:
     outer = frame.place, frame.parallel
     frame.place, frame.parallel = place, op
     with privatized(frame, op):
-        if op is frame.spmd_region and place.teams == i32(1):
+        if frame.spmd and op is frame.spmd.closing_region and place.teams == i32(1):
             # No thread may change what another is still reading to get here.
             frame.barrier()
         frame.region(op.body)

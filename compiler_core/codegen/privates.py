@@ -45,7 +45,7 @@ def privatized(frame: Frame, op: Op) -> Iterator[None]:
         elif op.name in AMONG_THREADS:
             _reduce_among_threads(frame, binding)
         elif op.name == "omp.teams":
-            with frame.out.when(_leads_team(frame), "reduce.teams"):
+            with frame.out.when(frame.leads_team(), "reduce.teams"):
                 _merge(frame, binding, frame[binding.inner], atomic=not frame.sharing.is_local(binding.outer))
         else:
             _merge(frame, binding, frame[binding.inner], atomic=False)
@@ -57,12 +57,6 @@ def _identity_source(frame: Frame, binding: Binding) -> Operand:
     spelled = frame.layout.llvm(recipe.attributes["type"])
     used = any(recipe.arguments[0] in inner.uses() for op in recipe.body.ops() for inner in op.walk())
     return frame.out.load(spelled, frame[binding.outer]) if used else Operand(spelled, "undef")
-
-
-def _leads_team(frame: Frame) -> Operand:
-    """In an SPMD kernel each thread has a copy of the team's variables, and only thread 0's counts."""
-    thread = frame.out.call("i32", "__omp_lsp_thread_id") if frame.spmd_region else i32(0)
-    return frame.out.compare("eq", thread, 0)
 
 
 def _merge(frame: Frame, binding: Binding, partial: Operand, atomic: bool) -> None:

@@ -53,6 +53,10 @@ class KernelCode:
     threads_wanted: int | None = None
     """The largest `num_threads`, 0 if no parallel region has one, and None if there is no such region."""
     calls_host: bool = False
+    spreads_trips: bool = False
+    """Whether each thread takes iterations of the loop that the host counts, rather than each team."""
+    unchanged: frozenset[int] = frozenset()
+    """The arguments, counted from the one after `dyn_ptr`, that point to what the kernel does not change."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,7 +76,8 @@ def _string(frame: Frame, op: Op) -> Operand:
 @HANDLERS.of(*_INSTRUCTIONS)
 def _instruction(frame: Frame, op: Op) -> Operand:
     lhs, rhs = _operands(frame, op)
-    return frame.out.binary(_INSTRUCTIONS[op.name], lhs, rhs, op.result.hint)
+    flag = " nsw" * (op.result in frame.unit.without_overflow)
+    return frame.out.binary(_INSTRUCTIONS[op.name] + flag, lhs, rhs, op.result.hint)
 
 
 @HANDLERS.of(*_INTRINSICS)
@@ -134,7 +135,10 @@ def _cast(frame: Frame, op: Op) -> Operand:
 
 @HANDLERS.of("fir.convert")
 def _convert(frame: Frame, op: Op) -> Operand:
-    return convert(frame, frame.operand(op, "value"), op.operand("value").type, op.result.type)
+    source, result = op.operand("value").type, op.result.type
+    if op.result in frame.unit.without_overflow and (source, result) == (t.INDEX, t.I32):
+        return frame.out.cast("trunc nsw", frame.operand(op, "value"), "i32")
+    return convert(frame, frame.operand(op, "value"), source, result)
 
 
 def convert(frame: Frame, value: Operand, source: t.Type, result: t.Type) -> Operand:

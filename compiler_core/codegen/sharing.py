@@ -1,8 +1,6 @@
 """Which local variables several threads can tell apart from a copy of their own.
 
-On a GPU one thread cannot reach another's stack, so such variables go to team memory. A kernel runs on
-all threads from the start (SPMD) only if it has none, and if what precedes its parallel region can be
-repeated by every thread.
+On a GPU one thread cannot reach another's stack, so such variables go to team memory.
 """
 
 from __future__ import annotations
@@ -70,11 +68,19 @@ class CallGraph:
 
     def asks_host(self, target: Op) -> bool:
         """Whether a kernel may use the mailbox."""
-        callees = {op.attributes["callee"] for op in target.walk() if op.name == "fir.call"}
+        operations, functions = self._inside(target)
+        return "omp.target" in operations or any(name.startswith(PREFIX) for name in functions)
+
+    def hears_host(self, target: Op) -> bool:
+        """Whether a kernel can wait for the host, or another kernel, to change its memory."""
+        return bool(self._inside(target)[0] & {"omp.target", "omp.flush", "omp.atomic.read"})
+
+    def _inside(self, target: Op) -> tuple[set[str], set[str]]:
+        """The names of the operations and of the functions that a kernel may run."""
+        ops = [op for top in target.body.ops() for op in top.walk()]
+        callees = {op.attributes["callee"] for op in ops if op.name == "fir.call"}
         functions = {name for each in callees for name in self._functions(each)}
-        inside = {op.name for top in target.body.ops() for op in top.walk()}
-        inside = inside.union(*(self._summary(name)[0] for name in functions))
-        return "omp.target" in inside or any(name.startswith(PREFIX) for name in functions)
+        return {op.name for op in ops}.union(*(self._summary(name)[0] for name in functions)), functions
 
     def waits_inside(self, parallel: Op) -> bool:
         """Whether the region's threads wait for each other before its end."""
@@ -112,13 +118,13 @@ def changes_copied_original(op: Op, module: Module) -> bool:
 
 def closing_loop(parallel: Op) -> Op | None:
     """The worksharing loop that a parallel region ends with. The region's end serves as its barrier."""
-    last = _last(parallel)
+    last = last_in(parallel)
     if last and last.name == "omp.distribute":
         last = last.body.entry.ops[0]
     return last if last and last.name == "omp.wsloop" else None
 
 
-def _last(op: Op) -> Op | None:
+def last_in(op: Op) -> Op | None:
     ops = op.body.blocks[-1].ops
     exits = [each for each in op.body.ops() if each.name == "omp.terminator"]
     return ops[-2] if len(ops) > 1 and exits == ops[-1:] else None
@@ -145,6 +151,8 @@ class _Variable:
     used: bool = False
     stored: bool = False
     reduced: bool = False
+    joined: bool = False
+    """It is reduced into by other than a parallel region's threads together."""
     atomic: bool = False
 
 
@@ -169,30 +177,22 @@ class Sharing:
     def needs_team_memory(self, address: Value) -> bool:
         return any(each.used or (each.escapes and self._forks) for each in self._points_to.get(address, ()))
 
-    def spmd_region(self) -> Op | None:
-        """The kernel's parallel region, if all threads can run the kernel from its start."""
-        outer = self._root
-        while outer.name != "omp.parallel":
-            inner = _last(outer)
-            if inner is None or inner.name not in ("omp.teams", "omp.parallel"):
-                return None
-            before = (each for op in outer.body.ops() if op is not inner for each in op.walk())
-            if not all(map(self._repeatable, before)):
-                return None
-            outer = inner
-        ordered = self._calls.orders_memory(outer)
+    def can_repeat(self, ordered: bool) -> bool:
+        """Whether each thread can have a copy of the variables, if the kernel ends with its parallel region.
+        `ordered` says that the region's threads can rely on seeing each other's stores."""
         for each in self._variables:
             changed = each.stored or (each.escapes and each.depth == 0)
             if each.atomic or (changed and each.is_reduction) or (ordered and (changed or each.reduced)):
-                return None
-        return outer
+                return False
+        return True
 
-    def _repeatable(self, op: Op) -> bool:
-        if op.name == "fir.store":
-            return self.is_local(op.operand("address"))
-        if op.name == "fir.call":
-            return bool(op.attributes["callee"].startswith("omp_get_"))
-        return op.name == "omp.terminator" or not op.name.startswith(("omp.", "fir.allocmem", "fir.freemem"))
+    def shares_only_values(self) -> bool:
+        """Whether parallel regions change the team's variables by reductions alone."""
+        return not any(
+            each.stored or each.atomic or each.escapes or each.joined
+            for each in self._variables
+            if not each.depth
+        )
 
     def _declare(self, address: Value, owner: Op, depth: int, is_reduction: bool = False) -> None:
         self._variables.append(_Variable(owner, depth, is_reduction))
@@ -230,6 +230,8 @@ class Sharing:
     def _record_uses(self, op: Op, depth: int) -> None:
         address = op.operands.get("address", (None,))[0]
         reduced = [binding.outer for binding in op.bound("reduction")]
+        joined = [each.outer for key in ("in_reduction", "task_reduction") for each in op.bound(key)]
+        joined += reduced * (op.name not in AMONG_THREADS)
         retyped = op.name == "fir.convert" and isinstance(op.result.type, Address | Box)
         kept_by_callee = op.name == "fir.call" and _KEEPS_ADDRESS in self._calls.reaches(op)
         passes_on = kept_by_callee or (op.name in _PASS_ON and not retyped)
@@ -243,4 +245,5 @@ class Sharing:
                     variable.used = True
                     variable.atomic |= atomic
                     variable.reduced |= value in reduced
+                    variable.joined |= value in joined or (value in reduced and depth > variable.depth + 1)
                     variable.stored |= op.name in ("fir.store", "fir.call", "omp.atomic.read", "omp.map.info")

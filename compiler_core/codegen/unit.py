@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from compiler_core.codegen.accesses import Accesses, Extent
 from compiler_core.codegen.layout import Layout, aligned
 from compiler_core.codegen.lines import MARK, without_marks
 from compiler_core.codegen.products import Position, Request, SourceLines
 from compiler_core.codegen.sharing import CallGraph
+from compiler_core.codegen.subscripts import without_overflow
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
-from compiler_core.ir import Module, Op
+from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
 from compiler_core.pft.location import Loc
 
@@ -33,7 +35,10 @@ class Unit:
         self.target = target
         self.layout = Layout(target)
         self.calls = CallGraph(module)
-        self.maps = {op.result: op for op in module.walk() if op.name.startswith("omp.map.")}
+        self.accesses = Accesses(module)
+        ops = list(module.walk())
+        self.maps = {op.result: op for op in ops if op.name.startswith("omp.map.")}
+        self.without_overflow = without_overflow(ops)
         self.exported: dict[str, int] = {}
         """The variables that the host and the device exchange, with their sizes."""
         self.regions: list[str] = []
@@ -46,6 +51,8 @@ class Unit:
         self._globals: list[str] = []
         self._functions: dict[str, str] = {}
         self._callees: dict[str, str] = {}
+        self._metadata: dict[str, str] = {}
+        self._tags: dict[Extent, str] = {}
         self._team_bytes = 0
         self._scratch: dict[int, Callable[[Writer], Operand]] = {}
 
@@ -62,7 +69,8 @@ class Unit:
         else:
             head = f"@{TEAM_BYTES_SYMBOL} = constant i64 {self._team_bytes}"
         declarations = [text for name, text in self._callees.items() if name not in self._functions]
-        parts = head + "\n", "\n".join(self._globals) + "\n", *self._functions.values(), *declarations
+        nodes = [f"{number} = {node}" for node, number in self._metadata.items()]
+        parts = head + "\n", "\n".join(self._globals) + "\n", *self._functions.values(), *declarations, *nodes
         text = "\n".join(parts) + "\n"
         return without_marks(text) if self._naming.line else (text, ())
 
@@ -116,6 +124,19 @@ class Unit:
     def string(self, text: str) -> Operand:
         data = text.encode("utf-8", "surrogateescape") + b"\0"
         return self.constant("text", Operand(f"[{len(data)} x i8]", "c" + quote(data)))
+
+    def _node(self, *items: str) -> str:
+        return self._metadata.setdefault(f"!{{{', '.join(items)}}}", f"!{len(self._metadata)}")
+
+    def access_notes(self, address: Value) -> str:
+        """What ends a load or store. Each extent is a type of its own to LLVM's alias analysis."""
+        extent = self.accesses.extents.get(address)
+        if extent is None:
+            return ""
+        if extent not in self._tags:
+            type_ = self._node("!" + quote(self.fresh(extent.name)), self._node('!"mapped"'))
+            self._tags[extent] = f", !tbaa {self._node(type_, type_, 'i64 0')}"
+        return self._tags[extent] + ("" if extent.is_written else ", !invariant.load !{}")
 
     def name_of(self, target: Op) -> str:
         return self._naming.regions[target]

@@ -60,20 +60,21 @@ class Writer:
         self._callees = callees
         self._stack_space = stack_space
         self._names = Names()
-        self._parameters: list[Operand] = []
+        self._parameters: list[str] = []
         self._prologue: list[str] = []
         self._lines: list[str] = []
         self._block = self.label("entry")
 
     def text(self, head: str, attributes: str) -> str:
         """The definition. `head` is what precedes the parameters."""
-        parameters = ", ".join(map(str, self._parameters))
+        parameters = ", ".join(self._parameters)
         lines = f"define {head}({parameters}) {attributes} {{", "entry:", *self._prologue, *self._lines
         return "\n".join(lines) + "\n}\n"
 
-    def parameter(self, type_: str, hint: str) -> Operand:
-        self._parameters.append(self._fresh(type_, hint))
-        return self._parameters[-1]
+    def parameter(self, type_: str, hint: str, attributes: str = "") -> Operand:
+        parameter = self._fresh(type_, hint)
+        self._parameters.append(f"{type_} {attributes}{parameter.text}")
+        return parameter
 
     def do(self, instruction: str) -> None:
         self._lines.append(f"  {instruction}{self.mark}")
@@ -182,11 +183,11 @@ class Writer:
         yield
         self.call("void", f"llvm.stackrestore.p{space}", mark)
 
-    def load(self, type_: str, address: Operand, hint: str = "") -> Operand:
-        return self.value(type_, f"load {type_}, {address}", hint)
+    def load(self, type_: str, address: Operand, hint: str = "", notes: str = "") -> Operand:
+        return self.value(type_, f"load {type_}, {address}{notes}", hint)
 
-    def store(self, value: Operand, address: Operand) -> None:
-        self.do(f"store {value}, {address}")
+    def store(self, value: Operand, address: Operand, notes: str = "") -> None:
+        self.do(f"store {value}, {address}{notes}")
 
     def offset(self, type_: str, base: Operand, *indices: Operand, hint: str = "") -> Operand:
         return self.value("ptr", f"getelementptr {type_}, {base}, {', '.join(map(str, indices))}", hint)

@@ -224,7 +224,7 @@ OPERATIONS: dict[str, Operation] = {
         "depend device if_expr is_device_ptr nowait thread_limit "
         "has_device_addr host_eval map_entries private",
         Trait.ISOLATED | Trait.ALLOCATES,
-        marks="mode ancestor",
+        marks="mode ancestor unaliased",
     ),
     "omp.target_data": _construct("device if_expr map_entries use_device_addr use_device_ptr"),
     **_each(

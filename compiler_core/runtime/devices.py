@@ -59,8 +59,8 @@ def gpu_shape(kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: in
         wishes.thread_limit if wishes.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
     )
     threads = 1 if kernel.threads_wanted is None else min(threads, most_threads)
-    per_team = threads
+    per_team = threads if kernel.spreads_trips else 1
     if kernel.execution == "generic":
-        threads, per_team = min(threads, most_threads - 1) // warp * warp + 1, 1
+        threads = min(threads, most_threads - 1) // warp * warp + 1
     needed = min(-(-wishes.trips // per_team), usual.teams) if wishes.trips > 0 else usual.teams
     return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp, usual.cyclic)

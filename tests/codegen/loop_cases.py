@@ -67,6 +67,45 @@ def scheduled(clauses):
 
 
 CASES = {
+    "collapsed iterations dealt singly, as on a GPU": Case(
+        """
+        integer :: i, j, k, n, seen(-3:3, 5, 0:10), rows(7, 3, 2)
+        !$omp target teams
+        !$omp distribute parallel do collapse(3) schedule(static, 1)
+        do k = 10, 0, -2
+          do j = 1, n
+            do i = -3, 3, 3
+              seen(i, j, k) = seen(i, j, k) + 100*k + 10*j + i
+            end do
+          end do
+        end do
+        !$omp distribute parallel do collapse(3) dist_schedule(static, 11) schedule(dynamic, 1)
+        do k = 1, 2
+          do j = 1, 3
+            do i = 1, 7
+              rows(i, j, k) = rows(i, j, k) + 100*k + 10*j + i
+            end do
+          end do
+        end do
+        !$omp distribute parallel do collapse(2) schedule(static, 1)
+        do j = 1, 3
+          do i = 6, n
+            rows(i, j, 1) = 0
+          end do
+        end do
+        !$omp end target teams
+        """,
+        {"n": 5},
+        {
+            "seen": [
+                (100 * k + 10 * j + i) * (k % 2 == i % 3 == 0)
+                for k in range(11)
+                for j in range(1, 6)
+                for i in range(-3, 4)
+            ],
+            "rows": [100 * k + 10 * j + i for k in (1, 2) for j in (1, 2, 3) for i in range(1, 8)],
+        },
+    ),
     "triad": Case(
         """
         real(8) :: a(200), b(200), c(200), scale

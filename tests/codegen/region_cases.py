@@ -23,6 +23,50 @@ CASES = {
         """,
         {"a": MATRIX},
         {"y": [row + j for j, row in enumerate(ROW_SUMS, 1)], "total": sum(MATRIX) + 45},
+    ),
+    "every thread repeats the code between regions, and one stores": Case(
+        """
+        real(8) :: a(40, 9), y(9), top, row
+        integer :: i, j, rounds(9)
+        !$omp target teams distribute private(top, row)
+        do j = 1, 9
+          top = huge(top)
+          do while (top > 1)
+            rounds(j) = rounds(j) + 1
+            top = 0
+            row = 0
+            !$omp parallel do reduction(max: top) reduction(+: row)
+            do i = 1, 40
+              top = max(top, a(i, j))
+              row = row + a(i, j)
+            end do
+            y(j) = y(j) + row
+            !$omp parallel do
+            do i = 1, 40
+              a(i, j) = a(i, j) * (rounds(j) + 1) / top / 4
+            end do
+          end do
+        end do
+        """,
+        {"a": MATRIX},
+        {"rounds": [2] * 9, "y": [row + row / 20 for row in ROW_SUMS]},
+    ),
+    "workers reduce for the main thread": Case(
+        """
+        real(8) :: a(40, 9), y(9), row
+        integer :: i, j
+        !$omp target teams distribute private(row)
+        do j = 1, 9
+          row = j
+          !$omp parallel do reduction(+: row) num_threads(16)
+          do i = 1, 40
+            row = row + a(i, j)
+          end do
+          y(j) = row
+        end do
+        """,
+        {"a": MATRIX},
+        {"y": [row + j for j, row in enumerate(ROW_SUMS, 1)]},
         "generic",
     ),
     "several regions share a team's arrays": Case(

@@ -36,7 +36,22 @@ class Arguments:
 
     @property
     def parts(self) -> dict[str, object]:
-        return {"map_entries": self.mapped + self.members, "has_device_addr": self.on_device}
+        entries = self.mapped + self.members
+        return {"map_entries": entries, "has_device_addr": self.on_device, "unaliased": self._unaliased()}
+
+    def _unaliased(self) -> dict[int, bool]:
+        """The positions in `map_entries` of the arguments that Fortran forbids to change under another name.
+        With each, whether that also holds for the data behind its descriptors."""
+        if any("construct" in each.attributes and "index" not in each.attributes for each in self.addresses):
+            return {}  # An associate name is another name for anything.
+        positions = {binding.inner: at for at, binding in enumerate(self.mapped)}
+        return {
+            positions[address]: "target" not in variable.attributes
+            for variable, address in self.addresses.items()
+            if address and address in positions
+            if variable.common is None and "declare target" not in variable.attributes
+            if "target" not in variable.attributes or has_descriptor(variable)
+        }
 
     def add(self, treatment: Treatment) -> None:
         variable = treatment.variable

@@ -1,0 +1,100 @@
+"""Which of a kernel's loads and stores Fortran's rules keep apart, and which memory it only reads."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from compiler_core.ir import Module, Op, Value
+from compiler_core.ir import types as t
+
+_ADDRESSING = frozenset(
+    {"fir.array_coor", "fir.coordinate_of", "fir.embox", "fir.rebox", "fir.box_addr", "fir.convert"}
+)
+_INQUIRIES = frozenset({"fir.box_dims", "fir.box_elesize", "fir.is_present"})
+
+
+@dataclass(eq=False, slots=True)
+class Extent:
+    """Memory that nothing else names: an argument's own, or the data behind descriptors in another extent."""
+
+    name: str
+    owns_data: bool = True
+    """Whether the data behind its descriptors, other than pointers', has no other name either."""
+    is_written: bool = False
+    """Also set if its address goes where it cannot be followed."""
+    behind: dict[str, Extent] = field(default_factory=dict)
+    """By the name of the component that is the descriptor."""
+
+    def with_data(self) -> Iterator[Extent]:
+        yield self
+        for each in self.behind.values():
+            yield from each.with_data()
+
+    def certain(self) -> Iterator[Extent]:
+        """A descriptor that may change may come to describe anything."""
+        yield self
+        for each in () if self.is_written else self.behind.values():
+            yield from each.certain()
+
+
+class Accesses:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._users: dict[Op, dict[Value, list[Op]]] = {}
+        self._changed_parameters: dict[Value, bool] = {}
+        self.extents: dict[Value, Extent] = {}
+        """What an address points into, where that is certain."""
+
+    def follow(self, kernel: Op, argument: Value, extent: Extent) -> None:
+        found, certain = self._addresses(kernel, argument, extent), set(extent.certain())
+        self.extents.update({value: each for value, each in found.items() if each in certain})
+
+    def is_read_only(self, address: Value) -> bool:
+        return address in self.extents and not self.extents[address].is_written
+
+    def _addresses(self, body: Op, start: Value, whole: Extent) -> dict[Value, Extent]:
+        found, pending, users = {}, [(start, whole, "")], self._users_in(body)
+        while pending:
+            value, extent, component = pending.pop()
+            found[value] = extent
+            for op in users.get(value, ()):
+                if op.name in _ADDRESSING and isinstance(op.result.type, t.Address | t.Box):
+                    pending.append((op.result, extent, op.attributes.get("field", component)))
+                elif op.name == "fir.load" and isinstance(op.result.type, t.Box):
+                    if extent.owns_data and not isinstance(op.result.type.element, t.Ptr):
+                        data = extent.behind.setdefault(
+                            component, Extent(f"{extent.name}.{component or 'data'}")
+                        )
+                        pending.append((op.result, data, ""))
+                elif not self._only_reads(op, value):
+                    extent.is_written = True
+        return found
+
+    def _users_in(self, body: Op) -> dict[Value, list[Op]]:
+        if body not in self._users:
+            users = self._users[body] = defaultdict(list)
+            for op in body.walk():
+                for value in set(op.uses()):
+                    users[value].append(op)
+        return self._users[body]
+
+    def _only_reads(self, op: Op, address: Value) -> bool:
+        if op.name == "fir.load":
+            return not _holds_addresses(op.result.type)
+        if op.name == "fir.call" and (callee := self._module.symbols[op.attributes["callee"]]).regions:
+            pairs = zip(op.uses(), callee.arguments, strict=True)
+            return not any(self._changes(callee, parameter) for given, parameter in pairs if given is address)
+        return op.name in _INQUIRIES
+
+    def _changes(self, function: Op, parameter: Value) -> bool:
+        if parameter not in self._changed_parameters:
+            self._changed_parameters[parameter] = True  # What a recursive call finds.
+            self._addresses(function, parameter, whole := Extent(""))
+            self._changed_parameters[parameter] = any(each.is_written for each in whole.with_data())
+        return self._changed_parameters[parameter]
+
+
+def _holds_addresses(type_: t.Type) -> bool:
+    return isinstance(type_, t.Address | t.Box) or any(map(_holds_addresses, t.parts_of(type_)))

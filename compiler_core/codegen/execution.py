@@ -1,0 +1,87 @@
+"""Whether all of a team's threads can run a kernel from its start (SPMD), repeating its sequential code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from compiler_core.codegen.sharing import CallGraph, Sharing, last_in
+from compiler_core.ir import Op, Value
+from compiler_core.ir.types import Address, Array, Box, pointee
+
+_AROUND_REGIONS = frozenset({"omp.teams", "omp.distribute", "omp.loop_nest", "omp.yield"})
+
+
+@dataclass(frozen=True, slots=True)
+class Spmd:
+    closing_region: Op | None = None
+    """The parallel region that the kernel ends with, if it has no other."""
+    regions: dict[Op, list[Value]] = field(default_factory=dict)
+    """Or else all of them, each with the team's variables that it reduces into thread 0's copies."""
+    stores: frozenset[Op] = frozenset()
+    """Those of the sequential code that only thread 0 may do."""
+
+
+def as_spmd(kernel: Op, sharing: Sharing, calls: CallGraph) -> Spmd | None:
+    region = _closing_region(kernel, sharing)
+    if region and sharing.can_repeat(calls.orders_memory(region)):
+        return Spmd(region)
+    sequential = list(_sequential(kernel))
+    regions = {op: _reduced(op, sharing) for op in sequential if op.name == "omp.parallel"}
+    stores = frozenset(op for op in sequential if op.name == "fir.store" and not _repeatable(op, sharing))
+    ordered = any(reduced and calls.orders_memory(op) for op, reduced in regions.items())
+    if not regions or ordered or not sharing.shares_only_values() or any(op.operands for op in regions):
+        return None
+    if all(op in regions or op in stores or _in_step(op, sharing, stores) for op in sequential):
+        return Spmd(None, regions, stores)
+    return None
+
+
+def _closing_region(kernel: Op, sharing: Sharing) -> Op | None:
+    outer = kernel
+    while outer.name != "omp.parallel":
+        inner = last_in(outer)
+        if inner is None or inner.name not in ("omp.teams", "omp.parallel"):
+            return None
+        before = (each for op in outer.body.ops() if op is not inner for each in op.walk())
+        if not all(_repeatable(each, sharing) for each in before):
+            return None
+        outer = inner
+    return outer
+
+
+def _repeatable(op: Op, sharing: Sharing) -> bool:
+    if op.name == "fir.store":
+        return sharing.is_local(op.operand("address"))
+    if op.name == "fir.call":
+        return bool(op.attributes["callee"].startswith("omp_get_"))
+    return op.name == "omp.terminator" or not op.name.startswith(("omp.", "fir.allocmem", "fir.freemem"))
+
+
+def _sequential(outer: Op) -> Iterator[Op]:
+    """Parallel regions, but not what is in them."""
+    for op in (each for region in outer.regions for each in region.ops()):
+        yield op
+        if op.name != "omp.parallel":
+            yield from _sequential(op)
+
+
+def _reduced(parallel: Op, sharing: Sharing) -> list[Value]:
+    originals = (each.outer for op in parallel.walk() for each in op.bound("reduction"))
+    return [each for each in dict.fromkeys(originals) if sharing.needs_team_memory(each)]
+
+
+def _in_step(op: Op, sharing: Sharing, stores: frozenset[Op]) -> bool:
+    """Whether every thread can repeat the operation, get what the others get, and not be slowed much."""
+    match op.name:
+        case "fir.call" if op.attributes["callee"] == "omp_get_wtime":
+            return False
+        case "arith.select":
+            return not isinstance(op.result.type, Address | Box)
+        case "fir.alloca" | "omp.teams" | "omp.distribute":
+            own = *op.results, *(each.inner for each in op.bound("private"))
+            return not any(isinstance(pointee(v.type), Array) and sharing.needs_team_memory(v) for v in own)
+        case "fir.do_loop":  # Each of those stores takes two barriers.
+            inside = list(_sequential(op))
+            return stores.isdisjoint(inside) or any(each.name == "omp.parallel" for each in inside)
+    return op.name in _AROUND_REGIONS or _repeatable(op, sharing)
