@@ -148,27 +148,32 @@ def size_of(ctx: Context, type_: ir.Type) -> int:
     return _size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")
 
 
-def _held_types(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()) -> Iterator[Record]:
-    """A derived type, and those of the components that belong to its value."""
-    if type_.category == "derived":
+def _held_types(
+    ctx: Context, type_: Type, finished: set[Type], enclosing: tuple[RecordRef, ...] = ()
+) -> Iterator[Record]:
+    """A derived type, and those of the components that belong to its value, each once."""
+    if type_.category == "derived" and type_ not in finished:
         yield (record := record_of(ctx, type_))
         if record.ref in enclosing:
             ctx.refuse(
                 f"the type `{record.name}` holds an allocatable of its own type, which is not supported"
             )
         for component in (each for each in record.components if "pointer" not in each.attributes):
-            yield from _held_types(ctx, component.type, (*enclosing, record.ref))
+            yield from _held_types(ctx, component.type, finished, (*enclosing, record.ref))
+        finished.add(type_)
 
 
 def owns_memory(ctx: Context, type_: Type) -> bool:
     return any(
-        "allocatable" in each.attributes for record in _held_types(ctx, type_) for each in record.components
+        "allocatable" in each.attributes
+        for record in _held_types(ctx, type_, set())
+        for each in record.components
     )
 
 
 def require_ordinary(ctx: Context, type_: Type) -> None:
     """Refuses a type whose values cannot be copied or dropped without calling the user's code."""
-    for number, record in enumerate(_held_types(ctx, type_)):
+    for number, record in enumerate(_held_types(ctx, type_, set())):
         if record.has_finalizer or (number and any(name == "assignment(=)" for name, _ in record.generics)):
             ctx.refuse(
                 f"the type `{record.name}` has a finaliser or its own assignment, which is not supported here"

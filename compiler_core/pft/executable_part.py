@@ -25,6 +25,7 @@ from compiler_core.pft.nodes import (
 from compiler_core.pft.specification_part import read_declarations
 from compiler_core.pft.stream import Stream
 from compiler_core.pft.variants import chosen_variant, with_variant
+from compiler_core.project import limits
 from compiler_core.spec.directives import DIRECTIVES, association
 from compiler_core.syntax.declarations import Data, Header, Namelist
 from compiler_core.syntax.directives import Directive
@@ -336,7 +337,7 @@ class ExecutablePart:
         else:
             message = "this declaration must come before the first executable statement"
         self._stream.complain(head.index, message)
-        if closed or divided:
+        if (closed or divided) and len(self._stream.misplaced) <= limits.DIAGNOSTICS:
             for position in reversed(range(max(len(before) - 1000, 0), len(before))):
                 opener = before[position]
                 if isinstance(opener, Simple | BrokenConstruct) and isinstance(opener.stmt, BadStatement):

@@ -78,6 +78,14 @@ def test_a_wrong_editor_setting_is_located(tmp_path):
     assert [found[:2] for found in mistakes(db)] == [("settings.json", 1)]
 
 
+@pytest.mark.parametrize(("folder", "blank"), [("build", "\xa0"), ("my\xa0build", " ")])
+def test_a_no_break_space_in_a_command_is_a_blank_unless_a_folder_has_it(tmp_path, folder, blank):
+    command = blank.join(["f95", "-DA", "-D", "B", f"-I{tmp_path / folder}", "a.F"])
+    entry = {"directory": str(tmp_path / folder), "file": "../a.F", "command": command}
+    db = opened(tmp_path, {"compile_commands.json": json.dumps([entry])})
+    assert file_settings(db, tmp_path / "a.F") == Settings(include=(tmp_path / folder,), defines=("A", "B"))
+
+
 def test_compile_commands(tmp_path):
     build = str(tmp_path / "build")
     commands = [
