@@ -16,5 +16,6 @@ step "1. Find the mistakes in a file, with no compiler" omp-lsp check examples/m
 step "2. See how each kernel of a correct program runs, and what it copies" omp-lsp kernels examples/heat.f90
 step "3. Read the device IR of the stencil" omp-lsp ir examples/heat.f90 --line 12
 step "4. Build both kernels for an NVIDIA GPU" omp-lsp build examples/heat.f90 -o build/demo
+step "5. Run the program on a device with memory of its own" omp-lsp run examples/heat.f90 --device cpu
 
-printf "\nFor all this as you type, see docs/editors.md.\n"
+printf "\nNext: docs/tutorial.md, or docs/editors.md for all this as you type.\n"
