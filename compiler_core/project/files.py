@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,6 +16,7 @@ FREE_SUFFIXES = frozenset({".f90", ".f95", ".f03", ".f08", ".f18", ".f23", ".cuf
 BUILTIN_MODULES = Path(__file__).parents[1] / "sema" / "builtin"
 
 _MOST_BYTES_IN_A_CHARACTER = 4
+_STRIDES = (32768, 1024, 32, 1)
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -62,6 +63,27 @@ def with_line_feeds(text: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Lines end at LF, CRLF or CR, and not also at form feeds as with `str.splitlines`."""
     return with_line_feeds(text).split("\n")
+
+
+def unchanged_ends(before: str, after: str) -> tuple[int, int]:
+    """How many characters two versions of a text share at their start, and then at their end."""
+    most = min(len(before), len(after))
+    head = _matching_length(most, lambda start, end: after.startswith(before[start:end], start))
+    tail = _matching_length(
+        most - head,
+        lambda start, end: after.endswith(
+            before[len(before) - end : len(before) - start], 0, len(after) - start
+        ),
+    )
+    return head, tail
+
+
+def _matching_length(most: int, matches: Callable[[int, int], bool]) -> int:
+    length = 0
+    for stride in _STRIDES:
+        while length + stride <= most and matches(length, length + stride):
+            length += stride
+    return length
 
 
 def distance(origin: Path, other: Path) -> tuple[int, int]:

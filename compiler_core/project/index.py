@@ -14,7 +14,14 @@ from pathlib import Path
 
 from compiler_core.project import limits
 from compiler_core.project.build_flags import workspace_build
-from compiler_core.project.files import disk_changes, distance, file_text, open_buffers, read_bytes
+from compiler_core.project.files import (
+    disk_changes,
+    distance,
+    file_text,
+    open_buffers,
+    read_bytes,
+    unchanged_ends,
+)
 from compiler_core.project.headings import Category, defined_names
 from compiler_core.project.listing import exclusion, is_fortran, listing
 from compiler_core.query import Cancelled, Database, Input, query
@@ -23,6 +30,7 @@ _Scope = Path | None
 """One folder, or None for the whole workspace."""
 
 _FILES_A_REPORT = 500
+_LONGEST_HEADING = 4000
 
 on_indexing: Input[None, Callable[[int, int], object]] = Input(lambda _: lambda done, total: None)
 """Told how many of how many files a long search has read. Its last call has the two equal."""
@@ -89,9 +97,25 @@ def _reporting(report: Callable[[int, int], object], total: int) -> Iterator[Cal
 
 
 @query
-def _in_text(db: Database, key: tuple[Category, Path]) -> frozenset[str]:
+def _text_and_names(db: Database, key: tuple[Category, Path]) -> tuple[str, frozenset[str]]:
+    """After a keystroke it is mostly enough to see that the names around it are the same."""
     category, path = key
-    return defined_names((file_text(db, path) or "").encode("utf-8", "replace"), category)
+
+    def names(text: str) -> frozenset[str]:
+        return defined_names(text.encode("utf-8", "replace"), category)
+
+    text = file_text(db, path) or ""
+    if previous := _text_and_names.previous(db, key):
+        start, tail = (max(0, length - _LONGEST_HEADING) for length in unchanged_ends(previous[0], text))
+        before, after = (names(each[start : len(each) - tail]) for each in (previous[0], text))
+        if before == after:
+            return text, previous[1]
+    return text, names(text)
+
+
+@query
+def _in_text(db: Database, key: tuple[Category, Path]) -> frozenset[str]:
+    return _text_and_names(db, key)[1]
 
 
 @query

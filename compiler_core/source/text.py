@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-_STRIDES = (32768, 1024, 32, 1)
+from compiler_core.project.files import unchanged_ends
 
 
 class Text(NamedTuple):
@@ -26,14 +25,7 @@ class Edit(NamedTuple):
 def edit_to(old: Text, content: str) -> Edit:
     """Splits only the lines that changed, as splitting them all would be most of a keystroke's cost."""
     before = old.content
-    most = min(len(before), len(content))
-    head = _matching_length(most, lambda start, end: content.startswith(before[start:end], start))
-    tail = _matching_length(
-        most - head,
-        lambda start, end: content.endswith(
-            before[len(before) - end : len(before) - start], 0, len(content) - start
-        ),
-    )
+    head, tail = unchanged_ends(before, content)
     start = before.count("\n", 0, head)
     old_end = start + before.count("\n", head, len(before) - tail) + 1
     line_end = content.find("\n", len(content) - tail)
@@ -41,11 +33,3 @@ def edit_to(old: Text, content: str) -> Edit:
     lines = old.lines.copy()
     lines[start:old_end] = changed
     return Edit(Text(content, lines), start, start + len(changed), len(lines) - len(old.lines))
-
-
-def _matching_length(most: int, matches: Callable[[int, int], bool]) -> int:
-    length = 0
-    for stride in _STRIDES:
-        while length + stride <= most and matches(length, length + stride):
-            length += stride
-    return length

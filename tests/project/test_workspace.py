@@ -107,7 +107,7 @@ def test_a_keystroke_looks_only_at_the_edited_file(tmp_path):
     db.on_compute = lambda name, key: computed.append(key)
     set_buffer(db, main, "use m\nx = 1")
     assert module_file(db, ("m", main)) == tmp_path / "lib/m.f90"
-    assert computed == [("module", main)]
+    assert set(computed) == {("module", main)}
 
 
 def test_the_search_stops_at_its_limit_but_still_sees_neighbours(tmp_path, monkeypatch):
@@ -147,3 +147,11 @@ def test_include_search(tmp_path, existing, expected):
     db = opened(tmp_path, {name: f"! {name}" for name in existing}, include=[tmp_path / "inc"])
     main = tmp_path / "a/b/main.f90"
     assert include_file(db, ("x.h", main, main)) == (expected and tmp_path / expected)
+
+
+def test_a_name_typed_in_the_middle_of_a_long_file_is_found_and_then_lost(tmp_path):
+    db, path, padding = opened(tmp_path, {}), tmp_path / "a.f90", "! subroutine padding\n" * 1000
+    for name, is_found in [("p", True), ("p ", True), ("pq", False), ("&\n p", True), ("", False)]:
+        set_buffer(db, path, f"subroutine first\n{padding}subroutine {name}\n{padding}")
+        assert procedure_files(db, ("p", path)) == (path,) * is_found
+        assert procedure_files(db, ("first", path)) == (path,)
