@@ -9,11 +9,10 @@ from typing import NamedTuple
 from compiler_core.ide import directive_words, members
 from compiler_core.ide.declarations import unit_occurrences
 from compiler_core.ide.navigation import Position
-from compiler_core.ide.search import workspace_texts
 from compiler_core.ide.unfinished import Group, Unfinished, last_designator, open_groups, unfinished
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
-from compiler_core.project.headings import defined_names
+from compiler_core.project.index import module_names
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Constant, Generic, Record, Symbol, Unknown, Variable
 from compiler_core.sema.typer import Typer
@@ -121,9 +120,7 @@ def _members(db: Database, typer: Typer, holder: str) -> list[Suggestion]:
 
 
 def _modules(db: Database) -> Iterator[Suggestion]:
-    names = {
-        name for _, data in workspace_texts(db) for name in defined_names(data, "module") if ":" not in name
-    }
+    names = module_names(db)
     return (Suggestion(name, "module") for name in (*sorted(names), *_INTRINSIC_MODULES.split()))
 
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from compiler_core.project.files import file_text, open_buffers, read_bytes
-from compiler_core.project.listing import exclusion, is_fortran, listing
-from compiler_core.query import Cancelled, Database
+from compiler_core.project.files import open_buffers
+from compiler_core.project.listing import listing
+from compiler_core.project.sifting import files_where, saved_bytes, unsaved_bytes
+from compiler_core.query import Database
 
 _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
@@ -16,25 +17,6 @@ _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
     """It also finds the kind in `1.0_name`."""
     return re.compile(rf"(?:(?<![\w$])|(?<=[\d.]_)){re.escape(name)}(?![\w$]){follower}", re.IGNORECASE)
-
-
-def _contents(db: Database, path: Path) -> bytes:
-    """Files that are not open stay out of the database."""
-    if db.should_cancel():
-        raise Cancelled
-    if path in open_buffers(db, None):
-        return (file_text(db, path) or "").encode("utf-8", "replace")
-    return read_bytes(path) or b""
-
-
-def workspace_texts(db: Database) -> Iterator[tuple[Path, bytes]]:
-    """Open files come first."""
-    is_excluded = exclusion(db)
-    unsaved = (
-        path for path in open_buffers(db, None) if is_fortran(path.name) and not is_excluded(str(path))
-    )
-    for path in dict.fromkeys([*sorted(unsaved), *map(Path, listing(db, None).fortran)]):
-        yield path, _contents(db, path)
 
 
 def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
@@ -53,7 +35,10 @@ def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
         if file not in included:
             included[file] = False  # It may include itself.
             paths = by_name.get(file.decode("utf-8", "surrogateescape"), ())
-            included[file] = any(has_word(_contents(db, Path(path))) for path in paths)
+            included[file] = any(has_word(saved_bytes(db, Path(path))) for path in paths)
         return included[file]
 
-    return (path for path, data in workspace_texts(db) if has_word(data))
+    # A file on disk may include one whose unsaved text has the word.
+    unsaved = frozenset(path.name for path in open_buffers(db, None) if has_word(unsaved_bytes(db, path)))
+    included = {file.encode("utf-8", "surrogateescape"): True for file in unsaved}
+    return files_where(db, (pattern, unsaved), has_word)

@@ -11,7 +11,6 @@ from pathlib import Path
 from compiler_core.ide.declarations import header_name
 from compiler_core.ide.nearby import units_on
 from compiler_core.ide.placing import placed_once
-from compiler_core.ide.search import workspace_texts
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate
@@ -19,6 +18,7 @@ from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.outline import contained, file_units, unit_kind, unit_statements
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project.headings import defined_names
+from compiler_core.project.sifting import files_where
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.mentions import nodes_in
@@ -158,8 +158,7 @@ def workspace_symbols(db: Database, wanted: str) -> list[tuple[Item, str]]:
 
     found = (
         (item, container)
-        for path, data in workspace_texts(db)
-        if may_define(data.lower())
+        for path in files_where(db, wanted, lambda data: may_define(data.lower()))
         for top in file_symbols(db, path)
         for item, container in top.walk()
         if wanted in item.name.lower() or (item.kind == "kernel" and wanted in container.lower())

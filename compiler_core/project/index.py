@@ -165,6 +165,13 @@ def module_rivals(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
     return tuple(each.path for each in ranked if each.ties_with(ranked[0]))
 
 
+def module_names(db: Database) -> set[str]:
+    buffers = _in_buffers(db, "module")
+    saved = _on_disk(db, ("module", None)).items()
+    names = {name for name, paths in saved if any(Path(path) not in buffers for path in paths)}
+    return {name for name in names.union(*buffers.values()) if ":" not in name}
+
+
 def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
     rivals = module_rivals(db, (name, origin))
     return rivals[0] if len(rivals) == 1 else None

@@ -6,7 +6,9 @@ from compiler_core.project import limits
 from compiler_core.project.headings import defined_names
 from compiler_core.project.includes import include_file
 from compiler_core.project.index import module_file, procedure_files, submodule_file
+from compiler_core.project.sifting import files_where
 from compiler_core.project.workspace import file_text, files_changed, fortran_files, set_buffer
+from compiler_core.query import Cancelled
 from tests.project.test_settings import opened
 from tests.source.reading import write
 
@@ -155,3 +157,19 @@ def test_a_name_typed_in_the_middle_of_a_long_file_is_found_and_then_lost(tmp_pa
         set_buffer(db, path, f"subroutine first\n{padding}subroutine {name}\n{padding}")
         assert procedure_files(db, ("p", path)) == (path,) * is_found
         assert procedure_files(db, ("first", path)) == (path,)
+
+
+def test_an_interrupted_search_reads_no_file_again_until_the_disk_changes(tmp_path):
+    def search():
+        return [path.name for path in files_where(db, "x", lambda data: read.append(data) or data == b"x")]
+
+    db, read = opened(tmp_path, {"a.f90": "x", "b.f90": "y", "c.f90": "x"}), []
+    db.should_cancel = lambda: len(read) == 2
+    with pytest.raises(Cancelled):
+        search()
+    db.should_cancel = bool
+    assert (search(), len(read)) == (["a.f90", "c.f90"], 3)
+    write(tmp_path, {"b.f90": "x"})
+    files_changed(db, [tmp_path / "b.f90"])
+    set_buffer(db, tmp_path / "a.f90", "y")
+    assert search() == ["b.f90", "c.f90"]

@@ -1,0 +1,58 @@
+"""Finds the Fortran files whose bytes pass a test, and goes on where it stopped if it was interrupted."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from compiler_core.project.files import disk_changes, file_text, open_buffers, read_bytes
+from compiler_core.project.listing import exclusion, is_fortran, listing
+from compiler_core.query import Cancelled, Database, Input
+
+_KEPT_SECONDS = 5  # No longer, since some editors do not report changes on disk.
+
+
+@dataclass(slots=True)
+class _Search:
+    world: object
+    verdicts: bytearray = field(default_factory=bytearray)
+    used_at: float = 0
+
+
+_searches: Input[None, dict[Hashable, _Search]] = Input(lambda _: {})
+
+
+def unsaved_bytes(db: Database, path: Path) -> bytes:
+    return (file_text(db, path) or "").encode("utf-8", "replace")
+
+
+def saved_bytes(db: Database, path: Path) -> bytes:
+    """They stay out of the database."""
+    if db.should_cancel():
+        raise Cancelled
+    return read_bytes(path) or b""
+
+
+def files_where(db: Database, question: Hashable, test: Callable[[bytes], bool]) -> Iterator[Path]:
+    """Open files come first. `question` and the disk must determine what `test` says."""
+    buffers, is_excluded = open_buffers(db, None), exclusion(db)
+    for path in sorted(buffers):
+        if is_fortran(path.name) and not is_excluded(str(path)) and test(unsaved_bytes(db, path)):
+            yield path
+    names = listing(db, None).fortran
+    search = _resumed(db, question, (names, disk_changes(db, None)))
+    for position, name in enumerate(names):
+        search.used_at = time.monotonic()
+        if position == len(search.verdicts):
+            search.verdicts.append(test(saved_bytes(db, Path(name))))
+        if search.verdicts[position] and Path(name) not in buffers:
+            yield Path(name)
+
+
+def _resumed(db: Database, question: Hashable, world: object) -> _Search:
+    searches, oldest = _searches(db, None), time.monotonic() - _KEPT_SECONDS
+    for key in [key for key, each in searches.items() if each.used_at < oldest or each.world != world]:
+        del searches[key]
+    return searches.setdefault(question, _Search(world))
