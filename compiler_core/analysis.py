@@ -18,7 +18,7 @@ from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, print_op, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
 from compiler_core.lower.names import procedure_symbol
-from compiler_core.lower.procedures import kernels_alone
+from compiler_core.lower.procedures import host_sketch, kernels_alone
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate, statement_text
@@ -152,7 +152,10 @@ class Analysis:
     def excerpt(self, path: Path, side: Side, line: int, kept: int) -> str:
         """The kernel's `omp.target` with its maps, and `kept` operations at each end of a long run."""
         kernel = self._required(path, line)
-        lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
+        if side == "host":
+            lowered = host_sketch(self.db, (kernel.unit, kernel.index))
+        else:
+            lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
         return print_op(shortened(lowered.targets[kernel.index], kept), lowered.function)
 
     def device_code(

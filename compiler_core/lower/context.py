@@ -76,6 +76,8 @@ class Context:
     in_target: bool = False
     detached: bool = False
     """This is the device's view of a host procedure: only target regions, with placeholders for the rest."""
+    sketched: bool = False
+    """Only for a hover, which shows the nest: a run of assignments ends after its second."""
     host_clauses: Mapping[tuple[int, str], Value | None] = field(default_factory=dict)
     """By directive and name, the clauses that the host has evaluated. The device has no value for them."""
     host_ranges: Mapping[int, Sequence[Sequence[Value]]] = field(default_factory=dict)

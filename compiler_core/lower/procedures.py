@@ -180,7 +180,18 @@ def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
 def kernels_alone(db: Database, key: tuple[UnitId, Side, tuple[int, ...]]) -> Lowered:
     """A function of only the target regions at these statements, without the host code around them."""
     unit, side, indexes = key
-    ctx, signature = _start(db, unit, side), unit_signature(db, unit) or _NO_SIGNATURE
+    return _alone(_start(db, unit, side), indexes)
+
+
+@query
+def host_sketch(db: Database, key: tuple[UnitId, int]) -> Lowered:
+    """The launch and the nest of one kernel. It is for reading only."""
+    return _alone(replace(_start(db, key[0], "host"), sketched=True), key[1:])
+
+
+def _alone(ctx: Context, indexes: tuple[int, ...]) -> Lowered:
+    db, unit, side = ctx.db, ctx.unit, ctx.side
+    signature = unit_signature(db, unit) or _NO_SIGNATURE
     parameters = _parameters(ctx, signature) if side == "host" else _Parameters([], {}, None)
     with ctx.b.function(procedure_symbol(db, unit), parameters.values) as function:
         # Nothing closes the stack: the variables' end is among the host code that is left out.

@@ -45,9 +45,13 @@ def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
     if own and not any(map(control.branches, nodes)):
         own = {}
     ctx = replace(ctx, labels={**ctx.labels, **own}) if own else ctx
+    assignments = 0
     for node in nodes:
         if node.label in own:
             ctx.b.place(own.pop(node.label))
+        assignments = assignments + 1 if isinstance(getattr(node, "stmt", None), stmt.Assignment) else 0
+        if ctx.sketched and assignments > 2:
+            continue
         with ctx.b.at(ctx.at(node.index)):
             _guarded(ctx, node)
     if end_label in own:

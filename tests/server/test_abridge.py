@@ -57,5 +57,5 @@ def test_cutting_before_printing_changes_only_the_numbers_of_values(tmp_path):
     (path := tmp_path / "a.f90").write_text(long)
     for side, most in (("host", 0), ("device", 24)):
         cut, whole = (Analysis(tmp_path).excerpt(path, side, 4, kept) for kept in (most + 1, 10_000))
-        assert len(cut) < len(whole) / 2
+        assert len(cut) < len(whole)
         assert re.sub(r"_?\d+", "", abridge(cut, most)) == re.sub(r"_?\d+", "", abridge(whole, most))
