@@ -103,7 +103,8 @@ class Ide:
         return builds.still_built(self.db, path, built)
 
     def offloading_files(self) -> list[Path]:
-        return list(search.files_with(self.db, "omp", r"\s*target"))
+        sentinels = ("$omp", "c$omp")  # To a search, `$` is a letter.
+        return [path for each in sentinels for path in search.files_with(self.db, each, r"\s*target")]
 
     def main_programs(self, path: Path, lines: range) -> list[Span]:
         return structure.main_programs(self.db, path, lines)
