@@ -112,7 +112,7 @@ def unit_tree(db: Database, unit: UnitId) -> UnitTree:
         )
         body = ExecutablePart(stream, leaves, contains, earlier.body if earlier else ()).read()
     except NestedTooDeeply:
-        message = f"constructs are nested deeper than the limit of {limits.NESTING}"
+        message = f"constructs are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}"
         problems.append(stream.problem(stream.previous_index, message, "limit-exceeded"))
         body = (BrokenConstruct(0, None, BadStatement(message, 0, 0, "limit-exceeded"), (), last.index),)
     else:
