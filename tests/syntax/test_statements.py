@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compiler_core.syntax.statements import BadStatement
+from tests.sema.marked import check_marks
 from tests.syntax.helpers import fixed, free, omp, show
 
 TREES = {
@@ -132,3 +133,11 @@ def test_a_damaged_statement_never_raises(text, start, length, insert):
     damaged = text[:start] + insert + text[start + length :]
     for stmt in (free(damaged), fixed(damaged), omp(damaged)):
         assert not isinstance(stmt, BadStatement) or 0 <= stmt.start <= stmt.end <= len(damaged)
+
+
+def test_unsigned_is_read_and_then_unknown(tmp_path):
+    source = (
+        "implicit none; unsigned(8), parameter :: a = 1u_8; unsigned b(2); b = [unsigned :: 2U, «c»]; end"
+    )
+    check_marks(tmp_path, source)
+    assert free("type(unsigned) x").type.name == "type"
