@@ -60,8 +60,10 @@ class Command:
             return self.words
         # Pasted text has no-break spaces for blanks, but the name of a folder may really hold one.
         text = self.words if "\xa0" in str(self.folder) else self.words.replace("\xa0", " ")
+        if os.name != "posix":
+            text = re.sub(r'\\(?!")', "/", text)  # Such a backslash is part of a path.
         try:
-            return shlex.split(text, posix=os.name == "posix")
+            return shlex.split(text)
         except ValueError:
             return text.split()
 
