@@ -14,12 +14,12 @@ from compiler_core.project.options import DEFINE, OPENMP_DATES
 from compiler_core.project.settings import Settings
 from compiler_core.source import conditions
 from compiler_core.source.branches import Branch, Branches, activation_advice
+from compiler_core.source.expansion import Expander
 from compiler_core.source.forms import Row
 from compiler_core.source.layout import Fragment, Located, index_at
 from compiler_core.source.macros import (
     BUILT_IN_MACROS,
     NAME,
-    Expander,
     Macro,
     PreprocessorError,
     parse_definition,

@@ -127,9 +127,9 @@ class Cursor:
         start = self.skip_blanks()
         return Name(self.expect(NAME, "a name"), *self.span_from(start))
 
-    def group(self) -> Cursor:
-        """Read what stands in the parentheses that must come next."""
-        self.expect(r"\(", "`(`")
+    def group(self, bracket: str = "(") -> Cursor:
+        """Read what stands in the brackets that must come next."""
+        self.expect("\\" + bracket, f"`{bracket}`")
         start = self.position
         self.skip_group()
         return self.window(start, self.position - 1)

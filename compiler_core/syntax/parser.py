@@ -14,14 +14,10 @@ from compiler_core.syntax import read_declarations, read_executables, read_heade
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
 from compiler_core.syntax.depth import check_depth
 from compiler_core.syntax.grammar import expression, read
-from compiler_core.syntax.read_declarations import (
-    TYPE_WORDS,
-    Reader,
-    type_declaration,
-    type_start,
-)
+from compiler_core.syntax.read_declarations import Reader, type_declaration, type_start
 from compiler_core.syntax.read_directives import directive, directive_name
 from compiler_core.syntax.read_headers import procedure_header, procedure_prefix
+from compiler_core.syntax.read_types import TYPE_WORDS
 from compiler_core.syntax.statements import (
     Action,
     BadStatement,

@@ -27,19 +27,15 @@ from compiler_core.syntax.declarations import (
     TypeStart,
     Use,
 )
-from compiler_core.syntax.expressions import Constant, Expr, Name, TypeSpec
+from compiler_core.syntax.expressions import Expr, Name, TypeSpec
 from compiler_core.syntax.grammar import arguments, read
 from compiler_core.syntax.lexer import join_generics, mark_bars
+from compiler_core.syntax.read_types import type_spec
 from compiler_core.syntax.statements import Stmt
-from compiler_core.syntax.type_specs import named_type, sized_type
 
 Reader = Callable[[Cursor, str], Stmt]
 """Takes the cursor and the keyword just read."""
 
-TYPE_WORDS = (
-    *("integer", "real", "complex", "logical", "character", "double precision", "double complex", "byte"),
-    *("unsigned", "type", "class", "typeof", "classof", "procedure"),
-)
 _STATEMENT_ATTRIBUTES = (
     *("allocatable", "asynchronous", "automatic", "codimension", "contiguous", "dimension", "enumerator"),
     *("external", "final", "intrinsic", "optional", "private", "protected", "public", "save", "sequence"),
@@ -50,31 +46,14 @@ _PLAIN_ATTRIBUTES = (
     *("abstract", "deferred", "kind", "len", "non_overridable", "nopass", "parameter", "pass", "pointer"),
     *("constant", "device", "managed", "pinned", "shared", "texture", "unified"),  # CUDA Fortran
 )
-_TYPE = any_of(TYPE_WORDS)
 _ATTRIBUTE = any_of((*_PLAIN_ATTRIBUTES, "bind", "extends", "intent", "rank"))
 
 
-def type_spec(cursor: Cursor) -> TypeSpec:
-    start = cursor.skip_blanks()
-    word = cursor.keyword(_TYPE)
-    if word is None:
-        raise cursor.expected("a type")
-    word_end = cursor.position
-    if cursor.take(r"\*"):
-        size = size_or_length(cursor)
-        return sized_type(word, size, *cursor.span_from(start))
-    group = cursor.optional_group()
-    return named_type(word, arguments(group), *cursor.span(start, cursor.position if group else word_end))
-
-
-def size_or_length(cursor: Cursor) -> Expr:
-    start = cursor.skip_blanks()
-    if digits := cursor.take(r"\d+"):
-        return Constant("integer", digits, None, *cursor.span_from(start))
+def required_arguments(cursor: Cursor) -> tuple[Expr, ...]:
     group = cursor.group()
-    if sizes := arguments(group):
-        return sizes[0]
-    raise group.expected("a length")
+    if group.at_end():
+        raise group.expected("an expression")
+    return arguments(group)
 
 
 def binding(cursor: Cursor) -> Attribute:
@@ -94,15 +73,9 @@ def _attribute(cursor: Cursor, word: str) -> Attribute:
         group.finish()
         return Attribute(f"intent({intent})")
     if word == "codimension":
-        cursor.expect(r"\[", "`[`")
-        start = cursor.position
-        cursor.skip_group()
-        return Attribute(word, arguments(cursor.window(start, cursor.position - 1)))
+        return Attribute(word, arguments(cursor.group("[")))
     if word in ("dimension", "extends", "rank") or (word == "pass" and cursor.peek(r"\(")):
-        group = cursor.group()
-        if group.at_end():
-            raise group.expected("an expression")
-        return Attribute(word, arguments(group))
+        return Attribute(word, required_arguments(cursor))
     return Attribute(word)
 
 

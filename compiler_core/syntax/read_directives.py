@@ -200,10 +200,7 @@ def _vocabulary(cursor: Cursor) -> Argument:
     selector = cursor.take(rf"(?:{NAME}\s*=\s*)?(?=\{{)")
     item: Argument
     if selector is not None:
-        cursor.take(r"\{")
-        inside = cursor.position
-        cursor.skip_group()
-        traits = _vocabulary_list(cursor.window(inside, cursor.position - 1))
+        traits = _vocabulary_list(cursor.group("{"))
         item = Word(selector.rstrip("="), traits, *cursor.span_from(start))
     elif not cursor.peek(_WORD):
         (item, *_) = arguments(cursor) or (expression(cursor),)

@@ -8,7 +8,7 @@ from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of
 from compiler_core.syntax.expressions import Apply, Component, Expr, Keyword, Name
 from compiler_core.syntax.grammar import arguments, expression, read
 from compiler_core.syntax.lexer import join_generics
-from compiler_core.syntax.read_declarations import Reader
+from compiler_core.syntax.read_declarations import Reader, required_arguments
 from compiler_core.syntax.statements import (
     Action,
     Associate,
@@ -52,13 +52,6 @@ def labels(cursor: Cursor) -> tuple[int, ...]:
         found.append(label(cursor))
     cursor.finish()
     return tuple(found)
-
-
-def _required_arguments(cursor: Cursor) -> tuple[Expr, ...]:
-    group = cursor.group()
-    if group.at_end():
-        raise group.expected("an expression")
-    return arguments(group)
 
 
 def _call(cursor: Cursor, _: str) -> Stmt:
@@ -128,7 +121,7 @@ def _case(cursor: Cursor, word: str) -> Stmt:
     if rest == "is":
         case = Case("type" if kind == "type" else "class", type=as_type(expression(cursor.group())))
     else:
-        values = () if rest == "default" else _required_arguments(cursor)
+        values = () if rest == "default" else required_arguments(cursor)
         case = Case("case" if kind == "case" else "rank" if kind == "rank" else "class", values)
     return replace(case, name=cursor.take(NAME))
 
@@ -178,13 +171,13 @@ def _assign(cursor: Cursor, word: str) -> Stmt:
 def _transfer(cursor: Cursor, word: str) -> Stmt:
     if word == "print" or (word == "read" and not cursor.peek(r"\(")):
         return Io(word, *read(cursor, "formatted_items"))
-    controls = _required_arguments(cursor)
+    controls = required_arguments(cursor)
     cursor.take(",")
     return Io(word, controls, read(cursor, "expressions"))
 
 
 def _file_operation(cursor: Cursor, word: str) -> Stmt:
-    controls = _required_arguments(cursor) if cursor.peek(r"\(") else (expression(cursor),)
+    controls = required_arguments(cursor) if cursor.peek(r"\(") else (expression(cursor),)
     return Io(word.replace(" ", ""), controls)
 
 
@@ -215,7 +208,7 @@ READERS: dict[str, Reader] = {
             *("deallocate", "nullify", "sync images", "sync team", "event post", "event wait", "notify wait"),
             *("form team", "lock", "unlock"),
         ),
-        lambda cursor, word: Action(word, _required_arguments(cursor)),
+        lambda cursor, word: Action(word, required_arguments(cursor)),
     ),
     "allocate": lambda cursor, _: read(cursor.group(), "allocation"),
     "assign": _assign,

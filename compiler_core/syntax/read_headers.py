@@ -11,7 +11,8 @@ from compiler_core.syntax.declarations import (
 )
 from compiler_core.syntax.expressions import Name, Star, TypeSpec
 from compiler_core.syntax.grammar import arguments
-from compiler_core.syntax.read_declarations import Reader, binding, size_or_length, type_spec
+from compiler_core.syntax.read_declarations import Reader, binding
+from compiler_core.syntax.read_types import size_or_length, type_spec
 from compiler_core.syntax.statements import Stmt
 from compiler_core.syntax.type_specs import sized_type
 
