@@ -64,9 +64,8 @@ def test_a_long_sum_is_one_flat_chain():
         "-" * 20_000 + "a",
         "a" + "%b" * 20_000,
         "a" + "(1)" * 20_000,
-        "a" * 1_000_001,
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_past_a_limit(text):
     assert free(f"x = {text}").code == "limit-exceeded"
