@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 
-.PHONY: demo setup test lint dist wheel vsix test-editor test-dist test-other-editors
+.PHONY: demo setup test lint dist wheel vsix test-editor screenshots test-dist test-other-editors
 
 # Check, preview and build a kernel from examples/.
 demo: $(INSTALLED)
@@ -38,6 +38,10 @@ vsix: wheel $(NODE_MODULES)
 # Drive the packaged extension in real VS Code. See docs/vscode.md for what it needs.
 test-editor: $(INSTALLED) vsix
 	PATH="$(BIN):$$PATH" npm --prefix vscode-extension run test
+
+# Take the pictures in docs/images again, in the same editor.
+screenshots: $(INSTALLED) vsix
+	PATH="$(BIN):$$PATH" npm --prefix vscode-extension run screenshots
 
 # Drive Neovim, Helix and Emacs. See docs/other-editors.md.
 test-other-editors: $(INSTALLED)

@@ -102,6 +102,6 @@ def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():
 def test_the_extension_offers_the_settings_of_the_configuration_file():
     package = json.loads((Path(__file__).parents[2] / "vscode-extension/package.json").read_text())
     offered = package["contributes"]["configuration"]["properties"]
-    del offered["omp-lsp.serverPath"]
+    del offered["omp-lsp.serverPath"], offered["omp-lsp.navigation"]
     defaults = json.loads(json.dumps({f"omp-lsp.{key}": getattr(Settings(), key) for key in KEYS}))
     assert {name: setting["default"] for name, setting in offered.items()} == defaults

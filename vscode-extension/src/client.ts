@@ -1,31 +1,60 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import {
-  ExecuteCommandRequest,
+  CloseAction,
+  type DidChangeWatchedFilesParams,
+  ErrorAction,
+  type InitializeParams,
   LanguageClient,
-  LSPErrorCodes,
-  ResponseError,
-  type ShowDocumentResult,
+  type TextDocumentIdentifier,
 } from "vscode-languageclient/node";
+import { FORTRAN } from "./editors";
 import { writtenSettings } from "./settings";
 
-interface BuiltKernel {
-  files: { asm: string };
+export interface Hooks {
+  execute(command: string, given: unknown): Promise<unknown>;
+  /** The server has been told of a change to one document or, with no URI, to anything. */
+  changed(uri?: string): void;
+  crashed(): void;
 }
 
-export function createClient(server: string, outputChannel: vscode.LogOutputChannel): LanguageClient {
-  const client: LanguageClient = new LanguageClient(
+/** Files whose change on disk can change a kernel. A build writes many others. */
+const ANALYSED = /\.(f\w*|h|inc|toml|json)$|\/[^/.]*$/i;
+
+class Client extends LanguageClient {
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { commandLinks: true };
+  }
+
+  /** The library's own messages have no button that helps, so they go only to the log. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export function createClient(program: string, outputChannel: vscode.LogOutputChannel, hooks: Hooks): LanguageClient {
+  return new Client(
     "omp-lsp",
-    { command: server, args: ["--stdio"], options: { cwd: homedir() } },
+    { command: program, args: ["--stdio"], options: { cwd: homedir() } },
     {
-      documentSelector: [
-        { scheme: "file", language: "FortranFreeForm" },
-        { scheme: "file", language: "FortranFixedForm" },
-      ],
+      documentSelector: FORTRAN,
       outputChannel,
+      initializationFailedHandler: () => false,
+      markdown: { isTrusted: { enabledCommands: ["omp-lsp.showDeviceIR", "omp-lsp.showHostIR"] } },
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue }),
+        closed: () => {
+          hooks.crashed();
+          return { action: CloseAction.DoNotRestart };
+        },
+      },
       middleware: {
-        executeCommand: (command, given: unknown[]) => execute(client, command, given),
-        window: { showDocument: ({ uri }) => showBeside(vscode.Uri.parse(uri)) },
+        executeCommand: (command, given: unknown[]) => hooks.execute(command, given[0]),
+        sendNotification: async (type, next, params) => {
+          await next(type, params);
+          announce(hooks, typeof type === "string" ? type : type.method, params);
+        },
         workspace: {
           configuration: ({ items }) =>
             items.map(({ scopeUri }) => writtenSettings(scopeUri ? vscode.Uri.parse(scopeUri) : undefined)),
@@ -33,33 +62,16 @@ export function createClient(server: string, outputChannel: vscode.LogOutputChan
       },
     },
   );
-  return client;
 }
 
-/** A lens names its kernel. The palette and key bindings mean the one at the cursor. */
-async function execute(client: LanguageClient, command: string, given: unknown[]): Promise<unknown> {
-  const editor = vscode.window.activeTextEditor;
-  const cursor = editor && {
-    uri: client.code2ProtocolConverter.asUri(editor.document.uri),
-    line: editor.selection.active.line,
-  };
-  try {
-    const target = { ...cursor, ...(given[0] as object | undefined) };
-    const result: unknown = await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [target] });
-    if (command === "omp-lsp.buildKernel") {
-      await showBeside(vscode.Uri.file((result as BuiltKernel).files.asm));
+function announce(hooks: Hooks, method: string, params: unknown): void {
+  if (method.startsWith("textDocument/")) {
+    hooks.changed((params as { textDocument: TextDocumentIdentifier }).textDocument.uri);
+  } else if (method === "workspace/didChangeWatchedFiles") {
+    if ((params as DidChangeWatchedFilesParams).changes.some(({ uri }) => ANALYSED.test(uri) && !uri.includes("/.git/"))) {
+      hooks.changed();
     }
-    return result;
-  } catch (error) {
-    if (error instanceof ResponseError && error.code === LSPErrorCodes.RequestFailed) {
-      return undefined; // The server has already said why.
-    }
-    throw error;
+  } else if (method.startsWith("workspace/")) {
+    hooks.changed();
   }
-}
-
-/** The protocol cannot ask for a second column, and IR is read next to its source. */
-async function showBeside(uri: vscode.Uri): Promise<ShowDocumentResult> {
-  await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
-  return { success: true };
 }

@@ -1,57 +1,65 @@
 import * as vscode from "vscode";
-import { type LanguageClient, State } from "vscode-languageclient/node";
-import { createClient } from "./client";
-import { findServer } from "./findServer";
+import { registerArchitecture } from "./architecture";
+import { cursorOf, REVEAL, reveal, sourceEditor } from "./editors";
+import { IrPane } from "./irPane";
+import { registerViewCommands } from "./irViews";
+import { Jobs } from "./jobs";
+import { KernelsView } from "./kernelsView";
+import { MovementPanel } from "./movementPanel";
+import { PrivateServer } from "./privateServer";
+import type { Place, Target } from "./protocol";
+import { Server } from "./server";
 
-let client: LanguageClient | undefined;
-let starting = Promise.resolve();
+let active: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("omp-lsp", { log: true });
-  // Starts are queued, so that two quick changes of a setting do not leave two servers.
-  const restart = (): void => {
-    starting = starting.then(() => start(log)).catch((error: unknown) => void offerHelp(error));
+  const server = (active = new Server(log, new PrivateServer(context, log), execute));
+  const pane = new IrPane(server);
+  const jobs = new Jobs(server);
+  const movement = new MovementPanel(server, vscode.Uri.joinPath(context.extensionUri, "media"));
+  const commands: Record<string, (target: Target) => Promise<unknown>> = {
+    "omp-lsp.showDeviceIR": (target) => pane.show("device", target),
+    "omp-lsp.showHostIR": (target) => pane.show("host", target),
+    "omp-lsp.buildKernel": (target) => jobs.build(target),
+    "omp-lsp.runProgram": (target) => jobs.run(target),
+    "omp-lsp.showDataMovement": (target) => movement.show(target),
   };
+
+  /** A lens or a row of the Kernels view names its kernel. The palette and key bindings mean the cursor's. */
+  async function execute(command: string, given: unknown): Promise<unknown> {
+    const editor = sourceEditor();
+    const { uri, line, stage, arch } = { ...(editor && cursorOf(editor)), ...(given as Partial<Target> | undefined) };
+    if (uri === undefined || line === undefined) {
+      return undefined;
+    }
+    const file = vscode.Uri.parse(uri);
+    if (!vscode.workspace.textDocuments.some((open) => open.uri.toString() === file.toString())) {
+      await reveal({ uri, line });
+    }
+    return commands[command]?.({ uri: file.toString(), line, stage, arch });
+  }
+
   context.subscriptions.push(
     log,
-    vscode.commands.registerCommand("omp-lsp.restartServer", restart),
-    vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    ...[pane, jobs, movement, new KernelsView(server)].flatMap((part) => part.register()),
+    ...registerViewCommands(),
+    ...registerArchitecture(server),
+    vscode.commands.registerCommand(REVEAL, (place: Place) => reveal(place)),
+    vscode.commands.registerCommand("omp-lsp.showDataMovement", (given) => execute("omp-lsp.showDataMovement", given)),
+    vscode.commands.registerCommand("omp-lsp.restartServer", server.restart),
+    vscode.workspace.onDidGrantWorkspaceTrust(server.restart),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("omp-lsp.serverPath")) {
-        restart();
-      } else if (change.affectsConfiguration("omp-lsp") && client?.isRunning()) {
-        void client.sendNotification("workspace/didChangeConfiguration", { settings: null });
+        server.restart();
+      } else if (change.affectsConfiguration("omp-lsp")) {
+        void server.running?.sendNotification("workspace/didChangeConfiguration", { settings: null });
       }
     }),
   );
-  restart();
+  server.restart();
 }
 
 export async function deactivate(): Promise<void> {
-  const stopping = client;
-  client = undefined;
-  if (stopping?.isRunning()) {
-    await stopping.dispose();
-  }
-}
-
-async function start(log: vscode.LogOutputChannel): Promise<void> {
-  await deactivate();
-  const server = await findServer();
-  log.info(`Starting ${server}`);
-  client = createClient(server, log);
-  client.onDidChangeState(({ newState }) =>
-    vscode.commands.executeCommand("setContext", "omp-lsp.running", newState === State.Running),
-  );
-  await client.start();
-}
-
-async function offerHelp(error: unknown): Promise<void> {
-  const message = error instanceof Error ? error.message : String(error);
-  const choice = await vscode.window.showErrorMessage(message, "Set Server Path", "Try Again");
-  if (choice === "Set Server Path") {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "omp-lsp.serverPath");
-  } else if (choice === "Try Again") {
-    await vscode.commands.executeCommand("omp-lsp.restartServer");
-  }
+  await active?.stop();
 }

@@ -10,22 +10,31 @@ interface PythonApi {
   environments: { getActiveEnvironmentPath(folder?: vscode.Uri): { path: string } };
 }
 
-/** The server's path: from the setting, else the active Python environment, else PATH. */
-export async function findServer(): Promise<string> {
+export class NotInstalled extends Error {}
+
+/** The server's path: from the setting, else the active Python environment, else PATH, else our own copy. */
+export async function findServer(privateProgram: string): Promise<string> {
   // In an untrusted workspace VS Code hides the workspace's value: see `restrictedConfigurations`.
   const configured = vscode.workspace.getConfiguration("omp-lsp").get<string>("serverPath");
   const found = configured
     ? await which(expand(configured), { nothrow: true })
-    : await which(PROGRAM, { nothrow: true, path: (await searchPath()).join(path.delimiter) });
+    : (await findPrograms([PROGRAM, privateProgram]))[0];
   if (found) {
     return found;
   }
-  throw new Error(
-    configured
-      ? `The setting omp-lsp.serverPath is "${configured}", which is not a program that can be run.`
-      : "The omp-lsp server is not in the active Python environment or on PATH. " +
-          "Install it with pip from a clone of omp-lsp, or give its path.",
-  );
+  throw configured
+    ? new Error(`The setting omp-lsp.serverPath is "${configured}", which is not a program that can be run.`)
+    : new NotInstalled(
+        "omp-lsp needs its language server. Install it into a private Python environment? " +
+          "pip will download the packages that it depends on.",
+      );
+}
+
+/** Those that exist. A bare name is looked for in the active Python environment, then on PATH. */
+export async function findPrograms(names: string[]): Promise<string[]> {
+  const options = { nothrow: true, path: (await searchPath()).join(path.delimiter) } as const;
+  const found = await Promise.all(names.map((name) => which(name, options)));
+  return found.filter((program) => program !== null);
 }
 
 function expand(configured: string): string {

@@ -1,15 +1,20 @@
 /** Real VS Code with the packaged extension: code-server on loopback, shown in headless Chromium. */
 import { execFileSync, spawn } from "node:child_process";
 import * as fs from "node:fs";
+import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { chromium, type Page } from "playwright-core";
 import which from "which";
+
+/** Long, since a machine may be loaded. Every wait ends as soon as its condition holds. */
+export const PATIENCE_MS = 300_000;
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "files.autoSave": "off",
+  "security.workspace.trust.startupPrompt": "never",
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -23,19 +28,65 @@ const OFFLINE_BROWSER = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-/** Open `file` and its folder, with all of the editor's state kept below `home`. */
-export async function withEditor(home: string, file: string, use: (page: Page) => Promise<void>): Promise<void> {
-  const program = process.env.CODE_SERVER ?? which.sync("code-server");
-  // code-server needs the Node that was installed beside it.
-  const PATH = [path.dirname(program), process.env.PATH].join(path.delimiter);
-  // VSCODE_CLI keeps a login shell's PATH from replacing ours.
-  const env = { PATH, HOME: home, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1" };
+export interface Session {
+  page: Page;
+  /** A copy of examples/, which is the open folder. */
+  project: string;
+  /** All of the editor's state is below it. */
+  home: string;
+}
+
+export interface Setup {
+  /** Folders that the editor finds on PATH. */
+  path?: string[];
+  isTrusted?: boolean;
+  settings?: object;
+  /** Files to add to the home folder, which holds `examples` and `extensions`. */
+  files?: Record<string, string>;
+}
+
+export const PATH = (process.env.PATH ?? "").split(path.delimiter);
+
+/** A text that starts with `#!` can be run. */
+export function write(file: string, text: string): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
+
+/** Opens examples/heat.f90 and its folder. */
+export async function withEditor(setup: Setup, use: (session: Session) => Promise<void>): Promise<void> {
+  const home = fs.mkdtempSync(path.join(tmpdir(), "omp-lsp-"));
+  const project = path.join(home, "examples");
+  fs.cpSync("../examples", project, { recursive: true });
+  for (const [name, text] of Object.entries(setup.files ?? {})) {
+    write(path.join(home, name), text);
+  }
+  try {
+    await serve(home, setup, (address) =>
+      browse(address, path.join(project, "heat.f90"), (page) => use({ page, project, home })),
+    );
+  } finally {
+    fs.rmSync(home, { recursive: true, maxRetries: 10 });
+  }
+}
+
+async function serve(home: string, setup: Setup, use: (address: string) => Promise<void>): Promise<void> {
+  const program = path.resolve("..", process.env.CODE_SERVER ?? which.sync("code-server"));
+  const env = {
+    // What pip needs to reach its index.
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => /^PIP_|_CA_|^SSL_|_proxy$/i.test(name))),
+    // code-server needs the Node that was installed beside it.
+    PATH: [path.dirname(program), ...(setup.path ?? PATH)].join(path.delimiter),
+    HOME: home,
+    EXTENSIONS_GALLERY: "{}",
+    VSCODE_CLI: "1", // Keeps a login shell's PATH from replacing ours.
+  };
   const state = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
-  fs.mkdirSync(path.join(home, "data/User"), { recursive: true });
-  fs.writeFileSync(path.join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+  write(path.join(home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...setup.settings }));
   execFileSync(program, [...state, "--install-extension", path.resolve("../dist/omp-lsp.vsix")], { env });
 
-  const quiet = ["telemetry", "update-check", "workspace-trust", "proxy"].map((what) => `--disable-${what}`);
+  const unwanted = ["telemetry", "update-check", "proxy", ...(setup.isTrusted === false ? [] : ["workspace-trust"])];
+  const quiet = unwanted.map((what) => `--disable-${what}`);
   // A process group of its own, because extension hosts outlive the browser.
   const server = spawn(program, [...state, ...quiet, "--bind-addr", "127.0.0.1:0", "--auth", "none"], {
     env,
@@ -54,7 +105,7 @@ export async function withEditor(home: string, file: string, use: (page: Page) =
         reject(new Error("code-server did not start"));
       });
     });
-    await browse(address, file, use);
+    await use(address);
   } finally {
     if (server.pid && server.exitCode === null) {
       process.kill(-server.pid, "SIGKILL");
@@ -65,8 +116,8 @@ export async function withEditor(home: string, file: string, use: (page: Page) =
 async function browse(address: string, file: string, use: (page: Page) => Promise<void>): Promise<void> {
   const browser = await chromium.launch({ executablePath: which.sync("chromium"), args: OFFLINE_BROWSER });
   try {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
-    page.setDefaultTimeout(60_000);
+    const page = await browser.newPage({ viewport: { width: 1600, height: 900 } });
+    page.setDefaultTimeout(PATIENCE_MS);
     const payload = JSON.stringify([["openFile", `vscode-remote://${address}${file}`]]);
     const query = new URLSearchParams({ folder: path.dirname(file), payload });
     await page.goto(`http://${address}/?${query.toString()}`);

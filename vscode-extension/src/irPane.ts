@@ -1,0 +1,195 @@
+/** Keeps the visible IR up to date with the kernel at the cursor, and links the lines of the two. */
+import * as vscode from "vscode";
+import { cursorOf, editorsOf, isFortran, lineAfter, lineRange, messageOf, reveal, sourceEditor, type Subscriptions } from "./editors";
+import { openView, panes, SCHEME, STAGES, uriOf, type View, viewOf } from "./irViews";
+import { type Place, PREVIEW, type Preview, type Side, type Target } from "./protocol";
+import type { Refresher } from "./refresher";
+import { isOvertaken, type Server } from "./server";
+
+type Answer = Preview | { problem: string };
+
+interface Content {
+  heading: string;
+  body: string;
+  /** Counted with the heading. Absent when the body is left over from before a problem. */
+  sourceLines?: (number | null)[];
+  revision: number;
+}
+
+const NO_KERNEL = "Put the cursor in a target region to see its IR.";
+
+export class IrPane implements vscode.TextDocumentContentProvider {
+  private readonly changes = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changes.event;
+  private readonly matching = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("editor.selectionHighlightBackground"),
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.selectionHighlightForeground"),
+  });
+  private readonly outdated = vscode.window.createTextEditorDecorationType({ opacity: "0.4" });
+  private readonly refresher: Refresher;
+  private readonly contents = new Map<string, Content>();
+  /** The kernel that is shown. */
+  private kernel: (Target & { lastLine: number }) | undefined;
+  /** Where the cursor has gone, which may be in another kernel. */
+  private cursor: Place | undefined;
+  private linkedLine: number | null | undefined;
+  /** Counts the changes that outdate an answer. */
+  private revision = 0;
+
+  constructor(private readonly server: Server) {
+    this.refresher = server.refresher(() => this.refresh());
+  }
+
+  register(): Subscriptions {
+    return [
+      this.matching,
+      this.outdated,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      this.server.onDidChange(() => {
+        this.revision++;
+        this.refresher.soon();
+      }),
+      vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
+      vscode.window.onDidChangeVisibleTextEditors(this.refresher.soon),
+      vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.moved(editor, false)),
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) =>
+        this.moved(textEditor, kind === vscode.TextEditorSelectionChangeKind.Mouse),
+      ),
+    ];
+  }
+
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    const { heading, body } = this.contents.get(uri.path) ?? { heading: "Compiling...", body: "" };
+    return `${STAGES[viewOf(uri).stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n${body}`;
+  }
+
+  /** Gives what the server's command of the same name gives. */
+  async show(side: Side, target: Target): Promise<{ uri: string; text: string } | undefined> {
+    const [pane] = panes();
+    const uri = uriOf({ side, stage: target.stage ?? (pane ? viewOf(pane.document.uri).stage : "mlir") });
+    const { revision } = this;
+    const answer = await this.ask(viewOf(uri), target);
+    if (!answer) {
+      void vscode.window.showInformationMessage(NO_KERNEL);
+      return undefined;
+    }
+    this.linkedLine = undefined;
+    this.follow(target, uri, answer, revision);
+    await openView(viewOf(uri));
+    this.decorate();
+    return "text" in answer ? { uri: uri.toString(), text: answer.text } : undefined;
+  }
+
+  private async refresh(): Promise<void> {
+    const uris = panes().map((pane) => pane.document.uri);
+    const editor = sourceEditor();
+    const cursor = this.kernel ? this.cursor : editor && cursorOf(editor);
+    if (uris[0] && cursor && !this.isInKernel(cursor)) {
+      const { revision } = this;
+      const answer = await this.ask(viewOf(uris[0]), cursor);
+      if (answer && revision === this.revision) {
+        this.linkedLine = cursor.line;
+        this.follow(cursor, uris[0], answer, revision);
+      }
+    }
+    for (const uri of uris) {
+      const { kernel, revision } = this;
+      if (this.contents.get(uri.path)?.revision !== revision) {
+        const answer = kernel && (await this.ask(viewOf(uri), kernel));
+        if (revision === this.revision) {
+          this.store(uri, answer ?? { problem: NO_KERNEL }, revision);
+        }
+      }
+    }
+    this.decorate();
+  }
+
+  private async ask(view: View, { uri, line, arch }: Target): Promise<Answer | null | undefined> {
+    try {
+      return await this.server.ask(PREVIEW, { uri, line, arch, ...view });
+    } catch (error) {
+      return isOvertaken(error) ? { problem: "Compiling..." } : { problem: messageOf(error) };
+    }
+  }
+
+  private isInKernel({ uri, line }: Place): boolean {
+    return this.kernel?.uri === uri && this.kernel.line <= line && line <= this.kernel.lastLine;
+  }
+
+  /** Turns to another kernel, given an answer about it that was asked for at `revision`. */
+  private follow(target: Target, uri: vscode.Uri, answer: Answer, revision: number): void {
+    this.kernel = { ...target, lastLine: target.line };
+    this.cursor = undefined;
+    this.contents.clear();
+    this.revision++;
+    this.store(uri, answer, revision + 1);
+    this.refresher.soon();
+  }
+
+  /** Half-typed code is seldom valid, so the last good IR stays below a problem. */
+  private store(uri: vscode.Uri, answer: Answer, revision: number): void {
+    if ("problem" in answer) {
+      this.contents.set(uri.path, { heading: answer.problem, body: this.contents.get(uri.path)?.body ?? "", revision });
+    } else {
+      const sourceLines = [answer.kernelLine, ...answer.sourceLines];
+      this.contents.set(uri.path, { heading: answer.title, body: answer.text, sourceLines, revision });
+      this.kernel &&= { ...this.kernel, line: answer.kernelLine, lastLine: answer.lastLine };
+    }
+    this.changes.fire(uri);
+  }
+
+  private edited(edit: vscode.TextDocumentChangeEvent): void {
+    if (edit.document.uri.scheme === SCHEME) {
+      this.decorate();
+    } else if (this.kernel?.uri === edit.document.uri.toString()) {
+      this.kernel.line = lineAfter(this.kernel.line, edit);
+      this.kernel.lastLine = lineAfter(this.kernel.lastLine, edit);
+    }
+  }
+
+  private async moved(editor: vscode.TextEditor, isClick: boolean): Promise<void> {
+    if (editor !== vscode.window.activeTextEditor) {
+      return;
+    }
+    const cursor = cursorOf(editor);
+    if (isFortran(editor.document)) {
+      this.cursor = cursor;
+      this.linkedLine = cursor.uri === this.kernel?.uri ? cursor.line : undefined;
+      this.decorate();
+      this.refresher.soon();
+    } else if (editor.document.uri.scheme === SCHEME) {
+      const line = this.contents.get(editor.document.uri.path)?.sourceLines?.[cursor.line];
+      this.linkedLine = line;
+      this.decorate();
+      if (isClick && editor.selection.isEmpty && this.kernel && typeof line === "number") {
+        await reveal({ uri: this.kernel.uri, line }, true);
+      }
+    }
+  }
+
+  private decorate(): void {
+    const linked = this.linkedLine ?? NaN;
+    let isLinked = false;
+    for (const pane of panes()) {
+      const { sourceLines } = this.contents.get(pane.document.uri.path) ?? {};
+      const lines = sourceLines?.flatMap((source, at) => (source === linked && at > 0 ? [at] : [])) ?? [];
+      pane.setDecorations(this.outdated, sourceLines ? [] : [new vscode.Range(1, 0, pane.document.lineCount, 0)]);
+      this.highlight(pane, lines);
+      isLinked ||= lines.length > 0;
+    }
+    const sources = isLinked && this.kernel ? editorsOf(this.kernel.uri) : [];
+    for (const editor of vscode.window.visibleTextEditors.filter(({ document }) => isFortran(document))) {
+      this.highlight(editor, sources.includes(editor) ? [linked] : []);
+    }
+  }
+
+  private highlight(editor: vscode.TextEditor, lines: number[]): void {
+    const ranges = lines.map(lineRange);
+    editor.setDecorations(this.matching, ranges);
+    const isSeen = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
+    if (ranges[0] && !isSeen && editor !== vscode.window.activeTextEditor) {
+      editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
+    }
+  }
+}

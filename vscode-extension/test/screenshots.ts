@@ -1,0 +1,46 @@
+/** Takes the manual's pictures, in docs/images, from the real editor. */
+import type { Page } from "playwright-core";
+import { withEditor } from "./codeServer";
+import * as see from "./workbench";
+
+const SETTINGS = {
+  "breadcrumbs.enabled": false,
+  "editor.fontSize": 13,
+  "editor.occurrencesHighlight": "off",
+  "window.commandCenter": false,
+  "workbench.activityBar.location": "hidden",
+};
+
+async function take(page: Page, name: string, height: number): Promise<void> {
+  const top = (await page.locator(".part.editor").boundingBox())?.y ?? 0;
+  const clip = { x: 0, y: top, width: page.viewportSize()?.width ?? 0, height };
+  await page.screenshot({ path: `../docs/images/${name}.png`, clip, animations: "disabled" });
+}
+
+void withEditor({ settings: SETTINGS }, async ({ page }) => {
+  await see.lens(page, "Show device IR").waitFor();
+  await see.coloured(see.source(page), "collapse");
+  await see.palette(page, "View: Toggle Primary Side Bar Visibility");
+  await page.setViewportSize({ width: 1000, height: 860 });
+  await see.hoverOn(see.source(page), /reduction\(max/, /SPMD kernel/);
+  await take(page, "hover", 660);
+
+  await page.keyboard.press("Escape");
+  await page.setViewportSize({ width: 1400, height: 560 });
+  const pane = see.editor(page, "device.mlir");
+  await see.insist(() => see.lens(page, "Show device IR").click(), pane);
+  await see.clickLine(see.source(page), /change = max/);
+  await see.until(async () => /math\.absf/.test(await see.highlighted(pane)));
+  await see.clickLine(pane, /math\.absf/);
+  await page.mouse.move(0, 0);
+  await take(page, "ir-pane", 500);
+
+  await see.palette(page, "View: Close All Editor Groups");
+  await see.openKernels(page);
+  await see.kernelRow(page, /cooling:10/).click({ position: { x: 60, y: 8 } });
+  await see.editor(page, "cooling.f90").waitFor();
+  await see.palette(page, "omp-lsp: Show Data Movement");
+  await see.picture(page).getByText("launch").first().waitFor();
+  await page.mouse.move(0, 0);
+  await take(page, "data-movement", 500);
+});
