@@ -16,12 +16,14 @@ _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
     """It also finds the kind in `1.0_name`."""
-    return re.compile(rf"(?:(?<![\w$])|(?<=[\d.]_)){re.escape(name)}(?![\w$]){follower}", re.IGNORECASE)
+    word = re.escape(name)
+    return re.compile(rf"{word}(?:(?<![\w$]{word})|(?<=[\d.]_{word}))(?![\w$]){follower}", re.IGNORECASE)
 
 
 def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
     """Those that have the word before the pattern `follower`, or include a file that has."""
-    pattern, needle = word_pattern(name, follower), name.encode()
+    # Without IGNORECASE, a pattern that starts with a word is many times faster.
+    pattern, needle = re.compile(word_pattern(name, follower).pattern), name.encode()
     by_name = listing(db, None).by_name
     included: dict[bytes, bool] = {}
 

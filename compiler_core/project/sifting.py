@@ -11,7 +11,7 @@ from compiler_core.project.files import disk_changes, file_text, open_buffers, r
 from compiler_core.project.listing import exclusion, is_fortran, listing
 from compiler_core.query import Cancelled, Database, Input
 
-_KEPT_SECONDS = 5  # No longer, since some editors do not report changes on disk.
+_KEPT_SECONDS = 30  # No longer, since some editors do not report changes on disk.
 
 
 @dataclass(slots=True)

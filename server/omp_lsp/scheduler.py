@@ -27,7 +27,6 @@ Background = Callable[[Workspace], Iterator[None]]
 """Work that follows every change. It yields wherever a request may go first."""
 
 TURN_SECONDS = 0.2
-_TURN_GROWTH = 1.1  # So that work which remembers nothing ends too, however often it is interrupted.
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +41,6 @@ class _Request:
     is_superseded: Callable[[], bool]
     keeps_text: bool
     workspace: Workspace
-    turn: float
     answer: Future[Any] = field(default_factory=Future)
 
 
@@ -54,7 +52,6 @@ class Scheduler:
         self._interrupted: deque[_Request] = deque()
         self._background: list[Background] = []
         self._steps: Iterator[None] | None = None
-        self._background_turn = TURN_SECONDS
         self._should_cancel: Callable[[], bool] = lambda: False
         self._workspace = Workspace(lambda: self._should_cancel(), on_indexing)
         start_deep_thread(self._serve)
@@ -69,7 +66,7 @@ class Scheduler:
         self, work: Callable[[Workspace], T], is_superseded: Callable[[], bool], keeps_text: bool = False
     ) -> Future[T]:
         """Work that gave way goes on with the newest text, unless it `keeps_text`. Cancelling stops it."""
-        request = _Request(work, is_superseded, keeps_text, self._workspace, TURN_SECONDS)
+        request = _Request(work, is_superseded, keeps_text, self._workspace)
         self._add(request)
         return request.answer
 
@@ -107,12 +104,12 @@ class Scheduler:
         for request in self._interrupted:
             if request.keeps_text and request.workspace is self._workspace:
                 request.workspace = self._workspace.copy()
-        self._steps, self._background_turn = self._background_steps(), TURN_SECONDS
+        self._steps = self._background_steps()
         self._should_cancel = lambda: False
         change(self._workspace)
 
     def _answer(self, request: _Request) -> None:
-        answer, ends_at = request.answer, time.monotonic() + request.turn
+        answer, ends_at = request.answer, time.monotonic() + TURN_SECONDS
         self._should_cancel = lambda: (
             answer.cancelled()
             or request.is_superseded()
@@ -123,7 +120,6 @@ class Scheduler:
         try:
             result = request.work(request.workspace)
         except Cancelled:
-            request.turn *= _TURN_GROWTH
             self._interrupted.append(request)
         except Exception as error:
             _fail(answer, error)
@@ -138,7 +134,7 @@ class Scheduler:
             self._answer(request)
 
     def _step(self, steps: Iterator[None]) -> None:
-        ends_at = time.monotonic() + self._background_turn
+        ends_at = time.monotonic() + TURN_SECONDS
         self._should_cancel = lambda: (
             self._changes_waiting > 0 or (bool(self._jobs) and time.monotonic() > ends_at)
         )
@@ -148,7 +144,6 @@ class Scheduler:
             self._steps = None
         except Cancelled:
             self._steps = self._background_steps()
-            self._background_turn *= _TURN_GROWTH
 
     def _background_steps(self) -> Iterator[None]:
         for work in self._background:
