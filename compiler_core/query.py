@@ -37,12 +37,15 @@ class _Slot:
     __slots__ = (
         "active",
         "changed_at",
+        "computed_at",
         "cyclic_at",
         "dependencies",
         "earlier_parts",
+        "frontier",
         "key",
         "parts",
         "query",
+        "round",
         "value",
         "verified_at",
     )
@@ -54,7 +57,9 @@ class _Slot:
         self.dependencies: dict[_Slot, None] = {}
         self.parts: dict[Hashable, _Part] = {}
         self.earlier_parts = self.parts
-        self.changed_at = self.verified_at = self.cyclic_at = _NEVER
+        self.frontier: dict[_Slot, None] | None = None
+        """While none of these changes, nothing between them and this result does."""
+        self.changed_at = self.computed_at = self.verified_at = self.cyclic_at = self.round = _NEVER
         self.active = False
 
 
@@ -67,15 +72,18 @@ class Database:
         self.on_compute: Callable[[str, Hashable], None] = lambda name, key: None
         self._slots: dict[tuple[object, Hashable], _Slot] = {}
         self._stack: list[_Slot] = []
+        self._round = 0
+        """Counts the questions from outside."""
 
     def forget_unused(self, revisions: int) -> None:
         """Drop the results that nothing has asked for in the last `revisions` revisions."""
         oldest = self.revision - revisions
-        self._slots = {
-            name: slot
-            for name, slot in self._slots.items()
-            if slot.query is None or slot.verified_at >= oldest
-        }
+        wanted = [slot for slot in self._slots.values() if slot.query is None or slot.verified_at >= oldest]
+        found = set(wanted)
+        for slot in wanted:
+            wanted += (unseen := slot.dependencies.keys() - found)
+            found |= unseen
+        self._slots = {name: slot for name, slot in self._slots.items() if slot in found}
 
     def kept(self, name: Hashable, given: object, compute: Callable[[], V]) -> V:
         """A part of the running query's work, which its next run takes over if nothing that it read changed.
@@ -101,12 +109,31 @@ class Database:
         value: V = part.value
         return value
 
-    def _record(self, slot: _Slot) -> None:
-        if self._stack:
-            self._stack[-1].dependencies[slot] = None
+    def _answer(self, slot: _Slot) -> None:
+        """Every edit makes every result suspect, so one that is asked for again keeps a short check."""
+        self._round += 1
+        if slot.frontier is not None and not self._has_changed(slot.frontier, slot.verified_at):
+            slot.verified_at = self.revision
+            return
+        self._refresh(slot)
+        slot.frontier = None if slot.computed_at == self.revision else self._frontier(slot)
+
+    def _frontier(self, root: _Slot) -> dict[_Slot, None]:
+        """What it reads, in order, through the results that this round merely found to be in date."""
+        found: dict[_Slot, None] = {}
+        passed = set()
+        pending = [root]
+        while pending:
+            slot = pending.pop()
+            if slot.round != self._round or slot.computed_at == self.revision:
+                found[slot] = None
+            elif slot not in passed:
+                passed.add(slot)
+                pending += reversed(slot.dependencies)
+        return found
 
     def _refresh(self, slot: _Slot) -> None:
-        slot.active = True
+        slot.active, slot.round = True, self._round
         self._stack.append(slot)
         try:
             if (
@@ -115,7 +142,8 @@ class Database:
                 or slot.cyclic_at == self.revision
             ):
                 self._compute(slot)
-            slot.verified_at = self.revision
+            # What lies below may have been computed again, from other things.
+            slot.verified_at, slot.frontier = self.revision, None
         finally:
             self._stack.pop()
             slot.active = False
@@ -138,7 +166,7 @@ class Database:
             raise Cancelled
         self.on_compute(query.name, slot.key)
         # An exception leaves the dependencies incomplete, so the slot must then run again.
-        slot.verified_at = _NEVER
+        slot.verified_at, slot.computed_at, slot.frontier = _NEVER, self.revision, None
         slot.dependencies, slot.parts = {}, {}
         value = query.function(self, slot.key)
         slot.earlier_parts = slot.parts
@@ -172,7 +200,8 @@ class Input(Generic[K, V]):
             value = self._load(key)
             slot = db._slots[self, key] = _Slot(None, key)
             slot.value = value
-        db._record(slot)
+        if db._stack:
+            db._stack[-1].dependencies[slot] = None
         result: V = slot.value
         return result
 
@@ -204,13 +233,14 @@ class Query(Generic[K, V]):
         slot = db._slots.get((self, key))
         if slot is None:
             slot = db._slots[self, key] = _Slot(self, key)
-        db._record(slot)
         result: V
+        if stack := db._stack:
+            stack[-1].dependencies[slot] = None
         if slot.active:
             result = db._break_cycle(slot)
             return result
         if slot.verified_at != db.revision:
-            db._refresh(slot)
+            db._refresh(slot) if stack else db._answer(slot)
         result = slot.value
         return result
 

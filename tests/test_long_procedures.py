@@ -10,11 +10,12 @@ from compiler_core.flow import procedure, script
 from compiler_core.openmp import sharing
 from compiler_core.sema import references
 
-HEAD = """subroutine long(a, b, n, total)
+_HEAD = """subroutine long(a, b, n, total)
   implicit none
   integer :: n, i, m
   real :: a(n), b(n), total, t, u
-  real, allocatable :: c(:)""".split("\n")
+  real, allocatable :: c(:)"""
+HEAD = _HEAD.split("\n")
 KERNEL = "!$omp target teams distribute parallel do private(t) map(to: b) map(tofrom: a)"
 TYPED = [
     "t = t + b(i)",

@@ -98,3 +98,53 @@ def test_forgetting_drops_only_what_is_unused(db, computed):
     assert computed == []
     is_long(db, "old")
     assert computed == ["is_long", "length"]
+
+
+@query
+def words(db, name):
+    return [
+        db.kept(at, word, lambda word=word: read(db, word)) for at, word in enumerate(text(db, name).split())
+    ]
+
+
+read_words = []
+
+
+def read(db, word):
+    read_words.append(word)
+    return length(db, word)
+
+
+def test_a_kept_part_runs_again_only_if_what_it_was_given_or_read_changes(db):
+    text.set(db, "list", "a b")
+    assert words(db, "list") == [0, 0]
+    read_words.clear()
+    text.set(db, "list", "a c")
+    assert words(db, "list") == [0, 0]
+    text.set(db, "a", "four")
+    assert words(db, "list") == [4, 0]
+    assert read_words == ["c", "a"]
+
+
+@query
+def is_followed_long(db, name):
+    return len(followed(db, name)) > 3
+
+
+def test_a_result_that_stayed_in_date_still_sees_every_change_below_it(db):
+    text.set(db, "a", ">b")
+    text.set(db, "b", "long")
+    for name, value, expected in [
+        *[("other", str(number), True) for number in range(3)],
+        ("b", ">c", False),
+        ("c", "four", True),
+        ("other", "", True),
+        ("b", ">d", False),
+        ("d", "one", False),
+        ("d", "two", False),
+        ("other", "x", False),
+        ("d", "three", True),
+    ]:
+        text.set(db, name, value)
+        assert is_followed_long(db, "a") == expected
+        db.forget_unused(0)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from compiler_core.checks import ignored_directive
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.fixes import fix_for
+from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.rules import FORTRAN_RULES, UNIT_RULES
 from compiler_core.flow.calls import Callee, leads_to_device
 from compiler_core.flow.kernels import is_declared_for_device
 from compiler_core.flow.procedure import has_directives
-from compiler_core.pft.location import Loc, locate, origins
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, outline
 from compiler_core.pft.units import specification
@@ -22,7 +23,7 @@ from compiler_core.project import limits
 from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
-from compiler_core.results import Diagnostic, Note
+from compiler_core.results import Diagnostic
 from compiler_core.source.reader import source_file
 
 log = logging.getLogger(__name__)
@@ -55,27 +56,32 @@ def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     return tuple(found)
 
 
-def _despite_faults(db: Database, unit: UnitId) -> Iterator[Finding]:
+def _rule_by_rule(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for code in _enabled(db, unit.path):
+        try:
+            yield from _run(db, unit, code)
+        except Exception as error:
+            log.info("internal error", exc_info=error)
+            message = f"internal error in omp-lsp while checking for {code}: {error!r}"
+            yield Finding(Loc(unit, 0), message, code="internal-error", once=repr(error))
+
+
+@query
+def _placed(db: Database, unit: UnitId) -> Placing:
+    return placing(db, unit_findings(db, unit), _placed.previous(db, unit))
+
+
+def _despite_faults(db: Database, unit: UnitId) -> Iterable[tuple[Finding, Diagnostic]]:
     """A failure of ours costs one rule in one procedure. A query could not hold this barrier."""
+    findings: Iterable[Finding]
     try:
-        yield from unit_findings(db, unit)
+        findings = unit_findings(db, unit)
+        return zip(findings, _placed(db, unit).diagnostics if findings else (), strict=True)
     except RecursionError:
-        yield Finding(Loc(unit, 0), limits.CHAIN_TOO_LONG, code="limit-exceeded")
+        findings = [Finding(Loc(unit, 0), limits.CHAIN_TOO_LONG, code="limit-exceeded")]
     except Exception:
-        for code in _enabled(db, unit.path):
-            try:
-                yield from _run(db, unit, code)
-            except Exception as error:
-                log.info("internal error", exc_info=error)
-                message = f"internal error in omp-lsp while checking for {code}: {error!r}"
-                yield Finding(Loc(unit, 0), message, code="internal-error", once=repr(error))
-
-
-def _diagnostic(db: Database, finding: Finding, with_fix: bool) -> Diagnostic:
-    related = (Note(locate(db, loc), message) for loc, message in finding.related)
-    notes = (*origins(db, finding.loc), *related)
-    fix = fix_for(db, finding.remedy) if finding.remedy and with_fix else None
-    return Diagnostic(locate(db, finding.loc), "error", finding.code, finding.message, notes, fix)
+        findings = _rule_by_rule(db, unit)
+    return [(each, placed(db, each)) for each in findings]
 
 
 def _is_fragment(db: Database, path: Path) -> bool:
@@ -107,19 +113,20 @@ def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
 
 def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
     source, settings = source_file(db, path), file_settings(db, path)
-    findings: list[Finding] = []
+    findings: list[tuple[Finding, Diagnostic]] = []
     for unit in _checkable_units(db, path):
         findings += _despite_faults(db, unit)
-        if findings and findings[-1].message == limits.CHAIN_TOO_LONG:
+        if findings and findings[-1][0].message == limits.CHAIN_TOO_LONG:
             break  # Each of its links would follow it again.
-    if any(each.code in FORTRAN_RULES for each in findings) and _is_fragment(db, path):
-        findings = [each for each in findings if each.code not in FORTRAN_RULES]
-    is_habitual = sum(each.is_habit for each in findings) >= _HABIT
+    if any(each.code in FORTRAN_RULES for each, _ in findings) and _is_fragment(db, path):
+        findings = [each for each in findings if each[0].code not in FORTRAN_RULES]
+    is_habitual = sum(each.is_habit for each, _ in findings) >= _HABIT
     found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
     found += [(each, "", False) for each in ignored_directive.check_file(source)]
-    found += [
-        (_diagnostic(db, each, with_fixes), each.once, each.is_habit and is_habitual) for each in findings
-    ]
+    for each, diagnostic in findings:
+        if with_fixes and each.remedy:
+            diagnostic = replace(diagnostic, fix=fix_for(db, each.remedy))
+        found.append((diagnostic, each.once, each.is_habit and is_habitual))
     shown: dict[object, Diagnostic] = {}
     for diagnostic, once, is_mild in sorted(found, key=lambda each: (each[0].span, -len(each[0].related))):
         severity = settings.severity(diagnostic.code)

@@ -45,6 +45,7 @@ _NO_VALUE_NEEDED = INQUIRIES | frozenset(
         "c_sizeof",
     ]
 )
+_DESIGNATORS = (syntax.Name, syntax.Apply, syntax.Component)
 _ADDRESSES = ("c_loc", "loc")
 _UNKNOWN = Subscript(None, None, form="some")
 
@@ -93,7 +94,13 @@ class Reader:
         return affine(self.typer.integer(node), self.around.values.known.values) if node else None
 
     def read(self, node: Node | None) -> None:
-        if isinstance(node, syntax.Name | syntax.Apply | syntax.Component):
+        if type(node) is syntax.Chain:
+            for operand in node.operands:
+                if type(operand) is not syntax.Constant:
+                    self.read(operand)
+        elif type(node) is syntax.Paren:
+            self.read(node.inner)
+        elif isinstance(node, _DESIGNATORS):
             if not self.touch(node, "read") and not isinstance(node, syntax.Name):
                 self._apply(node) if isinstance(node, syntax.Apply) else self.read(node.base)
         elif node is not None and not isinstance(node, syntax.Constant | syntax.TypeSpec):
@@ -121,7 +128,8 @@ class Reader:
     def entire(self, variable: Variable) -> Located:
         if "construct" in variable.attributes and variable in self.around.aliases:
             return self.around.aliases[variable]
-        return Place(variable), self._bounds(Place(variable))
+        place = Place(variable)
+        return place, self._bounds(place) if variable.dims else ()
 
     def _bounds(self, place: Place) -> tuple[Subscript, ...]:
         entity, declared = place.entity, self.around.declared
@@ -135,7 +143,7 @@ class Reader:
                 for each in ends
             )
             declared[entity] = tuple(Subscript(lower, upper, form="whole") for lower, upper in fixed)
-        return self.around.shapes.get(place) or declared[entity]
+        return (self.around.shapes and self.around.shapes.get(place)) or declared[entity]
 
     def _located(self, node: syntax.Expr) -> Located | None:
         if isinstance(node, syntax.Name):

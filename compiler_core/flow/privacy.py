@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.tree import Context, Region
-from compiler_core.openmp.sharing import LeafPlan, is_declared_in
+from compiler_core.openmp.sharing import LeafPlan, Private, is_declared_in
 from compiler_core.sema.symbols import Variable
 
 
@@ -49,13 +49,12 @@ def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
             or any(loop.variable.name == variable.name for loop in region.plan.nest.loops)
         ):
             yield Copy(at, leaf.name)
-        for private in leaf.privates:
-            if private.variable.name == variable.name:
-                yield Copy(at, leaf.name, private.first)
-        for reduction in leaf.reductions:
-            if reduction.variable.name == variable.name:
-                yield Copy(at, leaf.name, operator=reduction.operator)
-        for clause, access in region.items:
+        for each in leaf.copies.get(variable.name, ()):
+            if isinstance(each, Private):
+                yield Copy(at, leaf.name, each.first)
+            else:
+                yield Copy(at, leaf.name, operator=each.operator)
+        for clause, access in region.items if region.directive.clause("linear") else ():
             if clause.name == "linear" and access.place.root.name == variable.name:
                 yield Copy(at, leaf.name)
 

@@ -66,17 +66,20 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
     target = _write(reader, statement.target)
     if target is None:
         return
-    own = [
-        each
-        for each in reader.events[:-1]
-        if isinstance(each, Access) and (each.place, each.subscripts) == (target.place, target.subscripts)
-    ]
-    spans = {(each.loc.start, each.loc.end) for each in own}
+    events, (root, path) = reader.events, target.place
+    own = {
+        at: each
+        for at, each in enumerate(events[:-1])
+        if type(each) is Access
+        and each.place.root.name == root.name
+        and (each.place.root, each.place.path, each.subscripts) == (root, path, target.subscripts)
+    }
+    spans = {(each.loc.start, each.loc.end) for each in own.values()}
     if len(own) == 1:
         operands = _reduced_operands(reader, statement.value)
         operator = next((op for op, x in operands if (x.start, x.end) in spans), "")
-        for access in (own[0], target):
-            reader.events[reader.events.index(access)] = replace(access, operator=operator)
+        for at, each in (*own.items(), (-1, target)):
+            events[at] = Access(each.place, each.mode, each.loc, each.subscripts, operator=operator)
     is_reallocated = "allocatable" in target.place.entity.attributes and target.place.entity.rank
     if is_reallocated and not isinstance(statement.target, syntax.Apply):
         if _changes_size(reader, target, statement.value, spans):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
 from compiler_core.openmp.loops import LoopNest, loop_nest
@@ -49,7 +49,7 @@ class Reduction:
     modifier: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LeafPlan:
     leaf: Leaf
     privates: tuple[Private, ...]
@@ -60,6 +60,15 @@ class LeafPlan:
     @property
     def name(self) -> str:
         return self.leaf.name
+
+    @cached_property
+    def copies(self) -> dict[str, list[Private | Reduction]]:
+        """By the variable's name."""
+        found: dict[str, list[Private | Reduction]] = {}
+        made: tuple[Private | Reduction, ...] = (*self.privates, *self.reductions)
+        for each in made:
+            found.setdefault(each.variable.name, []).append(each)
+        return found
 
 
 @dataclass(frozen=True, slots=True)

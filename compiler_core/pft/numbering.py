@@ -7,11 +7,10 @@ except that the first is 0.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress, count
-from operator import ne
 
+from compiler_core.project.files import unchanged_ends
 from compiler_core.source.model import Statement
 
 GAP = 1 << 24
@@ -54,7 +53,7 @@ class Statements:
             return self
         if len(new) == len(self.in_order):
             return Statements(new, self.indices)
-        head, tail = shared_ends(self.in_order, new)
+        head, tail = unchanged_ends(self.in_order, new)
         before, after = self.indices[:head], self.indices[len(self.indices) - tail :]
         added = len(new) - head - tail
         if before and added <= _MOST_INSERTED:
@@ -64,14 +63,3 @@ class Statements:
                     new, (*before, *(before[-1] + step * n for n in range(1, added + 1)), *after)
                 )
         return Statements(new, tuple(range(0, len(new) * GAP, GAP)))
-
-
-def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
-    """How many items are the same at the start of both, and then at the end."""
-
-    def matching(first: Iterable[object], second: Iterable[object], most: int) -> int:
-        return min(next(compress(count(), map(ne, first, second)), most), most)
-
-    most = min(len(old), len(new))
-    head = matching(old, new, most)
-    return head, matching(reversed(old), reversed(new), most - head)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.numbering import Statements
+from compiler_core.project.files import unchanged_ends
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
@@ -53,7 +54,8 @@ class Extent(NamedTuple):
     children: tuple[UnitId, ...]
 
     def of(self, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
-        return tuple(chain.from_iterable([statements[start:stop] for start, stop in self.ranges]))
+        runs = [statements[start:stop] for start, stop in self.ranges]
+        return runs[0] if len(runs) == 1 else tuple(chain.from_iterable(runs))
 
     def in_file(self, position: int) -> int:
         """Where a statement is among the file's, from its position among the unit's."""
@@ -64,9 +66,26 @@ class Extent(NamedTuple):
         raise IndexError(position)
 
 
-class Outline(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Outline:
     units: Mapping[UnitId, Extent]
     """In the order in which they start."""
+    statements: tuple[Statement, ...]
+
+    def edited(self, statements: tuple[Statement, ...]) -> Outline | None:
+        """None unless the edit is out of sight of all that opens or closes a unit."""
+        head, tail = unchanged_ends(self.statements, statements)
+        near = (each[head - 1 : len(each) - tail + 1] for each in (self.statements, statements))
+        if not (head and tail) or any(map(_marker, chain.from_iterable(near))):
+            return None
+        shift = len(statements) - len(self.statements)
+
+        def moved(extent: Extent) -> Extent:
+            ranges = ((a + shift * (a > head), b + shift * (b > head)) for a, b in extent.ranges)
+            return Extent(extent.kind, tuple(ranges), extent.children)
+
+        units = {unit: moved(each) for unit, each in self.units.items()} if shift else self.units
+        return Outline(units, statements)
 
 
 class _Marker(NamedTuple):
@@ -135,7 +154,7 @@ class _Splitter:
             self._open("program", "", self.gap)
         while self.stack:
             self._close(len(self.statements))
-        return Outline(self.units)
+        return Outline(self.units, self.statements)
 
     def _open(self, kind: UnitKind, name: str, index: int) -> None:
         host = self.stack[-1] if self.stack else None
@@ -311,7 +330,8 @@ def _is_start_of(keyword: str, bad: BadStatement) -> bool:
 
 @query
 def outline(db: Database, path: Path) -> Outline:
-    return _Splitter(path, source_file(db, path).statements).split()
+    statements, earlier = source_file(db, path).statements, outline.previous(db, path)
+    return (earlier and earlier.edited(statements)) or _Splitter(path, statements).split()
 
 
 @query

@@ -10,11 +10,12 @@ from itertools import islice
 
 from compiler_core.pft.executable_part import ExecutablePart
 from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Simple, Specification, UnitId, UnitTree
-from compiler_core.pft.numbering import Statements, shared_ends
+from compiler_core.pft.numbering import Statements
 from compiler_core.pft.outline import UNIT_KINDS, contained, unit_kind, unit_statements
 from compiler_core.pft.specification_part import read_specification
 from compiler_core.pft.stream import NestedTooDeeply, Stream
 from compiler_core.project import limits
+from compiler_core.project.files import unchanged_ends
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt
@@ -82,8 +83,8 @@ def _leaves(db: Database, unit: UnitId) -> _Leaves:
     """Every statement as a node. Those that an edit leaves alone stay the same objects."""
     new, old = unit_statements(db, unit), _leaves.previous(db, unit) or _Leaves(Statements(), ())
     same = (
-        shared_ends(old.statements.in_order, new.in_order),
-        shared_ends(old.statements.indices, new.indices),
+        unchanged_ends(old.statements.in_order, new.in_order),
+        unchanged_ends(old.statements.indices, new.indices),
     )
     head, tail = map(min, *same)
     changed = islice(new.numbered(), head, len(new.indices) - tail)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -65,17 +65,13 @@ def split_lines(text: str) -> list[str]:
     return with_line_feeds(text).split("\n")
 
 
-def unchanged_ends(before: str, after: str) -> tuple[int, int]:
-    """How many characters two versions of a text share at their start, and then at their end."""
-    most = min(len(before), len(after))
-    head = _matching_length(most, lambda start, end: after.startswith(before[start:end], start))
-    tail = _matching_length(
-        most - head,
-        lambda start, end: after.endswith(
-            before[len(before) - end : len(before) - start], 0, len(after) - start
-        ),
+def unchanged_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many items two versions share at their start, and then at their end."""
+    most = min(len(old), len(new))
+    head = _matching_length(most, lambda a, b: old[a:b] == new[a:b])
+    return head, _matching_length(
+        most - head, lambda a, b: old[len(old) - b : len(old) - a] == new[len(new) - b : len(new) - a]
     )
-    return head, tail
 
 
 def _matching_length(most: int, matches: Callable[[int, int], bool]) -> int:

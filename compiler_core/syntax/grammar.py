@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from operator import itemgetter
 from sys import intern
 from typing import Any
 
@@ -20,19 +19,22 @@ _State = dict[str, Any]
 _EXPECTATIONS = {"REAL": "an expression", "NAME": "a name", "_BAR": "`/`", "_EQUALS": "`=`", "_ARROW": "`=>`"}
 
 
-def _builder(recipe: Recipe) -> Callable[[list[object]], object]:
+def _builder(size: int, recipe: Recipe) -> Callable[..., object] | None:
+    """It takes all of the rule's children. None passes on the only child."""
     if isinstance(recipe, int):
-        return itemgetter(recipe)
+        return None if size == 1 else lambda *children: children[recipe]
     name, positions = recipe
-    rule = getattr(statement_rules, name, None) or getattr(expression_rules, name)
-    return lambda children: rule(*[None if each is None else children[each] for each in positions])
+    rule: Callable[..., object] = getattr(statement_rules, name, None) or getattr(expression_rules, name)
+    if positions == list(range(size)):
+        return rule
+    return lambda *children: rule(*[None if each is None else children[each] for each in positions])
 
 
 @cache
 def _start_states() -> dict[str, _State]:
     """The tables with states and builders linked, which parses a third faster than lark's driver."""
     tables = load_tables()
-    reductions = [(size, intern(symbol), _builder(recipe)) for size, symbol, recipe in tables["rules"]]
+    reductions = [(size, intern(symbol), _builder(size, recipe)) for size, symbol, recipe in tables["rules"]]
     states: list[_State] = [{} for _ in tables["states"]]
     for state, actions in zip(states, tables["states"], strict=True):
         for symbol, target in actions.items():
@@ -48,19 +50,26 @@ def read(cursor: Cursor, rule: str, *adjustments: Callable[[list[Token]], list[T
     for adjust in adjustments:
         tokens = adjust(tokens)
     tokens.append(Token("$END", "", cursor.stop, 0, 0))
-    states = [_start_states()[rule]]
+    # The top of the stack of states is kept apart, as most reductions change nothing else.
+    state, below = _start_states()[rule], list[_State]()
     values: list[object] = []
     for token in tokens:
-        while type(action := states[-1].get(token.type)) is tuple:
+        kind = token.type
+        while type(action := state.get(kind)) is tuple:
             size, symbol, build = action
-            kept = len(values) - size
-            values[kept:] = [build(values[kept:])]
-            states[kept + 1 :] = [states[kept][symbol]]
+            if size != 1:
+                kept = len(values) - size
+                values[kept:] = (build(*values[kept:]),)
+                below[kept + 1 :] = () if size else (state,)
+            elif build:
+                values[-1] = build(values[-1])
+            state = below[-1][symbol]
         if action is None:
             cursor.position = token.position
-            raise cursor.expected(_expectation(states[-1]))
-        states.append(action)
+            raise cursor.expected(_expectation(state))
+        below.append(state)
         values.append(token)
+        state = action
     cursor.position = cursor.stop
     return values[0]
 

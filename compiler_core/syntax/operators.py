@@ -25,6 +25,11 @@ _PREFIX = {".not.": _NOT, "+": _SUM, "-": _SUM}
 
 
 def rank_operators(run: list[Expr | Token]) -> Expr:
+    if len(run) == 3:
+        left, operator, right = run
+        if isinstance(operator, Token) and operator.text in _INFIX and not isinstance(left, Token):
+            assert not isinstance(right, Token)
+            return Chain((left, right), (operator.text,), left.start, right.end)
     run.reverse()
     return _climb(run, _DEFINED_BINARY, 0)
 
