@@ -48,7 +48,8 @@ def _facts(typer: Typer, nest: Sequence[Written], around: OmpConstruct) -> Itera
             yield from ((each.variable.name, leaf.name, each.first, each.last) for each in leaf.privates)
             yield from ((each.variable.name, leaf.name, each) for each in leaf.reductions)
             for clause in leaf.leaf.clauses:
-                if clause.name not in (*SHARING, "map") or clause.name == "linear":
+                is_moot = clause.name == "default" and words(clause.args) == ["shared"]
+                if clause.name == "linear" or not (is_moot or clause.name in (*SHARING, "map")):
                     text = written.of(clause)
                     # An `if` clause may name its leaf or not.
                     text = (

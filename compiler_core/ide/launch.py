@@ -21,7 +21,9 @@ from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
-_AUTOMATIC = "automatic"
+Count = tuple[str, str]
+"""Words, then source text. Either may be empty."""
+_AUTOMATIC: Count = "automatic", ""
 
 
 class Traffic(NamedTuple):
@@ -32,9 +34,9 @@ class Traffic(NamedTuple):
 
 
 class Launch(NamedTuple):
-    teams: str
-    threads: str
-    """In each team. Both quote code in backticks."""
+    teams: Count
+    threads: Count
+    """In each team."""
     iterations: str | None
     traffic: dict[str, Traffic]
     calls: list[str]
@@ -42,8 +44,7 @@ class Launch(NamedTuple):
 
 def launch(db: Database, path: Path, line: int) -> Launch | None:
     kernel = kernel_on(db, path, line)
-    nodes = tree.walk(unit_flow(db, kernel.unit).body) if kernel else ()
-    regions = {each.loc.index: each for each, _ in nodes if isinstance(each, Region)}
+    regions = {each.loc.index: each for each, _ in unit_flow(db, kernel.unit).regions} if kernel else {}
     if kernel is None or kernel.index not in regions:
         return None
     region, plan = regions[kernel.index], unit_plans(db, kernel.unit).kernels[kernel.index]
@@ -61,23 +62,25 @@ def _asked(db: Database, unit: UnitId, plan: ConstructPlan, name: str) -> str | 
     if not (clause and clause.args):
         return None
     written = statement_text(db, Loc(unit, plan.node.index, clause.start, clause.end))
-    return f"`{written.partition('(')[2][:-1].strip()}`"
+    return written.partition("(")[2][:-1].strip()
 
 
-def _teams(db: Database, unit: UnitId, kernel: KernelPlan) -> str:
+def _teams(db: Database, unit: UnitId, kernel: KernelPlan) -> Count:
     league = next((each for each in kernel.target.walk() if "teams" in each.names), None)
-    return (_asked(db, unit, league, "num_teams") or _AUTOMATIC) if league else "1"
+    if league is None:
+        return "1", ""
+    return ("", asked) if (asked := _asked(db, unit, league, "num_teams")) else _AUTOMATIC
 
 
-def _threads(db: Database, unit: UnitId, kernel: KernelPlan, region: Region) -> str:
+def _threads(db: Database, unit: UnitId, kernel: KernelPlan, region: Region) -> Count:
     parallel = [each for each in kernel.target.walk() if "parallel" in each.names]
     if not parallel:
-        return "1" + ", unless a call starts more" * any(_invocations(region.body))
+        return "1" + ", unless a call starts more" * any(_invocations(region.body)), ""
     asked = {_asked(db, unit, each, "num_threads") for each in parallel}
     limit = next(filter(None, (_asked(db, unit, each, "thread_limit") for each in kernel.chain)), None)
-    if len(asked) == 1 and None not in asked:
-        return f"{asked.pop()}" + (f" (at most {limit})" if limit else "")
-    return f"at most {limit}" if limit else _AUTOMATIC
+    if len(asked) == 1 and (wanted := asked.pop()):
+        return "", f"min({wanted}, {limit})" if limit else wanted
+    return ("at most", limit) if limit else _AUTOMATIC
 
 
 def _iterations(region: Region) -> str | None:

@@ -11,7 +11,7 @@ from compiler_core.flow.events import Action, Move, Touch
 from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.tree import Context, Region
 from compiler_core.ide.nearby import line_of, units_on
-from compiler_core.ide.playback import playback
+from compiler_core.ide.playback import playback, statement_of
 from compiler_core.ide.sizes import element_bytes
 from compiler_core.ide.transfers import Transfer, transfer, transfer_of
 from compiler_core.pft.nodes import UnitId
@@ -54,7 +54,7 @@ def movement(db: Database, path: Path, line: int) -> Movement | None:
 
 class _Lister:
     def __init__(self, db: Database, unit: UnitId) -> None:
-        self._db, self._unit, self._played = db, unit, dict(playback(db, unit))
+        self._db, self._unit, self._played = db, unit, playback(db, unit)
         events = (each.event for played in self._played.values() for each in played)
         self._moved = {each.place.root for each in events if isinstance(each, Move)}
 
@@ -65,9 +65,7 @@ class _Lister:
                     yield from self._step(node, around)
                 case tree.Choice(arms):
                     for arm in arms:
-                        # In `if (c) x = 1`, the test and the action are one statement.
-                        is_own = any(isinstance(e, tree.Step) and e.loc == arm.test.loc for e in arm.body)
-                        yield from () if is_own else self._step(arm.test, around)
+                        yield from self._step(arm.test, around)
                         yield from self.body(arm.body, (*around, arm))
                 case Region() if node.names[0] in _ENDS:
                     yield from self._construct(node, around)
@@ -104,7 +102,16 @@ class _Lister:
     def _step(self, step: tree.Step, around: Context) -> Iterator[Event]:
         """With what the procedures that it calls do."""
         index, shown = step.loc.index, set()
-        for played in self._played.pop(index, ()):
+        # The test and the action of `if (c) x = 1` are two steps of one statement.
+        own = {each.loc for each in step.events}
+        own |= {
+            arg.access.loc
+            for e in step.events
+            if isinstance(e, tree.Invocation)
+            for arg in e.arguments
+            if arg and arg.access
+        }
+        for played in (each for each in self._played.get(index, ()) if statement_of(each.event) in own):
             event = played.event
             if isinstance(event, Move):
                 yield from self._transferred(index, around, transfer(self._db, played, _bytes_moved(event)))

@@ -11,12 +11,13 @@ from omp_lsp.markup import PlainText
 _MOST_NOTES = 5
 _MOST_ROWS = 24
 _MOST_CALLS = 12
+_UNKNOWN = "unknown"
 _HEADINGS = ("Variable", "Treatment", "Why", "Bytes in", "Bytes out")
 
 
 def summary(markup: PlainText, kernel: Kernel, launch: Launch | None, path: Path) -> Iterator[str]:
     title = f"{markup.strong(MODES[kernel.mode])} in {markup.code(kernel.procedure)}"
-    yield " · ".join((title, *map(markup.message, _shape(launch) if launch else ())))
+    yield " · ".join((title, *(_shape(markup, launch) if launch else ())))
     if kernel.generic_because:
         yield f"Not SPMD because of {_located(markup, kernel.generic_because, path)}"
     if kernel.unsupported:
@@ -30,10 +31,11 @@ def summary(markup: PlainText, kernel: Kernel, launch: Launch | None, path: Path
         yield " · ".join(facts)
 
 
-def _shape(launch: Launch) -> Iterator[str]:
-    yield from (f"teams: {launch.teams}", f"threads: {launch.threads}")
+def _shape(markup: PlainText, launch: Launch) -> Iterator[str]:
+    for label, (words, code) in (("teams", launch.teams), ("threads", launch.threads)):
+        yield " ".join(filter(None, (f"{label}:", words, code and markup.code(code))))
     if launch.iterations:
-        yield f"iterations: `{launch.iterations}`"
+        yield f"iterations: {markup.code(launch.iterations)}"
 
 
 def _listed(markup: PlainText, items: list[str]) -> str:
@@ -57,15 +59,22 @@ def _variables(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iter
             _bytes(markup, outward, "from"),
         )
         rows.setdefault(cells, []).append(variable.name)
-    table = [(", ".join(map(markup.code, names)), *cells) for cells, names in rows.items()]
+    table = [
+        (", ".join(map(markup.code, names)), treatment, why, *(_each(size, len(names)) for size in sizes))
+        for (treatment, why, *sizes), names in rows.items()
+    ]
     yield markup.table(_HEADINGS, table[:_MOST_ROWS])
     yield from _rest(sum(map(len, list(rows.values())[_MOST_ROWS:])))
     if any(each.note == UNLESS_MAPPED and each.kind == "to" for both in traffic.values() for each in both[0]):
         yield "Data that a caller has already mapped is not copied."
 
 
+def _each(size: str, variables: int) -> str:
+    return f"{size} each" if variables > 1 and size not in ("0", _UNKNOWN) else size
+
+
 def _why(variable: Variable, transfers: list[Transfer]) -> str:
-    remarks = (each.note for each in transfers if each.note and each.note != UNLESS_MAPPED)
+    remarks = (each.note for each in transfers if each.note and not each.kind and each.note != UNLESS_MAPPED)
     return "; ".join((variable.reason, *dict.fromkeys(remarks)))
 
 
@@ -73,7 +82,9 @@ def _bytes(markup: PlainText, transfers: list[Transfer], direction: str) -> str:
     copies = [each for each in transfers if each.kind == direction]
     if not copies:
         return "0"
-    sizes = [each.bytes or "?" for each in copies]
+    sizes = [each.bytes for each in copies if each.bytes]
+    if len(sizes) < len(copies):
+        return _UNKNOWN
     return "up to " * any(not each.is_certain for each in copies) + markup.code(" + ".join(sizes))
 
 

@@ -111,3 +111,14 @@ def test_signatures(tmp_path, line, expected):
 def test_an_argument_has_its_declaration(tmp_path):
     project = typing(tmp_path, "call move(‸")
     assert project.ide.signatures(project.cursor)[0].arguments[1].declaration == "real, intent(in) :: by"
+
+
+def test_private_members_are_offered_only_in_their_module(tmp_path):
+    module = """module m; type base; private; real :: hidden; real, public :: shown; contains
+procedure, nopass :: open => f; procedure, nopass, private :: closed => f; end type
+type, extends(base) :: t; real :: plain; real, private :: own; end type; type(t) :: x
+contains; subroutine f; {}; end subroutine; end module"""
+    outside = Project(tmp_path, "use m; y = x%‸; end", m_f90=module.format(""))
+    assert offered(outside) == {"shown", "open", "plain"}
+    inside = Project(tmp_path, module.format("y = x%‸"), "m.f90")
+    assert offered(inside) == {"shown", "open", "plain", "hidden", "closed", "own"}

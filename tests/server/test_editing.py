@@ -30,7 +30,10 @@ RICH = {
 }
 
 
-@pytest.mark.parametrize(("capabilities", "width"), [(RICH, 4), ({}, 2)], ids=["utf-8", "bare"])
+CLIENTS = {"utf-8": (RICH, 4), "utf-16": ({**RICH, "general": {}}, 2), "bare": ({}, 2)}
+
+
+@pytest.mark.parametrize(("capabilities", "width"), CLIENTS.values(), ids=CLIENTS)
 async def test_each_feature_answers(start, project, capabilities, width):
     (project / "m.f90").write_text(MODULE)
     editor = await start(capabilities)

@@ -61,6 +61,19 @@ def test_a_message_becomes_only_text_and_code(text):
     assert {token.type for token in inline.children} == {"text", "code_inline"}
 
 
+@settings(derandomize=True, deadline=None)
+@given(st.text("`\\|[]*<>& a\n", min_size=1, max_size=12).filter(str.strip))
+def test_a_table_cell_stays_text(text):
+    markup = Markdown()
+    table = markup.table(["a", "b"], [[markup.code(text), markup.text(text)]])
+    cells = [each.children for each in MarkdownIt().enable("table").parse(table) if each.type == "inline"][2:]
+    shown = " ".join(text.split())
+    assert [[(part.type, part.content) for part in cell] for cell in cells] == [
+        [("code_inline", shown)],
+        [("text", shown)],
+    ]
+
+
 def test_a_fault_of_our_own_leaves_the_hover_its_summary(tmp_path, monkeypatch):
     (path := tmp_path / "a.f90").write_text(SAXPY)
     analysis = Analysis(tmp_path)

@@ -1,0 +1,160 @@
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from tests.ide.project import Project, start_of
+
+PROGRAM = """program p
+  real :: u(1000), v(0:9, 3), total
+  complex(8), allocatable :: w(:)
+  allocate(w(50))
+  «u» = 1
+  total = 0
+  !$omp target data map(to: u) map(alloc: v)
+  do k = 1, 2
+    !$omp target teams distribute parallel do reduction(+: total) map(from: w(2:6))
+    do i = 1, 1000
+      «u»(i) = u(i) + 1
+      total = total + «v»(1, 1)*«k»
+    end do
+    !$omp target update from(u(1:10))
+    call twice(v)
+  end do
+  if (total > 0) print *, «u»(20)
+  !$omp end target data
+  print *, «u»(20)
+contains
+  subroutine twice(x)
+    real :: x(0:9, 3)
+    !$omp target map(always, to: x)
+    x = 2*x
+    !$omp end target
+    print *, «x»
+  end subroutine
+end"""
+
+
+def events(project, line):
+    return [each[:-1] for each in project.ide.movement(project.path, line).events]
+
+
+def test_events_follow_the_reference_counts(tmp_path):
+    assert events(Project(tmp_path, PROGRAM), 3) == [
+        (4, "host-write", "u", None, 0, False),
+        (5, "host-write", "total", None, 0, False),
+        (6, "to", "u", "4,000", 0, False),
+        (6, "alloc", "v", "120", 0, False),
+        (8, "alloc", "w", "80", 1, False),
+        (8, "to", "total", "4", 1, False),
+        (8, "launch", "target teams distribute parallel do", None, 1, False),
+        (12, "from", "w", "80", 1, False),
+        (12, "from", "total", "4", 1, False),
+        (13, "from", "u", "40", 1, False),
+        (14, "to", "v", "120", 1, False),
+        (14, "launch", "target in twice", None, 1, False),
+        (14, "host-read", "v", None, 1, False),
+        (16, "host-read", "total", None, 0, False),
+        (16, "host-read", "u", None, 0, True),
+        (17, "release", "u", "4,000", 0, False),
+        (17, "release", "v", "120", 0, False),
+        (18, "host-read", "u", None, 0, False),
+    ]
+
+
+def test_the_copies_are_those_that_a_run_makes(tmp_path):
+    project = Project(tmp_path, PROGRAM)
+    project.path.write_text(project.analysis.text(project.path))
+    command = [sys.executable, "-m", "omp_lsp", "run", project.path, "--trace", "--device", "cpu"]
+    trace = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    expected = Counter()
+    for _, kind, _, size, depth, _ in events(project, 3):
+        if kind in ("to", "from"):
+            expected[kind, size.replace(",", "")] += 2**depth
+    assert (
+        Counter(re.findall(r"copy (to|from) device: .*, (\d+) bytes", trace.replace(",000", "000")))
+        == expected
+    )
+
+
+def test_a_hover_says_which_copy_is_current(tmp_path):
+    project = Project(tmp_path, PROGRAM)
+    said = [project.ide.describe(start_of(span)).offload for span in project.marks]
+    device = "only the device's copy is current (line 9 changed it)"
+    assert [[each for each in sentences if not each.startswith("In the")] for sentences in said] == [
+        ["Before this statement, it is only on the host."],
+        [
+            "When the kernel starts, both copies are current, as far as can be told;"
+            f" on later passes of the loop, {device}."
+        ],
+        [
+            "When the kernel starts, only the host's copy is current (line 7 left the device's copy without a"
+            " value); on later passes of the loop, only the device's copy is current (line 15 changed it)."
+        ],
+        [],
+        [f"Before this statement, {device}."],
+        ["Before this statement, the host's copy is stale (line 9 changed it on the device only)."],
+        [
+            "Before this statement, the host's copy is stale (line 23 changed it on the device only).",
+            "If a caller has mapped it, only the device's copy is current (line 23 changed it).",
+        ],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "item", "size"),
+    [
+        ("real(8) :: a(0:n + 1, m)", "a", "8*(n + 2)*m"),
+        ("integer(2) :: a(n, m)", "a(:, 2)", "2*n"),
+        ("real :: a(:, :)", "a", "4*size(a)"),
+        ("real :: a(:)", "a(2:)", "4*size(a(2:))"),
+        ("real :: a(*)", "a(m:n)", "4*(n - m + 1)"),
+        ("character(3) :: a(5)", "a", "15"),
+        ("character(*) :: a", "a", "sizeof(a)"),
+        ("type t; sequence; real :: x(7); end type; type(t) :: a", "a%x", "28"),
+    ],
+)
+def test_bytes_are_symbolic_where_they_must_be(tmp_path, declaration, item, size):
+    project = Project(
+        tmp_path, f"subroutine s(a, n, m); {declaration}; !$omp target enter data map(to: {item}); end"
+    )
+    (event,) = project.ide.movement(project.path, 0).events
+    assert (event.kind, event.bytes, event.note) == ("to", size, "unless a caller has mapped it")
+
+
+@pytest.mark.parametrize(
+    "directive", ["update from(a)", "exit data map(from: a)", "exit data map(from: b) if(c)"]
+)
+def test_what_cannot_be_followed_is_conditional(tmp_path, directive):
+    project = Project(
+        tmp_path, f"subroutine s(a, c); logical c; real a(4), b(4); !$omp target {directive}; end"
+    )
+    assert [each[1:2] + each[3:] for each in events(project, 0)] == [("from", "16", 0, True)]
+
+
+@pytest.mark.parametrize(
+    ("directives", "expected"),
+    [
+        ("target", ("1", "1, unless a call starts more", None)),
+        ("target parallel do num_threads(m)", ("1", "m", "(n + 1)/2")),
+        (
+            "target; !$omp teams distribute parallel do collapse(2) thread_limit(64)",
+            ("automatic", "at most 64", "10*((n + 1)/2)"),
+        ),
+        ("target teams loop num_teams(2*m)", ("2*m", "automatic", "(n + 1)/2")),
+    ],
+)
+def test_the_launch_and_the_calls(tmp_path, directives, expected):
+    end = "" if directives.startswith("target ") else "!$omp end target; "
+    project = Project(
+        tmp_path,
+        f"!$omp {directives}; do i = 1, n, 2; do j = 9, 0, -1; call f(sqrt(x)); end do; end do;"
+        f" {end}contains; subroutine f(x); call g(x); call f(x); end subroutine; end",
+    )
+    launch = project.ide.launch(project.path, 0)
+    assert (*(" ".join(each).strip() for each in launch[:2]), launch.iterations, launch.calls) == (
+        *expected,
+        ["f", "g"],
+    )
