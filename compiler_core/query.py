@@ -8,6 +8,7 @@ the queries that read it do not run again.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 K = TypeVar("K", bound=Hashable)
@@ -15,6 +16,7 @@ V = TypeVar("V")
 
 _NEVER = -1
 _NO_VALUE: Any = object()
+_memos: list[Any] = []
 
 
 class Cancelled(BaseException):
@@ -76,7 +78,9 @@ class Database:
         """Counts the questions from outside."""
 
     def forget_unused(self, revisions: int) -> None:
-        """Drop the results that nothing has asked for in the last `revisions` revisions."""
+        """Drop the results that nothing has asked for in the last `revisions` revisions, and all memos."""
+        for each in _memos:
+            each.cache_clear()
         oldest = self.revision - revisions
         wanted = [slot for slot in self._slots.values() if slot.query is None or slot.verified_at >= oldest]
         found = set(wanted)
@@ -253,6 +257,12 @@ class Query(Generic[K, V]):
 
 def query(function: Callable[[Database, K], V]) -> Query[K, V]:
     return Query(function)
+
+
+def memo(function: Callable[[K], V]) -> Callable[[K], V]:
+    """Remembers a function that needs no database, until any database forgets what it does not use."""
+    _memos.append(remembering := lru_cache(maxsize=1 << 18)(function))
+    return remembering
 
 
 def cyclic_query(on_cycle: Callable[[K], V]) -> Callable[[Callable[[Database, K], V]], Query[K, V]]:

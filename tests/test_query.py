@@ -1,6 +1,6 @@
 import pytest
 
-from compiler_core.query import Cancelled, CycleError, Database, Input, cyclic_query, query
+from compiler_core.query import Cancelled, CycleError, Database, Input, cyclic_query, memo, query
 
 text = Input(lambda name: "")
 
@@ -148,3 +148,11 @@ def test_a_result_that_stayed_in_date_still_sees_every_change_below_it(db):
         text.set(db, name, value)
         assert is_followed_long(db, "a") == expected
         db.forget_unused(0)
+
+
+def test_a_memo_lasts_until_a_database_forgets():
+    listed = memo(lambda key: [key])
+    first = listed(1)
+    assert listed(1) is first
+    Database().forget_unused(0)
+    assert listed(1) is not first

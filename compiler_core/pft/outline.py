@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.numbering import Statements
 from compiler_core.project.files import unchanged_ends
-from compiler_core.query import Database, query
+from compiler_core.query import Database, memo, query
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import (
@@ -95,7 +94,7 @@ class _Marker(NamedTuple):
     name: str = ""
 
 
-@lru_cache(maxsize=1 << 18)
+@memo
 def _marker(statement: Statement) -> _Marker | None:
     if statement.kind == "omp" or not _MAY_DELIMIT.match("".join(statement.text[:1000].lower().split())):
         return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import islice
 
 from compiler_core.pft.executable_part import ExecutablePart
@@ -16,7 +15,7 @@ from compiler_core.pft.specification_part import read_specification
 from compiler_core.pft.stream import NestedTooDeeply, Stream
 from compiler_core.project import limits
 from compiler_core.project.files import unchanged_ends
-from compiler_core.query import Database, query
+from compiler_core.query import Database, memo, query
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt
 from compiler_core.syntax.directives import Directive
@@ -30,7 +29,7 @@ _MAY_BE_LATE = re.compile(
 )
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def _late_declaration(statement: Statement) -> Stmt | None:
     if not _MAY_BE_LATE.match("".join(statement.text[:40].lower().split())):
         return None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from compiler_core.project import limits
+from compiler_core.query import memo
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.source.model import Statement
 from compiler_core.syntax import read_declarations, read_executables, read_headers
@@ -57,7 +57,7 @@ _DIVIDED = {
 }
 
 
-@lru_cache(maxsize=1 << 17)
+@memo
 def parse(statement: Statement) -> Stmt:
     """Never fails: what does not parse is a `BadStatement`."""
     return _parse(statement, headers=True)
