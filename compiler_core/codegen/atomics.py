@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.scalars import convert
 from compiler_core.codegen.writer import Operand, i32
-from compiler_core.ir import Op, Region, Value
+from compiler_core.ir import Op, Region, Value, sizes
 from compiler_core.ir import types as t
 
 HANDLERS = Handlers()
@@ -51,7 +51,7 @@ def _lanes_in_turn(frame: Frame) -> Iterator[None]:
 def _word(frame: Frame, type_: t.Type) -> str | None:
     """The integer type that the hardware can exchange in place of this one."""
     size = frame.layout.size(type_)
-    return f"i{8 * size}" if size <= 8 and size == frame.layout.alignment(type_) else None
+    return f"i{8 * size}" if size <= 8 and size == sizes.alignment(type_) else None
 
 
 def _monotonic(frame: Frame) -> str:
@@ -111,6 +111,10 @@ def _exchange(frame: Frame, address: Operand, type_: t.Type) -> Iterator[tuple[O
     out.place(retry)
     yield before, after
     expected, wanted = out.load(word, before), out.load(word, after)
+    # Most teams' maximum changes nothing, and thousands of them would queue for the exchange.
+    changes = out.label("atomic.change")
+    out.branch(out.compare("eq", expected, wanted), done, changes)
+    out.place(changes)
     outcome = out.value(f"{{ {word}, i1 }}", f"cmpxchg {address}, {expected}, {wanted} {order} monotonic")
     out.store(out.extract(outcome, word, 0), before)
     out.branch(out.extract(outcome, "i1", 1), done, retry)

@@ -11,7 +11,7 @@ from compiler_core.codegen.execution import Spmd
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.unit import Unit
 from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64
-from compiler_core.ir import Label, Op, Region, Unsupported, Value
+from compiler_core.ir import Label, Op, Region, Unsupported, Value, sizes
 from compiler_core.ir.types import Type
 from compiler_core.ir.verifier import reachable_blocks
 
@@ -115,8 +115,10 @@ class Frame:
             raise Unsupported(op.loc, f"{op.name} cannot run on {side}")
         outer = self.out.mark
         self.out.mark = self.unit.mark(op.loc) or outer
-        with located(op):
+        try:  # `located` would cost as much as most handlers.
             translated = self.handlers[op.name](self, op)
+        except Unsupported as refusal:
+            raise Unsupported(refusal.loc or op.loc, refusal.message) from None
         self.out.mark = outer
         if translated is not None:
             results = translated if isinstance(translated, list) else [translated]
@@ -162,7 +164,7 @@ class Frame:
     def variable(self, address: Value, type_: Type, count: Operand | None = None) -> Operand:
         """Memory for the local variable at `address`, which is `count` values of the type, or one."""
         spelled, size = self.layout.llvm(type_), self.layout.size(type_)
-        hint, alignment = address.hint or "local", max(self.layout.alignment(type_), 4)
+        hint, alignment = address.hint or "local", max(sizes.alignment(type_), 4)
         if self.workers is None or not self.sharing.needs_team_memory(address):
             if count:
                 return self.out.alloca(f"{spelled}, {count}, align {alignment}", hint)

@@ -1,4 +1,4 @@
-"""How types lie in memory. It is the host's layout on every target, and Flang's for descriptors."""
+"""How LLVM spells types and numbers, and Flang's layout of descriptors."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from math import prod
 
 from compiler_core.codegen.targets import Target
 from compiler_core.codegen.writer import Operand, struct_of
-from compiler_core.ir import Unsupported
+from compiler_core.ir import Unsupported, sizes
 from compiler_core.ir import types as t
 from compiler_core.ir.nodes import Number
 from compiler_core.ir.numbers import float_bits
@@ -31,14 +31,9 @@ def type_code(element: t.Type) -> int:
     return _TYPE_CODES.get(element, 40 if isinstance(element, t.Char) else 42)
 
 
-def aligned(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
-
-
 class Layout:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._records: dict[str, t.Record] = {}
 
     def llvm(self, type_: t.Type) -> str:
         if type_ in self._target.missing_types:
@@ -55,45 +50,25 @@ class Layout:
                 return "ptr"
             case t.Box():
                 dimensions = f"[{t.rank_of(t.pointee(type_))} x [3 x i64]]"
-                return struct_of([*DESCRIPTOR_HEADER, dimensions, *["i64"] * _addendum_words(type_)])
+                return struct_of([*DESCRIPTOR_HEADER, dimensions, *["i64"] * sizes.addendum_words(type_)])
             case t.Char() | t.Array():
                 count, element = self._repeated(type_)
                 return f"[{count} x {self.llvm(element)}]"
         return struct_of([self.llvm(field) for field in self.fields(type_)])
 
     def size(self, type_: t.Type) -> int:
-        match type_:
-            case t.Integer(bits) | t.Float(bits):
-                return 16 if bits == 80 else max(bits // 8, 1)
-            case t.Logical(kind):
-                return kind
-            case t.Address():
-                return 8
-            case t.Box():
-                return 24 + 24 * t.rank_of(t.pointee(type_)) + 8 * _addendum_words(type_)
-            case t.Char() | t.Array():
-                count, element = self._repeated(type_)
-                return count * self.size(element)
-        end = 0
-        for field in self.fields(type_):
-            end = aligned(end, self.alignment(field)) + self.size(field)
-        return aligned(end, self.alignment(type_))
-
-    def alignment(self, type_: t.Type) -> int:
-        match type_:
-            case t.Char() | t.Array():
-                return self.alignment(self._repeated(type_)[1])
-            case t.Complex() | t.Record():
-                return max(map(self.alignment, self.fields(type_)), default=1)
-        return 8 if isinstance(type_, t.Box) else self.size(type_)
+        """Refuses a type that has none."""
+        if isinstance(type_, t.Char | t.Array):
+            self.size(self._repeated(type_)[1])
+        elif isinstance(type_, t.Record):
+            self.fields(type_)
+        return sizes.size(type_)
 
     def fields(self, type_: t.Type) -> tuple[t.Type, ...]:
         if isinstance(type_, t.Complex):
             return type_.part, type_.part
         if isinstance(type_, t.Record) and type_.fields is not None:
-            self._records[type_.name] = type_
-        if isinstance(type_, t.Record) and type_.name in self._records:
-            return t.parts_of(self._records[type_.name])
+            return t.parts_of(type_)
         raise Unsupported(None, f"the layout of {type_} is not known here")
 
     def number(self, value: Number, type_: t.Type) -> Operand:
@@ -113,7 +88,3 @@ class Layout:
         if isinstance(type_, t.Char):
             return type_.length or 0, t.I8
         return prod(extent or 0 for extent in type_.extents), type_.element
-
-
-def _addendum_words(box: t.Box) -> int:
-    return 2 if isinstance(t.element_of(t.pointee(box)), t.Record) else 0

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from compiler_core.codegen.frame import Frame, Handlers, Place, Translation, Workers
-from compiler_core.codegen.layout import aligned
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.sharing import needed_values
 from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
 from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
+from compiler_core.ir.sizes import aligned
 from compiler_core.ir.types import pointee
 
 HANDLERS = Handlers()

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 from compiler_core.codegen import atomics
 from compiler_core.codegen.frame import Frame
-from compiler_core.codegen.layout import aligned
 from compiler_core.codegen.sharing import AMONG_THREADS, Sharing, changes_copied_original
 from compiler_core.codegen.writer import Operand, i32
 from compiler_core.ir import Binding, Op, Unsupported
 from compiler_core.ir.names import symbol
+from compiler_core.ir.sizes import aligned
 
 _LARGEST_REDUCTION = 512
 """Bytes. Team memory holds one value for each warp."""

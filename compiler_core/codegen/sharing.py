@@ -199,17 +199,21 @@ class Sharing:
         self._points_to[address] = frozenset(self._variables[-1:])
 
     def _visit(self, op: Op, owner: Op, depth: int) -> None:
-        self._record_uses(op, depth + self._calls.forks(op))
+        if any(map(self._points_to.get, op.uses())):
+            self._record_uses(op, depth + self._calls.forks(op))
         if op.name == "omp.target":
             return  # Its region is a function of its own.
         if op.name == "fir.alloca":
             self._declare(op.result, owner, depth)
-        elif op.name != "fir.load":
-            sources = frozenset[_Variable]().union(*(self._points_to.get(each, ()) for each in op.uses()))
-            derived = op.name != "fir.call" and op.results and isinstance(op.result.type, Address | Box)
-            if derived:
-                self._points_to[op.result] = sources
-        self._visit_regions(op, op if op.name in ("omp.teams", "omp.parallel") else owner, depth)
+        elif (
+            op.name not in ("fir.load", "fir.call")
+            and op.results
+            and isinstance(op.result.type, Address | Box)
+        ):
+            sources = (self._points_to.get(each, ()) for each in op.uses())
+            self._points_to[op.result] = frozenset[_Variable]().union(*sources)
+        if op.regions:
+            self._visit_regions(op, op if op.name in ("omp.teams", "omp.parallel") else owner, depth)
 
     def _visit_regions(self, op: Op, owner: Op, depth: int) -> None:
         depth += op.name == "omp.parallel"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from compiler_core.codegen.accesses import Accesses, Extent
-from compiler_core.codegen.layout import Layout, aligned
+from compiler_core.codegen.layout import Layout
 from compiler_core.codegen.lines import MARK, without_marks
 from compiler_core.codegen.products import Position, Request, SourceLines
 from compiler_core.codegen.sharing import CallGraph
@@ -16,6 +16,7 @@ from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
+from compiler_core.ir.sizes import aligned
 from compiler_core.pft.location import Loc
 
 

@@ -1,6 +1,7 @@
 """Names and strings, which MLIR and LLVM spell alike."""
 
 import re
+from functools import lru_cache
 
 _PLAIN_SYMBOL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
@@ -15,6 +16,11 @@ def symbol(name: str) -> str:
     return "@" + (name if _PLAIN_SYMBOL.fullmatch(name) else quote(name))
 
 
+@lru_cache(maxsize=4096)
+def _stem(hint: str) -> str:
+    return re.sub(r"^(?=\d)|[^A-Za-z0-9_.$-]", "_", hint)
+
+
 class Names:
     """The names in use in one function."""
 
@@ -23,8 +29,7 @@ class Names:
         self._next: dict[str, int] = {}
 
     def fresh(self, hint: str) -> str:
-        stem = re.sub(r"^(?=\d)|[^A-Za-z0-9_.$-]", "_", hint)
-        name = stem
+        name = stem = _stem(hint)
         while not name or name in self._taken:
             number = self._next.get(stem, 1 if stem else 0)
             self._next[stem] = number + 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
+from compiler_core.ir.sizes import fills_padding
 from compiler_core.lower import arrays, calls, constructors, expressions, strings, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
@@ -24,7 +25,7 @@ from compiler_core.lower.storage import (
     spilled,
     upper_bound,
 )
-from compiler_core.lower.types import fills_padding, scalar_type, stored_type
+from compiler_core.lower.types import scalar_type, stored_type
 from compiler_core.sema.symbols import Signature, Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import prod
 
 from compiler_core.ir import types as ir
+from compiler_core.ir.sizes import size
 from compiler_core.lower.context import Context
 from compiler_core.lower.names import entity_symbol
 from compiler_core.project import limits
@@ -106,46 +106,9 @@ def parameter_type(ctx: Context, dummy: Variable) -> ir.Type:
     return stored if dummy.form == "assumed-shape" else ir.Box(ir.Char(None))
 
 
-def _alignment(type_: ir.Type) -> int:
-    match type_:
-        case ir.Array(_, inner) | ir.Complex(inner):
-            return _alignment(inner)
-        case ir.Record():
-            return max(map(_alignment, ir.parts_of(type_)), default=1)
-    return 1 if isinstance(type_, ir.Char) else 8 if isinstance(type_, ir.Box) else _size(type_)
-
-
-def _size(type_: ir.Type) -> int:
-    match type_:
-        case ir.Integer(bits) | ir.Float(bits):
-            return 16 if bits == 80 else bits // 8
-        case ir.Complex(part):
-            return 2 * _size(part)
-        case ir.Logical(size) | ir.Char(size):
-            return size or 0
-        case ir.Array(extents, element):
-            return prod(extent or 0 for extent in extents) * _size(element)
-        case ir.Box():
-            held = ir.pointee(type_)
-            return 24 * (1 + ir.rank_of(held)) + 16 * isinstance(ir.element_of(held), ir.Record)
-    end = 0
-    for field in ir.parts_of(type_):
-        end += -end % _alignment(field) + _size(field)
-    return end + -end % _alignment(type_)
-
-
-def fills_padding(extension: ir.Type, parent: ir.Type) -> bool:
-    """Whether a component of the extension lies in the padding that ends its parent."""
-    inherited, end = ir.parts_of(parent), 0
-    for field in inherited:
-        end += -end % _alignment(field) + _size(field)
-    own = ir.parts_of(extension)[len(inherited) :]
-    return bool(own) and end + -end % _alignment(own[0]) < _size(parent)
-
-
 def size_of(ctx: Context, type_: ir.Type) -> int:
     """In bytes."""
-    return _size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")
+    return size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")
 
 
 def _held_types(

@@ -103,6 +103,8 @@ class _Run:
             ("__omp_lsp_no_thread", ":i", _no_thread),
         ):
             self._bind(name, signature, partial(self._guarded, function, None))
+        # It cannot fail, and a guard would add to what it measures.
+        self._bind("omp_get_wtime" + abi.LOCATED, "d:p", routines.omp_get_wtime)
 
     def _bind(self, name: str, signature: str, function: Callable[..., object]) -> None:
         result, _, parameters = signature.partition(":")

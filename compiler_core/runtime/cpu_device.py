@@ -13,9 +13,9 @@ from functools import partial
 from threading import Barrier
 from typing import Any, NamedTuple, Self
 
-from compiler_core.codegen.layout import aligned
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
+from compiler_core.ir.sizes import aligned
 from compiler_core.runtime.devices import Shape, Wishes, gpu_shape
 from compiler_core.runtime.jit import Library
 from compiler_core.runtime.memory import POISON, LocalMemory, Memory
@@ -79,7 +79,7 @@ class CpuDevice:
     def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape:
         """About one thread a core, unless the program asks for more."""
         if self._like_gpu:
-            return gpu_shape(kernel, wishes, GPU_LIKE, _MOST_THREADS)
+            return gpu_shape(kernel, wishes, GPU_LIKE, _MOST_THREADS, lambda _: GPU_LIKE.teams)
         teams = wishes.teams if wishes.teams > 0 else min(FAST.teams, wishes.trips or FAST.teams)
         if kernel.threads_wanted is None:
             return Shape(teams, 1)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from struct import Struct
+from typing import Any, NamedTuple
 
 from compiler_core.codegen.arch import PTX_VERSIONS
 from compiler_core.codegen.products import KernelCode
@@ -13,7 +15,7 @@ from compiler_core.runtime.devices import Shape, Wishes, gpu_shape
 from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.memory import POISON, Bytes, Memory, OutOfMemory
 
-_USUAL_THREADS, _TEAMS_A_PROCESSOR, _WARP = 128, 16, 32
+_USUAL_THREADS, _WARP = 128, 32
 _LIMITS = {
     b"alloca.": ("CU_LIMIT_STACK_SIZE", 8 * 1024),
     b"malloc": ("CU_LIMIT_MALLOC_HEAP_SIZE", 256 * 2**20),
@@ -63,6 +65,14 @@ def find_gpu() -> tuple[str, str]:
     return name, f"sm_{max(older)}"
 
 
+class _Kernel(NamedTuple):
+    function: Any
+    most_threads: int
+    fill: Callable[..., None]
+    """Puts the arguments where `addresses` point."""
+    addresses: Any
+
+
 class CudaDevice(_Driver):
     """It is also its own memory."""
 
@@ -76,16 +86,26 @@ class CudaDevice(_Driver):
             if need in ptx:
                 self._in_context("cuCtxSetLimit", getattr(self.api.CUlimit, limit), size)
         self._module = self._in_context("cuModuleLoadData", ptx + b"\0")
-        teams = _TEAMS_A_PROCESSOR * self.attribute("MULTIPROCESSOR_COUNT")
-        self._usual = Shape(teams, _USUAL_THREADS, _WARP, cyclic=True)
+        self._processors = self.attribute("MULTIPROCESSOR_COUNT")
+        self._kernels: dict[str, _Kernel] = {}
+        self._stream = self.api.CUstream(0)
 
     def _in_context(self, name: str, *arguments: object) -> Any:
         """Any of the program's threads may call."""
         self.call("cuCtxSetCurrent", self._context)
         return self.call(name, *arguments)
 
-    def _function(self, kernel: str) -> Any:
-        return self._in_context("cuModuleGetFunction", self._module, kernel.encode())
+    def _load(self, kernel: KernelCode) -> _Kernel:
+        function = self._in_context("cuModuleGetFunction", self._module, kernel.name.encode())
+        limit = self.api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+        values = (ctypes.c_int64 * len(kernel.arguments))()
+        addresses = (ctypes.addressof(values) + 8 * n for n in range(len(values)))
+        return _Kernel(
+            function,
+            self.call("cuFuncGetAttribute", limit, function),
+            partial(Struct(f"8x{len(values) - 1}q").pack_into, values, 0),
+            (ctypes.c_void_p * len(values))(*addresses),
+        )
 
     def address_of(self, symbol: str) -> int:
         return int(self._in_context("cuModuleGetGlobal", self._module, symbol.encode()))
@@ -95,19 +115,25 @@ class CudaDevice(_Driver):
         return int(ctypes.memset(address, 0, size))
 
     def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape:
-        limit = self.api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
-        most = self._in_context("cuFuncGetAttribute", limit, self._function(kernel.name))
-        return gpu_shape(kernel, wishes, self._usual, most)
+        """As many teams as run at once. One more would start when the others end, and run alone."""
+        if kernel.name not in self._kernels:
+            self._kernels[kernel.name] = self._load(kernel)
+        loaded = self._kernels[kernel.name]
+
+        def resident(threads: int) -> int:
+            query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
+            return self._processors * max(int(self._in_context(query, loaded.function, threads, 0)), 1)
+
+        return gpu_shape(
+            kernel, wishes, Shape(1, _USUAL_THREADS, _WARP, cyclic=True), loaded.most_threads, resident
+        )
 
     def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
-        values = (ctypes.c_int64 * (len(arguments) + 1))(0, *arguments)
-        addresses = (ctypes.c_void_p * len(values))(
-            *(ctypes.addressof(values) + 8 * n for n in range(len(values)))
-        )
+        api, (function, _, fill, addresses) = self.api, self._kernels[kernel]
+        fill(*arguments)
+        self.check(*api.cuCtxSetCurrent(self._context))
         grid = shape.teams, 1, 1, shape.threads, 1, 1
-        self._in_context(
-            "cuLaunchKernel", self._function(kernel), *grid, 0, 0, ctypes.addressof(addresses), 0
-        )
+        self.check(*api.cuLaunchKernel(function, *grid, 0, self._stream, ctypes.addressof(addresses), 0))
 
     def is_running(self) -> bool:
         (status,) = self.api.cuStreamQuery(0)
@@ -116,7 +142,7 @@ class CudaDevice(_Driver):
         return is_running
 
     def wait(self) -> None:
-        self._in_context("cuCtxSynchronize")
+        self.check(*self.api.cuCtxSynchronize())
 
     def allocate(self, size: int) -> int:
         self.call("cuCtxSetCurrent", self._context)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -44,7 +44,7 @@ class Device(Protocol):
     def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape: ...
 
     def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
-        """The arguments are those after `dyn_ptr`."""
+        """The arguments are those after `dyn_ptr`. The same thread waits."""
 
     def is_running(self) -> bool: ...
 
@@ -52,8 +52,10 @@ class Device(Protocol):
         """Raises `Failure` if the kernel failed."""
 
 
-def gpu_shape(kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: int) -> Shape:
-    """Enough teams for one iteration a thread, up to the `usual` number."""
+def gpu_shape(
+    kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: int, resident: Callable[[int], int]
+) -> Shape:
+    """Enough teams for one iteration a thread, up to the number that are `resident` with so many threads."""
     warp = usual.warp_size
     threads = (
         wishes.thread_limit if wishes.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
@@ -62,5 +64,6 @@ def gpu_shape(kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: in
     per_team = threads if kernel.spreads_trips else 1
     if kernel.execution == "generic":
         threads = min(threads, most_threads - 1) // warp * warp + 1
-    needed = min(-(-wishes.trips // per_team), usual.teams) if wishes.trips > 0 else usual.teams
+    room = resident(threads)
+    needed = min(-(-wishes.trips // per_team), room) if wishes.trips > 0 else room
     return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp, usual.cyclic)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Position
 from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.journal import Journal
 from compiler_core.runtime.memory import Memory
 from compiler_core.runtime.ranges import Range, Ranges
 from compiler_core.runtime.storage import Block, Storage
@@ -53,6 +54,10 @@ class Environment:
         self._sections: dict[int, dict[_Mapping, None]] = {}
         """The mappings of each base address, which need not be present itself."""
         self._watch, self.shares_memory = watch, shares_memory
+
+    def state(self) -> tuple[int, ...]:
+        """While it is the same, a target region that maps the same items does the same to memory."""
+        return self._mappings.state, *self._storage.state()
 
     def associate(self, host: int, size: int, device: int) -> bool:
         """Makes memory that the caller owns present for good."""
@@ -139,11 +144,14 @@ class Environment:
             self._copy_all(found, way, 0, at)
 
     @contextmanager
-    def region(self, items: Sequence[Item], at: Position) -> Iterator[list[int]]:
+    def region(
+        self, items: Sequence[Item], at: Position, journal: Journal | None = None
+    ) -> Iterator[list[int]]:
         """Maps a target region's items, and gives its arguments. What is not on the device is null."""
         own = [each for each in items if each.flags & abi.PRIVATE]
         shared = [each for each in items if not each.flags & abi.PRIVATE]
         private = Environment(self._storage.host, self._storage.device, self._watch)
+        self._storage.journal = private._storage.journal = journal
         if own:
             own += [each for each in items if each.flags & abi.ATTACH]
             private.enter(own, at)
@@ -158,6 +166,7 @@ class Environment:
         self.exit(shared, at, checks_presence=False)
         for block in list(private._storage.blocks):
             private._storage.release(block)
+        self._storage.journal = None
 
     def _attach(self, items: Sequence[Item]) -> None:
         serving = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from threading import RLock
 
@@ -14,8 +14,10 @@ from compiler_core.runtime.environment import Environment, Item
 from compiler_core.runtime.fortran import Failure, Fortran
 from compiler_core.runtime.items import Lister, contiguous_parts, with_holders
 from compiler_core.runtime.jit import Library
+from compiler_core.runtime.journal import Journal
+from compiler_core.runtime.launches import ALL_MEMORY, Launches, Site
 from compiler_core.runtime.mailbox import MAILBOX_BYTES, Mailbox, serve_service
-from compiler_core.runtime.memory import LocalMemory, view, word, words
+from compiler_core.runtime.memory import LocalMemory, word, words
 from compiler_core.runtime.trace import Trace
 
 _KERNEL_ARGUMENTS = struct.Struct("4xi6qq")
@@ -51,6 +53,8 @@ class Offload:
         self.environment = Environment(self.host_memory, device.memory, trace.copy, program.shares_memory)
         self._program, self._fortran, self._announce = program, fortran, announce
         self._kernels: dict[int, KernelCode] = {}
+        self._sites: dict[int, Site] = {}
+        self._launches = Launches(device)
         self._copies: dict[int, ExitStack] = {}
         self._mailbox: Mailbox | None = None
         if program.device.requests:
@@ -88,25 +92,49 @@ class Offload:
 
     def kernel(self, at: Position, device: int, teams: int, threads: int, region: int, arguments: int) -> int:
         """Gives 1 if the host is to run the region itself."""
-        if is_host(device):
+        if device and is_host(device):
             return 1
-        *listed, trips = _KERNEL_ARGUMENTS.unpack(view(arguments, _KERNEL_ARGUMENTS.size))
-        kernel = self._kernels[region]
-        shape = self.device.shape(kernel, Wishes(teams, threads, trips))
+        listed = _KERNEL_ARGUMENTS.unpack_from(ALL_MEMORY, arguments)
+        count, bases, begins, sizes, map_types, _, _, trips = listed
+        with self.lock:
+            site = self._sites.get(map_types) or self._sites.setdefault(map_types, Site(count, map_types))
+            key = region, teams, threads, trips, site.key(bases, begins, sizes), self.environment.state()
+            if launch := self._launches.find(key):
+                site.pass_literals(bases, launch.passed)
+                self._announce(launch.activity)
+                self._launches.repeat(launch)
+                self._announce("")
+            else:
+                self._launch(at, self._kernels[region], Wishes(teams, threads, trips), listed[:-1], key)
+        return 0
+
+    def _launch(
+        self, at: Position, kernel: KernelCode, wishes: Wishes, listed: Sequence[int], key: Hashable
+    ) -> None:
+        count, _, _, sizes, _, _, mappers = listed
+        shape, state = self.device.shape(kernel, wishes), self.environment.state()
+        # What mappers and sections with gaps list is not in the key.
+        is_listed = not mappers and min(words(sizes, count), default=0) >= 0
+        journal = Journal(is_spoilt=not is_listed or self.trace.is_on or kernel.calls_host)
+        activity = f"running the kernel at {at}"
         with (
-            self._doing(f"running the kernel at {at}"),
-            self.environment.region(self.lister.read(*listed), at) as passed,
+            self._doing(activity),
+            self.environment.region(self.lister.read(*listed), at, journal) as passed,
             self.trace.launch(at, shape.teams, shape.threads),
         ):
+            journal.started = len(journal.steps)
             self.device.start(kernel.name, passed, shape)
             if self._mailbox and kernel.calls_host:
                 self._mailbox.serve(self._answer)
             self.device.wait()
-        return 0
+        if journal.is_repeatable() and state == self.environment.state():
+            self._launches.remember(key, activity, kernel, shape, passed, journal)
+        else:
+            self._launches.discard(journal)
 
     def privatize(self, at: Position, arguments: int, results: int) -> None:
         """Gives the arguments of a region that runs on the host, with copies of what is firstprivate."""
-        *listed, _ = _KERNEL_ARGUMENTS.unpack(view(arguments, _KERNEL_ARGUMENTS.size))
+        *listed, _ = _KERNEL_ARGUMENTS.unpack_from(ALL_MEMORY, arguments)
         on_host = Environment(
             self.host_memory, self.host_memory, lambda *_: nullcontext(), shares_memory=True
         )

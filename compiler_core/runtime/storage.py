@@ -7,9 +7,11 @@ however many directives map them.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
+from compiler_core.runtime.journal import Journal, Step
 from compiler_core.runtime.memory import Memory, word
 from compiler_core.runtime.ranges import Range, Ranges
 
@@ -37,6 +39,10 @@ class Storage:
         self.host, self.device = host, device
         self.blocks = Ranges[Block]()
         self._attachments = Ranges[_Attachment]()
+        self.journal: Journal | None = None
+
+    def state(self) -> tuple[int, int]:
+        return self.blocks.state, self._attachments.state
 
     def reserve(self, begin: int, end: int, poison: bool = True) -> Block:
         """The block for these bytes. Those that hold only some of them move into a larger one."""
@@ -48,8 +54,11 @@ class Storage:
         padding = begin % _ALIGNMENT
         allocation = self.device.allocate(end - begin + padding)
         block = Block(begin, end, allocation + padding - begin, allocation)
+        if self.journal:
+            self.journal.allocated[allocation] = end - begin
+            self.journal.is_spoilt |= bool(found)
         if poison or found:
-            self.device.poison(begin + block.shift, end - begin)
+            self._do(block, partial(self.device.poison, begin + block.shift, end - begin))
         for old in found:
             self._move(old, block)
         return self.blocks.add(block)
@@ -71,7 +80,7 @@ class Storage:
         self.blocks.remove(block)
         for each in self._attachments.overlapping(block.begin, block.end):
             self._attachments.remove(each)
-        if block.allocation:
+        if block.allocation and not (self.journal and self.journal.keeps(block.allocation)):
             self.device.free(block.allocation)
 
     def attach(self, descriptor: int, size: int, data: int, by_base: Mapping[int, Block]) -> None:
@@ -79,14 +88,17 @@ class Storage:
         block = self.blocks.at(descriptor)
         if block is None or not block.holds(descriptor, descriptor + size):
             return
-        on_host = bytes(self.host.read(descriptor, size))
+        on_host = self._inspect(descriptor, size)
         base = int.from_bytes(on_host[:8], "little")
         target = self.blocks.at(data) or by_base.get(base)
         on_device = word(base + target.shift) + on_host[8:] if base and target else on_host
-        for each in self._attachments.overlapping(descriptor, descriptor + size):
-            self._attachments.remove(each)
-        self._attachments.add(_Attachment(descriptor, descriptor + size, on_host, on_device))
-        self.device.write(descriptor + block.shift, on_device)
+        old = self._attachments.overlapping(descriptor, descriptor + size)
+        if [(each.begin, each.on_host, each.on_device) for each in old] != [(descriptor, on_host, on_device)]:
+            for each in old:
+                self._attachments.remove(each)
+            self._attachments.add(_Attachment(descriptor, descriptor + size, on_host, on_device))
+        address = descriptor + block.shift
+        self._do(block, partial(self.device.write, address, on_device), address)
 
     def renew(self, block: Block, begin: int, end: int, poison: bool) -> None:
         """These bytes are newly mapped, and may now belong to another variable."""
@@ -94,19 +106,29 @@ class Storage:
             if (
                 each.begin < begin
                 or each.end > end
-                or self.host.read(each.begin, len(each.on_host)) != each.on_host
+                or self._inspect(each.begin, len(each.on_host)) != each.on_host
             ):
                 self._attachments.remove(each)
         for first, last in self._between_descriptors(begin, end) if poison else ():
-            self.device.poison(first + block.shift, last - first)
+            self._do(block, partial(self.device.poison, first + block.shift, last - first))
 
     def copy(self, block: Block, begin: int, end: int, to_device: bool) -> None:
         """An attached descriptor keeps its own side's address."""
         for first, last in self._between_descriptors(begin, end):
-            if to_device:
-                self.device.write(first + block.shift, self.host.read(first, last - first))
-            else:
-                self.host.write(first, self.device.read(first + block.shift, last - first))
+            sides = (self.host, first), (self.device, first + block.shift)
+            source, destination = sides if to_device else reversed(sides)
+            self._do(block, partial(_transfer, *source, *destination, last - first))
+
+    def _do(self, block: Block, step: Callable[[], None], descriptor: int | None = None) -> None:
+        step()
+        if self.journal:
+            self.journal.steps.append(Step(step, block.allocation, descriptor))
+
+    def _inspect(self, address: int, size: int) -> bytes:
+        memory = self.host.read(address, size)
+        if self.journal:
+            self.journal.read.append((memory, bytes(memory)))
+        return bytes(memory)
 
     def _between_descriptors(self, begin: int, end: int) -> Iterator[tuple[int, int]]:
         for each in self._attachments.overlapping(begin, end):
@@ -115,3 +137,7 @@ class Storage:
             begin = each.end
         if begin < end:
             yield begin, end
+
+
+def _transfer(source: Memory, start: int, destination: Memory, address: int, size: int) -> None:
+    destination.write(address, source.read(start, size))

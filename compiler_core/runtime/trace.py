@@ -17,18 +17,18 @@ def say(line: str) -> None:
 
 class Trace:
     def __init__(self, is_on: bool) -> None:
-        self._is_on = is_on
+        self.is_on = is_on
         self._counts: defaultdict[Position, Counter[str]] = defaultdict(Counter)
         self._seconds: defaultdict[Position, float] = defaultdict(float)
 
     def copy(self, at: Position, to_device: bool, name: str, size: int) -> AbstractContextManager[object]:
-        if not self._is_on:
+        if not self.is_on:
             return nullcontext()
         way = "to" if to_device else "from"
         return self._event(at, f"copy {way} device: {name}, {size} bytes", {"copies": 1, way: size})
 
     def launch(self, at: Position, teams: int, threads: int) -> AbstractContextManager[object]:
-        if not self._is_on:
+        if not self.is_on:
             return nullcontext()
         return self._event(at, f"launch: {teams} x {threads} threads", {"launches": 1})
 
@@ -42,7 +42,7 @@ class Trace:
         say(f"{at}: {what}, {1000 * seconds:.3f} ms")
 
     def close(self) -> None:
-        if not self._is_on:
+        if not self.is_on:
             return
         rows = [["Total by line", "launches", "copies", "bytes to", "bytes from", "ms"]]
         for at, counts in sorted(self._counts.items()):

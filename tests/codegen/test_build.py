@@ -10,6 +10,7 @@ import pytest
 from compiler_core.codegen import toolchain
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS, parse_arch
 from compiler_core.codegen.backend import compile_device
+from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.results import Refusal
 from tests.codegen.kernels import Case
 from tests.codegen.loop_cases import CASES
@@ -55,6 +56,52 @@ def test_a_triad_vectorises_on_the_cpu(tmp_path):
     assert re.search(
         r"store <\d+ x double>", compile_device(CASES["triad"].device_code(tmp_path, "cpu")).llvm
     )
+
+
+def test_only_fast_maths_reorders_a_sum_or_approximates(tmp_path):
+    exact = SUM.device_code(tmp_path, "cpu")
+    assert "x double>" not in compile_device(exact).llvm
+    assert "llvm.vector.reduce.fadd" in compile_device(with_fast_maths(exact)).llvm
+    exact = Case("real :: x(2)\n!$omp target\nx(1) = sqrt(x(1)) / x(2)\n!$omp end target").device_code(
+        tmp_path, "sm_80"
+    )
+    assert "approx" not in compile_device(exact).asm
+    assert "sqrt.approx" in compile_device(with_fast_maths(exact)).asm
+
+
+def test_a_stencil_over_descriptors_reads_global_memory_and_does_not_divide_in_its_loop(tmp_path):
+    case = Case(
+        """
+        real(8), allocatable :: u(:, :), v(:, :)
+        integer :: i, j
+        !$omp target teams distribute parallel do collapse(2)
+        do j = 2, size(u, 2)
+          do i = 2, size(u, 1)
+            v(i, j) = u(i - 1, j) + u(i, j - 1)
+          end do
+        end do
+        """
+    )
+    ptx = compile_device(case.device_code(tmp_path, "sm_80")).asm
+    loop = re.search(r"^(\$\w+):(.*)bra\s+\1;", ptx, re.MULTILINE | re.DOTALL)[2]
+    costly = re.findall(r"\b(?:ld|st|div|rem)\.[\w.]*", loop)
+    assert costly == ["ld.global.nc.b64", "ld.global.nc.b64", "st.global.b64"]
+
+
+def test_an_orphaned_loop_that_reduces_across_teams_is_refused_in_its_own_words(tmp_path):
+    module = """
+        contains
+        subroutine add(total)
+          integer :: total, i
+          !$omp loop bind(teams) reduction(+: total)
+          do i = 1, 9
+            total = total + i
+          end do
+        end
+        """
+    case = Case("integer :: n\n!$omp target teams\ncall add(n)\n!$omp end target teams", module=module)
+    with pytest.raises(Refusal, match=r"reduction on `loop bind\(teams\)` is not supported outside"):
+        case.device_code(tmp_path, "cpu")
 
 
 def test_another_process_builds_the_same_bytes(tmp_path):

@@ -44,3 +44,8 @@ abort:
 done:
   ret ptr %memory
 }
+
+define i64 @__omp_lsp_quotient(i64 %lhs, i64 %rhs) noinline {
+  %quotient = udiv i64 %lhs, %rhs
+  ret i64 %quotient
+}

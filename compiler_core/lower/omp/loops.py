@@ -155,6 +155,12 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
         "conditional" in words(each.modifiers) for leaf in leaves for each in leaf.leaf.all("lastprivate")
     ):
         outer.refuse("`lastprivate(conditional: ...)` is not supported")
+    if (
+        plan.node.stmt.leaves == ("loop",)
+        and plan.names == ("distribute",)
+        and leaves[0].leaf.clause("reduction")
+    ):
+        outer.refuse("a reduction on `loop bind(teams)` is not supported outside its `teams` construct")
     parallel = next((leaf for leaf in leaves if leaf.name == "parallel"), None)
     wrappers = [leaf for leaf in leaves if leaf is not parallel]
     parts = [clauses.parts_of(outer, WRAPPERS[leaf.name], leaf.leaf, index) for leaf in wrappers]

@@ -1,0 +1,96 @@
+"""Launches that are remembered. A time step launches the same kernels on the same data, so this is the path
+whose length a GPU feels."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from struct import Struct
+
+from compiler_core.codegen import abi
+from compiler_core.codegen.products import KernelCode
+from compiler_core.runtime.devices import Device, Shape
+from compiler_core.runtime.journal import Journal
+from compiler_core.runtime.memory import words
+
+ALL_MEMORY = memoryview((ctypes.c_char * 2**62).from_address(0))
+"""An offset in it is an address."""
+
+_MOST_REMEMBERED = 4096
+
+
+class Site:
+    """Tells the launches of one kernel apart by all that they map. Scalars passed by value may differ."""
+
+    def __init__(self, count: int, map_types: int) -> None:
+        flags = words(map_types, count).tolist()
+        literal = [bool(each & abi.LITERAL) for each in flags]
+        self._mapped = Struct("".join("8x" if each else "q" for each in literal)).unpack_from
+        self._literals = Struct("".join("q" if each else "8x" for each in literal)).unpack_from
+        passed = (each for each in flags if each & abi.TARGET_PARAM)
+        self._positions = [at for at, each in enumerate(passed) if each & abi.LITERAL]
+
+    def key(self, bases: int, begins: int, sizes: int) -> tuple[int, ...]:
+        mapped = self._mapped
+        return mapped(ALL_MEMORY, bases) + mapped(ALL_MEMORY, begins) + mapped(ALL_MEMORY, sizes)
+
+    def pass_literals(self, bases: int, passed: list[int]) -> None:
+        for at, value in zip(self._positions, self._literals(ALL_MEMORY, bases), strict=True):
+            passed[at] = value
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    activity: str
+    kernel: str
+    shape: Shape
+    passed: list[int]
+    journal: Journal
+    before: Sequence[Callable[[], None]]
+    after: Sequence[Callable[[], None]]
+
+
+class Launches:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._known: dict[Hashable, Launch] = {}
+
+    def find(self, key: Hashable) -> Launch | None:
+        launch = self._known.get(key)
+        for memory, held in launch.journal.read if launch else ():
+            if bytes(memory) != held:
+                self._forget(key)
+                return None
+        return launch
+
+    def repeat(self, launch: Launch) -> None:
+        for step in launch.before:
+            step()
+        self._device.start(launch.kernel, launch.passed, launch.shape)
+        self._device.wait()
+        for step in launch.after:
+            step()
+
+    def remember(
+        self,
+        key: Hashable,
+        activity: str,
+        kernel: KernelCode,
+        shape: Shape,
+        passed: list[int],
+        journal: Journal,
+    ) -> None:
+        if len(self._known) == _MOST_REMEMBERED:
+            self._forget(next(iter(self._known)))
+        settled = journal.settled({passed[at] for at in kernel.unchanged})
+        before = [step.run for step in journal.steps[: journal.started] if step.allocation not in settled]
+        after = [step.run for step in journal.steps[journal.started :]]
+        self._known[key] = Launch(activity, kernel.name, shape, passed, journal, before, after)
+
+    def discard(self, journal: Journal) -> None:
+        for allocation in journal.kept:
+            self._device.memory.free(allocation)
+
+    def _forget(self, key: Hashable) -> None:
+        self.discard(self._known.pop(key).journal)
