@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.artifacts import BuiltKernel
 from omp_lsp.cli.sources import Source, find_sources, report_errors
@@ -28,7 +29,9 @@ def run(arguments: Namespace) -> int:
     has_errors = report_errors(sources)
 
     with Worker() as worker:
-        build = _Build(worker, arguments.output, arguments.arch or _configured_arch(sources))
+        build = _Build(
+            worker, arguments.output, arguments.arch or _configured_arch(sources), arguments.fast_math
+        )
         build.all(sources, arguments.line)
     build.finish()
     return FAILED if has_errors or build.failures else SUCCEEDED
@@ -42,7 +45,7 @@ def _configured_arch(sources: list[Source]) -> str:
 
 
 class _Build:
-    def __init__(self, worker: Worker, folder: Path, arch: str) -> None:
+    def __init__(self, worker: Worker, folder: Path, arch: str, fast_math: bool) -> None:
         self.failures: list[Note] = []
         self._entries: dict[str, dict[str, object]] = {}
         self._attempted = 0
@@ -50,6 +53,7 @@ class _Build:
         self._worker = worker
         self._folder = folder
         self._arch = arch
+        self._fast_math = fast_math
         self._terminal = Terminal(stderr=True)
 
     def all(self, sources: list[Source], line: int | None) -> None:
@@ -98,6 +102,7 @@ class _Build:
         progress("Lowering")
         with refusing_on_fault(directive):
             code = source.analysis.device_code(source.path, directive.line, self._arch, kernel.name)
+            code = with_fast_maths(code) if self._fast_math else code
             built = BuiltKernel(kernel, code, self._worker.compile(code, directive, progress))
         files = {key: file.name for key, file in built.write(self._folder).items()}
         self._entries[kernel.name] = built.manifest_entry(shown_path(directive.path), files)

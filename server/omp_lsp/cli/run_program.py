@@ -1,8 +1,10 @@
 """`omp-lsp run`"""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from compiler_core.analysis import find_root
+from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.cli.sources import find_sources, report_errors
@@ -31,6 +33,8 @@ def run(arguments: Namespace) -> int:
         return FAILED
     with refusing_on_fault(whole_line(paths[0], 0)):
         program = analysis.program(paths, arch)
+    if arguments.fast_math:
+        program = replace(program, device=with_fast_maths(program.device))
     if arguments.device == "auto":
         terminal.say(f"omp-lsp: running on {name}")
     with Process(Job(program, (first.stem, *arguments.arguments), arguments.trace)) as process:
