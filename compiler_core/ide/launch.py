@@ -14,7 +14,7 @@ from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.tree import Region
 from compiler_core.ide.nearby import kernel_on
 from compiler_core.ide.sizes import element_bytes, extent, product
-from compiler_core.ide.transfers import Transfer, transfer_of
+from compiler_core.ide.transfers import Transfer, transfers_of
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc, statement_text
@@ -103,10 +103,11 @@ def _trips(loop: tree.Loop) -> Affine | None:
 
 def _traffic(db: Database, region: Region) -> dict[str, Traffic]:
     found: dict[str, Traffic] = {}
-    for mapping in region.mappings:
+    ends = (transfers_of(db, region, "enter"), transfers_of(db, region, "exit"))
+    for mapping, inward, outward in zip(region.mappings, *ends, strict=True):
         traffic = found.setdefault(mapping.access.place.root.name, Traffic([], []))
-        traffic.inward.append(transfer_of(db, region, mapping, "enter"))
-        traffic.outward.append(transfer_of(db, region, mapping, "exit"))
+        traffic.inward.append(inward)
+        traffic.outward.append(outward)
     for variable in (each.variable for each in region.treatments if each.kind == "firstprivate"):
         size = None if variable.rank else element_bytes(variable.type)
         copied = Transfer(variable.name, "to", str(size or f"sizeof({variable.name})"), True, None)

@@ -57,7 +57,7 @@ def private_members(db: Database, typer: Typer, record: Record) -> Iterator[str]
                 access = {attribute.name for attribute in line.attributes} & {"public", "private"}
                 if access and not names:
                     defaults[site.is_binding] = access
-                if "private" in (access or defaults.get(site.is_binding, ())):
+                if "private" in (access or defaults.get(site.is_binding, set())):
                     yield from (name.id for name in names)
 
 

@@ -13,7 +13,7 @@ from compiler_core.flow.tree import Context, Region
 from compiler_core.ide.nearby import line_of, units_on
 from compiler_core.ide.playback import playback, statement_of
 from compiler_core.ide.sizes import element_bytes
-from compiler_core.ide.transfers import Transfer, transfer, transfer_of
+from compiler_core.ide.transfers import Transfer, transfer, transfers_of
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
@@ -86,8 +86,8 @@ class _Lister:
 
     def _construct(self, region: Region, around: Context) -> Iterator[Event]:
         def transfers(index: int, action: Action) -> Iterator[Event]:
-            for each in region.mappings:
-                yield from self._transferred(index, around, transfer_of(self._db, region, each, action))
+            for each in transfers_of(self._db, region, action):
+                yield from self._transferred(index, around, each)
 
         opening, closing = _ENDS[region.names[0]]
         yield from transfers(region.loc.index, opening)

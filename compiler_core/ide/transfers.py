@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.copies import FOR_EVER, UNKNOWN
 from compiler_core.flow.events import Action, Move
-from compiler_core.flow.tree import Mapping, Region
+from compiler_core.flow.tree import Region
 from compiler_core.ide.nearby import line_of
 from compiler_core.ide.playback import Pass, Played, playback, statement_of
 from compiler_core.ide.sizes import bytes_of
@@ -59,18 +60,16 @@ def transfer(db: Database, played: Played, size: str | None) -> Transfer:
     return Transfer(str(move.place), kind, size, len(outcomes) == 1 and "unknown" not in outcomes, note)
 
 
-def transfer_of(db: Database, region: Region, mapping: Mapping, action: Action) -> Transfer:
-    """The simulation leaves out a map that it cannot follow, such as one under an `if` clause."""
+def transfers_of(db: Database, region: Region, action: Action) -> Iterator[Transfer]:
+    """One for each mapping. The simulation leaves out some, such as those under an `if` clause."""
+    here = playback(db, region.loc.unit).get(region.loc.index, ())
+    moves = (each for each in here if isinstance(each.event, Move) and each.event.action == action)
+    followed = {(each.event.loc, each.event.place): each for each in moves}
     unknown = [Pass(UNKNOWN, UNKNOWN)]
-    played = next(
-        (
-            each
-            for each in playback(db, region.loc.unit).get(region.loc.index, ())
-            if isinstance(each.event, Move) and (each.event.action, each.event.mapping) == (action, mapping)
-        ),
-        Played(
-            Move(mapping.access.place, (), (), mapping, action, region.directive, "", ()), unknown, unknown
-        ),
-    )
-    size = None if mapping.has_mapper else bytes_of(db, mapping.access, mapping.clause is not None)
-    return transfer(db, played, size)
+    for mapping in region.mappings:
+        item = mapping.access
+        played = followed.get((item.loc, item.place)) or Played(
+            Move(item.place, (), (), mapping, action, region.directive, "", ()), unknown, unknown
+        )
+        size = None if mapping.has_mapper else bytes_of(db, item, mapping.clause is not None)
+        yield transfer(db, played, size)

@@ -41,6 +41,7 @@ def test_after_any_edits_they_equal_fresh_results(tmp_path):
         return (
             tokens(analysis, path),
             ide.folds(path),
+            [ide.movement(path, line) for line in (5, 14)],
             ide.file_symbols(path),
             ide.implicit_clauses(path, EVERYTHING),
         )

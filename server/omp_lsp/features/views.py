@@ -4,6 +4,7 @@ They are private to the extension and the server.
 """
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from compiler_core.results import Kernel, Refusal, Side
 from omp_lsp.commands import Target, parse_target
 from omp_lsp.documents import Document, path_of
 from omp_lsp.faults import diagnose, refusing_on_fault, whole_line
+from omp_lsp.kernels import chosen_kernels
 from omp_lsp.line_maps import Lines, pft_lines, without_locations
 from omp_lsp.places import Places
 from omp_lsp.previews import HOST_STAGES, NO_HOST_STAGE
@@ -92,7 +94,9 @@ async def preview(server: Server, params: Any) -> Answer | None:
 
 def _listed(server: Server, path: Path, workspace: Workspace) -> list[Answer]:
     analysis = workspace.analysis(path)
-    found = analysis.kernels(path)
+    found: tuple[Kernel, ...] = ()
+    with suppress(Refusal):  # A fault of ours costs one file, and is in the log.
+        found = chosen_kernels(analysis, path, None)
     findings = diagnose(analysis, path) if found else ()
     built, uri = analysis.ide.still_built(path, server.builds), Places(server, analysis).uri(path)
 
