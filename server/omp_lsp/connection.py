@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import re
-from contextlib import suppress
 from typing import Any, BinaryIO
 
 from lsprotocol import types
@@ -24,6 +23,16 @@ _LENGTH = re.compile(rb"content-length: *(\d{1,9})\s*$", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
 
+class _Output(StdoutWriter):
+    is_open = True
+
+    def write(self, data: bytes) -> None:
+        try:
+            super().write(data)
+        except OSError:
+            self.is_open = False
+
+
 class Connection(LanguageServerProtocol):
     is_initialized = False
     is_shut_down = False
@@ -31,20 +40,19 @@ class Connection(LanguageServerProtocol):
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         """Until the editor says `exit`, or closes the pipe."""
-        self.set_writer(StdoutWriter(stdout))
-        with suppress(BrokenPipeError):
-            while (body := await asyncio.to_thread(_next_body, stdin)) is not None:
-                try:
-                    message = json.loads(body.decode("utf-8-sig", "surrogateescape"))
-                except (ValueError, RecursionError):
-                    self._refuse(None, JsonRpcParseError())
-                    continue
-                if not isinstance(message, dict):
-                    self._refuse(None, JsonRpcInvalidRequest())
-                elif message.get("method") == types.EXIT:
-                    return
-                else:
-                    self._receive(message)
+        self.set_writer(output := _Output(stdout))
+        while output.is_open and (body := await asyncio.to_thread(_next_body, stdin)) is not None:
+            try:
+                message = json.loads(body.decode("utf-8-sig", "surrogateescape"))
+            except (ValueError, RecursionError):
+                self._refuse(None, JsonRpcParseError())
+                continue
+            if not isinstance(message, dict):
+                self._refuse(None, JsonRpcInvalidRequest())
+            elif message.get("method") == types.EXIT:
+                return
+            else:
+                self._receive(message)
 
     def _receive(self, message: dict[str, Any]) -> None:
         try:
@@ -52,8 +60,6 @@ class Connection(LanguageServerProtocol):
                 self._dispatch(message)
             else:
                 self.handle_message(self.structure_message(message))  # type: ignore[no-untyped-call]
-        except BrokenPipeError:
-            raise
         except Exception as error:
             log.info("ignored a message: %r", error)
             if "id" in message and "method" in message:

@@ -12,7 +12,7 @@ import pytest
 from tests.samples import NESTED, SAXPY
 from tests.server.editor import PATIENCE_SECONDS
 from tests.server.replay import replay
-from tests.server.wire import Wire, position
+from tests.server.wire import SERVER, Wire, position
 
 USER = "subroutine user(x)\n  use sizes\n  implicit none\n  real :: x\n  x = width\nend subroutine user\n"
 SIZES = "module sizes\n  integer, parameter :: width = 4\nend module sizes\n"
@@ -196,6 +196,13 @@ def test_builds_and_runs_can_be_cancelled_and_end_with_the_editor(connect, proje
     wire.process.stdin.close()
     assert wire.process.wait() == 1
     eventually(lambda: not children & processes())
+
+
+def test_the_server_exits_when_nobody_reads_it():
+    with subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdout.close()
+        server.stdin.write(b"Content-Length: 1\r\n\r\n{")
+        assert server.wait(PATIENCE_SECONDS) == 1
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
