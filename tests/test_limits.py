@@ -60,6 +60,7 @@ def doubled(first, form):
             doubled("parameter (r0 = gamma(1.5))", "parameter (r{this} = r{last}*r{last})"),
             limits.OPERATIONS,
         ),
+        ("x = f40(x)", doubled("f0(y) = y + 1", "f{this}(y) = f{last}(y) + f{last}(y)"), limits.OPERATIONS),
         (
             "v%a = v%b",
             doubled("type t0\nreal r\nend type", "type t{this}\ntype(t{last}) a, b\nend type")

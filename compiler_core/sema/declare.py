@@ -182,6 +182,7 @@ class _Builder:
         if len(dummies) == len(target.args):
             inner = self.typer.within(scope.nested(owner, {dummy.name: dummy for dummy in dummies}))
             body = inner.converted(inner.expr(statement.value), head.type)
+            body = entities.within_limits(name, body, statement.value)
             self.symbols.known[name] = StatementFunction(name, dummies, body)
 
 

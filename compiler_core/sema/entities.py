@@ -121,18 +121,19 @@ def constant(typer: Typer, draft: Draft) -> Constant:
         return Constant(draft.name, replace(entity.initial, lower_bounds=lowers, name=draft.name))
     if lowers != (1,) * entity.rank and not isinstance(entity.initial, Invalid):
         return Constant(draft.name, invalid(f"the value of `{draft.name}` cannot be computed"))
-    # Its expression is copied to each use, so a chain of such constants could double at every link.
-    most = limits.OPERATIONS + draft.initializer.end - draft.initializer.start
-    parts = list(islice(walk(entity.initial), most + 1))
-    if (
-        sum(len(each.values) for each in parts if isinstance(each, Const) and each.rank)
-        > limits.FOLDED_ELEMENTS
-    ):
-        return Constant(draft.name, fold.TOO_MANY_ELEMENTS)
+    return Constant(draft.name, within_limits(draft.name, entity.initial, draft.initializer))
+
+
+def within_limits(name: str, value: Expr, written: syntax.Expr) -> Expr:
+    """For a value that is copied to each use of its name: in a chain, it could double at every link."""
+    most = limits.OPERATIONS + written.end - written.start
+    parts = list(islice(walk(value), most + 1))
+    elements = sum(len(each.values) for each in parts if isinstance(each, Const) and each.rank)
+    if elements > limits.FOLDED_ELEMENTS:
+        return fold.TOO_MANY_ELEMENTS
     if len(parts) > most:
-        reason = f"the value of `{draft.name}` needs more than the limit of {limits.OPERATIONS:,} operations"
-        return Constant(draft.name, invalid(reason))
-    return Constant(draft.name, entity.initial)
+        return invalid(f"the value of `{name}` needs more than the limit of {limits.OPERATIONS:,} operations")
+    return value
 
 
 def record(typer: Typer, definition: TypeDefinition) -> Record:
