@@ -11,7 +11,7 @@ LINE_CHARACTERS = 1_000_000
 STATEMENT_LINES = 100_000
 INCLUDE_DEPTH = 64
 INCLUDES = 50_000
-INCLUDED_LINES = 250_000
+INCLUDED_LINES = 200_000
 NESTING = 100
 """`#if` inside `#if`, parentheses in a condition, and macros in the arguments of macros."""
 MACRO_CHARACTERS = 8_000_000
