@@ -8,6 +8,9 @@ from compiler_core.ir import Op
 
 HANDLERS = Handlers()
 
+_MOST_UNROLLED = 16
+"""Loops in a function. Unrolling triples the time that LLVM takes for each, and with hundreds far more."""
+
 
 def trip_count(out: Writer, lower: Operand, upper: Operand, step: Operand) -> Operand:
     """Of an inclusive loop, as an `i64`. The distance is taken without sign, where it cannot overflow."""
@@ -53,7 +56,10 @@ def _do_loop(frame: Frame, op: Op) -> list[Operand]:
     out, slots, carried = frame.out, _result_slots(frame, op), op.bound("iter_args")
     lower, upper, step = (frame.operand(op, key) for key in ("lower", "upper", "step"))
     _store_all(out, [frame[each.outer] for each in carried], slots)
-    with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do") as count:
+    frame.sequential_loops += 1
+    is_rolled = frame.unit.target.is_gpu and frame.sequential_loops > _MOST_UNROLLED
+    notes = frame.unit.without_unrolling() if is_rolled else ""
+    with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do", notes) as count:
         frame.values.update(zip((each.inner for each in carried), _load_all(frame, op, slots), strict=True))
         index = out.binary("add nsw", lower, out.binary("mul nsw", count, step), op.arguments[0].hint)
         _store_all(out, frame.iteration(op, index), slots)

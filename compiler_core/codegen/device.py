@@ -118,8 +118,9 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
 def _follow_arguments(unit: Unit, target: Op) -> None:
     if unit.calls.hears_host(target):
         return
+    arguments = *target.bound("map_entries"), *target.bound("has_device_addr")
     for position, owns_data in target.attributes.get("unaliased", {}).items():
-        entry = target.bound("map_entries")[position]
+        entry = arguments[position]
         if not entries.is_copied(unit.maps[entry.outer]):
             unit.accesses.follow(target, entry.inner, Extent(entry.inner.hint, owns_data))
 

@@ -74,6 +74,7 @@ class Frame:
         self.parallel: Op | None = None
         """The innermost parallel region in this function."""
         self.in_kernel = False
+        self.sequential_loops = 0
         self.previous: Op | None = None
         self.returned: Operand | None = None
         """Where the function keeps its result."""

@@ -33,24 +33,27 @@ class _Odometer:
     """How many steps each loop has taken. Adding with a carry is far cheaper than dividing again."""
 
     def __init__(self, out: Writer, levels: Sequence[_Level], first: Operand, stride: Operand) -> None:
+        """`stride` is at most the number of iterations."""
         self._out, self._levels, self._strides = out, levels, _digits(out, levels, stride)
         self._slots = [out.spill(each) for each in _digits(out, levels, first)]
 
-    def take(self) -> list[Operand]:
-        """Gives the loop variables, and moves on."""
-        out, carry, variables = self._out, i1(False), list[Operand]()
+    def variables(self) -> list[Operand]:
+        parts = zip(self._levels, self._strides, self._slots, strict=True)
+        return [level.variable(self._out, self._out.load(stride.type, slot)) for level, stride, slot in parts]
+
+    def advance(self) -> Operand:
+        """Gives whether that was past the last iteration."""
+        out, carry = self._out, i1(False)
         for level, stride, slot in reversed([*zip(self._levels, self._strides, self._slots, strict=True)]):
             digit = out.load(stride.type, slot, "digit")
             added = out.binary("add", stride, out.cast("zext", carry, digit.type))
-            following = out.binary("add", digit, added)
-            if level is not self._levels[0]:
-                # Compared with the room that is left, the sum cannot overflow.
-                room = out.binary("sub", level.digit(out, level.trips), added)
-                carry = out.compare("uge", digit, room)
-                following = out.select(carry, out.binary("sub", digit, room), following)
-            out.store(following, slot)
-            variables.insert(0, level.variable(out, digit))
-        return variables
+            # Compared with the room that is left, the sum cannot overflow.
+            room = out.binary("sub", level.digit(out, level.trips), added)
+            carry = out.compare("uge", digit, room)
+            out.store(
+                out.select(carry, out.binary("sub", digit, room), out.binary("add", digit, added)), slot
+            )
+        return carry
 
 
 def _digits(out: Writer, levels: Sequence[_Level], number: Operand) -> list[Operand]:
@@ -81,10 +84,19 @@ class Nest:
 
     def run_spaced(self, first: Operand, end: Operand, stride: Operand) -> None:
         out = self._frame.out
+        if len(self._levels) == 1 or end != self.total:
+            with out.loop(first, end, stride, "number") as number:
+                digits = zip(self._levels, _digits(out, self._levels, number), strict=True)
+                self._frame.iteration(self._op, *(level.variable(out, digit) for level, digit in digits))
+            return
         with out.when(out.compare("ult", first, end), "iterations"):
-            odometer = _Odometer(out, self._levels, first, stride)
-            with out.loop(first, end, stride, "number"):
-                self._frame.iteration(self._op, *odometer.take())
+            odometer = _Odometer(out, self._levels, first, out.intrinsic("umin", stride, end))
+            again, done = out.label("iteration"), out.label("iterations.done")
+            out.jump(again)
+            out.place(again)
+            self._frame.iteration(self._op, *odometer.variables())
+            out.branch(odometer.advance(), done, again)
+            out.place(done)
 
     def run(self, first: Operand, count: Operand) -> None:
         """Row by row, so that the innermost loop is plain."""
@@ -99,7 +111,10 @@ class Nest:
             with out.loop(out.binary("mul", number, innermost.trips), end, innermost.trips, "row") as row:
                 start = out.intrinsic("umax", row, first)
                 stop = out.intrinsic("umin", out.binary("add", row, innermost.trips), end)
-                self._run_row(odometer.take(), out.binary("sub", start, row), out.binary("sub", stop, start))
+                self._run_row(
+                    odometer.variables(), out.binary("sub", start, row), out.binary("sub", stop, start)
+                )
+                odometer.advance()
 
     def _run_row(self, outer: Sequence[Operand], skipped: Operand, count: Operand) -> None:
         out, level = self._frame.out, self._levels[-1]

@@ -129,6 +129,13 @@ class Unit:
     def _node(self, *items: str) -> str:
         return self._metadata.setdefault(f"!{{{', '.join(items)}}}", f"!{len(self._metadata)}")
 
+    def without_unrolling(self) -> str:
+        """What ends the branch back of a loop that is to be unrolled only if its count is constant."""
+        hint = self._node('!"llvm.loop.unroll.runtime.disable"')
+        number = f"!{len(self._metadata)}"
+        self._metadata[f"distinct !{{{number}, {hint}}}"] = number
+        return f", !llvm.loop {number}"
+
     def access_notes(self, address: Value) -> str:
         """What ends a load or store. Each extent is a type of its own to LLVM's alias analysis."""
         extent = self.accesses.extents.get(address)

@@ -222,7 +222,9 @@ class Writer:
         self.place(after)
 
     @contextmanager
-    def loop(self, first: Operand, end: Operand | int, step: Operand | int, hint: str) -> Iterator[Operand]:
+    def loop(
+        self, first: Operand, end: Operand | int, step: Operand | int, hint: str, notes: str = ""
+    ) -> Iterator[Operand]:
         """Counts from `first` up to but not including `end`, without sign."""
         before, counter, following = (
             self._block,
@@ -241,5 +243,5 @@ class Writer:
         self.jump(latch)
         self.place(latch)
         self.do(f"{following.text} = add nuw {counter}, {first.like(step).text}")
-        self.jump(head)
+        self.do(f"br label %{head}{notes}")
         self.place(after)

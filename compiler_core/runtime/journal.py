@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,8 +16,21 @@ _MOST_BYTES, _MOST_STEPS = 8 * 1024, 512
 class Step(NamedTuple):
     run: Callable[[], None]
     allocation: int | None
-    descriptor: int | None = None
-    """The device address at which it writes a descriptor, which is the same each time."""
+    written: int | None = None
+    """The device address, if it writes there."""
+    source: Bytes = b""
+    """The host's memory that it copies, unless it writes the same each time."""
+
+    def when_changed(self) -> Callable[[], None]:
+        copied = b""
+
+        def run() -> None:
+            nonlocal copied
+            if bytes(self.source) != copied:
+                copied = bytes(self.source)
+                self.run()
+
+        return run
 
 
 @dataclass(slots=True)
@@ -41,6 +55,19 @@ class Journal:
             self.kept.append(allocation)
         return is_kept
 
-    def settled(self, unchanged: Collection[int]) -> set[int | None]:
-        """The allocations that need not be written again: descriptors that the kernel leaves as they are."""
-        return {*self.kept} - {step.allocation for step in self.steps if step.descriptor not in unchanged}
+    def before(self, unchanged: Collection[int]) -> Iterator[Callable[[], None]]:
+        """A copy costs as much as a launch, so none is repeated whose bytes are still on the device.
+        `unchanged` are the addresses of what the kernel only reads."""
+        steps = Counter(step.allocation for step in self.steps)
+        for step in self.steps[: self.started]:
+            if (
+                step.written not in unchanged
+                or step.allocation not in self.kept
+                or steps[step.allocation] > 1
+            ):
+                yield step.run
+            elif step.source:
+                yield step.when_changed()
+
+    def after(self) -> Iterator[Callable[[], None]]:
+        return (step.run for step in self.steps[self.started :])

@@ -83,9 +83,7 @@ class Launches:
     ) -> None:
         if len(self._known) == _MOST_REMEMBERED:
             self._forget(next(iter(self._known)))
-        settled = journal.settled({passed[at] for at in kernel.unchanged})
-        before = [step.run for step in journal.steps[: journal.started] if step.allocation not in settled]
-        after = [step.run for step in journal.steps[journal.started :]]
+        before, after = [*journal.before({passed[at] for at in kernel.unchanged})], [*journal.after()]
         self._known[key] = Launch(activity, kernel.name, shape, passed, journal, before, after)
 
     def discard(self, journal: Journal) -> None:

@@ -115,14 +115,24 @@ class Storage:
     def copy(self, block: Block, begin: int, end: int, to_device: bool) -> None:
         """An attached descriptor keeps its own side's address."""
         for first, last in self._between_descriptors(begin, end):
-            sides = (self.host, first), (self.device, first + block.shift)
-            source, destination = sides if to_device else reversed(sides)
-            self._do(block, partial(_transfer, *source, *destination, last - first))
+            address, size = first + block.shift, last - first
+            if to_device:
+                step = partial(_transfer, self.host, first, self.device, address, size)
+                self._do(block, step, address, first, size)
+            else:
+                self._do(block, partial(_transfer, self.device, address, self.host, first, size))
 
-    def _do(self, block: Block, step: Callable[[], None], descriptor: int | None = None) -> None:
+    def _do(
+        self,
+        block: Block,
+        step: Callable[[], None],
+        written: int | None = None,
+        source: int = 0,
+        size: int = 0,
+    ) -> None:
         step()
         if self.journal:
-            self.journal.steps.append(Step(step, block.allocation, descriptor))
+            self.journal.steps.append(Step(step, block.allocation, written, self.host.read(source, size)))
 
     def _inspect(self, address: int, size: int) -> bytes:
         memory = self.host.read(address, size)

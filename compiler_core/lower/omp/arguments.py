@@ -40,11 +40,11 @@ class Arguments:
         return {"map_entries": entries, "has_device_addr": self.on_device, "unaliased": self._unaliased()}
 
     def _unaliased(self) -> dict[int, bool]:
-        """The positions in `map_entries` of the arguments that Fortran forbids to change under another name.
+        """The arguments that Fortran forbids to change under another name, by their positions in `parts`.
         With each, whether that also holds for the data behind its descriptors."""
         if any("construct" in each.attributes and "index" not in each.attributes for each in self.addresses):
             return {}  # An associate name is another name for anything.
-        positions = {binding.inner: at for at, binding in enumerate(self.mapped)}
+        positions = {each.inner: at for at, each in enumerate(self.mapped + self.members + self.on_device)}
         return {
             positions[address]: "target" not in variable.attributes
             for variable, address in self.addresses.items()

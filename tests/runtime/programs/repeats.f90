@@ -65,6 +65,15 @@ program main
   end do
   !$omp end target data
 
+  ! What a kernel only reads is copied again when it has changed.
+  do round = 1, 9
+    own = round/3
+    !$omp target map(to: own) map(from: seen)
+    seen = own(2)
+    !$omp end target
+    if (seen /= round/3) error stop 6
+  end do
+
   ! A component that points elsewhere in turn.
   a = 1
   b = 2
