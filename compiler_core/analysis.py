@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -231,7 +232,10 @@ class Analysis:
             for each in device_constructs(self.db, kernel.unit)
             if each.is_region and each.index < kernel.index
         )
-        count = sum(self._region(each).directive.line + 1 == line for each in earlier)
+        lines = (
+            self._region(each).directive.line + 1 for each in sorted(earlier, key=lambda each: -each.index)
+        )
+        count = len(list(takewhile(line.__eq__, lines)))
         return f"__omp_offloading_{device:x}_{file:x}_{procedure}_l{line}" + (f"_{count}" if count else "")
 
     def _problems(self, linked: Linked) -> tuple[Note, ...]:
