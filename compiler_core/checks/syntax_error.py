@@ -25,6 +25,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
+from compiler_core.project import limits
 from compiler_core.query import Database
 from compiler_core.sema.program import missing_header
 from compiler_core.source.macros import looks_like_macro
@@ -53,7 +54,7 @@ def _may_use_unseen_macro(db: Database, unit: UnitId, index: int) -> bool:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for problem in unit_tree(db, unit).problems:
+    for problem in unit_tree(db, unit).problems[: 2 * limits.DIAGNOSTICS]:
         if not macros_in(db, unit, problem.index) and not _may_use_unseen_macro(db, unit, problem.index):
             yield Finding(
                 Loc(unit, problem.index, problem.start, problem.end), problem.message, code=problem.code

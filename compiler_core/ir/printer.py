@@ -196,16 +196,15 @@ class _Printer:
         return f"{_filled(entries, indent)}\n{indent}: {_filled(types, indent + _INDENT)}"
 
     def _region(self, region: Region, indent: str, declares_arguments: bool) -> str:
-        lines = ["{\n"]
+        # A chain of `else if` nests without end, and its blanks would grow as the square of its length.
+        lines, inner = ["{\n"], (indent + _INDENT)[:_WIDTH]
         for block in region.blocks:
             if block is not region.entry:
                 lines.append(f"{indent}{self._name(block.label)}:\n")
             elif declares_arguments and block.arguments:
                 lines.append(f"{indent}^bb0({self._declared(block.arguments)}):\n")
             # An empty `fir.result` is implied.
-            lines += [
-                self.op(op, indent + _INDENT) for op in block.ops if op.name != "fir.result" or op.operands
-            ]
+            lines += [self.op(op, inner) for op in block.ops if op.name != "fir.result" or op.operands]
         return "".join(lines) + indent + "}"
 
     def _declared(self, values: Iterable[Value]) -> str:
