@@ -3,6 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { chromium, type Page } from "playwright-core";
 import which from "which";
 
@@ -16,6 +17,7 @@ const SETTINGS = {
   "files.autoSave": "off",
   "security.workspace.trust.startupPrompt": "never",
   "workbench.colorTheme": "Default Dark Modern",
+  "workbench.editor.languageDetection": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -63,7 +65,7 @@ export async function withEditor(setup: Setup, use: (session: Session) => Promis
   }
   try {
     await serve(home, setup, (address) =>
-      browse(address, path.join(project, "heat.f90"), (page) => use({ page, project, home })),
+      browse(address, home, path.join(project, "heat.f90"), (page) => use({ page, project, home })),
     );
   } finally {
     fs.rmSync(home, { recursive: true, maxRetries: 10 });
@@ -113,16 +115,29 @@ async function serve(home: string, setup: Setup, use: (address: string) => Promi
   }
 }
 
-async function browse(address: string, file: string, use: (page: Page) => Promise<void>): Promise<void> {
+async function browse(address: string, home: string, file: string, use: (page: Page) => Promise<void>): Promise<void> {
   const browser = await chromium.launch({ executablePath: which.sync("chromium"), args: OFFLINE_BROWSER });
   try {
     const page = await browser.newPage({ viewport: { width: 1600, height: 900 } });
     page.setDefaultTimeout(PATIENCE_MS);
     const payload = JSON.stringify([["openFile", `vscode-remote://${address}${file}`]]);
     const query = new URLSearchParams({ folder: path.dirname(file), payload });
-    await page.goto(`http://${address}/?${query.toString()}`);
+    // On a loaded machine VS Code gives up on its extension host, and only a reload starts another.
+    for (let attempt = 0; attempt < 4 && !isActivated(home); attempt++) {
+      await page.goto(`http://${address}/?${query.toString()}`);
+      const deadline = Date.now() + PATIENCE_MS / 3;
+      while (Date.now() < deadline && !isActivated(home)) {
+        await setTimeout(200);
+      }
+    }
     await use(page);
   } finally {
     await browser.close();
   }
+}
+
+/** The extension opens its log as it starts. */
+function isActivated(home: string): boolean {
+  const logs = fs.readdirSync(path.join(home, "data/logs"), { recursive: true, encoding: "utf8" });
+  return logs.some((name) => name.includes("omp-lsp"));
 }

@@ -96,7 +96,7 @@ export const STEPS: Steps = {
     ] as const;
     for (const [stage, name, shown] of stages) {
       await palette(page, "omp-lsp: Choose IR Stage");
-      await choose(page, stage);
+      await choose(page, /Stage to show/, stage);
       await until(async () => shown.test(await see.highlighted(editor(page, name))));
     }
     await see.coloured(editor(page, "device.ll"), "double");
@@ -114,7 +114,7 @@ export const STEPS: Steps = {
   },
   async architecture({ page }) {
     await see.status(page, /sm_80/).click();
-    await choose(page, "sm_90");
+    await choose(page, /Architecture/, "sm_90");
     await see.status(page, /sm_90/).waitFor();
   },
   async build({ page }) {
@@ -163,7 +163,7 @@ export const STEPS: Steps = {
     await palette(page, "File: New Untitled Text File");
     await editor(page, "Untitled-1").waitFor();
     await palette(page, "Change Language Mode");
-    await choose(page, "Fortran");
+    await choose(page, /Language Mode/, "Fortran");
     await editor(page, "Untitled-1").click();
     await page.keyboard.insertText("!$omp target\nx = 1.5\n!$omp end target\nend\n");
     await see.insist(() => lens(page, "Show host IR").click(), line(editor(page, "host.mlir"), /omp\.target/));

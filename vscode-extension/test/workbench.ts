@@ -59,9 +59,9 @@ export async function openKernels(page: Page): Promise<void> {
   await page.getByRole("button", { name: "Explorer Section: examples" }).click();
 }
 
-/** Chooses from a list that is open. */
-export async function choose(page: Page, label: string): Promise<void> {
-  await page.locator(".quick-input-box input").fill(label);
+/** Chooses from the list that asks `question`. */
+export async function choose(page: Page, question: RegExp, label: string): Promise<void> {
+  await page.getByPlaceholder(question).fill(label);
   await entry(page, label).click();
 }
 
