@@ -22,7 +22,7 @@ from benchmarks.sources import module
 from benchmarks.workspace import checking, text_of
 from tests.server.wire import SERVER, Wire, position
 
-FLANG = ("flang-22", "-fopenmp", "-w")
+FLANG = ("flang-22", "-fopenmp", "-fopenmp-version=52", "-w")
 GFORTRAN = ("gfortran", "-fopenmp", "-w", "-ffree-line-length-none")
 FOR_THE_DEVICE = ("-fopenmp-is-target-device", "-triple", "nvptx64-nvidia-cuda", "-target-cpu", "sm_80")
 ASSIGNMENT = re.compile(r" *\w+(\([^=]*\))? *=[^&!=>]+")

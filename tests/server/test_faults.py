@@ -17,7 +17,17 @@ from tests.server.wire import SERVER, Wire, position
 USER = "subroutine user(x)\n  use sizes\n  implicit none\n  real :: x\n  x = width\nend subroutine user\n"
 SIZES = "module sizes\n  integer, parameter :: width = 4\nend module sizes\n"
 ENDLESS = "program p\nopen(1, file='started')\nclose(1)\ndo\nend do\nend\n"
-CRASHING = "program p\nreal :: a(2)\ncall s(a)\nend\nsubroutine s(a)\nreal :: a(*)\n!$omp target ! omp-lsp: ignore[assumed-size-map]\na(1) = 1\n!$omp end target\nend\n"
+CRASHING = """program p
+real :: a(2)
+call s(a)
+end
+subroutine s(a)
+real :: a(*)
+!$omp target ! omp-lsp: ignore[assumed-size-map]
+a(1) = 1
+!$omp end target
+end
+"""
 CANCELLED = -32800
 
 
