@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding, spelling
 from compiler_core.flow import tree
 from compiler_core.flow.affine import Box, Interval, outside
+from compiler_core.flow.boxes import declared_box
 from compiler_core.flow.procedure import has_directives, unit_flow
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.nodes import UnitId
@@ -74,7 +75,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         ]
         allocated = tuple(Interval(each.lower, each.upper) for each in flow.shapes.get(access.place, ()))
         if _has_gaps(
-            list(access.subscripts[-rank:]), allocated or tree.declared_box(access.place)[-rank:], strides
+            list(access.subscripts[-rank:]), allocated or declared_box(access.place)[-rank:], strides
         ):
             message = (
                 f"`{spelling(db, access.loc)}` has gaps in memory, and a map needs contiguous storage; "

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from compiler_core.flow import tree
 from compiler_core.flow.affine import ZERO, Affine, are_disjoint, overlap, size
+from compiler_core.flow.boxes import declared_box, swept_box
 from compiler_core.flow.influence import Influence
 from compiler_core.flow.kernels import Site
 from compiler_core.flow.tree import Arm, Context, Loop, Subscript
@@ -76,8 +77,8 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], influence: Influence
         return None
     loops = [tuple(each for each in context if isinstance(each, Loop)) for context in contexts]
     (box, exact, tight), (other_box, other_exact, other_tight) = (
-        tree.reach(first, loops[0]),
-        tree.reach(second, loops[1]),
+        swept_box(first, loops[0]),
+        swept_box(second, loops[1]),
     )
     if are_disjoint(box, other_box) or len(box) != len(other_box):
         return None
@@ -156,5 +157,5 @@ def must_collide(site: Site, nest: Sequence[Loop], influence: Influence) -> bool
     quotients = [atom for atom, _ in (value.terms if value else ()) if _QUOTIENT.fullmatch(atom.text)]
     if value and len(quotients) == len(value.terms) == len(nest) == 1 and nest[0].stride == 1:
         return quotients[0].names == counters
-    elements = size(tree.declared_box(access.place))
+    elements = size(declared_box(access.place))
     return elements is not None and any(2 * elements <= (loop.trips or 0) for loop in nest)

@@ -59,14 +59,8 @@ class Inlining:
         box = self._box(event.box) if is_same else ()
         via = (self._call.loc, *event.via)
         if isinstance(event, Touch):
-            yield replace(
-                event,
-                place=place,
-                box=box,
-                via=via,
-                exact=event.exact and is_same,
-                is_tight=event.is_tight and is_same,
-            )
+            exact, is_tight = event.exact and is_same, event.is_tight and is_same
+            yield Touch(place, box, via, event.access, event.side, exact, is_tight, event.kernel)
         elif actual is None or actual.is_whole:
             yield replace(event, place=place, box=box, via=via, hull=self._box(event.hull) if is_same else ())
         else:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from compiler_core.flow import tree
 from compiler_core.flow.affine import Affine, Box, Interval
+from compiler_core.flow.boxes import swept_box
 from compiler_core.flow.calls import Callee, is_library
 from compiler_core.flow.effects import call_accesses, effects_of
 from compiler_core.flow.events import (
@@ -38,6 +39,8 @@ from compiler_core.syntax.expressions import Constant, Name
 
 _MOST_INLINED = 1500
 """Events. A longer script is not copied into callers, which then know nothing of what it touches."""
+_DEEPEST_INLINED = 12
+"""Calls. Every caller holds a copy, so a chain would cost the square of its length."""
 _WAITING = ("taskwait", "barrier", "taskgroup", "parallel", "single", "do", "sections", "workshare")
 _NOT_FOLLOWED = ("use_device_ptr", "use_device_addr", "is_device_ptr", "has_device_addr", "in_reduction")
 _ACTIONS: dict[str, Action] = {
@@ -114,7 +117,7 @@ class _Writer:
         # A condition around a whole loop does not make it skip any elements.
         first = next((at for at, each in enumerate(context) if _is_used(each, access)), len(context))
         start = next((at for at, each in enumerate(context) if each is kernel), len(context))
-        box, exact, is_tight = tree.reach(access, context[min(first, start) :])
+        box, exact, is_tight = swept_box(access, context[min(first, start) :])
         where = (kernel.loc, kernel.directive) if kernel else None
         return Touch(access.place, self._box(box), (), access, side, exact, is_tight, where)
 
@@ -128,7 +131,7 @@ class _Writer:
     def _call(self, call: Invocation, context: Context) -> Iterator[Event]:
         found = effects_of(self.db, self.callee, call)
         script = procedure_script(self.db, found[0]) if found and found[1].offloads else None
-        if found and script and not any(islice(flattened(script), _MOST_INLINED, None)):
+        if found and script and _can_be_inlined(script):
             by_value = (each.access for each in call.arguments if each and "value" in each.attributes)
             yield from (self._touch(replace(each, mode="read"), context, "host") for each in by_value if each)
             yield Called(Inlining(call, found[0].unit, found[1].dummies).script(script))
@@ -198,13 +201,20 @@ class _Writer:
             if is_unsure or mapping.has_mapper or is_element:
                 yield Forget(access.place)
                 continue
-            box, own = (self._box(tree.reach(access, around)[0]) for around in (context, ()))
+            box, own = (self._box(swept_box(access, around)[0]) for around in (context, ()))
             is_fixed = not access.names & self.unsteady
             yield Move(access.place, box, (), mapping, action, directive, spelt, own if is_fixed else ())
 
     def _kernel(self, kernel: Region, context: Context) -> Iterator[Event]:
         for access, around, side in kernel_accesses(self.db, self.callee, kernel):
             yield self._touch(access, (*context, *around), side, kernel)
+
+
+def _can_be_inlined(script: Script) -> bool:
+    found = list(islice(flattened(script), _MOST_INLINED + 1))
+    return len(found) <= _MOST_INLINED and all(
+        len(each.via) < _DEEPEST_INLINED for each in found if isinstance(each, Touch | Move)
+    )
 
 
 def _bearing(frame: object) -> object:

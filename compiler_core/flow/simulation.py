@@ -7,6 +7,10 @@ counts. A branch is assumed to be taken, and a loop to run twice.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import compress
+from operator import is_not
+
 from compiler_core.flow import events, tasks
 from compiler_core.flow.calls import Callee, leads_to_device
 from compiler_core.flow.copies import FOR_EVER, UNKNOWN, Copies, agreed, sometimes, without_doubts
@@ -53,12 +57,15 @@ def data_faults(db: Database, unit: UnitId) -> tuple[Fault, ...]:
     return tuple(first.values())
 
 
+def _differing(first: _State, second: _State) -> Iterator[Place]:
+    """Every state has the same places in the same order."""
+    return compress(first, map(is_not, first.values(), second.values()))
+
+
 def _merged(states: list[_State]) -> _State:
     state = dict(states[0])
     for other in states[1:]:
-        state.update(
-            {place: agreed(state[place], each) for place, each in other.items() if each is not state[place]}
-        )
+        state.update({place: agreed(state[place], other[place]) for place in _differing(state, other)})
     return state
 
 
@@ -76,7 +83,6 @@ class Player(Environment):
         super().__init__(script, initial)
         self._unit, self._is_main = unit, is_main
         self._running: tuple[Running, ...] = ()
-        self._awaited: tuple[events.Task, ...] = ()
         self._uses: list[Use] = []
         self._left: dict[str, list[_State]] = {"return": []}
         self._loops: list[tuple[events.Repeat, set[tuple[Place, str]] | None]] = []
@@ -125,10 +131,8 @@ class Player(Environment):
 
     def _use(self, use: Use) -> None:
         self._uses.append(use)
-        if self._running:
-            running = tuple(each for each in self._running if not any(each.task is t for t in self._awaited))
-            if fault := tasks.collision(running, use):
-                self.faults.append(fault)
+        if self._running and (fault := tasks.collision(self._running, use)):
+            self.faults.append(fault)
 
     def _touch(self, touch: Touch) -> None:
         # A kernel takes its copies of scalars when it is launched.
@@ -150,14 +154,12 @@ class Player(Environment):
 
     def _task(self, task: events.Task) -> None:
         # Launches from one line, in a loop, usually work on different pieces.
-        self._awaited, self._uses = (*tasks.awaited(self._running, task), task), []
+        running, awaited = self._running, tasks.awaited(self._running, task)
+        self._running, self._uses = tasks.others(running, awaited), []
         self._play(task.body)
         if task.nowait:
-            others = (each for each in self._running if each.task is not task)
-            self._running = (*others, Running(task, tuple(self._uses), self._awaited))[-_MOST_RUNNING:]
-        else:
-            self._running = tuple(e for e in self._running if not any(e.task is t for t in self._awaited))
-        self._awaited = ()
+            started = Running(task, tuple(self._uses), awaited)
+            self._running = (*tasks.others(running, {id(task)}), started)[-_MOST_RUNNING:]
 
     def _called(self, body: Script) -> None:
         outer, self._left = self._left, {}
@@ -177,12 +179,8 @@ class Player(Environment):
                 ends.append(self.state)
                 still.append(self._running)
         self.conditions, self.state = outer, dict(before)
-        # A wait in any arm counts, and so does a launch.
-        waited = {id(each) for each in running if any(not any(each is x for x in arm) for arm in still)}
-        self._running = tuple(
-            {id(e): e for arm in (running, *still) for e in arm if id(e) not in waited}.values()
-        )
-        for place in {place for end in ends for place, each in end.items() if each is not before[place]}:
+        self._running = tasks.after_branch(running, still)
+        for place in {place for end in ends for place in _differing(before, end)}:
             changed = [end[place] for end in ends if end[place] != before[place]] or [before[place]]
             after = changed[0]
             for other in changed[1:]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from compiler_core.flow.affine import are_disjoint
@@ -20,8 +21,8 @@ class Use(NamedTuple):
 class Running(NamedTuple):
     task: Task
     uses: tuple[Use, ...]
-    after: tuple[Task, ...]
-    """The running tasks that it waits for."""
+    after: frozenset[int]
+    """The ids of the tasks that it waits for, and its own."""
 
 
 def _are_ordered(first: Task, second: Task) -> bool:
@@ -34,9 +35,21 @@ def _are_ordered(first: Task, second: Task) -> bool:
     )
 
 
-def awaited(running: tuple[Running, ...], task: Task) -> tuple[Task, ...]:
-    direct = [each for each in running if _are_ordered(each.task, task)]
-    return tuple({id(t): t for each in direct for t in (each.task, *each.after)}.values())
+def awaited(running: tuple[Running, ...], task: Task) -> frozenset[int]:
+    """The ids of the task, and of the running ones that it waits for, directly or not."""
+    direct = (each.after for each in running if _are_ordered(each.task, task))
+    return frozenset().union(*direct).intersection(id(each.task) for each in running) | {id(task)}
+
+
+def others(running: tuple[Running, ...], ids: Container[int]) -> tuple[Running, ...]:
+    return tuple(each for each in running if id(each.task) not in ids)
+
+
+def after_branch(before: tuple[Running, ...], arms: list[tuple[Running, ...]]) -> tuple[Running, ...]:
+    """A wait in any arm counts, and so does a launch."""
+    found = {id(each): each for arm in (before, *arms) for each in arm}
+    waited = set(map(id, before)).difference(set(found).intersection(*(map(id, arm) for arm in arms)))
+    return tuple(each for key, each in found.items() if key not in waited)
 
 
 def collision(running: tuple[Running, ...], use: Use) -> Fault | None:
