@@ -84,6 +84,11 @@ class Session:
             assert self.edit((line, 0), (line + 1, 0), "") == self.first
         return times
 
+    def declarations(self) -> list[float]:
+        """Declares one variable after another in the first procedure."""
+        at = next(line for line, text in enumerate(self.lines) if text.lstrip().startswith("integer ::")), 0
+        return [timed(partial(self.edit, at, at, f"integer :: new{n}\n")) for n in range(PLACES)]
+
     def after_edits(self, work: Callable[[int], object]) -> list[float]:
         """Times `work` on a kernel, each time after a change to that kernel."""
         times = []
@@ -156,24 +161,25 @@ def real(file: Path, root: Path, after: list[Path], fortitude: str | None, fortl
 
 
 def long() -> None:
-    """Keystrokes in a procedure of 2,000 lines, and in one of 50."""
+    """Edits in a procedure of 2,000 lines, and in one of 50."""
 
-    def keystrokes(text: str) -> list[float]:
+    def edits(kind: Callable[[Session], list[float]], text: str) -> list[float]:
         with editing(file := written(text), file.parent) as session:
-            return session.keystrokes()
+            return kind(session)
 
-    for repeats in (True, False):
-        shapes = {"one kernel": (1, 1980), "49 kernels": (49, 30)}
-        longer = {name: median(keystrokes(module(1, *shape, repeats))) for name, shape in shapes.items()}
-        title = "50 lines, " + ("the same elements" if repeats else "new elements") + " in each statement"
-        compare(
-            title, keystrokes(module(1, repeats=repeats)), {f"2,000 lines, {k}": v for k, v in longer.items()}
-        )
+    shapes = {"2,000 lines, one kernel": (1, 1980), "2,000 lines, 49 kernels": (49, 30)}
+    for title, kind, repeats in (
+        ("Keystroke, where all statements read the same elements", Session.keystrokes, True),
+        ("Keystroke, where each reads new ones", Session.keystrokes, False),
+        ("New declaration", Session.declarations, True),
+    ):
+        longer = {name: median(edits(kind, module(1, *shape, repeats))) for name, shape in shapes.items()}
+        compare(f"{title}; 50 lines", edits(kind, module(1, repeats=repeats)), longer)
 
 
 def growth() -> None:
     """The first check of ten times as much, in each direction."""
-    usual = {"procedures": 40, "kernels": 40, "statements": 1500}
+    usual = {"procedures": 200, "kernels": 200, "statements": 5000}
     for direction, size in usual.items():
         shapes = ({"procedures": 1, direction: each} for each in (size, 10 * size))
         small, big = (checking(written(module(**shape, repeats=False)).parent) for shape in shapes)

@@ -71,7 +71,9 @@ def _clause_problem(placed: Placed, clause: Clause) -> str | None:
     allowed = MAP_TYPES.get(directive.leaves[0], ())
     wrong = [each for each in modifiers if each in ALL_MAP_TYPES and each not in allowed]
     if name == "map" and allowed and wrong:
-        choices = ", ".join(f"`{each}`" for each in allowed[: 4 if len(directive.leaves[0]) < 12 else -1])
+        # Where data moves one way, `tofrom` is allowed but is no help.
+        is_one_way = directive.leaves[0] in ("target enter data", "target exit data")
+        choices = ", ".join(f"`{each}`" for each in allowed if not (is_one_way and each == "tofrom"))
         return f"`{directive.leaves[0]}` does not take the map type `{wrong[0]}`; it takes {choices}"
     value = (
         constant_argument(placed.typer, clause.args[-1])
