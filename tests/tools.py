@@ -14,6 +14,7 @@ INSTALL_HINTS = {
     "gfortran": "apt-get install gfortran",
     "git": "apt-get install git",
     "npm": "apt-get install npm",
+    "setpriv": "apt-get install util-linux",
     "tmux": "apt-get install tmux",
     "nvim": "micromamba install -c conda-forge nvim",
     "hx": "micromamba install -c conda-forge helix",

@@ -62,8 +62,8 @@ class Child:
 
     def stop(self) -> None:
         """A request that is under way fails."""
-        if process := self._process:
-            process.kill()
+        if (process := self._process) and process.poll() is None:
+            _kill_with_its_tools(process.pid)
             process.wait()
 
     def _start(self) -> "subprocess.Popen[bytes]":
@@ -104,4 +104,14 @@ def serve_parent(answer: Callable[[Any, Progress], object]) -> NoReturn:
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(sys.stdin.buffer))
+    _kill_with_its_tools(os.getpid())
     os._exit(0)
+
+
+def _kill_with_its_tools(child: int) -> None:
+    """A child leads a process group, which holds any `ptxas` that it has started."""
+    with suppress(OSError):  # It has just ended by itself.
+        if sys.platform == "win32":
+            os.kill(child, signal.SIGTERM)
+        else:
+            os.killpg(child, signal.SIGKILL)

@@ -22,6 +22,8 @@ def cache_folder(source: Path, arch: str = "") -> Path:
         if os.access(folder, os.W_OK):
             return folder
     # Clusters often mount the home folder read-only.
+    if not _temporary_cache().is_dir():
+        _temporary_cache.cache_clear()  # The system clears out old temporary files.
     (folder := _temporary_cache() / below).mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -7,8 +7,6 @@ from itertools import accumulate
 from compiler_core.results import Edit, Fix
 from omp_lsp.text import split_lines
 
-BYTE_ORDER_MARK = "\ufeff"
-
 
 def edit_text(lines: list[str], edit: Edit) -> str:
     """With the line ends that the file has there."""
@@ -18,8 +16,8 @@ def edit_text(lines: list[str], edit: Edit) -> str:
 
 def fixed_text(text: str, fixes: Iterable[Fix]) -> tuple[str, int]:
     """Also how many were applied. A fix is left out if it touches a line that an earlier one does."""
-    lines = split_lines(text.removeprefix(BYTE_ORDER_MARK))
-    starts = list(accumulate(map(len, lines), initial=int(text.startswith(BYTE_ORDER_MARK))))
+    lines = split_lines(text)
+    starts = list(accumulate(map(len, lines), initial=0))
     taken: set[int] = set()
     edits: list[Edit] = []
     count = 0

@@ -1,6 +1,7 @@
 """`omp-lsp --stdio`: puts the features together and serves until the editor leaves."""
 
 import logging
+import os
 import sys
 from argparse import Namespace
 
@@ -51,6 +52,7 @@ FEATURES = (
 
 def run(_: Namespace) -> int:
     _log_to_stderr()
+    os.chdir(os.sep)  # The folder that the editor started us in may be deleted long before we end.
     with Worker() as worker:
         server = Server(worker)
         for feature in FEATURES:
@@ -70,4 +72,5 @@ def _log_to_stderr() -> None:
     handler = logging.StreamHandler()
     handler.addFilter(is_news)
     logging.basicConfig(level=logging.ERROR, format="%(name)s: %(message)s", handlers=[handler])
-    logging.getLogger("omp_lsp").setLevel(logging.INFO)
+    for package in ("omp_lsp", "compiler_core"):
+        logging.getLogger(package).setLevel(logging.INFO)

@@ -1,7 +1,9 @@
 """What the features share: the connection, the open documents, the analysis thread and the worker."""
 
 import asyncio
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -31,6 +33,8 @@ class Server(LanguageServer):
     def __init__(self, worker: Worker) -> None:
         super().__init__("omp-lsp", __version__, protocol_cls=Connection)
         self.loop = asyncio.new_event_loop()
+        # Each running program holds a thread, and reading the editor's next message needs one too.
+        self.loop.set_default_executor(ThreadPoolExecutor(sys.maxsize))
         self.documents: dict[str, Document] = {}
         """The newest version of each, by URI. The analysis thread may be some versions behind."""
         self.indexing: asyncio.Queue[tuple[int, int]] = asyncio.Queue()

@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+
+from compiler_core.analysis import Analysis
+
 BROKEN = """\
 \ufeffsubroutine s(a, b, total) ! caf\udce9
   real :: a(99), b(99)
@@ -40,3 +44,23 @@ def test_explain_prints_a_rule_or_suggests_one(omp_lsp):
     assert "private(t)" in omp_lsp("explain data-race").out
     outcome = omp_lsp("explain data-races")
     assert outcome.status == 2 and "did you mean data-race?" in outcome.err
+
+
+@pytest.mark.parametrize("saved_while_fixing", ["a.f90", "b.f90"])
+def test_fix_leaves_a_file_that_changes_meanwhile(omp_lsp, monkeypatch, saved_while_fixing):
+    """a.f90 uses b.f90, so that one has been read before its turn."""
+    module = f"module b\ncontains\n{BROKEN[1:]}\nend module\n"
+    saved, real = f"! A new first line.\n{module}".encode(errors="surrogateescape"), Analysis.diagnostics
+
+    def diagnostics(analysis, path, with_fixes):
+        found = real(analysis, path, with_fixes)
+        if path.name == saved_while_fixing:
+            Path("b.f90").write_bytes(saved)
+        return found
+
+    monkeypatch.setattr(Analysis, "diagnostics", diagnostics)
+    outcome = omp_lsp(
+        "check . --fix", {"a.f90": "use b\nimplicit none\ncall s(x, x, x)\nend\n", "b.f90": module}
+    )
+    assert Path("b.f90").read_bytes() == saved
+    assert outcome.status == 2 and "b.f90 changed" in outcome.err

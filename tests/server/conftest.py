@@ -1,6 +1,7 @@
 import pytest
 
 from tests.server.editor import FULL_CAPABILITIES, Editor
+from tests.server.wire import SERVER, Wire
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +35,20 @@ async def start(project, home):
 @pytest.fixture
 async def editor(start):
     return await start()
+
+
+@pytest.fixture
+def connect(home):
+    """Starts a server on the bare wire. Its log must show no fault of ours."""
+    wires = []
+
+    def connect(folder=None, cache=home / "cache", command=SERVER, **env):
+        wires.append(wire := Wire(command, {"XDG_CACHE_HOME": str(cache), "TMPDIR": str(home), **env}))
+        if folder:
+            wire.initialize(folder)
+        return wire
+
+    yield connect
+    for wire in wires:
+        with wire:
+            assert "internal error" not in wire.log()

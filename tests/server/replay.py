@@ -12,12 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from compiler_core.analysis import Analysis
-from omp_lsp.documents import Document
-from omp_lsp.faults import diagnose
-from omp_lsp.features.diagnostics import anchored
-from omp_lsp.interpreter import start_deep_thread, tune_collector
-from omp_lsp.text import printable, split_lines
-from omp_lsp.workspace import Workspace
+from omp_lsp.text import printable
 from tests.server.wire import Wire, position
 
 EDITS_A_SESSION = 100
@@ -28,10 +23,10 @@ FRAGMENTS = (
     *(f"!$omp {each}\n" for each in ("target", "end target", "parallel do", "declare target", "atomic")),
     *(" collapse(2)", " map(to: a)", " nowait", " default(none)", " reduction(+: i)", ", pointer", " teams"),
 )  # fmt: skip
+ABOUT_A_FILE = ("codeLens", "inlayHint", "documentSymbol", "foldingRange", "semanticTokens/full")
 REQUESTS = (
     *("hover", "hover", "completion", "definition", "documentHighlight", "signatureHelp", "prepareRename"),
-    *("prepareCallHierarchy", "codeAction", "codeLens", "inlayHint", "documentSymbol", "foldingRange"),
-    "semanticTokens/full",
+    *("prepareCallHierarchy", "codeAction", *ABOUT_A_FILE),
 )
 INTERNAL_ERROR = -32603
 
@@ -64,28 +59,40 @@ def place(text, offset):
     return len(above), len(line)
 
 
+def question(method, uri, at):
+    start, end = (position(0, 0), position(10**6, 0)) if method in ABOUT_A_FILE else (at, at)
+    params = {"textDocument": {"uri": uri}, "position": at, "range": {"start": start, "end": end}}
+    return params | {"context": {"diagnostics": []}} if method == "codeAction" else params
+
+
 class Replay:
-    def __init__(self, wire, root, chance, keep=None):
-        self.wire, self.root, self.chance, self.keep = wire, root, chance, keep
-        self.counts, self.faults, self.texts = Counter(), [], {}
+    def __init__(self, wire, fresh, root, chance, keep=None):
+        """`fresh` is a second server, which forgets the folder after each comparison."""
+        self.wire, self.fresh, self.root, self.chance, self.keep = wire, fresh, root, chance, keep
+        self.counts, self.faults, self.texts, self.history = Counter(), [], {}, []
 
     def session(self, paths, edits):
         """Edits files that are open together. Most edits are soon undone, so that the text stays Fortran."""
         self.texts = {path: printable(path.read_text("utf-8-sig", "surrogateescape")) for path in paths}
+        self.history = []
         for path, text in self.texts.items():
             self.wire.open(path.as_uri(), text)
-        undo, compared = [], self.chance.randrange(edits)
+        undo, compared = [], {self.chance.randrange(edits), edits - 1}
         for number in range(edits):
             if self.chance.random() < len(undo) / (len(undo) + 3):
                 self.edit(*undo.pop())
             else:
                 path = self.chance.choice(paths)
                 undo.append(self.edit(path, *random_edit(self.texts[path], self.chance)))
-            if number == compared:
+            if number in compared:
                 self.compare()
-        self.compare()
-        for path in paths:
-            self.wire.notify("textDocument/didClose", textDocument={"uri": path.as_uri()})
+        self.close(self.wire)
+
+    def close(self, wire):
+        for path in self.texts:
+            wire.notify("textDocument/didClose", textDocument={"uri": path.as_uri()})
+        for cleared in ({"uri": path.as_uri(), "diagnostics": []} for path in self.texts):
+            wire.wait(lambda message, cleared=cleared: message.get("params") == cleared)
 
     def edit(self, path, start, end, new):
         """Gives the edit that undoes it."""
@@ -94,67 +101,81 @@ class Replay:
             start, end, new = 0, len(text), text[:start] + new + text[end:]  # No position lies in a CRLF.
         self.texts[path] = text[:start] + new + text[end:]
         self.wire.change(uri, place(text, start), place(text, end), new)
+        self.history.append((str(path), start, end, new))
         self.counts["edits"] += 1
         if self.chance.random() < 0.1:
-            self.request(uri, position(*place(self.texts[path], start)))
+            self.answer(
+                self.wire, self.chance.choice(REQUESTS), uri, position(*place(self.texts[path], start))
+            )
         if self.chance.random() < 0.6:  # Otherwise the next edit overtakes the analysis.
-            self.published(path)
+            self.published(self.wire, uri)
+            self.counts["analysed"] += 1
         return path, start, start + len(new), text[start:end]
 
-    def request(self, uri, at):
-        method, self.counts["requests"] = self.chance.choice(REQUESTS), self.counts["requests"] + 1
-        params = {"textDocument": {"uri": uri}, "position": at, "range": {"start": at, "end": at}}
-        if method == "codeAction":
-            params["context"] = {"diagnostics": []}
-        reply = self.wire.ask(f"textDocument/{method}", **params)
+    def answer(self, wire, method, uri, at):
+        reply = wire.ask(f"textDocument/{method}", **question(method, uri, at))
+        self.counts["requests"] += wire is self.wire
         if reply.get("error", {}).get("code") == INTERNAL_ERROR or "internal error" in json.dumps(reply):
             self.fault(f"{method} at {at} in {uri}: {reply}")
+        found = reply.get("result", reply.get("error"))
+        return found["data"] if method == "semanticTokens/full" and "result" in reply else found
 
-    def published(self, path):
-        found = self.wire.diagnostics(path.as_uri())
-        self.wire.unclaimed.clear()
-        self.counts["analysed"] += 1
+    def published(self, wire, uri):
+        found = wire.diagnostics(uri)
+        wire.unclaimed.clear()
         for each in found:
             if each["code"] == "internal-error":
                 self.fault(each["message"])
         return found
 
-    def compare(self):
-        fresh = Workspace(lambda: False, lambda done, total: None)
-        fresh.set_folders([self.root])
-        for path, text in self.texts.items():
-            fresh.put(Document(path.as_uri(), path, 0, split_lines(text)))
-        for path in self.texts:
-            self.wire.change(path.as_uri(), (0, 0), (0, 0), "")
-            got = [(e["code"], e["range"]["start"]["line"], e["message"]) for e in self.published(path)]
-            found = (anchored(each, path) for each in diagnose(fresh.analysis(path), path))
-            wanted = [(each.code, each.span.line, printable(each.message)) for each in found]
-            self.counts["compared"] += 1
-            if got != wanted:
-                self.fault(f"{path} differs from a fresh analysis: {set(got) ^ set(wanted)}")
+    def view(self, wire, uri, kernel):
+        """All that an editor shows of a file, and the hover of one kernel."""
+        wire.change(uri, (0, 0), (0, 0), "")
+        shown = {"diagnostics": self.published(wire, uri)}
+        shown |= {method: self.answer(wire, method, uri, position(0, 0)) for method in ABOUT_A_FILE}
+        if isinstance(lenses := shown["codeLens"], list) and lenses:
+            shown["hover"] = self.answer(wire, "hover", uri, lenses[kernel % len(lenses)]["range"]["start"])
+        return shown
 
-    def fault(self, description):
+    def compare(self):
+        folder = [{"uri": self.root.as_uri(), "name": "root"}]
+        self.fresh.notify("workspace/didChangeWorkspaceFolders", event={"added": folder, "removed": []})
+        for path, text in self.texts.items():
+            self.fresh.open(path.as_uri(), text)
+        for path in self.texts:
+            kernel = self.chance.randrange(10**6)
+            got, wanted = (self.view(wire, path.as_uri(), kernel) for wire in (self.wire, self.fresh))
+            self.counts["compared"] += 1
+            if differing := [name for name in wanted if got.get(name) != wanted[name]]:
+                self.fault(f"{path} differs from a fresh analysis in {differing}", got=got, wanted=wanted)
+        self.close(self.fresh)
+        self.fresh.notify("workspace/didChangeWorkspaceFolders", event={"added": [], "removed": folder})
+
+    def fault(self, description, **evidence):
         if description not in self.faults:
             self.faults.append(description)
             if self.keep:
                 folder = self.keep / f"{self.root.name}-{self.counts['edits']}"
                 folder.mkdir(parents=True, exist_ok=True)
-                (folder / "fault.txt").write_text("\n".join([description, *map(str, self.texts)]))
+                for name, value in {"fault": description, "edits": self.history, **evidence}.items():
+                    (folder / f"{name}.json").write_text(json.dumps(value, indent=1))
                 for path, text in self.texts.items():
                     (folder / path.name).write_text(text, newline="")
 
 
-def replay(root, edits, seed, most_bytes=12_000, keep=None, per_session=EDITS_A_SESSION):
+def replay(root, edits, seed, sizes=range(12_000), keep=None, per_session=EDITS_A_SESSION):
     chance = random.Random(f"{seed} {root.name}")
-    files = [each for each in Analysis(root).fortran_files(root) if each.stat().st_size <= most_bytes]
-    with Wire(patience=600) as wire:
+    files = Analysis(root).fortran_files(root)
+    files = [each for each in files if each.stat().st_size < sizes.stop]
+    chosen = [each for each in files if each.stat().st_size in sizes]
+    with Wire(patience=600) as wire, Wire(patience=600) as fresh:
         wire.initialize(root)
-        run = Replay(wire, root, chance, keep)
+        fresh.initialize(None)
+        run = Replay(wire, fresh, root, chance, keep)
         while (left := edits - run.counts["edits"]) > 0:
-            first = chance.choice(files)
+            first = chance.choice(chosen)
             run.session(list(dict.fromkeys([first, _partner(first, files, chance)])), min(left, per_session))
-        if log := wire.log():
-            run.faults.append(log)
+        run.faults += filter(None, (wire.log(), fresh.log()))
     return run
 
 
@@ -170,17 +191,16 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--edits", type=int, default=1000, help="in each folder")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--most-bytes", type=int, default=12_000, help="larger files are left out")
+    parser.add_argument("--bytes", type=int, nargs=2, default=(0, 12_000), help="the files' least and most")
     parser.add_argument("--keep", type=Path, help="where to save the text that shows a fault")
     arguments = parser.parse_args()
     faults = 0
     for root in map(Path.absolute, arguments.folders):
-        run = replay(root, arguments.edits, arguments.seed, arguments.most_bytes, arguments.keep)
+        run = replay(root, arguments.edits, arguments.seed, range(*arguments.bytes), arguments.keep)
         print(root, dict(run.counts), f"{len(run.faults)} faults", *run.faults, sep="\n  ", flush=True)
         faults += len(run.faults)
     return bool(faults)
 
 
 if __name__ == "__main__":
-    tune_collector()
-    sys.exit(start_deep_thread(main).result())
+    sys.exit(main())

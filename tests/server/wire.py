@@ -94,8 +94,9 @@ class Wire:
     def ask(self, method: str, /, **params: object) -> Message:
         return self.reply(self.start(method, **params))
 
-    def initialize(self, folder: Path) -> None:
-        self.ask("initialize", capabilities=CAPABILITIES, rootUri=folder.as_uri(), rootPath=str(folder))
+    def initialize(self, folder: Path | None) -> None:
+        root = {"rootUri": folder.as_uri(), "rootPath": str(folder)} if folder else {}
+        self.ask("initialize", capabilities=CAPABILITIES, **root)
         self.notify("initialized")
 
     def open(self, uri: str, text: str) -> None:
