@@ -3,6 +3,6 @@
 Only the names in `__all__` are public. Every submodule is internal and may change in any release.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = ["__version__"]

@@ -84,7 +84,7 @@ class Child:
         return f"{self._title} stopped ({how})" + (f": {said}" if said else "")
 
 
-def serve_parent(answer: Callable[[Any, Progress], object]) -> NoReturn:
+def serve_parent(answer: Callable[[Any, Callable[[str], None]], object]) -> NoReturn:
     requests: SimpleQueue[object] = SimpleQueue()
     channel = claim_stdout()
 

@@ -59,7 +59,7 @@ class Connection(LanguageServerProtocol):
             if "method" in message:
                 self._dispatch(message)
             else:
-                self.handle_message(self.structure_message(message))  # type: ignore[no-untyped-call]
+                self.handle_message(self.structure_message(message))
         except Exception as error:
             log.info("ignored a message: %r", error)
             if "id" in message and "method" in message:

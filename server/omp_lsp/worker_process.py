@@ -1,11 +1,13 @@
 """The child's side of `worker.py`."""
 
+from collections.abc import Callable
+
 from compiler_core.codegen.backend import BuildError, compile_device
 from compiler_core.codegen.products import Compiled, DeviceCode
-from omp_lsp.child import Failure, Progress, serve_parent
+from omp_lsp.child import Failure, serve_parent
 
 
-def _compile(code: DeviceCode, progress: Progress) -> Compiled | Failure:
+def _compile(code: DeviceCode, progress: Callable[[str], None]) -> Compiled | Failure:
     try:
         return compile_device(code, progress)
     except BuildError as error:
