@@ -68,7 +68,7 @@ class Accesses:
                             component, Extent(f"{extent.name}.{component or 'data'}")
                         )
                         pending.append((op.result, data, ""))
-                elif not self._only_reads(op, value):
+                elif not self.only_reads(op, value):
                     extent.is_written = True
         return found
 
@@ -80,7 +80,7 @@ class Accesses:
                     users[value].append(op)
         return self._users[body]
 
-    def _only_reads(self, op: Op, address: Value) -> bool:
+    def only_reads(self, op: Op, address: Value) -> bool:
         if op.name == "fir.load":
             return not _holds_addresses(op.result.type)
         if op.name == "fir.call" and (callee := self._module.symbols[op.attributes["callee"]]).regions:

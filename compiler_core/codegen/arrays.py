@@ -103,7 +103,7 @@ def _element(frame: Frame, view: _View, subscripts: list[Operand], unit: int = 1
 @HANDLERS.of("fir.array_coor")
 def _array_element(frame: Frame, op: Op) -> Operand:
     view, element, indices = _view(frame, op), t.pointee(op.result.type), op.operands["indices"]
-    if frame.unit.target.is_gpu:
+    if frame.unit.target.is_simt:
         return _neighbour(frame, view, indices)
     unit = frame.layout.size(element) if isinstance(element, t.Integer | t.Float | t.Logical) else 1
     return _element(frame, view, [frame.wide(index) for index in indices], unit)

@@ -137,7 +137,7 @@ def _define(caller: Frame, function: Op, symbol: str, workers: Workers | None) -
     with located(function), unit.function(symbol, return_type(unit, function)) as out:
         packed = out.parameter(struct_of(["i32"] * len(Place._fields)), "place")
         place = Place(*(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(Place._fields)))
-        frame = caller.nested(out, Sharing(function, unit.module, unit.calls), place)
+        frame = caller.nested(out, Sharing(function, unit), place)
         frame.workers = workers
         body(frame, function)
 

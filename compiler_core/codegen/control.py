@@ -5,6 +5,7 @@ from __future__ import annotations
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.writer import Operand, Writer, i64
 from compiler_core.ir import Op
+from compiler_core.ir.types import I32
 
 HANDLERS = Handlers()
 
@@ -51,6 +52,13 @@ def _if(frame: Frame, op: Op) -> list[Operand]:
     return _load_all(frame, op, slots)
 
 
+def _narrowing(loop: Op) -> Op | None:
+    """What gives the counter the type of a `do` variable of 32 bits."""
+    first = loop.body.entry.ops[0]
+    converts = first.name == "fir.convert" and first.operand("value") is loop.arguments[0]
+    return first if converts and first.result.type == I32 else None
+
+
 @HANDLERS.of("fir.do_loop")
 def _do_loop(frame: Frame, op: Op) -> list[Operand]:
     out, slots, carried = frame.out, _result_slots(frame, op), op.bound("iter_args")
@@ -59,9 +67,15 @@ def _do_loop(frame: Frame, op: Op) -> list[Operand]:
     frame.sequential_loops += 1
     is_rolled = frame.unit.target.is_gpu and frame.sequential_loops > _MOST_UNROLLED
     notes = frame.unit.without_unrolling() if is_rolled else ""
+    narrowing = _narrowing(op)
+    narrow_at = narrowing and out.spill(out.resize(lower, "i32"))
     with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do", notes) as count:
         frame.values.update(zip((each.inner for each in carried), _load_all(frame, op, slots), strict=True))
         index = out.binary("add nsw", lower, out.binary("mul nsw", count, step), op.arguments[0].hint)
+        if narrowing and narrow_at:
+            narrow = frame.narrow_counters[narrowing] = out.load("i32", narrow_at)
+            # This overflows only in the last iteration, when the sum is not used.
+            out.store(out.binary("add nsw", narrow, out.resize(step, "i32")), narrow_at)
         _store_all(out, frame.iteration(op, index), slots)
     return _load_all(frame, op, slots)
 

@@ -71,7 +71,7 @@ def _define_mailbox(unit: Unit) -> None:
 def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
     passed = entries.parameters(unit, target)
     copies = [entry.inner for entry, info in passed if entries.is_copied(info)]
-    sharing = Sharing(target, unit.module, unit.calls, copies)
+    sharing = Sharing(target, unit, copies)
     has_teams = any(op.name == "omp.teams" for op in target.body.ops())
     if has_teams and sharing.shared_atomic_read:
         message = "teams cannot share a firstprivate variable atomically; map it with `tofrom`"

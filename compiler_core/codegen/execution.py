@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from compiler_core.codegen.sharing import CallGraph, Sharing, last_in
+from compiler_core.codegen.call_graph import CallGraph, last_in
+from compiler_core.codegen.sharing import Sharing
 from compiler_core.ir import Op, Value
 from compiler_core.ir.types import Address, Array, Box, pointee
 

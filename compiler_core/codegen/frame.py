@@ -68,6 +68,8 @@ class Frame:
         self.unit, self.layout, self.out = unit, unit.layout, out
         self.handlers, self.sharing, self.place = handlers, sharing, place
         self.values: dict[Value, Translation] = {}
+        self.narrow_counters: dict[Op, Operand] = {}
+        """The results of conversions that loops step in 32 bits: LLVM forgets that a truncation is exact."""
         self.workers: Workers | None = None
         """Set where only the main thread runs, so that a parallel region can wake the workers."""
         self.spmd: Spmd | None = None
@@ -85,7 +87,7 @@ class Frame:
     @classmethod
     def outside_functions(cls, unit: Unit, handlers: Mapping[str, Handler], op: Op) -> Frame:
         """For what writes no instruction of its own, such as a global."""
-        return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit.module, unit.calls), Place())
+        return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit), Place())
 
     def nested(self, out: Writer, sharing: Sharing, place: Place | None = None) -> Frame:
         return Frame(self.unit, out, self.handlers, sharing, place or Place())

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from compiler_core.codegen.call_graph import closing_loop
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.nests import Nest, quotient
 from compiler_core.codegen.privates import privatized
-from compiler_core.codegen.sharing import closing_loop
 from compiler_core.codegen.writer import Operand, Writer, i64
 from compiler_core.ir import Op
 
@@ -115,10 +115,7 @@ def _even_chunk(frame: Frame, whole: _Range, members: Operand) -> Operand:
 
 def _default_chunk(frame: Frame, whole: _Range, members: Operand) -> Operand:
     """Neighbouring GPU threads should touch neighbouring memory; a CPU thread wants a block to vectorise."""
-    if frame.unit.target.is_gpu:
-        return i64(1)
-    cyclic = frame.out.call("i1", "__omp_lsp_is_cyclic")
-    return frame.out.select(cyclic, i64(1), _even_chunk(frame, whole, members))
+    return i64(1) if frame.unit.target.is_simt else _even_chunk(frame, whole, members)
 
 
 @contextmanager

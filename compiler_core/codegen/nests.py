@@ -66,7 +66,7 @@ def _digits(out: Writer, levels: Sequence[_Level], number: Operand) -> list[Oper
 
 def quotient(frame: Frame, lhs: Operand, rhs: Operand) -> Operand:
     """A call hides the division: LLVM would redo all that depends on one in each vectorised iteration."""
-    if frame.unit.target.is_gpu or rhs.is_constant:
+    if frame.unit.target.is_simt or rhs.is_constant:
         return frame.out.binary("udiv", lhs, rhs)
     return frame.out.call("i64", "__omp_lsp_quotient", lhs, rhs)
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler_core.codegen import atomics
+from compiler_core.codegen.call_graph import AMONG_THREADS, changes_copied_original
 from compiler_core.codegen.frame import Frame
-from compiler_core.codegen.sharing import AMONG_THREADS, Sharing, changes_copied_original
+from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.writer import Operand, i32
 from compiler_core.ir import Binding, Op, Unsupported
 from compiler_core.ir.names import symbol
@@ -75,7 +76,7 @@ def _combiner(frame: Frame, recipe: Op) -> str:
         spelled = frame.layout.llvm(recipe.attributes["type"])
         with unit.function(name) as out:
             into, other = out.parameter("ptr", "into"), out.parameter("ptr", "other")
-            inner = frame.nested(out, Sharing(recipe, unit.module, unit.calls))
+            inner = frame.nested(out, Sharing(recipe, unit))
             out.store(
                 inner.region(recipe.regions[1], out.load(spelled, into), out.load(spelled, other))[0], into
             )

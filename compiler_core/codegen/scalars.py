@@ -136,9 +136,7 @@ def _cast(frame: Frame, op: Op) -> Operand:
 @HANDLERS.of("fir.convert")
 def _convert(frame: Frame, op: Op) -> Operand:
     source, result = op.operand("value").type, op.result.type
-    if op.result in frame.unit.without_overflow and (source, result) == (t.INDEX, t.I32):
-        return frame.out.cast("trunc nsw", frame.operand(op, "value"), "i32")
-    return convert(frame, frame.operand(op, "value"), source, result)
+    return frame.narrow_counters.get(op) or convert(frame, frame.operand(op, "value"), source, result)
 
 
 def convert(frame: Frame, value: Operand, source: t.Type, result: t.Type) -> Operand:

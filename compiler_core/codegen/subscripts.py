@@ -15,15 +15,10 @@ _SIGNS = {"arith.addi": 1, "arith.subi": -1}
 
 
 def without_overflow(ops: Sequence[Op]) -> dict[Value, Op]:
-    """What is computed only to be a subscript, and a `do` loop's counter as its variable's type."""
+    """What is computed only to be a subscript."""
     uses = Counter(value for op in ops for value in op.uses())
     sources = {op.result: op for op in ops if op.name in _ARITHMETIC}
-    counters = {op.arguments[0] for op in ops if op.name == "fir.do_loop"}
-    found = {
-        value: op
-        for value, op in sources.items()
-        if op.name == "fir.convert" and op.operand("value") in counters
-    }
+    found = {}
     pending = [index for op in ops if op.name == "fir.array_coor" for index in op.operands["indices"]]
     while pending:
         if (value := pending.pop()) in sources and uses[value] == 1:

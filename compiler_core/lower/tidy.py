@@ -11,28 +11,9 @@ _PURE_DIALECTS = ("arith.", "math.", "omp.map.")
 _PURE = frozenset(
     f"fir.{name}"
     for name in (
-        *(
-            "address_of",
-            "alloca",
-            "array_coor",
-            "box_addr",
-            "box_dims",
-            "box_offset",
-            "convert",
-            "coordinate_of",
-        ),
-        *(
-            "embox",
-            "extract_value",
-            "insert_value",
-            "load",
-            "rebox",
-            "shape",
-            "shape_shift",
-            "shift",
-            "slice",
-        ),
-        *("string_lit", "box_elesize", "is_present", "absent", "undefined", "zero_bits"),
+        *("absent", "address_of", "alloca", "array_coor", "box_addr", "box_dims", "box_elesize"),
+        *("box_offset", "convert", "coordinate_of", "embox", "extract_value", "insert_value", "is_present"),
+        *("load", "rebox", "shape", "shape_shift", "shift", "slice", "string_lit", "undefined", "zero_bits"),
     )
 )
 

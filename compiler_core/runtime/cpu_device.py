@@ -29,14 +29,14 @@ _MOST_THREADS = 32
 """In a team. More would only wait for a core."""
 
 FAST = Shape(teams=_RESIDENT_TEAMS, threads=1)
-GPU_LIKE = Shape(teams=3, threads=27, warp_size=8, cyclic=True)
+GPU_LIKE = Shape(teams=3, threads=27, warp_size=8)
 """Several teams of several warps, the last of them partial, so that barriers and shuffles are exercised."""
 
 
 class _Thread(ctypes.Structure):
     """`%thread` in cpu.ll."""
 
-    _fields_ = (("numbers", ctypes.c_int32 * 6), ("pointers", ctypes.c_void_p * 5))
+    _fields_ = (("numbers", ctypes.c_int32 * 5), ("pointers", ctypes.c_void_p * 5))
 
 
 class _Team(NamedTuple):
@@ -98,9 +98,7 @@ class CpuDevice:
             for team in range(slot, shape.teams, resident):
                 if team != slot:
                     teams[slot].done.wait()
-                thread = _Thread(
-                    (number, shape.threads, team, shape.teams, shape.warp_size, shape.cyclic), pointers
-                )
+                thread = _Thread((number, shape.threads, team, shape.teams, shape.warp_size), pointers)
                 self._call("enter", ctypes.addressof(thread))
                 self._library.call(kernel, 0, *arguments)
 

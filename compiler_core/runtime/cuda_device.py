@@ -124,9 +124,7 @@ class CudaDevice(_Driver):
             query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
             return self._processors * max(int(self._in_context(query, loaded.function, threads, 0)), 1)
 
-        return gpu_shape(
-            kernel, wishes, Shape(1, _USUAL_THREADS, _WARP, cyclic=True), loaded.most_threads, resident
-        )
+        return gpu_shape(kernel, wishes, Shape(1, _USUAL_THREADS, _WARP), loaded.most_threads, resident)
 
     def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
         api, (function, _, fill, addresses) = self.api, self._kernels[kernel]
@@ -158,10 +156,8 @@ class CudaDevice(_Driver):
     def poison(self, address: int, size: int) -> None:
         self._in_context("cuMemsetD8", address, POISON, size)
 
-    def read(self, address: int, size: int) -> Bytes:
-        data = bytearray(size)
-        self._in_context("cuMemcpyDtoH", data, address, size)
-        return data
-
     def write(self, address: int, data: Bytes) -> None:
         self._in_context("cuMemcpyHtoD", address, data, len(data))
+
+    def send(self, start: int, size: int, destination: Memory, address: int) -> None:
+        self._in_context("cuMemcpyDtoD" if destination is self else "cuMemcpyDtoH", address, start, size)

@@ -17,8 +17,6 @@ class Shape:
     threads: int
     """In each team. A generic kernel's main thread takes the last warp of them."""
     warp_size: int = 1
-    cyclic: bool = False
-    """Whether a loop without a schedule deals single iterations, rather than one block a thread."""
 
     def __post_init__(self) -> None:
         if self.teams < 1 or self.warp_size < 1 or not 1 <= self.threads <= MAX_THREADS:
@@ -66,4 +64,4 @@ def gpu_shape(
         threads = min(threads, most_threads - 1) // warp * warp + 1
     room = resident(threads)
     needed = min(-(-wishes.trips // per_team), room) if wishes.trips > 0 else room
-    return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp, usual.cyclic)
+    return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp)

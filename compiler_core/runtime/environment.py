@@ -11,7 +11,7 @@ from compiler_core.codegen import abi
 from compiler_core.codegen.products import Position
 from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.journal import Journal
-from compiler_core.runtime.memory import Memory
+from compiler_core.runtime.memory import LocalMemory, Memory
 from compiler_core.runtime.ranges import Range, Ranges
 from compiler_core.runtime.storage import Block, Storage
 
@@ -49,7 +49,9 @@ class _Mapping(Range):
 
 
 class Environment:
-    def __init__(self, host: Memory, device: Memory, watch: Watcher, shares_memory: bool = False) -> None:
+    def __init__(
+        self, host: LocalMemory, device: Memory, watch: Watcher, shares_memory: bool = False
+    ) -> None:
         self._storage, self._mappings = Storage(host, device), Ranges[_Mapping]()
         self._sections: dict[int, dict[_Mapping, None]] = {}
         """The mappings of each base address, which need not be present itself."""
@@ -90,7 +92,7 @@ class Environment:
             return found[0]
         return next(map(self._block, reversed(self._sections.get(item.base, {}))), None)
 
-    def reversed(self, host: Memory, device: Memory, watch: Watcher) -> Environment:
+    def reversed(self, host: Memory, device: LocalMemory, watch: Watcher) -> Environment:
         """The host's environment as a kernel sees it, in which all that is mapped here is present."""
         other = Environment(device, host, watch)
         for each in self._mappings:

@@ -11,6 +11,7 @@ from struct import Struct
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import KernelCode
 from compiler_core.runtime.devices import Device, Shape
+from compiler_core.runtime.environment import Item
 from compiler_core.runtime.journal import Journal
 from compiler_core.runtime.memory import words
 
@@ -51,6 +52,22 @@ class Launch:
     after: Sequence[Callable[[], None]]
 
 
+def only_read(kernel: KernelCode, items: Sequence[Item], passed: Sequence[int]) -> set[int]:
+    """The device addresses at which what the kernel leaves unchanged begins. An argument may point outside
+    its section, or be empty or unused and so share its address with one that is changed."""
+    parameters = [each for each in items if each.flags & abi.TARGET_PARAM]
+    mapped = [each for each in items if not each.flags & (abi.LITERAL | abi.ATTACH)]
+
+    def is_alone(item: Item) -> bool:
+        others = (each for each in mapped if each is not item)
+        return not any(
+            each.begin <= item.begin < each.end or item.begin <= each.begin < item.end for each in others
+        )
+
+    unchanged = ((parameters[at], passed[at]) for at in kernel.unchanged)
+    return {address + item.begin - item.base for item, address in unchanged if item.size and is_alone(item)}
+
+
 class Launches:
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -72,19 +89,10 @@ class Launches:
         for step in launch.after:
             step()
 
-    def remember(
-        self,
-        key: Hashable,
-        activity: str,
-        kernel: KernelCode,
-        shape: Shape,
-        passed: list[int],
-        journal: Journal,
-    ) -> None:
+    def remember(self, key: Hashable, launch: Launch) -> None:
         if len(self._known) == _MOST_REMEMBERED:
             self._forget(next(iter(self._known)))
-        before, after = [*journal.before({passed[at] for at in kernel.unchanged})], [*journal.after()]
-        self._known[key] = Launch(activity, kernel.name, shape, passed, journal, before, after)
+        self._known[key] = launch
 
     def discard(self, journal: Journal) -> None:
         for allocation in journal.kept:

@@ -35,10 +35,10 @@ class Memory(Protocol):
 
     def poison(self, address: int, size: int) -> None: ...
 
-    def read(self, address: int, size: int) -> Bytes:
-        """The result may change with the memory."""
-
     def write(self, address: int, data: Bytes) -> None: ...
+
+    def send(self, start: int, size: int, destination: Memory, address: int) -> None:
+        """Copies with no buffer in between."""
 
 
 def view(address: int, size: int) -> memoryview:
@@ -77,7 +77,11 @@ class LocalMemory:
         ctypes.memset(address, POISON, size)
 
     def read(self, address: int, size: int) -> Bytes:
+        """The result may change with the memory."""
         return view(address, size)
 
     def write(self, address: int, data: Bytes) -> None:
         view(address, len(data))[:] = data
+
+    def send(self, start: int, size: int, destination: Memory, address: int) -> None:
+        destination.write(address, self.read(start, size))

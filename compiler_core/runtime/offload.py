@@ -15,7 +15,7 @@ from compiler_core.runtime.fortran import Failure, Fortran
 from compiler_core.runtime.items import Lister, contiguous_parts, with_holders
 from compiler_core.runtime.jit import Library
 from compiler_core.runtime.journal import Journal
-from compiler_core.runtime.launches import ALL_MEMORY, Launches, Site
+from compiler_core.runtime.launches import ALL_MEMORY, Launch, Launches, Site, only_read
 from compiler_core.runtime.mailbox import MAILBOX_BYTES, Mailbox, serve_service
 from compiler_core.runtime.memory import LocalMemory, word, words
 from compiler_core.runtime.trace import Trace
@@ -116,10 +116,10 @@ class Offload:
         # What mappers and sections with gaps list is not in the key.
         is_listed = not mappers and min(words(sizes, count), default=0) >= 0
         journal = Journal(is_spoilt=not is_listed or self.trace.is_on or kernel.calls_host)
-        activity = f"running the kernel at {at}"
+        activity, items = f"running the kernel at {at}", self.lister.read(*listed)
         with (
             self._doing(activity),
-            self.environment.region(self.lister.read(*listed), at, journal) as passed,
+            self.environment.region(items, at, journal) as passed,
             self.trace.launch(at, shape.teams, shape.threads),
         ):
             journal.started = len(journal.steps)
@@ -128,7 +128,9 @@ class Offload:
                 self._mailbox.serve(self._answer)
             self.device.wait()
         if journal.is_repeatable() and state == self.environment.state():
-            self._launches.remember(key, activity, kernel, shape, passed, journal)
+            before = [*journal.before(only_read(kernel, items, passed))]
+            launch = Launch(activity, kernel.name, shape, passed, journal, before, [*journal.after()])
+            self._launches.remember(key, launch)
         else:
             self._launches.discard(journal)
 

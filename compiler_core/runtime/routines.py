@@ -112,7 +112,7 @@ class Routines:
             self._offload.lock,
             self._offload.trace.copy(at, not is_host(devices[0]), "omp_target_memcpy", size),
         ):
-            destination.write(to + to_offset, origin.read(source + offset, size))
+            origin.send(source + offset, size, destination, to + to_offset)
         return 0
 
     def omp_target_memcpy_rect(

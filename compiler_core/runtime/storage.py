@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from compiler_core.runtime.journal import Journal, Step
-from compiler_core.runtime.memory import Memory, word
+from compiler_core.runtime.memory import LocalMemory, Memory, word
 from compiler_core.runtime.ranges import Range, Ranges
 
 _ALIGNMENT = 16
@@ -35,7 +35,7 @@ class _Attachment(Range):
 
 
 class Storage:
-    def __init__(self, host: Memory, device: Memory) -> None:
+    def __init__(self, host: LocalMemory, device: Memory) -> None:
         self.host, self.device = host, device
         self.blocks = Ranges[Block]()
         self._attachments = Ranges[_Attachment]()
@@ -65,7 +65,7 @@ class Storage:
 
     def _move(self, old: Block, new: Block) -> None:
         assert old.allocation
-        self.device.write(old.begin + new.shift, self.device.read(old.begin + old.shift, old.end - old.begin))
+        self.device.send(old.begin + old.shift, old.end - old.begin, self.device, old.begin + new.shift)
         self.device.free(old.allocation)
         self.blocks.remove(old)
         new.pins += old.pins
@@ -117,10 +117,10 @@ class Storage:
         for first, last in self._between_descriptors(begin, end):
             address, size = first + block.shift, last - first
             if to_device:
-                step = partial(_transfer, self.host, first, self.device, address, size)
+                step = partial(self.host.send, first, size, self.device, address)
                 self._do(block, step, address, first, size)
             else:
-                self._do(block, partial(_transfer, self.device, address, self.host, first, size))
+                self._do(block, partial(self.device.send, address, size, self.host, first))
 
     def _do(
         self,
@@ -147,7 +147,3 @@ class Storage:
             begin = each.end
         if begin < end:
             yield begin, end
-
-
-def _transfer(source: Memory, start: int, destination: Memory, address: int, size: int) -> None:
-    destination.write(address, source.read(start, size))

@@ -3,12 +3,14 @@
 import ctypes
 import re
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from textwrap import dedent
+from unittest.mock import patch
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.targets import TARGETS
 from compiler_core.ir import types as t
 
 C_TYPES = {
@@ -50,6 +52,11 @@ class Case:
         path.write_text("\n".join([*lines, "end subroutine", "end module", ""]))
         line = next(number for number, text in enumerate(lines) if text.startswith("!$omp target"))
         return Analysis(folder).device_code(path, line, arch)
+
+
+def cpu_target(is_simt):
+    """With `is_simt`, the cpu device gets the loops and addressing that are written for GPUs."""
+    return patch.dict(TARGETS, cpu=replace(TARGETS["cpu"], is_simt=is_simt))
 
 
 def descriptor(address, bounds):

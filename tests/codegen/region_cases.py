@@ -4,6 +4,13 @@ from tests.codegen.kernels import Case
 
 MATRIX = [float((i * 7) % 11) for i in range(40 * 9)]
 ROW_SUMS = [sum(MATRIX[40 * j : 40 * j + 40]) for j in range(9)]
+SCALE = """
+    contains
+    subroutine scale(x, by)
+      real(8) :: x, by
+      x = x*by
+    end
+    """
 
 CASES = {
     "a parallel loop in each distributed iteration": Case(
@@ -50,6 +57,41 @@ CASES = {
         """,
         {"a": MATRIX},
         {"rounds": [2] * 9, "y": [row + row / 20 for row in ROW_SUMS]},
+    ),
+    "a callee only reads the team's variables": Case(
+        """
+        real(8) :: a(40, 9), factor
+        integer :: i, j
+        !$omp target teams distribute private(factor)
+        do j = 1, 9
+          factor = j
+          !$omp parallel do
+          do i = 1, 40
+            call scale(a(i, j), factor)
+          end do
+        end do
+        """,
+        {"a": MATRIX},
+        {"a": [value * (at // 40 + 1) for at, value in enumerate(MATRIX)]},
+        module=SCALE,
+    ),
+    "a callee changes the team's variable": Case(
+        """
+        real(8) :: y(9), factor
+        integer :: i, j
+        !$omp target teams distribute private(factor)
+        do j = 1, 9
+          factor = j
+          !$omp parallel do
+          do i = 1, 40
+            if (i == 39) call scale(factor, 3d0)
+          end do
+          y(j) = factor
+        end do
+        """,
+        expected={"y": [3 * j for j in range(1, 10)]},
+        execution="generic",
+        module=SCALE,
     ),
     "workers reduce for the main thread": Case(
         """

@@ -88,6 +88,24 @@ def test_a_stencil_over_descriptors_reads_global_memory_and_does_not_divide_in_i
     assert costly == ["ld.global.nc.b64", "ld.global.nc.b64", "st.global.b64"]
 
 
+def test_a_sequential_loop_steps_through_an_array_without_multiplying(tmp_path):
+    module = """
+        contains
+        subroutine add_row(a, n, total)
+          integer :: n, k
+          real(8) :: a(n, n), total
+          do k = 1, n
+            total = total + a(1, k)
+          end do
+        end
+        """
+    body = "real(8) :: x(99)\ninteger :: n\n!$omp target\ncall add_row(x(2), n, x(1))\n!$omp end target"
+    ptx = compile_device(Case(body, module=module).device_code(tmp_path, "sm_80")).asm
+    loops = [loop for _, loop in re.findall(r"^(\$\w+):([^$]*)bra\s+\1;", ptx, re.MULTILINE)]
+    assert loops
+    assert not re.search(r"\b(mul|mad)\.", "".join(loops))
+
+
 def test_an_orphaned_loop_that_reduces_across_teams_is_refused_in_its_own_words(tmp_path):
     module = """
         contains

@@ -8,18 +8,20 @@ from compiler_core.codegen.backend import compile_device
 from compiler_core.runtime.cpu_device import FAST, GPU_LIKE, CpuDevice
 from compiler_core.runtime.devices import Shape
 from tests.codegen import loop_cases, region_cases
-from tests.codegen.kernels import run
+from tests.codegen.kernels import cpu_target, run
 from tests.tools import tool
 
 CASES = loop_cases.CASES | region_cases.CASES
-SHAPES = FAST, GPU_LIKE, Shape(1, 1), Shape(5, 4), Shape(2, 70, warp_size=32, cyclic=True)
+SHAPES = FAST, GPU_LIKE, Shape(1, 1), Shape(5, 4), Shape(2, 70, warp_size=32)
 SINGLE_PRECISION = 1e-6
 
 
+@pytest.mark.parametrize("is_simt", [False, True], ids=["vectors", "simt"])
 @pytest.mark.parametrize("name", CASES)
-def test_results_in_every_shape(name, tmp_path):
+def test_results_in_every_shape(name, is_simt, tmp_path):
     case = CASES[name]
-    code = case.device_code(tmp_path, "cpu")
+    with cpu_target(is_simt):
+        code = case.device_code(tmp_path, "cpu")
     (kernel,) = code.kernels
     assert kernel.execution == case.execution
     single = {argument.name for argument in kernel.arguments if "f32" in argument.type}

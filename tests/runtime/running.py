@@ -1,6 +1,7 @@
 """Compiles Fortran source here, and runs it in a child."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from tempfile import TemporaryFile
 from textwrap import dedent
 
@@ -10,9 +11,11 @@ from compiler_core.analysis import Analysis
 from compiler_core.runtime.cuda_device import find_gpu
 from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.process import Job, Process
+from tests.codegen.kernels import cpu_target
 
 CUDA = pytest.param("cuda", marks=pytest.mark.cuda)
 DEVICES = ["cpu", "cpu-like-gpu", CUDA]
+PROGRAMS = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("programs/*.f90"))}
 
 
 @dataclass
@@ -36,7 +39,8 @@ def compiled(folder, source, arch="cpu"):
 
 
 def run(folder, source, device="cpu", trace=False):
-    program = compiled(folder, source, gpu_arch() if device == "cuda" else "cpu")
+    with cpu_target(is_simt=device == "cpu-like-gpu"):
+        program = compiled(folder, source, gpu_arch() if device == "cuda" else "cpu")
     with TemporaryFile() as output:
         with Process(Job(program, ("main",), trace, device == "cpu-like-gpu"), output) as process:
             outcome = process.wait()

@@ -2,15 +2,12 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from compiler_core.codegen.backend import compile_device
-from tests.runtime.running import CUDA, DEVICES, Ran, compiled, run
+from tests.runtime.running import CUDA, DEVICES, PROGRAMS, Ran, compiled, run
 from tests.tools import tool
-
-PROGRAMS = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("programs/*.f90"))}
 
 
 @pytest.mark.parametrize("device", DEVICES)

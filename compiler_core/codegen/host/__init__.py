@@ -38,4 +38,4 @@ def _define(unit: Unit, function: Op) -> None:
     with located(function), unit.function(function.attributes["symbol"], returns, "dso_local") as out:
         is_plain = not any(op.name.startswith("omp.") for op in function.walk())
         place = Place() if is_plain else threads.current_place(out)
-        calls.body(Frame(unit, out, _HANDLERS, Sharing(function, unit.module, unit.calls), place), function)
+        calls.body(Frame(unit, out, _HANDLERS, Sharing(function, unit), place), function)

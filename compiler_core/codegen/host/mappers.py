@@ -29,7 +29,7 @@ def mapper_function(caller: Frame, name: str | None) -> Operand:
             handle, _, begin, size, type_, _ = (
                 out.parameter(_PARAMETERS[hint], hint) for hint in _PARAMETERS
             )
-            frame = caller.nested(out, Sharing(mapper, unit.module, unit.calls))
+            frame = caller.nested(out, Sharing(mapper, unit))
             step = max(frame.layout.size(mapper.attributes["type"]), 1)
             with out.loop(i64(0), size, step, "offset") as offset:
                 frame.values[mapper.arguments[0]] = out.offset("i8", begin, offset)

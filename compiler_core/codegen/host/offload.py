@@ -106,7 +106,7 @@ def _host_version(caller: Frame, target: Op) -> str:
         unit.define_global(f"{name}.region_id", "weak", Operand("i8", "0"), constant=True)
         is_cold = not ({"if_expr", "device"} & target.operands.keys() or "ancestor" in target.attributes)
         with unit.function(name, linkage="dso_local", is_cold=is_cold) as out:
-            frame = caller.nested(out, Sharing(target, unit.module, unit.calls))
+            frame = caller.nested(out, Sharing(target, unit))
             for binding, info in entries.parameters(unit, target):
                 receive(frame, binding, info)
             for each in target.bound("host_eval"):

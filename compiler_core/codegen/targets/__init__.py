@@ -16,6 +16,8 @@ class Target:
     """None is the machine that we run on."""
     kernel_convention: str
     is_gpu: bool
+    is_simt: bool
+    """Whether neighbouring iterations go to neighbouring threads, rather than to one thread's vectors."""
     stack_space: int
     atomic_scope: str
     lockstep_lanes: int
@@ -48,6 +50,7 @@ TARGETS: dict[Family, Target] = {
         triple="nvptx64-nvidia-cuda",
         kernel_convention="ptx_kernel",
         is_gpu=True,
+        is_simt=True,
         stack_space=0,
         atomic_scope='syncscope("device") ',
         lockstep_lanes=1,
@@ -59,6 +62,7 @@ TARGETS: dict[Family, Target] = {
         triple="amdgcn-amd-amdhsa",
         kernel_convention="amdgpu_kernel",
         is_gpu=True,
+        is_simt=True,
         stack_space=5,
         atomic_scope='syncscope("agent") ',
         lockstep_lanes=64,
@@ -72,6 +76,7 @@ TARGETS: dict[Family, Target] = {
         triple=None,
         kernel_convention="ccc",
         is_gpu=False,
+        is_simt=False,
         stack_space=0,
         atomic_scope="",
         lockstep_lanes=1,

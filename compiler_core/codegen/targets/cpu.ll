@@ -1,9 +1,9 @@
 ; The runtime's primitives on real threads. The launcher, compiler_core/runtime/cpu_device.py, gives
 ; each thread a %thread, which a pthread key finds because the JIT has no thread-local variables.
 
-; Thread and its count, team and its count, warp size, whether iterations are dealt cyclically; then
+; Thread and its count, team and its count, and warp size; then
 ; the team's state, memory and barrier, and the warp's barrier and its one word a lane for shuffles.
-%thread = type { i32, i32, i32, i32, i32, i32, ptr, ptr, ptr, ptr, ptr }
+%thread = type { i32, i32, i32, i32, i32, ptr, ptr, ptr, ptr, ptr }
 
 @key = internal global i64 0
 
@@ -46,7 +46,7 @@ define internal i32 @number(i32 %field) alwaysinline {
 
 define internal ptr @pointer(i32 %field) alwaysinline {
   %self = call ptr @self()
-  %first = getelementptr %thread, ptr %self, i32 0, i32 6
+  %first = getelementptr %thread, ptr %self, i32 0, i32 5
   %at = getelementptr ptr, ptr %first, i32 %field
   %pointer = load ptr, ptr %at, !invariant.load !{}
   ret ptr %pointer
@@ -75,12 +75,6 @@ define i32 @__omp_lsp_team_count() alwaysinline {
 define i32 @__omp_lsp_warp_size() alwaysinline {
   %size = call i32 @number(i32 4)
   ret i32 %size
-}
-
-define i1 @__omp_lsp_is_cyclic() alwaysinline {
-  %flag = call i32 @number(i32 5)
-  %cyclic = icmp ne i32 %flag, 0
-  ret i1 %cyclic
 }
 
 define ptr @__omp_lsp_team_state() alwaysinline {

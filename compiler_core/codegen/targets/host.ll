@@ -166,10 +166,6 @@ done:
   ret i32 %result
 }
 
-define i1 @__omp_lsp_is_cyclic() alwaysinline {
-  ret i1 false
-}
-
 ; A nestable lock is its owner's task address above 16 bits of depth. Gives the new depth, or 0.
 define i32 @__omp_lsp_nest_lock(ptr %lock, i32 %waits) {
 entry:

@@ -13,6 +13,13 @@ contains
       total = total + a(i)
     end do
   end
+  integer function first_of(empty, n, b)
+    integer :: n, empty(n), b(2)
+    !$omp target map(to: empty, b) map(from: first_of)
+    first_of = b(1) + sum(empty)
+    b(1) = 0
+    !$omp end target
+  end
   integer function lowest(p)
     integer, pointer :: p(:)
     !$omp target map(from: lowest)
@@ -72,6 +79,12 @@ program main
     seen = own(2)
     !$omp end target
     if (seen /= round/3) error stop 6
+  end do
+
+  ! What it changes is copied again, though an empty array that it only reads has the same address.
+  own = 4
+  do round = 1, 4
+    if (first_of(own, own(2) - 4, own) /= 4) error stop 7
   end do
 
   ! A component that points elsewhere in turn.
