@@ -38,4 +38,4 @@ def test_progress_shows_on_a_terminal(omp_lsp, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
     outcome = omp_lsp("check .", FILES)
-    assert "3/3" in outcome.err and "3/3" not in outcome.out
+    assert all(f"{done}/3" in outcome.err for done in range(4)) and "3/3" not in outcome.out

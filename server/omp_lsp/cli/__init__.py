@@ -23,7 +23,7 @@ def main() -> NoReturn:
         status = start_deep_thread(lambda: run(sys.argv[1:])).result()
         sys.stdout.flush()
     except KeyboardInterrupt:
-        Terminal(stderr=True).show_cursor()
+        Terminal(stderr=True).abandon_progress()
         status = _INTERRUPTED
     except BrokenPipeError:
         status = _PIPE_CLOSED

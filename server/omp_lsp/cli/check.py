@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from compiler_core.results import Diagnostic, Span
 from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.fix import fix_all
 from omp_lsp.cli.sarif import sarif
-from omp_lsp.cli.sources import diagnostics, find_sources
+from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, SUCCEEDED
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
 from omp_lsp.text import count
@@ -17,16 +18,7 @@ def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.paths, arguments)
     if arguments.fix:
         fix_all(sources)
-    terminal = Terminal()
-    found = []
-    with Terminal(stderr=True).progress() as bar:
-        findings = bar.track(check_each(sources, arguments), len(sources), description="Checking")
-        for diagnostic in diagnostics(sources, findings):
-            found.append(diagnostic)
-            if arguments.format == "text":
-                bar.stop()  # The two may share a terminal.
-                terminal.diagnostic(diagnostic)
-                bar.start()
+    found = _check(sources, arguments)
 
     totals = Counter(diagnostic.severity for diagnostic in found)
     if arguments.format == "json":
@@ -37,6 +29,28 @@ def run(arguments: Namespace) -> int:
         outcome = ", ".join(count(total, severity) for severity, total in totals.items()) or "no problems"
         Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), ".")
     return FAILED if totals["error"] or (arguments.strict and totals["warning"]) else SUCCEEDED
+
+
+def _check(sources: Sequence[Source], arguments: Namespace) -> list[Diagnostic]:
+    """Text is printed as it is found."""
+    terminal, bar = Terminal(), Terminal(stderr=True).progress()
+    task = bar.add_task("Checking", total=len(sources))
+
+    def findings() -> Iterator[Sequence[Diagnostic]]:
+        # Not `bar.track`, which gives up counting once it finds the bar stopped.
+        for each in check_each(sources, arguments):
+            bar.advance(task)
+            yield each
+
+    found = []
+    with bar:
+        for diagnostic in diagnostics(sources, findings()):
+            found.append(diagnostic)
+            if arguments.format == "text":
+                bar.stop()  # The two may share a terminal.
+                terminal.diagnostic(diagnostic)
+                bar.start()
+    return found
 
 
 def _as_json(diagnostic: Diagnostic) -> dict[str, object]:

@@ -67,6 +67,11 @@ class Terminal(Console):
             *columns, console=self, transient=True, redirect_stdout=False, disable=not self.is_terminal
         )
 
+    def abandon_progress(self) -> None:
+        """Give the shell its cursor, and a line of its own."""
+        if self.show_cursor():
+            self.line()
+
     def _finding(self, span: Span, severity: str, message: str, code: str = "") -> None:
         place = f"{shown_path(span.path)}:{span.line + 1}:{span.column + 1}: "
         self.say((place, "bold"), (severity + code, COLOURS[severity]), f": {message}")
