@@ -71,7 +71,7 @@ def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("", "give either a command or --stdio"),
+        ("--stdio check a.f90", "give either a command or --stdio"),
         ("check a.f90 missing.f90", "missing.f90: No such file"),
         ("check a.f90 --root a.f90", "not a folder"),
         ("check a.f90 -D 1=2", "NAME=VALUE"),
