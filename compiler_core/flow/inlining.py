@@ -2,20 +2,40 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compiler_core.flow.affine import ZERO, Affine, Box, Interval
 from compiler_core.flow.effects import has_same_bounds, is_outside
-from compiler_core.flow.events import Branch, Called, Event, Forget, Move, Repeat, Script, Task, Touch
+from compiler_core.flow.events import (
+    Branch,
+    Called,
+    Event,
+    Forget,
+    Move,
+    Repeat,
+    Script,
+    Task,
+    Touch,
+    flattened,
+)
 from compiler_core.flow.tree import Access, Invocation, Place
 from compiler_core.pft.nodes import UnitId
 
 
-class Inlining:
-    def __init__(self, call: Invocation, callee: UnitId, dummies: Sequence[str]) -> None:
+def inlined(script: Script, call: Invocation, callee: UnitId, dummies: Sequence[str]) -> Script:
+    return _Inlining(script, call, callee, dummies).script(script)
+
+
+class _Inlining:
+    def __init__(self, script: Script, call: Invocation, callee: UnitId, dummies: Sequence[str]) -> None:
         self._call, self._callee = call, callee
         self._given = {name: each for name, each in zip(dummies, call.arguments, strict=False) if each}
+        mapped = {each.place for each in flattened(script) if isinstance(each, Move)}
+        names = Counter(map(self._place, mapped))
+        self._aliased = {place for place, count in names.items() if count > 1}
+        """Mapped under two names, whose extents need not agree."""
 
     def script(self, script: Script) -> Script:
         return tuple(each for event in script for each in self._event(event))
@@ -61,7 +81,7 @@ class Inlining:
         if isinstance(event, Touch):
             exact, is_tight = event.exact and is_same, event.is_tight and is_same
             yield Touch(place, box, via, event.access, event.side, exact, is_tight, event.kernel)
-        elif actual is None or actual.is_whole:
+        elif (actual is None or actual.is_whole) and place not in self._aliased:
             yield replace(event, place=place, box=box, via=via, hull=self._box(event.hull) if is_same else ())
         else:
             yield Forget(place)

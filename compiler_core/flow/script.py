@@ -27,7 +27,7 @@ from compiler_core.flow.events import (
     Wait,
     flattened,
 )
-from compiler_core.flow.inlining import Inlining
+from compiler_core.flow.inlining import inlined
 from compiler_core.flow.launches import kernel_accesses
 from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.tree import Access, Context, Invocation, Region
@@ -134,7 +134,7 @@ class _Writer:
         if found and script and _can_be_inlined(script):
             by_value = (each.access for each in call.arguments if each and "value" in each.attributes)
             yield from (self._touch(replace(each, mode="read"), context, "host") for each in by_value if each)
-            yield Called(Inlining(call, found[0].unit, found[1].dummies).script(script))
+            yield Called(inlined(script, call, found[0].unit, found[1].dummies))
             return
         for access in call_accesses(self.db, self.callee, call):
             is_lost = found is not None and found[1].offloads

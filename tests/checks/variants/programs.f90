@@ -400,3 +400,26 @@ subroutine s(p, n)
   !$omp target data map(g(1:4, 1:4))  ! expect: noncontiguous-map
   !$omp end target data
 end subroutine
+! ---
+module aliases
+  integer :: global(4)
+contains
+  integer function first(part, n, whole)
+    integer :: n, part(n), whole(4)
+    !$omp target map(to: part, whole) map(from: first)
+    first = whole(4) + sum(part)
+    !$omp end target
+  end function
+  integer function last(part)
+    integer :: part(1)
+    !$omp target map(to: part, global) map(from: last)
+    last = global(4) + part(1)
+    !$omp end target
+  end function
+end module
+program main
+  use aliases
+  integer :: own(4), other(4)
+  own = 1; other = 2; global = 3
+  print *, first(own, 0, own), first(other, 2, other), last(global)
+end program
