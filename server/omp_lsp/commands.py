@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from compiler_core.analysis import Analysis, check_arch
 from compiler_core.results import Note, Refusal, Stage
 from omp_lsp.documents import path_of
-from omp_lsp.faults import refusing_on_fault, whole_line
+from omp_lsp.faults import explain_file_error, refusing_on_fault, whole_line
 from omp_lsp.places import Places
 from omp_lsp.server import Server
 from omp_lsp.text import printable
@@ -41,11 +41,13 @@ def register_command(server: Server, name: str, run: Callable[[Server, Target], 
         try:
             return await run(server, target)
         except (Refusal, OSError) as error:
+            message, notes = (
+                (str(error), error.notes) if isinstance(error, Refusal) else (explain_file_error(error), ())
+            )
             # Some editors show a command's error, and some only log it.
-            server.tell(str(error), types.MessageType.Error)
-            notes = error.notes if isinstance(error, Refusal) else ()
+            server.tell(message, types.MessageType.Error)
             data = {"notes": await server.ask(partial(_located, server, target, notes))}
-            raise JsonRpcException(printable(str(error)), types.LSPErrorCodes.RequestFailed, data) from None
+            raise JsonRpcException(printable(message), types.LSPErrorCodes.RequestFailed, data) from None
 
 
 def _located(server: Server, target: Target, notes: tuple[Note, ...], workspace: Workspace) -> list[object]:

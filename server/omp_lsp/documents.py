@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -14,6 +15,7 @@ from compiler_core.results import Span
 from omp_lsp.text import line_at, printable, split_lines
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_NOT_ASCII = re.compile("(%[89a-f][0-9a-f])+", re.IGNORECASE)
 
 UNTITLED = Path("/<untitled>").absolute()
 """The imaginary folder of the buffers that have never been saved."""
@@ -24,7 +26,8 @@ def path_of(uri: str) -> Path | None:
     scheme, _, rest = uri.partition(":")
     if scheme == "untitled":
         return UNTITLED / quote(rest, safe="")
-    path = to_fs_path(uri)
+    # pygls would lose the bytes of a name that is not UTF-8.
+    path = to_fs_path(_NOT_ASCII.sub(lambda found: unquote(found[0], errors="surrogateescape"), uri))
     return Path(os.path.normpath(path)) if path and "\0" not in path else None
 
 

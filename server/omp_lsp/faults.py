@@ -48,3 +48,9 @@ def explain(error: Exception) -> str:
         return CHAIN_TOO_LONG
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"internal error in omp-lsp: {error!r} at {Path(frame.filename).name}:{frame.lineno}"
+
+
+def explain_file_error(error: OSError) -> str:
+    return ": ".join(
+        str(part) for part in (error.filename2 or error.filename, error.strerror or error) if part
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from compiler_core.codegen.backend import BuildError, compile_device
 from compiler_core.codegen.products import Compiled, DeviceCode
 from omp_lsp.child import Failure, serve_parent
+from omp_lsp.faults import explain_file_error
 
 
 def _compile(code: DeviceCode, progress: Callable[[str], None]) -> Compiled | Failure:
@@ -12,6 +13,8 @@ def _compile(code: DeviceCode, progress: Callable[[str], None]) -> Compiled | Fa
         return compile_device(code, progress)
     except BuildError as error:
         return Failure(str(error))
+    except OSError as error:  # Such as a full disk, which is no fault of ours.
+        return Failure(f"the code generator failed: {explain_file_error(error)}")
 
 
 if __name__ == "__main__":

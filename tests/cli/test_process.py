@@ -9,6 +9,7 @@ import pytest
 
 from compiler_core.project import limits
 from tests.samples import NESTED, SAXPY
+from tests.tools import tool
 
 COMMAND = [sys.executable, "-m", "omp_lsp"]
 
@@ -35,6 +36,14 @@ def test_an_interrupted_build_ends_quietly_and_keeps_the_old_manifest(tmp_path):
         assert all("Built" in line for line in process.stderr)
     assert process.returncode == 130
     assert (tmp_path / "manifest.json").read_text() == "old"
+
+
+def test_a_full_disk_is_not_called_an_internal_error(tmp_path):
+    tool("ptxas")
+    (tmp_path / "a.f90").write_text(SAXPY)
+    command = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *COMMAND, "build", "a.f90", "-o", "."]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "error: the code generator failed: File too large" in done.stderr
 
 
 def test_check_loads_neither_the_protocol_nor_llvm(tmp_path):

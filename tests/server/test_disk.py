@@ -53,6 +53,16 @@ def test_the_disk_may_change_in_any_way(connect, project):
     assert changed(branch[0], branch[999]) == []
 
 
+def test_a_file_s_name_need_not_be_utf_8(connect, project):
+    (sizes := project / "caf\udce9.f90").write_text(SIZES)
+    wire, uri = connect(project), (project / "user.f90").as_uri()
+    wire.open(uri, USER)
+    assert codes(wire, uri) == []
+    wire.open(sizes.as_uri(), SIZES.replace("width", "height") + SAXPY)
+    assert codes(wire, uri) == ["undeclared-name"]
+    assert wire.reply(command(wire, "buildKernel", sizes.as_uri(), 7))["result"]["line"] == 8
+
+
 def test_the_folder_that_the_server_started_in_may_go(connect, project, tmp_path, monkeypatch):
     (start := tmp_path / "build").mkdir()
     with monkeypatch.context() as patch:
@@ -113,6 +123,6 @@ def test_without_a_cache_folder_ir_still_shows_and_a_full_disk_costs_one_request
     text = shown.read_text()
 
     resource.prlimit(wire.process.pid, resource.RLIMIT_FSIZE, (100, 100))
-    assert str(shown) in wire.reply(command(wire, "showDeviceIR", uri))["error"]["message"]
+    assert wire.reply(command(wire, "showDeviceIR", uri))["error"]["message"] == f"{shown}: File too large"
     assert (list(shown.parent.iterdir()), shown.read_text()) == ([shown], text)
     assert hover(wire, uri)["result"]

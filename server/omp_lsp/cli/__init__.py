@@ -11,6 +11,7 @@ from compiler_core.results import Refusal
 from omp_lsp.cli.arguments import parse
 from omp_lsp.cli.status import FAILED, WRONG_CALL, WrongCall
 from omp_lsp.cli.terminal import Terminal
+from omp_lsp.faults import explain_file_error
 from omp_lsp.interpreter import start_deep_thread, tune_collector
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -44,5 +45,5 @@ def run(argv: Sequence[str]) -> int:
     except WrongCall as error:
         Terminal(stderr=True).complain(str(error))
     except OSError as error:
-        Terminal(stderr=True).complain(f"{error.filename2 or error.filename or 'output'}: {error.strerror}")
+        Terminal(stderr=True).complain(explain_file_error(error))
     return WRONG_CALL
