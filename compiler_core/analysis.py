@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, Program
-from compiler_core.ide.excerpts import shortened
+from compiler_core.ide.excerpts import print_excerpt
 from compiler_core.ide.nearby import kernel_on, units_on
-from compiler_core.ir import print_module, print_op, verify
+from compiler_core.ir import print_module, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
 from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.procedures import host_sketch, kernels_alone
@@ -150,14 +150,14 @@ class Analysis:
         verify(linked.module)
         return print_module(linked.module, self._locate if locations else None)
 
-    def excerpt(self, path: Path, side: Side, line: int, kept: int) -> str:
-        """The kernel's `omp.target` with its maps, and `kept` operations at each end of a long run."""
+    def excerpt(self, path: Path, side: Side, line: int, kept: int | None = None) -> str:
+        """The kernel's `omp.target` with its maps, and at most `kept` operations of each long run."""
         kernel = self._required(path, line)
-        if side == "host":
+        if side == "host" and kept == 0:
             lowered = host_sketch(self.db, (kernel.unit, kernel.index))
         else:
             lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
-        return print_op(shortened(lowered.targets[kernel.index], kept), lowered.function)
+        return print_excerpt(lowered.targets[kernel.index], lowered.function, kept)
 
     def device_code(
         self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False

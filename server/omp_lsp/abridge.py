@@ -1,7 +1,6 @@
 """Shortens a kernel's IR to what reads well in a hover, which shows about 13 lines of 90 characters."""
 
 import re
-from itertools import groupby
 
 WIDTH = 88
 MOST_LINES = 60
@@ -16,33 +15,27 @@ _WITHIN_A_LIST = re.compile(r"(?<=,)\n +|\n +(?=: )")
 _ITEM = re.compile(rf"(?: inclusive)?(?:{_STRING}|\([^()\"]{{,40}}\)|(?! inclusive)[^,])*,?")
 # A whole number is named after its value, and a region's closing brace implies its terminator.
 _EVIDENT = re.compile(r"\s*(%c-?\d\w* = arith\.constant .*|omp\.terminator|omp\.yield)")
-_STRUCTURE = re.compile(r"\s*(omp\.|[}^]|\w+\(|.*\{$)")
+_OMISSION = re.compile(r"\s*// \.\.\.(?: (\d+))?")
+_OPERATION = re.compile(r"\s*(?:%[^=(]* = )?\w+\.\w")
 _TARGET = re.compile(r"^omp\.target\b", re.MULTILINE)
 
 
-def abridge(excerpt: str, longest_run: int) -> str:
-    """From `omp.target` on, without types, and with runs of plain operations cut to `longest_run`."""
+def abridge(excerpt: str) -> str:
+    """From `omp.target` on, without types, and without its middle if it is still long."""
     start = found.start() if (found := _TARGET.search(excerpt)) else 0
     whole = _WITHIN_A_LIST.sub(" ", excerpt[start:].rstrip("\n")).split("\n")
-    lines = (_STRING_OR_TYPES.sub(r"\1", line) for line in whole if not _EVIDENT.fullmatch(line))
-    # Before an SPMD kernel's loop there is only the unpacking of its arguments.
-    is_preamble = whole[-1].endswith('"spmd"}')
-    kept: list[str] = []
-    for is_structure, group in groupby(lines, key=lambda line: bool(_STRUCTURE.match(line))):
-        run = list(group)
-        if is_structure:
-            is_preamble = is_preamble and not any("omp.loop_nest" in line for line in run)
-        else:
-            run = _cut(run, 0 if is_preamble else longest_run)
-        kept += run
-    return "\n".join(piece for line in _cut(kept, MOST_LINES) for piece in _wrapped(line))
+    lines = [_STRING_OR_TYPES.sub(r"\1", line) for line in whole if not _EVIDENT.fullmatch(line)]
+    if (omitted := len(lines) - MOST_LINES) > 1:
+        head = MOST_LINES * 2 // 3
+        lines[head : head + omitted] = [_comment_for(lines[head : head + omitted])]
+    return "\n".join(piece for line in lines for piece in _wrapped(line))
 
 
-def _cut(lines: list[str], most: int) -> list[str]:
-    if len(lines) <= most + 1:
-        return lines
-    head = most * 2 // 3
-    return [*lines[:head], f"{_indent(lines[head])}// ...", *lines[len(lines) - most + head :]]
+def _comment_for(lines: list[str]) -> str:
+    """It counts what the comments among them stand for, if they all say."""
+    counts = [match[1] for match in map(_OMISSION.match, lines) if match]
+    total = sum(int(each or 0) for each in counts) + sum(1 for line in lines if _OPERATION.match(line))
+    return f"{_indent(lines[0])}// ..." + f" {total} operations" * all(counts)
 
 
 def _wrapped(line: str) -> list[str]:

@@ -104,8 +104,7 @@ def _previews(
     for side, (title, command) in _SIDES.items():
         yield markup.strong(title) + (f" · {link(command, line)}" if link else "")
         try:
-            most = _LONGEST_RUN[side]
-            yield markup.block(abridge(analysis.excerpt(path, side, line, most + 1), most), "mlir")
+            yield markup.block(abridge(analysis.excerpt(path, side, line, _LONGEST_RUN[side])), "mlir")
         except Refusal as refusal:
             yield notes(markup, refusal.notes, path)
     yield "Shortened, and without types." + " Show host IR and Show device IR open the whole." * (not link)
