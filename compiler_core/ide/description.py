@@ -26,6 +26,7 @@ from compiler_core.syntax.directives import Directive
 
 _LONGEST_LINE = 300
 _MOST_LINES = 40
+_WITH_BOUNDS = re.compile(r"[^(]*\((?:[^()]|\([^()]*\))*\)")
 
 
 class Description(NamedTuple):
@@ -123,6 +124,16 @@ def _statements_of(db: Database, home: Site, name: str) -> Iterator[str]:
             end = next((start for start in starts if start > each.loc.start), len(text))
             own = _tidy(text[: starts[0]] + text[each.loc.start : end])
             yield own + ")" * (own.count("(") == own.count(")") + 1)  # As in `parameter (a = 1, b = 2)`.
+        elif isinstance(line, decl.Common):
+            yield from _in_common(statement_text(db, site.loc()), line, each.loc.start)
+
+
+def _in_common(text: str, common: decl.Common, start: int) -> Iterator[str]:
+    for group in common.groups:
+        for entity in (each for each in group.entities if each.name.start == start):
+            block = text[group.name.start : group.name.end] if group.name else ""
+            own = _WITH_BOUNDS.match(text, start) if entity.shape else None
+            yield _tidy(f"common /{block}/ {own[0] if own else text[start : entity.name.end]}")
 
 
 def intrinsic_arguments(name: str) -> list[str]:

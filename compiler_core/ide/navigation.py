@@ -12,7 +12,7 @@ from compiler_core.ide.occurrences import Occurrence, occurrences
 from compiler_core.ide.resolution import Meaning, meaning
 from compiler_core.ide.search import files_with
 from compiler_core.ide.sites import covers, sites, sites_at, written_at
-from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind, unit_statements
 from compiler_core.query import Database
@@ -43,11 +43,9 @@ def occurrence_at(db: Database, at: Position) -> Occurrence | None:
     word = word_at(db, at).lower()
     for site in sites_at(db, at.path, at.line):
         for each in occurrences(site, unit_statements(db, site.scope.owner.unit)[site.at].text):
-            # All that a macro or an include brings in is located at it, so the word must match too.
-            is_kind = word.endswith(f"_{each.name}") and word[0] in "0123456789_ed"
-            if (each.name.partition("(")[0] == word or is_kind) and covers(
-                locate(db, each.loc), at.line, at.column
-            ):
+            is_here = covers(locate(db, each.loc), at.line, at.column)
+            # All that a macro or an include brings in is located at it, so then the word must match too.
+            if is_here and (each.name == word or not origins(db, each.loc)):
                 return each
     return None
 
@@ -104,9 +102,13 @@ def _is_in_body(db: Database, place: Loc | None) -> bool:
     return place is not None and sites(db, place.unit)[place.index].scope.owner.construct is not None
 
 
+def is_written_in(db: Database, unit: UnitId, name: str) -> bool:
+    """A quick look, which saves parsing most units."""
+    return any(name in each.text.lower().replace(" ", "") for each in unit_statements(db, unit))
+
+
 def named_in(db: Database, unit: UnitId, name: str) -> list[Occurrence]:
-    is_written = any(name in each.text.lower().replace(" ", "") for each in unit_statements(db, unit))
-    return unit_occurrences(db, unit).get(name, []) if is_written else []
+    return unit_occurrences(db, unit).get(name, []) if is_written_in(db, unit, name) else []
 
 
 def _is_same(db: Database, each: Occurrence, origin: Occurrence, target: Meaning) -> bool:

@@ -11,13 +11,14 @@ from compiler_core.ide.navigation import (
     is_dummy,
     is_local,
     is_within,
+    is_written_in,
     named_in,
     occurrence_at,
     units_to_search,
 )
 from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.rename_text import check_lengths, check_preprocessor, check_unread, refusal
-from compiler_core.ide.resolution import Meaning, meaning, named
+from compiler_core.ide.resolution import Meaning, meaning, module_named, named
 from compiler_core.ide.sites import Site, sites
 from compiler_core.ide.structure import unit_item
 from compiler_core.pft.location import Loc, locate, origins
@@ -39,6 +40,7 @@ from compiler_core.sema.symbols import (
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.expressions import Keyword, Name
+from compiler_core.syntax.statements import Opener
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 _IN_TYPES = ("member", "own member")
@@ -154,7 +156,14 @@ def _is_something_else(db: Database, each: Occurrence, target: Meaning) -> bool:
 
 def _check_capture(db: Database, origin: Occurrence, target: Meaning, new: str) -> None:
     """Where the new name is written already, the target must be out of sight."""
+    is_global = target.symbol is None  # A module or a program.
+    if is_global and module_named(db, new, origin.loc.unit):
+        raise refusal(db, origin.loc, f"there is already a module `{new}`")
     for unit in units_to_search(db, origin, target, new):
+        for site in sites(db, unit).values() if is_written_in(db, unit, new) else ():
+            is_label = isinstance(site.stmt, Opener) and site.stmt.name == new
+            if is_label and named(db, site.scope, origin.name).place == target.place:
+                raise refusal(db, site.loc(), f"`{new}` already names this construct")
         for each in named_in(db, unit, new):
             if each.role != "alias" and meaning(db, each._replace(name=origin.name)).place == target.place:
                 raise refusal(db, each.loc, f"`{new}` already means something here")

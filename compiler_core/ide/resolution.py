@@ -209,9 +209,10 @@ def _member(db: Database, typer: Typer, record: Record | None, name: str) -> Mea
 
 def _keyword(db: Database, typer: Typer, callee: Symbol | None, name: str) -> Meaning:
     record = callee.record if isinstance(callee, Generic) else callee
-    found = (
-        [_member(db, typer, record, name)] if isinstance(record, Record) and record.component(name) else []
-    )
+    found = []
+    # A constructor's keyword is a component, or the name of a type that it extends.
+    if isinstance(record, Record) and isinstance(members.member_of(typer, record, name), Variable | Record):
+        found.append(_member(db, typer, record, name))
     for procedure in members.specifics_of(callee):
         signature = typer.program.signature(procedure)
         for dummy in signature.dummies if signature else ():

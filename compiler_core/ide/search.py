@@ -11,13 +11,15 @@ from compiler_core.project.listing import listing
 from compiler_core.project.sifting import files_where, saved_bytes, unsaved_bytes
 from compiler_core.query import Database
 
+_CONTINUATION = re.compile(rb"&(?<=\w&)[ \t\r]*\n[ \t]*(?:!\$(?:omp)?[ \t]*)?&")
 _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 
 def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
-    """It also finds the kind in `1.0_name`."""
+    """It also finds the kind in `1.0_name`, and a name right after fixed form's mark of continuation."""
     word = re.escape(name)
-    return re.compile(rf"{word}(?:(?<![\w$]{word})|(?<=[\d.]_{word}))(?![\w$]){follower}", re.IGNORECASE)
+    start = rf"(?<![\w$]{word})|(?<=[\d.]_{word})|(?<=     \S{word})|(?<=\t\d{word})"
+    return re.compile(rf"{word}(?:{start})(?![\w$]){follower}", re.IGNORECASE)
 
 
 def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
@@ -29,7 +31,8 @@ def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
 
     def has_word(data: bytes) -> bool:
         lowered = data.lower()
-        if needle in lowered and pattern.search(lowered.decode("latin-1")):
+        joined = _CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
+        if needle in joined and pattern.search(joined.decode("latin-1")):
             return True
         return any(includes_word(data[slice(*each.span(1))]) for each in _INCLUDE.finditer(lowered))
 

@@ -17,6 +17,7 @@ def described(tmp_path, source):
         ("real(8),  save :: a(2, 3), b(4) = 0, c; ‸b = 1; end", "real(8), save :: b(4) = 0"),
         ("integer n, m; parameter (n = 1, m = 2); i = ‸n; end", "integer n\nparameter (n = 1)"),
         ("dimension k(3); ‸k = 1; end", "integer(4) :: k  ! implicitly\ndimension k(3)"),
+        ("real b; common /x/ a, b(0:(4)), c /y/ d; ‸b = 1; end", "real b\ncommon /x/ b(0:(4))"),
         ("real a(3); associate (b => a); ‸b = 1; end associate; end", "real(4) :: b(:)"),
         ("type t; real :: u, v(2); end type; type(t) x; integer v; x%‸v = 1; end", "real :: v(2)"),
         ("call ‸s(1); end; subroutine s(n); integer :: i, n; end", "subroutine s(n)\n  integer :: n"),

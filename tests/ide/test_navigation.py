@@ -22,6 +22,8 @@ SAME = {
     "; type(u) a(2); type(w) b; real v; a(1)%«v» = b%v + v; a(2)%t = t(«v»=v)"
     "; !$omp target update to(a(1) % «v»); end",
     "type": "type «‸t»; type(«t»), pointer :: next; end type «t»; type(«t») x; x = «t»(null()); end",
+    "parent": "type «‸t»; real v; end type; type, extends(«t») :: u; end type; type(u) x"
+    "; x = u(«t»=«t»(1.0)); x%«t»%v = 1; end",
     "function": "module m; contains; function «‸f»(x); real «f»; «f» = x; end function «f»"
     "; subroutine s; y = «f»(1.0); end subroutine; end",
     "result": "function f() result(«r»); real «‸r»; «r» = 1; end",
@@ -79,6 +81,13 @@ def test_fixed_form(tmp_path):
     source = "      REAL «‸X»; C X; C$OMP PARALLEL; C$OMP+ PRIVATE(«X»);       Y = 1 +;      & «X»"
     source += "; C$OMP END PARALLEL;       END"
     check_same(Project(tmp_path, source, "a.f"))
+
+
+def test_fixed_form_needs_no_blank_before_a_name(tmp_path):
+    module = "      MODULE M;       INTEGER «‸K»;       END"
+    user = "      USE M;       Y = 1 +;      1«K»;       END"
+    check_same(Project(tmp_path, module, "a.f", b_f=user, c_f=user.replace("1«", "$«")))
+    check_same(Project(tmp_path, "      INTEGER«‸K»;       DO10«K»=1,2;    10 CONTINUE;       END", "a.f"))
 
 
 def test_included_files_and_macros(tmp_path):

@@ -16,6 +16,7 @@ RENAMED = [
     "kind",
     "component",
     "type",
+    "parent",
     "function",
 ]
 RENAMED += ["result", "keyword", "common"]
@@ -55,6 +56,9 @@ def test_a_rename_crosses_files_and_keeps_other_names(tmp_path):
         ("real ‸x; contains; subroutine s; use gone; x = 1; end subroutine; end", "y", "not found"),
         ("module m; type t; real ‸v; end type; end; use gone; a%v = 1; end", "y", "not certain"),
         ("real ‸x, y; end", "Y", "already"),
+        ("real ‸x; y: do; end do y; end", "y", "already"),
+        ("module m; real ‸x; end; use m; y: block; end block y; end", "y", "already"),
+        ("module ‸m; end; module y; end", "y", "already"),
         ("real ‸x; x = sin(1.0); end", "sin", "already"),
         ("real ‸x; block; real y; x = y; end block; end", "y", "already"),
         ("module m; real ‸x; end; use m; y = 1; end", "y", "already"),
@@ -94,6 +98,12 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
     project = Project(tmp_path, source, "a.F90", b_h="x = 1")
     with pytest.raises(Refusal, match=why):
         project.ide.rename(project.cursor, new)
+
+
+def test_a_file_whose_only_use_is_split_is_not_missed(tmp_path):
+    project = Project(tmp_path, "module m; real ‸grid; end", b_f90="use m; gr&;   &id = 1; end")
+    with pytest.raises(Refusal, match="split"):
+        project.ide.rename(project.cursor, "mesh")
 
 
 def test_fixed_form_lines_keep_within_their_columns(tmp_path):
