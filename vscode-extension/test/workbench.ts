@@ -45,9 +45,14 @@ export async function until(condition: () => Promise<boolean> | boolean): Promis
 }
 
 export async function palette(page: Page, command: string): Promise<void> {
+  const input = page.locator(".quick-input-box input");
   await until(async () => {
+    // An open palette keeps its list, and so misses a command that has been enabled since.
+    if (await input.isVisible()) {
+      await page.keyboard.press("Escape");
+    }
     await page.keyboard.press("F1");
-    await page.locator(".quick-input-box input").fill(`>${command}`, { timeout: 10_000 });
+    await input.fill(`>${command}`, { timeout: 10_000 });
     await entry(page, command).click({ timeout: 10_000 });
     return true;
   });

@@ -1,6 +1,7 @@
 """Learns the editor's folders and its `omp-lsp.*` settings, and asks it to watch the files."""
 
 from collections.abc import Mapping
+from concurrent.futures import wait
 from pathlib import Path
 
 from lsprotocol import types
@@ -57,8 +58,11 @@ def _pull_settings(server: Server) -> None:
 
     def apply(workspace: Workspace) -> None:
         # The analysis waits here. Without the user's macros, its first diagnostics would be false.
-        sections = zip(scopes, reply.result(_REPLY_SECONDS), strict=False)
-        _apply(server, workspace, {folder: section for (folder, _), section in sections})
+        if not wait([reply], _REPLY_SECONDS).done:
+            reply.add_done_callback(lambda _: server.scheduler.change(apply))
+        elif not reply.exception():
+            sections = zip(scopes, reply.result() or (), strict=False)
+            _apply(server, workspace, {folder: section for (folder, _), section in sections})
 
     server.scheduler.change(apply)
 

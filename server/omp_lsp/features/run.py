@@ -40,11 +40,12 @@ async def run(server: Server, target: Target) -> dict[str, object]:
         device, program = await compiling
         report(f"On {device}")
         reading, writing = os.pipe()
+        source = os.fdopen(reading, "rb")  # At once, so that it is closed if the program cannot start.
         folder = Path.home() if target.path.parent == UNTITLED else target.path.parent
         with os.fdopen(writing, "wb") as sink:
             process = Process(Job(program, (target.path.stem,)), sink, folder)
         with process:
-            output = await asyncio.to_thread(_last_of, os.fdopen(reading, "rb"))
+            output = await asyncio.to_thread(_last_of, source)
             outcome = await asyncio.to_thread(process.wait)
     output += f"omp-lsp: error: {outcome.crash}\n" if outcome.crash else ""
     server.window_log_message(types.LogMessageParams(types.MessageType.Info, output))
