@@ -4,6 +4,7 @@ import { withEditor } from "./codeServer";
 import * as see from "./workbench";
 
 const SETTINGS = {
+  "[FortranFreeForm]": { "editor.wordWrap": "on", "editor.wrappingIndent": "deepIndent" },
   "breadcrumbs.enabled": false,
   "editor.fontSize": 13,
   "editor.occurrencesHighlight": "off",
@@ -17,21 +18,33 @@ async function take(page: Page, name: string, height: number): Promise<void> {
   await page.screenshot({ path: `../docs/images/${name}.png`, clip, animations: "disabled" });
 }
 
+/** Drags the hover's top right corner, as a user does to read more of it. */
+async function enlargeHover(page: Page, x: number, y: number): Promise<void> {
+  const box = await page.locator(".monaco-resizable-hover:visible").boundingBox();
+  if (box) {
+    await page.mouse.move(box.x + box.width / 2, box.y + box.height - 10);
+    await page.mouse.move(box.x + box.width - 1, box.y + 1);
+    await page.mouse.down();
+    await page.mouse.move(x, y, { steps: 5 });
+    await page.mouse.up();
+  }
+}
+
 void withEditor({ settings: SETTINGS }, async ({ page }) => {
   await see.lens(page, "Show device IR").waitFor();
   await see.coloured(see.source(page), "collapse");
   await see.palette(page, "View: Toggle Primary Side Bar Visibility");
-  await page.setViewportSize({ width: 1000, height: 860 });
+  await page.setViewportSize({ width: 1130, height: 860 });
   await see.hoverOn(see.source(page), /reduction\(max/, /SPMD kernel/);
+  await enlargeHover(page, 1040, 80);
   await take(page, "hover", 660);
 
   await page.keyboard.press("Escape");
   await page.setViewportSize({ width: 1400, height: 560 });
   const pane = see.editor(page, "device.mlir");
   await see.insist(() => see.lens(page, "Show device IR").click(), pane);
-  await see.clickLine(see.source(page), /change = max/);
-  await see.until(async () => /math\.absf/.test(await see.highlighted(pane)));
-  await see.clickLine(pane, /math\.absf/);
+  await see.clickLine(see.source(page), /0\.25_dp/);
+  await see.until(async () => /fir\.array_coor/.test(await see.highlighted(pane)));
   await page.mouse.move(0, 0);
   await take(page, "ir-pane", 500);
 
