@@ -26,8 +26,14 @@ FRAGMENTS = (
 ABOUT_A_FILE = ("codeLens", "inlayHint", "documentSymbol", "foldingRange", "semanticTokens/full")
 REQUESTS = (
     *("hover", "hover", "completion", "definition", "documentHighlight", "signatureHelp", "prepareRename"),
-    *("prepareCallHierarchy", "codeAction", *ABOUT_A_FILE),
+    *("prepareCallHierarchy", "codeAction", "references", "rename", *ABOUT_A_FILE),
+    *("omp-lsp/kernels", "omp-lsp/dataMovement", *["omp-lsp/preview"] * 4),
 )
+FURTHER_PARAMETERS = {
+    "codeAction": {"context": {"diagnostics": []}},
+    "references": {"context": {"includeDeclaration": True}},
+    "rename": {"newName": "renamed"},
+}
 INTERNAL_ERROR = -32603
 
 
@@ -59,10 +65,14 @@ def place(text, offset):
     return len(above), len(line)
 
 
-def question(method, uri, at):
+def question(method, uri, at, chance):
+    """The method's full name, and its parameters."""
+    if method.startswith("omp-lsp/"):
+        side = chance.choice(("host", "device"))
+        return method, {"uri": uri, "line": at["line"], "side": side, "stage": "llvm"}
     start, end = (position(0, 0), position(10**6, 0)) if method in ABOUT_A_FILE else (at, at)
     params = {"textDocument": {"uri": uri}, "position": at, "range": {"start": start, "end": end}}
-    return params | {"context": {"diagnostics": []}} if method == "codeAction" else params
+    return f"textDocument/{method}", params | FURTHER_PARAMETERS.get(method, {})
 
 
 class Replay:
@@ -103,7 +113,7 @@ class Replay:
         self.wire.change(uri, place(text, start), place(text, end), new)
         self.history.append((str(path), start, end, new))
         self.counts["edits"] += 1
-        if self.chance.random() < 0.1:
+        if self.chance.random() < 0.2:
             self.answer(
                 self.wire, self.chance.choice(REQUESTS), uri, position(*place(self.texts[path], start))
             )
@@ -113,7 +123,8 @@ class Replay:
         return path, start, start + len(new), text[start:end]
 
     def answer(self, wire, method, uri, at):
-        reply = wire.ask(f"textDocument/{method}", **question(method, uri, at))
+        name, params = question(method, uri, at, self.chance)
+        reply = wire.ask(name, **params)
         self.counts["requests"] += wire is self.wire
         if reply.get("error", {}).get("code") == INTERNAL_ERROR or "internal error" in json.dumps(reply):
             self.fault(f"{method} at {at} in {uri}: {reply}")
