@@ -1,6 +1,5 @@
 import json
 import re
-import threading
 from pathlib import Path
 
 import pytest
@@ -11,14 +10,12 @@ from markdown_it import MarkdownIt
 
 from compiler_core.analysis import Analysis
 from compiler_core.project.options import KEYS, Settings
-from compiler_core.query import Cancelled
 from omp_lsp.documents import Document, Encoding
 from omp_lsp.features.hover import describe
 from omp_lsp.markup import Markdown
-from omp_lsp.scheduler import Scheduler, Superseded
 from omp_lsp.text import split_lines
 from tests.samples import SAXPY
-from tests.server.editor import PATIENCE_SECONDS, span
+from tests.server.editor import span
 
 AWKWARD = st.text("a é😀\n\r\f\u2028", max_size=20)
 
@@ -81,35 +78,6 @@ def test_a_fault_of_our_own_leaves_the_hover_its_summary(tmp_path, monkeypatch):
     first, *_, last = describe(Markdown(), analysis, *analysis.regions(path))
     assert first.startswith("**SPMD kernel** in `saxpy`")
     assert last.startswith("- line 5: internal error in omp-lsp: ZeroDivisionError")
-
-
-def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():
-    scheduler, applied, analysed = Scheduler(), [], []
-    release, done = threading.Event(), threading.Event()
-
-    def analyse(_):
-        analysed.append(applied[-1])
-        done.set()
-        yield
-
-    def cancelled(_):
-        raise Cancelled
-
-    scheduler.after_changes(analyse)
-    scheduler.change(lambda _: release.wait(PATIENCE_SECONDS))
-    for version in range(5):
-        scheduler.change(lambda _, version=version: applied.append(version))
-    seen = scheduler.request(lambda _: applied[-1], is_superseded=bool)
-    faulty = scheduler.request(lambda _: 1 / 0, is_superseded=bool)
-    overtaken = scheduler.request(cancelled, is_superseded=lambda: True)
-    scheduler.change(lambda _: 1 / 0)
-    scheduler.change(lambda _: applied.append(5))
-    release.set()
-
-    assert done.wait(PATIENCE_SECONDS)
-    assert (analysed, seen.result()) == ([5], 4)
-    assert isinstance(faulty.exception(), ZeroDivisionError)
-    assert isinstance(overtaken.exception(), Superseded)
 
 
 def test_the_extension_offers_the_settings_of_the_configuration_file():

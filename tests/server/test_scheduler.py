@@ -70,3 +70,32 @@ def test_long_diagnostics_give_way_to_a_request_and_still_come(scheduler):
     assert work.started.wait(PATIENCE_SECONDS) and answers(scheduler)
     work.released.set()
     assert diagnosed.wait(PATIENCE_SECONDS)
+
+
+def test_superseded_edits_are_never_analysed_and_a_fault_costs_one_job():
+    scheduler, applied, analysed = scheduling.Scheduler(), [], []
+    release, done = threading.Event(), threading.Event()
+
+    def analyse(_):
+        analysed.append(applied[-1])
+        done.set()
+        yield
+
+    def cancelled(_):
+        raise Cancelled
+
+    scheduler.after_changes(analyse)
+    scheduler.change(lambda _: release.wait(PATIENCE_SECONDS))
+    for version in range(5):
+        scheduler.change(lambda _, version=version: applied.append(version))
+    seen = scheduler.request(lambda _: applied[-1], is_superseded=bool)
+    faulty = scheduler.request(lambda _: 1 / 0, is_superseded=bool)
+    overtaken = scheduler.request(cancelled, is_superseded=lambda: True)
+    scheduler.change(lambda _: 1 / 0)
+    scheduler.change(lambda _: applied.append(5))
+    release.set()
+
+    assert done.wait(PATIENCE_SECONDS)
+    assert (analysed, seen.result()) == ([5], 4)
+    assert isinstance(faulty.exception(), ZeroDivisionError)
+    assert isinstance(overtaken.exception(), scheduling.Superseded)

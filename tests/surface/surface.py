@@ -64,7 +64,7 @@ def _protocol():
     for feature in FEATURES:
         feature.register(server)
     yield from (f"lsp-command {name}" for name in server.protocol.fm.commands)
-    yield from (f"lsp-method {name}" for name in server.protocol.fm.features if name.startswith("text"))
+    yield from (f"lsp-method {name}" for name in server.protocol.fm.features if "omp-lsp/" not in name)
 
 
 def _extension():
