@@ -7,7 +7,7 @@ FILE_CHARACTERS = 16_000_000
 """Those of a file itself, and again those that all its includes add."""
 FILE_LINES = 1_000_000
 LINE_CHARACTERS = 1_000_000
-"""A line, and also a statement after its lines are joined and its macros expanded."""
+"""A line, and also a directive or statement with its lines joined, before and after macros are expanded."""
 STATEMENT_LINES = 100_000
 INCLUDE_DEPTH = 64
 INCLUDES = 50_000
@@ -45,3 +45,8 @@ CHAIN_TOO_LONG = f"a chain of modules, constants or calls is longer than the lim
 
 class LimitExceeded(Exception):
     """The message names the limit."""
+
+
+def check_length(what: str, characters: int) -> None:
+    if characters > LINE_CHARACTERS:
+        raise LimitExceeded(f"{what} is longer than {LINE_CHARACTERS:,} characters")

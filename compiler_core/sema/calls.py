@@ -63,11 +63,9 @@ def subroutine(typer: Typer, target: syntax.Expr, args: Sequence[syntax.Expr]) -
         return named(typer, target.id, args, function=False)
     if isinstance(target, syntax.Component):
         holder = typer.expr(target.base)
-        if (
-            call := holder
-            if isinstance(holder, Invalid)
-            else type_bound(typer, holder, target.member, args, function=False)
-        ):
+        if isinstance(holder, Invalid):
+            return holder
+        if call := type_bound(typer, holder, target.member, args, function=False):
             return call
     return invalid("calls through procedure pointers are not supported")
 

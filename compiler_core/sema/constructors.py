@@ -18,7 +18,7 @@ from compiler_core.sema.typed import (
     invalid,
     scalar,
 )
-from compiler_core.sema.types import INTEGER, Owner, Type
+from compiler_core.sema.types import IN_STATEMENT, INTEGER, Owner, Type
 from compiler_core.syntax import expressions as syntax
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class _Items:
                 yield typer.converted(value, self.type)
 
     def _loop(self, typer: Typer, node: syntax.ImpliedDo) -> Iterator[Expr | ImpliedDo]:
-        owner = Owner(typer.scope.owner.unit, -2 - node.start)
+        owner = Owner(typer.scope.owner.unit, IN_STATEMENT - node.start)
         index = index_variable(typer, node.variable.id, node.type, owner)
         low, high = typer.integer(node.low), typer.integer(node.high)
         step = typer.integer(node.step) if node.step else scalar(INTEGER, 1)

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 
 from compiler_core.sema.symbols import Declarative, Generic, Variable
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import Owner, Type
+from compiler_core.sema.types import IN_STATEMENT, Owner, Type
 from compiler_core.source.model import Statement
 from compiler_core.syntax.directives import Binding, Clause, Directive, Word
 from compiler_core.syntax.expressions import TypeSpec
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import Assignment, Call, Stmt
-
-_IN_DIRECTIVE = -2
-"""The construct number of the variables that a directive declares."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +43,7 @@ def _visible(typer: Typer, name: str, type_: Type) -> Iterator[tuple[Directive, 
 
 
 def _declaring(typer: Typer, type_: Type, *names: str) -> tuple[Typer, dict[str, Variable]]:
-    owner = Owner(typer.scope.owner.unit, _IN_DIRECTIVE)
+    owner = Owner(typer.scope.owner.unit, IN_STATEMENT)
     variables = {name: Variable(name, owner, type_.declared) for name in names}
     return typer.within(typer.scope.nested(owner, variables)), variables
 

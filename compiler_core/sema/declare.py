@@ -23,7 +23,7 @@ from compiler_core.sema.symbols import (
     Variable,
 )
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import Owner
+from compiler_core.sema.types import DUMMIES, Owner
 from compiler_core.syntax.declarations import Header, ImplicitNone
 from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
 from compiler_core.syntax.statements import Assignment
@@ -175,7 +175,7 @@ class _Builder:
         ):
             return
         outers = [scope.resolve(arg.id) for arg in target.args if isinstance(arg, Name)]
-        owner = Owner(scope.owner.unit, -1)
+        owner = Owner(scope.owner.unit, DUMMIES)
         dummies = tuple(
             Variable(each.name, owner, each.type) for each in outers if isinstance(each, Variable)
         )

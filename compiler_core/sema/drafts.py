@@ -21,7 +21,6 @@ _MARKING_CLAUSES = {"to": "declare target", "enter": "declare target", "link": "
 
 
 def is_declarative(name: str) -> bool:
-    """Such a name cannot be listed in `public` or `only`, and so goes wherever its module is used."""
     return name.startswith(("reduction(", "mapper("))
 
 

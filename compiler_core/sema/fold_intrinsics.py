@@ -34,24 +34,9 @@ def _selected_real_kind(precision: int, range_: int) -> int:
     return next(fitting, -(precision > widest.precision) - 2 * (range_ > widest.range))
 
 
+_ALSO_COMPLEX = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "sinh", "cosh", "tanh")
 _ELEMENTAL: dict[str, Callable[..., Any]] = {
-    **{
-        name: _real_or_complex(name)
-        for name in (
-            "sqrt",
-            "exp",
-            "log",
-            "log10",
-            "sin",
-            "cos",
-            "tan",
-            "asin",
-            "acos",
-            "sinh",
-            "cosh",
-            "tanh",
-        )
-    },
+    **{name: _real_or_complex(name) for name in _ALSO_COMPLEX},
     "atan": lambda y, x=None: math.atan(y) if x is None else math.atan2(y, x),
     "atan2": math.atan2,
     "abs": abs,
@@ -169,8 +154,9 @@ def fold_intrinsic(call: IntrinsicCall) -> Expr:
         return call
     first = given[0]
     if call.name in _ELEMENTAL:
-        exact = all(is_exact(argument.type) for argument in given)
-        return (exact and elementwise(_ELEMENTAL[call.name], call.type, given)) or call
+        if not all(is_exact(argument.type) for argument in given):
+            return call
+        return elementwise(_ELEMENTAL[call.name], call.type, given) or call
     if call.name in ("size", "shape", "lbound", "ubound"):
         return _shape_inquiry(call, first)
     if call.name == "selected_real_kind":

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from compiler_core.pft.nodes import UnitId
-from compiler_core.sema.drafts import Drafts, is_declarative
+from compiler_core.sema.drafts import Drafts
 from compiler_core.sema.scope import Exports, Gap, Program
 from compiler_core.sema.symbols import Generic, Record, Symbol, Unknown
 from compiler_core.syntax.declarations import Use
@@ -41,21 +42,22 @@ def imported(program: Program, drafts: Drafts, user: UnitId) -> Exports:
     ]
     requirements: set[str] = set()
     uses = drafts.uses + [_OMP_LIB for name in drafts.includes if name.lower() == "omp_lib.h"]
+    # A rename in any `use` of a module hides the original name from them all.
+    listed: dict[str, set[str]] = defaultdict(set)
+    for use in uses:
+        listed[use.module.id].update(item.remote.id for item in use.items)
     for use in uses:
         module = program.exports(use, user)
         requirements |= module.requirements
         if not use.only:
-            # A rename in any `use` of the module hides the original name from them all.
-            renamed = {
-                item.remote.id for each in uses if each.module.id == use.module.id for item in each.items
-            }
+            renamed = listed[use.module.id]
             visible = (
                 {n: s for n, s in module.symbols.items() if n not in renamed} if renamed else module.symbols
             )
             _absorb(symbols, visible)
             gaps += module.gaps
         else:
-            _absorb(symbols, {name: each for name, each in module.symbols.items() if is_declarative(name)})
+            _absorb(symbols, {name: module.symbols[name] for name in module.declaratives})
         for item in use.items:
             name = item.remote.id
             why = module.gaps[0].reason if module.gaps else f"the module `{use.module.id}` does not export it"

@@ -157,10 +157,10 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
     if not type_.is_known or rank is None:
         return invalid(f"the rank of `{row.name}` is unknown here") if type_.is_known else Invalid(type_, 0)
     if row.name in _CONVERSIONS:
-        if (given[0].type.is_numeric or given[0].type.category == "boz") != type_.is_numeric or given[
-            0
-        ].type.category in ("character", "derived"):
-            return invalid(f"`{row.name}` cannot convert {given[0].type}")
+        source = given[0].type
+        is_number = source.is_numeric or source.category == "boz"
+        if is_number != type_.is_numeric or source.category in ("character", "derived"):
+            return invalid(f"`{row.name}` cannot convert {source}")
         # The parentheses tell it from an implicit conversion, which keeps an array's bounds.
         return fold.unary("()", fold.convert(given[0], type_))
     values = tuple(arguments.values())

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 _LARGEST_EXPONENT = 5000
-_BASES = {"b": 2, "o": 8, "z": 16, "x": 16}
+_BASES = {"b": 2, "o": 8, "z": 16}
 
 
 def literal(typer: Typer, node: syntax.Constant) -> Expr:

@@ -16,9 +16,9 @@ from compiler_core.sema.declare import entry_point, signature_of, unit_scope_fro
 from compiler_core.sema.drafts import Drafts, is_declarative
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
 from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
-from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown
+from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown, as_record
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import Owner, RecordRef
+from compiler_core.sema.types import DUMMIES, Owner, RecordRef
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
 
@@ -74,9 +74,7 @@ class Semantics:
 
     def record(self, ref: RecordRef, scope: Scope | None = None) -> Record | None:
         scope = self.scope(ref.owner, scope)
-        symbol = scope.symbols.get(ref.name) if scope else None
-        symbol = symbol.record if isinstance(symbol, Generic) else symbol
-        return symbol if isinstance(symbol, Record) else None
+        return as_record(scope.symbols.get(ref.name)) if scope else None
 
     def definition(self, procedure: Procedure, user: UnitId) -> UnitId | None:
         """The unit that holds a procedure's statements, wherever in the workspace it is."""
@@ -101,10 +99,18 @@ def missing_header(db: Database, path: Path) -> str | None:
 
 
 @query
+def _units_by_name(db: Database, path: Path) -> dict[str, list[UnitId]]:
+    found: dict[str, list[UnitId]] = {}
+    for unit in file_units(db, path):
+        found.setdefault(unit.name, []).append(unit)
+    return found
+
+
+@query
 def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
     path, name, kind = key
-    named = (unit for unit in (file_units(db, path) if path else ()) if unit.names == (name,))
-    return next((unit for unit in named if unit_kind(db, unit) == kind), None)
+    named = _units_by_name(db, path).get(name, ()) if path else ()
+    return next((unit for unit in named if not unit.host and unit_kind(db, unit) == kind), None)
 
 
 def _why_missing(db: Database, name: str, user: Path) -> str:
@@ -125,8 +131,8 @@ def _module_unit(db: Database, name: str, user: Path) -> UnitId | None:
 @query
 def _procedure_in(db: Database, key: tuple[Path, str, str | None]) -> UnitId | None:
     path, name, module = key
-    for unit in file_units(db, path):
-        if unit.name != name or unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
+    for unit in _units_by_name(db, path).get(name, ()):
+        if unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
             continue
         if module == ancestor_module(db, unit.host) if module and unit.host else not (module or unit.host):
             return unit
@@ -164,7 +170,8 @@ def _exports(db: Database, unit: UnitId) -> Exports:
     gaps = tuple(gap for gap in scope.gaps if default == "public" or gap.may_redeclare)
     if header := missing_header(db, unit.path):
         gaps += (Gap(f"the file `{header}` was not found"),)
-    return Exports(symbols, tuple(replace(gap, may_redeclare=False) for gap in gaps), scope.requirements)
+    gaps = tuple(replace(gap, may_redeclare=False) for gap in gaps)
+    return Exports(symbols, gaps, scope.requirements, tuple(filter(is_declarative, symbols)))
 
 
 @query
@@ -224,7 +231,7 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
     if spec.kind == "procedure" and host and (interface := _separate_interface(host, unit.name)):
         declared = (*interface.dummies, interface.result)
         arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
-        host = host.nested(Owner(unit, -1), arguments)
+        host = host.nested(Owner(unit, DUMMIES), arguments)
     outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
     if spec.header is None and not is_closed(db, unit):
         outer = replace(

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
-from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown, Variable
+from compiler_core.sema.symbols import Procedure, Record, Signature, Symbol, Unknown, Variable, as_record
 from compiler_core.sema.types import INTEGER, REAL, Owner, RecordRef, Type
 from compiler_core.syntax.declarations import Use
 
@@ -34,6 +34,8 @@ class Exports:
     symbols: Mapping[str, Symbol]
     gaps: tuple[Gap, ...] = ()
     requirements: frozenset[str] = frozenset()
+    declaratives: tuple[str, ...] = ()
+    """The symbols that cannot be listed in `public` or `only`, and so go wherever the module is used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +82,10 @@ class Scope:
         if name in self.types:
             return RecordRef(self.owner, name)
         symbol = self.symbols.get(name)
-        symbol = symbol.record if isinstance(symbol, Generic) else symbol
         if symbol is None and self.host:
             return self.host.record_ref(name)
-        return symbol.ref if isinstance(symbol, Record) else None
+        record = as_record(symbol)
+        return record.ref if record else None
 
     def gap_for(self, name: str) -> Gap | None:
         matching = (gap for gap in self.gaps if name.startswith(gap.prefixes))

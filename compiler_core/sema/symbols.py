@@ -176,3 +176,8 @@ Symbol = (
     | Namelist
     | Unknown
 )
+
+
+def as_record(symbol: Symbol | None) -> Record | None:
+    """The derived type that a name stands for, even if a generic overloads its constructor."""
+    return symbol.record if isinstance(symbol, Generic) else symbol if isinstance(symbol, Record) else None

@@ -8,12 +8,12 @@ from compiler_core.sema import calls, constructors, fold, literals, operators
 from compiler_core.sema.scope import Program, Scope
 from compiler_core.sema.symbols import (
     Constant,
-    Generic,
     IntrinsicProcedure,
     Procedure,
     Record,
     Unknown,
     Variable,
+    as_record,
 )
 from compiler_core.sema.typed import (
     ComplexPart,
@@ -58,12 +58,19 @@ class Typer:
             return self._derived_type(spec)
         category = _CATEGORIES[spec.name]
         type_ = self.kinded(category, spec.kind)
-        if category == "character" and type_.is_known:
+        if not type_.is_known:
+            return type_
+        if category == "character":
             length = length or spec.length
             value = integer_value(self.expr(length)) if length else 1
             return replace(type_, length=value and max(value, 0))
-        # `real x*8`
-        return self.kinded(category, length) if length and category != "complex" else type_
+        if length is None:
+            return type_
+        # `real x*8` and `complex z*16` give a size in bytes.
+        size = integer_value(self.expr(length))
+        if size is None:
+            return unknown("a size is not a constant")
+        return with_kind(category, size // 2 if category == "complex" else size)
 
     def kinded(self, category: Category, kind: syntax.Expr | None) -> Type:
         if kind is None:
@@ -83,9 +90,7 @@ class Typer:
         return Type("derived", record=ref, polymorphic=spec.name == "class")
 
     def record_named(self, name: str) -> Record | None:
-        symbol = self.scope.lookup(name)
-        symbol = symbol.record if isinstance(symbol, Generic) else symbol
-        return symbol if isinstance(symbol, Record) else None
+        return as_record(self.scope.lookup(name))
 
     def record_of(self, type_: Type) -> Record | None:
         return self.program.record(type_.record, self.scope) if type_.record else None

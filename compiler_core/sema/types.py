@@ -17,6 +17,13 @@ class Owner:
 
     unit: UnitId
     construct: int | None = None
+    """The index of the construct's first statement, or one of the numbers below."""
+
+
+DUMMIES = -1
+"""Those of a statement function, or those that a `module procedure` takes from its interface."""
+IN_STATEMENT = -2
+"""The variables of a directive or, less its offset in the statement, of an implied loop."""
 
 
 @dataclass(frozen=True, slots=True)

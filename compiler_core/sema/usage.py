@@ -14,6 +14,7 @@ from compiler_core.sema.program import unit_signature, unit_typer
 from compiler_core.sema.symbols import Generic, Procedure, StatementFunction, Variable
 from compiler_core.sema.typed import Var, walk
 from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import DUMMIES
 from compiler_core.syntax.tree import Node
 
 
@@ -28,7 +29,7 @@ def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
                 yield symbol
         elif isinstance(symbol, StatementFunction):
             used = (part.variable for part in walk(symbol.body) if isinstance(part, Var))
-            yield from (variable for variable in used if variable.owner.construct != -1)
+            yield from (each for each in used if each.owner.construct != DUMMIES)
 
 
 def variables_of(typer: Typer, node: Statement) -> Iterator[Variable]:

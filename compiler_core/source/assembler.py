@@ -171,8 +171,6 @@ class Assembler:
             first = origin.moved(len(text) - len(text.lstrip()), 0)
             problem = problem_at(draft.anchor, first, len(text.strip()), str(located))
             self._record.problems.add(draft.anchor, problem)
-        elif len(located.text) > limits.LINE_CHARACTERS:
-            raise LimitExceeded(f"a statement is longer than {limits.LINE_CHARACTERS:,} characters")
         elif not draft.has_gap:
             self._emit_all(draft, located)
         for missing in draft.missing_includes:
@@ -180,12 +178,16 @@ class Assembler:
 
     def _expanded(self, draft: Draft) -> Located | PreprocessorError:
         located = join_fixed(draft.rows, self._width) if self._fixed else concatenated(draft.rows)
+        limits.check_length("a statement", len(located.text))
         if not self._preprocessor.mentions_macro(located.text):
             return located
+        is_continued = not self._fixed and draft.line_count > 1
         try:
-            return self._preprocessor.expand(located, is_continued=not self._fixed and draft.line_count > 1)
+            expanded = self._preprocessor.expand(located, is_continued)
         except PreprocessorError as error:
             return error.with_traceback(None)
+        limits.check_length("a statement", len(expanded.text))
+        return expanded
 
     def _emit_all(self, draft: Draft, located: Located) -> None:
         label = draft.label

@@ -28,6 +28,26 @@ Branches = tuple[Branch, ...]
 """Outermost first."""
 
 
+class _Changed(Mapping[str, Macro]):
+    """Macros as a trial would leave them. Headers define thousands, too many to copy each time."""
+
+    def __init__(self, macros: Mapping[str, Macro], changes: Mapping[str, int | None]) -> None:
+        self._macros, self._changes = macros, changes
+
+    def __getitem__(self, name: str) -> Macro:
+        if name not in self._changes:
+            return self._macros[name]
+        if (value := self._changes[name]) is None:
+            raise KeyError(name)
+        return Macro(name, (str(value),))
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in {*self._macros, *self._changes} if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 def activation_advice(
     branches: Branches, macros: Mapping[str, Macro], holds: Callable[[str, Mapping[str, Macro]], bool]
 ) -> str | None:
@@ -37,8 +57,7 @@ def activation_advice(
     if len(text) > _LONGEST_CONDITIONS:
         return None
     for changes in islice(_trials(text, macros), _MOST_TRIALS):
-        changed = {name: macro for name, macro in macros.items() if name not in changes}
-        changed |= {name: Macro(name, (str(value),)) for name, value in changes.items() if value is not None}
+        changed = _Changed(macros, changes)
         with suppress(PreprocessorError):
             if all(
                 holds(branch.condition, changed) and not (branch.rival and holds(branch.rival, changed))

@@ -60,7 +60,7 @@ class SourceFile:
         after = bisect_right(anchors, line)
         if after and (end := self.span(after - 1).end_line) >= line:
             first, last = anchors[after - 1], end
-        comments = [_IGNORE.search(text) for text in self.lines[first : last + 1]]
+        comments = [_IGNORE.search(text) for text in self.lines[first : last + 1] if "[" in text]
         if 0 < first <= len(self.lines):
             comments.append(_IGNORE.match(self.lines[first - 1].lstrip()))
         return any(code in comment[1].lower().replace(",", " ").split() for comment in comments if comment)

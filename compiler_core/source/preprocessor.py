@@ -107,7 +107,7 @@ class Preprocessor:
             origin = Fragment(0, self.line, 0)
 
             def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
-                self._record.effort.expand(_COST_OF_A_TRIAL + len(condition) + len(macros))
+                self._record.effort.expand(_COST_OF_A_TRIAL + len(condition))
                 return self._holds(condition, macros, origin)
 
             self._advice[self.branches] = activation_advice(self.branches, self.macros, holds)

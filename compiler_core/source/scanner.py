@@ -214,6 +214,7 @@ class Scanner:
         _, origin, length = self._directive
         text = "".join(self._continued_lines)
         self._directive, self._continued_lines = None, []
+        limits.check_length("a preprocessor directive", len(text))
 
         def replace_comment(match: re.Match[str]) -> str:
             if match[3]:
@@ -251,6 +252,7 @@ class Scanner:
             )
         lines = split_lines(included.text)
         self._record.effort.include(len(lines), len(included.text))
+        limits.check_length(f"a line of `{name}`", max(map(len, lines)))
         if outer:
             inclusion = outer._replace(path=included.path)
         else:

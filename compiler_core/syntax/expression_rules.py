@@ -36,6 +36,7 @@ T = TypeVar("T")
 _CATEGORIES: dict[str, Category] = {"INTEGER": "integer", "REAL": "real", "LOGICAL": "logical"}
 _HOLLERITH = re.compile(r"[\d\s]+[hH]")
 _BOZ = re.compile("([bozx]?)['\"]([0-9a-f]+)['\"]([bozx]?)")
+_BOZ_DIGITS = re.compile("b[01]+|o[0-7]+|z[0-9a-f]+")
 
 
 def same(value: T) -> T:
@@ -82,10 +83,10 @@ def number(token: Token) -> Constant:
 
 def boz(token: Token) -> Constant:
     parts = _BOZ.fullmatch("".join(token.text.lower().split()))
-    if parts is None:
+    value = (parts[1] or parts[3]).replace("x", "z") + parts[2] if parts else ""
+    if not _BOZ_DIGITS.fullmatch(value):
         raise ParseError("this is not a binary, octal or hexadecimal constant", token.start, token.end)
-    before, digits, after = parts.groups()
-    return Constant("boz", (before or after).replace("x", "z") + digits, None, token.start, token.end)
+    return Constant("boz", value, None, token.start, token.end)
 
 
 def string(token: Token) -> Constant:

@@ -11,7 +11,7 @@ _DOTTED = r"\s*[a-z][a-z_$]*\s*\."
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))
-    | (?P<STRING>(?:[\w$]+_)?'\#*')
+    | (?P<STRING>(?:[\w$]{{1,63}}_)?'\#*')
     | (?P<NAME>double\s+(?:precision|complex)\b|{NAME})
     | (?P<REAL>(?:(?:\d+\.(?!{_DOTTED})\d*|\.\d+)(?:[edq][+-]?\d+)?|\d+[edq][+-]?\d+){_KIND})
     | (?P<INTEGER>\d+u?{_KIND})

@@ -5,10 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of
-from compiler_core.syntax.declarations import (
-    Attribute,
-    Header,
-)
+from compiler_core.syntax.declarations import Attribute, Header
 from compiler_core.syntax.expressions import Name, Star, TypeSpec
 from compiler_core.syntax.grammar import arguments
 from compiler_core.syntax.read_declarations import Reader, binding

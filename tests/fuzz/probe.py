@@ -29,7 +29,7 @@ def reading(path, text):
 
 
 def checking(path, text):
-    """Also the rules, and the lowering of kernels."""
+    """Also the rules, and the lowering of kernels and their launches."""
     analysis = reading(path, text)
     for found in analysis.diagnostics(path, with_fixes=True):
         assert found.code != "internal-error", found.message
@@ -39,4 +39,5 @@ def checking(path, text):
     analysis.ide.file_symbols(path)
     analysis.ide.folds(path)
     with suppress(Refusal):
-        analysis.kernels(path)
+        if analysis.kernels(path):
+            analysis.mlir(path, "host")

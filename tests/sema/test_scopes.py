@@ -20,6 +20,8 @@ def symbol(tmp_path, source, name):
         ("implicit double precision (a-h, o-z); end", "real", 8),
         ("implicit integer*2 (x); contains; subroutine s; end subroutine; end", "integer", 2),
         ("dimension x(2); complex*16 x; end", "complex", 8),
+        ("complex x*16; end", "complex", 8),
+        ("real x*8; end", "real", 8),
         ("real(selected_real_kind(12)) x; end", "real", 8),
         ("use iso_fortran_env, only: k => int8; integer(2*k) x; end", "integer", 2),
         ("module m; real(8) y; end; module n; use m, x => y; end; use n; end", "real", 8),

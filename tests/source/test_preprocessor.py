@@ -174,6 +174,10 @@ DOUBLING = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40)) + "x = A4
         pytest.param("#if 1\n" * 200, "nested", id="nested if"),
         pytest.param("x" * (limits.LINE_CHARACTERS + 1), "this line is longer", id="line"),
         pytest.param(("x" * 1000 + "&\n") * 1001, "statement is longer", id="statement"),
+        pytest.param("#if " + ("1+" * 500 + "\\\n") * 1001 + "1", "directive is longer", id="directive"),
+        pytest.param(
+            "#define Q\n" + ("x" + " Q" * 500 + "&\n") * 1001, "statement is longer", id="unexpanded"
+        ),
         pytest.param("x" * (limits.FILE_CHARACTERS + 1), "it is longer", id="file"),
     ],
 )
@@ -183,6 +187,19 @@ def test_limits(tmp_path, monkeypatch, text, words):
     [(_, code, message)] = findings(file)
     assert (code, file.statements) == ("limit-exceeded", ())
     assert words in message
+
+
+def test_advice_for_skipped_targets_does_not_use_up_the_limit_on_macros(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MACRO_CHARACTERS", 200_000)
+    header = "".join(f"#define M{number}\n" for number in range(2000))
+    skipped = "".join(f"#ifdef G{number}\n!$omp target\n#endif\n" for number in range(200))
+    assert [code for _, code, _ in findings(read(tmp_path, header + skipped))] == ["inactive-target"] * 200
+
+
+def test_a_long_line_in_an_included_file(tmp_path):
+    write(tmp_path, {"a.h": "x" * (limits.LINE_CHARACTERS + 1)})
+    [(_, code, message)] = findings(read(tmp_path, "include 'a.h'"))
+    assert (code, "a line of `a.h` is longer" in message) == ("limit-exceeded", True)
 
 
 def test_binary_file(tmp_path):

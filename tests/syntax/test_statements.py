@@ -97,6 +97,7 @@ def test_a_valid_statement_reads_the_same_in_both_forms(text):
         ("x = a)", "this `)` closes nothing", ")", "action", ""),
         ("print *, 'ab", "this string has no closing quote", "'ab", "action", ""),
         ("x = a +", "this statement is incomplete: expected an expression at its end", "+", "action", ""),
+        ("x = b'12'", "this is not a binary, octal or hexadecimal constant", "b'12'", "action", ""),
         ("x = z'fg'", "this is not a binary, octal or hexadecimal constant", "z'fg'", "action", ""),
         ("x = a Bc", "`Bc` is not expected here", "Bc", "action", ""),
         ("x = a < b < c", "expected `.and.` or `.or.` before `<`", "<", "action", ""),
