@@ -67,6 +67,12 @@ def doubled(first, form):
             + "type(t40) v",
             limits.COMPONENTS,
         ),
+        (
+            "v = w",
+            doubled("type t0\nreal r\nend type", "type t{this}\ntype(t{last}), allocatable :: a, b\nend type")
+            + "type(t40) v, w",
+            limits.COMPONENTS,
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

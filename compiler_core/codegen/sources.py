@@ -19,8 +19,7 @@ from compiler_core.codegen.products import DeviceCode, HostCode, Position, Progr
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.codegen.unit import Naming
 from compiler_core.ir import Unsupported, verify
-from compiler_core.lower.modules import Linked
-from compiler_core.lower.program import whole_program
+from compiler_core.lower.modules import Linked, whole_program
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId

@@ -168,7 +168,7 @@ class MapBounds(Type):
         return "!omp.map_bounds_ty"
 
 
-I1, I8, I16, I32, I64 = (Integer(bits) for bits in (1, 8, 16, 32, 64))
+I1, I8, I32, I64 = (Integer(bits) for bits in (1, 8, 32, 64))
 F32, F64 = Float(32), Float(64)
 INDEX = Index()
 

@@ -223,6 +223,7 @@ def allocate_components_like(ctx: Context, type_: Type, original: Storage, copy:
                 allocate_components_like(ctx, component.type, model, part)
 
     if owns_memory(ctx, type_):
+        require_ordinary(ctx, type_)
         with if_allocated(ctx, original):
             old, new = (_addresses(ctx, each) for each in (original, copy))
             with arrays.positions(ctx, old.extents) as position:

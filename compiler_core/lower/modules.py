@@ -1,8 +1,8 @@
-"""Puts the IR of procedures together: for one kernel, or for a whole file."""
+"""Puts the IR of procedures together: for one kernel, a whole file or a whole program."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -42,24 +42,44 @@ class Linked:
         self.add(unit, lowered)
 
 
-def _reached(db: Database, roots: Iterable[UnitId], only_in: Path | None) -> Iterator[tuple[UnitId, Lowered]]:
-    """The device versions of these procedures and of all that they call."""
-    pending = list(dict.fromkeys(roots))
-    seen = set(pending)
-    for unit in pending:
+def _add_reached(
+    db: Database, linked: Linked, roots: Iterable[UnitId], only_in: Path | None = None
+) -> list[UnitId]:
+    """Adds these procedures and all that they call, and lists them."""
+    reached = list(dict.fromkeys(roots))
+    seen = set(reached)
+    for unit in reached:
         if only_in in (None, unit.path):
-            lowered = procedure(db, (unit, "device"))
-            yield unit, lowered
-            pending += [each for each in lowered.callees if each not in seen]
+            lowered = procedure(db, (unit, "device" if linked.module.device else "host"))
+            linked.add(unit, lowered)
+            reached += [each for each in lowered.callees if each not in seen]
             seen.update(lowered.callees)
+    return reached
+
+
+def _add_kernels_of(
+    db: Database,
+    linked: Linked,
+    units: Iterable[UnitId],
+    roots: Iterable[UnitId] = (),
+    only_in: Path | None = None,
+) -> None:
+    """With what they and the further `roots` call."""
+    holders = {}
+    for unit in units:
+        if indexes := tuple(each.index for each in device_constructs(db, unit) if each.is_kernel):
+            holders[unit] = kernels_alone(db, (unit, "device", indexes))
+    callees = (callee for lowered in holders.values() for callee in lowered.callees)
+    _add_reached(db, linked, [*callees, *roots], only_in)
+    for unit, lowered in holders.items():
+        linked.add_kernels(unit, lowered)
 
 
 def kernel_module(db: Database, kernel: DeviceConstruct, side: Side) -> Linked:
     """One target region and, on the device, its callees from any file."""
     linked = Linked(Module(device=side == "device"))
     lowered = kernels_alone(db, (kernel.unit, side, (kernel.index,)))
-    for unit, callee in _reached(db, lowered.callees if side == "device" else (), None):
-        linked.add(unit, callee)
+    _add_reached(db, linked, lowered.callees if side == "device" else ())
     linked.add_kernels(kernel.unit, lowered)
     return linked
 
@@ -77,17 +97,24 @@ def host_module(db: Database, path: Path) -> Linked:
 def device_module(db: Database, path: Path, with_other_files: bool = False) -> Linked:
     """The file's kernels, and what in it is `declare target`, if only by implication."""
     linked, units = Linked(Module(device=True)), file_units(db, path)
-    holders = {}
     for unit in units:
         for variable in resident_variables(db, (unit, "device")):
             linked.module.add(variable)
-        if indexes := tuple(each.index for each in device_constructs(db, unit) if each.is_kernel):
-            holders[unit] = kernels_alone(db, (unit, "device", indexes))
-    roots = [callee for lowered in holders.values() for callee in lowered.callees]
-    if not with_other_files:
-        roots += [unit for unit in units if device_type(db, unit) in ("any", "nohost")]
-    for unit, lowered in _reached(db, roots, None if with_other_files else path):
-        linked.add(unit, lowered)
-    for unit, lowered in holders.items():
-        linked.add_kernels(unit, lowered)
+    if with_other_files:
+        _add_kernels_of(db, linked, units)
+    else:
+        declared = (unit for unit in units if device_type(db, unit) in ("any", "nohost"))
+        _add_kernels_of(db, linked, units, declared, only_in=path)
     return linked
+
+
+def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked, list[UnitId]]:
+    """The host's module, the device's, and the host's procedures."""
+    host, device = Linked(Module()), Linked(Module(device=True))
+    units = _add_reached(db, host, [main])
+    _add_kernels_of(db, device, units)
+    # The host can copy to and from a `declare target` variable that no kernel uses.
+    for op in host.module.symbols.values():
+        if op.name == "fir.global" and "declare_target" in op.attributes:
+            device.module.add(op)
+    return host, device, units

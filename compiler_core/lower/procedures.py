@@ -147,7 +147,7 @@ def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> Non
 
 def _whole_procedure_problems(ctx: Context, parameters: _Parameters) -> list[tuple[Loc, str]]:
     problems = unit_tree(ctx.db, ctx.unit).problems
-    found = [(ctx.at(each.index), f"syntax error: {each.message}") for each in problems]
+    found = [(ctx.at(each.index), statements.unparsed(each.code, each.message)) for each in problems]
     own = (each for each in ctx.typer.scope.symbols.values() if isinstance(each, Variable))
     if any(each.common is not None and (each.initial or "data" in each.attributes) for each in own):
         found.append((ctx.at(0), "initial values in a common block are not supported"))

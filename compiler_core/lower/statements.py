@@ -45,12 +45,12 @@ def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
     if own and not any(map(control.branches, nodes)):
         own = {}
     ctx = replace(ctx, labels={**ctx.labels, **own}) if own else ctx
-    assignments = 0
+    run = 0
     for node in nodes:
         if node.label in own:
             ctx.b.place(own.pop(node.label))
-        assignments = assignments + 1 if isinstance(getattr(node, "stmt", None), stmt.Assignment) else 0
-        if ctx.sketched and assignments > 2:
+        run = run + 1 if isinstance(getattr(node, "stmt", None), stmt.Assignment) else 0
+        if ctx.sketched and run > 2:
             continue
         with ctx.b.at(ctx.at(node.index)):
             _guarded(ctx, node)
@@ -98,6 +98,10 @@ def _node(ctx: Context, node: pft.Executable) -> None:
             forall.forall(ctx, header, node.index, actions)
         case _:
             ctx.refuse("coarrays are not supported")
+
+
+def unparsed(code: str, message: str) -> str:
+    return f"syntax error: {message}" if code == "syntax-error" else message
 
 
 def _defines_statement_function(ctx: Context, assignment: stmt.Assignment) -> bool:
@@ -152,7 +156,7 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
         case Directive():
             constructs.standalone(ctx, node)
         case stmt.BadStatement():
-            ctx.refuse(f"syntax error: {node.message}")
+            ctx.refuse(unparsed(node.code, node.message))
         case stmt.Action("include"):
             ctx.refuse("the included file was not found")
         case stmt.Io():

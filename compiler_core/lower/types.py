@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NoReturn
 
 from compiler_core.ir import types as ir
 from compiler_core.ir.sizes import size
@@ -48,8 +49,12 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
         (each.name, _field_type(ctx, each, (*enclosing, record.ref))) for each in record.components
     )
     if _component_count(built := ir.Record(name, fields)) > limits.COMPONENTS:
-        ctx.refuse(f"the type `{record.name}` holds more than the limit of {limits.COMPONENTS:,} components")
+        _refuse_as_too_large(ctx, record)
     return built
+
+
+def _refuse_as_too_large(ctx: Context, record: Record) -> NoReturn:
+    ctx.refuse(f"the type `{record.name}` holds more than the limit of {limits.COMPONENTS:,} components")
 
 
 def _component_count(type_: ir.Type) -> int:
@@ -112,31 +117,36 @@ def size_of(ctx: Context, type_: ir.Type) -> int:
 
 
 def _held_types(
-    ctx: Context, type_: Type, finished: set[Type], enclosing: tuple[RecordRef, ...] = ()
+    ctx: Context, type_: Type, sizes: dict[Type, int], enclosing: tuple[RecordRef, ...] = ()
 ) -> Iterator[Record]:
-    """A derived type, and those of the components that belong to its value, each once."""
-    if type_.category == "derived" and type_ not in finished:
+    """A derived type, and those of the components that belong to its value, each once.
+    `sizes` gets the number of components that each holds in all."""
+    if type_.category == "derived" and type_ not in sizes:
         yield (record := record_of(ctx, type_))
         if record.ref in enclosing:
             ctx.refuse(
                 f"the type `{record.name}` holds an allocatable of its own type, which is not supported"
             )
-        for component in (each for each in record.components if "pointer" not in each.attributes):
-            yield from _held_types(ctx, component.type, finished, (*enclosing, record.ref))
-        finished.add(type_)
+        held = [each.type for each in record.components if "pointer" not in each.attributes]
+        for each in held:
+            yield from _held_types(ctx, each, sizes, (*enclosing, record.ref))
+        sizes[type_] = sum(1 + sizes.get(each, 0) for each in held)
+        # Copying or dropping a value takes code for each.
+        if sizes[type_] > limits.COMPONENTS:
+            _refuse_as_too_large(ctx, record)
 
 
 def owns_memory(ctx: Context, type_: Type) -> bool:
     return any(
         "allocatable" in each.attributes
-        for record in _held_types(ctx, type_, set())
+        for record in _held_types(ctx, type_, {})
         for each in record.components
     )
 
 
 def require_ordinary(ctx: Context, type_: Type) -> None:
     """Refuses a type whose values cannot be copied or dropped without calling the user's code."""
-    for number, record in enumerate(_held_types(ctx, type_, set())):
+    for number, record in enumerate(_held_types(ctx, type_, {})):
         if record.has_finalizer or (number and any(name == "assignment(=)" for name, _ in record.generics)):
             ctx.refuse(
                 f"the type `{record.name}` has a finaliser or its own assignment, which is not supported here"

@@ -71,9 +71,6 @@ class Process:
         os.close(self._lifeline)
         self._shared.close()
 
-    def has_ended(self) -> bool:
-        return self._child.poll() is not None
-
     def wait(self) -> Outcome:
         status = self._child.wait()
         if status >= 0:

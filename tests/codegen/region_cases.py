@@ -93,6 +93,21 @@ CASES = {
         execution="generic",
         module=SCALE,
     ),
+    "a loop is unrolled twice": Case(
+        """
+        integer :: a(9), i
+        !$omp target
+        !$omp unroll partial(2)
+        !$omp unroll partial(2)
+        do i = 9, 1, -1
+          if (i == 4) cycle
+          a(i) = i
+        end do
+        !$omp end target
+        """,
+        expected={"a": [1, 2, 3, 0, 5, 6, 7, 8, 9]},
+        execution="generic",
+    ),
     "workers reduce for the main thread": Case(
         """
         real(8) :: a(40, 9), y(9), row

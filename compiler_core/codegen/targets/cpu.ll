@@ -1,8 +1,8 @@
 ; The runtime's primitives on real threads. The launcher, compiler_core/runtime/cpu_device.py, gives
 ; each thread a %thread, which a pthread key finds because the JIT has no thread-local variables.
 
-; Thread and its count, team and its count, and warp size; then
-; the team's state, memory and barrier, and the warp's barrier and its one word a lane for shuffles.
+; Thread and its count, team and its count, and warp size; then the team's state, memory and barrier,
+; and the warp's barrier and its one word a lane for shuffles.
 %thread = type { i32, i32, i32, i32, i32, ptr, ptr, ptr, ptr, ptr }
 
 @key = internal global i64 0

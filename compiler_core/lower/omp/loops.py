@@ -57,8 +57,9 @@ def _set_final_counters(
 def transformed(ctx: Context, plan: ConstructPlan) -> None:
     """`tile` or `unroll` with no loop construct above it."""
     nest = _nest_of(ctx, plan)
-    if not any(loop.tile for loop in nest.loops):
-        statements.body(ctx, plan.node.body)
+    # A kernel has no variable for a counter that nothing else in it uses.
+    if not any(loop.tile for loop in nest.loops) and nest.loops[0].variable in ctx.storage:
+        statements.body(ctx, (nest.loops[0].node,))
         return
     ranges = nests.rectangle(ctx, nest)
     with nests.iteration(ctx, nest, ranges, ()) as inner:
