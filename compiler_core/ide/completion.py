@@ -68,7 +68,9 @@ def _suggestions(db: Database, line: Unfinished) -> Iterable[Suggestion]:
     groups = open_groups(line.before)
     inside = groups[-1].inside.rstrip()
     if inside.endswith("%"):
-        return _members(db, line.typer, inside[:-1])
+        found = _members(db, line.typer, inside[:-1])
+        takes_calls = not line.is_directive or "procedure" in directive_words.offer(groups).kinds
+        return [each for each in found if takes_calls or each.kind != "procedure"]
     if not line.is_directive:
         return _in_fortran(db, line, groups)
     offer = directive_words.offer(groups)

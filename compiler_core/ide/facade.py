@@ -20,6 +20,7 @@ from compiler_core.ide import (
     signatures,
     structure,
     tokens,
+    writing_out,
 )
 from compiler_core.ide.builds import Mark
 from compiler_core.ide.calls import Link
@@ -125,7 +126,7 @@ class Ide:
         return list(implicit.hints(self.db, path, lines))
 
     def write_out_clauses(self, path: Path, line: int) -> Edit | None:
-        return implicit.written_out(self.db, path, line)
+        return writing_out.written_out(self.db, path, line)
 
     def rewrites(self, path: Path, line: int) -> list[Rewrite]:
         edit = self.write_out_clauses(path, line)

@@ -1,8 +1,7 @@
-"""The clauses that a target directive implies, and the edit that writes them out."""
+"""The clauses that a target directive implies."""
 
 from __future__ import annotations
 
-import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
@@ -10,27 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.ide.declarations import unit_occurrences
-from compiler_core.ide.directive_layout import FIXED_WIDTH, FREE_LIMIT, FREE_WIDTH, SENTINEL
+from compiler_core.ide.directive_layout import SENTINEL
 from compiler_core.ide.nearby import units_on
 from compiler_core.ide.occurrences import Occurrence
-from compiler_core.ide.resolution import named
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
-from compiler_core.openmp.leaves import base_name
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
-from compiler_core.pft.location import Loc, locate, statement_text
+from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units, unit_statements
+from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database, query
-from compiler_core.results import Edit, Span
-from compiler_core.sema.symbols import IntrinsicProcedure, Variable
-from compiler_core.sema.typed import Var
+from compiler_core.results import Span
+from compiler_core.sema.symbols import Variable
 from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
-from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.directives import Clause
-from compiler_core.syntax.expressions import Apply, Keyword, Name
-from compiler_core.syntax.tree import walk
 
 _index = attrgetter("loc.index")
 
@@ -41,7 +33,9 @@ class Hint(NamedTuple):
     reasons: tuple[str, ...]
 
 
-def _kernels(db: Database, path: Path, lines: range) -> Iterator[tuple[DeviceConstruct, KernelPlan, Span]]:
+def kernels_written_on(
+    db: Database, path: Path, lines: range
+) -> Iterator[tuple[DeviceConstruct, KernelPlan, Span]]:
     """Those whose directive is written out on one of the lines."""
     source = source_file(db, path)
     for unit in units_on(db, path, lines):
@@ -53,7 +47,7 @@ def _kernels(db: Database, path: Path, lines: range) -> Iterator[tuple[DeviceCon
                 yield each, unit_plans(db, unit).kernels[each.index], end
 
 
-def _implied(
+def implied(
     db: Database, kernel: DeviceConstruct, plan: KernelPlan
 ) -> Iterator[tuple[Treatment, list[Occurrence]]]:
     """Each with its uses in the region, whose name a `use` may have changed."""
@@ -69,7 +63,7 @@ def _implied(
             yield treatment, uses.get(treatment.variable, [])
 
 
-def _clause(label: str, names: list[str]) -> str:
+def spelt_clause(label: str, names: list[str]) -> str:
     return f"{label[:-1]}: {', '.join(names)})" if label.endswith(")") else f"{label}({', '.join(names)})"
 
 
@@ -79,98 +73,17 @@ def _unit_hints(db: Database, unit: UnitId) -> dict[int, list[tuple[str, tuple[s
     found, statements = {}, unit_statements(db, unit)
     for kernel in (each for each in device_constructs(db, unit) if each.is_kernel):
         groups: dict[str, dict[str, str]] = {}
-        for treatment, uses in _implied(db, kernel, unit_plans(db, unit).kernels[kernel.index]):
+        for treatment, uses in implied(db, kernel, unit_plans(db, unit).kernels[kernel.index]):
             loc = uses[0].loc if uses else None
             name = statements[loc.index].text[loc.start : loc.end] if loc else treatment.variable.name
             groups.setdefault(treatment.label, {})[name] = treatment.reason
         found[kernel.index] = [
-            (_clause(label, list(reasons)), tuple(f"{name}: {why}" for name, why in reasons.items()))
+            (spelt_clause(label, list(reasons)), tuple(f"{name}: {why}" for name, why in reasons.items()))
             for label, reasons in groups.items()
         ]
     return found
 
 
 def hints(db: Database, path: Path, lines: range) -> Iterator[Hint]:
-    for kernel, _, end in _kernels(db, path, lines):
+    for kernel, _, end in kernels_written_on(db, path, lines):
         yield from (Hint(end, *each) for each in _unit_hints(db, kernel.unit)[kernel.index])
-
-
-def _may_change(db: Database, use: Occurrence) -> bool:
-    """Or has its sharing set by a clause."""
-    for node in walk(use.site.stmt):
-        match node:
-            case stmt.Call() | stmt.Io() | stmt.Allocate() | stmt.Action():
-                return True
-            case stmt.Assignment(target) | stmt.Bounds(target) if base_name(target) == use.name:
-                return True
-            case Clause(name, _, items) if use.name in map(base_name, items):
-                return name not in ("if", "num_teams", "num_threads", "thread_limit", "device")
-            case Apply(callee, args) if any(_is_named(arg, use.name) for arg in args):
-                symbol = (
-                    named(db, use.site.scope, callee.id, is_call=True).symbol
-                    if isinstance(callee, Name)
-                    else None
-                )
-                if not isinstance(symbol, Variable | IntrinsicProcedure):
-                    return True
-    return False
-
-
-def _is_named(argument: object, name: str) -> bool:
-    value = argument.value if isinstance(argument, Keyword) else argument
-    return isinstance(value, Name) and value.id == name
-
-
-def _mapped_in_part(db: Database, path: Path) -> set[str | None]:
-    directives = (each.directive for unit in file_units(db, path) for each in device_constructs(db, unit))
-    items = (
-        item for each in directives for clause in each.clauses if clause.name == "map" for item in clause.args
-    )
-    return {base_name(item) for item in items if not isinstance(item, Name)}
-
-
-def _means_the_same(
-    db: Database, kernel: DeviceConstruct, treatment: Treatment, uses: list[Occurrence]
-) -> bool:
-    variable = treatment.variable
-    if not uses or variable.attributes & {"construct", "threadprivate"} or variable.form == "assumed-size":
-        return False
-    if treatment.kind == "firstprivate":
-        # On a compound directive the clause would also give each team and thread a copy.
-        return len(kernel.directive.leaves) == 1 or not any(_may_change(db, each) for each in uses)
-    # Only an implicit map makes do with the part that is on the device already.
-    is_whole = all(isinstance(item.designator, Var) for item in treatment.items)
-    return is_whole and uses[0].name not in _mapped_in_part(db, kernel.unit.path)
-
-
-def written_out(db: Database, path: Path, line: int) -> Edit | None:
-    """For the directive on this line. It leaves out each variable whose treatment a clause could change."""
-    for kernel, plan, end in _kernels(db, path, range(line, line + 1)):
-        text = statement_text(db, Loc(kernel.unit, kernel.index))
-        groups: dict[str, list[str]] = {}
-        for treatment, uses in _implied(db, kernel, plan):
-            if _means_the_same(db, kernel, treatment, uses):
-                label = treatment.label.upper() if text[:2].isupper() else treatment.label
-                groups.setdefault(label, []).append("".join(statement_text(db, uses[0].loc).split()))
-        if groups and text.lower().startswith("target"):  # And not a metadirective that stands for one.
-            return _appended(db, end, " ".join(_clause(*group) for group in groups.items()))
-    return None
-
-
-def _appended(db: Database, end: Span, clauses: str) -> Edit | None:
-    source = source_file(db, end.path)
-    line = source.lines[end.line]
-    sentinel = SENTINEL.match(line)
-    assert sentinel is not None
-    start = f"{sentinel[0]}& "
-    width = FIXED_WIDTH if source.context.fixed else FREE_WIDTH
-    rows = [
-        start + row for row in textwrap.wrap(clauses, max(width - len(start) - 2, 1), break_long_words=False)
-    ]
-    if source.context.fixed:
-        after = Span(end.path, end.line, len(line), end.line, len(line))
-        return Edit(after, "\n" + "\n".join(rows)) if max(map(len, rows)) <= width else None
-    if end.column + len(clauses) < width:
-        return Edit(end, f" {clauses}")
-    fits = max(end.column, *map(len, rows)) + 2 <= FREE_LIMIT
-    return Edit(end, " &\n" + " &\n".join(rows)) if fits else None

@@ -63,7 +63,7 @@ def _variables(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iter
         (", ".join(map(markup.code, names)), treatment, why, *(_each(size, len(names)) for size in sizes))
         for (treatment, why, *sizes), names in rows.items()
     ]
-    yield markup.table(_HEADINGS, table[:_MOST_ROWS])
+    yield markup.table(_HEADINGS, table[:_MOST_ROWS], figures=2)
     yield from _rest(sum(map(len, list(rows.values())[_MOST_ROWS:])))
     if any(each.note == UNLESS_MAPPED and each.kind == "to" for both in traffic.values() for each in both[0]):
         yield "Data that a caller has already mapped is not copied."

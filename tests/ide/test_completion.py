@@ -66,7 +66,7 @@ def test_what_fits_is_offered(tmp_path, line, present, absent):
         ("!$omp end single ‸", "nowait copyprivate parallel task target taskloop loop simd"),
         ("n = r(n + 1)%‸", "x y rim move"),
         ("if (r(1) % rim(max(1, n)) % m‸", "x y move"),
-        ("!$omp target update to(r(1)%rim(1)%‸", "x y move"),
+        ("!$omp target update to(r(1)%rim(1)%‸", "x y"),
         ("associate (p => r(1)%rim(1)); call p%‸; end associate", "x y move"),
         ("type(‸", "point ring"),
         ("n = n%‸", ""),

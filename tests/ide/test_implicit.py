@@ -48,6 +48,9 @@ def test_hints_show_what_is_implied_and_the_edit_writes_it(tmp_path):
         ("", "t = a(i)", "firstprivate(t)"),
         ("", "a(i) = f(t)", "firstprivate(t)"),
         ("", "call g(t, a)", "firstprivate(t)"),
+        ("", "associate (u => t); u = a(i); end associate", "firstprivate(t)"),
+        ("namelist /g/ t", "a(i) = t", "firstprivate(t)"),
+        ("f(x) = x + t", "a(i) = t", "firstprivate(t)"),
         ("!$omp target enter data map(to: a(1:2))", "a(i) = sin(t)", "map(tofrom: a)"),
     ],
 )

@@ -1,10 +1,13 @@
 """The wiring of what `tests/ide` tests in depth."""
 
+import asyncio
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from tests.server.editor import FULL_CAPABILITIES, span
+from tests.samples import NEEDS_MACRO
+from tests.server.editor import FULL_CAPABILITIES, codes, span
 
 MODULE = "module m\n  character :: c = '😀'; real :: a(9)\nend module\n"
 USER = """subroutine s(k)
@@ -101,3 +104,17 @@ async def test_each_feature_answers(start, project, capabilities, width):
     (callee,) = await client.call_hierarchy_outgoing_calls_async(types.CallHierarchyOutgoingCallsParams(item))
     assert caller.from_ == callee.to == item
     assert list(caller.from_ranges) == list(callee.from_ranges) == [span(8, 7, 8, 8)]
+
+
+async def test_settings_that_come_after_the_server_has_stopped_waiting_still_apply(editor):
+    await editor.open("a.f90", MODULE)
+    is_ready = asyncio.Event()
+
+    async def slowly(params):
+        await is_ready.wait()
+        return [{"defines": ["_SIZE=2"]} for _ in params.items]
+
+    editor.client.protocol.fm.features[types.WORKSPACE_CONFIGURATION] = slowly
+    editor.configure(None)
+    assert codes(await editor.open("b.F90", NEEDS_MACRO)) == [("undefined-macro", 2)]
+    assert await editor.after("b.F90", is_ready.set) == []

@@ -62,7 +62,7 @@ def test_a_message_becomes_only_text_and_code(text):
 @given(st.text("`\\|[]*<>& a\n", min_size=1, max_size=12).filter(str.strip))
 def test_a_table_cell_stays_text(text):
     markup = Markdown()
-    table = markup.table(["a", "b"], [[markup.code(text), markup.text(text)]])
+    table = markup.table(["a", "b"], [[markup.code(text), markup.text(text)]], figures=1)
     cells = [each.children for each in MarkdownIt().enable("table").parse(table) if each.type == "inline"][2:]
     shown = " ".join(text.split())
     assert [[(part.type, part.content) for part in cell] for cell in cells] == [

@@ -185,11 +185,23 @@ export class IrPane implements vscode.TextDocumentContentProvider {
   }
 
   private highlight(editor: vscode.TextEditor, lines: number[]): void {
-    const ranges = lines.map(lineRange);
-    editor.setDecorations(this.matching, ranges);
-    const isSeen = ranges.some((range) => editor.visibleRanges.some((visible) => visible.contains(range)));
-    if (ranges[0] && !isSeen && editor !== vscode.window.activeTextEditor) {
-      editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenter);
+    editor.setDecorations(this.matching, lines.map(lineRange));
+    const run = longestRun(lines);
+    if (run && editor !== vscode.window.activeTextEditor) {
+      editor.revealRange(run, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     }
   }
+}
+
+/** A statement's constants are far above the rest of its IR. */
+function longestRun(lines: number[]): vscode.Range | undefined {
+  let longest: vscode.Range | undefined;
+  let first = 0;
+  for (const [at, line] of lines.entries()) {
+    first = lines[at - 1] === line - 1 ? first : line;
+    if (!longest || line - first > longest.end.line - longest.start.line) {
+      longest = new vscode.Range(first, 0, line, 0);
+    }
+  }
+  return longest;
 }

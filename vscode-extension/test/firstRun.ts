@@ -10,6 +10,7 @@ import { clickLine, coloured, kernelRow, lens, message, openKernels, palette, so
 export const SETUP: Setup = {
   path: PATH.filter((folder) => !fs.existsSync(path.join(folder, "omp-lsp"))),
   isTrusted: false,
+  settings: { "workbench.colorTheme": "Default Light Modern" },
   files: {
     "examples/.vscode/settings.json": JSON.stringify({ "omp-lsp.serverPath": "./server.sh" }),
     "examples/server.sh": '#!/bin/sh\ntouch "$0.ran"\n',

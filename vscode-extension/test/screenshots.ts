@@ -34,17 +34,17 @@ void withEditor({ settings: SETTINGS }, async ({ page }) => {
   await see.lens(page, "Show device IR").waitFor();
   await see.coloured(see.source(page), "collapse");
   await see.palette(page, "View: Toggle Primary Side Bar Visibility");
-  await page.setViewportSize({ width: 1130, height: 860 });
+  await page.setViewportSize({ width: 1180, height: 860 });
   await see.hoverOn(see.source(page), /reduction\(max/, /SPMD kernel/);
   await enlargeHover(page, 1040, 80);
   await take(page, "hover", 660);
 
   await page.keyboard.press("Escape");
-  await page.setViewportSize({ width: 1400, height: 560 });
+  await page.setViewportSize({ width: 1500, height: 560 });
   const pane = see.editor(page, "device.mlir");
   await see.insist(() => see.lens(page, "Show device IR").click(), pane);
   await see.clickLine(see.source(page), /0\.25_dp/);
-  await see.until(async () => /fir\.array_coor/.test(await see.highlighted(pane)));
+  await see.until(async () => /arith\.addf/.test(await see.highlighted(pane)));
   await page.mouse.move(0, 0);
   await take(page, "ir-pane", 500);
 
