@@ -10,6 +10,9 @@ from compiler_core.codegen.products import KernelCode
 from compiler_core.codegen.targets import MAX_THREADS
 from compiler_core.runtime.memory import Memory
 
+_LONG_LOOP = 8
+"""Iterations for each resident thread. With fewer, large teams leave some processors idle at the end."""
+
 
 @dataclass(frozen=True, slots=True)
 class Shape:
@@ -59,9 +62,20 @@ def gpu_shape(
         wishes.thread_limit if wishes.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
     )
     threads = 1 if kernel.threads_wanted is None else min(threads, most_threads)
+    if kernel.spreads_trips and not (wishes.teams > 0 or wishes.thread_limit > 0 or kernel.threads_wanted):
+        threads = _widened(threads, most_threads, wishes.trips, resident)
     per_team = threads if kernel.spreads_trips else 1
     if kernel.execution == "generic":
         threads = min(threads, most_threads - 1) // warp * warp + 1
     room = resident(threads)
     needed = min(-(-wishes.trips // per_team), room) if wishes.trips > 0 else room
     return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp)
+
+
+def _widened(threads: int, most_threads: int, trips: int, resident: Callable[[int], int]) -> int:
+    """For a long loop, the largest team with which as many threads run at once. A team shares a cache,
+    in which a stencil finds its neighbouring rows, and makes one atomic update for a reduction."""
+    at_once = threads * resident(threads)
+    if trips < _LONG_LOOP * at_once:
+        return threads
+    return max(each for each in range(threads, most_threads + 1, threads) if each * resident(each) >= at_once)
