@@ -81,7 +81,7 @@ def _device_type(ctx: Context, variable: Variable) -> str | None:
     )
 
 
-def _in_common(ctx: Context, variable: Variable) -> Value:
+def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.Record, ir.Array]:
     """Each procedure lays its own variables over the block's words."""
     members = unit_scope(ctx.db, variable.owner.unit).common_block(variable.common or "")
     if not all(
@@ -92,10 +92,14 @@ def _in_common(ctx: Context, variable: Variable) -> Value:
     layout = ir.Record(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
     if not all(ir.has_static_size(type_) for _, type_ in fields):
         ctx.refuse(f"the size of the common block of `{variable.name}` is unknown")
-    symbol, words = (
-        f"{variable.common}_" if variable.common else "__BLNK__",
-        ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64),
-    )
+    return layout, ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64)
+
+
+def _in_common(ctx: Context, variable: Variable) -> Value:
+    if (key := (variable.owner, variable.common)) not in ctx.commons:
+        ctx.commons[key] = _common_layout(ctx, variable)
+    layout, words = ctx.commons[key]
+    symbol = f"{variable.common}_" if variable.common else "__BLNK__"
     ctx.b.global_(symbol, words, declare_target=_device_type(ctx, variable))
     return ctx.b.field(ctx.b.convert(ctx.b.address_of(symbol, words), ir.Ref(layout)), variable.name)
 
