@@ -27,7 +27,10 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.tree import walk
 
 # Giving every statement its types would cost more than all the other rules on Fortran together.
-_POWER_OF_A_NUMBER = re.compile(r"(?<![\w.])\d++(?:_\w++)?\s*+\*\*(?!\s*\d{1,2}(?![\d*]))")
+_SUSPECT_POWER = re.compile(
+    r"(?<![\w.])\d++(?:_\w++)?\s*+\*\*(?!\s*\d{1,2}(?![\d*]))"  # Of a number, unless plainly small.
+    r"|\*\*\s*+\(?\s*+(?:\d{3}|\d++\s*+\*\*)"  # With a large exponent.
+)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
@@ -35,7 +38,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     suspects = {
         index: each
         for index, each in unit_statements(db, unit).numbered()
-        if "**" in each.text and _POWER_OF_A_NUMBER.search(each.text)
+        if "**" in each.text and _SUSPECT_POWER.search(each.text)
     }
     if not suspects:
         return

@@ -25,6 +25,8 @@ from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 from compiler_core.results import Diagnostic
 from compiler_core.source.reader import source_file
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import BadStatement
 
 log = logging.getLogger(__name__)
 
@@ -111,15 +113,24 @@ def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
     return tuple(sorted(kept, key=lambda each: each.span))
 
 
-def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
-    source, settings = source_file(db, path), file_settings(db, path)
+def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]:
+    start = source_file(db, path).statements[: limits.DIAGNOSTICS + 1]
     findings: list[tuple[Finding, Diagnostic]] = []
+    if len(start) > limits.DIAGNOSTICS and all(isinstance(parse(each), BadStatement) for each in start):
+        message = f"this file is not checked: it starts with over the limit of {limits.DIAGNOSTICS:,} errors"
+        finding = Finding(Loc(file_units(db, path)[0], 0), message, code="limit-exceeded")
+        return [(finding, placed(db, finding))]
     for unit in _checkable_units(db, path):
         findings += _despite_faults(db, unit)
         if findings and findings[-1][0].message == limits.CHAIN_TOO_LONG:
             break  # Each of its links would follow it again.
     if any(each.code in FORTRAN_RULES for each, _ in findings) and _is_fragment(db, path):
-        findings = [each for each in findings if each[0].code not in FORTRAN_RULES]
+        return [each for each in findings if each[0].code not in FORTRAN_RULES]
+    return findings
+
+
+def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+    source, settings, findings = source_file(db, path), file_settings(db, path), _file_findings(db, path)
     is_habitual = sum(each.is_habit for each, _ in findings) >= _HABIT
     found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
     found += [(each, "", False) for each in ignored_directive.check_file(source)]

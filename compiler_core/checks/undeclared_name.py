@@ -18,6 +18,7 @@ Correct the spelling, declare the name, or `use` the module that has it.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
@@ -40,6 +41,10 @@ from compiler_core.sema.typer import Typer
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.spec.extensions import VENDOR_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS
+
+_MOST_SUGGESTIONS = 20
+"""In one procedure. Each compares the name with up to `_MOST_COMPARED` others, which is slow."""
+_MOST_COMPARED = 100
 
 
 def _has_no_type(mention: Mention, symbol: Symbol) -> bool:
@@ -67,16 +72,20 @@ def _is_undeclared(mention: Mention, scope: Scope) -> bool:
 def _nearest(mention: Mention, scope: Scope) -> str | None:
     name = mention.name.id
     known = {*scope.visible_names(), *(FUNCTIONS if mention.role == "applied" else ())}
-    similar = sorted(each for each in known if abs(len(each) - len(name)) <= 2)
-    return next(iter(get_close_matches(name, similar, n=1, cutoff=0.74)), None)
+    start, end = name[:2], name[-2:]
+    alike = [each for each in known if each.startswith(start) or each.endswith(end)]
+    similar = sorted(each for each in alike if abs(len(each) - len(name)) <= 2)
+    middle = bisect_left(similar, name)
+    nearby = similar[max(middle - _MOST_COMPARED // 2, 0) :][:_MOST_COMPARED]
+    return next(iter(get_close_matches(name, nearby, n=1, cutoff=0.74)), None)
 
 
-def _message(mention: Mention, scope: Scope, statement: str) -> str:
+def _message(mention: Mention, scope: Scope, statement: str, suggests: bool) -> str:
     written = "".join(statement[mention.name.start : mention.name.end].split())
     if scope.lookup(mention.name.id):
         return f"`{written}` has no type, and `implicit none` applies; declare its type"
     problem = f"`{written}` is not declared"
-    if nearest := _nearest(mention, scope):
+    if suggests and (nearest := _nearest(mention, scope)):
         return f"{problem}; did you mean `{nearest}`?"
     if looks_like_macro(written, statement):
         return f"{problem}; if it is a macro, {how_to_define(written)}"
@@ -104,7 +113,9 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             subroutines.add(each.mention.name.id)
         else:
             first.setdefault(each.mention.name.id, each)
-    for name, (index, mention, scope) in islice(first.items(), 2 * limits.DIAGNOSTICS):
-        if name not in subroutines and not missing_header(db, unit.path):
-            message = _message(mention, scope, unit_statements(db, unit)[index].text)
+    for number, (index, mention, scope) in enumerate(islice(first.values(), 2 * limits.DIAGNOSTICS)):
+        if mention.name.id not in subroutines and not missing_header(db, unit.path):
+            message = _message(
+                mention, scope, unit_statements(db, unit)[index].text, number < _MOST_SUGGESTIONS
+            )
             yield Finding(Loc(unit, index, mention.name.start, mention.name.end), message)

@@ -36,6 +36,10 @@ def _code(gap: Gap) -> str:
     return "stale-host-read" if gap.cause.side == "device" else "stale-device-read"
 
 
+def _names(place: Place) -> tuple[str, ...]:
+    return (place.root.name, *[each.name for each in place.path]) if place.path else (place.root.name,)
+
+
 class Environment:
     def __init__(self, script: Script, initial: Callable[[Place], Copies]) -> None:
         events = [each for each in flattened(script) if isinstance(each, Touch | Move)]
@@ -44,15 +48,17 @@ class Environment:
         roots = {each.place.root for each in events if isinstance(each, Move) or each.side != "host"}
         places = dict.fromkeys(each.place for each in events if each.place.root in roots)
         self.state = {place: initial(place) for place in places}
-        self._by_root: dict[str, list[Place]] = {}
+        self._within: dict[tuple[str, ...], list[Place]] = {}
+        """By the names of each place that holds them."""
         for place in places:
-            self._by_root.setdefault(place.root.name, []).append(place)
+            for depth in range(len(place.path) + 1):
+                self._within.setdefault(_names(place)[: depth + 1], []).append(place)
         self.faults: list[Fault] = []
         self.conditions: tuple[Names, ...] = ()
         """Of the branches around the event in hand."""
 
     def parts(self, whole: Place) -> Iterator[Place]:
-        places = self._by_root.get(whole.root.name, ())
+        places = self._within.get(_names(whole), ())
         return (each for each in places if whole.holds(each) and self.state[each].is_known)
 
     def forget(self, whole: Place) -> None:

@@ -73,7 +73,7 @@ class KernelPlan:
                 )
             for leaf in plan.leaves:
                 for each in leaf.privates:
-                    reason = each.rule or f"a clause on `{leaf.name}` says so"
+                    reason = each.rule or "a clause says so"
                     rows.setdefault(
                         each.variable, VariableRow(each.variable.name, "private", bool(each.rule), reason)
                     )
@@ -105,9 +105,11 @@ def _why_generic(chain: list[ConstructPlan], names: tuple[str, ...]) -> tuple[in
     leaves = [(plan, leaf) for plan in chain for leaf in plan.leaves]
     for count, (plan, leaf) in enumerate(leaves, 1):
         if not any(nest[:count] == names[:count] for nest in _SPMD_NESTS):
+            written = plan.node.stmt.leaves
+            name = "loop" if "loop" in written and leaf.name not in written else leaf.name
             return (
                 plan.node.index,
-                f"`{leaf.name}` stands where an SPMD kernel has `[teams distribute] parallel do`",
+                f"`{name}` stands where an SPMD kernel has `[teams distribute] parallel do`",
             )
     last = chain[-1]
     if last.nest.loops:

@@ -402,24 +402,26 @@ subroutine s(p, n)
 end subroutine
 ! ---
 module aliases
-  integer :: global(4)
+  integer :: global(4), total
 contains
-  integer function first(part, n, whole)
+  subroutine first(part, n, whole)
     integer :: n, part(n), whole(4)
-    !$omp target map(to: part, whole) map(from: first)
-    first = whole(4) + sum(part)
+    !$omp target map(to: part, whole) map(from: total)
+    total = whole(4) + sum(part)
     !$omp end target
-  end function
-  integer function last(part)
+  end subroutine
+  subroutine last(part)
     integer :: part(1)
-    !$omp target map(to: part, global) map(from: last)
-    last = global(4) + part(1)
+    !$omp target map(to: part, global) map(from: total)
+    total = global(4) + part(1)
     !$omp end target
-  end function
+  end subroutine
 end module
 program main
   use aliases
-  integer :: own(4), other(4)
-  own = 1; other = 2; global = 3
-  print *, first(own, 0, own), first(other, 2, other), last(global)
+  integer :: own(4)
+  own = 1; global = 3
+  call first(own, 0, own)
+  call last(global)
+  print *, total
 end program
