@@ -31,6 +31,7 @@ from compiler_core.results import Side
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
 from compiler_core.sema.symbols import Signature, Variable
+from compiler_core.sema.types import DUMMIES
 from compiler_core.sema.usage import unit_usage
 from compiler_core.syntax.statements import Action, action_of
 
@@ -119,7 +120,7 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
     usage = unit_usage(ctx.db, ctx.unit)
     passed_on = [v for callee in usage.internal_callees for v in interface.captures(ctx.db, callee)]
     outside_constructs = (
-        v for v in usage.variables if v.owner.construct in (None, -1) or v.owner.unit != ctx.unit
+        v for v in usage.variables if v.owner.construct in (None, DUMMIES) or v.owner.unit != ctx.unit
     )
     ctx = variables.bind_all(ctx, [*parameters.of, *outside_constructs, *passed_on], storage)
     return replace(ctx, originals=ctx.storage, shared=frozenset(filter(variables.is_global, ctx.storage)))

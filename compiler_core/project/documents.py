@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from compiler_core.results import Diagnostic, Span
 # fortls reads JSON5, of which people use the comments and trailing commas.
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*[]}])')
+_LOOKS_LIKE_SYNTAX = re.compile("[\xa0\u2018\u2019\u201c\u201d]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
@@ -70,6 +72,8 @@ def read_document(db: Database, path: Path) -> Document | None:
         reason = "it is nested too deeply"
     if "\0" in text:
         reason = "it is not UTF-8 text"
+    elif pasted := _LOOKS_LIKE_SYNTAX.search(lines[number]):
+        reason += f"; this line has a {unicodedata.name(pasted[0]).lower()}"
     span = Span(path, number, 0, number, len(lines[number]))
     return Document(
         path, lines, None, (invalid_configuration(span, f"{path.name} cannot be read: {reason}"),)

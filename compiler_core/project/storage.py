@@ -29,7 +29,10 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 def private_cache() -> Path:
     """Raises `OSError` if it cannot be made, or closed to other users."""
-    folder = user_cache_path("omp-lsp")
+    try:
+        folder = user_cache_path("omp-lsp")
+    except RuntimeError as error:  # The user has no home folder, as in some containers.
+        raise OSError(str(error)) from None
     folder.mkdir(mode=_PRIVATE, parents=True, exist_ok=True)
     mode = folder.stat().st_mode & 0o777
     if mode & ~_PRIVATE:

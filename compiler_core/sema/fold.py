@@ -129,7 +129,7 @@ def elementwise(function: Callable[..., Any], type_: Type, arguments: Sequence[E
     columns = [constant.values * (1 if constant.rank else math.prod(shape)) for constant in constants]
     try:
         values = tuple(represent(function(*row), type_) for row in zip(*columns, strict=True))
-    except (ArithmeticError, ValueError, TypeError):
+    except (ArithmeticError, ValueError, TypeError, AttributeError):  # The last two for a wrong type.
         return None
     return Const(type_, len(shape), values, shape)
 

@@ -8,6 +8,7 @@ from functools import reduce
 from compiler_core.sema import fold
 from compiler_core.sema.arguments import Actual, in_dummy_order
 from compiler_core.sema.fold_intrinsics import fold_intrinsic
+from compiler_core.sema.intrinsic_arguments import misfit
 from compiler_core.sema.typed import (
     ArrayConstructor,
     Const,
@@ -152,6 +153,8 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
         arguments = {
             k: fold.convert(v, like) if v and v.type.category == "boz" else v for k, v in arguments.items()
         }
+    if keyword := misfit(row, arguments):
+        return invalid(f"the argument `{keyword}` of `{row.name}` has the wrong type or rank")
     given = [value for value in arguments.values() if value is not None]
     type_, rank = _result_type(row, given, kind), _result_rank(row, given, arguments)
     if not type_.is_known or rank is None:

@@ -5,8 +5,8 @@ They hold no position, so two that mean the same are equal.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from compiler_core.sema.symbols import Procedure, Signature, Variable
@@ -199,15 +199,24 @@ def named_entity(expr: Expr | None) -> Variable | None:
 
 def operands(node: Expr | Triplet | ImpliedDo) -> Iterator[Expr]:
     """The expressions directly inside `node`."""
-    pending: list[object] = [getattr(node, each.name) for each in reversed(fields(node))]
-    while pending:
-        part = pending.pop()
+    return iter(_operands(node))
+
+
+def _operands(node: Expr | Triplet | ImpliedDo) -> list[Expr]:
+    found: list[Expr] = []
+    if type(node) not in (Const, Var):
+        _collect([getattr(node, name) for name in node.__match_args__], found)
+    return found
+
+
+def _collect(parts: Iterable[object], found: list[Expr]) -> None:
+    for part in parts:
         if isinstance(part, Expr):
-            yield part
-        elif isinstance(part, Triplet | ImpliedDo):
-            yield from operands(part)
-        elif isinstance(part, tuple) and not isinstance(node, Const):
-            pending.extend(reversed(part))
+            found.append(part)
+        elif isinstance(part, tuple):
+            _collect(part, found)
+        elif isinstance(part, (Triplet, ImpliedDo)):
+            found += _operands(part)
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -215,7 +224,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(list(operands(node))))
+        pending += reversed(_operands(node))
 
 
 def is_null(expr: Expr) -> bool:

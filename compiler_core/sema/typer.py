@@ -198,8 +198,11 @@ class Typer:
 
     def _subscript(self, node: syntax.Expr) -> Expr | Triplet:
         if not isinstance(node, syntax.Triplet):
-            return self.integer(node)
+            value = self.integer(node)
+            return value if value.rank <= 1 else invalid(f"a subscript has rank {value.rank}")
         parts = [self.integer(part) if part else None for part in (node.low, node.high, node.stride)]
+        if any(part.rank for part in parts if part):
+            return invalid("a bound or stride of a section is an array")
         return next((part for part in parts if isinstance(part, Invalid)), None) or Triplet(*parts)
 
     def _parent_component(self, record: Record | None, name: str) -> Variable | None:

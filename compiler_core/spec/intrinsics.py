@@ -243,6 +243,22 @@ FUNCTIONS.update(
     {name: FUNCTIONS[generic] for generic, names in _OTHER_NAMES.items() for name in names.split()}
 )
 
+# A keyword means the same in every function that has it, but for the `mask` of `merge_bits`.
+ARGUMENT_CATEGORIES = {
+    **dict.fromkeys(("dim", "len", "ncopies", "order", "pos", "shape", "shift", "size"), "integer"),
+    **dict.fromkeys(("back", "l", "mask"), "logical"),
+    **dict.fromkeys(("c", "name", "set", "string", "string_a", "string_b", "substring"), "character"),
+}
+LIKE_THE_FIRST = frozenset({"boundary", "field", "fsource", "pad", "vector"})
+"""These have the type of the first argument."""
+ARGUMENT_RANKS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(("back", "dim", "ncopies", "size", "value"), (0,)),
+    **dict.fromkeys(("order", "shape", "vector", "vector_a", "vector_b"), (1,)),
+    **dict.fromkeys(("matrix_a", "matrix_b"), (1, 2)),
+    "matrix": (2,),
+}
+"""In the functions that are not elemental."""
+
 # These ask about their first argument without reading its value.
 INQUIRIES = frozenset(
     {"allocated", "associated", "is_contiguous", "lbound", "len", "present", "shape", "size", "ubound"}

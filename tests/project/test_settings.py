@@ -72,6 +72,14 @@ def test_a_broken_file_gets_one_message(tmp_path, name, text, line):
     assert file_settings(db, tmp_path / "a.f90").defines == ()
 
 
+@pytest.mark.parametrize(
+    ("text", "words"), [('arch =\xa0"cpu"', "no-break space"), ("arch = \u201ccpu\u201d", "quotation mark")]
+)
+def test_a_pasted_character_is_named(tmp_path, text, words):
+    [(_, _, message)] = mistakes(opened(tmp_path, {"omp-lsp.toml": text}))
+    assert words in message
+
+
 def test_a_wrong_editor_setting_is_located(tmp_path):
     db = opened(tmp_path, {".vscode/settings.json": '{\n"omp-lsp.arch": "volta"}'})
     set_editor_settings(db, {"arch": "volta"})

@@ -33,6 +33,13 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
     assert cached("name", lambda: b"made") == b"made"
 
 
+def test_a_user_without_a_home_needs_no_cache(monkeypatch):
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(variable)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert cached("name", lambda: b"made") == b"made"
+
+
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
