@@ -1,7 +1,7 @@
 /** Keeps the visible IR up to date with the kernel at the cursor, and links the lines of the two. */
 import * as vscode from "vscode";
 import { cursorOf, editorsOf, isFortran, lineAfter, lineRange, messageOf, reveal, sourceEditor, type Subscriptions } from "./editors";
-import { openView, panes, SCHEME, STAGES, uriOf, type View, viewOf } from "./irViews";
+import { isLeftOfDiff, openView, panes, SCHEME, STAGES, uriOf, type View, viewOf } from "./irViews";
 import { type Place, PREVIEW, type Preview, type Side, type Target } from "./protocol";
 import type { Refresher } from "./refresher";
 import { isOvertaken, type Server } from "./server";
@@ -59,7 +59,11 @@ export class IrPane implements vscode.TextDocumentContentProvider {
     ];
   }
 
-  provideTextDocumentContent(uri: vscode.Uri): string {
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    // A diff that opens on a placeholder ends up scrolled past its end. Assembly is slow, and is never in a diff.
+    if (this.kernel && !this.contents.has(uri.path) && viewOf(uri).stage !== "asm") {
+      await this.update(uri);
+    }
     const { heading, body } = this.contents.get(uri.path) ?? { heading: "Compiling...", body: "" };
     return `${STAGES[viewOf(uri).stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n${body}`;
   }
@@ -94,15 +98,19 @@ export class IrPane implements vscode.TextDocumentContentProvider {
       }
     }
     for (const uri of uris) {
-      const { kernel, revision } = this;
-      if (this.contents.get(uri.path)?.revision !== revision) {
-        const answer = kernel && (await this.ask(viewOf(uri), kernel));
-        if (revision === this.revision) {
-          this.store(uri, answer ?? { problem: NO_KERNEL }, revision);
-        }
-      }
+      await this.update(uri);
     }
     this.decorate();
+  }
+
+  private async update(uri: vscode.Uri): Promise<void> {
+    const { kernel, revision } = this;
+    if (this.contents.get(uri.path)?.revision !== revision) {
+      const answer = kernel && (await this.ask(viewOf(uri), kernel));
+      if (revision === this.revision) {
+        this.store(uri, answer ?? { problem: NO_KERNEL }, revision);
+      }
+    }
   }
 
   private async ask(view: View, { uri, line, arch }: Target): Promise<Answer | null | undefined> {
@@ -187,7 +195,9 @@ export class IrPane implements vscode.TextDocumentContentProvider {
   private highlight(editor: vscode.TextEditor, lines: number[]): void {
     editor.setDecorations(this.matching, lines.map(lineRange));
     const run = longestRun(lines);
-    if (run && editor !== vscode.window.activeTextEditor) {
+    // The two sides of a diff scroll together, so only one may lead.
+    const isFollower = isLeftOfDiff(editor.document.uri);
+    if (run && !isFollower && editor !== vscode.window.activeTextEditor) {
       editor.revealRange(run, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     }
   }

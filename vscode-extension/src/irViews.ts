@@ -32,6 +32,12 @@ export function panes(): vscode.TextEditor[] {
   return vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.scheme === SCHEME);
 }
 
+export function isLeftOfDiff(uri: vscode.Uri): boolean {
+  return vscode.window.tabGroups.all.some(
+    ({ activeTab }) => activeTab?.input instanceof vscode.TabInputTextDiff && activeTab.input.original.path === uri.path,
+  );
+}
+
 export function openView(view: View): Promise<void> {
   return replacePane((options) => vscode.window.showTextDocument(uriOf(view), options));
 }

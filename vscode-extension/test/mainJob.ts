@@ -66,6 +66,13 @@ export const STEPS: Steps = {
   async pane({ page }) {
     await see.insist(() => lens(page, "Show device IR").click(), line(editor(page, "device.mlir"), /omp\.target/));
   },
+  async diff({ page }) {
+    await lens(page, "Compare host and device").click();
+    await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+    await clickLine(source(page), /0\.25_dp/);
+    await until(async () => /arith\.addf/.test(await see.highlighted(page.locator(".editor.modified"))));
+    await see.insist(() => lens(page, "Show device IR").click(), lens(page, "Compare host and device"));
+  },
   async paneFollowsEdit({ page }) {
     await retype(page, /0\.25_dp/, "new(i, j) = 0.125_dp*old(i, j)");
     await line(editor(page, "device.mlir"), /constant 0\.125/).waitFor();
@@ -105,11 +112,7 @@ export const STEPS: Steps = {
     await editor(page, "device.ll").click();
     await button(page, "Switch IR Between Host and Device");
     await line(editor(page, "host.ll"), /%/).waitFor();
-  },
-  async diff({ page }) {
     await editor(page, "host.ll").click();
-    await button(page, "Compare Host and Device IR");
-    await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
     await palette(page, "View: Close All Editors in Group");
   },
   async architecture({ page }) {
