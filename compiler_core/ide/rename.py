@@ -112,6 +112,8 @@ def rename(db: Database, at: Position, new: str) -> list[Edit]:
     uses = []
     for unit in units:
         written = named_in(db, unit, old)
+        if written and target.place and _is_twin(db, unit, target.place.unit):
+            raise refusal(db, written[0].loc, f"this other version of `{unit.names[0]}` has `{old}` too")
         own = [each for each in written if meaning(db, each).place == target.place]
         for each in written:
             if meaning(db, each).place != target.place and not _is_something_else(db, each, target):
@@ -129,6 +131,12 @@ def rename(db: Database, at: Position, new: str) -> list[Edit]:
         check_preprocessor(db, path, home, old, new)
     check_lengths(db, spans, len(new) - len(old))
     return [Edit(span, new) for span in spans]
+
+
+def _is_twin(db: Database, unit: UnitId, home: UnitId) -> bool:
+    """A build may choose between files that define the same module, for the same users."""
+    is_namesake = unit.path != home.path and unit.names[0] == home.names[0]
+    return is_namesake and module_named(db, home.names[0], home) is not None
 
 
 def _is_member(db: Database, target: Meaning) -> bool:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from compiler_core.ide.directive_layout import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.ide.inactive import inactive_lines
 from compiler_core.ide.search import word_pattern
 from compiler_core.ide.sites import sites
@@ -25,7 +26,7 @@ from compiler_core.syntax.tree import walk
 _DEFINE = re.compile(r"\s*#\s*define")
 _FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf)", re.IGNORECASE)
 _SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
-_LABEL_COLUMNS, _FIXED_COLUMNS, _FREE_COLUMNS = 6, 72, 132
+_LABEL_COLUMNS = 6
 
 
 def refusal(db: Database, loc: Loc, why: str) -> Refusal:
@@ -89,10 +90,10 @@ def check_lengths(db: Database, spans: list[Span], growth: int) -> None:
         source = source_file(db, path)
         before = len(_code(source.lines[line]))
         after = before + count * growth
-        limit, is_over = _FREE_COLUMNS, before <= _FREE_COLUMNS < after
+        limit, is_over = FREE_LIMIT, before <= FREE_LIMIT < after
         if source.context.fixed:
             length = source.context.settings.fixed_line_length
-            limit = _FIXED_COLUMNS if length == "auto" else length
+            limit = FIXED_WIDTH if length == "auto" else length
             # A string that goes on in the next line takes in the blanks up to the last column.
             is_padded = bool(mask(source.lines[line], 0, _LABEL_COLUMNS)[1])
             is_over = bool(limit and growth and (is_padded or max(before, after) > limit))

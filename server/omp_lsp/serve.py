@@ -8,6 +8,7 @@ from argparse import Namespace
 from pygls.exceptions import JsonRpcException
 
 from omp_lsp.features import (
+    actions,
     architectures,
     build,
     calls,
@@ -36,6 +37,7 @@ FEATURES = (
     diagnostics,
     hover,
     lenses,
+    actions,
     show_ir,
     build,
     run_program,

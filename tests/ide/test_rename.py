@@ -100,6 +100,14 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
         project.ide.rename(project.cursor, new)
 
 
+def test_a_name_that_two_versions_of_a_module_have_is_refused(tmp_path):
+    project = Project(
+        tmp_path, "module m; real ‸x; end", b_f90="module m; real x; end", c_f90="use m; x = 1; end"
+    )
+    with pytest.raises(Refusal, match="other version of `m`"):
+        project.ide.rename(project.cursor, "y")
+
+
 def test_a_file_whose_only_use_is_split_is_not_missed(tmp_path):
     project = Project(tmp_path, "module m; real ‸grid; end", b_f90="use m; gr&;   &id = 1; end")
     with pytest.raises(Refusal, match="split"):

@@ -164,7 +164,7 @@ async def test_the_requests_of_the_extension(editor, project):
         rows = list(zip(shown.text.splitlines(), shown.sourceLines, strict=True))
         assert {line for row, line in rows if word in row} == {6}
         assert {line for row, line in rows if "omp.target" in row or "<<Omp" in row} <= {4}
-        assert (shown.version, shown.kernelLine, shown.lastLine) == (1, 4, 7)
+        assert (shown.kernelLine, shown.lastLine) == (4, 7)
         if stage == "mlir":
             assert shown.text == (await editor.command(f"show{side.title()}IR", "a.f90", 6))["text"]
     assert await ask(editor, "preview", "a.f90", line=1, side="host") is None

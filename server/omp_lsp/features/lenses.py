@@ -1,4 +1,4 @@
-"""The commands above kernels and main programs. They are code actions too, for editors without lenses."""
+"""The commands above kernels and main programs."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -9,16 +9,11 @@ from compiler_core.analysis import Analysis
 from compiler_core.results import Span
 from omp_lsp.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.documents import Document
-from omp_lsp.features.quick_fixes import quick_fixes
-from omp_lsp.features.rewrites import rewrites
 from omp_lsp.server import Server
-
-_Action = types.CodeAction | types.Command
 
 
 def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(lenses)
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION)(actions)
 
 
 def refresh_lenses(server: Server) -> None:
@@ -30,32 +25,14 @@ def refresh_lenses(server: Server) -> None:
 async def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens] | None:
     def answer(analysis: Analysis, document: Document) -> list[types.CodeLens]:
         found, start_of = [], cache(lambda at: server.encoding.range(document.lines, at).start)
-        for at, command in _commands(server, analysis, document, range(len(document.lines))):
+        for at, command in commands_on(server, analysis, document, range(len(document.lines))):
             found.append(types.CodeLens(types.Range(start_of(at), start_of(at)), command))
         return found
 
     return await server.read(params.text_document.uri, answer)
 
 
-async def actions(server: Server, params: types.CodeActionParams) -> list[_Action] | None:
-    def answer(analysis: Analysis, document: Document) -> list[_Action]:
-        edits = (each(server, params, analysis, document) for each in (quick_fixes, rewrites))
-        return [*(action for actions in edits for action in actions), *commands(analysis, document)]
-
-    def commands(analysis: Analysis, document: Document) -> list[types.Command]:
-        # These mend nothing, so they match no kind and should not light a bulb on every line of a kernel.
-        if params.context.only or params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
-            return []
-        line = params.range.start.line
-        found: dict[str, types.Command] = {}
-        for _, command in _commands(server, analysis, document, range(line, line + 1)):
-            found.setdefault(command.command, command)  # A nested region stands for the one around it.
-        return list(found.values())
-
-    return await server.read(params.text_document.uri, answer)
-
-
-def _commands(
+def commands_on(
     server: Server, analysis: Analysis, document: Document, lines: range
 ) -> Iterator[tuple[Span, types.Command]]:
     """For the kernels and the main program that reach into the lines, each with its first statement."""

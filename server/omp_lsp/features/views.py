@@ -69,7 +69,7 @@ async def preview(server: Server, params: Any) -> Answer | None:
     if document is None:
         return None
     if side == "host" and target.stage not in HOST_STAGES:
-        return {"problem": NO_HOST_STAGE, "version": document.version}
+        return {"problem": NO_HOST_STAGE}
     try:
         found = await server.read(document.uri, prepare)
         if found is None:
@@ -80,12 +80,11 @@ async def preview(server: Server, params: Any) -> Answer | None:
             compiled = await server.compile(shown, kernel.region.directive)
             what, shown = f"{shown.arch} assembly", (compiled.asm, list(compiled.lines))
     except Refusal as refusal:
-        return {"problem": printable(str(refusal)), "version": document.version}
+        return {"problem": printable(str(refusal))}
     line = kernel.region.directive.line
     return {
         "text": printable(shown[0]),
         "sourceLines": shown[1],
-        "version": document.version,
         "kernelLine": line,
         "lastLine": kernel.region.last_line,
         "title": printable(f"{kernel.procedure}, line {line + 1}: {what}"),
@@ -132,11 +131,11 @@ async def data_movement(server: Server, params: Any) -> Answer | None:
     fields = _fields(params)
     target = parse_target(fields)
 
-    def answer(analysis: Analysis, document: Document) -> Answer | None:
+    def answer(analysis: Analysis, _: Document) -> Answer | None:
         found = analysis.ide.movement(target.path, target.line)
         if found is None:
             return None
         events = [each._asdict() for each in found.events]
-        return {"procedure": found.procedure, "version": document.version, "events": events}
+        return {"procedure": found.procedure, "events": events}
 
     return await server.read(fields["uri"], answer)
