@@ -85,7 +85,9 @@ def category_of(variable: Variable) -> str:
     for attribute in ("pointer", "allocatable"):
         if attribute in variable.attributes:
             return attribute
-    return "aggregate" if variable.rank or variable.type.category in ("derived", "character") else "scalar"
+    is_array = variable.rank or variable.form == "assumed-rank"
+    has_parts = variable.type.is_opaque or variable.type.category in ("derived", "character")
+    return "aggregate" if is_array or has_parts else "scalar"
 
 
 def _mapped(variable: Variable, rule: str, map_type: str = "tofrom", *modifiers: str) -> Treatment:

@@ -55,7 +55,9 @@ class Typer:
 
     def type(self, spec: syntax.TypeSpec, length: syntax.Expr | None = None) -> Type:
         if spec.name not in _CATEGORIES:
-            return self._derived_type(spec)
+            derived = self._derived_type(spec)
+            is_opaque = not derived.is_known and spec.name in ("type", "class")
+            return replace(derived, is_opaque=True) if is_opaque else derived
         category = _CATEGORIES[spec.name]
         type_ = self.kinded(category, spec.kind)
         if not type_.is_known:

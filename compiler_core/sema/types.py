@@ -44,6 +44,8 @@ class Type:
     polymorphic: bool = False
     reason: str = ""
     """Why an unknown type is unknown, as a clause that a message can end with."""
+    is_opaque: bool = False
+    """It is unknown, but declared with `type` or `class`."""
 
     @property
     def is_known(self) -> bool:

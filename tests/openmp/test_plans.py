@@ -166,3 +166,9 @@ def test_a_generic_kernel_names_the_statement_that_makes_it_so(kernel):
 def test_a_bare_block_does_not_stand_between_directives(kernel):
     found = kernel(f"!$omp target\nblock\n!$omp teams distribute parallel do num_teams(j){LOOP}\nend block")
     assert (found.mode, found.host_eval, found.unsupported) == ("spmd", ("j", "1", "n", "1"), ())
+
+
+@pytest.mark.parametrize("declaration", ["class(*) d", "type(*) d", "type(unseen) d", "real d(..)"])
+def test_an_aggregate_of_unknown_type_is_mapped(kernel, declaration):
+    head = f"module m\nuse absent\ncontains\nsubroutine s(d)\n{declaration}\n"
+    assert treatments(kernel("!$omp target\ncall f(d)\n!$omp end target", head)) == {"d": "map(tofrom)?"}
