@@ -1,7 +1,7 @@
 /** Keeps the visible IR up to date with the kernel at the cursor, and links the lines of the two. */
 import * as vscode from "vscode";
 import { cursorOf, editorsOf, isFortran, lineAfter, lineRange, messageOf, reveal, sourceEditor, type Subscriptions } from "./editors";
-import { isLeftOfDiff, openView, panes, SCHEME, STAGES, uriOf, type View, viewOf } from "./irViews";
+import { compared, isLeftOfDiff, openView, panes, SCHEME, STAGES, uriOf, type View, viewOf, withoutNumbers } from "./irViews";
 import { type Place, PREVIEW, type Preview, type Side, type Target } from "./protocol";
 import type { Refresher } from "./refresher";
 import { isOvertaken, type Server } from "./server";
@@ -65,7 +65,9 @@ export class IrPane implements vscode.TextDocumentContentProvider {
       await this.update(uri);
     }
     const { heading, body } = this.contents.get(uri.path) ?? { heading: "Compiling...", body: "" };
-    return `${STAGES[viewOf(uri).stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n${body}`;
+    const { stage } = viewOf(uri);
+    const shown = uri.query && stage !== "pft" ? withoutNumbers(body) : body;
+    return `${STAGES[stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n${shown}`;
   }
 
   /** Gives what the server's command of the same name gives. */
@@ -144,7 +146,8 @@ export class IrPane implements vscode.TextDocumentContentProvider {
       this.contents.set(uri.path, { heading: answer.title, body: answer.text, sourceLines, revision });
       this.kernel &&= { ...this.kernel, line: answer.kernelLine, lastLine: answer.lastLine };
     }
-    this.changes.fire(uri);
+    this.changes.fire(uriOf(viewOf(uri)));
+    this.changes.fire(compared(uri));
   }
 
   private edited(edit: vscode.TextDocumentChangeEvent): void {

@@ -23,6 +23,16 @@ export function uriOf({ side, stage }: View): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${SCHEME}/${side}.${suffix}` });
 }
 
+/** The same view, as one side of a diff. */
+export function compared(uri: vscode.Uri): vscode.Uri {
+  return uri.with({ query: "compared" });
+}
+
+/** The two sides number their values differently, which would mark nearly every line. */
+export function withoutNumbers(ir: string): string {
+  return ir.replaceAll(/%\d+\b/g, "%_").replaceAll(/(%[\w.$-]+?)_\d+(?![\w.$-])/g, "$1");
+}
+
 export function viewOf({ path }: vscode.Uri): View {
   const stage = (Object.keys(STAGES) as Stage[]).find((each) => path.endsWith(`.${STAGES[each].suffix}`));
   return { side: path.includes("/host.") ? "host" : "device", stage: stage ?? "mlir" };
@@ -85,7 +95,9 @@ async function chooseStage({ side }: View): Promise<void> {
 function compareSides({ stage }: View): Promise<void> {
   const host = uriOf({ side: "host", stage });
   const device = uriOf({ ...viewOf(host), side: "device" });
-  return replacePane((options) => vscode.commands.executeCommand("vscode.diff", host, device, undefined, options));
+  return replacePane((options) =>
+    vscode.commands.executeCommand("vscode.diff", compared(host), compared(device), undefined, options),
+  );
 }
 
 /** Opens in the place of the present pane, or else beside the source. */

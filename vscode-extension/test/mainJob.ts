@@ -70,7 +70,7 @@ export const STEPS: Steps = {
     await lens(page, "Compare host and device").click();
     await page.locator(".monaco-diff-editor .line-insert").first().waitFor();
     await clickLine(source(page), /0\.25_dp/);
-    await until(async () => /arith\.addf/.test(await see.highlighted(page.locator(".editor.modified"))));
+    await until(async () => /%_\s=\sarith\.addf/.test(await see.highlighted(page.locator(".editor.modified"))));
     await see.insist(() => lens(page, "Show device IR").click(), lens(page, "Compare host and device"));
   },
   async paneFollowsEdit({ page }) {
