@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from compiler_core.ide.sites import Site
 from compiler_core.pft.location import Loc
-from compiler_core.pft.outline import UNIT_KINDS
+from compiler_core.pft.splitter import UNIT_KINDS
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Apply, Component, Expr, Keyword, Name, Triplet

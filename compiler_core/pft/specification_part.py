@@ -10,7 +10,7 @@ from compiler_core.pft.nodes import (
     Specification,
     TypeDefinition,
 )
-from compiler_core.pft.outline import UNIT_KINDS
+from compiler_core.pft.splitter import UNIT_KINDS
 from compiler_core.pft.stream import Stream
 from compiler_core.spec.directives import association
 from compiler_core.syntax.declarations import (

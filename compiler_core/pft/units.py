@@ -10,8 +10,9 @@ from itertools import islice
 from compiler_core.pft.executable_part import ExecutablePart
 from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Simple, Specification, UnitId, UnitTree
 from compiler_core.pft.numbering import Statements
-from compiler_core.pft.outline import UNIT_KINDS, contained, unit_kind, unit_statements
+from compiler_core.pft.outline import contained, unit_kind, unit_statements
 from compiler_core.pft.specification_part import read_specification
+from compiler_core.pft.splitter import UNIT_KINDS
 from compiler_core.pft.stream import NestedTooDeeply, Stream
 from compiler_core.project import limits
 from compiler_core.project.files import unchanged_ends
