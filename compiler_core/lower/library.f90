@@ -119,7 +119,8 @@ contains
     real(8) :: t, u
     t = tanh(z%re)
     u = tan(z%im)
-    complex_tanh = cmplx(t, u, 8) / cmplx(1, t * u, 8)
+    ! 1 - t**2 would cancel where t is near 1, so it is taken from cosh.
+    complex_tanh = cmplx(t * (1 + u**2), u / cosh(z%re)**2, 8) / (1 + (t * u)**2)
   end function
 
   complex(8) function complex_sin(z)

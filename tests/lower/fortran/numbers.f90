@@ -55,6 +55,7 @@ contains
     EXPECT(close_to(z**i * z**7, (1d0, 0d0)) .and. close_to(z**0.5d0, (1d0, 2d0)))
     EXPECT(close_to(sin(z), (-3.853738037919377d0, -27.016813258003932d0)) .and. close_to(tan(z), sin(z) / cos(z)))
     EXPECT(close_to(tanh(z), sinh(z) / cosh(z)) .and. close_to(cosh(z) + sinh(z), exp(z)))
+    EXPECT(abs(aimag(tanh(z + 23)) / (2 * exp(-40d0) * sin(8d0)) - 1) < 1d-13 .and. aimag(tanh(z + 803)) == 0)
     pair = z
     pair(2)%re = 1
     z%im = 0
