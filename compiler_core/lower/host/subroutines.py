@@ -39,7 +39,7 @@ def _presence(ctx: Context, given: Expr) -> Value | None:
     return ctx.presence.get(given.variable) if isinstance(given, Var) else None
 
 
-def _first(ctx: Context, size: Value, dummy: _Dummy) -> Value:
+def _elements_used(ctx: Context, size: Value, dummy: _Dummy) -> Value:
     if size.constant is not None and size.constant < dummy.elements:
         ctx.refuse(f"`{dummy.name}` needs at least {dummy.elements} elements")
     return ctx.b.binary("arith.minsi", size, dummy.elements)
@@ -60,7 +60,7 @@ def _pass_on(service: str, ctx: Context, dummies: Sequence[_Dummy], *arguments: 
                     null = ctx.b.zero(span.address.type)
                     span = span._replace(address=ctx.b.select(is_present, span.address, null))
                 if dummy.elements:
-                    span = span._replace(elements=_first(ctx, span.elements, dummy))
+                    span = span._replace(elements=_elements_used(ctx, span.elements, dummy))
                 operands.append(span)
         services.call(ctx, service, *operands)
 

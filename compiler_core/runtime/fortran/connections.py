@@ -98,6 +98,8 @@ class Connections:
         return next((unit for unit in list(self._units.values()) if unit.path == path), None)
 
     def open(self, number: int, given: Specifiers) -> Answers:
+        if given.get("access") == "append":  # An extension that is older than `position=`.
+            given = {**given, "access": "sequential", "position": "append"}
         with self._lock:
             if number == NO_UNIT and "newunit" in given:
                 number = next(each for each in count(_FIRST_NEW_UNIT, -1) if each not in self._units)
@@ -113,7 +115,7 @@ class Connections:
             elif any(key in given and given[key] != getattr(unit, key) for key in _FIXED_AT_OPEN):
                 raise IoProblem(f"{unit} is already open in another way")
             unit.modes = unit.modes.changed(given)
-            if "append" in (given.get("position"), given.get("access")) and unit.is_regular:
+            if given.get("position") == "append" and unit.is_regular:
                 unit.move_to(_size(unit))
             elif given.get("position") == "rewind" and unit.is_regular:
                 unit.move_to(0)
@@ -132,7 +134,7 @@ class Connections:
                 raise IoProblem(f"'{name}' is already open as unit {holder.number}")
             file, action = _opened(name, status, str(action) if action else None)
             unit = External(number, file, path, name, action)
-        unit.access = "stream" if given.get("access") == "stream" else "sequential"
+        unit.access = str(given.get("access", "sequential"))
         unit.form = str(given.get("form", "unformatted" if unit.access == "stream" else "formatted"))
         unit.recl = int(given["recl"]) if "recl" in given else None
         return unit

@@ -30,9 +30,8 @@ class RandomNumbers:
     def _words(self, count: int) -> memoryview:
         with self._lock:
             state = self._state = (self._state * _MULTIPLIER + _INCREMENT) % 2**64
-        return memoryview(hashlib.shake_128(state.to_bytes(_SEED_BYTES, "little")).digest(8 * count)).cast(
-            "Q"
-        )
+        stream = hashlib.shake_128(state.to_bytes(_SEED_BYTES, "little"))
+        return memoryview(stream.digest(8 * count)).cast("Q")
 
     def _harvest(self, harvest: memoryview, kind: int) -> None:
         # No more bits than the kind has, or rounding could give 1.
@@ -50,7 +49,7 @@ class RandomNumbers:
     def _seed(self, size: memoryview, put: memoryview, get: memoryview) -> None:
         if any(each is not ABSENT and len(each) < _SEED_BYTES for each in (put, get)):
             raise Failure(f"`random_seed` needs an array of at least {_SEED_SIZE} integers")
-        if size is put is get:
+        if all(each is ABSENT for each in (size, put, get)):
             self._restart(repeatable=False)
         elif put:
             self._state = int.from_bytes(put[:_SEED_BYTES], "little")

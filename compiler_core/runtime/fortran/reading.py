@@ -24,6 +24,7 @@ from compiler_core.spec.services import IOSTAT_EOR
 
 _BLANKS = re.compile(r"[ \t]*")
 _REPEAT = re.compile(r"0*([1-9][0-9]{0,8})\*")
+_NO_DIGITS = re.compile(r"[-+]?(?=[.,]?(?:[edq][-+]?[0-9]+)?$)", re.IGNORECASE)
 _WORDS = {separator: re.compile(rf"[^ \t/{separator}]*") for separator in ",;"}
 
 
@@ -77,6 +78,8 @@ class FormattedRead(Formatted):
         elif item.category == "integer":
             read_integer(item, number)
         else:
+            if sign := _NO_DIGITS.match(number):  # Other compilers read `.`, `-` and `e5` as zero too.
+                number = f"{sign[0]}0{number[sign.end() :]}"
             read_real(item, number, self.modes, edit.digits or 0)
 
     def finish(self) -> None:

@@ -22,7 +22,6 @@ from compiler_core.runtime.fortran.outcomes import Stop
 from compiler_core.runtime.fortran.statements import Services
 
 _NANOSECONDS = 10**9
-_DATE_VALUES = 8
 _TRUNCATED, _MISSING = -1, 1
 
 
@@ -48,9 +47,8 @@ def _date_and_time(date: memoryview, clock: memoryview, zone: memoryview, values
     store_text(clock, f"{now:%H%M%S}.{milliseconds:03}")
     store_text(zone, f"{now:%z}")
     numbers = now.year, now.month, now.day, offset, now.hour, now.minute, now.second, milliseconds
-    for item, number in zip(
-        items_in("integer", values, len(values) // _DATE_VALUES or 1), numbers, strict=False
-    ):
+    kind = len(values) // len(numbers) or 1  # Lowering passes just as many elements as there are numbers.
+    for item, number in zip(items_in("integer", values, kind), numbers, strict=False):
         store_integer(item.memory, number)
 
 

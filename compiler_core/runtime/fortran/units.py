@@ -114,7 +114,8 @@ class External:
         with self.lock:
             marker = self.take_bytes(_MARKER.size)
             (length,) = _MARKER.unpack(marker)
-            if length < 0 or len(data := self.file.read(length)) < length or self.file.read(4) != marker:
+            data = self.file.read(max(length, 0))
+            if len(data) != length or self.file.read(_MARKER.size) != marker:
                 raise IoProblem(f"{self} does not hold an unformatted record here")
             return data
 

@@ -30,6 +30,8 @@ program files
 
   open (10, file='lines.txt', position='append', action='write')
   write (10, *) 'more'
+  open (10, file='lines.txt', access='append')
+  write (10, *) 'opened twice'
   read (10, *, iostat=status) n
   print *, status > 0
   close (10)

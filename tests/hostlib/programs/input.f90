@@ -71,6 +71,10 @@ program input
   print *, status, trim(text)
   write (s, '(i9)', iostat=status) 1
   print *, status /= 0
+  text = '   .   +  e5  -. .d1'
+  z = (1, 1)
+  read (text, '(5f4.1)') x, y, z, pairs(1)%x
+  print *, abs([x, y]), abs(z), pairs(1)%x
 
   read '(2i10)', n, i
   print *, n, i
