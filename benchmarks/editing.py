@@ -90,12 +90,13 @@ class Session:
         return [timed(partial(self.edit, at, at, f"integer :: new{n}\n")) for n in range(PLACES)]
 
     def after_edits(self, work: Callable[[int], object]) -> list[float]:
-        """Times `work` on a kernel, each time after a change to that kernel."""
+        """Times `work` on a kernel from a change to that kernel, without waiting for its diagnostics."""
         times = []
-        for kernel, line in self.places():
+        for kernel, line in self.places() * ROUNDS:
             end = line, len(self.lines[line])
-            self.edit(end, end, " + 1")
+            self.wire.change(self.uri, end, end, " + 1")
             times.append(timed(partial(work, kernel)))
+            self.wire.diagnostics(self.uri)
         return times
 
     def hover(self, line: int) -> None:
@@ -178,11 +179,12 @@ def long() -> None:
 
 
 def growth() -> None:
-    """The first check of ten times as much, in each direction."""
+    """The first check of ten times as much, in each direction, less the time and memory of starting."""
+    start = min(checking(written(module(1)).parent) for _ in range(ROUNDS))
     usual = {"procedures": 200, "kernels": 200, "statements": 5000}
     for direction, size in usual.items():
         shapes = ({"procedures": 1, direction: each} for each in (size, 10 * size))
-        small, big = (checking(written(module(**shape, repeats=False)).parent) for shape in shapes)
+        small, big = (checking(written(module(**each, repeats=False)).parent).less(start) for each in shapes)
         print(f"{size} {direction}: {small}; ten times as many: {big}: {big.times(small)}", flush=True)
 
 

@@ -42,13 +42,17 @@ class Cost(NamedTuple):
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:.0f} MB"
 
+    def less(self, other: "Cost") -> "Cost":
+        return Cost(*(ours - theirs for ours, theirs in zip(self, other, strict=True)))
+
     def times(self, other: "Cost") -> str:
         time, cpu, memory = (ours / theirs for ours, theirs in zip(self, other, strict=True))
         return f"{time:.1f} times the time, {cpu:.1f} times the CPU, {memory:.1f} times the memory"
 
 
 def cost_of(process: "subprocess.Popen[bytes]", started: float) -> Cost:
-    _, _, used = os.wait4(process.pid, 0)
+    _, status, used = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
     return Cost(time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
@@ -70,7 +74,13 @@ def opening(root: Path, file: Path, command: Sequence[str] = SERVER) -> Cost:
 def checking(root: Path) -> Cost:
     started = time.monotonic()
     command = [sys.executable, "-m", "omp_lsp", "check", str(root), "--root", str(root)]
-    return cost_of(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), started)
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+        cost = cost_of(process, started)
+        output.seek(0)
+        said = output.read()
+    assert process.returncode in (0, 1) and b"Checked" in said and b"internal-error" not in said, said[-1000:]
+    return cost
 
 
 def start(root: Path, file: Path, fortls: str | None) -> None:

@@ -76,6 +76,8 @@ class Database:
         self._stack: list[_Slot] = []
         self._round = 0
         """Counts the questions from outside."""
+        self._in_open_cycle: dict[_Slot, int] = {}
+        """The members of unfinished cycles, each with where its cycle starts on the stack."""
 
     def forget_unused(self, revisions: int) -> None:
         """Drop the results that nothing has asked for in the last `revisions` revisions, and all memos."""
@@ -116,7 +118,13 @@ class Database:
     def _answer(self, slot: _Slot) -> None:
         """Every edit makes every result suspect, so one that is asked for again keeps a short check."""
         self._round += 1
-        if slot.frontier is not None and not self._has_changed(slot.frontier, slot.verified_at):
+        frontier = slot.frontier
+        if (
+            frontier is not None
+            and not self._has_changed(frontier, slot.verified_at)
+            # A cycle can grow to take in what lies between, and its old members stay the same.
+            and not any(each.cyclic_at == self.revision for each in frontier)
+        ):
             slot.verified_at = self.revision
             return
         self._refresh(slot)
@@ -142,15 +150,23 @@ class Database:
         try:
             if (
                 slot.verified_at == _NEVER
+                or slot.cyclic_at >= slot.computed_at  # A cycle can end, and its members stay the same.
                 or self._has_changed(slot.dependencies, slot.verified_at)
                 or slot.cyclic_at == self.revision
             ):
                 self._compute(slot)
             # What lies below may have been computed again, from other things.
             slot.verified_at, slot.frontier = self.revision, None
+        except BaseException:
+            for member in self._in_open_cycle:
+                member.verified_at = _NEVER  # The rest of the cycle is found only through them.
+            raise
         finally:
             self._stack.pop()
             slot.active = False
+            if self._in_open_cycle:
+                depth = len(self._stack)
+                self._in_open_cycle = {each: at for each, at in self._in_open_cycle.items() if at < depth}
 
     def _has_changed(self, dependencies: dict[_Slot, None], since: int) -> bool:
         revision = self.revision
@@ -159,7 +175,7 @@ class Database:
                 if dependency.active:
                     return True
                 self._refresh(dependency)
-            if dependency.changed_at > since:
+            if dependency.changed_at > since or dependency in self._in_open_cycle:
                 return True
         return False
 
@@ -181,15 +197,21 @@ class Database:
 
     def _break_cycle(self, slot: _Slot) -> Any:
         assert slot.query is not None
-        members = self._stack[self._stack.index(slot) :]
+        start = self._stack.index(slot)
+        members = self._stack[start:]
         if slot.query.on_cycle is None:
             if not any(member.query and member.query.on_cycle for member in members):
                 raise CycleError(f"{slot.query.name}({slot.key}) depends on itself")
             return slot.query.function(self, slot.key)  # It leads on to a member that has a fallback.
-        # Every member takes its fallback, so the result does not depend on where the cycle was entered.
-        for member in members:
-            member.cyclic_at = self.revision
+        self._join_cycle(start)
         return slot.query.on_cycle(slot.key)
+
+    def _join_cycle(self, start: int) -> None:
+        """Every member takes its fallback, so the result does not depend on where the cycle was entered."""
+        start = self._in_open_cycle.get(self._stack[start], start)
+        joining = [each for each, at in self._in_open_cycle.items() if at > start]
+        for member in (*joining, *self._stack[start:]):
+            member.cyclic_at, self._in_open_cycle[member] = self.revision, start
 
 
 class Input(Generic[K, V]):
@@ -245,6 +267,8 @@ class Query(Generic[K, V]):
             return result
         if slot.verified_at != db.revision:
             db._refresh(slot) if stack else db._answer(slot)
+        elif slot in db._in_open_cycle:
+            db._join_cycle(db._in_open_cycle[slot])
         result = slot.value
         return result
 

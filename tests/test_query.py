@@ -1,3 +1,6 @@
+import random
+from contextlib import suppress
+
 import pytest
 
 from compiler_core.query import Cancelled, CycleError, Database, Input, cyclic_query, memo, query
@@ -65,6 +68,29 @@ def test_a_cycle_gives_the_same_results_from_any_entry_and_heals(db, order):
     assert [followed(db, name) for name in order] == ["cycle"] * 3
     text.set(db, "b", "again")
     assert [followed(db, name) for name in order] == ["again"] * 3
+
+
+@cyclic_query(lambda name: "cycle")
+def reached(db, name):
+    return tuple(reached(db, each) for each in text(db, name))
+
+
+def test_cycles_that_grow_overlap_and_end_give_the_results_of_a_fresh_database():
+    chance = random.Random(0)
+    for _ in range(300):
+        db, calls = Database(), {}
+        for _ in range(25):
+            name, asked = chance.choices("abcdef", k=2)
+            calls[name] = "".join(chance.sample("abcdef", chance.choice((0, 1, 1, 2))))
+            fresh = Database()
+            for each in db, fresh:
+                for caller, callees in calls.items():
+                    text.set(each, caller, callees)
+            db.should_cancel = lambda: chance.random() < 0.3
+            with suppress(Cancelled):
+                reached(db, name)
+            db.should_cancel = lambda: False
+            assert reached(db, asked) == reached(fresh, asked), calls
 
 
 def test_a_cycle_without_a_fallback_is_an_error(db):

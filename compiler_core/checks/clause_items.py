@@ -85,7 +85,8 @@ def _unfit(placed: Placed, clause: Clause, variable: Variable) -> str | None:
         return f"is threadprivate, so it cannot be in `{name}`"
     if name == "copyin" and "threadprivate" not in attributes and not scope.gaps and not variable.common:
         return "is not threadprivate, so it cannot be in `copyin`"
-    if "construct" in attributes and name in _COPYING and variable.owner.construct is not None:
+    is_associated = "construct" in attributes and "index" not in attributes
+    if is_associated and name in _COPYING and variable.owner.construct is not None:
         return f"is an associate name, so it cannot be in `{name}`"
     if "intent(in)" in attributes and name in _DEFINING and "pointer" not in attributes:
         return f"has `intent(in)`, and `{name}` would change it"

@@ -19,7 +19,7 @@ def members(race: Race) -> str:
     return {"teams": "teams", "parallel": "threads"}.get(race.among.name, "SIMD lanes")
 
 
-def told(db: Database, race: Race, message: str, remedy: Remedy | None = None) -> Finding:
+def race_finding(db: Database, race: Race, message: str, remedy: Remedy | None = None) -> Finding:
     place = race.write.access.place
     notes: Related = ((race.among.region.loc, f"these {members(race)} share `{place.root.name}`"),)
     if race.other:

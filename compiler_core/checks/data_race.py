@@ -25,7 +25,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compiler_core.checks.collisions import members, races, told
+from compiler_core.checks.collisions import members, race_finding, races
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.remedies import add_clause
 from compiler_core.flow.definedness import unset_reads
@@ -69,7 +69,7 @@ def _not_private(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     )
     is_safe = not any(fault.place.root.name in names for fault in data_faults(db, unit))
     remedy = add_clause(region.loc, f"private({', '.join(f'`{each}`' for each in names)})", is_safe)
-    finding = told(db, found[0], message, remedy)
+    finding = race_finding(db, found[0], message, remedy)
     others = (
         (race.write.access.loc, f"`{race.write.access.place}` is shared too") for race in found[1:_MOST_NOTED]
     )
@@ -98,4 +98,4 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
                 f"several {members(race)} write {what} at once, so the result depends on their "
                 f"timing; {advice}"
             )
-            yield told(db, race, message, remedy)
+            yield race_finding(db, race, message, remedy)

@@ -21,9 +21,9 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.offloaded import Spot, everywhere, search_statements
 from compiler_core.checks.structure import declaration_of
-from compiler_core.flow.procedure import accesses_of
+from compiler_core.flow.procedure import accesses_of, passed_by
 from compiler_core.flow.reach import Reached, is_whole
-from compiler_core.flow.tree import Access, Context, Invocation, Region, Visit
+from compiler_core.flow.tree import Access, Context, Region, Visit
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable
@@ -48,10 +48,7 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
     whole = is_whole(db, reached)
     seen: set[Variable] = set()
     for step, _, context in visits:
-        passed = (
-            a.access for e in step.events if isinstance(e, Invocation) for a in e.arguments if a and a.access
-        )
-        for access in (*accesses_of(step), *passed):
+        for access in (*accesses_of(step), *passed_by(step)):
             root, block = access.place.root, access.place.root.owner.construct
             if not (root.dims or access.mode == "allocate"):
                 continue

@@ -25,7 +25,7 @@ from compiler_core.checks.offloaded import Spot, everywhere, search_statements
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow import tree
 from compiler_core.flow.calls import Callee
-from compiler_core.flow.effects import SYNCHRONISING, accesses
+from compiler_core.flow.effects import ONE_AT_A_TIME, accesses
 from compiler_core.flow.reach import Reached, is_whole
 from compiler_core.flow.tree import Visit
 from compiler_core.pft.nodes import UnitId
@@ -44,7 +44,7 @@ def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterat
                 root.owner.unit == reached.unit and root.attributes & {"save", "data"} and not root.common
             )
             is_meant = root.attributes & {"declare target", "threadprivate"} or tree.is_within(
-                context, *SYNCHRONISING[:4]
+                context, *ONE_AT_A_TIME
             )
             if is_saved and access.mode == "write" and not is_meant and root not in seen:
                 seen.add(root)

@@ -102,9 +102,11 @@ def _comments(source: SourceFile) -> Iterator[Diagnostic]:
 
 def with_fix(source: SourceFile, diagnostic: Diagnostic) -> Diagnostic:
     """The reader finds a continuation line that continues nothing."""
+    if diagnostic.code != CODE:
+        return diagnostic
     line = diagnostic.span.line
     before = [at for at, start in enumerate(source.record.statements.lines) if start < line][-1:]
-    if diagnostic.code != CODE or not before or source.statements[before[0]].kind != "omp":
+    if not before or source.statements[before[0]].kind != "omp":
         return diagnostic
     end = source.span(before[0])
     if source.origins(before[0]) or end.end_line != line - 1:

@@ -20,7 +20,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.collisions import races, told
+from compiler_core.checks.collisions import race_finding, races
 from compiler_core.checks.findings import Finding, spelling
 from compiler_core.flow.effects import trail
 from compiler_core.pft.nodes import UnitId
@@ -37,4 +37,4 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             "in any order; "
             "write to a second array, or keep this loop sequential"
         )
-        yield told(db, race, message)
+        yield race_finding(db, race, message)

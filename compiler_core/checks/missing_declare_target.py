@@ -29,10 +29,10 @@ from compiler_core.checks.remedies import add_directive
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.calls import Callee
 from compiler_core.flow.kernels import is_declared_for_device
-from compiler_core.flow.procedure import accesses_of
+from compiler_core.flow.procedure import accesses_of, passed_by
 from compiler_core.flow.reach import Reached, compiled_for_device, device_calls, is_whole
 from compiler_core.flow.script import has_unified_memory
-from compiler_core.flow.tree import Invocation, Visit
+from compiler_core.flow.tree import Visit
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
@@ -57,10 +57,7 @@ def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[
         return
     seen = set()
     for step, _, _ in visits:
-        passed = (
-            a.access for e in step.events if isinstance(e, Invocation) for a in e.arguments if a and a.access
-        )
-        for access in (*accesses_of(step), *passed):
+        for access in (*accesses_of(step), *passed_by(step)):
             root = access.place.root
             if root not in seen and _lacks_device_copy(db, root):
                 seen.add(root)

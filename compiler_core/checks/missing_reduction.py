@@ -21,7 +21,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.collisions import members, races, told
+from compiler_core.checks.collisions import members, race_finding, races
 from compiler_core.checks.findings import Change, Finding, Remedy
 from compiler_core.checks.remedies import add_directive
 from compiler_core.flow.races import Race, sharers
@@ -66,4 +66,4 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             else f"add `reduction({race.operator}: {place})`"
         )
         message = f"several {members(race)} update `{place}` at once, so updates get lost; {advice}"
-        yield told(db, race, message, _remedy(race))
+        yield race_finding(db, race, message, _remedy(race))

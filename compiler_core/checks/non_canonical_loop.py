@@ -31,7 +31,9 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import OmpConstruct, UnitId
 from compiler_core.query import Database
 from compiler_core.sema.constructs import gathered
-from compiler_core.sema.symbols import Variable
+from compiler_core.sema.mentions import Statement
+from compiler_core.sema.symbols import Symbol, Variable
+from compiler_core.sema.typer import Typer
 from compiler_core.syntax.statements import Bounds, Concurrent
 
 
@@ -57,13 +59,19 @@ def _limit_problem(nest: Nest, control: Bounds, outer: list[str], changes: set[s
     return None
 
 
+def _assigned_symbols(node: Statement, typer: Typer) -> list[tuple[Symbol, int]]:
+    return [(typer.scope.resolve(name), at) for name, at in assigned(node, typer)]
+
+
 def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
     name, typer = nest.construct.stmt.name, nest.placed.typer
     inner = nest.construct.body[0] if nest.construct.body else None
     if isinstance(inner, OmpConstruct) and inner.stmt.name == "unroll" and not inner.stmt.clause("partial"):
         yield inner.index, f"this `unroll` may leave no loop for `{name}`; add `partial`"
     counters: list[str] = []
-    changes = gathered(typer, nest.loops[0].body, assigned) if nest.loops else []
+    found = gathered(typer, nest.loops[0].body, _assigned_symbols) if nest.loops else []
+    # A `block` in the loop may declare another variable of the same name.
+    changes = [(each.name, at) for each, at in found if each == typer.scope.resolve(each.name)]
     for loop in nest.loops:
         control = loop.stmt.control
         if not isinstance(control, Bounds):

@@ -31,9 +31,8 @@ from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
 
 IDENTITIES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ancestor_thread_num"})
-SYNCHRONISING = ("atomic", "critical", "single", "masked", "ordered", "sections", "do", "distribute", "task")
-
-
+ONE_AT_A_TIME = ("atomic", "critical", "single", "masked")
+_SYNCHRONISING = (*ONE_AT_A_TIME, "ordered", "sections", "do", "distribute", "task")
 _MOST_ELEMENTS = 6
 
 
@@ -196,7 +195,7 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
 
     def note(access: Access, context: tree.Context) -> None:
         if is_outside(access.place.root, callee.unit):
-            guarded = access.guarded or is_conditional(context) or tree.is_within(context, *SYNCHRONISING)
+            guarded = access.guarded or is_conditional(context) or tree.is_within(context, *_SYNCHRONISING)
             names = influence.of(access.names | conditions(context)) & {*dummies, *IDENTITIES}
             element = () if guarded else _element(access, steady)
             known = elements.setdefault(access.place, set())

@@ -300,3 +300,9 @@ class _Builder:
 def accesses_of(step: Step) -> Iterator[Access]:
     """Those that the statement makes itself, and not through calls."""
     return (each for each in step.events if isinstance(each, Access))
+
+
+def passed_by(step: Step) -> Iterator[Access]:
+    """The variables that it gives to procedures."""
+    calls = (each for each in step.events if isinstance(each, tree.Invocation))
+    return (each.access for call in calls for each in call.arguments if each and each.access)
