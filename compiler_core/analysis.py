@@ -103,10 +103,8 @@ class Analysis:
         """Those of a file, or those that hold for every file."""
         return settings.file_settings(self.db, path) if path else settings.workspace_settings(self.db, None)
 
-    def configuration_files(self) -> tuple[Path, ...]:
-        """The files that the settings in force were read from."""
-        files = self.root / CONFIGURATION_FILE, settings.build_in_force(self.db).source
-        return tuple(file for file in files if file and self.text(file) is not None)
+    def setting_sources(self, path: Path | None) -> Mapping[Path | str, Mapping[str, object]]:
+        return settings.sources(self.db, path)
 
     def unused_build_file(self) -> Path | None:
         """One whose flags give way to the user's own."""

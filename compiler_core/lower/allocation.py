@@ -94,6 +94,8 @@ def _allocate_one(
     dynamic = ctx.typer.type(spec) if spec else model.type if model else target.type.declared
     if target.type.polymorphic and dynamic != target.type.declared:
         ctx.refuse("allocating a polymorphic variable with another type than its own is not supported")
+    if model and model.rank not in (0, target.rank):
+        ctx.refuse("the rank of `source` or `mold` does not match that of the variable")
 
     def act() -> None:
         lowers: Sequence[Value] = ()

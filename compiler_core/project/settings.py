@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from compiler_core.project.build_flags import BUILD_FILES, Build, workspace_build
@@ -23,6 +24,7 @@ __all__ = [
     "editor_settings",
     "file_settings",
     "find_root",
+    "sources",
     "workspace_settings",
 ]
 
@@ -89,31 +91,41 @@ def build_in_force(db: Database) -> Build:
     return workspace_build(db, None)
 
 
-def _over(db: Database, build_values: Values) -> Settings:
-    settings = Settings().overlaid(build_values)
-    for layer in _user_layers(db):
-        settings = settings.overlaid(layer.values)
-    return settings.overlaid(command_line(db, None))
+def _build_values(db: Database, path: Path | None) -> Values:
+    build = build_in_force(db)
+    if path is None or not build.commands:
+        return build.shared
+    if path in build.commands:
+        return build.commands[path].values()
+    # A new file most likely wants its neighbour's folders and defines, but has its own form.
+    neighbour = build.commands[min(build.commands, key=lambda other: distance(path, other))].values()
+    return {key: neighbour[key] for key in ("include", "defines")}
+
+
+def sources(db: Database, path: Path | None) -> dict[Path | str, Values]:
+    """What each source sets, for a file or for every file. Later ones win."""
+    editor, file = _user_layers(db)
+    return {
+        build_in_force(db).source or "the build": _build_values(db, path),
+        "the editor": editor.values,
+        workspace_root(db) / CONFIGURATION_FILE: file.values,
+        "the command line": command_line(db, None),
+    }
 
 
 @query
 def workspace_settings(db: Database, _: None) -> Settings:
     """What holds for every file."""
-    return _over(db, build_in_force(db).shared)
+    return reduce(Settings.overlaid, sources(db, None).values(), Settings())
 
 
 @query
 def file_settings(db: Database, path: Path) -> Settings:
     if path.parent == BUILTIN_MODULES:
         return Settings(openmp_version=workspace_settings(db, None).openmp_version)
-    commands = build_in_force(db).commands
-    if not commands:
+    if not build_in_force(db).commands:
         return workspace_settings(db, None)
-    if path in commands:
-        return _over(db, commands[path].values())
-    # A new file most likely wants its neighbour's folders and defines, but has its own form.
-    neighbour = commands[min(commands, key=lambda other: distance(path, other))].values()
-    return _over(db, {key: neighbour[key] for key in ("include", "defines")})
+    return reduce(Settings.overlaid, sources(db, path).values(), Settings())
 
 
 def configuration_diagnostics(db: Database) -> tuple[Diagnostic, ...]:

@@ -41,7 +41,7 @@ class Variable:
     """Of a string, where it is declared but is not constant."""
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash(self.name) ^ (self.owner.construct or 0)
 
     @property
     def rank(self) -> int:

@@ -40,17 +40,21 @@ def test_it_shows_a_file_s_own_flags_and_their_source(omp_lsp, tmp_path):
     commands = [{"directory": str(tmp_path), "file": "a.f90", "command": "flang -DGPU -Iinc a.f90"}]
     files = {"a.f90": SAXPY, "compile_commands.json": json.dumps(commands), "omp-lsp.toml": 'arch = "sm_90"'}
     shown = rows(omp_lsp("doctor a.f90 -DN=2", files).out)
-    assert shown["read from"] == "omp-lsp.toml, compile_commands.json, the command line"
+    assert {key: value for key, value in shown.items() if key.startswith("from ")} == {
+        "from compile_commands.json": "include: inc; defines: GPU",
+        "from omp-lsp.toml": "arch: sm_90",
+        "from the command line": "defines: N=2",
+    }
     assert (shown["defines"], shown["include"], shown["arch"]) == ("GPU, N=2", "inc", "sm_90")
     assert "passed over" not in shown
     shown = rows(omp_lsp("doctor a.f90", {"omp-lsp.toml": 'defines = ["CPU"]'}).out)
-    assert (shown["read from"], shown["defines"]) == ("omp-lsp.toml", "CPU")
+    assert (shown["from omp-lsp.toml"], shown["defines"]) == ("defines: CPU", "CPU")
     assert shown["passed over"].startswith("compile_commands.json")
 
 
 def test_it_works_in_an_empty_folder_and_fails_on_a_wrong_configuration(omp_lsp, tmp_path):
     status, out, _ = omp_lsp("doctor")
-    assert (status, rows(out)["root"], rows(out)["read from"]) == (0, str(tmp_path), "none")
+    assert (status, rows(out)["root"], rows(out)["defines"]) == (0, str(tmp_path), "none")
     status, out, _ = omp_lsp("doctor", {"omp-lsp.toml": "arch = 3"})
     assert status == 1 and "omp-lsp.toml:1:" in out
 

@@ -132,6 +132,7 @@ def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):
         ("call varied()", "declare variant"),
         ("call given()", "indirect"),
         ("a(1) = shaky", "volatile"),
+        ("allocate(b(2, 2), source=a)", "rank of `source`"),
         ("a(1) = (2", "syntax error"),
         ("!$omp target\na = 0\n!$omp end target", "cannot run inside another"),
         ("!$omp target update to(a)", "cannot run on a device"),
@@ -144,7 +145,8 @@ def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):
 )
 def test_a_refusal_names_its_line_and_the_preview_still_shows(analysed, statement, reason):
     analysis, path = analysed(
-        f"subroutine s(a, given)\nreal :: a(9)\nreal, volatile :: shaky\nexternal given\n"
+        f"subroutine s(a, given)\nreal :: a(9); real, allocatable :: b(:, :)\n"
+        "real, volatile :: shaky\nexternal given\n"
         f"!$omp target\n{statement}\na(2) = 7\n!$omp end target\nend\n"
         "subroutine only_host()\n!$omp declare target device_type(host)\nend\n"
         "subroutine varied()\n!$omp declare variant(only_host) match(construct={target})\nend"

@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
     terminal.say((f"omp-lsp {__version__}", "bold"), f" on Python {platform.python_version()}")
 
     _heading(terminal, "Settings")
-    _settings(terminal, analysis, None if path.is_dir() else path, arguments)
+    _settings(terminal, analysis, None if path.is_dir() else path)
     mistakes = analysis.configuration_diagnostics()
     if mistakes:
         _heading(terminal, "Mistakes in the configuration")
@@ -55,22 +55,21 @@ def _heading(terminal: Terminal, title: str) -> None:
     terminal.say((title, "bold"))
 
 
-def _settings(terminal: Terminal, analysis: Analysis, file: Path | None, arguments: Namespace) -> None:
-    given = ("the command line",) if arguments.include or arguments.defines else ()
-    rows: dict[str, object] = {
-        "root": str(analysis.root),
-        "read from": analysis.configuration_files() + given,
-    }
+def _settings(terminal: Terminal, analysis: Analysis, file: Path | None) -> None:
+    rows: dict[str, object] = {"root": str(analysis.root)}
     if unused := analysis.unused_build_file():
         rows["passed over"] = f"{shown_path(unused)}, since omp-lsp.toml sets `include` or `defines`"
     rows |= asdict(analysis.settings_in_force(file))
+    for source, values in analysis.setting_sources(file).items():
+        if given := [f"{key}: {_spelt(value)}" for key, value in values.items() if _spelt(value)]:
+            rows[f"from {_spelt(source)}"] = "; ".join(given)
     terminal.table([[(key, "cyan"), _spelt(value) or ("none", "dim")] for key, value in rows.items()])
 
 
 def _spelt(value: object) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{key}={item}" for key, item in value.items())
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return ", ".join(map(_spelt, value))
     return shown_path(value) if isinstance(value, Path) else str(value)
 
