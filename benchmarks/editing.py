@@ -19,7 +19,7 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from benchmarks.sources import module
-from benchmarks.workspace import checking, text_of
+from benchmarks.workspace import Cost, checking, text_of
 from tests.server.wire import SERVER, Wire, position
 
 FLANG = ("flang-22", "-fopenmp", "-fopenmp-version=52", "-w")
@@ -180,11 +180,14 @@ def long() -> None:
 
 def growth() -> None:
     """The first check of ten times as much, in each direction, less the time and memory of starting."""
-    start = min(checking(written(module(1)).parent) for _ in range(ROUNDS))
-    usual = {"procedures": 200, "kernels": 200, "statements": 5000}
-    for direction, size in usual.items():
-        shapes = ({"procedures": 1, direction: each} for each in (size, 10 * size))
-        small, big = (checking(written(module(**each, repeats=False)).parent).less(start) for each in shapes)
+
+    def cost(**shape: int) -> Cost:
+        folder = written(module(**{"procedures": 1, **shape}, repeats=False)).parent
+        return sorted(checking(folder) for _ in range(ROUNDS))[ROUNDS // 2]
+
+    start = cost()
+    for direction, size in {"procedures": 200, "kernels": 200, "statements": 5000}.items():
+        small, big = (cost(**{direction: each}).less(start) for each in (size, 10 * size))
         print(f"{size} {direction}: {small}; ten times as many: {big}: {big.times(small)}", flush=True)
 
 

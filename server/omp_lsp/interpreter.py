@@ -32,7 +32,8 @@ def start_deep_thread(work: Callable[[], T]) -> Future[T]:
 
 
 def tune_collector() -> None:
-    gc.set_threshold(100_000, 20, 100)
+    """What outlives one collection is nearly always a cached result, so it is seldom looked at again."""
+    gc.set_threshold(100_000, 500, 100)
 
 
 def freeze_survivors() -> None:
