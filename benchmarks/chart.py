@@ -12,7 +12,9 @@ DECADES = range(4)
 def rows(page: str) -> list[tuple[str, float]]:
     """Each job with its peer, and the ratio."""
     table = page[page.index("\n|") + 1 :].partition("\n\n")[0]
-    cells = ([cell.replace("`", "").strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:])
+    cells = (
+        [cell.replace("`", "").strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]
+    )
     return [(f"{job} / {peer}", float(ratio.replace(",", ""))) for job, _, peer, _, ratio, _ in cells]
 
 
