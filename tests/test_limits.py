@@ -131,3 +131,16 @@ def test_only_the_gravest_findings_are_shown(tmp_path, monkeypatch, line, last):
     found = analysis.diagnostics(path)
     assert [each.severity for each in found if each.code == "limit-exceeded"] == [last]
     assert (len(found), "last" in found[-1].message) == (4, last == "hint")
+
+
+def test_comments_and_skipped_lines_do_not_count_as_included_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "INCLUDED_CODE_LINES", 30)
+    (tmp_path / "a.h").write_text("! A comment.\n\n" * 50 + "#if 0\n" + "x = 0\n" * 50 + "#endif\nx = 1\n")
+
+    def messages(includes):
+        analysis, path = Analysis(tmp_path), tmp_path / "a.F90"
+        analysis.set_buffer(path, '#include "a.h"\n' * includes + "end\n")
+        return [each.message for each in analysis.diagnostics(path)]
+
+    assert messages(10) == []
+    assert messages(11) == ["this file is not read: it includes more than 30 lines of code"]

@@ -1,17 +1,19 @@
-"""How much input is analysed. Every limit lies far above what real applications need.
+"""How much input is analysed. Every limit lies above what real applications need.
 
 docs/fortran.md states them, in this order.
 """
 
 FILE_CHARACTERS = 16_000_000
-"""Those of a file itself, and again those that all its includes add."""
 FILE_LINES = 1_000_000
 LINE_CHARACTERS = 1_000_000
 """A line, and also a directive or statement with its lines joined, before and after macros are expanded."""
 STATEMENT_LINES = 100_000
 INCLUDE_DEPTH = 64
 INCLUDES = 50_000
-INCLUDED_LINES = 200_000
+INCLUDED_CHARACTERS = 32_000_000
+INCLUDED_LINES = 1_000_000
+INCLUDED_CODE_LINES = 250_000
+"""Comments and skipped code cost little, and are most of what real files include."""
 NESTING = 100
 """`#if` inside `#if`, parentheses in a condition, and macros in the arguments of macros."""
 MACRO_CHARACTERS = 8_000_000

@@ -87,6 +87,7 @@ class Effort:
     includes: int = 0
     included_lines: int = 0
     included_characters: int = 0
+    included_code_lines: int = 0
 
     def expand(self, characters: int) -> None:
         self.macro_characters += characters
@@ -100,10 +101,15 @@ class Effort:
         for amount, limit, unit in (
             (self.includes, limits.INCLUDES, "files"),
             (self.included_lines, limits.INCLUDED_LINES, "lines"),
-            (self.included_characters, limits.FILE_CHARACTERS, "characters"),
+            (self.included_characters, limits.INCLUDED_CHARACTERS, "characters"),
         ):
             if amount > limit:
                 raise LimitExceeded(f"it includes more than {limit:,} {unit}")
+
+    def include_code_line(self) -> None:
+        self.included_code_lines += 1
+        if self.included_code_lines > limits.INCLUDED_CODE_LINES:
+            raise LimitExceeded(f"it includes more than {limits.INCLUDED_CODE_LINES:,} lines of code")
 
 
 @dataclass(slots=True)

@@ -89,6 +89,11 @@ class Scanner:
 
     def _scan_included(self, lines: list[str], inclusion: Inclusion) -> None:
         for number, text in enumerate(lines):
+            code = text.lstrip()
+            if code and (
+                code[0] == "#" or (self.preprocessor.active and not self._is_plain_comment(text, code))
+            ):
+                self._record.effort.include_code_line()
             if self._settle_before(text) and (column := self._plain_column(lines, number)) is not None:
                 layout = Layout(inclusion.line, (Fragment(0, number, column, inclusion),))
                 self._record.add(
