@@ -11,9 +11,9 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Edit, Fix, Span
 from compiler_core.source.file import SourceFile
+from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.reader import source_file
 
-_FIXED_COLUMNS, _FREE_COLUMNS = 72, 132
 _SENTINEL = re.compile(r"^([ \t]*)([!c*]\$omp)([ \t]*&|\S)?", re.IGNORECASE)
 
 
@@ -40,7 +40,7 @@ class _Editor:
         self.statement = unit_statements(db, change.loc.unit)[change.loc.index]
         self.whole = Loc(change.loc.unit, change.loc.index)
         self.span = locate(db, self.whole)
-        self.limit = _FIXED_COLUMNS if self.statement.fixed else _FREE_COLUMNS
+        self.limit = FIXED_WIDTH if self.statement.fixed else FREE_LIMIT
         is_upper = self.statement.text[:2].isupper() and self.statement.text.partition("(")[0].isupper()
         parts = change.text.split("`")
         self.text = "".join(

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from compiler_core.flow.affine import Affine, Box, Interval, affine
-from compiler_core.flow.tree import Access, Arm, Context, Loop, Place
+from compiler_core.flow.influence import is_conditional
+from compiler_core.flow.tree import Access, Context, Loop, Place
 
 
 def swept_box(access: Access, context: Context) -> tuple[Box, bool, bool]:
     """The box that an access can touch in the loops around it, and whether it touches all, and the ends."""
     loops = [each for each in reversed(context) if isinstance(each, Loop) and each.counter]
-    exact = not access.guarded and not any(
-        isinstance(each, Arm) or (isinstance(each, Loop) and each.skips is not None) for each in context
-    )
+    exact = not access.guarded and not is_conditional(context)
     box, used, is_dense = [], set(), True
     for lower, upper, _, form in access.subscripts:
         exact &= form != "some"

@@ -37,7 +37,7 @@ def _code(gap: Gap) -> str:
 
 
 def _names(place: Place) -> tuple[str, ...]:
-    return (place.root.name, *[each.name for each in place.path]) if place.path else (place.root.name,)
+    return (place.root.name, *[each.name for each in place.path])
 
 
 class Environment:
@@ -51,8 +51,9 @@ class Environment:
         self._within: dict[tuple[str, ...], list[Place]] = {}
         """By the names of each place that holds them."""
         for place in places:
-            for depth in range(len(place.path) + 1):
-                self._within.setdefault(_names(place)[: depth + 1], []).append(place)
+            names = _names(place)
+            for length in range(1, len(names) + 1):
+                self._within.setdefault(names[:length], []).append(place)
         self.faults: list[Fault] = []
         self.conditions: tuple[Names, ...] = ()
         """Of the branches around the event in hand."""

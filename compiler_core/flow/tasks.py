@@ -48,7 +48,7 @@ def others(running: tuple[Running, ...], ids: Container[int]) -> tuple[Running, 
 def after_branch(before: tuple[Running, ...], arms: list[tuple[Running, ...]]) -> tuple[Running, ...]:
     """A wait in any arm counts, and so does a launch."""
     found = {id(each): each for arm in (before, *arms) for each in arm}
-    waited = set(map(id, before)).difference(set(found).intersection(*(map(id, arm) for arm in arms)))
+    waited = {key for arm in arms for key in set(map(id, before)) - set(map(id, arm))}
     return tuple(each for key, each in found.items() if key not in waited)
 
 

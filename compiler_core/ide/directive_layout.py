@@ -15,10 +15,11 @@ from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 from compiler_core.sema.mentions import nodes_in
+from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.reader import source_file
 
 SENTINEL = re.compile(r"[ \t]*[!c*]\$omp", re.IGNORECASE)
-FIXED_WIDTH, FREE_WIDTH, FREE_LIMIT = 72, 100, 132
+FREE_WIDTH = 100
 
 
 class Unfit(Exception):

@@ -17,7 +17,6 @@ from compiler_core.query import Database, query
 from compiler_core.sema.program import Semantics, unit_scope
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import (
-    Generic,
     IntrinsicProcedure,
     Procedure,
     Record,
@@ -25,9 +24,10 @@ from compiler_core.sema.symbols import (
     Symbol,
     Unknown,
     Variable,
+    as_record,
 )
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import Owner
+from compiler_core.sema.types import DUMMIES, Owner
 from compiler_core.spec import intrinsics
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.expressions import Name
@@ -165,7 +165,7 @@ def _trace(db: Database, scope: Scope | None, name: str, seen: frozenset[UnitId]
     while scope is not None:
         if (symbol := scope.symbols.get(name)) is not None:
             owner = scope.owner
-            if owner.construct == -1 and isinstance(symbol, Variable):
+            if owner.construct == DUMMIES and isinstance(symbol, Variable):
                 owner = symbol.owner  # A `module procedure` has the dummies of its interface.
             declared = declared_in(db, owner)
             if place := declared.place(name):
@@ -208,10 +208,10 @@ def _member(db: Database, typer: Typer, record: Record | None, name: str) -> Mea
 
 
 def _keyword(db: Database, typer: Typer, callee: Symbol | None, name: str) -> Meaning:
-    record = callee.record if isinstance(callee, Generic) else callee
+    record = as_record(callee)
     found = []
     # A constructor's keyword is a component, or the name of a type that it extends.
-    if isinstance(record, Record) and isinstance(members.member_of(typer, record, name), Variable | Record):
+    if record and isinstance(members.member_of(typer, record, name), Variable | Record):
         found.append(_member(db, typer, record, name))
     for procedure in members.specifics_of(callee):
         signature = typer.program.signature(procedure)

@@ -13,7 +13,7 @@ from compiler_core.ide.navigation import Position
 from compiler_core.ide.resolution import named
 from compiler_core.ide.unfinished import last_designator, open_groups, unfinished
 from compiler_core.query import Database
-from compiler_core.sema.symbols import Generic, IntrinsicProcedure, Record, Symbol, Variable
+from compiler_core.sema.symbols import IntrinsicProcedure, Symbol, Variable, as_record
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax.expressions import Component, Expr, Name
@@ -72,7 +72,7 @@ def _forms(db: Database, typer: Typer, callee: Expr) -> Iterator[Form]:
     if isinstance(symbol, IntrinsicProcedure) and symbol.name in FUNCTIONS:
         yield Form(callee.id, [Argument(word) for word in intrinsic_arguments(symbol.name)])
     yield from _of_procedures(db, typer, symbol, None)
-    if isinstance(made := symbol.record if isinstance(symbol, Generic) else symbol, Record):
+    if made := as_record(symbol):
         yield Form(callee.id, [_argument(db, each, f"{made.name}%") for each in made.components])
 
 

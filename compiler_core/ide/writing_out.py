@@ -5,7 +5,8 @@ from __future__ import annotations
 import textwrap
 from pathlib import Path
 
-from compiler_core.ide.directive_layout import FIXED_WIDTH, FREE_LIMIT, FREE_WIDTH, SENTINEL
+from compiler_core.flow.expressions import plain
+from compiler_core.ide.directive_layout import FREE_WIDTH, SENTINEL
 from compiler_core.ide.implicit import implied, kernels_written_on, spelt_clause
 from compiler_core.ide.navigation import named_in
 from compiler_core.ide.occurrences import Occurrence
@@ -20,11 +21,12 @@ from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 from compiler_core.sema.symbols import IntrinsicProcedure, Variable
 from compiler_core.sema.typed import Var
+from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Clause
-from compiler_core.syntax.expressions import Apply, Keyword, Name
+from compiler_core.syntax.expressions import Apply, Expr, Name
 from compiler_core.syntax.tree import walk
 
 _READING_CLAUSES = ("if", "num_teams", "num_threads", "thread_limit", "device")
@@ -51,8 +53,8 @@ def _may_change(db: Database, use: Occurrence) -> bool:
     return False
 
 
-def _is_named(argument: object, name: str) -> bool:
-    value = argument.value if isinstance(argument, Keyword) else argument
+def _is_named(argument: Expr, name: str) -> bool:
+    value = plain(argument)
     return isinstance(value, Name) and value.id == name
 
 

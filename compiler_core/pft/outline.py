@@ -14,9 +14,7 @@ from compiler_core.project.files import unchanged_ends
 from compiler_core.query import Database, query
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
-from compiler_core.syntax.declarations import (
-    UnitKind,
-)
+from compiler_core.syntax.declarations import UnitKind
 
 _NONE = Statements()
 

@@ -13,9 +13,7 @@ from compiler_core.syntax.read_directives import directive_name
 from compiler_core.syntax.read_headers import procedure_prefix
 from compiler_core.syntax.read_statements import CONSTRUCT_NAME, is_assignment, keyword
 from compiler_core.syntax.read_types import TYPE_WORDS
-from compiler_core.syntax.statements import (
-    BadStatement,
-)
+from compiler_core.syntax.statements import BadStatement
 
 _HALF_TYPED_END = re.compile(r"en?$|end")
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}

@@ -35,7 +35,7 @@ export const SETUP: Setup = {
   },
 };
 
-/** The private environment is below this session's home, so no other server matches. */
+/** The private environment is below the test's own home folder, so no other server matches. */
 function serverIn(home: string): number {
   return Number(execFileSync("pgrep", ["--oldest", "--full", `${home}/.*/omp-lsp --stdio`], { encoding: "utf8" }));
 }
