@@ -26,6 +26,10 @@ _DRIVER_FUNCTIONS = ("malloc", "free")
 _FURTHER_PARTS = {"cpu": ["pthreads"], "amdgpu": ["heap"], "nvptx": []}
 _MATHS_PREFIXES = {"__nv_": toolchain.INSTALL_CUDA, "__ocml_": toolchain.INSTALL_ROCM}
 
+# Where LLVM 22's loop vectoriser masks a loop's tail, a real `max` or `min` reduction loses its last
+# iterations (llvm/llvm-project#209159). It does so for short constant counts and in cold functions.
+llvm.set_option("omp-lsp", "-force-tail-folding-style=none")
+
 
 def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _: None) -> Compiled:
     """`progress` is told of each step as it starts. Raises `BuildError`."""
