@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compiler_core.checks import trial
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, Program
@@ -30,7 +31,7 @@ from compiler_core.project.build_flags import workspace_build
 from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
-from compiler_core.results import Diagnostic, Kernel, Note, Refusal, Region, Side, Span
+from compiler_core.results import Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
 
@@ -90,8 +91,10 @@ class Analysis:
     def files_changed(self, paths: Iterable[Path]) -> None:
         workspace.files_changed(self.db, paths)
 
-    def fortran_files(self, folder: Path) -> list[Path]:
-        return workspace.fortran_files(self.db, folder)
+    def fortran_files(
+        self, folder: Path, on_error: Callable[[OSError], object] = lambda _: None
+    ) -> list[Path]:
+        return workspace.fortran_files(self.db, folder, on_error)
 
     def text(self, path: Path) -> str | None:
         return workspace.file_text(self.db, path)
@@ -117,7 +120,14 @@ class Analysis:
         return settings.configuration_diagnostics(self.db)
 
     def diagnostics(self, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+        """Their fixes are untried, so only `tried_fix` and `safe_fixes` say what is safe."""
         return file_diagnostics(self.db, path, with_fixes)
+
+    def tried_fix(self, path: Path, diagnostic: Diagnostic) -> Fix | None:
+        return trial.tried(self.db, path, diagnostic)
+
+    def safe_fixes(self, path: Path) -> list[Fix]:
+        return trial.safe_fixes(self.db, path)
 
     def regions(self, path: Path, lines: range = _ALL_LINES) -> tuple[Region, ...]:
         """Those that reach into the lines."""

@@ -17,7 +17,8 @@ subroutine example(a, b, n)
 end subroutine
 ```
 
-Add `private(t)`, or declare the variable in a `block` inside the loop.
+Add `private(t)`, or declare the variable in a `block` inside the loop. If its last value is read after the
+loop, add `lastprivate(t)`.
 """
 
 from __future__ import annotations
@@ -26,12 +27,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler_core.checks.collisions import members, race_finding, races
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, Privatisation
 from compiler_core.checks.remedies import add_clause
 from compiler_core.flow.definedness import unset_reads
 from compiler_core.flow.effects import is_outside
 from compiler_core.flow.races import Race
-from compiler_core.flow.simulation import data_faults
 from compiler_core.flow.tree import Region
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
@@ -57,7 +57,7 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     return [race for name, race in own.items() if name not in unset]
 
 
-def _not_private(db: Database, unit: UnitId, region: Region, found: list[Race]) -> Finding:
+def _not_private(db: Database, region: Region, found: list[Race]) -> Finding:
     names = [race.write.access.place.root.name for race in found]
     listed = ", ".join(f"`{each}`" for each in names[:_MOST_NAMED]) + " and others" * (
         len(names) > _MOST_NAMED
@@ -67,13 +67,12 @@ def _not_private(db: Database, unit: UnitId, region: Region, found: list[Race]) 
         "compiler happens "
         f"to keep {'them' if names[1:] else 'it'} in registers; add a `private` clause"
     )
-    is_safe = not any(fault.place.root.name in names for fault in data_faults(db, unit))
-    remedy = add_clause(region.loc, f"private({', '.join(f'`{each}`' for each in names)})", is_safe)
-    finding = race_finding(db, found[0], message, remedy)
+    remedy = Privatisation(region.loc, tuple(race.write.access.place.root for race in found))
+    finding = race_finding(db, found[0], message)
     others = (
         (race.write.access.loc, f"`{race.write.access.place}` is shared too") for race in found[1:_MOST_NOTED]
     )
-    return replace(finding, related=(*finding.related, *others), is_habit=True)
+    return replace(finding, related=(*finding.related, *others), remedy=remedy, is_habit=True)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
@@ -84,7 +83,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         region = found[0].sharing or found[0].among.region
         temporaries = _temporaries(db, unit, region, found)
         if scalars := [each for each in temporaries if not each.write.access.subscripts]:
-            yield _not_private(db, unit, region, scalars)
+            yield _not_private(db, region, scalars)
         for race in found:
             place, remedy = race.write.access.place, None
             advice = "give each its own element or copy, or use `atomic`"

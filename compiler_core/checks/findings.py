@@ -10,6 +10,7 @@ from typing import Literal
 from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
+from compiler_core.sema.symbols import Variable
 
 Related = tuple[tuple[Loc, str], ...]
 
@@ -31,6 +32,14 @@ class Remedy:
 
 
 @dataclass(frozen=True, slots=True)
+class Privatisation:
+    """A remedy that takes a pass over the procedure, so it is worked out only when a fix is asked for."""
+
+    loc: Loc
+    variables: tuple[Variable, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     loc: Loc
     message: str
@@ -39,7 +48,7 @@ class Finding:
     """Needed only if it is not that of the rule."""
     once: str = ""
     """Of the findings in a file that have the same code and the same word here, only one is shown."""
-    remedy: Remedy | None = None
+    remedy: Remedy | Privatisation | None = None
     is_habit: bool = False
     """Working code often does this throughout. A file with many such findings gets them as hints."""
 

@@ -3,29 +3,61 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from compiler_core.checks.findings import Change, Remedy
+from compiler_core.checks.findings import Change, Privatisation, Remedy
+from compiler_core.checks.privatising import privatised
+from compiler_core.checks.splicing import spliced
 from compiler_core.pft.location import Loc, locate, origins, statement_text
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Edit, Fix, Span
 from compiler_core.source.file import SourceFile
-from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
+from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT, fixed_code, fixed_head, free_head
 from compiler_core.source.reader import source_file
 
 _SENTINEL = re.compile(r"^([ \t]*)([!c*]\$omp)([ \t]*&|\S)?", re.IGNORECASE)
+_OTHER_DIRECTIVE = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp)[a-z]+|[a-z]+\$)[\s&]*(.*)", re.IGNORECASE)
+_COMPUTE = r"\s*(?:parallel|kernels|serial|loop|atomic)\b"
+_TWIN_OPENER = re.compile(
+    rf"{_COMPUTE}|kernel\s+do|ivdep|unroll|(?:no)?vector|simd|concurrent", re.IGNORECASE
+)
+_TWIN_CLOSER = re.compile(rf"end{_COMPUTE}", re.IGNORECASE)
 
 
-def fix_for(db: Database, remedy: Remedy) -> Fix | None:
+def fix_for(db: Database, proposed: Remedy | Privatisation) -> Fix | None:
     """None if it would touch a macro or an included file, or cannot be laid out."""
+    remedy = privatised(db, proposed) if isinstance(proposed, Privatisation) else proposed
     edits: list[Edit] = []
     for change in remedy.changes:
         found = _Editor(db, change).edits()
         if not found:
             return None
         edits += found
-    return Fix(remedy.title, tuple(edits), remedy.is_safe)
+    return Fix(remedy.title, (*edits, *_realignments(db, edits)), remedy.is_safe)
+
+
+def _code(source: SourceFile, number: int) -> str:
+    """A line without its sequence number."""
+    line = source.lines[number]
+    return fixed_code(line, source.context.settings) if source.context.fixed else line
+
+
+def _realignments(db: Database, edits: list[Edit]) -> Iterator[Edit]:
+    """Blanks to add or remove, so that sequence numbers stay beyond the last column."""
+    by_line: dict[tuple[Path, int], list[Edit]] = {}
+    for edit in edits:
+        by_line.setdefault((edit.span.path, edit.span.line), []).append(edit)
+    for (path, number), own in by_line.items():
+        source = source_file(db, path)
+        code = _code(source, number)
+        if source.lines[number][len(code) :].strip():
+            inside = (edit for edit in own if edit.span.column < len(code))
+            edited = spliced(code, (Edit(replace(e.span, line=0, end_line=0), e.text) for e in inside))
+            if growth := len(edited.rpartition("\n")[2]) - len(code):
+                yield Edit(Span(path, number, len(code) - max(growth, 0), number, len(code)), " " * -growth)
 
 
 def _point(span: Span, at_end: bool = False) -> Span:
@@ -84,18 +116,12 @@ class _Editor:
         covered = replace(loc, end=max(loc.end, loc.start + 1))
         if self._is_as_written(covered):
             span = locate(self.db, covered) if loc.end > loc.start else _point(locate(self.db, covered))
-            length = (
-                len(self.source.lines[span.line].rstrip()) + len(self.text) - (span.end_column - span.column)
-            )
+            line = _code(self.source, span.line).rstrip()
+            length = len(line) + len(self.text) - (span.end_column - span.column)
             if length <= self.limit or not self.text:
                 return [Edit(span, self.text)]
-            rest = self.source.lines[span.line][span.end_column :].rstrip()
-            fits = len(self._continuation()) + len(self.text) + len(rest) <= self.limit
-            return (
-                [Edit(span, self._break() + self.text)]
-                if fits and len(self.source.lines[span.line].rstrip()) <= self.limit
-                else []
-            )
+            fits = len(self._continuation()) + len(self.text) + len(line[span.end_column :]) <= self.limit
+            return [Edit(span, self._break() + self.text)] if fits and len(line) <= self.limit else []
         # What is removed may lie on several lines.
         pieces = [
             replace(loc, start=loc.start + m.start(), end=loc.start + m.end())
@@ -130,18 +156,16 @@ class _Editor:
 
     def _add_directive(self) -> list[Edit]:
         lines, span = self.source.lines, self.span
-        first, last = lines[span.line], lines[span.end_line]
+        first = lines[span.line]
         indent = "" if self.statement.fixed else first[: len(first) - len(first.lstrip())]
         added = f"{indent}{self.sentinel} {self.text}"
         if len(added) > self.limit:
             return []
         if self.change.kind == "directive after":
-            is_last = last[span.end_column :].strip()[:1] in ("", "!")
-            return (
-                [Edit(Span(span.path, span.end_line, len(last), span.end_line, len(last)), "\n" + added)]
-                if is_last
-                else []
-            )
+            if _code(self.source, span.end_line)[span.end_column :].strip()[:1] not in ("", "!"):
+                return []
+            line = self._past_twins(range(span.end_line, len(lines)), _TWIN_CLOSER)
+            return [Edit(Span(span.path, line, len(lines[line]), line, len(lines[line])), "\n" + added)]
         statements = unit_statements(self.db, self.whole.unit)
         previous = statements[statements.before(self.whole.index)]
         is_first = self.statement.label is None and (
@@ -158,4 +182,17 @@ class _Editor:
         )
         if not is_first or is_bound or is_claimed:
             return []
-        return [Edit(Span(span.path, span.line, 0, span.line, 0), added + "\n")]
+        line = self._past_twins(range(span.line, -1, -1), _TWIN_OPENER)
+        return [Edit(Span(span.path, line, 0, line, 0), added + "\n")]
+
+    def _past_twins(self, numbers: range, twin: re.Pattern[str]) -> int:
+        """The last of these lines that belongs with the first, as OpenACC's directives for its loop do."""
+        reached = numbers[0]
+        for number in numbers[1:]:
+            line = self.source.lines[number]
+            if fixed_head(line) if self.statement.fixed else free_head(line, None):
+                break
+            other = _OTHER_DIRECTIVE.match(line)
+            if other and twin.match(other[1]):
+                reached = number
+        return reached

@@ -21,10 +21,11 @@ Write `distribute parallel do`, or remove `teams`.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from compiler_core.checks.collisions import races
-from compiler_core.checks.findings import Change, Finding, Remedy, through
+from compiler_core.checks.findings import Change, Finding, Remedy, spelling, through
 from compiler_core.checks.parallelism import long_loops
 from compiler_core.flow import tree
 from compiler_core.flow.effects import trail
@@ -39,12 +40,15 @@ from compiler_core.query import Database
 _MESSAGE = "every team runs all the iterations of this loop, so its work is done many times over; "
 
 
-def _remedy(region: tree.Region, parent: object) -> Remedy | None:
+def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
     if region.directive.leaves[:2] != ("parallel", "do") or not isinstance(parent, tree.Region):
         return None
     assert region.plan
     node = region.plan.node
-    places = [region.loc, *([Loc(region.loc.unit, node.last, node.end.start)] if node.end else [])]
+    places = [region.loc]
+    if node.end:
+        closer = Loc(region.loc.unit, node.last)
+        places.append(replace(closer, start=spelling(db, closer).lower().index("p")))  # After `end`.
     changes = tuple(
         Change("replace", Loc(each.unit, each.index, each.start, each.start), "distribute ")
         for each in places
@@ -70,7 +74,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         if isinstance(frame, tree.Loop):
             yield through([frame.head.loc], _MESSAGE + "put `distribute parallel do` before it", tuple(notes))
         else:
-            remedy = _remedy(frame, context[sharing - 1]) if sharing else None
+            remedy = _remedy(db, frame, context[sharing - 1]) if sharing else None
             yield through([frame.loc], _MESSAGE + "use `distribute parallel do`", tuple(notes), remedy)
     yield from in_device_code(db, unit, _beyond_races)
 

@@ -130,6 +130,11 @@ def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]
 
 
 def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+    return _limited(all_diagnostics(db, path, with_fixes))
+
+
+def all_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+    """The fixes are as the rules propose them. `trial.py` decides which are safe."""
     source, settings, findings = source_file(db, path), file_settings(db, path), _file_findings(db, path)
     is_habitual = sum(each.is_habit for each, _ in findings) >= _HABIT
     found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
@@ -144,4 +149,4 @@ def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tupl
         if severity and not source.ignored(diagnostic.span.line, diagnostic.code):
             severity = "hint" if is_mild and severity == "warning" else severity
             shown.setdefault((diagnostic.code, once or diagnostic), replace(diagnostic, severity=severity))
-    return _limited(tuple(shown.values()))
+    return tuple(shown.values())

@@ -6,7 +6,6 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from compiler_core.ide.inactive import conditionals
 from compiler_core.ide.nearby import last_line_of, line_of
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
@@ -16,6 +15,7 @@ from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 from compiler_core.sema.mentions import nodes_in
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
+from compiler_core.source.inactive import conditionals
 from compiler_core.source.reader import source_file
 
 SENTINEL = re.compile(r"[ \t]*[!c*]\$omp", re.IGNORECASE)

@@ -27,7 +27,6 @@ from compiler_core.ide.calls import Link
 from compiler_core.ide.completion import Suggestion
 from compiler_core.ide.description import Description
 from compiler_core.ide.implicit import Hint
-from compiler_core.ide.inactive import inactive_lines
 from compiler_core.ide.launch import Launch
 from compiler_core.ide.movement import Movement
 from compiler_core.ide.navigation import Highlight, Position
@@ -40,6 +39,7 @@ from compiler_core.ide.unfinished import is_in_directive
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
+from compiler_core.source.inactive import inactive_lines
 
 __all__ = [
     "TREATMENTS",

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from compiler_core.ide.inactive import inactive_lines
 from compiler_core.ide.search import word_pattern
 from compiler_core.ide.sites import sites
 from compiler_core.pft.location import Loc, locate
@@ -16,6 +15,7 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
+from compiler_core.source.inactive import inactive_lines
 from compiler_core.source.literals import mask
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl

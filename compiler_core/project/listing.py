@@ -17,6 +17,8 @@ from compiler_core.query import Database, Input, query
 
 _FORTRAN_SUFFIXES = tuple(FIXED_SUFFIXES | FREE_SUFFIXES)
 
+_OnError = Callable[[OSError], object]
+
 tree_version: Input[None, int] = Input(lambda _: 0)
 """Changes when a file or folder is created or deleted."""
 
@@ -73,7 +75,9 @@ def exclusion(db: Database) -> Callable[[str], bool]:
     return is_excluded
 
 
-def _walk(top: Path, is_excluded: Callable[[str], bool], *, recursive: bool) -> Iterator[os.DirEntry[str]]:
+def _walk(
+    top: Path, is_excluded: Callable[[str], bool], *, recursive: bool, on_error: _OnError = lambda _: None
+) -> Iterator[os.DirEntry[str]]:
     """Files, the shallowest first. Linked folders come last, so a file is met under its real path."""
     folders, links = deque([str(top)]), deque[str]()
     seen: set[str] = set()
@@ -87,7 +91,11 @@ def _walk(top: Path, is_excluded: Callable[[str], bool], *, recursive: bool) -> 
         try:
             with os.scandir(folder) as found:
                 entries = sorted(found, key=lambda entry: entry.name)[:remaining]
-        except OSError:
+        except NotADirectoryError:
+            continue
+        except OSError as error:
+            if os.path.isdir(folder) or is_fortran(folder):  # noqa: PTH112 (never raises)
+                on_error(error)
             continue
         remaining -= len(entries)
         for entry in entries:
@@ -116,7 +124,10 @@ def listing(db: Database, folder: Path | None) -> Listing:
     return Listing(tree_version(db, None), by_name, tuple(fortran))
 
 
-def fortran_files(db: Database, folder: Path) -> list[Path]:
-    """The Fortran sources at any depth below a folder, but not the hidden or excluded ones."""
-    entries = _walk(folder, exclusion(db), recursive=True)
+def fortran_files(db: Database, folder: Path, on_error: _OnError = lambda _: None) -> list[Path]:
+    """The Fortran sources at any depth below a folder, but not the hidden or excluded ones.
+
+    `on_error` is told of each folder that cannot be listed, and of each link to a source that leads nowhere.
+    """
+    entries = _walk(folder, exclusion(db), recursive=True, on_error=on_error)
     return sorted(Path(entry.path) for entry in entries if is_fortran(entry.name))

@@ -133,6 +133,11 @@ def fixed_field(text: str, width: int | None) -> str:
     return text if width == _UNLIMITED else text[:width].ljust(min(width, _WIDEST_PADDING))
 
 
+def fixed_code(line: str, settings: Settings) -> str:
+    """A fixed-form line without what lies beyond its last column, such as a sequence number."""
+    return line[: _LABEL_COLUMNS + (fixed_width(settings) or _natural_width(line[_LABEL_COLUMNS:]))]
+
+
 def holds_code(text: str, width: int | None) -> bool:
     """Whether the part of a fixed-form line after its label is more than a comment or a sequence number."""
     return fixed_field(text, width).lstrip()[:1] not in ("", "!")

@@ -3,7 +3,7 @@
 import re
 
 from compiler_core.analysis import Analysis
-from omp_lsp.fixing import fixed_text
+from compiler_core.checks.splicing import fixed_text
 
 MARK = re.compile(r" *! expect: (.*)")
 
@@ -13,10 +13,14 @@ def marked(text):
     return sorted((number, code) for number, mark in marks if mark for code in mark[1].split(", "))
 
 
-def diagnose(folder, text, name="main.f90"):
+def opened(folder, text, name):
     analysis = Analysis(folder)
     analysis.set_buffer(folder / name, MARK.sub("", text))
-    return analysis.diagnostics(folder / name, with_fixes=True)
+    return analysis
+
+
+def diagnose(folder, text, name="main.f90"):
+    return opened(folder, text, name).diagnostics(folder / name, with_fixes=True)
 
 
 def places(diagnostics, hints=False):
@@ -26,7 +30,8 @@ def places(diagnostics, hints=False):
 
 
 def fixed(folder, text, name="main.f90", only_safe=True):
-    fixes = [
-        each.fix for each in diagnose(folder, text, name) if each.fix and (each.fix.is_safe or not only_safe)
-    ]
+    if only_safe:
+        fixes = opened(folder, text, name).safe_fixes(folder / name)
+    else:
+        fixes = [each.fix for each in diagnose(folder, text, name) if each.fix]
     return fixed_text(MARK.sub("", text), fixes)[0]

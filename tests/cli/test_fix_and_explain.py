@@ -50,17 +50,17 @@ def test_explain_prints_a_rule_or_suggests_one(omp_lsp):
 def test_fix_leaves_a_file_that_changes_meanwhile(omp_lsp, monkeypatch, saved_while_fixing):
     """a.f90 uses b.f90, so that one has been read before its turn."""
     module = f"module b\ncontains\n{BROKEN[1:]}\nend module\n"
-    saved, real = f"! A new first line.\n{module}".encode(errors="surrogateescape"), Analysis.diagnostics
+    saved, real = f"! A new first line.\n{module}".encode(errors="surrogateescape"), Analysis.safe_fixes
 
-    def diagnostics(analysis, path, with_fixes):
-        found = real(analysis, path, with_fixes)
+    def safe_fixes(analysis, path):
+        found = real(analysis, path)
         if path.name == saved_while_fixing:
             Path("b.f90").write_bytes(saved)
         return found
 
-    monkeypatch.setattr(Analysis, "diagnostics", diagnostics)
+    monkeypatch.setattr(Analysis, "safe_fixes", safe_fixes)
     outcome = omp_lsp(
         "check . --fix", {"a.f90": "use b\nimplicit none\ncall s(x, x, x)\nend\n", "b.f90": module}
     )
     assert Path("b.f90").read_bytes() == saved
-    assert outcome.status == 2 and "b.f90 changed" in outcome.err
+    assert outcome.status == 2 and "b.f90 is not fixed: it changed" in outcome.err

@@ -7,8 +7,8 @@ from pathlib import Path
 from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.artifacts import BuiltKernel
-from omp_lsp.cli.sources import Source, find_sources, report_errors
-from omp_lsp.cli.status import FAILED, SUCCEEDED, WrongCall
+from omp_lsp.cli.sources import Source, readable_sources, report_errors
+from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL, WrongCall
 from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path
 from omp_lsp.faults import refusing_on_fault
 from omp_lsp.files import write_atomically
@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 def run(arguments: Namespace) -> int:
     if arguments.line is not None and (len(arguments.paths) > 1 or arguments.paths[0].is_dir()):
         raise WrongCall("--line needs exactly one file")
-    sources = find_sources(arguments.paths, arguments)
+    sources, unread = readable_sources(arguments)
     if not sources:
         raise WrongCall("there is nothing to build")
     arguments.output.mkdir(parents=True, exist_ok=True)
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
         )
         build.all(sources, arguments.line)
     build.finish()
-    return FAILED if has_errors or build.failures else SUCCEEDED
+    return WRONG_CALL if unread else FAILED if has_errors or build.failures else SUCCEEDED
 
 
 def _configured_arch(sources: list[Source]) -> str:

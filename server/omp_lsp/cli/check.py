@@ -8,16 +8,15 @@ from compiler_core.results import Diagnostic, Span
 from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.fix import fix_all
 from omp_lsp.cli.sarif import sarif
-from omp_lsp.cli.sources import Source, diagnostics, find_sources
-from omp_lsp.cli.status import FAILED, SUCCEEDED
+from omp_lsp.cli.sources import Source, diagnostics, readable_sources
+from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
 from omp_lsp.text import count
 
 
 def run(arguments: Namespace) -> int:
-    sources = find_sources(arguments.paths, arguments)
-    if arguments.fix:
-        fix_all(sources)
+    sources, unread = readable_sources(arguments)
+    unwritten = fix_all(sources) if arguments.fix else 0
     found = _check(sources, arguments)
 
     totals = Counter(diagnostic.severity for diagnostic in found)
@@ -27,7 +26,10 @@ def run(arguments: Namespace) -> int:
         write_result(json_text(sarif(found)))
     else:
         outcome = ", ".join(count(total, severity) for severity, total in totals.items()) or "no problems"
-        Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), ".")
+        rest = f" Could not read {count(unread, 'other path')}." if unread else ""
+        Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), f".{rest}")
+    if unread or unwritten:
+        return WRONG_CALL
     return FAILED if totals["error"] or (arguments.strict and totals["warning"]) else SUCCEEDED
 
 

@@ -5,21 +5,38 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
+from compiler_core.checks.splicing import fixed_text
 from omp_lsp.cli.sources import Source
 from omp_lsp.cli.status import WrongCall
-from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import diagnose
+from omp_lsp.cli.terminal import Terminal, shown_path
+from omp_lsp.faults import explain
 from omp_lsp.files import write_atomically
-from omp_lsp.fixing import fixed_text
 
 _MOST_ROUNDS = 20
 
 
-def fix_all(sources: Sequence[Source]) -> None:
+def fix_all(sources: Sequence[Source]) -> int:
+    """Names each file that it changes. Gives the number of those that it had to leave."""
     terminal = Terminal(stderr=True)
+    applied = left = 0
     with terminal.progress() as bar:
-        applied = sum(map(_fix, bar.track(sources, description="Fixing")))
+        for source in bar.track(sources, description="Fixing"):
+            try:
+                if own := _fix(source):
+                    terminal.say(f"Changed {shown_path(source.path)}")
+                applied += own
+            except Exception as error:
+                source.analysis.set_buffer(source.path, None)  # What is reported next is the file on disk.
+                terminal.complain(f"{shown_path(source.path)} is not fixed: {_reason(error)}")
+                left += 1
     terminal.say(f"Applied {applied} {'fix' if applied == 1 else 'fixes'}.")
+    return left
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    return str(error) if isinstance(error, WrongCall) else explain(error)
 
 
 def _fix(source: Source) -> int:
@@ -28,10 +45,7 @@ def _fix(source: Source) -> int:
     text = original = analysis.text(path) or ""  # The disk may have changed since another file read this one.
     total = 0
     for _ in range(_MOST_ROUNDS):
-        fixes = (
-            each.fix for each in diagnose(analysis, path, with_fixes=True) if each.fix and each.fix.is_safe
-        )
-        text, applied = fixed_text(text, (f for f in fixes if all(e.span.path == path for e in f.edits)))
+        text, applied = fixed_text(text, analysis.safe_fixes(path))
         if not applied:
             break
         total += applied
@@ -47,7 +61,7 @@ def _rewrite(path: Path, old: bytes, new: bytes) -> None:
     with real.open("r+b") as file:  # Replacing the file would get round its permissions.
         on_disk = file.read()
     if on_disk not in (old, BOM_UTF8 + old):
-        raise WrongCall(f"{path} changed while it was being fixed, and is left as it is")
+        raise WrongCall("it changed meanwhile")
     mode = stat.S_IMODE(real.stat().st_mode)
     write_atomically(real, on_disk.removesuffix(old) + new, mode)
     real.chmod(mode)

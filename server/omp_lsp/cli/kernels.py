@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 from compiler_core.results import Kernel, Note, Refusal
-from omp_lsp.cli.sources import find_sources, report_errors
-from omp_lsp.cli.status import FAILED, SUCCEEDED
+from omp_lsp.cli.sources import readable_sources, report_errors
+from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, json_text, shown_path, write_result
 from omp_lsp.kernels import MODES, chosen_kernels, host_values
 from omp_lsp.text import count
 
 
 def run(arguments: Namespace) -> int:
-    sources = find_sources(arguments.paths, arguments)
+    sources, unread = readable_sources(arguments)
     failed = report_errors(sources)
     kernels: list[Kernel] = []
     for analysis, path in sources:
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
         for kernel in kernels:
             _print(terminal, kernel)
         Terminal(stderr=True).say(f"Found {count(len(kernels), 'kernel')} in {count(len(sources), 'file')}.")
-    return FAILED if failed else SUCCEEDED
+    return WRONG_CALL if unread else FAILED if failed else SUCCEEDED
 
 
 def _print(terminal: Terminal, kernel: Kernel) -> None:

@@ -11,7 +11,7 @@ from compiler_core.analysis import Analysis, find_root
 from compiler_core.results import Diagnostic
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import diagnose
+from omp_lsp.faults import diagnose, explain_file_error
 from omp_lsp.interpreter import freeze_survivors
 
 
@@ -29,20 +29,47 @@ def open_analysis(path: Path, arguments: Namespace) -> Analysis:
 
 
 def find_sources(paths: Iterable[Path], arguments: Namespace) -> list[Source]:
+    """For a command that needs them all."""
+    sources, errors = _sources_and_errors(paths, arguments)
+    if errors:
+        raise errors[0]
+    return sources
+
+
+def readable_sources(arguments: Namespace) -> tuple[list[Source], int]:
+    """For a command that goes on without the others. It reports those, and also gives their number."""
+    sources, errors = _sources_and_errors(arguments.paths, arguments)
+    last = errors.pop() if errors and not sources else None
+    for error in errors:
+        Terminal(stderr=True).complain(explain_file_error(error))
+    if last:
+        raise last  # An empty result would read as "no problems".
+    return sources, len(errors)
+
+
+def _sources_and_errors(paths: Iterable[Path], arguments: Namespace) -> tuple[list[Source], list[OSError]]:
     analyses: dict[Path, Analysis] = {}
     sources: dict[Path, Source] = {}
-    for given in paths:
-        _require_readable(given)
+    errors: list[OSError] = []
+
+    def is_readable(path: Path) -> bool:
+        try:
+            _require_readable(path)
+        except OSError as error:
+            errors.append(error)
+            return False
+        return True
+
+    for given in filter(is_readable, paths):
         path = absolute(given)
         fresh = open_analysis(path, arguments)
         analysis = analyses.setdefault(fresh.root, fresh)
-        files = analysis.fortran_files(path) if path.is_dir() else [path]
+        files = analysis.fortran_files(path, errors.append) if path.is_dir() else [path]
         if not files:
             Terminal(stderr=True).complain(f"{given} holds no Fortran files", "warning")
-        for file in files:
-            _require_readable(file)
+        for file in filter(is_readable, files):
             sources.setdefault(file, Source(analysis, file))
-    return list(sources.values())
+    return list(sources.values()), errors
 
 
 def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnostic]]) -> Iterator[Diagnostic]:

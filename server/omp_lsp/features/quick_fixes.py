@@ -1,16 +1,20 @@
 """The fixes of the diagnostics in a range, as code actions."""
 
+from dataclasses import replace
+
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
+from compiler_core.checks.splicing import edit_text
 from compiler_core.results import Fix
 from omp_lsp.documents import Document, uri_of
 from omp_lsp.faults import diagnose
-from omp_lsp.fixing import edit_text
 from omp_lsp.server import Server
 from omp_lsp.text import printable, split_lines
 
 _KIND = types.CodeActionKind.QuickFix
+_MOST_TRIED = 10
+"""A selection can hold every finding of a file. Further fixes are offered, but not as preferred."""
 
 
 def quick_fixes(
@@ -25,8 +29,15 @@ def quick_fixes(
         return []
     actions: dict[Fix, types.CodeAction] = {}
     for each in diagnose(analysis, document.path, with_fixes=True):
-        span, fix = each.span, each.fix
-        if fix and span.line <= params.range.end.line and params.range.start.line <= span.end_line:
+        span = each.span
+        is_in_range = span.line <= params.range.end.line and params.range.start.line <= span.end_line
+        if is_in_range and (fix := each.fix):
+            if len(actions) < _MOST_TRIED:
+                fix = analysis.tried_fix(document.path, each)
+            else:
+                fix = replace(fix, is_safe=False)
+            if fix is None:
+                continue
             shown = server.encoding.range(document.lines, span)
             mended = [d for d in params.context.diagnostics if (d.code, d.range) == (each.code, shown)]
             edit = _workspace_edit(server, analysis, document, fix)

@@ -3,8 +3,8 @@
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
+from compiler_core.checks.splicing import edit_text
 from omp_lsp.documents import Document
-from omp_lsp.fixing import edit_text
 from omp_lsp.server import Server
 from omp_lsp.text import printable
 

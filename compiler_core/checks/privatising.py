@@ -1,0 +1,43 @@
+"""Chooses `private` or `lastprivate` for shared scalars. That is safe if it keeps the serial meaning."""
+
+from __future__ import annotations
+
+from compiler_core.checks.findings import Privatisation, Remedy
+from compiler_core.checks.remedies import add_clause
+from compiler_core.flow.kernels import shared_loops
+from compiler_core.flow.liveness import Liveness, identity, liveness
+from compiler_core.flow.simulation import data_faults
+from compiler_core.flow.tree import Names, Region
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database, query
+
+_ALIASED = frozenset({"target", "equivalence", "volatile", "asynchronous"})
+
+
+@query
+def _badly_mapped(db: Database, unit: UnitId) -> Names:
+    return frozenset(fault.place.root.name for fault in data_faults(db, unit))
+
+
+def privatised(db: Database, wanted: Privatisation) -> Remedy:
+    live = liveness(db, wanted.loc.unit)[wanted.loc.index]
+    listed: dict[str, list[str]] = {}
+    is_safe = True
+    for variable in wanted.variables:
+        key = identity(variable)
+        is_aliased = variable.common is not None or bool(variable.attributes & _ALIASED)
+        is_last = key in live.flowing_out & live.always_set and "loop" not in live.region.directive.leaves
+        listed.setdefault("lastprivate" if is_last else "private", []).append(f"`{variable.name}`")
+        is_lost = key in live.flowing_out and not (is_last and _keeps_last(live))
+        is_safe &= not (is_aliased or is_lost or key in live.flowing_in)
+        is_safe &= variable.name not in _badly_mapped(db, wanted.loc.unit)
+    clauses = (f"{clause}({', '.join(names)})" for clause, names in listed.items())
+    return add_clause(wanted.loc, " ".join(clauses), is_safe)
+
+
+def _keeps_last(live: Liveness) -> bool:
+    """Without an iteration, `lastprivate` leaves no value. Other teams or threads may not wait for it."""
+    region = live.region
+    around = {name for frame in live.context if isinstance(frame, Region) for name in frame.names}
+    is_joined = "parallel" in region.names and around.isdisjoint(("teams", "parallel"))
+    return is_joined and not region.is_kernel and all(loop.trips for loop in shared_loops(region))
