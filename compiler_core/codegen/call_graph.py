@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from compiler_core.codegen import locks
 from compiler_core.ir import Module, Op
 from compiler_core.ir.types import Address, Box
 from compiler_core.spec.services import PREFIX
@@ -12,7 +13,8 @@ AMONG_THREADS = frozenset({"omp.parallel", "omp.wsloop", "omp.sections"})
 """The constructs in which each thread makes private copies."""
 
 _WAITS = frozenset({"omp.barrier", "omp.single", "omp.sections", "omp.workshare", "omp.wsloop"})
-_ORDERS = frozenset({"omp.critical", "omp.flush", "omp.ordered.region"})
+_USES_LOCK = "a call of a lock routine"
+_ORDERS = frozenset({"omp.critical", "omp.flush", "omp.ordered.region", _USES_LOCK})
 ATOMICS = frozenset({"omp.atomic.read", "omp.atomic.write", "omp.atomic.update"})
 _KEEPS_ADDRESS = "a store or return of an address"
 
@@ -51,10 +53,8 @@ class CallGraph:
         if function not in self._direct:
             ops = list(self._module.symbols[function].walk())
             callees = {op.attributes["callee"] for op in ops if op.name == "fir.call"}
-            self._direct[function] = (
-                {_KEEPS_ADDRESS if _keeps_address(op) else op.name for op in ops},
-                callees,
-            )
+            names = {_KEEPS_ADDRESS if _keeps_address(op) else op.name for op in ops}
+            self._direct[function] = {_USES_LOCK} if function in locks.ON_HOST else names, callees
         return self._direct[function]
 
     def forks(self, op: Op) -> bool:
@@ -70,7 +70,7 @@ class CallGraph:
 
     def hears_host(self, target: Op) -> bool:
         """Whether a kernel can wait for the host, or another kernel, to change its memory."""
-        return bool(self._inside(target)[0] & {"omp.target", "omp.flush", "omp.atomic.read"})
+        return bool(self._inside(target)[0] & {"omp.target", "omp.flush", "omp.atomic.read", _USES_LOCK})
 
     def _inside(self, target: Op) -> tuple[set[str], set[str]]:
         """The names of the operations and of the functions that a kernel may run."""

@@ -20,6 +20,7 @@ from compiler_core.codegen.abi import MAILBOX_SYMBOL
 from compiler_core.codegen.accesses import Extent
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.execution import as_spmd
+from compiler_core.codegen.fast_maths import with_fusing
 from compiler_core.codegen.frame import Frame, Place, Workers, located
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
@@ -56,7 +57,9 @@ def emit_device(
             memory.define_global(Frame.outside_functions(unit, _HANDLERS, op), op)
     _define_mailbox(unit)
     text, lines = unit.text()
-    return DeviceCode(text, arch, tuple(emitted), tuple(unit.exported), tuple(unit.requests), lines)
+    return DeviceCode(
+        with_fusing(text), arch, tuple(emitted), tuple(unit.exported), tuple(unit.requests), lines
+    )
 
 
 def _define_mailbox(unit: Unit) -> None:
@@ -77,7 +80,7 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         message = "teams cannot share a firstprivate variable atomically; map it with `tofrom`"
         raise Unsupported(sharing.shared_atomic_read.loc, message)
     _follow_arguments(unit, target)
-    spmd, workers = as_spmd(target, sharing, unit.calls), Workers(name)
+    spmd, workers = as_spmd(target, sharing, unit), Workers(name)
     execution: Mode = "spmd" if spmd else "generic"
     environment = f"{name}_kernel_environment"
     with unit.function(name, linkage=f"weak_odr protected {unit.target.kernel_convention}") as out:

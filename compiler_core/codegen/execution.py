@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from compiler_core.codegen.call_graph import CallGraph, last_in
+from compiler_core.codegen.call_graph import last_in
 from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.unit import Unit
 from compiler_core.ir import Op, Value
 from compiler_core.ir.types import Address, Array, Box, pointee
 
@@ -21,13 +22,17 @@ class Spmd:
     """Or else all of them, each with the team's variables that it reduces into thread 0's copies."""
     stores: frozenset[Op] = frozenset()
     """Those of the sequential code that only thread 0 may do."""
+    waits_to_fork: bool = False
+    """Whether the closing region may change what a thread is still reading on its way there."""
 
 
-def as_spmd(kernel: Op, sharing: Sharing, calls: CallGraph) -> Spmd | None:
-    region = _closing_region(kernel, sharing)
-    if region and sharing.can_repeat(calls.orders_memory(region)):
-        return Spmd(region)
+def as_spmd(kernel: Op, sharing: Sharing, unit: Unit) -> Spmd | None:
+    region, calls = _closing_region(kernel, sharing), unit.calls
     sequential = list(_sequential(kernel))
+    if region and sharing.can_repeat(calls.orders_memory(region)):
+        read = (op.operand("address") for op in sequential if op.name == "fir.load")
+        is_safe = all(sharing.is_local(address) or unit.accesses.is_read_only(address) for address in read)
+        return Spmd(region, waits_to_fork=not is_safe)
     regions = {op: _reduced(op, sharing) for op in sequential if op.name == "omp.parallel"}
     stores = frozenset(op for op in sequential if op.name == "fir.store" and not _repeatable(op, sharing))
     ordered = any(reduced and calls.orders_memory(op) for op, reduced in regions.items())
@@ -55,7 +60,9 @@ def _repeatable(op: Op, sharing: Sharing) -> bool:
     if op.name == "fir.store":
         return sharing.is_local(op.operand("address"))
     if op.name == "fir.call":
-        return bool(op.attributes["callee"].startswith("omp_get_"))
+        return bool(
+            op.attributes["callee"].startswith("omp_get_") and op.attributes["callee"] != "omp_get_wtime"
+        )
     return op.name == "omp.terminator" or not op.name.startswith(("omp.", "fir.allocmem", "fir.freemem"))
 
 
@@ -75,8 +82,6 @@ def _reduced(parallel: Op, sharing: Sharing) -> list[Value]:
 def _in_step(op: Op, sharing: Sharing, stores: frozenset[Op]) -> bool:
     """Whether every thread can repeat the operation, get what the others get, and not be slowed much."""
     match op.name:
-        case "fir.call" if op.attributes["callee"] == "omp_get_wtime":
-            return False
         case "arith.select":
             return not isinstance(op.result.type, Address | Box)
         case "fir.alloca" | "omp.teams" | "omp.distribute":

@@ -1,4 +1,4 @@
-"""Relaxes the floating-point rules of device code, on request."""
+"""Relaxes the floating-point rules of device code. Handlers write exact arithmetic, which the host keeps."""
 
 from __future__ import annotations
 
@@ -7,9 +7,15 @@ from dataclasses import replace
 
 from compiler_core.codegen.products import DeviceCode
 
+_FUSIBLE = re.compile(r"^(  \S+ = f(?:add|sub|mul)) ", re.M)
 _ARITHMETIC = re.compile(
     r"^(  \S+ = (?:f(?:add|sub|mul|div)|call(?= \w+ @llvm\.sqrt\.)))(?: contract)?", re.M
 )
+
+
+def with_fusing(llvm: str) -> str:
+    """Fortran lets a multiplication and an addition fuse, as Flang does."""
+    return _FUSIBLE.sub(r"\1 contract ", llvm)
 
 
 def with_fast_maths(code: DeviceCode) -> DeviceCode:

@@ -35,6 +35,8 @@ def _parallel(frame: Frame, op: Op) -> None:
         _with_whole_team(frame, op, frame.spmd.regions[op])
     elif frame.spmd and op is frame.spmd.closing_region:
         thread, threads = out.call("i32", "__omp_lsp_thread_id", hint="thread"), _requested(frame, op)
+        if frame.spmd.waits_to_fork:
+            frame.meet_team()
         with out.when(out.compare("ult", thread, threads), "parallel"):
             _run_region(frame, op, _entered(out, outer, thread, threads))
     elif frame.workers:
@@ -83,7 +85,7 @@ def _run_region(frame: Frame, op: Op, place: Place) -> None:
     frame.place, frame.parallel = place, op
     with privatized(frame, op):
         if frame.spmd and op is frame.spmd.closing_region and place.teams == i32(1):
-            # No thread may change what another is still reading to get here.
+            # No thread may change what another is still copying.
             frame.barrier()
         frame.region(op.body)
     frame.place, frame.parallel = outer

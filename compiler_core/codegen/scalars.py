@@ -10,10 +10,9 @@ from compiler_core.ir.names import quote
 
 HANDLERS = Handlers()
 
-# Fortran lets a multiplication and an addition fuse, as Flang does; nothing else is relaxed.
 _INSTRUCTIONS = {
     **{f"arith.{name}i": name for name in ("add", "sub", "mul", "and", "or", "xor", "shl")},
-    **{f"arith.{name}f": f"f{name} contract" for name in ("add", "sub", "mul")},
+    **{f"arith.{name}f": f"f{name}" for name in ("add", "sub", "mul")},
     **{f"arith.{name}{sign}i": sign + name for name in ("div", "rem") for sign in "su"},
     "arith.divf": "fdiv",
     "arith.shrsi": "ashr",
@@ -207,14 +206,12 @@ def _complex(frame: Frame, op: Op) -> Operand:
         return _complex_quotient(out, a, b, c, d)
     if op.name == "fir.mulc":
         return out.pack([_cross(out, "fsub", a, c, b, d), _cross(out, "fadd", a, d, b, c)])
-    instruction = "fadd contract" if op.name == "fir.addc" else "fsub contract"
+    instruction = "fadd" if op.name == "fir.addc" else "fsub"
     return out.pack([out.binary(instruction, a, c), out.binary(instruction, b, d)])
 
 
 def _cross(out: Writer, join: str, a: Operand, b: Operand, c: Operand, d: Operand) -> Operand:
-    return out.binary(
-        f"{join} contract", out.binary("fmul contract", a, b), out.binary("fmul contract", c, d)
-    )
+    return out.binary(join, out.binary("fmul", a, b), out.binary("fmul", c, d))
 
 
 def _complex_quotient(out: Writer, a: Operand, b: Operand, c: Operand, d: Operand) -> Operand:
@@ -225,7 +222,7 @@ def _complex_quotient(out: Writer, a: Operand, b: Operand, c: Operand, d: Operan
     c, d = out.select(steep, d, c), out.select(steep, _negated(out, c), d)
     ratio = out.binary("fdiv", d, c)
     divisor, real, imaginary = (
-        out.binary(f"{join} contract", first, out.binary("fmul contract", second, ratio))
+        out.binary(join, first, out.binary("fmul", second, ratio))
         for join, first, second in (("fadd", c, d), ("fadd", a, b), ("fsub", b, a))
     )
     return out.pack([out.binary("fdiv", real, divisor), out.binary("fdiv", imaginary, divisor)])
@@ -235,7 +232,7 @@ def _complex_quotient(out: Writer, a: Operand, b: Operand, c: Operand, d: Operan
 def _integer_power(frame: Frame, op: Op) -> Operand:
     """By repeated squaring. The optimiser unrolls it for a constant exponent."""
     out, (base, exponent) = frame.out, _operands(frame, op)
-    multiply = "fmul contract" if op.name == "math.fpowi" else "mul"
+    multiply = "fmul" if op.name == "math.fpowi" else "mul"
     one = frame.layout.number(1, op.result.type)
     size = out.intrinsic("abs", exponent, i1(False))
     length = out.binary("sub", size.like(int(size.type[1:])), out.intrinsic("ctlz", size, i1(False)))

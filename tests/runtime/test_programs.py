@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from compiler_core.codegen.backend import compile_device
+from compiler_core.codegen.backend import compile_device, compile_to_run
 from tests.runtime.running import CUDA, DEVICES, PROGRAMS, Ran, compiled, run
 from tests.tools import tool
 
@@ -112,3 +112,33 @@ def test_the_hosts_values_size_the_launch(tmp_path):
 def test_the_trace_names_a_mappers_components_as_the_user_does(tmp_path):
     output = run(tmp_path, PROGRAMS["components"], trace=True).output
     assert {"t", "t%leaves", "t%leaves%v"} <= set(re.findall(r"copy to device: (\S+),", output))
+
+
+@pytest.mark.parametrize(("written", "barriers"), [("a", 1), ("b", 0)])
+def test_a_gpus_threads_meet_before_they_change_what_their_team_read(written, barriers, tmp_path):
+    source = f"""
+        real :: a(64), b(64)
+        !$omp target teams num_teams(1) private(pivot)
+        pivot = a(1)
+        !$omp parallel do
+        do i = 1, 64
+          {written}(i) = a(i)/pivot
+        end do
+        !$omp end target teams
+        end
+    """
+    ptx = compile_to_run(compiled(tmp_path, source, "sm_80").device).decode()
+    assert len(re.findall(r"^\s*bar(?:rier)?\.", ptx, re.M)) == barriers
+
+
+def test_the_host_rounds_a_product_before_it_adds(tmp_path):
+    source = """
+        real(8) :: x
+        complex(8) :: z
+        character(3) :: text = '0.1'
+        read (text, *) x
+        z = cmplx(x, x, 8)
+        print '(3es10.2)', x*3 - 0.3d0, x**2 - 0.01d0, real(z*conjg(z)*(0, 1)) + real(z*z)
+        end
+    """
+    assert run(tmp_path, source) == Ran(0, f"{0.1 * 3 - 0.3:10.2E}{0.1 * 0.1 - 0.01:10.2E}{0:10.2E}\n")
