@@ -13,6 +13,7 @@ from typing import IO, Self
 
 from compiler_core.codegen.products import Program
 
+CHILD = "compiler_core.runtime.child"
 ACTIVITY_BYTES = 1024
 """The file that the two share starts with what the child is doing. The job follows."""
 
@@ -55,7 +56,7 @@ class Process:
         watched, self._lifeline = os.pipe()
         passed = self._shared.fileno(), watched
         # -P keeps the current folder, which may be an untrusted workspace, off the import path.
-        command = [sys.executable, "-P", "-m", "compiler_core.runtime.child", *map(str, passed)]
+        command = [sys.executable, "-P", "-m", CHILD, *map(str, passed)]
         stdin = subprocess.DEVNULL if output else None
         self._child = subprocess.Popen(
             command, stdin=stdin, stdout=output, stderr=output, cwd=folder, pass_fds=passed

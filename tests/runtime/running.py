@@ -41,6 +41,10 @@ def compiled(folder, source, arch="cpu"):
 def run(folder, source, device="cpu", trace=False):
     with cpu_target(is_simt=device == "cpu-like-gpu"):
         program = compiled(folder, source, gpu_arch() if device == "cuda" else "cpu")
+    return started(program, device, trace)
+
+
+def started(program, device, trace=False):
     with TemporaryFile() as output:
         with Process(Job(program, ("main",), trace, device == "cpu-like-gpu"), output) as process:
             outcome = process.wait()

@@ -1,17 +1,5 @@
-"""Generated kernels give what gfortran gives for the same loops, run in sequence.
+"""A random nest of loops under a combined construct, with a reduction."""
 
-All values are small whole numbers, so that no order of evaluation can change a result.
-"""
-
-import random
-import subprocess
-
-import pytest
-
-from tests.runtime.running import DEVICES, Ran, run
-from tests.tools import tool
-
-SEED, KERNELS = 5, 9
 TYPES = "integer(2)", "integer(4)", "integer(8)", "real(4)", "real(8)", "complex(8)"
 CONSTRUCTS = (
     *("teams distribute parallel do", "teams distribute parallel do simd", "teams distribute", "teams loop"),
@@ -32,7 +20,7 @@ def loop(rng, variable, lower, upper):
     )
 
 
-def kernel(rng, number):
+def loop_nest(rng, number):
     type_, rank = rng.choice(TYPES), rng.randint(1, 3)
     bounds = [(lower := rng.randint(-4, 3), lower + rng.randint(4, 9)) for _ in range(rank)]
     shape, at = "0:3, " + ", ".join(f"{lower}:{upper}" for lower, upper in bounds), ", ".join("ijk"[:rank])
@@ -50,8 +38,9 @@ def kernel(rng, number):
     )
     loops = "\n".join(loop(rng, "ijk"[n], *bounds[n]) for n in reversed(range(rank)))
     return f"""
-        subroutine kernel{number}
+        subroutine program{number}
         {declared}
+        integer :: i, j, k, n
         {type_} :: b({shape}), total
         {f"allocate (a({shape}))" * bool(attribute)}
         b = reshape([(mod(7*n, 11) - 5, n = 1, size(b))], shape(b))
@@ -64,25 +53,5 @@ def kernel(rng, number):
         total = {f"total + {term}" if operator == "+" else f"{operator}(total, {term})"}
         {"end do; " * rank}
         print '(3i12)', {number}, int(total), sum(int(a)*reshape([(n, n = 1, size(a))], shape(a)))
-        end
+        end subroutine
     """
-
-
-def program(seed):
-    rng = random.Random(seed)
-    calls = "".join(f"call kernel{number}\n" for number in range(KERNELS))
-    return calls + "end\n" + "".join(kernel(rng, number) for number in range(KERNELS))
-
-
-def by_gfortran(folder, source):
-    (folder / "reference.txt").write_text(source)
-    subprocess.run([tool("gfortran"), "-x", "f95", "-ffree-form", "reference.txt"], cwd=folder, check=True)
-    return subprocess.run(["./a.out"], cwd=folder, check=True, capture_output=True, text=True).stdout
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_kernels(device, tmp_path):
-    source = program(f"{SEED} {device}")
-    expected = by_gfortran(tmp_path, source)
-    assert expected.count("\n") == KERNELS
-    assert run(tmp_path, source, device) == Ran(0, expected)
