@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from compiler_core.ir import Value
-from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, strings
+from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, once, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.host import stopping
 from compiler_core.lower.storage import ArrayPlace, Indirect, dereference, extent_between
@@ -27,11 +27,17 @@ def changeable(ctx: Context, expr: Expr) -> Indirect:
     return storage
 
 
+def _unconverted(array: Expr) -> Expr:
+    return array.operand if isinstance(array, Unary) and array.operator == "convert" else array
+
+
+def has_own_bounds(array: Expr) -> bool:
+    return designators.is_whole(array := _unconverted(array)) or isinstance(array, Const)
+
+
 def lower_bounds(ctx: Context, array: Expr) -> Sequence[Value]:
-    if isinstance(array, Unary) and array.operator == "convert":
-        array = array.operand
-    if designators.is_whole(array) or isinstance(array, Const):
-        return designators.whole_array(ctx, array).lowers
+    if has_own_bounds(array):
+        return designators.whole_array(ctx, _unconverted(array)).lowers
     return [ctx.b.index(1)] * array.rank
 
 
@@ -39,7 +45,7 @@ def _split(
     ctx: Context, args: Sequence[syntax.Expr], *allowed: str
 ) -> tuple[list[syntax.Expr], dict[str, Expr]]:
     options = {
-        each.name: assignments.valid(ctx, ctx.typer.expr(each.value))
+        each.name: once.called(ctx, assignments.valid(ctx, ctx.typer.expr(each.value)))
         for each in args
         if isinstance(each, syntax.Keyword)
     }
@@ -89,7 +95,7 @@ def _bounds(ctx: Context, given: Sequence[syntax.Expr]) -> tuple[list[Value], li
 def _allocate_one(
     ctx: Context, item: syntax.Expr, spec: syntax.TypeSpec | None, options: dict[str, Expr]
 ) -> None:
-    target = ctx.typer.expr(item.base if isinstance(item, syntax.Apply) else item)
+    target = once.called(ctx, ctx.typer.expr(item.base if isinstance(item, syntax.Apply) else item))
     storage, model = changeable(ctx, target), options.get("source") or options.get("mold")
     dynamic = ctx.typer.type(spec) if spec else model.type if model else target.type.declared
     if target.type.polymorphic and dynamic != target.type.declared:

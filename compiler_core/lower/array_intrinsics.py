@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, rearranging, reducers
+from compiler_core.lower import arrays, designators, expressions, once, rearranging, reducers
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import spilled, upper_bound
@@ -204,4 +205,6 @@ def require_present(ctx: Context, call: IntrinsicCall) -> None:
 
 def elements(ctx: Context, call: IntrinsicCall) -> Elements:
     require_present(ctx, call)
+    if arrays.has_effects(call):  # A rule may ask for an element many times.
+        call = replace(call, arguments=tuple(given and once.called(ctx, given) for given in call.arguments))
     return (rule_for(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported"))(ctx, call)

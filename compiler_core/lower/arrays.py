@@ -4,20 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import array_intrinsics, calls, constructors, designators, expressions
+from compiler_core.lower import array_intrinsics, calls, constructors, designators, expressions, once, strings
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.storage import ArrayPlace, contiguous_array, spilled
+from compiler_core.lower.storage import ArrayPlace, contiguous_array, described_array, spilled
+from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed
 from compiler_core.sema.typed import Expr
 from compiler_core.spec.intrinsics import FUNCTIONS, Rank
 
 _LARGEST_ON_STACK = 4096
 """Elements of a temporary whose size is constant."""
+
+
+@dataclass(frozen=True, slots=True)
+class Held(Expr):
+    """An array value that is already in memory."""
+
+    place: ArrayPlace
+
+
+def is_pure(call: typed.Call) -> bool:
+    prefixes = call.signature.prefixes if call.signature else frozenset()
+    return bool(prefixes & {"pure", "elemental"}) and "impure" not in prefixes
+
+
+def has_effects(expr: Expr) -> bool:
+    """Whether evaluating it twice may differ from evaluating it once."""
+    return any(isinstance(part, typed.Call) and not is_pure(part) for part in typed.walk(expr))
 
 
 def is_elemental(expr: Expr) -> bool:
@@ -39,11 +57,13 @@ def place_elements(ctx: Context, place: ArrayPlace) -> Elements:
 def elements(ctx: Context, expr: Expr) -> Elements:
     """A scalar gives the same value for every position, and has no extents."""
     if not expr.rank:
-        once = expressions.value(ctx, expr)
-        return Elements((), lambda _: once)
+        only = expressions.value(ctx, expr)
+        return Elements((), lambda _: only)
     if is_elemental(expr):
         return _elemental(ctx, expr)
     match expr:
+        case Held():
+            return place_elements(ctx, expr.place)
         case typed.Var() | typed.Index() | typed.Field() | typed.Substring() | typed.Const():
             return loaded(ctx, designators.addresses(ctx, expr))
         case typed.IntrinsicCall():
@@ -82,7 +102,15 @@ def _elemental(ctx: Context, expr: Expr) -> Elements:
     return Elements(common_extents(*operands.values()), at)
 
 
-def on_stack(ctx: Context, element: ir.Type, extents: Sequence[Value], hint: str) -> ArrayPlace:
+def on_stack(
+    ctx: Context, element: ir.Type, extents: Sequence[Value], hint: str, length: Value | None = None
+) -> ArrayPlace:
+    """`length` is that of strings whose type does not give it."""
+    if length and element == ir.Char(None):
+        b, array = ctx.b, ir.Array((None,) * len(extents), element)
+        first = b.convert(strings.room(ctx, size(ctx, [length, *extents]), hint).address, ir.Ref(array))
+        box = b.embox(first, ir.Box(array), b.shape(extents), length=length)
+        return described_array(b, box, [b.index(1)] * len(extents), False, hint)
     if not ir.has_static_size(element):
         ctx.refuse("a temporary array of strings whose length is not constant is not supported")
     known = tuple(int(each.constant) for each in extents if each.constant is not None)
@@ -91,6 +119,18 @@ def on_stack(ctx: Context, element: ir.Type, extents: Sequence[Value], hint: str
     return contiguous_array(
         ctx.b, ctx.b.alloca(ir.Array((None,) * len(extents), element), hint, extents), extents
     )
+
+
+def snapshot(ctx: Context, expr: Expr, hint: str = "value") -> ArrayPlace:
+    """A copy on the stack."""
+    element, length = scalar_type(ctx, expr.type), None
+    if element == ir.Char(None) and not (isinstance(expr, typed.Call) and has_effects(expr)):
+        expr = once.called(ctx, expr)
+        length = strings.length(ctx, expr)
+    values = elements(ctx, expr)
+    place = on_stack(ctx, element, values.extents, hint, length)
+    copy(ctx, values, designators.place_addresses(ctx, place))
+    return place
 
 
 def appender(ctx: Context, place: ArrayPlace, count: Value | None = None) -> Callable[[Value], None]:
@@ -147,18 +187,25 @@ def only_if(ctx: Context, mask: Elements | None, position: Position) -> Iterator
         yield
 
 
-def temporary(ctx: Context, element: ir.Type, extents: Sequence[Value], cleanup: ExitStack) -> ArrayPlace:
+def temporary(
+    ctx: Context, element: ir.Type, extents: Sequence[Value], cleanup: ExitStack, length: Value | None = None
+) -> ArrayPlace:
     count = size(ctx, extents).constant
     if (count is not None and count <= _LARGEST_ON_STACK) or not ir.has_static_size(element):
-        return on_stack(ctx, element, extents, "temporary")
+        return on_stack(ctx, element, extents, "temporary", length)
     address = ctx.b.allocmem(ir.Array((None,) * len(extents), element), "temporary", extents)
     cleanup.callback(ctx.b.freemem, address)
     return contiguous_array(ctx.b, address, extents)
 
 
 def evaluated(
-    ctx: Context, source: Elements, element: ir.Type, cleanup: ExitStack, mask: Elements | None = None
+    ctx: Context,
+    source: Elements,
+    element: ir.Type,
+    cleanup: ExitStack,
+    mask: Elements | None = None,
+    length: Value | None = None,
 ) -> ArrayPlace:
-    place = temporary(ctx, element, source.extents, cleanup)
+    place = temporary(ctx, element, source.extents, cleanup, length)
     copy(ctx, source, designators.place_addresses(ctx, place), mask)
     return place

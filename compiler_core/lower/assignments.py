@@ -15,6 +15,7 @@ from compiler_core.lower import (
     designators,
     expressions,
     lifetime,
+    once,
     strings,
 )
 from compiler_core.lower.context import Context
@@ -49,10 +50,11 @@ def assignment(ctx: Context, statement: stmt.Assignment, mask: Elements | None =
         ctx.typer.converted(value, target.type), Invalid
     )
     # The right-hand side of a defined assignment is passed as if it were in parentheses.
-    passed = fold.unary("()", value) if aliasing.may_overlap(target, value) else value
+    is_copied = aliasing.may_overlap(target, value) or aliasing.needs_temporary(target, value)
+    passed = fold.unary("()", value) if is_copied else value
     if not is_intrinsic and (call := defined(ctx.typer, "assignment(=)", (target, passed))):
-        if mask or (call.rank and aliasing.needs_temporary(target, value)):
-            ctx.refuse("this defined assignment of arrays is not supported")
+        if mask:
+            ctx.refuse("a defined assignment under `where` is not supported")
         valid(ctx, call)
         assert isinstance(call, Call)
         calls.subroutine(ctx, call)
@@ -62,7 +64,7 @@ def assignment(ctx: Context, statement: stmt.Assignment, mask: Elements | None =
     assign(ctx, target, valid(ctx, ctx.typer.converted(value, target.type)), mask)
 
 
-def _require_assignable(ctx: Context, target: Expr, value: Expr) -> None:
+def require_assignable(ctx: Context, target: Expr, value: Expr) -> None:
     if not designators.is_designator(target):
         ctx.refuse("an assignment to this kind of target is not supported")
     if value.rank not in (0, target.rank):
@@ -74,12 +76,12 @@ def _require_assignable(ctx: Context, target: Expr, value: Expr) -> None:
     require_ordinary(ctx, target.type)
     if owns_memory(ctx, target.type) and base_variable(target) in ctx.mapped:
         ctx.refuse("this assignment would reallocate components that are mapped")
-    if aliasing.subscripts_conflict(target, target):
-        ctx.refuse("an assignment that may change its own vector subscript is not supported")
 
 
-def _source(ctx: Context, target: Expr, value: Expr, mask: Elements | None, cleanup: ExitStack) -> Elements:
-    """The value, held apart if storing it could change it."""
+def _source(
+    ctx: Context, target: Expr, value: Expr, mask: Elements | None, is_held: bool, cleanup: ExitStack
+) -> Elements:
+    """`is_held` if storing the value could change it."""
     source, is_deep = arrays.elements(ctx, value), owns_memory(ctx, target.type)
     # Nothing else refers to the components of a function's result or of a constructor.
     if is_deep and (value.rank != target.rank or not isinstance(value, Call | StructureConstructor)):
@@ -88,13 +90,14 @@ def _source(ctx: Context, target: Expr, value: Expr, mask: Elements | None, clea
             source.extents, lambda position: lifetime.independent(ctx, target.type, at(position))
         )
     if not target.rank:
-        once = source.at(())
-        return Elements((), lambda _: once)
-    if not (is_deep or aliasing.needs_temporary(target, value)):
+        only = source.at(())
+        return Elements((), lambda _: only)
+    if not (is_deep or is_held):
         return source
+    length = strings.length(ctx, value) if value.type.category == "character" else None
     source = Elements(source.extents or arrays.elements(ctx, target).extents, source.at)
     return arrays.place_elements(
-        ctx, arrays.evaluated(ctx, source, scalar_type(ctx, value.type), cleanup, mask)
+        ctx, arrays.evaluated(ctx, source, scalar_type(ctx, value.type), cleanup, mask, length)
     )
 
 
@@ -118,12 +121,25 @@ def store(ctx: Context, target: Expr, value: Expr) -> None:
 
 
 def assign(ctx: Context, target: Expr, value: Expr, mask: Elements | None = None) -> None:
-    _require_assignable(ctx, target, value)
+    require_assignable(ctx, target, value)
     if isinstance(value, Unary) and value.operator == "convert" and value.type.category == "character":
         value = value.operand  # Storing a string pads or cuts it.
+    reallocates = not mask and allocation.may_reallocate(ctx, target, value)
+    is_deferred = target.type.category == "character" and target.type.length is None
+    # An array that gets another length is freed before any element is stored.
+    is_held = bool(value.rank or value.type.category == "character") and aliasing.needs_temporary(
+        target, value, elementwise=not (reallocates and is_deferred)
+    )
+    if aliasing.subscripts_conflict(target, target):
+        target = once.subscripts(ctx, target)
+    elif reallocates or not value.rank:
+        target = once.called(ctx, target)
+    is_measured = value.type.category == "character" and value.type.length is None
+    if value.rank and (is_measured or (reallocates and allocation.has_own_bounds(value))):
+        value = once.called(ctx, value)
     with ExitStack() as cleanup:
-        source = _source(ctx, target, value, mask, cleanup)
-        if not mask and allocation.may_reallocate(ctx, target, value):
+        source = _source(ctx, target, value, mask, is_held, cleanup)
+        if reallocates:
             length = None
             if value.type.category == "character" and value.rank:
                 length = strings.length(ctx, value)

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, interface, lifetime, pointers, strings
+from compiler_core.lower import arrays, designators, expressions, interface, lifetime, once, pointers, strings
 from compiler_core.lower.context import Context
+from compiler_core.lower.elements import Elements
 from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.storage import (
     ArrayPlace,
@@ -46,7 +47,7 @@ def result_place(ctx: Context, call: Call) -> Place:
         return place
     length = lifetime.string_length(ctx, place)
     if isinstance(place, ArrayPlace):
-        copy: Place = arrays.on_stack(ctx, place.element_type, place.extents, "result")
+        copy: Place = arrays.on_stack(ctx, place.element_type, place.extents, "result", length)
     else:
         copy = Cell(
             strings.whole(ctx, strings.room(ctx, length)) if length else b.alloca(ir.pointee(value.type))
@@ -78,21 +79,33 @@ def subroutine(ctx: Context, call: Call) -> None:
         ctx.refuse("the arguments of an elemental procedure differ in rank")
     if given:
         require_present(ctx, call)
-    variables = {id(each) for each in given if designators.is_designator(each)}
-    parts = {
-        id(e): designators.addresses(ctx, e) if id(e) in variables else arrays.elements(ctx, e) for e in given
-    }
-    with arrays.positions(ctx, arrays.common_extents(*parts.values())) as position:
+    with ExitStack() as cleanup:
+        arguments = (actual for actual in call.arguments if actual and given and not is_null(actual))
+        parts = {id(actual): _addresses(ctx, actual, cleanup) for actual in arguments}
+        position = cleanup.enter_context(arrays.positions(ctx, arrays.common_extents(*parts.values())))
 
         def element(operand: Expr) -> Expr:
             if id(operand) not in parts:
                 return operand
-            as_ = designators.Addressed if id(operand) in variables else expressions.Computed
-            return as_(operand.type, 0, parts[id(operand)].at(position))
+            return designators.Addressed(operand.type, 0, parts[id(operand)].at(position))
 
         scalar = expressions.with_operands(call, element)
         assert isinstance(scalar, Call)
         emit(ctx, scalar)
+
+
+def _addresses(ctx: Context, actual: Expr, cleanup: ExitStack) -> Elements:
+    """An expression is evaluated ahead, since the subroutine may change what it reads."""
+    if designators.is_designator(actual) or not actual.rank:
+        return designators.scalar_or_array_addresses(ctx, actual)
+    return designators.place_addresses(ctx, _evaluated(ctx, actual, cleanup))
+
+
+def _evaluated(ctx: Context, actual: Expr, cleanup: ExitStack) -> ArrayPlace:
+    element = scalar_type(ctx, actual.type)
+    if element == ir.Char(None):
+        return arrays.snapshot(ctx, actual)
+    return arrays.evaluated(ctx, arrays.elements(ctx, actual), element, cleanup)
 
 
 def require_present(ctx: Context, call: Call) -> None:
@@ -202,6 +215,8 @@ def _argument(ctx: Context, dummy: Variable, actual: Expr | None, cleanup: ExitS
     b, type_ = ctx.b, parameter_type(ctx, dummy)
     if actual is None:
         return b.absent(type_)
+    if named_entity(actual):  # It is read for its address, and for whether it is there.
+        actual = once.called(ctx, actual)
     value, is_present = _given(ctx, dummy, actual, cleanup), _presence(ctx, dummy, actual)
     return b.select(is_present, value, b.absent(type_)) if is_present else value
 
@@ -259,7 +274,7 @@ def _array_in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitS
     element = scalar_type(ctx, actual.type)
     is_definable = designators.is_designator(actual) and not designators.has_vector_subscript(actual)
     if not is_definable or dummy.attributes & {"intent(in)", "value"}:
-        return arrays.evaluated(ctx, arrays.elements(ctx, actual), element, cleanup)
+        return _evaluated(ctx, actual, cleanup)
     addresses = designators.addresses(ctx, actual)
     copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), element, cleanup)
     cleanup.callback(lambda: arrays.copy(ctx, arrays.place_elements(ctx, copy), addresses))

@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, assignments, control, designators, expressions, lifetime, pointers
+from compiler_core.lower import (
+    arrays,
+    assignments,
+    control,
+    designators,
+    expressions,
+    lifetime,
+    once,
+    pointers,
+)
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
 from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
@@ -25,22 +35,40 @@ def _each_item(ctx: Context, items: Sequence[Expr | ImpliedDo], act: Callable[[C
             _each_item(ctx.binding({item.index: Register(value)}), item.items, act)
 
 
+def _with_fixed_bounds(ctx: Context, loop: ImpliedDo) -> ImpliedDo:
+    """A loop runs twice: to count its items, and to compute them."""
+    lower, upper, step = (once.called(ctx, limit) for limit in (loop.lower, loop.upper, loop.step))
+    return replace(loop, lower=lower, upper=upper, step=step)
+
+
+def _require_pure_bounds(ctx: Context, loop: ImpliedDo) -> None:
+    if any(map(arrays.has_effects, (loop.lower, loop.upper, loop.step))):
+        ctx.refuse("the bounds of an inner implied loop may call only pure functions")
+    for item in loop.items:
+        if isinstance(item, ImpliedDo):
+            _require_pure_bounds(ctx, item)
+
+
 def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
     b, total = ctx.b, spilled(ctx.b, ctx.b.index(0), "size")
 
     def count(inner: Context, item: Expr) -> None:
-        if item.rank and any(isinstance(each, typed.Call) for each in typed.walk(item)):
-            ctx.refuse("an implied loop over arrays that call functions is not supported")
+        if item.rank and arrays.has_effects(item):
+            ctx.refuse("an implied loop over arrays that call impure functions is not supported")
         size = arrays.size(inner, arrays.elements(inner, item).extents if item.rank else ())
         b.store(b.arithmetic("+", b.load(total), size), total)
 
+    _require_pure_bounds(ctx, loop)
     _each_item(ctx, [loop], count)
     return b.load(total)
 
 
 def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     b = ctx.b
-    parts = [arrays.elements(ctx, item) if isinstance(item, Expr) else item for item in expr.items]
+    parts = [
+        arrays.elements(ctx, item) if isinstance(item, Expr) else _with_fixed_bounds(ctx, item)
+        for item in expr.items
+    ]
     total = b.index(0)
     for part in parts:
         size = arrays.size(ctx, part.extents) if isinstance(part, Elements) else _looped_size(ctx, part)

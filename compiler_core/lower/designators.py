@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.ir.sizes import fills_padding
-from compiler_core.lower import arrays, calls, constructors, expressions, strings, variables
+from compiler_core.lower import arrays, calls, constructors, expressions, once, strings, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.storage import (
@@ -26,7 +26,7 @@ from compiler_core.lower.storage import (
     upper_bound,
 )
 from compiler_core.lower.types import scalar_type, stored_type
-from compiler_core.sema.symbols import Signature, Variable
+from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
     Call,
@@ -40,6 +40,7 @@ from compiler_core.sema.typed import (
     Triplet,
     Var,
     named_entity,
+    returns_pointer,
 )
 
 
@@ -127,7 +128,7 @@ def address(ctx: Context, expr: Expr) -> Value:
             return expr.address
         case Index():
             return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
-        case Call(signature=Signature(result=Variable() as result)) if "pointer" in result.attributes:
+        case Call() if returns_pointer(expr):
             cell = calls.result_place(ctx, expr)
             assert isinstance(cell, Cell)
             return cell.address
@@ -193,6 +194,10 @@ def addresses(ctx: Context, expr: Expr) -> Elements:
     """Of the elements of an array designator."""
     if isinstance(part := expr, Substring | ComplexPart):
         wholes = addresses(ctx, part.base)
+        if isinstance(part, Substring):
+            lower, upper = (bound and once.value(ctx, bound) for bound in (part.lower, part.upper))
+            upper = lower if part.lower == part.upper and not arrays.has_effects(part) else upper
+            part = replace(part, lower=lower, upper=upper)
         return replace(wholes, at=lambda position: _part_at(ctx, part, wholes.at(position)))
     field, subscripts = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
     if not (isinstance(field, Field) and field.base.rank):

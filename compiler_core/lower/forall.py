@@ -25,15 +25,8 @@ from compiler_core.pft import nodes as pft
 from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
-    Call,
-    ComplexPart,
     Expr,
-    Field,
-    Index,
-    Substring,
-    base_variable,
     scalar,
-    walk,
 )
 from compiler_core.syntax import statements as stmt
 
@@ -91,31 +84,40 @@ def concurrent(ctx: Context, node: pft.DoConstruct, header: stmt.Concurrent) -> 
             ctx.b.place(again)
 
 
-def _reads(expr: Expr, target: Expr) -> bool:
-    """Whether an assignment to one element of `target` may change `expr` for another element."""
-    parts = list(walk(expr))
-    inside = {id(each.base) for each in parts if isinstance(each, Index | Field | Substring | ComplexPart)}
-    whole = (each for each in parts if designators.is_designator(each) and id(each) not in inside)
-    written = base_variable(target)
-    hidden = written and written.is_static and any(isinstance(each, Call) for each in parts)
-    return bool(hidden) or any(each != target and aliasing.may_overlap(target, each) for each in whole)
+def _element_count(space: _Space, target: Expr) -> Value:
+    """At most how many elements are assigned."""
+    if not target.rank:
+        return space.size()
+    b = space.ctx.b
+    total = spilled(b, b.index(0), "size")
+    with space.each() as inner:
+        size = arrays.size(inner, designators.addresses(inner, target).extents)
+        b.store(b.arithmetic("+", b.load(total), size), total)
+    return b.load(total)
 
 
 def _buffered(space: _Space, target: Expr, value: Expr) -> None:
     """Every value and every address is found before anything is stored."""
     ctx, b = space.ctx, space.ctx.b
-    if target.rank or target.type.category == "character":
-        ctx.refuse("a `forall` of arrays or strings that reads what it assigns is not supported")
+    if target.type.category == "character":
+        ctx.refuse("a `forall` of strings that may read what it assigns is not supported")
+    assignments.require_assignable(ctx, target, value)
     require_plain(ctx, target.type, "a `forall`")
     with ExitStack() as cleanup:
-        type_, count, size = scalar_type(ctx, target.type), spilled(b, b.index(0), "count"), [space.size()]
+        type_, count = scalar_type(ctx, target.type), spilled(b, b.index(0), "count")
+        size = [_element_count(space, target)]
         rooms = (arrays.temporary(ctx, each, size, cleanup) for each in (type_, b.index(0).type))
         values, places = (designators.place_addresses(ctx, room).at for room in rooms)
         with space.each() as inner:
-            at, address = [b.load(count)], designators.address(inner, target)
-            expressions.store(inner, expressions.value(inner, value), values(at))
-            expressions.store(inner, address, places(at))
-            b.store(b.arithmetic("+", at[0], 1), count)
+            source, addresses = (
+                arrays.elements(inner, value),
+                designators.scalar_or_array_addresses(inner, target),
+            )
+            with arrays.positions(inner, addresses.extents) as position:
+                at, address = [b.load(count)], addresses.at(position)
+                expressions.store(inner, source.at(position), values(at))
+                expressions.store(inner, address, places(at))
+                b.store(b.arithmetic("+", at[0], 1), count)
         with arrays.positions(ctx, [b.load(count)]) as position:
             b.store(b.load(values(position)), b.convert(b.load(places(position)), address.type))
 
@@ -133,9 +135,9 @@ def forall(
                 ctx.refuse("only assignments are supported inside `forall`")
             target = assignments.valid(ctx, typer.expr(action.target))
             value = assignments.valid(ctx, typer.converted(typer.expr(action.value), target.type))
-            if at != actions[-1][0] and any(_reads(each, target) or target in walk(each) for each in mask):
+            if at != actions[-1][0] and any(aliasing.may_read(target, test) for test in mask):
                 ctx.refuse("a `forall` whose statements change its mask is not supported")
-            if any(_reads(each, target) for each in (value, target, *mask)):
+            if any(aliasing.may_read(target, expr, but=target) for expr in (value, target, *mask)):
                 _buffered(space, target, value)
             else:
                 with space.each() as inner:

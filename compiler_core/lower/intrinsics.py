@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial, reduce
 
 from compiler_core.ir import Value
@@ -13,6 +14,7 @@ from compiler_core.lower import (
     designators,
     expressions,
     library,
+    once,
     pointers,
     rare_intrinsics,
     reducers,
@@ -24,6 +26,9 @@ from compiler_core.lower.rare_intrinsics import Rule
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema.typed import IntrinsicCall, Var
+
+_LARGEST_EXPONENTS = {32: 128, 64: 1024, 80: 16384, 128: 16384}
+"""By the bits of a real."""
 
 
 def _unary(name: str) -> Callable[..., Value]:
@@ -41,15 +46,17 @@ def _abs(ctx: Context, x: Value) -> Value:
 
 
 def _hypot(ctx: Context, x: Value, y: Value) -> Value:
-    """Scaled by the larger side, so that no square overflows."""
+    """Very large or small sides are scaled by a power of two, which is exact, so that their squares fit."""
     b = ctx.b
-    x, y = _abs(ctx, x), _abs(ctx, y)
-    ordered = b.compare(">", x, y)
-    large, small = b.select(ordered, x, y), b.select(ordered, y, x)
-    ratio = b.select(b.compare("==", large, small), b.number(1, x.type), b.arithmetic("/", small, large))
-    return b.arithmetic(
-        "*", large, b.unary("math.sqrt", b.arithmetic("+", b.arithmetic("*", ratio, ratio), 1))
-    )
+    assert isinstance(x.type, ir.Float)
+    sixteenth = _LARGEST_EXPONENTS[x.type.bits] // 16
+    two = Fraction(2) if x.type.bits > 64 else 2.0
+    small, large, down, up = (b.number(two ** (n * sixteenth), x.type) for n in (-5, 5, -11, 11))
+    longer = b.binary("arith.maxnumf", _abs(ctx, x), _abs(ctx, y))
+    scale = b.select(b.compare("<", longer, small), up, b.number(1, x.type))
+    scale = b.select(b.compare(">", longer, large), down, scale)
+    squares = (b.arithmetic("*", side := b.arithmetic("*", given, scale), side) for given in (x, y))
+    return b.arithmetic("/", b.unary("math.sqrt", b.arithmetic("+", *squares)), scale)
 
 
 def _mod(ctx: Context, a: Value, p: Value) -> Value:
@@ -218,7 +225,7 @@ def _complex(ctx: Context, expr: IntrinsicCall, values: list[Value]) -> Value:
 
 
 def _bytes(ctx: Context, call: IntrinsicCall) -> Value:
-    given = array_intrinsics.required(call, 0)
+    given = once.called(ctx, array_intrinsics.required(call, 0))
     if given.type.polymorphic:
         ctx.refuse(f"`{call.name}` of a polymorphic value is not supported")
     is_string = given.type.category == "character"

@@ -20,7 +20,7 @@ from compiler_core.lower import (
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import ArrayPlace, Indirect, descriptor, extent_between
 from compiler_core.lower.types import scalar_type
-from compiler_core.sema.typed import Call, Expr, IntrinsicCall, is_null, named_entity
+from compiler_core.sema.typed import Call, Expr, IntrinsicCall, is_null, named_entity, returns_pointer
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
 
@@ -54,12 +54,7 @@ def describe(ctx: Context, target: Expr | None, type_: ir.Box) -> Value:
     b = ctx.b
     if target is None or is_null(target):
         return b.empty_box(type_)
-    if (
-        isinstance(target, Call)
-        and target.signature
-        and (result := target.signature.result)
-        and "pointer" in result.attributes
-    ):
+    if isinstance(target, Call) and returns_pointer(target):
         return b.convert(calls.emit(ctx, target).result, type_)
     if not designators.is_designator(assignments.valid(ctx, target)) or target.rank != ir.rank_of(
         ir.pointee(type_)
@@ -71,7 +66,10 @@ def describe(ctx: Context, target: Expr | None, type_: ir.Box) -> Value:
     if ir.pointee(type_) == ir.Char(None):
         return b.convert(strings.described(ctx, strings.parts(ctx, address)), type_)
     return b.embox(
-        b.convert(first_address(ctx, target) if strings.is_string(address) else address, type_.element), type_
+        b.convert(
+            strings.parts(ctx, address).address if strings.is_string(address) else address, type_.element
+        ),
+        type_,
     )
 
 

@@ -10,7 +10,6 @@ from functools import partial
 from compiler_core.lower import arrays, assignments, control, designators, statements, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import Cell, Storage
-from compiler_core.lower.types import scalar_type
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructs import inner_typer
@@ -42,10 +41,7 @@ def _selected(ctx: Context, selector: Expr) -> Storage:
         return designators.section(ctx, selector) or ctx.refuse(
             "a name for this kind of section is not supported"
         )
-    values = arrays.elements(ctx, selector)
-    place = arrays.on_stack(ctx, scalar_type(ctx, selector.type), values.extents, "selector")
-    arrays.copy(ctx, values, designators.place_addresses(ctx, place))
-    return place
+    return arrays.snapshot(ctx, selector, "selector")
 
 
 def _in_associate(ctx: Context, node: pft.Construct, opener: Associate) -> Context:

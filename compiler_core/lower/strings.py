@@ -9,7 +9,7 @@ from compiler_core.ir import types as ir
 from compiler_core.lower import arrays, expressions, library
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import extent_between, spilled
-from compiler_core.sema.typed import Expr, IntrinsicCall, Substring
+from compiler_core.sema.typed import Binary, Expr, IntrinsicCall, Substring, Unary, operands
 
 _BYTES = ir.Ref(ir.Array((None,), ir.I8))
 _LEXICAL = {"lge": ">=", "lgt": ">", "lle": "<=", "llt": "<"}
@@ -56,6 +56,12 @@ def length(ctx: Context, expr: Expr) -> Value:
     """Of a scalar, or of each element of an array."""
     if expr.type.length is not None:
         return ctx.b.index(expr.type.length)
+    if expr.rank and isinstance(expr, Binary):
+        return ctx.b.arithmetic("+", length(ctx, expr.left), length(ctx, expr.right))
+    if expr.rank and isinstance(expr, Unary | IntrinsicCall):
+        # An array may have no element to ask. Such a result is as long as its first operand, or its mold.
+        given = list(operands(expr))
+        return length(ctx, given[isinstance(expr, IntrinsicCall) and expr.name == "transfer"])
     return parts(ctx, arrays.elements(ctx, expr).at([ctx.b.index(0)] * expr.rank)).length
 
 
@@ -88,7 +94,8 @@ def substring(ctx: Context, string: Value, expr: Substring) -> Value:
     b, base = ctx.b, parts(ctx, string)
     first = expressions.index(ctx, expr.lower) if expr.lower else b.index(1)
     last = expressions.index(ctx, expr.upper) if expr.upper else base.length
-    size = b.index(1) if expr.lower and expr.lower == expr.upper else extent_between(b, first, last)
+    is_single = expr.lower and expr.lower == expr.upper and not arrays.has_effects(expr.lower)
+    size = b.index(1) if is_single else extent_between(b, first, last)
     return whole(ctx, _part(ctx, base, b.arithmetic("-", first, 1), size))
 
 

@@ -227,5 +227,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
         pending += reversed(_operands(node))
 
 
+def returns_pointer(expr: Expr) -> bool:
+    result = expr.signature.result if isinstance(expr, Call) and expr.signature else None
+    return result is not None and "pointer" in result.attributes
+
+
 def is_null(expr: Expr) -> bool:
     return isinstance(expr, IntrinsicCall) and expr.name == "null"

@@ -48,6 +48,7 @@ SERVICES: dict[str, tuple[Parameter, ...]] = {
     "abort": (),
     "sleep": (_NUMBER,),
     "flush_all": (),
+    "flush_unit": (_NUMBER,),
     # Takes the counts in a second, and the largest count.
     "system_clock": (_NUMBER, _NUMBER),
     "cpu_nanoseconds": (),

@@ -11,8 +11,6 @@ from tests.generated.nests import loop_nest
 
 TYPES = ("integer", 4), ("integer", 8), ("real", 4), ("real", 8)
 LENGTHS = (*range(1, 20), 31, 32, 33)
-OPEN, CLOSE = "<<", ">>"
-"""Around a value for which gfortran is told to make a temporary, since version 12 misses some."""
 
 SUPPORT = """
 module {name}
@@ -104,12 +102,12 @@ class ArrayProgram:
         rng, make, name = self.rng, self.make, self.rng.choice("abm")
         target = self.parts[name]()
         statement = make.one_of(
-            lambda: f"{target} = {OPEN}{make.vector(rng.randint(1, 2))}{CLOSE}",
+            lambda: f"{target} = <<{make.vector(rng.randint(1, 2))}>>",
             lambda: f"{target} = {make.scalar(rng.randint(1, 2))}",
             lambda: f"{target} = {make.scalar(1)}",
             lambda: (
-                f"where ({make.mask()})\n{target} = {OPEN}{make.vector(1)}{CLOSE}\n"
-                f"elsewhere\n{target} = {OPEN}{make.leaf()}{CLOSE}\nend where"
+                f"where ({make.mask()})\n{target} = <<{make.vector(1)}>>\n"
+                f"elsewhere\n{target} = <<{make.leaf()}>>\nend where"
             ),
         )
         if rng.random() < 0.4:
@@ -120,7 +118,7 @@ class ArrayProgram:
         rng, make = self.rng, self.make
         other = rng.choice(["p", "s%p", "field", "in_field(v)", "in_view(s, v)", "the_field()", "u"])
         target = rng.choice([self.section(), "p", "s%p", "u"])
-        value = f"{OPEN}{other}{rng.choice(['', f' - {make.leaf()}'])}{CLOSE}"
+        value = f"<<{other}{rng.choice(['', f' - {make.leaf()}'])}>>"
         element = rng.choice(["p(n + 1 - i)", "in_field(v(i))", "in_view(s, n + 1 - i)", "u(v(i))"])
         records = "r%x", "r%base%x", "r(n:1:-1)%x", "r(n:1:-1)%base%x", "r(v)%y", "r%y"
         statement = make.one_of(
@@ -128,9 +126,7 @@ class ArrayProgram:
             lambda: f"{target} = {value}",
             lambda: f"where ({make.mask()}) {target} = {value}",
             lambda: f"forall (i = 1:n) {rng.choice(['p', 's%p', 'u'])}(i) = {element}",
-            lambda: (
-                f"r%x = b\nr%y = u\n{rng.choice(records)} = {OPEN}{rng.choice(records)}{CLOSE}\nu = r%x - 3*r%y"
-            ),
+            lambda: "r%x = b\nr%y = u\n{} = <<{}>>\nu = r%x - 3*r%y".format(*rng.choices(records, k=2)),
             lambda: f"w = u\nw = {rng.choice(['[w(2:), w]', 'w(n:1:-2)', 'pack(w, w > 0)'])}\nu(1) = sum(w)",
         )
         pointers = "".join(f"{name} => {self.section()}\n" for name in ("p", "s%p", "field"))
@@ -190,10 +186,11 @@ def program(number):
 
 
 def source(numbers, for_gfortran=False):
+    """gfortran 12 misses some temporaries, so it gets an array constructor for `<<value>>` and `forall`."""
     modules = (SUPPORT.format(name=f"{name}{kind}", type=f"{name}({kind})") for name, kind in TYPES)
     calls = (f"call program{number}\n" for number in numbers)
     text = "".join([*modules, *map(program, numbers), "\n", *calls, "end\n"])
     if not for_gfortran:
-        return text.replace(OPEN, "").replace(CLOSE, "")
+        return text.replace("<<", "").replace(">>", "")
     text = re.sub(r"forall \(i = 1:n\) (\S+)\(i\) = (.*)", r"\1 = [(\2, i = 1, n)]", text)
-    return text.replace(OPEN, "[").replace(CLOSE, "]")
+    return text.replace("<<", "[").replace(">>", "]")

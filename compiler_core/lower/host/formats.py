@@ -74,6 +74,8 @@ def _compact(text: str) -> tuple[str, list[str]]:
 def _sized(item: re.Match[str]) -> Edit:
     name = item["name"]
     width, digits, exponent = (int(item[key]) if item[key] else None for key in Edit._fields[1:4])
+    if width is None and name == "l":  # As in gfortran.
+        width = 1
     if width is None and name != "a":
         raise BadFormat(f"`{item[0]}` in the format needs a width")
     if digits is None and (name in REAL_EDITS or (name == "g" and width)):

@@ -106,7 +106,7 @@ def _exit(ctx: Context, status: Expr | None) -> None:
 
 def _flush(ctx: Context, unit: Expr | None) -> None:
     if unit:
-        services.call(ctx, "end_io", services.call(ctx, "begin_flush", expressions.value(ctx, unit)), 0)
+        services.call(ctx, "flush_unit", expressions.value(ctx, unit))
     else:
         services.call(ctx, "flush_all")
 

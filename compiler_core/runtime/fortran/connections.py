@@ -151,6 +151,11 @@ class Connections:
 
     def flush_all(self) -> None:
         for number in list(self._units):
+            self.flush_if_open(number)
+
+    def flush_if_open(self, number: int) -> None:
+        """Unlike the statement, `call flush` takes any unit."""
+        if number in self._units:
             self.flush(number, {})
 
     def finish_all(self) -> None:

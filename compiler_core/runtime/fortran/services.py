@@ -36,6 +36,7 @@ class Fortran:
             **system_services(command),
             **RandomNumbers().services(),
             "flush_all": partial(_flush, self._connections.flush_all),
+            "flush_unit": lambda number: _flush(partial(self._connections.flush_if_open, number)),
         }
 
     def call(self, name: str, *words: int) -> int:
