@@ -222,11 +222,11 @@ class ValueBuilder(Cursor):
         """`length` is that of strings whose type has none."""
         return self.value("fir.embox", type_, base=base, shape=shape, slice=section, length=length)
 
-    def empty_box(self, type_: Box) -> Value:
-        """A descriptor of nothing."""
+    def empty_box(self, type_: Box, length: Value | None = None) -> Value:
+        """A descriptor of nothing, which may still give the length of strings."""
         held, rank = pointee(type_), rank_of(pointee(type_))
         null = self.zero(type_.element if isinstance(type_.element, Address) else Ref(held))
-        length = self.index(0) if element_of(held) == Char(None) else None
+        length = (length or self.index(0)) if element_of(held) == Char(None) else None
         return self.embox(null, type_, self.shape([0] * rank) if rank else None, length=length)
 
     def element_bytes(self, box: Value) -> Value:

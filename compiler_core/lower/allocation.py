@@ -112,9 +112,14 @@ def _allocate_one(
             lowers, extents = lower_bounds(ctx, model), arrays.elements(ctx, model).extents
         if len(extents) != target.rank:
             ctx.refuse("the bounds do not match the rank of the variable")
-        length = strings.length(ctx, model) if model and model.type.category == "character" else None
-        if spec and spec.length and target.type.length is None:
+        if not entity.has_deferred_length:
+            length = lifetime.kept_length(ctx, storage)
+        elif spec and spec.length:
             length = ctx.b.binary("arith.maxsi", expressions.index(ctx, ctx.typer.integer(spec.length)), 0)
+        elif spec:
+            length = ctx.b.index(1)
+        else:
+            length = strings.length(ctx, model) if model and model.type.category == "character" else None
         lifetime.allocate(ctx, target.type.declared, storage, lowers, extents, length)
         if source := options.get("source"):
             assignments.store(ctx, target, assignments.valid(ctx, ctx.typer.converted(source, target.type)))
@@ -162,7 +167,7 @@ def move(ctx: Context, source: Expr, target: Expr) -> None:
     if old.address.type != new.address.type:
         ctx.refuse("`move_alloc` between different types is not supported")
     moved = ctx.b.load(old.address)
-    lifetime.disassociate(ctx, old.address)
+    lifetime.nullify(ctx, old)
     lifetime.deallocate_if_allocated(ctx, target.type, new)
     ctx.b.store(moved, new.address)
 
@@ -182,7 +187,9 @@ def fit(
     b, storage = ctx.b, changeable(ctx, target)
     place = dereference(b, storage)
     pairs = list(zip(place.extents, extents, strict=True)) if isinstance(place, ArrayPlace) else []
-    if length and target.type.length is None and (known := lifetime.string_length(ctx, place)):
+    if not designators.entity_of(target).has_deferred_length:
+        length = lifetime.kept_length(ctx, storage)
+    elif length and (known := lifetime.string_length(ctx, place)):
         pairs.append((known, length))
     differences = [_is_missing(ctx, storage), *(b.compare("/=", *pair) for pair in pairs)]
     with b.if_(reduce(partial(b.binary, "arith.ori"), differences)):

@@ -125,10 +125,10 @@ def assign(ctx: Context, target: Expr, value: Expr, mask: Elements | None = None
     if isinstance(value, Unary) and value.operator == "convert" and value.type.category == "character":
         value = value.operand  # Storing a string pads or cuts it.
     reallocates = not mask and allocation.may_reallocate(ctx, target, value)
-    is_deferred = target.type.category == "character" and target.type.length is None
+    is_deferred = reallocates and designators.entity_of(target).has_deferred_length
     # An array that gets another length is freed before any element is stored.
     is_held = bool(value.rank or value.type.category == "character") and aliasing.needs_temporary(
-        target, value, elementwise=not (reallocates and is_deferred)
+        target, value, elementwise=not is_deferred
     )
     if aliasing.subscripts_conflict(target, target):
         target = once.subscripts(ctx, target)

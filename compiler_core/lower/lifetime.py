@@ -43,10 +43,21 @@ def _each_address(ctx: Context, storage: Storage, act: Callable[[Value], None]) 
         act(elements.at(position))
 
 
-def disassociate(ctx: Context, address: Value) -> None:
+def disassociate(ctx: Context, address: Value, length: Value | None = None) -> None:
     type_ = ir.pointee(address.type)
     assert isinstance(type_, ir.Box)
-    ctx.b.store(ctx.b.empty_box(type_), address)
+    ctx.b.store(ctx.b.empty_box(type_, length), address)
+
+
+def kept_length(ctx: Context, indirect: Indirect) -> Value | None:
+    """A descriptor keeps a declared length that is not constant, even while it describes nothing."""
+    if ir.element_of(ir.pointee(ir.pointee(indirect.address.type))) != ir.Char(None):
+        return None
+    return ctx.b.element_bytes(ctx.b.load(indirect.address))
+
+
+def nullify(ctx: Context, indirect: Indirect) -> None:
+    disassociate(ctx, indirect.address, kept_length(ctx, indirect))
 
 
 def set_up(ctx: Context, type_: Type, storage: Storage) -> None:
@@ -175,7 +186,7 @@ def allocate_like(ctx: Context, type_: Type | None, indirect: Indirect, model: P
 def deallocate(ctx: Context, type_: Type, indirect: Indirect) -> None:
     release(ctx, type_.declared, indirect)
     ctx.b.freemem(ctx.b.box_addr(ctx.b.load(indirect.address)))
-    disassociate(ctx, indirect.address)
+    nullify(ctx, indirect)
 
 
 def deallocate_if_allocated(ctx: Context, type_: Type, indirect: Indirect) -> None:
@@ -189,11 +200,13 @@ def at_end(ctx: Context, variable: Variable, cleanup: ExitStack | None, act: Cal
     cleanup.callback(ctx.attempt, act)
 
 
-def unallocated(ctx: Context, variable: Variable, cleanup: ExitStack | None) -> Indirect:
+def unallocated(
+    ctx: Context, variable: Variable, cleanup: ExitStack | None, length: Value | None
+) -> Indirect:
     """A new pointer or allocatable. `cleanup` closes where the variable ceases to exist."""
     contiguous = bool(variable.attributes & {"allocatable", "contiguous"})
     indirect = Indirect(ctx.b.alloca(stored_type(ctx, variable), variable.name), contiguous)
-    disassociate(ctx, indirect.address)
+    disassociate(ctx, indirect.address, length)
     if "allocatable" in variable.attributes:
         at_end(ctx, variable, cleanup, lambda: deallocate_if_allocated(ctx, variable.type, indirect))
     return indirect
@@ -201,7 +214,7 @@ def unallocated(ctx: Context, variable: Variable, cleanup: ExitStack | None) -> 
 
 def private_allocation(ctx: Context, variable: Variable, original: Indirect, cleanup: ExitStack) -> Indirect:
     """A private copy, which is allocated if its original is."""
-    copy = unallocated(ctx, variable, cleanup)
+    copy = unallocated(ctx, variable, cleanup, kept_length(ctx, original))
     if "pointer" in variable.attributes:
         at_end(ctx, variable, cleanup, lambda: deallocate_if_allocated(ctx, variable.type, copy))
     with if_allocated(ctx, original):

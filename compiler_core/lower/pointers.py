@@ -103,6 +103,9 @@ def assignment(ctx: Context, statement: stmt.PointerAssignment) -> None:
     )
     if not is_null(target) and (not same or (pointer.type.polymorphic and target.type.polymorphic)):
         ctx.refuse("a pointer to another type than its own is not supported")
+    if is_null(target):
+        lifetime.nullify(ctx, storage)
+        return
     type_ = _box_type(storage)
     box = (
         _with_bounds(ctx, target, type_, left.args)
@@ -114,7 +117,7 @@ def assignment(ctx: Context, statement: stmt.PointerAssignment) -> None:
 
 def nullify(ctx: Context, pointers: Sequence[syntax.Expr]) -> None:
     for pointer in pointers:
-        lifetime.disassociate(ctx, allocation.changeable(ctx, ctx.typer.expr(pointer)).address)
+        lifetime.nullify(ctx, allocation.changeable(ctx, ctx.typer.expr(pointer)))
 
 
 def _as_integer(ctx: Context, address: Value) -> Value:

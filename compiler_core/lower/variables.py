@@ -209,7 +209,7 @@ def local(
 ) -> Storage:
     """`cleanup` closes where the variable ceases to exist."""
     if variable.is_indirect:
-        return lifetime.unallocated(ctx, variable, cleanup)
+        return lifetime.unallocated(ctx, variable, cleanup, length or _declared_length(ctx, variable))
     type_, bounds = stored_type(ctx, variable), bounds or declared_bounds(ctx, variable)
     if isinstance(type_, ir.Box):
         length = (

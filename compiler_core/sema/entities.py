@@ -78,6 +78,8 @@ def variable(typer: Typer, draft: Draft) -> Variable:
     length = draft.length or (draft.type.length if draft.type else None)
     if type_ == character(None) and length and not isinstance(length, syntax.Star | syntax.Triplet):
         declared = replace(declared, length=typer.integer(length))
+    if type_ == character(None) and isinstance(length, syntax.Triplet):
+        declared = replace(declared, has_deferred_length=True)
     if draft.initializer is None:
         return declared
     initial = typer.expr(draft.initializer)

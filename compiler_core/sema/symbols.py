@@ -39,6 +39,7 @@ class Variable:
     common: str | None = None
     length: Expr | None = None
     """Of a string, where it is declared but is not constant."""
+    has_deferred_length: bool = False
 
     def __hash__(self) -> int:
         return hash(self.name) ^ (self.owner.construct or 0)
