@@ -110,13 +110,22 @@ class ArrayProgram:
                 f"elsewhere\n{target} = <<{make.leaf()}>>\nend where"
             ),
         )
-        if rng.random() < 0.4:
-            statement = f"!$omp target\n{statement}\n!$omp end target"
-        return statement + self.show(name)
+        return self.somewhere(statement) + self.show(name)
+
+    def extreme_at_an_end(self):
+        """Vectorised loops go wrong in their tails."""
+        name, sign = self.rng.choice([("maxval", ""), ("minval", "-")])
+        planted = f"b({self.rng.choice(['n', 'n', '1', '(n + 1)/2'])}) = {sign}17"
+        return f"{planted}{self.somewhere(f'b(1) = {name}(b)')}{self.show('b')}"
+
+    def somewhere(self, statement):
+        return (
+            f"\n!$omp target\n{statement}\n!$omp end target" if self.rng.random() < 0.4 else f"\n{statement}"
+        )
 
     def aliased_statement(self):
         rng, make = self.rng, self.make
-        other = rng.choice(["p", "s%p", "field", "in_field(v)", "in_view(s, v)", "the_field()", "u"])
+        other = rng.choice(["p", "s%p", "field", "u", *["in_field(v)", "in_view(s, v)", "the_field()"] * 2])
         target = rng.choice([self.section(), "p", "s%p", "u"])
         value = f"<<{other}{rng.choice(['', f' - {make.leaf()}'])}>>"
         element = rng.choice(["p(n + 1 - i)", "in_field(v(i))", "in_view(s, n + 1 - i)", "u(v(i))"])
@@ -158,8 +167,10 @@ class ArrayProgram:
             declared = f"integer, parameter :: n = {length}\n{type_}, target :: a({bounds})"
             declared, allocated = f"{declared}\n{type_} :: b(n), m(n, 3)", ""
         order = rng.sample(range(1, length + 1), length)
-        last = rng.choice([self.aliased_statement, self.aliased_statement, self.teams])
-        statements = "\n".join([self.array_statement(), self.array_statement(), last()])
+        last = rng.choice([self.array_statement, self.aliased_statement, self.teams])
+        statements = "\n".join(
+            [self.array_statement(), self.aliased_statement(), last(), self.extreme_at_an_end()]
+        )
         return f"""
             subroutine program{self.number}
             use {self.category}{self.kind}
