@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from compiler_core.openmp.iterators import IteratorRange, iterators_of
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, listed
 from compiler_core.sema.symbols import Variable
@@ -27,6 +28,7 @@ class MapItem:
     """None inside the mapper itself."""
     is_motion: bool = False
     """It is in a `to` or `from` clause, and so may have gaps."""
+    iterators: tuple[IteratorRange, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +77,9 @@ def map_items(typer: Typer, clause: Clause, default: str) -> Iterator[MapItem]:
     modifiers = tuple(word for word in spelt if word not in (*_MAP_TYPES, "mapper"))
     named = (each for each in clause.modifiers if isinstance(each, Word) and each.text == "mapper")
     mapper = next((name for each in named for name in words(each.args)), "default")
+    iterators, typer = iterators_of(typer, clause)
     return (
-        MapItem(item, map_type, modifiers, mapper, clause.name != "map")
+        MapItem(item, map_type, modifiers, mapper, clause.name != "map", iterators)
         for item in designators(typer, clause)
     )
 

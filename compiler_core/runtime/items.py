@@ -15,6 +15,8 @@ from compiler_core.runtime.memory import Bytes, view, words
 
 _Mapper = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 _SOURCE_IN_IDENT = 2
+_HOLDER_NUMBERS = (1 << 64 - abi.MEMBER_SHIFT) - 1
+"""A map type has room for no more, so they repeat: a number means the nearest earlier item that has it."""
 
 
 @cache
@@ -29,7 +31,8 @@ def position(ident: int) -> Position:
 
 
 def with_holders(items: Sequence[Item]) -> list[Item]:
-    holders = {(each.flags % 2**64 >> abi.MEMBER_SHIFT) - 1 for each in items}
+    numbers = enumerate(item.flags % 2**64 >> abi.MEMBER_SHIFT for item in items)
+    holders = {at - (at - number + 1) % _HOLDER_NUMBERS for at, number in numbers if number}
     return [each._replace(is_holder=True) if at in holders else each for at, each in enumerate(items)]
 
 
@@ -68,7 +71,7 @@ class Lister:
             self._pending += [(mapper, shown, (base, each.begin, each.size, flags, name)) for each in parts]
 
     def count(self, _handle: int) -> int:
-        return len(self._items)
+        return len(self._items) % _HOLDER_NUMBERS
 
 
 def contiguous_parts(item: Item, read: Callable[[int, int], Bytes]) -> list[Item]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -33,6 +34,8 @@ class Arguments:
     """Inside the region. A variable that only lends its shape to private copies may have none."""
     refused: dict[Variable, Storage] = field(default_factory=dict)
     hidden: dict[Hashable, Value] = field(default_factory=dict)
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """For after the region."""
 
     @property
     def parts(self) -> dict[str, object]:
@@ -95,7 +98,7 @@ class Arguments:
             data.require_map_type(ctx, "target", item)
         flags = maps.merged(extra, *(maps.flags_of(ctx, item) for item in treatment.items))
         flags = maps.DESCRIPTOR if has_descriptor(variable) else flags
-        entries = partial(maps.entries, ctx, variable, treatment.items, extra)
+        entries = partial(maps.entries, ctx, variable, treatment.items, self.cleanup, extra)
         return self._enter(variable.name, type_, flags, "ByRef", self.mapped, entries)
 
     def _whole(

@@ -10,13 +10,13 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import assignments, designators, expressions
 from compiler_core.lower.context import Context
+from compiler_core.openmp.leaves import words
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.typed import Expr, IntrinsicCall, walk
 from compiler_core.sema.types import LOGICAL
 from compiler_core.syntax import statements as stmt
 
 _ORDERS = ("seq_cst", "acq_rel", "acquire", "release", "relaxed")
-_CLAUSES = frozenset({*_ORDERS, "read", "write", "update", "capture", "compare", "weak", "fail", "hint"})
 # What each operation can order, where the directive asks for more.
 _WEAKER = {("read", "acq_rel"): "acquire", ("write", "acq_rel"): "release", ("update", "acq_rel"): "seq_cst"}
 _WEAKER |= {("update", "acquire"): "seq_cst", ("read", "release"): "seq_cst", ("write", "acquire"): "seq_cst"}
@@ -149,8 +149,8 @@ def _capture(ctx: Context, steps: Sequence[_Step], order: str | None) -> None:
 
 def atomic(ctx: Context, node: pft.OmpConstruct) -> None:
     names = [clause.name for clause in node.stmt.clauses]
-    if unknown := [name for name in names if name not in _CLAUSES]:
-        ctx.refuse(f"`{unknown[0]}` on `atomic` is not supported")
+    if (fail := node.stmt.clause("fail")) and words(fail.args) != ["relaxed"]:
+        names.insert(0, "seq_cst")  # One order serves whether the comparison holds or fails.
     order = next((name for name in (*names, *sorted(ctx.typer.scope.requirements)) if name in _ORDERS), None)
     steps = list(map(partial(_step, ctx), node.body))
     if "capture" in names:

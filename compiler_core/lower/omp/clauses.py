@@ -9,6 +9,7 @@ from compiler_core.ir import Value
 from compiler_core.ir.operations import OPERATIONS
 from compiler_core.lower import assignments, expressions, pointers
 from compiler_core.lower.context import Context
+from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.sema.typed import Const, Expr
@@ -27,7 +28,6 @@ _PLANNED = frozenset(
     }
 )
 _HINTS = frozenset({"aligned", "nontemporal", "hint", "affinity", "threads"})
-_DEPENDENCES = ("in", "out", "inout", "mutexinoutset", "inoutset")
 
 
 def typed(ctx: Context, argument: Argument, as_: Callable[[Syntax], Expr]) -> Expr:
@@ -41,8 +41,6 @@ def integer(ctx: Context, argument: Argument) -> Value:
 
 
 def _count(ctx: Context, clause: Clause) -> Parts:
-    if len(clause.args) > 1 or "strict" in words(clause.modifiers):
-        ctx.refuse(f"this form of `{clause.name}` is not supported")
     return {clause.name: integer(ctx, clause.args[0])}
 
 
@@ -97,9 +95,13 @@ def require_predefined(ctx: Context, allocators: Sequence[Argument]) -> Parts:
 
 
 def _depend(ctx: Context, clause: Clause) -> Parts:
-    kinds = words(clause.modifiers)
-    if len(kinds) != 1 or kinds[0] not in _DEPENDENCES:
-        ctx.refuse("this form of `depend` is not supported")
+    kinds = [word for word in words(clause.modifiers) if word != "iterator"]
+    if not kinds:
+        ctx.refuse("`depend` needs a kind of dependence, such as `in`")
+    if ranges := iterators_of(ctx.typer, clause)[0]:
+        for limit in (limit for iterator in ranges for limit in iterator.limits):
+            assignments.valid(ctx, limit)
+        return {}  # Operands cannot list these, and tasks that run at once meet every dependence.
     return {
         "depend": [
             (kinds[0], pointers.first_address(ctx, typed(ctx, each, ctx.typer.expr))) for each in clause.args
@@ -127,8 +129,6 @@ _RULES: dict[str, Callable[[Context, Clause], Parts]] = {
 def require_known(ctx: Context, leaf: Leaf, clause: Clause) -> None:
     if leaf.name not in CLAUSES[clause.name].leaves:
         ctx.refuse(f"`{clause.name}` is not a clause of `{leaf.name}`")
-    if clause.name == "default" and clause.modifiers:
-        ctx.refuse("`default` for one category of variables is not supported")
     if clause.name not in _PLANNED and clause.name not in _HINTS and clause.name not in _RULES:
         ctx.refuse(f"`{clause.name}` is not supported")
 

@@ -7,7 +7,17 @@ from dataclasses import replace
 
 from compiler_core.lower import statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, target, tasks
+from compiler_core.lower.omp import (
+    atomics,
+    clauses,
+    data,
+    loops,
+    privates,
+    reading,
+    reductions,
+    target,
+    tasks,
+)
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan
@@ -27,6 +37,8 @@ _STANDALONE = {name: f"omp.{name}" for name in ("barrier", "taskwait", "taskyiel
 
 def construct(ctx: Context, node: pft.OmpConstruct) -> None:
     plan = unit_plans(ctx.db, ctx.unit).constructs[node.index]
+    if plan.names[0] != "target":  # A target region has IR even if it is refused.
+        reading.require_construct_read(ctx, node)
     leaves(ctx, plan, plan.leaves)
 
 
@@ -93,6 +105,8 @@ def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:
     marked = [
         node for node in plan.node.body if isinstance(node, pft.OmpConstruct) and node.stmt.name == "section"
     ]
+    for node in marked:
+        reading.require_construct_read(ctx, node)
     first = plan.node.body[: len(plan.node.body) - len(marked)]
     bodies = [first] * bool(first) + [node.body for node in marked]
     parts = clauses.parts_of(ctx, "omp.sections", leaf.leaf, plan.node.index)
@@ -112,13 +126,16 @@ def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:
 
 def standalone(ctx: Context, directive: Directive) -> None:
     name, leaf = directive.name, Leaf(directive.name, directive.clauses)
+    if association(directive.leaves) == "declarative":
+        return
+    if name not in (*data.MOTIONS, *_STANDALONE, "allocate", "flush", "nothing"):
+        ctx.refuse(f"`{name}` is not supported")
+    reading.require_read(ctx, directive.leaves, directive.clauses)
     if name in data.MOTIONS:
         data.motion(ctx, leaf)
     elif name in _STANDALONE:
         ctx.b.op(_STANDALONE[name], **clauses.parts_of(ctx, _STANDALONE[name], leaf, -1))
-    elif name == "allocate" and not directive.clause("align"):
+    elif name == "allocate":
         clauses.require_predefined(ctx, [item for clause in directive.clauses for item in clause.args])
     elif name == "flush":
         ctx.b.op("omp.flush")  # A flush of everything serves for any list and order.
-    elif name != "nothing" and association(directive.leaves) != "declarative":
-        ctx.refuse(f"`{name}` is not supported")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from compiler_core.ir import Binding, Value, bind
@@ -14,7 +14,7 @@ from compiler_core.lower.storage import ArrayPlace, Storage
 from compiler_core.openmp.leaves import Leaf
 from compiler_core.openmp.mapping import MapItem, map_items
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Index, Var, base_variable
+from compiler_core.sema.typed import base_variable
 
 MOTIONS = {
     "target enter data": "omp.target_enter_data",
@@ -42,7 +42,6 @@ def _by_variable(ctx: Context, leaf: Leaf, name: str) -> dict[Variable, list[Map
     default = name if name in ("to", "from") else _MAP_TYPES[leaf.name][0]
     for item in (each for clause in leaf.all(name) for each in map_items(ctx.typer, clause, default)):
         require_map_type(ctx, leaf.name, item)
-        maps.flags_of(ctx, item)  # An iterator is refused as such, before its variable is looked up.
         # A named constant is the same on every device.
         if variable := base_variable(assignments.valid(ctx, item.designator)):
             found.setdefault(variable, []).append(item)
@@ -64,26 +63,25 @@ def motion(ctx: Context, leaf: Leaf) -> None:
     operation = MOTIONS[leaf.name]
     parts = clauses.parts_of(ctx, operation, leaf, -1)
     groups: list[list[Value]]
+    cleanup = ExitStack()
     if leaf.name == "target update":
         # MLIR allows a variable to move only one way in an operation.
         listed = (_by_variable(ctx, leaf, name).items() for name in ("to", "from"))
-        groups = [[maps.moved(ctx, v, item) for v, items in way for item in items] for way in listed]
+        groups = [[maps.moved(ctx, v, item, cleanup) for v, items in way for item in items] for way in listed]
     else:
         for_descriptors = _on_exit if leaf.name == "target exit data" else lambda _: maps.DESCRIPTOR
         pairs = _by_variable(ctx, leaf, "map").items()
-        groups = [[each for v, items in pairs for each in maps.entries(ctx, v, items, (), for_descriptors)]]
+        groups = [
+            [each for v, items in pairs for each in maps.entries(ctx, v, items, cleanup, (), for_descriptors)]
+        ]
     for entries in filter(None, groups):
         ctx.b.op(operation, **parts, map_entries=entries)
+    cleanup.close()
 
 
 def _device_addresses(ctx: Context, leaf: Leaf, name: str) -> dict[Variable, list[Binding]]:
     found = {}
     for variable, items in _by_variable(ctx, leaf, name).items():
-        if not all(
-            isinstance(i.designator.base if isinstance(i.designator, Index) else i.designator, Var)
-            for i in items
-        ):
-            ctx.refuse(f"a component in `{name}` is not supported")
         bare = [replace(item, map_type="return_param", mapper=None) for item in items]
         root, *members = maps.entries(ctx, variable, bare)
         found[variable] = [bind(root, hint=variable.name), *map(bind, members)]
@@ -100,9 +98,10 @@ def _at_device_address(ctx: Context, variable: Variable, address: Value) -> Stor
 def region(ctx: Context, leaf: Leaf, index: int) -> Iterator[Context]:
     _require_host(ctx, leaf)
     parts = clauses.parts_of(ctx, "omp.target_data", leaf, index)
-    if leaf.clause("private") or leaf.clause("firstprivate"):
-        ctx.refuse("private variables of `target data` are not supported")
-    entries = [each for pair in _by_variable(ctx, leaf, "map").items() for each in maps.entries(ctx, *pair)]
+    for clause in leaf.all("private", "firstprivate", "default", "in_reduction"):
+        ctx.refuse(f"`{clause.name}` on `target data` is not supported")
+    cleanup, mapped = ExitStack(), _by_variable(ctx, leaf, "map").items()
+    entries = [entry for pair in mapped for entry in maps.entries(ctx, *pair, cleanup)]
     addresses, named = (_device_addresses(ctx, leaf, name) for name in ("use_device_addr", "use_device_ptr"))
     # For anything but a C pointer, `use_device_ptr` is the old spelling of `use_device_addr`.
     pointers = {v: bound for v, bound in named.items() if v.type.is_c_pointer and not v.rank}
@@ -112,7 +111,7 @@ def region(ctx: Context, leaf: Leaf, index: int) -> Iterator[Context]:
         return
     for key, group in (("use_device_addr", addresses), ("use_device_ptr", pointers)):
         parts[key] = [binding for bound in group.values() for binding in bound]
-    with ctx.b.construct("omp.target_data", **parts, map_entries=entries):
+    with cleanup, ctx.b.construct("omp.target_data", **parts, map_entries=entries):
         yield ctx.binding(
             {v: _at_device_address(ctx, v, bound[0].inner) for v, bound in (addresses | pointers).items()}
         )

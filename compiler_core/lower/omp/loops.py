@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import takewhile
 
 from compiler_core.ir import Label, Unsupported, Value
 from compiler_core.lower import control, designators, expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.omp import clauses, nests, privates, reductions, tasks
+from compiler_core.lower.omp import clauses, nests, privates, reading, reductions, tasks
 from compiler_core.lower.omp.nests import Range
 from compiler_core.lower.storage import Cell
-from compiler_core.openmp.leaves import words
 from compiler_core.openmp.loops import LoopNest
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, Private, listed
+from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.sema.mentions import nodes_in
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import reference
 from compiler_core.syntax.directives import Word
@@ -34,6 +36,9 @@ _Linear = dict[Variable, tuple[Value, Value]]
 def _nest_of(ctx: Context, plan: ConstructPlan) -> LoopNest:
     if plan.nest.problem:
         raise Unsupported(ctx.at(plan.nest.problem[0]), plan.nest.problem[1])
+    for node in takewhile(lambda node: node is not plan.nest.loops[-1].node, nodes_in(plan.node.body)):
+        if isinstance(node, OmpConstruct):  # A transformation, which the nest has taken in.
+            reading.require_construct_read(ctx, node)
     return plan.nest
 
 
@@ -152,10 +157,6 @@ def _loop_nest(
 def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan]) -> None:
     """`leaves` are a loop leaf and those inside it. A `parallel` among them goes outermost."""
     b, nest, index = outer.b, _nest_of(outer, plan), plan.node.index
-    if any(
-        "conditional" in words(each.modifiers) for leaf in leaves for each in leaf.leaf.all("lastprivate")
-    ):
-        outer.refuse("`lastprivate(conditional: ...)` is not supported")
     if (
         plan.node.stmt.leaves == ("loop",)
         and plan.names == ("distribute",)

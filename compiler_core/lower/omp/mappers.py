@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.names import entity_symbol
-from compiler_core.lower.omp import maps
+from compiler_core.lower.omp import maps, reading
 from compiler_core.lower.storage import Cell
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.openmp.mapping import MapItem, map_items
@@ -33,18 +33,17 @@ def _has_mapper(ctx: Context, item: Expr) -> bool:
     return bool(declared_mapper(ctx.typer, "default", item.type)) or any(_allocatables(ctx, item))
 
 
-def _define(ctx: Context, symbol: str, variable: Variable, items: list[MapItem]) -> None:
-    b, type_ = ctx.b, scalar_type(ctx, variable.type)
-    op, argument = (
-        b.make("omp.declare_mapper", symbol=symbol, type=type_),
-        Value(ir.Ref(type_), variable.name),
-    )
+def define(
+    ctx: Context, symbol: str, type_: ir.Type, hint: str, entries: Callable[[Value], list[Value]]
+) -> None:
+    """`entries` is given the address of one value of the type."""
+    b, argument = ctx.b, Value(ir.Ref(type_), hint)
+    op = b.make("omp.declare_mapper", symbol=symbol, type=type_)
     # Added first, since a type may hold an allocatable of itself.
     b.module.add(op)
     try:
         with b.region(op, [argument]):
-            inner = replace(ctx, storage={variable: Cell(argument)})
-            b.op("omp.declare_mapper.info", map_entries=maps.entries(inner, variable, items))
+            b.op("omp.declare_mapper.info", map_entries=entries(argument))
     except Unsupported:
         del b.module.symbols[symbol]
         raise
@@ -64,6 +63,7 @@ def _declared(ctx: Context, name: str, type_: Type) -> tuple[Context, str, Varia
     if found is None:
         return None
     assert type_.record is not None
+    reading.require_read(replace(ctx, typer=found.typer), ("declare mapper",), found.clauses)
     items = [item for clause in found.clauses for item in map_items(found.typer, clause, "tofrom")]
     if any(base_variable(item.designator) != found.variable for item in items):
         ctx.refuse(f"the mapper `{name}` maps something other than its own variable, which is not supported")
@@ -75,7 +75,7 @@ def _declared(ctx: Context, name: str, type_: Type) -> tuple[Context, str, Varia
 
 def mapper_for(ctx: Context, item: MapItem) -> str | None:
     type_ = item.designator.type
-    if item.mapper is None or type_.category != "derived":
+    if item.mapper is None or (item.mapper == "default" and type_.category != "derived"):
         return None
     if declared := _declared(ctx, item.mapper, type_):
         ctx, symbol, variable, items = declared
@@ -85,6 +85,10 @@ def mapper_for(ctx: Context, item: MapItem) -> str | None:
         symbol, variable, items = implied
     else:
         return None
+
+    def entries(address: Value) -> list[Value]:
+        return maps.entries(replace(ctx, storage={variable: Cell(address)}), variable, items)
+
     if symbol not in ctx.b.module.symbols:
-        _define(ctx, symbol, variable, items)
+        define(ctx, symbol, scalar_type(ctx, variable.type), variable.name, entries)
     return symbol

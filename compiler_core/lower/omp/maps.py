@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import assignments, designators, expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import mappers, privates
+from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.omp import iterators, mappers, privates
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
 from compiler_core.lower.types import has_descriptor, record_of, stored_type
 from compiler_core.openmp.mapping import MapItem
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var
+from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, reference
 
 Flags = tuple[str, ...]
 
@@ -28,24 +30,39 @@ DESCRIPTOR: Flags = ("always", "to")
 """The device's copy of a descriptor follows the host's, whatever happens to the data."""
 
 
+_BOUNDS = ("lower_bound", "upper_bound", "extent", "stride", "start_idx")
+
+
+@dataclass(frozen=True, slots=True)
+class _Bounds:
+    values: Sequence[Value]
+    """As `_BOUNDS` names them."""
+    stride_in_bytes: bool
+
+
 @dataclass(frozen=True, slots=True)
 class _Part:
     address: Value
     name: str
     path: tuple[int, ...]
     flags: Flags
-    bounds: Sequence[Value] = ()
+    bounds: Sequence[_Bounds] = ()
     is_data: bool = False
     """It is what the descriptor at `address` describes."""
     is_partial: bool = False
     """It is there only to hold other parts."""
     mapper: str | None = None
 
+    def changed(self, change: Callable[[Value], Value]) -> _Part:
+        bounds = [replace(old, values=list(map(change, old.values))) for old in self.bounds]
+        return replace(self, address=change(self.address), bounds=bounds)
+
 
 def flags_of(ctx: Context, item: MapItem) -> Flags:
-    if unknown := [each for each in item.modifiers if each not in _MODIFIERS]:
+    modifiers = [word for word in item.modifiers if word != "iterator"]
+    if unknown := [word for word in modifiers if word not in _MODIFIERS]:
         ctx.refuse(f"the map modifier `{unknown[0]}` is not supported")
-    return (*item.modifiers, *_MAP_TYPES.get(item.map_type, (item.map_type,)))
+    return (*modifiers, *_MAP_TYPES.get(item.map_type, (item.map_type,)))
 
 
 def merged(*groups: Flags) -> Flags:
@@ -74,7 +91,7 @@ def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
 
 def _bounds(
     ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet], may_stride: bool
-) -> Iterator[Value]:
+) -> Iterator[_Bounds]:
     b = ctx.b
     for dimension, subscript in enumerate(subscripts or [Triplet(None, None, None)] * len(array.extents)):
         start, extent, step = array.lowers[dimension], array.extents[dimension], b.index(1)
@@ -90,14 +107,7 @@ def _bounds(
         else:
             ctx.refuse("mapping a section that has a vector subscript is not supported")
         stride = step if array.is_contiguous else b.box_dims(array.base, dimension)[2]
-        yield b.map_bounds(
-            not array.is_contiguous,
-            lower_bound=lower,
-            upper_bound=upper,
-            extent=extent,
-            stride=stride,
-            start_idx=start,
-        )
+        yield _Bounds((lower, upper, extent, stride, start), not array.is_contiguous)
 
 
 def _steps(ctx: Context, designator: Expr) -> list[tuple[Var | Field, Sequence[Expr | Triplet]]]:
@@ -149,20 +159,60 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
 
 
 def _info(ctx: Context, part: _Part, members: Sequence[tuple[Value, Sequence[int]]] = ()) -> Value:
+    bounds = [
+        ctx.b.map_bounds(given.stride_in_bytes, **dict(zip(_BOUNDS, given.values, strict=True)))
+        for given in part.bounds
+    ]
     base = ctx.b.box_offset(part.address) if part.is_data else None
     return ctx.b.map_info(
-        part.address, part.flags, part.name, "ByRef", part.bounds, base, members, part.mapper, part.is_partial
+        part.address, part.flags, part.name, "ByRef", bounds, base, members, part.mapper, part.is_partial
     )
 
 
-def _collected(ctx: Context, variable: Variable, items: Sequence[MapItem], extra: Flags) -> list[_Part]:
+def _family(ctx: Context, parts: Sequence[_Part]) -> list[Value]:
+    members = [(_info(ctx, part), part.path or (0,)) for part in parts[1:]]
+    return [_info(ctx, parts[0], members), *(value for value, _ in members)]
+
+
+def _iterated(
+    ctx: Context, variable: Variable, item: MapItem, flags: Flags, root: Value
+) -> Iterator[tuple[object, _Part]]:
+    """The variable as a holder, then a table. That is `literal`: only what its mapper lists is mapped."""
+    for key, part in _parts(ctx, MapItem(reference(variable), "storage", mapper=None), ("storage",), root):
+        yield key, replace(part, is_partial=part.flags != DESCRIPTOR)
+    steps = _steps(ctx, assignments.valid(ctx, item.designator))
+    table = iterators.Table(ctx, item.iterators, sum(1 + len(_BOUNDS) * entity.rank for entity, _ in steps))
+    with table.filling() as (inner, keep):
+        # As in any mapper, the construct's map type decides which way these move.
+        parts = [part.changed(keep) for _, part in _parts(inner, item, ("tofrom",), root)]
+    parts = parts[-1:] if item.is_motion else parts
+    symbol = entity_symbol(
+        ctx.db, ctx.typer.scope.owner, "T", f"{variable.name}.items{len(ctx.b.module.symbols)}"
+    )
+    table.define_mapper(symbol, lambda recall: _family(ctx, [part.changed(recall) for part in parts]))
+    bounds = list(_bounds(ctx, table.place, (), may_stride=False))
+    yield symbol, _Part(table.place.base, variable.name, (0, 0), ("literal", *flags), bounds, mapper=symbol)
+
+
+def _collected(
+    ctx: Context, variable: Variable, items: Sequence[MapItem], extra: Flags, cleanup: ExitStack | None
+) -> list[_Part]:
     root = root_address(ctx, variable, ctx.storage_of(variable))
     parts: dict[object, _Part] = {}
     for item in items:
-        for key, part in _parts(ctx, item, (*extra, *flags_of(ctx, item)), root):
+        flags = (*extra, *flags_of(ctx, item))
+        if item.iterators and (cleanup is None or ctx.side == "device"):
+            ctx.refuse("an iterator is not supported in a mapper or in reverse offload")
+        found = (
+            _iterated(ctx, variable, item, flags, root) if item.iterators else _parts(ctx, item, flags, root)
+        )
+        for key, part in found:
             known = parts.get(key, part)
             whole = [each for each in (known, part) if not each.is_partial] or [known]
             parts[key] = replace(whole[0], flags=merged(*(each.flags for each in whole)))
+    for part in parts.values():
+        if cleanup and "literal" in part.flags:
+            cleanup.callback(ctx.b.freemem, part.address)
     return list(parts.values())
 
 
@@ -170,19 +220,20 @@ def entries(
     ctx: Context,
     variable: Variable,
     items: Sequence[MapItem],
+    cleanup: ExitStack | None = None,
     extra: Flags = (),
     for_descriptors: Callable[[Flags], Flags] = lambda _: DESCRIPTOR,
 ) -> list[Value]:
-    """The variable's own entry, then its members. `for_descriptors` takes the flags of the data."""
-    parts = _collected(ctx, variable, items, extra)
+    """The variable's own entry, then its members. `cleanup` is for after the construct, and
+    `for_descriptors` takes the flags of the data."""
+    parts = _collected(ctx, variable, items, extra, cleanup)
     for number, part in enumerate(parts):
         data = next((each for each in parts if each.is_data and each.path == (*part.path, 0)), None)
         if data and not part.is_data and isinstance(ir.pointee(part.address.type), ir.Box):
             parts[number] = replace(part, flags=for_descriptors(data.flags))
-    members = [(_info(ctx, part), part.path or (0,)) for part in parts[1:]]
-    return [_info(ctx, parts[0], members), *(value for value, _ in members)]
+    return _family(ctx, parts)
 
 
-def moved(ctx: Context, variable: Variable, item: MapItem) -> Value:
+def moved(ctx: Context, variable: Variable, item: MapItem, cleanup: ExitStack) -> Value:
     """The entry of `target update`, which moves the data and nothing on the way to it."""
-    return _info(ctx, _collected(ctx, variable, [item], ())[-1])
+    return _info(ctx, _collected(ctx, variable, [item], (), cleanup)[-1])

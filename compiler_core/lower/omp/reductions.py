@@ -15,7 +15,7 @@ from compiler_core.lower.storage import Cell, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Reduction
 from compiler_core.sema.declarative import declared_reduction
-from compiler_core.sema.typed import Field, Index, Var
+from compiler_core.sema.typed import Var
 from compiler_core.sema.types import Type
 from compiler_core.syntax.statements import Stmt
 
@@ -61,13 +61,8 @@ def _declared(ctx: Context, operator: str, type_: Type) -> _Reducer | None:
 
 def _reducer(ctx: Context, reduction: Reduction) -> _Reducer:
     operator, type_ = reduction.operator, assignments.valid(ctx, reduction.item).type
-    item = reduction.item.base if isinstance(reduction.item, Index) else reduction.item
-    if isinstance(item, Field):
-        ctx.refuse("a reduction of a component is not supported")
-    if reduction.modifier not in ("", "default", "task") or (
-        reduction.modifier == "task" and not has_recipe(reduction)
-    ):
-        ctx.refuse(f"a reduction with `{reduction.modifier}` is not supported")
+    if reduction.modifier == "task" and not has_recipe(reduction):
+        ctx.refuse("a reduction with `task` is not supported")
     if declared := _declared(ctx, operator, type_):
         return declared
     operator = "+" if operator == "-" else operator

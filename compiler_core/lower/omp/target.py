@@ -10,13 +10,22 @@ from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
 from compiler_core.lower import statics, variables
 from compiler_core.lower.context import Context, Findings
-from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates
+from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates, reading
 from compiler_core.lower.omp.arguments import Arguments
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause
-from compiler_core.openmp.sharing import is_declared_in
+from compiler_core.openmp.sharing import is_declared_in, listed
 from compiler_core.sema.typer import Typer
+
+
+def _require_read(ctx: Context, kernel: KernelPlan) -> bool:
+    reading.require_construct_read(ctx, kernel.target.node)
+    mapped = {v for clause in kernel.target.leaves[0].leaf.all("map") for v in listed(ctx.typer, clause)}
+    for treatment in kernel.treatments:
+        if treatment.variable in mapped and treatment.kind != "map":
+            ctx.refuse(f"`{treatment.variable.name}` is in both `map` and `{treatment.kind}`")
+    return True
 
 
 def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
@@ -101,7 +110,8 @@ def region(ctx: Context, index: int) -> None:
     b, is_reverse = ctx.b, ancestor_clause(kernel.target.node.stmt) is not None
     if not is_reverse and (ctx.in_target or (ctx.side == "device" and not ctx.detached)):
         ctx.findings.problems.append((ctx.at(index), "a target region cannot run inside another"))
-    parts, arguments = _own_clauses(ctx, kernel), Arguments(ctx)
+    is_read = ctx.attempt(partial(_require_read, ctx, kernel))
+    parts, arguments = _own_clauses(ctx, kernel) if is_read else {}, Arguments(ctx)
     for treatment in _passed(ctx, kernel):
         arguments.add(treatment)
     copies = ctx.attempt(partial(privates.prepare, ctx, descriptors.own_copies(kernel))) or privates.prepare(
@@ -121,4 +131,5 @@ def region(ctx: Context, index: int) -> None:
     ) as op:
         inner = arguments.receive(inner)
         inner.attempt(partial(_body, inner, kernel, copies))
+    arguments.cleanup.close()
     ctx.findings.targets[index] = op
