@@ -95,7 +95,7 @@ class _Editor:
         if not self.is_plain or self._is_included():
             return []
         if self.change.kind == "replace":
-            return self._replace()
+            return self._replace(self.change.loc)
         return self._add_clause() if self.change.kind == "add clause" else self._add_directive()
 
     def _is_included(self) -> bool:
@@ -110,8 +110,7 @@ class _Editor:
             and not origins(self.db, loc)
         )
 
-    def _replace(self) -> list[Edit]:
-        loc = self.change.loc
+    def _replace(self, loc: Loc) -> list[Edit]:
         assert loc.end is not None
         covered = replace(loc, end=max(loc.end, loc.start + 1))
         if self._is_as_written(covered):
@@ -122,13 +121,15 @@ class _Editor:
                 return [Edit(span, self.text)]
             fits = len(self._continuation()) + len(self.text) + len(line[span.end_column :]) <= self.limit
             return [Edit(span, self._break() + self.text)] if fits and len(line) <= self.limit else []
-        # What is removed may lie on several lines.
+        # What is replaced may lie on several lines.
         pieces = [
             replace(loc, start=loc.start + m.start(), end=loc.start + m.end())
             for m in re.finditer(r"[^\s,]+|,", statement_text(self.db, loc))
         ]
-        is_removal = not self.text and all(map(self._is_as_written, pieces))
-        return [Edit(locate(self.db, each), "") for each in pieces] if is_removal else []
+        if not (pieces and all(map(self._is_as_written, pieces))):
+            return []
+        first = self._replace(pieces[0])
+        return first and first + [Edit(locate(self.db, piece), "") for piece in pieces[1:]]
 
     def _continuation(self) -> str:
         """The start of a continuation line, like the directive's own if it has one."""

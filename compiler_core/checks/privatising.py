@@ -20,7 +20,12 @@ def _badly_mapped(db: Database, unit: UnitId) -> Names:
 
 
 def privatised(db: Database, wanted: Privatisation) -> Remedy:
-    live = liveness(db, wanted.loc.unit)[wanted.loc.index]
+    constructs = liveness(db, wanted.loc.unit)
+    live = constructs[wanted.loc.index]
+    kernels = (
+        frame for frame in (*live.context, live.region) if isinstance(frame, Region) and frame.is_kernel
+    )
+    wanted_on_host = {key for kernel in kernels for key in constructs[kernel.index].flowing_out}
     listed: dict[str, list[str]] = {}
     is_safe = True
     for variable in wanted.variables:
@@ -28,7 +33,7 @@ def privatised(db: Database, wanted: Privatisation) -> Remedy:
         is_aliased = variable.common is not None or bool(variable.attributes & _ALIASED)
         is_last = key in live.flowing_out & live.always_set and "loop" not in live.region.directive.leaves
         listed.setdefault("lastprivate" if is_last else "private", []).append(f"`{variable.name}`")
-        is_lost = key in live.flowing_out and not (is_last and _keeps_last(live))
+        is_lost = key in live.flowing_out and (key in wanted_on_host or not (is_last and _keeps_last(live)))
         is_safe &= not (is_aliased or is_lost or key in live.flowing_in)
         is_safe &= variable.name not in _badly_mapped(db, wanted.loc.unit)
     clauses = (f"{clause}({', '.join(names)})" for clause, names in listed.items())
@@ -40,4 +45,4 @@ def _keeps_last(live: Liveness) -> bool:
     region = live.region
     around = {name for frame in live.context if isinstance(frame, Region) for name in frame.names}
     is_joined = "parallel" in region.names and around.isdisjoint(("teams", "parallel"))
-    return is_joined and not region.is_kernel and all(loop.trips for loop in shared_loops(region))
+    return is_joined and all(loop.trips for loop in shared_loops(region))

@@ -31,6 +31,7 @@ from compiler_core.ide.launch import Launch
 from compiler_core.ide.movement import Movement
 from compiler_core.ide.navigation import Highlight, Position
 from compiler_core.ide.regrouping import Rewrite, regroupings
+from compiler_core.ide.rename import Replacement
 from compiler_core.ide.signatures import Form
 from compiler_core.ide.structure import Item
 from compiler_core.ide.tokens import TREATMENTS, Token
@@ -82,8 +83,8 @@ class Ide:
     def name_to_rename(self, at: Position) -> Span:
         return locate(self.db, rename.renamable(self.db, at)[0].loc)
 
-    def rename(self, at: Position, new: str) -> list[Edit]:
-        return rename.rename(self.db, at, new)
+    def rename(self, at: Position, new: str, can_ask: bool = False) -> list[Replacement]:
+        return rename.rename(self.db, at, new, can_ask)
 
     def inactive_lines(self, path: Path) -> tuple[range, ...]:
         return inactive_lines(self.db, path)

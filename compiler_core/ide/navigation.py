@@ -84,18 +84,26 @@ def is_dummy(target: Meaning) -> bool:
     )
 
 
-def units_to_search(db: Database, origin: Occurrence, target: Meaning, name: str) -> list[UnitId]:
+def files_to_search(
+    db: Database, origin: Occurrence, target: Meaning, name: str, excluded: bool = False
+) -> list[Path]:
+    """With `excluded`, the others come from the files that the `exclude` setting covers."""
     home = (target.place or origin.loc).unit
     if is_local(db, target):
-        return [unit for unit in file_units(db, home.path) if is_within(unit, home)]
+        return [home.path]
     if is_dummy(target):
         # Elsewhere it can only be a keyword, which takes an explicit interface.
         is_hidden = not home.host and unit_kind(db, home) != "module" and not _is_in_body(db, target.place)
-        others = () if is_hidden else files_with(db, name, r"\s*=")
+        others = () if is_hidden else files_with(db, name, r"\s*=", excluded)
     else:
-        others = files_with(db, name)
-    paths = dict.fromkeys((origin.loc.unit.path, home.path, *others))
-    return [unit for path in paths for unit in file_units(db, path)]
+        others = files_with(db, name, excluded=excluded)
+    return list(dict.fromkeys((origin.loc.unit.path, home.path, *others)))
+
+
+def units_to_search(db: Database, origin: Occurrence, target: Meaning, name: str) -> list[UnitId]:
+    units = (unit for path in files_to_search(db, origin, target, name) for unit in file_units(db, path))
+    home = (target.place or origin.loc).unit
+    return [unit for unit in units if is_within(unit, home)] if is_local(db, target) else list(units)
 
 
 def _is_in_body(db: Database, place: Loc | None) -> bool:

@@ -1,13 +1,15 @@
-"""Renaming, which changes every use or refuses."""
+"""Renaming, which changes every use, asks about those that it cannot resolve, or refuses."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from compiler_core.ide import members
 from compiler_core.ide.declarations import unit_occurrences
 from compiler_core.ide.navigation import (
     Position,
+    files_to_search,
     is_dummy,
     is_local,
     is_within,
@@ -17,16 +19,16 @@ from compiler_core.ide.navigation import (
     units_to_search,
 )
 from compiler_core.ide.occurrences import Occurrence
-from compiler_core.ide.rename_text import check_lengths, check_preprocessor, check_unread, refusal
+from compiler_core.ide.rename_text import check_lengths, check_macros, check_unread, refusal
+from compiler_core.ide.rename_unread import Unread
 from compiler_core.ide.resolution import Meaning, meaning, module_named, named
 from compiler_core.ide.sites import Site, sites
-from compiler_core.ide.structure import unit_item
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.project.files import workspace_root
 from compiler_core.query import Database
-from compiler_core.results import Edit, Note, Refusal, Span
+from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.program import is_builtin
 from compiler_core.sema.symbols import (
     Constant,
@@ -44,6 +46,13 @@ from compiler_core.syntax.statements import Opener
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 _IN_TYPES = ("member", "own member")
+
+
+class Replacement(NamedTuple):
+    span: Span
+    text: str
+    doubt: str | None
+    """Where it lies, if that is text which the analysis leaves out."""
 
 
 def renamable(db: Database, at: Position) -> tuple[Occurrence, Meaning]:
@@ -103,7 +112,8 @@ def _is_bound(db: Database, unit: UnitId) -> bool:
     return any(each.site.is_binding for each in uses)
 
 
-def rename(db: Database, at: Position, new: str) -> list[Edit]:
+def rename(db: Database, at: Position, new: str, can_ask: bool = False) -> list[Replacement]:
+    """Unless it `can_ask` the user, a replacement that is in doubt is refused."""
     origin, target = renamable(db, at)
     old = origin.name
     if not _NAME.fullmatch(new):
@@ -126,11 +136,28 @@ def rename(db: Database, at: Position, new: str) -> list[Edit]:
         if why := _why_not(db, each, target, new.lower()):
             raise refusal(db, each.loc, why)
     spans = sorted({locate(db, each.loc) for each in uses})
-    for path in dict.fromkeys(unit.path for unit in units):
-        home = unit_item(db, units[0]).extent if is_local(db, target) else None
-        check_preprocessor(db, path, home, old, new)
+    doubts = _unread_uses(db, origin, target, new)
+    if doubts and not can_ask:
+        span = min(doubts)
+        raise Refusal(
+            Note(span, f"`{old}` is {doubts[span]}, and this editor cannot ask you to confirm a change there")
+        )
+    spans = sorted({*spans, *doubts})
     check_lengths(db, spans, len(new) - len(old))
-    return [Edit(span, new) for span in spans]
+    return [Replacement(span, new, doubts.get(span)) for span in spans]
+
+
+def _unread_uses(db: Database, origin: Occurrence, target: Meaning, new: str) -> dict[Span, str]:
+    old, doubts = origin.name, dict[Span, str]()
+    analysed = dict.fromkeys(files_to_search(db, origin, target, old))
+    for path in dict.fromkeys((*analysed, *files_to_search(db, origin, target, old, excluded=True))):
+        unread = Unread(db, path, target, is_excluded=path not in analysed)
+        doubts.update(unread.uses(old))
+        check_macros(db, path, old, new)
+        if is_local(db, target) and new.lower() != old:
+            for span, where in unread.uses(new.lower()):
+                raise Refusal(Note(span, f"`{new}` is already {where}"))
+    return doubts
 
 
 def _is_twin(db: Database, unit: UnitId, home: UnitId) -> bool:

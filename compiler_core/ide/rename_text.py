@@ -15,7 +15,6 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
-from compiler_core.source.inactive import inactive_lines
 from compiler_core.source.literals import mask
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
@@ -24,13 +23,16 @@ from compiler_core.syntax.statements import BadStatement, is_include
 from compiler_core.syntax.tree import walk
 
 _DEFINE = re.compile(r"\s*#\s*define")
-_FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf)", re.IGNORECASE)
 _SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
 _LABEL_COLUMNS = 6
 
 
 def refusal(db: Database, loc: Loc, why: str) -> Refusal:
     return Refusal(Note(locate(db, loc), why))
+
+
+def refusal_at(path: Path, line: int, why: str) -> Refusal:
+    return Refusal(Note(Span(path, line, 0, line, 0), why))
 
 
 def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> None:
@@ -56,27 +58,14 @@ def _free_words(directive: Directive) -> Iterator[str]:
     return (each.text for root in roots for each in walk(root) if isinstance(each, Word))
 
 
-def check_preprocessor(db: Database, path: Path, within: Span | None, old: str, new: str) -> None:
+def check_macros(db: Database, path: Path, old: str, new: str) -> None:
     source, pattern = source_file(db, path), word_pattern(old)
-    skipped = (line for lines in inactive_lines(db, path) for line in lines)
-    for line in skipped:
-        if (not within or within.line <= line <= within.end_line) and pattern.search(
-            _code(source.lines[line])
-        ):
-            raise Refusal(
-                Note(Span(path, line, 0, line, 0), f"`{old}` is in a branch that the preprocessor skips")
-            )
     for line, text in enumerate(source.lines):
         if _DEFINE.match(text) and pattern.search(text):
-            raise Refusal(Note(Span(path, line, 0, line, 0), f"`{old}` is in a macro"))
-        is_near = not within or within.line <= line <= within.end_line
-        if is_near and (foreign := _FOREIGN.match(text)) and pattern.search(text, foreign.end()):
-            raise Refusal(
-                Note(Span(path, line, 0, line, 0), f"`{old}` is in a directive that is not OpenMP's")
-            )
+            raise refusal_at(path, line, f"`{old}` is in a macro")
     for line, definition in source.record.definitions:
         if definition.name == new:
-            raise Refusal(Note(Span(path, line, 0, line, 0), f"`{new}` is a macro"))
+            raise refusal_at(path, line, f"`{new}` is a macro")
 
 
 def _code(line: str) -> str:
@@ -98,4 +87,4 @@ def check_lengths(db: Database, spans: list[Span], growth: int) -> None:
             is_padded = bool(mask(source.lines[line], 0, _LABEL_COLUMNS)[1])
             is_over = bool(limit and growth and (is_padded or max(before, after) > limit))
         if is_over:
-            raise Refusal(Note(Span(path, line, 0, line, 0), f"this line would move across column {limit}"))
+            raise refusal_at(path, line, f"this line would move across column {limit}")

@@ -22,7 +22,7 @@ def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
     return re.compile(rf"{word}(?:{start})(?![\w$]){follower}", re.IGNORECASE)
 
 
-def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
+def files_with(db: Database, name: str, follower: str = "", excluded: bool = False) -> Iterator[Path]:
     """Those that have the word before the pattern `follower`, or include a file that has."""
     # Without IGNORECASE, a pattern that starts with a word is many times faster.
     pattern, needle = re.compile(word_pattern(name, follower).pattern), name.encode()
@@ -46,4 +46,4 @@ def files_with(db: Database, name: str, follower: str = "") -> Iterator[Path]:
     # A file on disk may include one whose unsaved text has the word.
     unsaved = frozenset(path.name for path in open_buffers(db, None) if has_word(unsaved_bytes(db, path)))
     included = {file.encode("utf-8", "surrogateescape"): True for file in unsaved}
-    return files_where(db, (pattern, unsaved), has_word)
+    return files_where(db, (pattern, unsaved), has_word, excluded)

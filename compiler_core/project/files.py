@@ -31,12 +31,12 @@ def read_bytes(path: Path) -> bytes | None:
         return None
 
 
-def _read_text(path: Path) -> str | None:
+def read_text(path: Path) -> str | None:
     data = read_bytes(path)
     return None if data is None else data.decode("utf-8-sig", "surrogateescape")
 
 
-file_text: Input[Path, str | None] = Input(_read_text)
+file_text: Input[Path, str | None] = Input(read_text)
 """A file's unsaved text, else its text on disk, else None."""
 
 open_buffers: Input[None, frozenset[Path]] = Input(lambda _: frozenset())

@@ -30,6 +30,8 @@ class Listing:
     version: int
     by_name: Mapping[str, list[str]]
     fortran: tuple[str, ...]
+    links: tuple[str, ...]
+    """The sources that are symbolic links."""
 
     def holds(self, path: Path) -> bool:
         return str(path) in self.by_name.get(path.name, ())
@@ -116,12 +118,23 @@ def _walk(
 def listing(db: Database, folder: Path | None) -> Listing:
     """The files directly in a folder, or with None all those of the workspace."""
     by_name: dict[str, list[str]] = {}
-    fortran = []
+    fortran, links = [], []
     for entry in _walk(folder or workspace_root(db), exclusion(db), recursive=folder is None):
         by_name.setdefault(entry.name, []).append(entry.path)
         if is_fortran(entry.name):
             fortran.append(entry.path)
-    return Listing(tree_version(db, None), by_name, tuple(fortran))
+            links += [entry.path] if entry.is_symlink() else []
+    return Listing(tree_version(db, None), by_name, tuple(fortran), tuple(links))
+
+
+@query
+def excluded_files(db: Database, _: None) -> tuple[str, ...]:
+    """The workspace's Fortran sources that the `exclude` setting covers."""
+    tree_version(db, None)
+    entries = (
+        _walk(workspace_root(db), lambda _: False, recursive=True) if _exclude_patterns(db, None) else ()
+    )
+    return tuple(filter(exclusion(db), (entry.path for entry in entries if is_fortran(entry.name))))
 
 
 def fortran_files(db: Database, folder: Path, on_error: _OnError = lambda _: None) -> list[Path]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from compiler_core.project.files import disk_changes, file_text, open_buffers, read_bytes
-from compiler_core.project.listing import exclusion, is_fortran, listing
+from compiler_core.project.listing import excluded_files, exclusion, is_fortran, listing
+from compiler_core.project.settings import workspace_settings
 from compiler_core.query import Cancelled, Database, Input
 
 _KEPT_SECONDS = 30  # No longer, since some editors do not report changes on disk.
@@ -35,14 +36,23 @@ def saved_bytes(db: Database, path: Path) -> bytes:
     return read_bytes(path) or b""
 
 
-def files_where(db: Database, question: Hashable, test: Callable[[bytes], bool]) -> Iterator[Path]:
-    """Open files come first. `question` and the disk must determine what `test` says."""
+def files_where(
+    db: Database, question: Hashable, test: Callable[[bytes], bool], excluded: bool = False
+) -> Iterator[Path]:
+    """Open files come first. `question` and the disk must determine what `test` says.
+
+    With `excluded`, it looks at the files that the `exclude` setting covers instead.
+    """
     buffers, is_excluded = open_buffers(db, None), exclusion(db)
     for path in sorted(buffers):
-        if is_fortran(path.name) and not is_excluded(str(path)) and test(unsaved_bytes(db, path)):
+        if is_fortran(path.name) and is_excluded(str(path)) == excluded and test(unsaved_bytes(db, path)):
             yield path
-    names = listing(db, None).fortran
-    search = _resumed(db, question, (names, disk_changes(db, None)))
+    names = excluded_files(db, None) if excluded else listing(db, None).fortran
+    search = _resumed(
+        db,
+        (question, excluded),
+        (listing(db, None).fortran, workspace_settings(db, None).exclude, disk_changes(db, None)),
+    )
     for position, name in enumerate(names):
         search.used_at = time.monotonic()
         if position == len(search.verdicts):

@@ -12,10 +12,12 @@ from compiler_core.project.files import (
     file_text,
     joined,
     open_buffers,
+    read_text,
     root_folder,
     workspace_root,
 )
 from compiler_core.project.index import on_indexing, preferred_files
+from compiler_core.project.links import leading_to, linked
 from compiler_core.project.listing import fortran_files, listing, tree_version
 from compiler_core.project.settings import command_line, editor_settings
 from compiler_core.query import Database
@@ -64,9 +66,18 @@ def set_buffer(db: Database, path: Path, text: str | None) -> None:
         file_text.set(db, path, text.removeprefix("\ufeff"))
 
 
+def _through_links(db: Database, changed: set[Path]) -> set[Path]:
+    """No editor watches a target outside the workspace, so linked files that were read are compared too."""
+    read = set(linked(file_text.keys(db), workspace_root(db))) - open_buffers(db, None)
+    known = listing.previous(db, None)
+    stale = {path for path in read if read_text(path) != file_text(db, path)}
+    return stale.union(leading_to(map(Path, known.links if known else ()), changed))
+
+
 def files_changed(db: Database, paths: Iterable[Path]) -> None:
     """These files or folders were created, changed or deleted on disk."""
     changed = set(paths)
+    changed |= _through_links(db, changed)
     on_disk = {path for path in changed if os.path.isfile(path)}  # noqa: PTH113 (never raises)
     known = listing.previous(db, None)
     is_current = known and known.version == tree_version(db, None)

@@ -41,6 +41,10 @@ class Places:
         """An open file's is spelt as the editor spells it."""
         return self._open[path].uri if path in self._open else uri_of(path)
 
+    def version(self, uri: str) -> int | None:
+        """None for a file that is not open."""
+        return next((document.version for document in self._open.values() if document.uri == uri), None)
+
     def location(self, span: Span) -> types.Location:
         return types.Location(self.uri(span.path), self.range(span))
 

@@ -48,7 +48,8 @@ class Workspace:
         return document.lines if document else split_lines(analysis.text(path) or "")
 
     def put(self, document: Document) -> None:
-        self.documents.pop(document.path, None)
+        if self.documents.pop(document.path, None) is None:
+            self.files_changed([])  # A link's target may have changed where the editor does not watch.
         self.documents[document.path] = document
         self._set_buffer(document.path, document.text)
 

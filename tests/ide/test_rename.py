@@ -51,6 +51,8 @@ def test_a_rename_crosses_files_and_keeps_other_names(tmp_path):
         ("real ‸x; include 'b.h'; end", "y", "included file"),
         ("real ‸x; include 'gone.h'; end", "y", "not found"),
         ("real ‸x; #if 0; x = 1; #endif; end", "y", "skips"),
+        ("real ‸x; #if 0; real y; #endif; end", "y", "already"),
+        ("real ‸x; #if 0; include 'b.h'; #endif; end", "y", "included file"),
         ("real ‸x; x = (; end", "y", "not certain"),
         ("module m; real ‸x; end; use gone; x = 1; end", "y", "not certain"),
         ("real ‸x; contains; subroutine s; use gone; x = 1; end subroutine; end", "y", "not found"),
@@ -98,6 +100,43 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
     project = Project(tmp_path, source, "a.F90", b_h="x = 1")
     with pytest.raises(Refusal, match=why):
         project.ide.rename(project.cursor, new)
+
+
+@pytest.mark.parametrize(
+    ("source", "others"),
+    [
+        ("real ‸x; #ifdef GPU; «X» = t%x + len('x') ! x; #endif; end", {}),
+        ("real ‸data; !$acc data copy(a, &; !$acc& «data») ! data; !$acc end data; end", {}),
+        ("real ‸x; #ifdef GPU; !$acc update self(«x»); !$omp target update to(«x»); #endif; end", {}),
+        ("module m; real ‸x; end", {"b_F90": "#ifdef GPU; use m, only: «x»; «x» = 1; end; #endif"}),
+        ("module m; real ‸x; end", {"b_F": "#ifdef GPU; c x;       use m;       «x» = 1;       end; #endif"}),
+        ("module m; real ‸x; end", {"b_F90": "real x; #ifdef GPU; x = 1; #endif; !$acc update self(x); end"}),
+        (
+            "module m; real ‸x; end",
+            {"b_F90": "#ifdef GPU; use m; #else; real x; #endif; #ifdef GPU; «x» = 1; #endif; end"},
+        ),
+        (
+            "module m; real ‸x; end",
+            {"old_f90": "use m; «x» = 1; contains; subroutine s(x); x = 1; end subroutine; end"},
+        ),
+        ("module m; real ‸x; end", {"old_f90": "module m; real «x»; end"}),
+        ("type t; real ‸v; end type; type(t) a; real v; !$acc update self(a%«v», v); end", {}),
+        (
+            "module m; contains; subroutine s(‸n); integer n; !$acc update self(«n»); end subroutine; "
+            "subroutine r(n); !$acc update self(n); "
+            "#if 0; n = 1; call s(«n»=n); #endif; end subroutine; end",
+            {},
+        ),
+    ],
+)
+def test_text_that_is_not_analysed_needs_confirmation(tmp_path, source, others):
+    (tmp_path / "omp-lsp.toml").write_text('exclude = ["old.f90"]')
+    project = Project(tmp_path, source, "a.F90", **others)
+    edits = project.ide.rename(project.cursor, "y", can_ask=True)
+    assert [edit.span for edit in edits if edit.doubt] == project.marks
+    if project.marks:
+        with pytest.raises(Refusal, match="cannot ask"):
+            project.ide.rename(project.cursor, "y")
 
 
 def test_a_name_that_two_versions_of_a_module_have_is_refused(tmp_path):

@@ -126,3 +126,20 @@ def test_without_a_cache_folder_ir_still_shows_and_a_full_disk_costs_one_request
     assert wire.reply(command(wire, "showDeviceIR", uri))["error"]["message"] == f"{shown}: File too large"
     assert (list(shown.parent.iterdir()), shown.read_text()) == ([shown], text)
     assert hover(wire, uri)["result"]
+
+
+@pytest.mark.parametrize("target", ["my prøject/.store/sizes.txt", "outside/sizes.f90"])
+@pytest.mark.parametrize("first", [SIZES, "module other\nend\n"])
+def test_a_link_follows_its_target(connect, project, target, first):
+    (real := project.parent / target).parent.mkdir()
+    real.write_text(first)
+    (project / "sizes.f90").symlink_to(real)
+    wire, uri = connect(project), (project / "user.f90").as_uri()
+    wire.open(uri, USER)
+    assert codes(wire, uri) == []
+    real.write_text(SIZES.replace("width", "height"))
+    wire.notify("workspace/didChangeWatchedFiles", changes=[{"uri": real.as_uri(), "type": 2}])
+    assert codes(wire, uri) == ["undeclared-name"]
+    real.write_text(SIZES)
+    wire.notify("textDocument/didSave", textDocument={"uri": uri})
+    assert codes(wire, uri) == []

@@ -118,3 +118,23 @@ async def test_settings_that_come_after_the_server_has_stopped_waiting_still_app
     editor.configure(None)
     assert codes(await editor.open("b.F90", NEEDS_MACRO)) == [("undefined-macro", 2)]
     assert await editor.after("b.F90", is_ready.set) == []
+
+
+@pytest.mark.parametrize("honours", [True, False])
+async def test_a_rename_asks_about_openacc_or_is_refused(start, honours):
+    workspace = {"workspaceEdit": {"documentChanges": True, "changeAnnotationSupport": {}}}
+    editor = await start(
+        {"workspace": workspace, "textDocument": {"rename": {"honorsChangeAnnotations": honours}}}
+    )
+    await editor.open("a.f90", "real x\n!$acc update self(x)\nend\n")
+    document = types.TextDocumentIdentifier(editor.uri("a.f90"))
+    params = types.RenameParams(text_document=document, position=types.Position(0, 5), new_name="y")
+    if not honours:
+        with pytest.raises(JsonRpcException, match="cannot ask"):
+            await editor.client.text_document_rename_async(params)
+        return
+    edit = await editor.client.text_document_rename_async(params)
+    [(sure, unsure)] = [change.edits for change in edit.document_changes]
+    assert (sure.range, unsure.range) == (span(0, 5, 0, 6), span(1, 18, 1, 19))
+    assert not hasattr(sure, "annotation_id")
+    assert edit.change_annotations[unsure.annotation_id].needs_confirmation

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -63,14 +64,33 @@ async def prepare_rename(server: Server, params: types.PrepareRenameParams) -> t
         return await ask_at(server, params, lambda ide, at, places: places.range(ide.name_to_rename(at)))
 
 
+def _can_ask(server: Server) -> bool:
+    return (
+        server.client_offers("workspace.workspace_edit.change_annotation_support") is not None
+        and server.client_offers("text_document.rename.honors_change_annotations") is not False
+    )
+
+
 async def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
     def answer(ide: Ide, at: Position, places: Places) -> types.WorkspaceEdit:
-        changes: dict[str, list[types.TextEdit]] = {}
-        for edit in ide.rename(at, params.new_name):
-            changes.setdefault(places.uri(edit.span.path), []).append(
-                types.TextEdit(places.range(edit.span), edit.text)
+        changes: dict[str, list[types.TextEdit | types.AnnotatedTextEdit]] = {}
+        questions: dict[str, types.ChangeAnnotation] = {}
+        for span, text, doubt in ide.rename(at, params.new_name, _can_ask(server)):
+            edits = changes.setdefault(places.uri(span.path), [])
+            if doubt:
+                questions[doubt] = types.ChangeAnnotation(f"Rename {doubt}", needs_confirmation=True)
+                edits.append(types.AnnotatedTextEdit(doubt, places.range(span), text))
+            else:
+                edits.append(types.TextEdit(places.range(span), text))
+        if not questions:
+            return types.WorkspaceEdit(cast("dict[str, list[types.TextEdit]]", changes))
+        documents = [
+            types.TextDocumentEdit(
+                types.OptionalVersionedTextDocumentIdentifier(uri, places.version(uri)), edits
             )
-        return types.WorkspaceEdit(changes)
+            for uri, edits in changes.items()
+        ]
+        return types.WorkspaceEdit(document_changes=documents, change_annotations=questions)
 
     with _explaining_refusal():
         return await ask_at(server, params, answer)
