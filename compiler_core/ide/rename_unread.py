@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compiler_core.ide.navigation import is_dummy, is_local
+from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.rename_text import refusal_at
-from compiler_core.ide.resolution import Meaning, named
+from compiler_core.ide.resolution import Meaning, meaning, named
 from compiler_core.ide.search import word_pattern
-from compiler_core.ide.sites import sites, sites_at
+from compiler_core.ide.sites import Site, sites, sites_at
 from compiler_core.ide.structure import unit_item
 from compiler_core.pft.location import Loc, locate
 from compiler_core.project.files import file_text
@@ -25,7 +26,10 @@ from compiler_core.results import Span
 from compiler_core.source.forms import fixed_code, fixed_head, free_head
 from compiler_core.source.inactive import inactive_lines
 from compiler_core.source.literals import mask
+from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import Assignment
 
 SKIPPED = "in a branch that the preprocessor skips"
 FOREIGN = "in a directive that is not OpenMP's"
@@ -34,6 +38,7 @@ EXCLUDED = "in a file that `exclude` covers"
 _FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf|@acc)", re.IGNORECASE)
 _INCLUDE = re.compile(r"""\s*#?\s*include\s*["'<]([^"'>]+)""", re.IGNORECASE)
 _USE = re.compile(r"\s*use\b", re.IGNORECASE)
+_BASE = re.compile(r"(?<![\w%)])(?:\w++(?:\([^()]*+\))?%)++$")
 _KEYWORD = re.compile(r"\s*=(?![=>])")
 
 
@@ -92,8 +97,10 @@ class Unread:
         before = word.string[: word.start()].rstrip()
         is_selected = before.endswith("%")
         is_keyword = before[-1:] in ("", "(", ",", "&") and bool(_KEYWORD.match(word.string, word.end()))
+        if self._is_member and is_selected:
+            return where == SKIPPED or not self._is_of_other_type(name, number, before)
         if self._is_member:
-            return is_selected or is_keyword or (is_home and where != FOREIGN and self._is_in_type(number))
+            return is_keyword or (is_home and where != FOREIGN and self._is_in_type(number))
         if is_selected:
             return False
         if is_dummy(self._target) and not is_home:
@@ -108,25 +115,31 @@ class Unread:
         above = (lines[at] for at in reversed(range(number)) if not lines[at].lstrip().startswith("#"))
         return next(filter(None, (mask(line)[0].strip() for line in above)), "").endswith("&")
 
-    def _neighbours(self, number: int) -> list[int]:
-        """The first lines of the statements before and after a line."""
+    def _sites_around(self, number: int) -> list[Site]:
+        """Those of the statements before and after a line."""
         starts = self._source.record.statements.lines
         after = bisect_right(starts, number)
-        return starts[after - 1 : after + 1] if 0 < after < len(starts) else []
+        lines = starts[after - 1 : after + 1] if 0 < after < len(starts) else []
+        return [site for line in lines for site in sites_at(self._db, self._source.path, line)]
+
+    def _is_of_other_type(self, name: str, number: int, before: str) -> bool:
+        base = _BASE.search(before)
+        parsed = parse(Statement(f"{base[0].rstrip('%')} = 0")) if base else None
+        if not isinstance(parsed, Assignment):
+            return False
+        members = (
+            Occurrence(name, "member", site.loc(), site, parsed.target) for site in self._sites_around(number)
+        )
+        places = {meaning(self._db, member).place for member in members}
+        return bool(places) and places.isdisjoint((None, self._place))
 
     def _is_in_type(self, number: int) -> bool:
-        near = (
-            site for line in self._neighbours(number) for site in sites_at(self._db, self._source.path, line)
-        )
         own = sites(self._db, self._place.unit)[self._place.index].record
-        return any(site.record == own for site in near)
+        return any(site.record == own for site in self._sites_around(number))
 
     def _is_hidden(self, name: str, number: int, where: str) -> bool:
         """Whether the name means one other thing on both sides of the line, in every build that has it."""
-        near = (
-            site for line in self._neighbours(number) for site in sites_at(self._db, self._source.path, line)
-        )
-        places = {named(self._db, site.scope, name).place for site in near}
+        places = {named(self._db, site.scope, name).place for site in self._sites_around(number)}
         other = places.pop() if len(places) == 1 else None
         if other is None or other == self._place:
             return False

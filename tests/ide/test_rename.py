@@ -120,6 +120,10 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
             {"old_f90": "use m; «x» = 1; contains; subroutine s(x); x = 1; end subroutine; end"},
         ),
         ("module m; real ‸x; end", {"old_f90": "module m; real «x»; end"}),
+        (
+            "type t; real ‸v; end type; type u; real v; end type; type(u) b(2); !$acc update self(b(1)%v); end",
+            {},
+        ),
         ("type t; real ‸v; end type; type(t) a; real v; !$acc update self(a%«v», v); end", {}),
         (
             "module m; contains; subroutine s(‸n); integer n; !$acc update self(«n»); end subroutine; "
