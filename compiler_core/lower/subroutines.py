@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from compiler_core.lower import allocation, assignments, designators, expressions, intrinsics, pointers
+from compiler_core.lower import allocation, assignments, designators, expressions, intrinsics, once, pointers
 from compiler_core.lower.context import Context
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
@@ -28,6 +28,7 @@ def call(ctx: Context, name: str, args: Sequence[Syntax]) -> None:
         case "mvbits", [source, _, _, target, _] if source.type == target.type and all(
             each.type.category == "integer" for each in given
         ):
+            given[3] = target = once.called(ctx, target)
             bits = intrinsics.moved_bits(ctx, *(expressions.value(ctx, each) for each in given))
             ctx.b.store(bits, designators.address(ctx, target))
         case _:

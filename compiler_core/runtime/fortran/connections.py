@@ -83,6 +83,8 @@ class Connections:
             if number >= 0 and number not in self._units:
                 self.open(number, {"form": form, "status": "old" if action == "read" else "unknown"})
             unit = self._connected(number)
+            if unit.takes_first_form:
+                unit.form, unit.takes_first_form = form, False
         if action not in unit.action:
             raise IoProblem(f"{unit} is not open for {'reading' if action == 'read' else 'writing'}")
         if form != unit.form:
@@ -181,6 +183,10 @@ class Connections:
         return self._locked(number, External.backspace)
 
     def endfile(self, number: int, _: Specifiers) -> Answers:
+        with self._lock:
+            if number >= 0 and number not in self._units:
+                self.open(number, {})
+                self._units[number].takes_first_form = True
         return self._locked(number, _cut)
 
     def inquire(self, number: int, given: Specifiers) -> Answers:

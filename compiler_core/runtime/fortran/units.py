@@ -75,6 +75,8 @@ class External:
     partly_written: bool = False
     writing: bool = False
     past_end: bool = False
+    takes_first_form: bool = False
+    """It was opened by `endfile`, which does not say whether it is formatted."""
     lock: RLock = field(default_factory=RLock)
 
     def __str__(self) -> str:

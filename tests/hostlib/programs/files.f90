@@ -87,6 +87,12 @@ program files
 
   open (14, file='gone.txt')
   close (14, status='delete')
+  call flush(14)
+  endfile 16
+  rewind 16
+  read (16, iostat=status) i
+  line = '(i3, 2l)'
+  print line, status, .true., .false.
   write (15, *) 'never opened, never closed'
   write (15, '(a)', advance='no') 'nor ended'
   call flush(15)

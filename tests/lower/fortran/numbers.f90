@@ -47,6 +47,8 @@ contains
     EXPECT(ieee_is_nan(sqrt(x)) .and. ieee_is_negative(ieee_copy_sign(0d0, x)) .and. .not. ieee_is_negative(-x))
     s = 0.1
     EXPECT(dble(s) /= 0.1d0 .and. real(z'3f800000') == 10 * s .and. hypot(3e30, 40e30 * s) > 4.9e30)
+    EXPECT(hypot(147 + 0 * s, 196.) == 245 .and. abs(cmplx(189 + 0 * s, 58)) == 197.699265)
+    EXPECT(abs(hypot(3e-30, 40e-30 * s) - 5e-30) < 1e-35)
     q = 0.1_16
     EXPECT(q /= 0.1d0 .and. abs(10 * q - 1) < 2 * epsilon(q) .and. huge(q) > 1e4000_16)
     z = cmplx(-3, 4, 8)

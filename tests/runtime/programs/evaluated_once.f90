@@ -91,5 +91,7 @@ call expect(16, 1, i == 1)
 deallocate (a)
 allocate (a, mold=list())
 call expect(17, 1, size(a) == 3)
+call mvbits(1, 0, 1, b(two()), 0)
+call expect(18, 1, b(2) == 3)
 print '(a)', 'ok'
 end
