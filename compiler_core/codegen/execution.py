@@ -30,7 +30,9 @@ def as_spmd(kernel: Op, sharing: Sharing, unit: Unit) -> Spmd | None:
     region, calls = _closing_region(kernel, sharing), unit.calls
     sequential = list(_sequential(kernel))
     if region and sharing.can_repeat(calls.orders_memory(region)):
-        read = (op.operand("address") for op in sequential if op.name == "fir.load")
+        read = [op.operand("address") for op in sequential if op.name == "fir.load"]
+        copies = (copy for op in sequential if op is not region for copy in op.bound("private"))
+        read += [copy.outer for copy in copies if unit.module.symbols[str(copy.recipe)].regions]
         is_safe = all(sharing.is_local(address) or unit.accesses.is_read_only(address) for address in read)
         return Spmd(region, waits_to_fork=not is_safe)
     regions = {op: _reduced(op, sharing) for op in sequential if op.name == "omp.parallel"}

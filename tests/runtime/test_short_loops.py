@@ -11,7 +11,7 @@ def extremes(kind, length, opening="", closing=""):
     """The first element is the smallest, and the last the largest."""
     return f"""
         subroutine length{length}(a)
-        real({kind}) :: a({length}), high, low, found(4)
+        real({kind}) :: a({length}), high, low, found(5)
         {opening}
         high = -99
         low = 99
@@ -19,7 +19,12 @@ def extremes(kind, length, opening="", closing=""):
           high = max(high, a(i))
           low = min(low, -a(i))
         end do
-        found = [maxval(a), -minval(-a), high, -low]
+        found(:4) = [maxval(a), -minval(-a), high, -low]
+        found(5) = -99
+        !$omp simd reduction(max: found(5))
+        do i = 1, {length}
+          found(5) = max(found(5), a(i))
+        end do
         {closing}
         if (any(found /= {length})) print *, {length}, found
         end
