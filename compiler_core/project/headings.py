@@ -10,9 +10,10 @@ import string
 from collections.abc import Iterator
 from typing import Literal
 
-Category = Literal["module", "procedure", "parent", "included"]
+Category = Literal["module", "procedure", "parent", "included", "called", "offload"]
 """A parent is a derived type that another extends, under its own name or after a rename.
-What is included is the name of a file, without its folder."""
+What is included is the name of a file, without its folder. What is called may also be an array.
+The only name under `offload` is `target`, in a file that seems to have such directives."""
 
 _NORMALISE = bytes.maketrans(
     string.ascii_uppercase.encode() + b"\r\t\f", string.ascii_lowercase.encode() + b"\n  "
@@ -28,6 +29,9 @@ _SPLIT = re.compile(rb"&%s&" % _NEXT_LINE)
 _MODULE = re.compile(rb"module%s*+(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
 _SUBMODULE = re.compile(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAME, _GAP, _NAME))
 _PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
+
+_CALLED = re.compile(rb"(?<![\w$])([a-z][\w$]*+)%s*+\(" % _GAP)
+_CALLED_BARE = re.compile(rb"(?:call|=>)%s*+(?:[^%%!;\n]{1,200}+%% *+)*+([a-z][\w$]*+)" % _GAP)
 
 _NOTHING = re.compile(rb" *")
 _ANYTHING = re.compile(rb".*")
@@ -54,6 +58,11 @@ _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]
 def defined_names(data: bytes, category: Category) -> frozenset[str]:
     """In lower case. A submodule is named `ancestor:name`."""
     text = data.removeprefix(b"\xef\xbb\xbf").translate(_NORMALISE)
+    if category == "offload":
+        return frozenset(["target"] if b"$omp" in text and b"target" in text else [])
+    if category == "called":
+        text = _SPLIT.sub(b"", text)
+        return frozenset(map(bytes.decode, {*_CALLED.findall(text), *_CALLED_BARE.findall(text)}))
     return frozenset(
         b":".join(_SPLIT.sub(b"", name) for name in match.groups()).decode()
         for keyword, prefix, heading in _HEADINGS[category]

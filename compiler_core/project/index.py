@@ -204,6 +204,25 @@ def procedure_files(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
 
 
 @query
+def is_large(db: Database, _: None) -> bool:
+    """Whether the workspace has too many files to look for callers in all of them."""
+    return len(listing(db, None).fortran) > limits.CALL_GRAPH_FILES
+
+
+@query
+def files_naming(db: Database, key: tuple[Category, str, Path]) -> tuple[Path, ...]:
+    """Those in which a name seems to stand in this role, the likeliest first. The key ends with the asker."""
+    category, name, origin = key
+    own = [origin] if name in _in_text(db, (category, origin)) else []
+    is_local = category in ("called", "offload") and is_large(db, None)
+    scopes = (origin.parent,) if is_local else (origin.parent, None)
+    ranked = sorted({found for scope in scopes for found in _ranked(db, category, name, origin, scope)})
+    is_any_built = any(not found.left_out_of_build for found in ranked)
+    others = (found.path for found in ranked if not (is_any_built and found.left_out_of_build))
+    return tuple(dict.fromkeys((*own, *_preferred(db, category, name), *others)))
+
+
+@query
 def may_be_extended(db: Database, key: tuple[str, Path]) -> bool:
     """Whether any file may extend a derived type of this name. The key also has the asking file."""
     return _occurs(db, "parent", *key)

@@ -40,6 +40,8 @@ WORKSPACE_ENTRIES = 200_000
 """Files and folders that a search of the workspace looks at, the shallowest first."""
 WORKSPACE_BYTES = 1_000_000_000
 """Fortran text that a search for modules or procedures reads."""
+CALL_GRAPH_FILES = 3000
+"""In a larger workspace, callers and external procedures join the call graph only within one folder."""
 
 CHAIN_TOO_LONG = f"a chain of modules, constants or calls is longer than the limit of {CHAIN:,}"
 """What a `RecursionError` means."""

@@ -205,7 +205,7 @@ def _bound_procedure(binding: Binding, holder: Expr) -> Symbol:
     dispatched = holder.type.polymorphic and binding.overridable
     procedure = binding.procedure
     return (
-        replace(procedure, indirect=True, dispatched_on=holder.type.record)
+        replace(procedure, indirect=True, dispatched_on=holder.type.record, binding=binding.name)
         if dispatched and isinstance(procedure, Procedure)
         else procedure
     )
@@ -214,6 +214,14 @@ def _bound_procedure(binding: Binding, holder: Expr) -> Symbol:
 def _specific_bindings(record: Record, name: str) -> list[Binding]:
     names = [specific for generic, specific in record.generics if generic == name] or [name]
     return [binding for each in names if (binding := record.binding(each))]
+
+
+def bound_procedures(typer: Typer, holder: Expr, name: str) -> list[Symbol]:
+    """All that `holder%name` may call: one binding, or the specifics of a generic one."""
+    record = typer.record_of(holder.type)
+    return [
+        _bound_procedure(binding, holder) for binding in (_specific_bindings(record, name) if record else ())
+    ]
 
 
 def type_bound(

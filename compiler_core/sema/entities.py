@@ -176,9 +176,8 @@ def _with_bindings(typer: Typer, result: Record, definition: TypeDefinition) -> 
                     target.id if isinstance(target, syntax.Name) else entity.name.id
                 )
                 overridable = "non_overridable" not in attributes
+                dummy = None if "nopass" in attributes else passed
                 bindings.append(
-                    Binding(
-                        entity.name.id, procedure, None if "nopass" in attributes else passed, overridable
-                    )
+                    Binding(entity.name.id, procedure, dummy, overridable, "deferred" in attributes)
                 )
     return replace(result, bindings=tuple(bindings), generics=tuple(generics), has_finalizer=has_finalizer)

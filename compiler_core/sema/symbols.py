@@ -86,6 +86,8 @@ class Procedure:
     """A dummy procedure or a procedure pointer."""
     dispatched_on: RecordRef | None = None
     """The declared type of the polymorphic object whose binding it is."""
+    binding: str = ""
+    """The name of that binding."""
     separate_in: UnitId | None = None
     """The module that declares it, if a submodule defines it."""
 
@@ -109,6 +111,7 @@ class Binding:
     passed: str | None
     """The dummy that takes the object: empty for the first, `None` for `nopass`."""
     overridable: bool
+    is_deferred: bool = False
 
 
 @dataclass(frozen=True, slots=True)
