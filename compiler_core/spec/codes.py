@@ -23,6 +23,11 @@ _CODES: dict[Severity, str] = {
     """,
 }
 
+_FOUND_BY_ANALYSIS = ("map-out-of-bounds", "freed-while-mapped", "internal-error")
+
+LANGUAGE_ERRORS = frozenset(_CODES["error"].split()).difference(_FOUND_BY_ANALYSIS)
+"""The codes that mean that the source cannot be compiled, and not that the program may go wrong."""
+
 DEFAULT_SEVERITY: dict[str, Severity] = {
     code: severity for severity, codes in _CODES.items() for code in codes.split()
 }

@@ -3,11 +3,16 @@
 import os
 from pathlib import Path
 
-from compiler_core.results import Note, Refusal
+from compiler_core.results import Diagnostic, Note, Refusal
 from compiler_core.runtime.fortran import Failure
+from compiler_core.spec.codes import LANGUAGE_ERRORS
 from omp_lsp.faults import whole_line
 
 CPU = "the cpu device", "cpu"
+
+
+def stops_a_run(diagnostic: Diagnostic) -> bool:
+    return diagnostic.severity == "error" and diagnostic.code in LANGUAGE_ERRORS
 
 
 def require_posix(program: Path) -> None:

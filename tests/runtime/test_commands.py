@@ -125,3 +125,18 @@ def test_the_manuals_launcher_knows_the_kernels_arguments(tmp_path):
 def test_the_manuals_launcher_runs(tmp_path):
     script = build_the_manuals_kernel(tmp_path, gpu_arch())
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "1998.0\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "status", "said"),
+    [("a(10) = 1", 0, "warning[map-out-of-bounds]"), ("a(10 = 1", 1, "error[syntax-error]")],
+)
+def test_only_an_error_of_the_language_stops_a_run(tmp_path, statement, status, said):
+    kernel = f"!$omp target map(a(1:9))\n{statement}\n!$omp end target"
+    (tmp_path / "a.f90").write_text(
+        f"real a(10)\nif (command_argument_count() > 0) then\n{kernel}\nend if\nend\n"
+    )
+    command = [*COMMAND, "run", "a.f90", "--device", "cpu"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == status
+    assert said in done.stderr

@@ -2,16 +2,17 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from itertools import starmap
 
 from compiler_core.analysis import find_root
 from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.runtime.fortran import Failure
 from compiler_core.runtime.process import Job, Process
-from omp_lsp.cli.sources import find_sources, report_errors
+from omp_lsp.cli.sources import diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import refusing_on_fault, whole_line
-from omp_lsp.running import choose_device, require_posix
+from omp_lsp.faults import diagnose, refusing_on_fault, whole_line
+from omp_lsp.running import choose_device, require_posix, stops_a_run
 
 
 def run(arguments: Namespace) -> int:
@@ -24,7 +25,10 @@ def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.files, arguments)
     analysis, paths = sources[0].analysis, [each.path for each in sources]
     analysis.prefer(paths)
-    if report_errors(sources):
+    errors = [each for each in diagnostics(sources, starmap(diagnose, sources)) if each.severity == "error"]
+    for error in errors:
+        terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
+    if any(map(stops_a_run, errors)):
         return FAILED
     try:
         name, arch = choose_device(arguments.device)

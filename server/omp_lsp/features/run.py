@@ -16,7 +16,7 @@ from compiler_core.runtime.process import Job, Process
 from omp_lsp.commands import RUN_PROGRAM, Target, analyse, register_command
 from omp_lsp.documents import UNTITLED
 from omp_lsp.progress import showing_progress
-from omp_lsp.running import choose_device, require_posix
+from omp_lsp.running import choose_device, require_posix, stops_a_run
 from omp_lsp.server import Server
 
 _CHUNK_BYTES, _CHUNKS_KEPT = 64 * 1024, 16
@@ -30,7 +30,7 @@ async def run(server: Server, target: Target) -> dict[str, object]:
     require_posix(target.path)
 
     def compile_(analysis: Analysis) -> tuple[str, Program]:
-        if errors := [each for each in analysis.diagnostics(target.path) if each.severity == "error"]:
+        if errors := [each for each in analysis.diagnostics(target.path) if stops_a_run(each)]:
             raise Refusal(*(Note(each.span, each.message) for each in errors))
         name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")
         return name, analysis.program([target.path], arch)
