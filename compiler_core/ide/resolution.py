@@ -14,7 +14,7 @@ from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file
 from compiler_core.query import Database, query
-from compiler_core.sema.program import Semantics, unit_scope
+from compiler_core.sema.program import Semantics, as_declared, unit_scope
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import (
     IntrinsicProcedure,
@@ -85,6 +85,7 @@ def module_named(db: Database, name: str, user: UnitId, nature: str | None = Non
 
 def named(db: Database, scope: Scope, name: str, is_call: bool = False) -> Meaning:
     symbol, unit = scope.lookup(name), scope.owner.unit
+    symbol = as_declared(db, symbol) if isinstance(symbol, Variable) else symbol
     if symbol is None and is_call:
         if name in intrinsics.FUNCTIONS or name in intrinsics.SUBROUTINES:
             return Meaning(IntrinsicProcedure(name))
@@ -166,7 +167,7 @@ def _trace(db: Database, scope: Scope | None, name: str, seen: frozenset[UnitId]
         if (symbol := scope.symbols.get(name)) is not None:
             owner = scope.owner
             if owner.construct == DUMMIES and isinstance(symbol, Variable):
-                owner = symbol.owner  # A `module procedure` has the dummies of its interface.
+                owner = as_declared(db, symbol).owner
             declared = declared_in(db, owner)
             if place := declared.place(name):
                 return place
@@ -218,6 +219,6 @@ def _keyword(db: Database, typer: Typer, callee: Symbol | None, name: str) -> Me
         for dummy in signature.dummies if signature else ():
             if dummy.name == name:
                 fallback = Owner(procedure.unit) if procedure.unit else None
-                owner = dummy.owner if isinstance(dummy, Variable) else fallback
+                owner = as_declared(db, dummy).owner if isinstance(dummy, Variable) else fallback
                 found.append(Meaning(dummy, declared_in(db, owner).place(name) if owner else None))
     return found[0] if len({each.place for each in found}) == 1 else Meaning()

@@ -13,6 +13,7 @@ from compiler_core.ide.navigation import Position
 from compiler_core.ide.resolution import named
 from compiler_core.ide.unfinished import last_designator, open_groups, unfinished
 from compiler_core.query import Database
+from compiler_core.sema.program import as_declared
 from compiler_core.sema.symbols import IntrinsicProcedure, Symbol, Variable, as_record
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import FUNCTIONS
@@ -56,7 +57,7 @@ def _current(form: Form, inside: str) -> int | None:
 def _argument(db: Database, dummy: Symbol, prefix: str = "") -> Argument:
     if not isinstance(dummy, Variable):
         return Argument(dummy.name)
-    place = declared_in(db, dummy.owner).place(prefix + dummy.name)
+    place = declared_in(db, as_declared(db, dummy).owner).place(prefix + dummy.name)
     label = f"[{dummy.name}]" if "optional" in dummy.attributes else dummy.name
     return Argument(label, "; ".join(declaration(db, place, dummy)))
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, file_units, unit_kind
@@ -16,7 +17,16 @@ from compiler_core.sema.declare import entry_point, signature_of, unit_scope_fro
 from compiler_core.sema.drafts import Drafts, is_declarative
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
 from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
-from compiler_core.sema.symbols import Generic, Procedure, Record, Signature, Symbol, Unknown, as_record
+from compiler_core.sema.symbols import (
+    Generic,
+    Procedure,
+    Record,
+    Signature,
+    Symbol,
+    Unknown,
+    Variable,
+    as_record,
+)
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, Owner, RecordRef
 from compiler_core.source.reader import source_file
@@ -212,6 +222,7 @@ def _unseen_scope(unit: UnitId, reason: str) -> Scope:
 
 
 def _separate_interface(host: Scope | None, name: str) -> Signature | None:
+    """As it is declared for a procedure that a submodule defines."""
     while host is not None:
         symbol = host.symbols.get(name)
         for each in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
@@ -221,6 +232,37 @@ def _separate_interface(host: Scope | None, name: str) -> Signature | None:
     return None
 
 
+def _rehomed(part: Any, homes: dict[Owner, Owner]) -> Any:
+    """With new owners for its variables, also for those in the bounds of others."""
+    if type(part) is tuple:
+        return tuple(_rehomed(each, homes) for each in part)
+    if not is_dataclass(part) or isinstance(part, type | Owner | Procedure):
+        return part
+    changed = {each.name: _rehomed(getattr(part, each.name), homes) for each in fields(part) if each.init}
+    if isinstance(part, Variable):
+        changed["owner"] = homes.get(part.owner, part.owner)
+    return replace(part, **changed)
+
+
+def _adopted_interface(host: Scope | None, unit: UnitId) -> Signature | None:
+    """The dummies and result of a `module procedure` are its own, though its interface declares them."""
+    interface = _separate_interface(host, unit.name)
+    declared = (*interface.dummies, interface.result) if interface else ()
+    homes = {each.owner: Owner(unit) for each in declared if isinstance(each, Variable)}
+    adopted: Signature | None = _rehomed(interface, homes)
+    return adopted
+
+
+def as_declared(db: Database, variable: Variable) -> Variable:
+    """For a dummy or the result of a `module procedure`, that of its interface."""
+    unit = variable.owner.unit
+    if variable.owner.construct is not None or unit_kind(db, unit) != "procedure":
+        return variable
+    interface = _separate_interface(unit_scope(db, unit), unit.name)
+    declared = (*interface.dummies, interface.result) if interface else ()
+    return next((v for v in declared if isinstance(v, Variable) and v.name == variable.name), variable)
+
+
 def _circular_scope(unit: UnitId) -> Scope:
     return _unseen_scope(unit, f"`{unit.name}` depends on itself")
 
@@ -228,7 +270,7 @@ def _circular_scope(unit: UnitId) -> Scope:
 @cyclic_query(_circular_scope)
 def unit_scope(db: Database, unit: UnitId) -> Scope:
     spec, host = specification(db, unit), _host_scope(db, unit)
-    if spec.kind == "procedure" and host and (interface := _separate_interface(host, unit.name)):
+    if spec.kind == "procedure" and host and (interface := _adopted_interface(host, unit)):
         declared = (*interface.dummies, interface.result)
         arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
         host = host.nested(Owner(unit, DUMMIES), arguments)
@@ -255,7 +297,7 @@ def _procedures_of(db: Database, unit: UnitId) -> dict[str, Symbol]:
 def unit_signature(db: Database, unit: UnitId) -> Signature | None:
     spec, scope = specification(db, unit), unit_scope(db, unit)
     if spec.kind == "procedure":
-        return _separate_interface(scope, unit.name)
+        return _adopted_interface(scope, unit)
     return signature_of(spec.header, scope) if spec.header and not spec.broken else None
 
 
