@@ -33,7 +33,7 @@ Problem = tuple[Loc, str]
 def item_problems(placed: Placed) -> Iterator[Problem]:
     if placed.directive.name == "declare simd":
         return
-    seen: dict[str, dict[str, None]] = {}
+    seen: dict[Variable, dict[str, None]] = {}
     node = placed.node
     counters = loop_nest(placed.typer, node).variables if isinstance(node, OmpConstruct) else []
     for clause in placed.directive.clauses:
@@ -47,7 +47,7 @@ def item_problems(placed: Placed) -> Iterator[Problem]:
             ):
                 yield placed.at(item), f"`{item.id}` is a constant, so it cannot be in `{clause.name}`"
             for variable in listed(placed.typer, replace(clause, args=(item,))):
-                earlier = seen.setdefault(variable.name, {})
+                earlier = seen.setdefault(variable, {})
                 clash = next((each for each in earlier if _clash(placed, each, clause.name)), None)
                 earlier[clause.name] = None
                 where = (

@@ -46,15 +46,15 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     named = {access.place.root for each in around for _, access in each.items}
     named |= {mapping.access.place.root for each in around for mapping in each.mappings if mapping.clause}
     own = {
-        root.name: race
+        root: race
         for race in found
         if (root := race.write.access.place.root) not in named
         and race.other
         and not is_outside(root, unit)
         and root.attributes.isdisjoint(("result", "pointer", "allocatable"))
     }
-    unset = {read.place.root.name for read, _ in unset_reads(db, unit, region, own)}
-    return [race for name, race in own.items() if name not in unset]
+    unset = {read.place.root for read, _ in unset_reads(db, unit, region, own)}
+    return [race for root, race in own.items() if root not in unset]
 
 
 def _not_private(db: Database, region: Region, found: list[Race]) -> Finding:

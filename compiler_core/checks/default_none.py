@@ -63,8 +63,8 @@ def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
             if leaf.name != "target" and leaf.leaf.clause("default")
         ]
         found = [each for leaf in leaves[-1:] for each in leaf.shared if each.form != "assumed-size"]
-    named = {variable.name for each in lists for variable in listed(placed.typer, each)}
-    return [each for each in found if each.name not in named and not each.attributes & _PREDETERMINED]
+    named = {variable for each in lists for variable in listed(placed.typer, each)}
+    return [each for each in found if each not in named and not each.attributes & _PREDETERMINED]
 
 
 def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:

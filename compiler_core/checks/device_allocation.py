@@ -1,6 +1,7 @@
 """`allocate`, or an automatic array, in device code.
 
-Each thread takes the memory from the device's heap, which is small and slow, and some compilers have none.
+`allocate` takes memory from the device's heap, which is small and slow. An automatic array lies on each
+thread's stack, which is small too. Some compilers can build neither.
 
 ```fortran
 subroutine example(m)
@@ -30,7 +31,8 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Var, constant_shape, walk
 from compiler_core.syntax.statements import Allocate, Assignment
 
-_ADVICE = "from the device's small, slow heap; give it a constant size, or pass in storage"
+_HEAP, _STACK = "the device's small, slow heap", "its own small stack"
+_ADVICE = "give it a constant size, or pass in storage"
 
 
 def _is_automatic(variable: Variable) -> bool:
@@ -55,7 +57,7 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
             is_own = root.owner.unit == reached.unit and (whole or bool(block and block > _start(context)))
             if access.mode == "allocate" and isinstance(step.stmt, Allocate):
                 seen.add(root)
-                yield Spot(access.loc, f"each thread allocates `{access.place}` {_ADVICE}")
+                yield Spot(access.loc, f"each thread allocates `{access.place}` from {_HEAP}; {_ADVICE}")
             elif is_own and root not in seen and (_is_automatic(root) or _is_allocated_by(access, step.stmt)):
                 seen.add(root)
                 where = (
@@ -65,7 +67,8 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
                 )
                 yield Spot(
                     where or access.loc,
-                    f"the size of `{root.name}` is not constant, so each thread takes it {_ADVICE}",
+                    f"the size of `{root.name}` is not constant, so each thread takes it from "
+                    f"{_STACK if _is_automatic(root) else _HEAP}; {_ADVICE}",
                 )
 
 

@@ -1,6 +1,7 @@
 """An input or output statement in device code.
 
-Many offload compilers cannot link it, or support only a simple `print`.
+Many offload compilers cannot link it, or support only a simple `print`. Each kernel or device procedure is
+reported once, at its first such statement.
 
 ```fortran
 subroutine example(a)
@@ -26,16 +27,21 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.syntax.statements import Io
 
+_MOST_NOTED = 4
+
 
 @search_statements
 def _input_and_output(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
-    for step, _, _ in visits:
-        if isinstance(step.stmt, Io):
-            message = (
-                f"`{step.stmt.keyword}` runs on the device here, which many compilers cannot build; "
-                "do it on the host"
-            )
-            yield Spot(step.loc, message)
+    found = [(step.loc, step.stmt.keyword) for step, _, _ in visits if isinstance(step.stmt, Io)]
+    if found:
+        (first, keyword), *others = found
+        more = f", as {len(others)} more such {'statements do' if others[1:] else 'statement does'}" * bool(
+            others
+        )
+        message = (
+            f"`{keyword}` runs on the device here{more}, which many compilers cannot build; do it on the host"
+        )
+        yield Spot(first, message, tuple((loc, "and here") for loc, _ in others[:_MOST_NOTED]))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from compiler_core.flow.tree import Access
 from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
@@ -67,6 +69,13 @@ def through(
     notes = (*chain(trail, "it happens here"), *related)
     kept = tuple(dict.fromkeys(each for each in notes if each[0] != shown))
     return Finding(shown, message, kept, once=f"{trail[-1]} {subject}", remedy=remedy)
+
+
+def local_name(db: Database, access: Access) -> str:
+    """What a directive beside the access calls its variable, which `use` or `associate` may have renamed."""
+    written = re.match(r"[\w$]+", spelling(db, access.loc))
+    is_given = not access.inside or "dummy" in access.inside[1].root.attributes
+    return written[0].lower() if written and is_given else access.place.root.name
 
 
 def spelling(db: Database, loc: Loc) -> str:

@@ -23,25 +23,36 @@ from collections.abc import Iterator
 from math import prod
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.parallelism import MANY, work
+from compiler_core.checks.parallelism import MANY, can_be_shared, work
 from compiler_core.flow.kernels import DeviceCode, in_device_code, is_one, shared_loops
 from compiler_core.flow.tree import Loop, Region
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 _FEW = 64
+_WITHIN_ONE_TEAM = ("critical", "ordered", "scan")
+"""What these keep in order would race among several teams."""
 
 
-def _why(region: Region, code: DeviceCode) -> str | None:
+def _with_teams(region: Region, code: DeviceCode) -> str:
+    """`teams` may stand only directly in `target`, and alone there."""
+    wanted = "teams loop" if region.directive.leaves[-1] == "loop" else "teams distribute parallel do"
+    if region is code.kernel:
+        return f"write `target {wanted}`"
+    return f"make the loop a kernel of its own, with `target {wanted}` in place of the directives around it"
+
+
+def _why(db: Database, unit: UnitId, region: Region, code: DeviceCode) -> str | None:
     loops = shared_loops(region)
     if not loops or (work(loops[0]) or MANY) < MANY:
         return None
     if "distribute" in region.names and code.leaves.isdisjoint(("parallel", "simd")):
         return "`distribute` alone uses one thread of each team; add `parallel do`, or use `loop`"
     if "do" in region.names and "teams" not in code.leaves and "parallel" in code.leaves:
-        return (
-            "without `teams`, this loop runs on one team, a small part of the device; add `teams distribute`"
-        )
+        if not code.leaves.isdisjoint(_WITHIN_ONE_TEAM):
+            return None
+        advice = _with_teams(region, code)
+        return f"without `teams`, this loop runs on one team, a small part of the device; {advice}"
     if "distribute" in region.names and any(
         is_one(each, "num_teams", "thread_limit", "num_threads") for each, _ in code.regions
     ):
@@ -52,6 +63,7 @@ def _why(region: Region, code: DeviceCode) -> str | None:
         and count < _FEW
         and len(body) == 1
         and isinstance(body[0], Loop)
+        and can_be_shared(db, unit, code, body[0])
     ):
         return (
             f"only {count} iterations are shared out, so most threads have none; "
@@ -65,7 +77,7 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
         return
     if code.is_opaque or sum("target" in each.names for each, _ in code.regions) > 1:
         return
-    reasons = ((each, _why(each, code)) for each, _ in code.regions)
+    reasons = ((each, _why(db, unit, each, code)) for each, _ in code.regions)
     region, why = next((each for each in reasons if each[1]), (kernel, None))
     if why and "metadirective" not in code.leaves:
         yield Finding(region.loc, why, () if region is kernel else ((kernel.loc, "the kernel"),))

@@ -23,7 +23,7 @@ from dataclasses import replace
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.remedies import retype
-from compiler_core.checks.stories import faults, told
+from compiler_core.checks.stories import ONLY_A_PART, faults, told
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -37,7 +37,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             f"`{move.mapping.access.place}` is already on the device, so this map copies nothing, and "
             f"the {side} "
             f"then reads old values; add `always`, or use `target update {direction}`"
-        )
+        ) + ONLY_A_PART * fault.is_mixed
         # Copying the other way as well could overwrite newer values.
         is_region = move.directive.name not in ("target enter data", "target exit data")
         is_enough = not fault.is_mixed and (

@@ -20,7 +20,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding
+from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.remedies import add_clause
 from compiler_core.checks.stories import faults, told
 from compiler_core.flow.events import Touch
@@ -33,7 +33,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for fault in faults(db, unit, "lost-scalar-write"):
         write = fault.gap.cause if fault.gap else None
         assert isinstance(write, Touch) and write.kernel
-        name, kernel = write.access.place.root.name, write.kernel[0]
+        name, kernel = local_name(db, write.access), write.kernel[0]
         is_racy = any(race.write.access.place == write.access.place for race in unit_races(db, kernel.unit))
         clause = f"map({'always, ' * bool(fault.mapped)}tofrom: `{name}`)"
         advice = "a `reduction` clause" if is_racy else f"`{clause.replace('`', '')}`"

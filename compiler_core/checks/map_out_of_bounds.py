@@ -13,7 +13,8 @@ subroutine example(u, d, m)
 end subroutine
 ```
 
-Map all that the kernel touches, here `u(0:m + 1)`.
+Map all that the kernel touches, here `u(0:m + 1)`. If the access goes beyond the array itself, correct the
+subscript or the loop.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.stories import faults, told
+from compiler_core.flow.affine import outside
+from compiler_core.flow.boxes import declared_box
 from compiler_core.flow.events import Move
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -37,6 +40,11 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             message = (
                 f"{used} is mapped while only {mapped} is present, and a mapping cannot grow; "
                 "map all of it first"
+            )
+        elif fault.mapped.mapping.access.is_whole or any(outside(fault.event.box, declared_box(fault.place))):
+            message = (
+                f"the device touches {used}, beyond the array itself, of which {mapped} is mapped; "
+                "correct the subscript or the loop, or enlarge the array"
             )
         else:
             message = (

@@ -65,7 +65,8 @@ def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[
                 message = (
                     f"the global variable `{root.name}` has no copy on the device for "
                     f"`{reached.unit.name}` to use; "
-                    f"add `declare target({listed})` where it is declared, or pass it as an argument"
+                    f"add `declare target({listed})` where it is declared and `target update` it after the "
+                    "host sets it, or pass it as an argument"
                 )
                 where = declaration_of(db, root.owner.unit, root.name)
                 remedy = (

@@ -40,6 +40,19 @@ from compiler_core.query import Database
 _MESSAGE = "every team runs all the iterations of this loop, so its work is done many times over; "
 
 
+def _advice(frame: tree.Loop | tree.Region, around: tree.Context) -> str:
+    """`distribute` may stand only directly in `teams`."""
+    if tree.is_within(around, "parallel") or (
+        isinstance(frame, tree.Region) and "parallel" not in frame.names
+    ):
+        return "give it `distribute parallel do`, and take it out of the `parallel` around it"
+    return (
+        "put `distribute parallel do` before it"
+        if isinstance(frame, tree.Loop)
+        else "use `distribute parallel do`"
+    )
+
+
 def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
     if region.directive.leaves[:2] != ("parallel", "do") or not isinstance(parent, tree.Region):
         return None
@@ -71,11 +84,12 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         assert not isinstance(frame, tree.Arm)
         notes = [(race.among.region.loc, "the teams start here")]
         notes += [(trail(db, race.write.access)[0], f"each of them writes `{race.write.access.place}`")]
+        message = _MESSAGE + _advice(frame, context[: context.index(frame)])
         if isinstance(frame, tree.Loop):
-            yield through([frame.head.loc], _MESSAGE + "put `distribute parallel do` before it", tuple(notes))
+            yield through([frame.head.loc], message, tuple(notes))
         else:
             remedy = _remedy(db, frame, context[sharing - 1]) if sharing else None
-            yield through([frame.loc], _MESSAGE + "use `distribute parallel do`", tuple(notes), remedy)
+            yield through([frame.loc], message, tuple(notes), remedy)
     yield from in_device_code(db, unit, _beyond_races)
 
 
@@ -91,11 +105,11 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
     if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
         return
     summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
-    for region, _ in code.regions:
+    for region, around in code.regions:
         if "do" in region.names and any(each.place in summed for _, each in region.items):
             yield through(
                 [region.loc],
-                _MESSAGE + "use `distribute parallel do`",
+                _MESSAGE + _advice(region, around),
                 ((teams.loc, "the teams start here"),),
             )
     shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))

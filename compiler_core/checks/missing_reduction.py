@@ -1,7 +1,8 @@
-"""A sum, product, maximum or the like that several threads or teams update at once.
+"""A sum, product, maximum or the like that several threads, teams or SIMD lanes update at once.
 
 Updates get lost. A reduction is needed on every level that shares the variable: one on an inner
-`parallel do` does not combine the teams.
+`parallel do` does not combine the teams. A sum into a `firstprivate` variable is reported too, because
+nothing adds the copies up.
 
 ```fortran
 subroutine example(x, n, s)
@@ -22,48 +23,48 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.collisions import members, race_finding, races
-from compiler_core.checks.findings import Change, Finding, Remedy
+from compiler_core.checks.findings import Finding, local_name, through
 from compiler_core.checks.remedies import add_directive
-from compiler_core.flow.races import Race, sharers
+from compiler_core.checks.sums import only_accumulated, reduction_remedy
+from compiler_core.flow.effects import trail
+from compiler_core.flow.kernels import DeviceCode, in_device_code
+from compiler_core.flow.races import Race
 from compiler_core.flow.tree import Region
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
-def _remedy(race: Race) -> Remedy | None:
+def _at_once(db: Database, race: Race) -> Finding:
     access = race.write.access
     place = access.place
     if place.rank or place.path:
         is_plain = access.operator and not access.inside and all(s.form == "index" for s in access.subscripts)
-        return add_directive(access.loc, "atomic update") if is_plain else None
-    regions = {level.region.loc: level.region for level, _ in sharers(race.write)}.values()
-    listed = (each for region in regions for clause, each in region.items if clause.name != "depend")
-    if "declare target" in place.root.attributes or any(each.place == place for each in listed):
-        return None
-    clause = f"reduction({race.operator}: `{place}`)"
-    changes = tuple(Change("add clause", region.loc, clause) for region in regions)
-    # On a separate `teams` or `parallel`, the clause does not also map the result.
-    kernel = race.write.context[0]
-    is_lost = (
-        isinstance(kernel, Region)
-        and kernel not in regions
-        and any(each.variable == place.root and each.kind == "firstprivate" for each in kernel.treatments)
-    )
-    if is_lost and isinstance(kernel, Region):
-        changes += (Change("add clause", kernel.loc, f"map(tofrom: `{place}`)"),)
-    # Inside a larger region, the variable may be meant as each team's or thread's own.
-    outer = (level.region for level, _ in sharers(race.write))
-    is_whole = all(len(region.body) == 1 for region in outer) and not race.other
-    return Remedy(f"Add {clause.replace('`', '')}", changes, is_whole)
+        advice = "make the update `atomic`"
+        remedy = add_directive(access.loc, "atomic update") if is_plain else None
+    else:
+        name = local_name(db, access)
+        items = (item for each in race.write.context if isinstance(each, Region) for item in each.items)
+        is_listed = any(clause.name == "shared" and each.place == place for clause, each in items)
+        advice = f"add `reduction({race.operator}: {name})`" + f" in place of `shared({name})`" * is_listed
+        remedy = reduction_remedy(db, race.write, race.operator, is_safe=not race.other)
+    message = f"several {members(race)} update `{place}` at once, so updates get lost; {advice}"
+    return race_finding(db, race, message, remedy)
+
+
+def _into_copies(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    for region, _ in code.regions if not code.is_opaque else ():
+        for clause, item in region.items:
+            if clause.name == "firstprivate" and (site := only_accumulated(code, region, item)):
+                name, operator = local_name(db, item), site.access.operator
+                message = (
+                    f"`{name}` is firstprivate, so this updates copies that are never combined; "
+                    f"use `reduction({operator}: {name})` instead"
+                )
+                remedy = reduction_remedy(db, site, operator, not item.place.rank, copier=region)
+                notes = ((item.loc, "it is made firstprivate here"),)
+                yield through(trail(db, site.access), message, notes, remedy, name)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for race in races(db, unit, "reduction"):
-        place = race.write.access.place
-        advice = (
-            "make the update `atomic`"
-            if place.rank or place.path
-            else f"add `reduction({race.operator}: {place})`"
-        )
-        message = f"several {members(race)} update `{place}` at once, so updates get lost; {advice}"
-        yield race_finding(db, race, message, _remedy(race))
+    yield from (_at_once(db, race) for race in races(db, unit, "reduction"))
+    yield from in_device_code(db, unit, _into_copies)

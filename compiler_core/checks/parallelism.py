@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from compiler_core.flow import tree
+from compiler_core.flow.affine import ZERO
 from compiler_core.flow.calls import Callee
 from compiler_core.flow.dependence import MOST_PAIRS, carried
 from compiler_core.flow.effects import accesses, effects_of
 from compiler_core.flow.influence import Influence
-from compiler_core.flow.kernels import Site
+from compiler_core.flow.kernels import DeviceCode, Site
+from compiler_core.flow.privacy import private_from
 from compiler_core.flow.procedure import unit_flow
 from compiler_core.flow.tree import Brief, Invocation, Loop, Place
 from compiler_core.pft.location import Loc
@@ -30,25 +32,74 @@ def work(loop: Loop) -> int | None:
     return loop.trips * max(filter(None, inner), default=1)
 
 
+def _sites_in(db: Database, unit: UnitId, loop: Loop) -> dict[Place, list[Site]]:
+    """Of the data that it changes, in the order written."""
+    found: dict[Place, list[Site]] = {}
+    for visit in tree.visits((loop,)):
+        for access in accesses(db, Callee(unit), visit) if visit.context else ():
+            found.setdefault(access.place, []).append(Site(access, visit.step, visit.context))
+    return {place: sites for place, sites in found.items() if any(s.access.mode != "read" for s in sites)}
+
+
+def _is_counted(loop: Loop) -> bool:
+    control = loop.head.stmt.control if isinstance(loop.head.stmt, Do) else None
+    return bool(loop.counter) and not isinstance(control, Concurrent) and loop.skips is None
+
+
 def _is_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     """It sets array elements or accumulates, and no iteration is seen to need another."""
-    control = loop.head.stmt.control if isinstance(loop.head.stmt, Do) else None
-    if not loop.counter or isinstance(control, Concurrent) or loop.skips is not None:
+    if not _is_counted(loop):
         return False
-    visits = tree.visits((loop,))
-    sites = [
-        Site(each, v.step, v.context) for v in visits if v.context for each in accesses(db, Callee(unit), v)
-    ]
-    writes = [each for each in sites if each.access.mode == "write"]
-    influence = Influence(visits)
-    by_place: dict[Place, list[Site]] = {}
-    for each in sites:
-        by_place.setdefault(each.access.place, []).append(each)
+    by_place, influence = _sites_in(db, unit, loop), Influence(tree.visits((loop,)))
+    for place, sites in by_place.items():
+        if not place.rank and sites[0].access.mode == "read" and not all(s.access.operator for s in sites):
+            return False  # It starts from what the pass before left.
+    writes = [each for sites in by_place.values() for each in sites if each.access.mode == "write"]
     pairs = islice(((write, each) for write in writes for each in by_place[write.access.place]), MOST_PAIRS)
     is_useful = any(
         loop.counter in influence.of(each.access.names) or each.access.operator for each in writes
     )
     return is_useful and not any(a.access.subscripts and carried(a, b, (loop,), influence) for a, b in pairs)
+
+
+def _has_own_elements(sites: list[Site], counter: str, influence: Influence) -> bool:
+    """Whether one subscript is the same in all the accesses, and differs between passes."""
+    for first, *others in zip(*(each.access.subscripts for each in sites), strict=False):
+        value = first.lower if first.form == "index" else None
+        if value and value.factor(counter) and all(each[:2] == first[:2] for each in others):
+            rest = value.replacing(counter, ZERO).names
+            if counter not in rest and not any(map(influence.is_set, rest)):
+                return True
+    return False
+
+
+def _is_set_before_use(sites: list[Site]) -> bool:
+    """Whether each read follows a write in the same body, or in one around it."""
+    setting: set[int] = set()
+    for access, _, context in sites:
+        if access.mode == "write" and not access.guarded:
+            setting.add(id(context[-1]))
+        elif access.mode != "write" and setting.isdisjoint(map(id, context)):
+            return False
+    return True
+
+
+def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> bool:
+    """Whether its passes provably need nothing of each other, so that we may advise sharing them out."""
+    if not _is_counted(loop) or code.is_opaque:
+        return False
+    assert loop.counter
+    influence = Influence(tree.visits((loop,)))
+    for place, sites in _sites_in(db, unit, loop).items():
+        if _has_own_elements(sites, loop.counter, influence):
+            continue
+        in_kernel = [each for each in code.sites if each.access.place == place]
+        beyond = [each for each in in_kernel if loop not in each.context]
+        is_own = all(private_from(place.root, each.context) for each in in_kernel)
+        is_kept = beyond and (place.rank or any(each.access.mode == "read" for each in beyond))
+        if not is_own or is_kept or not _is_set_before_use(sites):
+            return False
+    return True
 
 
 def long_loops(

@@ -36,9 +36,11 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
     if code.leaves.isdisjoint(_SHARING) and not code.is_opaque:
         is_nested = any(each is not kernel and each.names[0] == "target" for each, _ in code.regions)
         if not is_nested and (way := next(long_loops(db, unit, kernel.brief, {}), None)):
+            is_alone = len(kernel.body) == 1 and way[0].index == kernel.body[0].index and not way[1:]
+            advice = "write" if is_alone else "make each long loop a kernel of its own, with"
             message = (
                 "one thread of the device runs this whole region, loops included; "
-                "share them out with `teams distribute parallel do` or `teams loop`"
+                f"{advice} `target teams distribute parallel do` or `target teams loop`"
             )
             yield Finding(kernel.loc, message, chain(way, "nothing shares out this loop"))
 

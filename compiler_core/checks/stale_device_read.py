@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.remedies import add_directive
-from compiler_core.checks.stories import faults, spelt_item, told
+from compiler_core.checks.stories import ONLY_A_PART, faults, spelt_item, told
 from compiler_core.flow.events import Touch
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -37,7 +37,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             f"`{fault.place}` was changed on the host, so the device's copy, which is read here, is "
             "out of date; "
             f"put `target update to({fault.place})` before the kernel"
-        )
+        ) + ONLY_A_PART * fault.is_mixed
         item = spelt_item(db, fault, read)
         remedy = (
             add_directive(read.kernel[0], f"target update to(`{item}`)", not fault.is_mixed) if item else None

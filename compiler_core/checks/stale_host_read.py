@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.remedies import add_directive
-from compiler_core.checks.stories import faults, spelt_item, told
+from compiler_core.checks.stories import ONLY_A_PART, faults, spelt_item, told
 from compiler_core.flow.events import Touch
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.pft.location import Loc
@@ -39,7 +39,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             f"`{fault.place}` was changed on the device, so the host's copy, which is read here, is "
             "out of date; "
             f"put `target update from({fault.place})` before this"
-        )
+        ) + ONLY_A_PART * fault.is_mixed
         if read.kernel:
             message = (
                 f"`{fault.place}` is firstprivate here, so it starts from the host's copy, which lacks "

@@ -14,6 +14,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
+ONLY_A_PART = ", but for only the part that changed, as the other copy holds newer values too"
 _DONE = {"read": "read", "write": "written", "free": "deallocated", "allocate": "allocated"}
 
 

@@ -15,7 +15,8 @@ program example
 end program
 ```
 
-Put a `target data` region that maps the array around the loop.
+Put a `target data` region that maps the array around the loop. If the copy is a `target update`, move it out
+of the loop.
 """
 
 from __future__ import annotations
@@ -25,18 +26,29 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.stories import faults, told
 from compiler_core.flow.affine import size
+from compiler_core.flow.events import Move
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 _FEW_ELEMENTS = 16
 
 
+def _advice(move: Move) -> str:
+    if move.action == "update":
+        return "move this update out of the loop, to just before it"
+    if "always" in move.mapping.modifiers:
+        return "remove `always`, and copy it once before the loop"
+    if move.directive.name == "target enter data":
+        return "move this, and its `target exit data`, out of the loop"
+    return "copy it once, with `target data` around the loop"
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for fault in faults(db, unit, "transfer-in-loop"):
-        assert fault.where
+        assert fault.where and isinstance(fault.event, Move)
         if (size(fault.event.box) or _FEW_ELEMENTS) >= _FEW_ELEMENTS:
             message = (
                 f"`{fault.place}` is copied to the device on every pass of a loop in which the host does not "
-                "change it; copy it once, with `target data` around the loop"
+                f"change it; {_advice(fault.event)}"
             )
             yield told(db, fault, fault.event, message, ((fault.where, "the loop"),))

@@ -16,7 +16,8 @@ subroutine example(a, n)
 end subroutine
 ```
 
-Exchange the loops, or share out the inner loop too.
+Exchange the loops, or share out the inner loop too. If its passes need each other, exchange the array's
+dimensions instead.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, spelling
+from compiler_core.checks.parallelism import can_be_shared
 from compiler_core.flow.kernels import DeviceCode, Site, in_device_code, shared_loops
 from compiler_core.flow.privacy import private_from
 from compiler_core.flow.tree import Loop
@@ -64,10 +66,15 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
         strided = [(each, loop) for each in sites if (loop := _better_loop(each, fastest))]
         if len(strided) * 2 > len(sites):
             (site, better), others = strided[0], strided[1:4]
+            advice = f"make the loop over `{better.counter}` the innermost shared one"
+            if better not in loops and not can_be_shared(db, unit, code, better):
+                advice = (
+                    f"the passes over `{better.counter}` may need each other, so lay the array out with "
+                    f"`{fastest.counter}` as its first subscript"
+                )
             message = (
                 f"neighbouring threads differ in `{fastest.counter}`, so they touch elements of "
-                f"`{spelling(db, site.access.loc)}` that lie far apart; make the loop over "
-                f"`{better.counter}` the innermost shared one"
+                f"`{spelling(db, site.access.loc)}` that lie far apart; {advice}"
             )
             notes = [(fastest.head.loc, "neighbouring threads take neighbouring iterations of this loop")]
             yield Finding(

@@ -25,6 +25,7 @@ from compiler_core.flow.tree import (
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.sema.symbols import Variable
 
 
 class Partly(NamedTuple):
@@ -34,16 +35,21 @@ class Partly(NamedTuple):
     names: Names
 
 
-_Unset = dict[str, Partly | None]
+_Unset = dict[Variable, Partly | None]
 
 
 def unset_reads(
-    db: Database, unit: UnitId, region: Region, names: Collection[str]
+    db: Database, unit: UnitId, region: Region, variables: Collection[Variable]
 ) -> list[tuple[Access, Partly | None]]:
     """The first such read of each variable."""
     search = _Search(db, unit, {each.head.loc.index for each in shared_loops(region)})
-    search.body(region.brief, dict.fromkeys(names), ())
+    search.body(region.brief, dict.fromkeys(variables), ())
     return list(search.found.values())
+
+
+def _is_original(access: Access) -> bool:
+    """A procedure that names a variable itself, and is not given it, does not see the construct's copy."""
+    return access.inside is not None and access.inside[1].root == access.place.root
 
 
 class _Search:
@@ -51,8 +57,8 @@ class _Search:
         self.db, self.callee = db, Callee(unit)
         self.shared = shared
         """The loops whose iterations cannot rely on each other."""
-        self.found: dict[str, tuple[Access, Partly | None]] = {}
-        self.writes: dict[str, Loc] = {}
+        self.found: dict[Variable, tuple[Access, Partly | None]] = {}
+        self.writes: dict[Variable, Loc] = {}
 
     def body(self, body: Brief, unset: _Unset, context: Context) -> bool:
         """Whether its end is reached."""
@@ -76,14 +82,14 @@ class _Search:
 
     def _step(self, step: Step | Excerpt, unset: _Unset, context: Context) -> None:
         for access in accesses(self.db, self.callee, step):
-            name = access.place.root.name
-            if name not in unset or access.mode in ("allocate", "free"):
+            variable = access.place.root
+            if variable not in unset or access.mode in ("allocate", "free"):
                 continue
-            partly = unset.pop(name)
+            partly = unset.pop(variable)
             if access.mode != "read":
-                self.writes[name] = access.loc
-            elif not access.guarded and not (partly and conditions(context)):
-                self.found.setdefault(name, (access, partly))
+                self.writes[variable] = access.loc
+            elif not access.guarded and not _is_original(access) and not (partly and conditions(context)):
+                self.found.setdefault(variable, (access, partly))
 
     def _choice(self, choice: Choice, unset: _Unset, context: Context) -> None:
         ends = []
@@ -94,17 +100,17 @@ class _Search:
                 ends.append(inner)
             else:
                 # What follows a loop may rely on an arm that leaves it.
-                for name in unset.keys() - inner.keys():
-                    del unset[name]
-        for name, before in list(unset.items()):
-            setting = [end for end in ends if name not in end or end[name] != before]
+                for variable in unset.keys() - inner.keys():
+                    del unset[variable]
+        for variable, before in list(unset.items()):
+            setting = [end for end in ends if variable not in end or end[variable] != before]
             if setting:
                 # Arms that all set it may cover every case, and so may two separate conditions.
                 is_covered = len(setting) == len(ends) and (choice.exhaustive or len(choice.arms) > 1)
-                if is_covered or before or len(setting) > 1 or name not in self.writes:
-                    del unset[name]
+                if is_covered or before or len(setting) > 1 or variable not in self.writes:
+                    del unset[variable]
                 else:
-                    unset[name] = Partly(self.writes[name], choice.arms[-1].names)
+                    unset[variable] = Partly(self.writes[variable], choice.arms[-1].names)
 
     def _loop(self, loop: Loop, unset: _Unset, context: Context) -> None:
         self._step(loop.head, unset, context)
@@ -113,33 +119,33 @@ class _Search:
         if loop.head.loc.index in self.shared:
             return
         # An earlier pass may have set it, and some pass will have by the end.
-        for name in self.found.keys() - known:
-            access, partly = self.found[name]
-            if partly or (self._is_conditional(loop, access) and name in self._written(loop)):
-                del self.found[name]
-        for name in [name for name, partly in unset.items() if partly != before[name]]:
-            del unset[name]
+        for variable in self.found.keys() - known:
+            access, partly = self.found[variable]
+            if partly or (self._is_conditional(loop, access) and variable in self._written(loop)):
+                del self.found[variable]
+        for variable in [variable for variable, partly in unset.items() if partly != before[variable]]:
+            del unset[variable]
 
     def _is_conditional(self, loop: Loop, access: Access) -> bool:
         return any(
             step.loc.index == access.loc.index and conditions(c) for step, _, c in tree.visits((loop,))
         )
 
-    def _written(self, loop: Loop) -> Iterator[str]:
+    def _written(self, loop: Loop) -> Iterator[Variable]:
         made = (each for visit in tree.visits(loop.brief) for each in accesses(self.db, self.callee, visit))
-        return (each.place.root.name for each in made if each.mode != "read")
+        return (each.place.root for each in made if each.mode != "read")
 
     def _region(self, region: Region, unset: _Unset, context: Context) -> None:
         self._step(region.head, unset, context)
         self.shared |= {each.head.loc.index for each in shared_loops(region)}
         hidden = {}
         for clause, access in region.items:
-            name = access.place.root.name
-            if name in unset and clause.name == "reduction":
+            variable = access.place.root
+            if variable in unset and clause.name == "reduction":
                 self._step(Step(region.loc, None, (access,)), unset, context)
-            elif name in unset and clause.name == "private":
-                hidden[name] = unset.pop(name)
+            elif variable in unset and clause.name == "private":
+                hidden[variable] = unset.pop(variable)
             elif clause.name in ("lastprivate", "copyprivate"):
-                unset.pop(name, None)
+                unset.pop(variable, None)
         self.body(region.brief, unset, (*context, region))
         unset.update(hidden)

@@ -53,6 +53,20 @@ def _has_mapper(reader: Reader, access: Access, mapper: str | None) -> bool:
     return name != "default" or bool(symbol or declared_mapper(reader.typer, name, access.place.entity.type))
 
 
+def _lose_aliases(reader: Reader, directive: Directive, treatments: Sequence[Treatment], loc: Loc) -> None:
+    """An associate name is mapped or copied apart from the rest of its place, which has only one state."""
+    scope, aliases = reader.typer.scope, reader.around.aliases
+    moving = (each for each in directive.clauses if each.name in _MOVING) if aliases else ()
+    named = [*(v for each in moving for v in listed(reader.typer, each)), *(t.variable for t in treatments)]
+    copied = {each.variable for each in treatments if each.kind != "map"}
+    visible = {*named, *(each for each in aliases if scope.lookup(each.name) == each)}
+    for variable in (each for each in named if each in aliases):
+        whole = _entire(reader, variable, loc)
+        has_rival = any(reader.entire(each)[0] == whole.place for each in visible - {variable})
+        if variable in copied or (has_rival and not whole.is_whole):
+            reader.events.append(replace(whole, mode="escape"))
+
+
 def mappings(reader: Reader, directive: Directive, treatments: Sequence[Treatment]) -> Iterator[Mapping]:
     for clause in directive.clauses:
         if clause.name in _MOVING and clause.args:
@@ -65,6 +79,7 @@ def mappings(reader: Reader, directive: Directive, treatments: Sequence[Treatmen
                     access, how.map_type, how.modifiers, clause, _has_mapper(reader, access, how.mapper)
                 )
     loc = Loc(reader.around.unit, reader.index, directive.start, directive.end)
+    _lose_aliases(reader, directive, treatments, loc)
     for each in treatments:
         if each.rule and each.kind == "map":
             access, item = _entire(reader, each.variable, loc), each.items[0]

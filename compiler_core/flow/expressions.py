@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compiler_core.flow.affine import ONE, Affine, affine
@@ -75,6 +75,8 @@ class Surroundings:
     """By their text and their scope."""
     declared: dict[Variable, tuple[Subscript, ...]] = field(default_factory=dict)
     aliases: dict[Variable, Located] = field(default_factory=dict)
+    selectors: dict[Variable, Names] = field(default_factory=dict)
+    """What the value of each associate name is computed from."""
     shapes: dict[Place, tuple[Subscript, ...]] = field(default_factory=dict)
     """The bounds that `allocate` gave."""
 
@@ -91,7 +93,31 @@ class Reader:
         return Loc(self.around.unit, self.index, node.start, node.end)
 
     def value(self, node: syntax.Expr | None) -> Affine | None:
-        return affine(self.typer.integer(node), self.around.values.known.values) if node else None
+        return self._affine(self.typer.integer(node), self.around.values.known.values) if node else None
+
+    def names(self, node: Node | None) -> Names:
+        """As their variables are declared, whatever `use` calls them, and what associate names stand for."""
+        found = set()
+        for name in names_in(node):
+            symbol = self.typer.scope.lookup(name)
+            found.add(symbol.name if isinstance(symbol, Variable) else name)
+            if isinstance(symbol, Variable) and "construct" in symbol.attributes:
+                found |= self.around.selectors.get(symbol, NO_NAMES)
+        return frozenset(found)
+
+    def has_sole_name(self, variable: Variable) -> bool:
+        """Values are spelt with names, so a variable that shares its name with another has none."""
+        scope = self.typer.scope
+        while scope.host and scope.owner.construct is not None and scope.owner != variable.owner:
+            scope = scope.host
+        if variable.owner.construct is None:
+            return scope.resolve(variable.name) == variable
+        is_counter = variable.name in self.around.counters or "index" in variable.attributes
+        return is_counter or not (scope.host and scope.host.lookup(variable.name))
+
+    def _affine(self, expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
+        used = (each.variable for each in (typed.walk(expr) if expr else ()) if type(each) is typed.Var)
+        return affine(expr, known) if all(map(self.has_sole_name, used)) else None
 
     def read(self, node: Node | None) -> None:
         if type(node) is syntax.Chain:
@@ -137,7 +163,7 @@ class Reader:
             return ()
         if entity not in declared:
             # Bounds are fixed on entry, whatever happens later to the variables in them.
-            ends = ([affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
+            ends = ([self._affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
             fixed = (
                 [end if end and self.around.values.changing.isdisjoint(end.names) else None for end in each]
                 for each in ends
@@ -170,7 +196,7 @@ class Reader:
             return place, tuple(changed)
         if len(node.args) == 1 and isinstance(node.args[0], syntax.Triplet):
             self.read(node.args[0])
-            return place, (*subscripts, _UNKNOWN._replace(names=names_in(node.args[0])))
+            return place, (*subscripts, _UNKNOWN._replace(names=self.names(node.args[0])))
         return None
 
     def _subscript(self, node: syntax.Expr, whole: Subscript) -> Subscript:
@@ -184,7 +210,7 @@ class Reader:
         stride = self.value(node.stride) if node.stride else ONE
         if stride is None or (stride.value or 0) < 1:
             lower = upper = None
-        return Subscript(lower, upper, names_in(node), "range" if stride == ONE else "some")
+        return Subscript(lower, upper, self.names(node), "range" if stride == ONE else "some")
 
     def _index(self, node: syntax.Expr) -> Subscript:
         """Most subscripts are repeated many times, and a read of a loop's counter tells nothing."""
@@ -192,14 +218,14 @@ class Reader:
         key = around.statements[self.index].text[node.start : node.end], self.typer.scope.owner.construct
         if key not in around.subscripts:
             expr = self.typer.integer(node)
-            value = affine(expr, {})
-            around.subscripts[key] = expr, Subscript(value, value, names_in(node))
+            value = self._affine(expr, {})
+            around.subscripts[key] = expr, Subscript(value, value, self.names(node))
         expr, found = around.subscripts[key]
         if not found.names <= around.counters:
             self.read(node)
         if around.values.known.values.keys().isdisjoint(found.names):
             return found
-        value = affine(expr, around.values.known.values)
+        value = self._affine(expr, around.values.known.values)
         return Subscript(value, value, found.names)
 
     def _apply(self, node: syntax.Apply) -> None:
@@ -280,7 +306,7 @@ class Reader:
             self.read(node)
         is_array = access is not None and access.place.rank > 0
         attributes = dummy.attributes if isinstance(dummy, Variable) else NO_NAMES
-        return Argument(access, names_in(node), None if is_array else self.value(node), attributes)
+        return Argument(access, self.names(node), None if is_array else self.value(node), attributes)
 
 
 def without_counter(events: list[Access | Invocation], counter: str) -> list[Access | Invocation]:

@@ -13,6 +13,7 @@ from compiler_core.flow.influence import is_conditional
 from compiler_core.flow.privacy import Copy, private_from
 from compiler_core.flow.tree import Access, Context, Place, Region
 from compiler_core.query import Database
+from compiler_core.sema.symbols import Variable
 
 _MOST_ACCESSES = 12
 """For one place. Further reads are left out, and further writes may be anywhere."""
@@ -21,20 +22,18 @@ _COPIED_OUT = ("reduction", "lastprivate", "linear")
 
 def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tuple[Access, Context, Side]]:
     """The value that a firstprivate copy starts with is read on the host."""
-    by_default = {
-        each.variable.name for each in kernel.treatments if each.kind == "firstprivate" and each.rule
-    }
-    ignored = {each.variable.name for each in kernel.treatments if each.kind.endswith(("_ptr", "_addr"))}
-    made = [each for each in _made(db, caller, kernel) if each[0].place.root.name not in ignored]
+    by_default = {each.variable for each in kernel.treatments if each.kind == "firstprivate" and each.rule}
+    ignored = {each.variable for each in kernel.treatments if each.kind.endswith(("_ptr", "_addr"))}
+    made = [each for each in _made(db, caller, kernel) if each[0].place.root not in ignored]
     changes: dict[Place, set[object]] = {}
     for access in (each for each, _ in made if each.mode != "read"):
         changes.setdefault(access.place, set()).add(_update(access))
     written: set[Place] = set()
     seen: dict[Place, set[object]] = {}
-    copies: dict[tuple[str, int], Copy | None] = {}
+    copies: dict[tuple[Variable, int], Copy | None] = {}
     for access, around in made:
         place, is_read = access.place, access.mode == "read"
-        key = place.root.name, id(around)
+        key = place.root, id(around)
         copy = copies[key] if key in copies else copies.setdefault(key, private_from(place.root, around))
         is_first = place not in written
         if not is_read:
@@ -46,10 +45,10 @@ def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tu
         ):
             continue  # An earlier pass of a loop may have written it.
         side: Side = "device"
-        if copy or place.root.name in by_default:
+        if copy or place.root in by_default:
             if not (is_first if is_read else not copy) or (copy and not copy.is_first):
                 continue
-            is_from_host = not copy or copy.leaf == "target" or place.root.name in by_default
+            is_from_host = not copy or copy.leaf == "target" or place.root in by_default
             side = "private" if not is_read else "host" if is_from_host else "device"
         known = seen.setdefault(place, set())
         if len(known) >= _MOST_ACCESSES:

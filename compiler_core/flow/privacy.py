@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.tree import Context, Region
-from compiler_core.openmp.sharing import LeafPlan, Private, is_declared_in
+from compiler_core.openmp.sharing import LeafPlan, Private, Reduction, is_declared_in
 from compiler_core.sema.symbols import Variable
 
 
@@ -39,6 +39,13 @@ def levels(context: Context) -> Iterator[Level]:
             yield from (Level(each, leaf, depth) for leaf in each.plan.leaves)
 
 
+def _through_aliases(variable: Variable, level: Level) -> list[Private | Reduction]:
+    """The reductions that list an associate name for the variable, or for a part of it."""
+    aliased = [each for each in level.plan.reductions if "construct" in each.variable.attributes]
+    listed = (each.place.root for clause, each in level.region.items if clause.name == "reduction")
+    return [*aliased] if aliased and variable in listed else []
+
+
 def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
     """From the inside out. The copy that a kernel takes of a scalar by default does not count."""
     for at in reversed(range(len(around))):
@@ -46,16 +53,16 @@ def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
         assert region.plan
         if leaf is region.plan.leaves[-1] and (
             is_declared_in(variable, region.plan.node)
-            or any(loop.variable.name == variable.name for loop in region.plan.nest.loops)
+            or any(loop.variable == variable for loop in region.plan.nest.loops)
         ):
             yield Copy(at, leaf.name)
-        for each in leaf.copies.get(variable.name, ()):
+        for each in leaf.copies.get(variable, ()) or _through_aliases(variable, around[at]):
             if isinstance(each, Private):
                 yield Copy(at, leaf.name, each.first)
             else:
                 yield Copy(at, leaf.name, operator=each.operator)
         for clause, access in region.items if region.directive.clause("linear") else ():
-            if clause.name == "linear" and access.place.root.name == variable.name:
+            if clause.name == "linear" and access.place.root == variable:
                 yield Copy(at, leaf.name)
 
 

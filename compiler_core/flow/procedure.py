@@ -12,7 +12,8 @@ from compiler_core.flow import tree
 from compiler_core.flow.affine import ONE
 from compiler_core.flow.brief import Joined, Stretch, joined, stretch
 from compiler_core.flow.directives import clause_items, mappings
-from compiler_core.flow.expressions import Reader, Surroundings, names_in
+from compiler_core.flow.expressions import Reader, Surroundings
+from compiler_core.flow.guards import outcomes, selected
 from compiler_core.flow.statements import read_statement
 from compiler_core.flow.tree import NO_NAMES, Access, Arm, Body, Choice, Jump, Loop, Names, Region, Step
 from compiler_core.flow.values import Known, Values
@@ -32,6 +33,8 @@ from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive
 
+_MOST_FACTS = 16
+"""That an arm takes from those before it, or a long `else if` would cost the square of its length."""
 _LEAVING: dict[str, Literal["return", "stop", "goto"]] = {
     "return": "return",
     "stop": "stop",
@@ -116,15 +119,17 @@ class _Builder:
             bisect_left(planned, piece[0].index) : bisect_right(planned, pft.last_index(piece[-1]))
         ]
         plans = [(self.plans.constructs[each], self.plans.kernels.get(each)) for each in inside]
-        state = values.known, around.counters, around.aliases, around.shapes
+        state = values.known, around.counters, around.aliases, around.selectors, around.shapes
         return typer.scope, plans, state, values.changing, values.unsteady
 
     def _piece(self, typer: Typer, piece: pft.Body) -> _Piece:
-        around, aliases, jumps = self.around, self.around.aliases, self.jumps
+        around, jumps = self.around, self.jumps
+        associated = around.aliases, around.selectors
         # The subscripts are typed again, so that this piece too depends on what their types do.
         around.shapes, around.subscripts = dict(around.shapes), {}
         nodes = tuple([each for node in piece for each in self._node(typer, node)])
-        made, around.aliases, self.jumps = self.jumps - jumps, aliases, jumps
+        around.aliases, around.selectors = associated
+        made, self.jumps = self.jumps - jumps, jumps
         return _Piece(stretch(nodes), self.values.known, around.shapes, made)
 
     def _node(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
@@ -150,13 +155,27 @@ class _Builder:
                 yield self._jump(reader, "goto")
             case pft.Construct() | pft.BlockConstruct():
                 inner = inner_typer(typer, node)
-                for each in node.stmt.associations if isinstance(node.stmt, stmt.Associate) else ():
-                    self._associate(reader, inner, each.alias, each.selector)
+                if isinstance(node.stmt, stmt.Associate):
+                    self._associate_all(reader, inner, node.stmt)
                 yield from (_step(reader, node.stmt), *self.body(inner, node.body).body)
         self.values.forget(node.index, node.last)
 
+    def _associate_all(self, reader: Reader, inner: Typer, statement: stmt.Associate) -> None:
+        values = {}
+        for each in statement.associations:
+            self._associate(reader, inner, each.alias, each.selector)
+            selector = reader.typer.expr(each.selector)
+            if selector.type.category == "integer" and not selector.rank:
+                values[each.alias.id] = reader.value(each.selector)
+        self.values.forget(reader.index, reader.index)
+        for name, value in values.items():
+            if value and value.names.isdisjoint(values) and not reader.typer.scope.lookup(name):
+                self.values.learn(name, value, is_local=False)
+
     def _associate(self, reader: Reader, inner: Typer, alias: syntax.Name, selector: syntax.Expr) -> None:
         symbol, access = inner.scope.lookup(alias.id), reader.access(selector, "escape")
+        if isinstance(symbol, Variable):
+            self.around.selectors = {**self.around.selectors, symbol: reader.names(selector)}
         if access is None:
             reader.read(selector)
         elif isinstance(symbol, Variable):
@@ -178,7 +197,14 @@ class _Builder:
             case stmt.IfStatement(condition, action):
                 reader.read(condition)
                 body = tuple(self._simple(inner, action, False))
-                arm = Arm(_step(reader, None), condition, names_in(condition), body, body)
+                arm = Arm(
+                    _step(reader, None),
+                    condition,
+                    reader.names(condition),
+                    body,
+                    body,
+                    *outcomes(reader, condition),
+                )
                 yield Choice((arm,), False, reader.index)
             case stmt.WhereStatement(mask, action):
                 reader.read(mask)
@@ -207,7 +233,10 @@ class _Builder:
         ):
             variable = reader.typer.scope.resolve(statement.target.id)
             if isinstance(variable, Variable) and variable.type.category == "integer" and not variable.rank:
-                value = reader.value(statement.value)
+                is_alias = "construct" in variable.attributes
+                value = (
+                    reader.value(statement.value) if reader.has_sole_name(variable) and not is_alias else None
+                )
         self.values.forget(reader.index, reader.index)
         if value and isinstance(variable, Variable) and not variable.attributes & {"target", "pointer"}:
             unit = self.around.unit
@@ -216,8 +245,9 @@ class _Builder:
 
     def _choice(self, reader: Reader, node: pft.IfConstruct | pft.SelectConstruct) -> Iterator[tree.Node]:
         names, arms, exhaustive = NO_NAMES, [], False
+        failed: tuple[tree.Fact, ...] = ()
         if isinstance(node, pft.SelectConstruct):
-            names = names_in(node.stmt.selector)
+            names = reader.names(node.stmt.selector)
             if node.stmt.kind == "case":
                 reader.read(node.stmt.selector)
             yield _step(reader, node.stmt)
@@ -228,14 +258,19 @@ class _Builder:
             )
             condition = branch.stmt.condition if isinstance(branch.stmt, stmt.IfThen | stmt.Else) else None
             test.read(condition)
-            names |= names_in(condition)
+            names |= test.names(condition)
             if isinstance(node, pft.SelectConstruct) and node.stmt.kind != "case":
                 alias = node.stmt.alias or node.stmt.selector
                 if isinstance(alias, syntax.Name):
                     self._associate(test, inner, alias, node.stmt.selector)
             is_case = isinstance(branch.stmt, stmt.Case) and (branch.stmt.values or branch.stmt.type)
             exhaustive |= not condition and not is_case
-            arms.append(Arm(_step(test, branch.stmt), condition, names, *self.body(inner, branch.body)))
+            holds, fails = outcomes(test, condition)
+            if isinstance(node, pft.SelectConstruct) and node.stmt.kind == "case":
+                holds = selected(test, node, branch.stmt)
+            body = self.body(inner, branch.body)
+            arms.append(Arm(_step(test, branch.stmt), condition, names, *body, failed + holds, fails))
+            failed += fails[: _MOST_FACTS - len(failed)]
         yield Choice(tuple(arms), exhaustive, node.index)
 
     def _loop(
@@ -256,7 +291,7 @@ class _Builder:
         if counted:
             return replace(counted, skips=skips, body=body.body, brief=body.brief)
         reader.read(control)
-        return Loop(_step(reader, node.stmt), None, None, None, None, names_in(control), skips, *body)
+        return Loop(_step(reader, node.stmt), None, None, None, None, reader.names(control), skips, *body)
 
     def _counted(self, reader: Reader, statement: stmt.Stmt, bounds: stmt.Bounds, sets: bool = True) -> Loop:
         limits = (bounds.low, bounds.high, bounds.step)
@@ -265,14 +300,16 @@ class _Builder:
         if sets:
             reader.touch(bounds.variable, "write")
         lower, upper, step = map(reader.value, limits)
-        names = NO_NAMES.union(*map(names_in, limits))
+        names = NO_NAMES.union(*map(reader.names, limits))
         step = step if bounds.step else ONE
-        return Loop(_step(reader, statement), bounds.variable.id, lower, upper, step, names, None, (), ())
+        symbol = reader.typer.scope.lookup(bounds.variable.id)
+        counter = symbol.name if isinstance(symbol, Variable) else bounds.variable.id
+        return Loop(_step(reader, statement), counter, lower, upper, step, names, None, (), ())
 
     def _concurrent(
         self, reader: Reader, statement: stmt.Stmt, control: stmt.Concurrent, body: Joined
     ) -> Loop:
-        skips = names_in(control.mask) if control.mask else None
+        skips = reader.names(control.mask) if control.mask else None
         for bounds in reversed(control.ranges):
             head = Reader(self.around, reader.typer, reader.index)
             loop = self._counted(head, statement, bounds, sets=False)

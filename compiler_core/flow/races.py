@@ -7,17 +7,19 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from compiler_core.flow import tree
+from compiler_core.flow.affine import are_disjoint
+from compiler_core.flow.boxes import swept_box
 from compiler_core.flow.dependence import MOST_PAIRS, carried, must_collide
 from compiler_core.flow.expressions import names_in
+from compiler_core.flow.guards import pinned
 from compiler_core.flow.influence import Influence, conditions
 from compiler_core.flow.kernels import DeviceCode, Site, in_device_code, is_one, shared_loops
 from compiler_core.flow.privacy import Level, copies, levels
-from compiler_core.flow.tree import Arm, Invocation, Loop, Names, Place, Region
+from compiler_core.flow.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.syntax import expressions as syntax
-from compiler_core.syntax.statements import Assignment, Case, Do
-from compiler_core.syntax.tree import walk
+from compiler_core.syntax.statements import Assignment, Do
 
 _SHARING = {"teams": "distribute", "parallel": "do"}
 _ONE_THREAD = ("critical", "single", "masked", "ordered", "sections", "task", "taskloop", "workshare")
@@ -58,7 +60,7 @@ def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
             is_covered = False
 
 
-def _lanes(site: Site) -> Level | None:
+def lanes_of(site: Site) -> Level | None:
     """The `simd` whose lanes share the variable."""
     around = list(levels(site.context))
     if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
@@ -110,7 +112,7 @@ class _Search:
                 regions = tuple([id(each) for each in site.context if type(each) is Region])
                 if regions in safe or not found.keys().isdisjoint(regions):
                     continue
-                if tree.is_within(site.context, "atomic") or not (any(sharers(site)) or _lanes(site)):
+                if tree.is_within(site.context, "atomic") or not (any(sharers(site)) or lanes_of(site)):
                     safe.add(regions)
                 elif race := self._race(site):
                     found[id(race.sharing or race.among.region)] = race
@@ -144,8 +146,13 @@ class _Search:
                 return None  # The nesting is invalid.
             if race := self._collision(site, level, sharing):
                 return race._replace(kind="critical") if "critical" in names else race
-        lanes = _lanes(site)
-        return self._dependence(site, lanes, lanes.region) if lanes and self._nest(lanes.region) else None
+        lanes = lanes_of(site)
+        if not (lanes and self._nest(lanes.region)):
+            return None
+        if site.access.place.rank or "simd" not in lanes.region.directive.leaves:
+            return self._dependence(site, lanes, lanes.region)
+        race = self._collision(site, lanes, lanes.region)
+        return race if race and race.kind == "reduction" else None
 
     def _beside(self, site: Site, frame: Region) -> list[Site]:
         """The accesses to the same data in a construct."""
@@ -171,7 +178,7 @@ class _Search:
         if not sharing and level.name == "teams" and any(isinstance(each, Loop) for each in inside):
             return race._replace(kind="repeated")
         left_out = frozenset(counters - chosen_by)
-        if self._is_pinned(inside, left_out):
+        if left_out and left_out <= self._pinned(site, inside, left_out):
             return None
         beside = self._beside(site, sharing or level.region)
         operator = access.operator or _chosen_extreme(site)
@@ -180,7 +187,9 @@ class _Search:
         if operator:
             is_pure = all(each.access.operator == operator for each in beside) or not access.operator
             return race._replace(kind="reduction", operator=operator) if is_pure else race
-        read = next((each for each in beside if each.access.mode == "read"), None)
+        written = swept_box(access, site.context)[0]
+        reads = (each for each in beside if each.access.mode == "read")
+        read = next((r for r in reads if not are_disjoint(written, swept_box(r.access, r.context)[0])), None)
         sources = self.influence.of(_sources(site))
         varies = access.place.root.name in _sources(site) or bool(sources & (left_out | self.distinct))
         varies |= isinstance(site.step.stmt, Do)
@@ -190,19 +199,24 @@ class _Search:
         is_set_twice = sum(each.access.mode == "write" for each in beside) > 1 and bool(sharing)
         return race._replace(other=read) if varies or is_set_twice or reached_by & left_out else None
 
-    def _is_pinned(self, context: tree.Context, counters: Names) -> bool:
-        """Whether a condition such as `i == 1` may leave the write to one iteration."""
-        for each in context:
-            if isinstance(each, Arm) and each.condition is None and isinstance(each.test.stmt, Case):
-                return bool(self.influence.of(each.names) & counters)
-            for part in walk(each.condition) if isinstance(each, Arm) and each.condition else ():
-                if isinstance(part, syntax.Chain) and part.operators[0] == "==":
-                    plain = (side.id for side in part.operands if isinstance(side, syntax.Name))
-                    if not counters.isdisjoint(plain):
-                        return True
-            if isinstance(each, Loop) and each.skips and not counters.isdisjoint(each.skips):
-                return each.skips <= counters
-        return False
+    def _pinned(self, site: Site, context: tree.Context, counters: Names) -> Names:
+        """Those that the conditions may leave one value. A flag may hold any test of a counter."""
+        flagged = (self._flags.get(name, NO_NAMES) for name in conditions(context))
+        return counters & pinned(context, site.step.index, counters).union(*flagged)
+
+    @cached_property
+    def _flags(self) -> dict[str, Names]:
+        """The logical variables that are set from nothing but scalars, each with those that decide it."""
+        found: dict[str, Names] = {}
+        for step, _, context in self._visits:
+            roots = [each.place.root for each in step.events if type(each) is Access and not each.subscripts]
+            is_scalar = roots and len(roots) == len(step.events)
+            if isinstance(step.stmt, Assignment) and is_scalar and roots[-1].type.category == "logical":
+                facts = (fact for each in context if isinstance(each, Arm) for fact in each.holds)
+                tested = (fact.value.names for fact in facts if fact.relation == "==")
+                name = roots[-1].name
+                found[name] = found.get(name, NO_NAMES).union(names_in(step.stmt.value), *tested)
+        return found
 
     def _dependence(self, site: Site, level: Level, sharing: Region) -> Race | None:
         if (
@@ -217,7 +231,9 @@ class _Search:
             for other in self._beside(site, sharing):
                 if other.access.subscripts not in seen and any(each is nest[-1] for each in other.context):
                     seen.add(other.access.subscripts)
-                    if counter := carried(site, other, nest, self.influence):
+                    counter = carried(site, other, nest, self.influence)
+                    both = tuple(each for each in site.context if each in other.context)
+                    if counter and not self._pinned(site, both, frozenset((counter,))):
                         return Race("dependence", site, level, sharing, other, counter=counter)
         return None
 

@@ -148,7 +148,7 @@ class Player(Environment):
             self._use(Use(place, destination, True, move))
             loop, touched = self._loops[-1] if self._loops else (None, None)
             if loop and touched is not None and place == move.place and move.hull and move.action != "exit":
-                modes = ("write",) if move.mapping.map_type == "to" else ("read", "write")
+                modes = ("write", "device write") if move.mapping.map_type == "to" else ("read", "write")
                 if move.is_inward and not any((place, mode) in touched for mode in modes):
                     self.faults.append(Fault("transfer-in-loop", place, move, where=loop.loc))
 
@@ -238,11 +238,13 @@ class Player(Environment):
 
 
 def _host_accesses(script: Script) -> set[tuple[Place, str]]:
-    """What the host itself does with each place, or may do."""
+    """What the host itself does with each place, or may do, and which the device writes."""
     found = set()
     for each in events.flattened(script):
         if isinstance(each, Touch) and each.side == "host":
             found.add((each.place, "read" if each.access.mode == "read" else "write"))
+        elif isinstance(each, Touch) and each.access.mode != "read":
+            found.add((each.place, "device write"))  # A copy to the device undoes it.
         elif isinstance(each, Move) and each.action == "update" and not each.is_inward:
             found.add((each.place, "write"))
     return found

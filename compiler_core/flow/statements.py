@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compiler_core.flow.affine import ONE, Interval, size
-from compiler_core.flow.expressions import Reader, names_in, plain, without_counter
+from compiler_core.flow.expressions import Reader, plain, without_counter
 from compiler_core.flow.tree import Access, Subscript
 from compiler_core.sema.symbols import IntrinsicProcedure, Namelist
 from compiler_core.spec.intrinsics import SUBROUTINES
@@ -157,7 +157,7 @@ def _allocate(reader: Reader, item: syntax.Expr) -> None:
             Subscript(ONE if each.form == "index" else each.lower, each.upper, form="whole")
             for each in access.subscripts[-len(item.args) :]
         )
-        is_steady = not names_in(item) & reader.around.values.unsteady - {access.place.root.name}
+        is_steady = not reader.names(item) & reader.around.values.unsteady - {access.place.root.name}
         if reader.around.shapes.setdefault(access.place, shape) != shape or not is_steady:
             reader.around.shapes[access.place] = (Subscript(None, None, form="whole"),) * len(shape)
 

@@ -142,6 +142,13 @@ class Jump:
         return self.loc.index
 
 
+class Fact(NamedTuple):
+    """How an integer expression compares with zero."""
+
+    value: Affine
+    relation: Literal["==", "/=", ">="]
+
+
 @dataclass(slots=True, eq=False)
 class Arm:
     test: Step
@@ -150,6 +157,10 @@ class Arm:
     """All that the choice of this arm depends on."""
     body: Body
     brief: Brief
+    holds: tuple[Fact, ...]
+    """What may be true because this arm was chosen."""
+    fails: tuple[Fact, ...]
+    """What may be true if its own condition is false."""
 
 
 @dataclass(slots=True, eq=False)

@@ -46,6 +46,10 @@ def _changed(typer: Typer, statement: stmt.Stmt | None) -> Iterator[str | None]:
         case stmt.Call():
             yield ANY_CALL
             yield from map(base_name, _changed_by_call(typer, statement))
+        case stmt.Associate(associations):
+            yield from (each.alias.id for each in associations)
+            # What is named may change under its new name.
+            yield from (each.selector.id for each in associations if isinstance(each.selector, Name))
         case stmt.Io(keyword="read" | "inquire"):
             yield from (each.id for each in walk(statement) if isinstance(each, Name))
 
@@ -67,7 +71,7 @@ def _changes(node: Statement, typer: Typer) -> Iterator[_Change]:
     for name in filter(None, _changed(typer, statement)):
         symbol = typer.scope.lookup(name)
         is_count = not (isinstance(symbol, Variable) and symbol.type.category in _NOT_COUNTS)
-        yield _Change(name, node.index, is_count=is_count)
+        yield _Change(symbol.name if isinstance(symbol, Variable) else name, node.index, is_count=is_count)
     if isinstance(stmt.action_of(statement), stmt.Allocate | Directive) and statement:
         subscripts = (each for part in walk(statement) if isinstance(part, Apply) for each in part.args)
         names = {each.id for part in subscripts for each in walk(part) if isinstance(each, Name)}

@@ -62,12 +62,11 @@ class LeafPlan:
         return self.leaf.name
 
     @cached_property
-    def copies(self) -> dict[str, list[Private | Reduction]]:
-        """By the variable's name."""
-        found: dict[str, list[Private | Reduction]] = {}
+    def copies(self) -> dict[Variable, list[Private | Reduction]]:
+        found: dict[Variable, list[Private | Reduction]] = {}
         made: tuple[Private | Reduction, ...] = (*self.privates, *self.reductions)
         for each in made:
-            found.setdefault(each.variable.name, []).append(each)
+            found.setdefault(each.variable, []).append(each)
         return found
 
 
