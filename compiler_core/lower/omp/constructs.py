@@ -37,7 +37,8 @@ _STANDALONE = {name: f"omp.{name}" for name in ("barrier", "taskwait", "taskyiel
 
 def construct(ctx: Context, node: pft.OmpConstruct) -> None:
     plan = unit_plans(ctx.db, ctx.unit).constructs[node.index]
-    if plan.names[0] != "target":  # A target region has IR even if it is refused.
+    # A target region has IR even if it is refused, and a metadirective that remains is refused by name.
+    if plan.names[0] not in ("target", "begin metadirective"):
         reading.require_construct_read(ctx, node)
     leaves(ctx, plan, plan.leaves)
 
