@@ -22,6 +22,7 @@ from compiler_core.syntax.expressions import Name
 
 _INTRINSIC_MODULES = (
     "iso_c_binding iso_fortran_env omp_lib omp_lib_kinds ieee_arithmetic ieee_exceptions ieee_features"
+    " mpi mpi_f08"
 )
 # Without these, Enter after `end do` would accept `dot_product`.
 _KEYWORDS = """

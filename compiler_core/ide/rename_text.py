@@ -12,6 +12,7 @@ from compiler_core.ide.sites import sites
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
+from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
@@ -43,7 +44,8 @@ def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> 
             continue
         known = known or sites(db, unit)
         line = known[index].stmt if index in known else None
-        if line and is_include(line) and "omp_lib" not in statement.text.lower():
+        is_built_in = any(file in statement.text.lower() for file in BUILT_IN_INCLUDES)
+        if line and is_include(line) and not is_built_in:
             raise refusal(db, Loc(unit, index), f"this file was not found, and may use `{name}`")
         is_opaque = isinstance(line, Directive) and any(pattern.search(each) for each in _free_words(line))
         is_opaque |= isinstance(line, decl.TypeStart) and bool(line.parameters)

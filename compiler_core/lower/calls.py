@@ -28,6 +28,7 @@ from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.index import may_be_extended
 from compiler_core.sema.calls import accepts
+from compiler_core.sema.mpi import mpi_signature
 from compiler_core.sema.program import Semantics, unit_signature
 from compiler_core.sema.symbols import Procedure, Signature, Variable
 from compiler_core.sema.typed import Call, Expr, Index, is_null, named_entity
@@ -140,6 +141,8 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
     signature = unit_signature(ctx.db, unit) if unit else None
     if call.signature and is_c and (signature is None or signature.binding != call.signature.binding):
         unit, signature = None, call.signature
+    if signature is None and unit is None and mpi_signature(name):
+        ctx.refuse(f"`{name}` needs an MPI library, and calling one is not supported")
     if signature is None:
         ctx.refuse(
             f"the declarations of `{name}` have a syntax error"

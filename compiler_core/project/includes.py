@@ -9,7 +9,8 @@ from compiler_core.project.listing import listing
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 
-BUILT_IN_INCLUDES = frozenset({"omp_lib.h"})
+BUILT_IN_INCLUDES = {"omp_lib.h": "omp_lib", "mpif.h": "mpi"}
+"""The module that stands for each. A real `mpif.h` is read if there is one, but never an `omp_lib.h`."""
 
 
 @query
@@ -17,7 +18,7 @@ def include_file(db: Database, key: tuple[str, Path, Path]) -> Path | None:
     """The key is the name as written, the file that holds the line, and the file being compiled."""
     written, includer, compiled = key
     name = Path(written.replace("\\", "/"))
-    if written.lower() in BUILT_IN_INCLUDES or not name.name or "\0" in written:
+    if written.lower() == "omp_lib.h" or not name.name or "\0" in written:
         return None
     for folder in (includer.parent, compiled.parent, *file_settings(db, compiled).include):
         candidate = joined(folder, name)

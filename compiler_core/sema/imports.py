@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.sema.drafts import Drafts
 from compiler_core.sema.scope import Exports, Gap, Program
 from compiler_core.sema.symbols import Generic, Record, Symbol, Unknown
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
 
-_OMP_LIB = Use(Name("omp_lib", 0, 0), "intrinsic", False, ())
+_INCLUDED = {file: Use(Name(name, 0, 0), "intrinsic", False, ()) for file, name in BUILT_IN_INCLUDES.items()}
 
 
 def merged(old: Symbol | None, new: Symbol) -> Symbol:
@@ -38,10 +39,10 @@ def imported(program: Program, drafts: Drafts, user: UnitId) -> Exports:
     gaps = [
         Gap(f"the file `{name}` was not found", may_redeclare=True)
         for name in drafts.includes
-        if name.lower() != "omp_lib.h"
+        if name.lower() not in _INCLUDED
     ]
     requirements: set[str] = set()
-    uses = drafts.uses + [_OMP_LIB for name in drafts.includes if name.lower() == "omp_lib.h"]
+    uses = [_INCLUDED[name] for name in map(str.lower, drafts.includes) if name in _INCLUDED] + drafts.uses
     # A rename in any `use` of a module hides the original name from them all.
     listed: dict[str, set[str]] = defaultdict(set)
     for use in uses:

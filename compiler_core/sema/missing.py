@@ -15,7 +15,7 @@ from compiler_core.syntax.parser import parse
 
 
 def missing_parts(db: Database, path: Path) -> tuple[str, ...]:
-    """Sentences such as "the module `mpi` was not found", also for what the file's modules ask for."""
+    """Sentences such as "the module `hdf5` was not found", also for what the file's modules ask for."""
     headers = (f"the file `{name}` was not found" for name in source_file(db, path).missing_headers)
     # A gap with prefixes is in an intrinsic module, and the user can do nothing about it.
     gaps = (gap.reason for gap in _gaps(db, path) if "" in gap.prefixes)

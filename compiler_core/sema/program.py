@@ -13,6 +13,7 @@ from compiler_core.pft.units import entry_names, is_closed, specification, unit_
 from compiler_core.project.files import BUILTIN_MODULES, workspace_root
 from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
+from compiler_core.sema import mpi
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.drafts import Drafts, is_declarative
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
@@ -63,6 +64,10 @@ class Semantics:
         # A project's own `omp_lib` is a stub for builds without OpenMP, so ours comes first.
         if name in _INTRINSIC_MODULES and use.nature != "non_intrinsic":
             return _intrinsic_exports(self.db, name)
+        if name in mpi.DECLARATIONS and (
+            use.nature == "intrinsic" or _has_no_source(self.db, name, user.path)
+        ):
+            return _mpi_exports(self.db, name)
         unit = _module_unit(self.db, name, user.path)
         return (
             _exports(self.db, unit)
@@ -138,6 +143,10 @@ def _module_unit(db: Database, name: str, user: Path) -> UnitId | None:
     return own or _top_unit(db, (module_file(db, (name, user)), name, "module"))
 
 
+def _has_no_source(db: Database, module: str, user: Path) -> bool:
+    return not (_module_unit(db, module, user) or module_rivals(db, (module, user)))
+
+
 @query
 def _procedure_in(db: Database, key: tuple[Path, str, str | None]) -> UnitId | None:
     path, name, module = key
@@ -162,6 +171,12 @@ def ancestor_module(db: Database, unit: UnitId) -> str | None:
 def _intrinsic_exports(db: Database, name: str) -> Exports:
     gap = Gap(f"omp-lsp's `{name}` does not describe it", _INTRINSIC_MODULES[name])
     return Exports(_exports(db, UnitId(BUILTIN_MODULES / f"{name}.f90", (name,), (0,))).symbols, (gap,))
+
+
+@query
+def _mpi_exports(db: Database, name: str) -> Exports:
+    gap = Gap(f"omp-lsp's `{name}` does not describe it", mpi.PREFIXES[name])
+    return Exports({**mpi.mpi_symbols(name), **_exports(db, mpi.DECLARATIONS[name]).symbols}, (gap,))
 
 
 @query

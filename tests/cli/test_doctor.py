@@ -10,7 +10,8 @@ NEEDY = """\
 #include "config.h"
 module needy
   use iso_c_binding
-  use mpi, only: mpi_init
+  use mpi
+  use petsc, only: petscinitialize
   use kinds
   include 'limits.inc'
 contains
@@ -31,7 +32,7 @@ def test_it_names_what_is_missing_and_who_needs_it(omp_lsp):
     files = {"a.F90": NEEDY, "kinds.f90": "module kinds\nuse netcdf\nend\n", "clean.f90": SAXPY}
     status, out, _ = omp_lsp("doctor a.F90", files)
     missing = re.findall(r"`(\S+)` was not found, for a.F90$", out, re.MULTILINE)
-    assert (status, missing) == (0, ["config.h", "limits.inc", "hdf5", "mpi", "netcdf"])
+    assert (status, missing) == (0, ["config.h", "limits.inc", "hdf5", "netcdf", "petsc"])
     assert "`netcdf` was not found, for a.F90 and 1 other file\n" in omp_lsp("doctor").out
     assert "Nothing is missing in 1 file." in omp_lsp("doctor clean.f90").out
 

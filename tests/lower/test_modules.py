@@ -119,7 +119,7 @@ def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):
         end subroutine
     """)
     host = accepted(analysis.mlir(path, "host"))
-    assert re.search('omp_lsp.opaque = "call mpi_barrier.*was not found', host)
+    assert re.search('omp_lsp.opaque = "call mpi_barrier.*needs an MPI library', host)
     assert nest(host) == "target"
     assert analysis.device_code(path, None, "sm_80").kernels
 

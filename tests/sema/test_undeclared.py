@@ -66,10 +66,10 @@ JUDGED = [
 
 UNJUDGED = [
     STRICT + "structure /t/; union; map; real %fill; end map; end union; end structure; a = iargc(); end",
-    "use mpi; implicit none; type(mpi_comm) c; print *, mpi_comm_world; end",
-    "use mpi, only: a; implicit none; print *, a, «b»; end",
-    "module m; use mpi; end; use m; implicit none; print *, b; end",
-    "module m; use mpi; private; public a; end; use m; implicit none; print *, a, «b»; end",
+    "use hdf5; implicit none; type(hdset_reg_ref_t_f) c; print *, h5p_default_f; end",
+    "use hdf5, only: a; implicit none; print *, a, «b»; end",
+    "module m; use hdf5; end; use m; implicit none; print *, b; end",
+    "module m; use hdf5; private; public a; end; use m; implicit none; print *, a, «b»; end",
     "subroutine s(x); implicit none; include 'absent.h'; print *, x, b; end",
     "implicit none; real f, x; f(x) = x; include 'absent.h'; print *, b; end",
     '#include "absent.h"; module m; end; subroutine s; implicit none; print *, N; end',
