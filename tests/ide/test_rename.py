@@ -121,7 +121,8 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
         ),
         ("module m; real ‸x; end", {"old_f90": "module m; real «x»; end"}),
         (
-            "type t; real ‸v; end type; type u; real v; end type; type(u) b(2); !$acc update self(b(1)%v); end",
+            "type t; real ‸v; end type; type u; real v; end type; type(u) b(2); "
+            "!$acc update self(b(1)%v); end",
             {},
         ),
         ("type t; real ‸v; end type; type(t) a; real v; !$acc update self(a%«v», v); end", {}),
