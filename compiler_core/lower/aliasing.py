@@ -42,8 +42,10 @@ def _path(designator: Expr) -> list[_Part]:
     match designator:
         case Var(variable=variable):
             return [_Part(variable, (_WHOLE,) * variable.rank)]
-        case Field(base=base, component=component) if "parent" not in component.attributes:
-            return [*_path(base), _Part(component, (_WHOLE,) * component.rank)]
+        case Field(base=base, component=component) if "parent" not in component.attributes and (
+            path := _path(base)
+        ):
+            return [*path, _Part(component, (_WHOLE,) * component.rank)]
         case Index(base=base, subscripts=subscripts) if path := _path(base):
             return [*path[:-1], path[-1]._replace(subscripts=subscripts)]
         case Field(base=base) | Substring(base=base) | ComplexPart(base=base):

@@ -135,7 +135,7 @@ def assign(ctx: Context, target: Expr, value: Expr, mask: Elements | None = None
     elif reallocates or not value.rank:
         target = once.called(ctx, target)
     is_measured = value.type.category == "character" and value.type.length is None
-    if value.rank and (is_measured or (reallocates and allocation.has_own_bounds(value))):
+    if target.rank and (is_measured or (reallocates and allocation.has_own_bounds(value))):
         value = once.called(ctx, value)
     with ExitStack() as cleanup:
         source = _source(ctx, target, value, mask, is_held, cleanup)

@@ -93,5 +93,7 @@ allocate (a, mold=list())
 call expect(17, 1, size(a) == 3)
 call mvbits(1, 0, 1, b(two()), 0)
 call expect(18, 1, b(2) == 3)
+fixed = trim(fixed(two())) // word()
+call expect(19, 2, all(fixed == 'axa'))
 print '(a)', 'ok'
 end
