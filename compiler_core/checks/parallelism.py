@@ -46,7 +46,7 @@ def _is_counted(loop: Loop) -> bool:
     return bool(loop.counter) and not isinstance(control, Concurrent) and loop.skips is None
 
 
-def _is_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
+def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     """It sets array elements or accumulates, and no iteration is seen to need another."""
     if not _is_counted(loop):
         return False
@@ -96,8 +96,10 @@ def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> b
         in_kernel = [each for each in code.sites if each.access.place == place]
         beyond = [each for each in in_kernel if loop not in each.context]
         is_own = all(private_from(place.root, each.context) for each in in_kernel)
-        is_kept = beyond and (place.rank or any(each.access.mode == "read" for each in beyond))
-        if not is_own or is_kept or not _is_set_before_use(sites):
+        around = next((each.context for each in in_kernel if loop in each.context), ())
+        # A value that is set before the loop does not hide what the loop leaves behind.
+        apart = [each for each in beyond if each.access.mode != "write" or each.context[-1] not in around]
+        if not (is_own and _is_set_before_use(sites) and _is_set_before_use(apart)):
             return False
     return True
 
@@ -112,7 +114,7 @@ def long_loops(
             count = work(node)
             if count is None and node.names and node.names <= sizes.keys():
                 count = max(sizes[name] for name in node.names)
-            if (count is None or count >= MANY) and _is_independent(db, unit, node):
+            if (count is None or count >= MANY) and seems_independent(db, unit, node):
                 yield [node.head.loc]
         for call in visit.events if depth else ():
             if isinstance(call, Invocation) and (found := effects_of(db, Callee(unit), call)):

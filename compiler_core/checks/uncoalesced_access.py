@@ -25,7 +25,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, spelling
-from compiler_core.checks.parallelism import can_be_shared
+from compiler_core.checks.parallelism import can_be_shared, seems_independent
 from compiler_core.flow.kernels import DeviceCode, Site, in_device_code, shared_loops
 from compiler_core.flow.privacy import private_from
 from compiler_core.flow.tree import Loop
@@ -47,6 +47,15 @@ def _better_loop(site: Site, fastest: Loop) -> Loop | None:
     )
 
 
+def _advice(db: Database, unit: UnitId, code: DeviceCode, shared: list[Loop], better: Loop) -> str:
+    if better in shared or can_be_shared(db, unit, code, better):
+        return f"make the loop over `{better.counter}` the innermost shared one"
+    layout = f"lay the array out with `{shared[-1].counter}` as its first subscript"
+    if seems_independent(db, unit, better):
+        return f"{layout}, or share out the loop over `{better.counter}` if no pass of it needs another"
+    return f"the passes over `{better.counter}` may need each other, so {layout}"
+
+
 def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     if code.kernel is None:
         return
@@ -66,12 +75,7 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
         strided = [(each, loop) for each in sites if (loop := _better_loop(each, fastest))]
         if len(strided) * 2 > len(sites):
             (site, better), others = strided[0], strided[1:4]
-            advice = f"make the loop over `{better.counter}` the innermost shared one"
-            if better not in loops and not can_be_shared(db, unit, code, better):
-                advice = (
-                    f"the passes over `{better.counter}` may need each other, so lay the array out with "
-                    f"`{fastest.counter}` as its first subscript"
-                )
+            advice = _advice(db, unit, code, loops, better)
             message = (
                 f"neighbouring threads differ in `{fastest.counter}`, so they touch elements of "
                 f"`{spelling(db, site.access.loc)}` that lie far apart; {advice}"

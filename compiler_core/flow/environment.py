@@ -159,6 +159,8 @@ class Environment:
             unset = Gap("unset", move, move.box, exact=move.hull == move.box)
             lost = tuple(gap for gap in now.host if gap.dropped)
             return Copies(1, move, now.host, lost if is_copied else (unset,))
+        if now.mapped and not move.mapping.clause and are_disjoint(move.box, now.mapped.box):
+            return UNKNOWN  # An associate name for another part, which is mapped for itself.
         if now.mapped and move.mapping.clause and move.action == "enter" and now.mapped.box != move.box:
             # Programs do map separate pieces one after another, and runtimes allow it.
             is_piece = are_disjoint(move.box, now.mapped.box) and now.mapped.directive.name != "target data"

@@ -97,6 +97,7 @@ NEEDING = [
     "t(i, j) = t(i - 1, j) + t(i, j)",
     "t(i, j) = t(n - i + 1, j)",
     "if (i == 2) x = 0; x = x + t(i, j); t(i, j) = x",
+    "x = t(i, j)*t(i, j); end do; u(j) = x; do i = 1, 2",
     "u(j) = u(j) + t(i, j)*t(i, j)",
     "if (t(i, j) < 0) exit; t(i, j) = 0",
 ]

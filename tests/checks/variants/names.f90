@@ -224,3 +224,141 @@ subroutine s(a)
     !$omp end target
   end associate
 end
+! ---
+program p
+ real :: u(10,2)
+ u = 1
+ associate(a => u(:,1))
+ !$omp target enter data map(to:a)
+ end associate
+ associate(b => u(:,2))
+ !$omp target teams loop
+ do i=1,10
+  b(i) = 2
+ end do
+ end associate
+ print *, u
+end
+! ---
+module sh
+  interface
+    module subroutine one(x)
+      !$omp declare target
+      real :: x
+    end subroutine
+    module subroutine run(a, n, t)
+      real :: a(n), t
+    end subroutine
+  end interface
+end module
+submodule (sh) b
+contains
+  module procedure one
+    call inner
+  contains
+    subroutine inner
+      x = 2*x
+    end subroutine
+  end procedure
+  module procedure run
+    !$omp target teams loop private(t)
+    do i = 1, n
+      t = a(i)
+      call one(t)
+      a(i) = t
+    end do
+  end procedure
+end submodule
+! ---
+program p
+ real :: u(20)
+ u = 1
+ associate(lo => u(1:10), hi => u(11:20))
+ !$omp target teams loop map(to: lo(1:10)) map(from: hi(1:10))
+ do i=1,10
+  hi(i) = lo(11-i)
+ end do
+ end associate
+ print *, u
+end
+! ---
+subroutine s(a,n)
+ real :: a(n)
+ integer :: i
+ !$omp target teams distribute parallel do
+ do i=1,n
+  block
+   real :: t
+   t = a(i)
+   block
+     integer :: n
+     n = i
+     a(n) = t
+   end block
+  end block
+ end do
+end
+! ---
+subroutine s(a,n,m)
+ real :: a(n,m)
+ integer :: i
+ !$omp target teams distribute parallel do
+ do j=1,m
+  associate(col => a(:,j))
+   do i=2,n
+    col(i) = col(i-1)
+   end do
+   call f(col)
+   block
+    integer :: j
+    do j=1,n
+      col(j) = col(j) + 1
+    end do
+   end block
+  end associate
+ end do
+contains
+subroutine f(x)
+real x(:)
+x(1) = x(2)
+end subroutine
+end
+! ---
+module k
+ real :: t = 1
+ !$omp declare target(t)
+contains
+ real function g(x)
+  !$omp declare target
+  g = x*t
+ end function
+end module
+subroutine s(a,n)
+ use k, only: g
+ real :: a(n)
+ !$omp target teams distribute parallel do private(t) default(none) shared(a,n)
+ do i=1,n
+  t = g(a(i))
+  a(i) = t
+ end do
+end
+! ---
+module k
+ integer :: n, i
+end module
+subroutine s(a,n)
+ use k, only: m => n, ii => i
+ real :: a(n,m)
+ !$omp target teams distribute parallel do collapse(2)
+ do ii=1,m
+ do i=1,n
+  a(i,ii) = a(i,ii) + 1
+ end do
+ end do
+ !$omp target teams distribute parallel do
+ do ii=1,m
+  do i=2,n
+  a(i,ii) = a(i-1,ii) + 1
+  end do
+ end do
+end
