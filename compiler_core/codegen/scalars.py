@@ -27,6 +27,8 @@ _INTRINSICS = {
     "math.absf": "fabs",
     "math.absi": "abs",
 }
+_VECTORISED_SAFELY = {"maxnum": "maximumnum", "minnum": "minimumnum"}
+"""All pass over a NaN. LLVM 22 aborts on some loops that reduce with `maxnum`, such as over 31 reals."""
 _HAVE_POISON_FLAG = ("abs", "ctlz", "cttz")
 _LIBRARY = {
     **{f"math.{name}": name for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")},
@@ -82,6 +84,8 @@ def _instruction(frame: Frame, op: Op) -> Operand:
 @HANDLERS.of(*_INTRINSICS)
 def _intrinsic(frame: Frame, op: Op) -> Operand:
     name = _INTRINSICS[op.name]
+    if op.result.type in (t.F32, t.F64) and not frame.unit.target.is_gpu:
+        name = _VECTORISED_SAFELY.get(name, name)
     flags = [i1(False)] if name in _HAVE_POISON_FLAG else []
     return frame.out.intrinsic(name, *_operands(frame, op), *flags)
 
