@@ -133,7 +133,7 @@ class ArrayProgram:
         statement = make.one_of(
             lambda: f"{target} = {value}",
             lambda: f"{target} = {value}",
-            lambda: f"where ({make.mask()}) {target} = {value}",
+            lambda: f"where (<<{make.mask()}>>) {target} = {value}",
             lambda: f"forall (i = 1:n) {rng.choice(['p', 's%p', 'u'])}(i) = {element}",
             lambda: "r%x = b\nr%y = u\n{} = <<{}>>\nu = r%x - 3*r%y".format(*rng.choices(records, k=2)),
             lambda: f"w = u\nw = {rng.choice(['[w(2:), w]', 'w(n:1:-2)', 'pack(w, w > 0)'])}\nu(1) = sum(w)",
