@@ -15,7 +15,7 @@ from compiler_core.checks import trial
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, Program
-from compiler_core.ide.excerpts import print_excerpt
+from compiler_core.ide.kernels.excerpts import print_excerpt
 from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, verify
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
@@ -36,7 +36,7 @@ from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
 
 if TYPE_CHECKING:
-    from compiler_core.codegen.sources import Translator
+    from compiler_core.driver.sources import Translator
     from compiler_core.ide.facade import Ide
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
@@ -206,7 +206,7 @@ class Analysis:
         return self._translator().program(paths, arch)
 
     def _translator(self, previewed: Path | None = None) -> Translator:
-        from compiler_core.codegen.sources import Translator  # Most commands have no use for it.
+        from compiler_core.driver.sources import Translator  # Most commands have no use for it.
 
         return Translator(self.db, self.root, self._name, previewed)
 

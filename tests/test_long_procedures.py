@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.flow import procedure, script
+from compiler_core.flow.access import procedure
+from compiler_core.flow.mapping import script
 from compiler_core.openmp import sharing
 from compiler_core.sema import references
 

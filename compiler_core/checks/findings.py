@@ -6,39 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
-from compiler_core.flow.tree import Access
-from compiler_core.pft.location import Loc
-from compiler_core.pft.outline import unit_statements
+from compiler_core.flow.access.tree import Access
+from compiler_core.pft.location import Loc, spelling
 from compiler_core.query import Database
-from compiler_core.sema.symbols import Variable
+from compiler_core.rewrite.remedies import Privatisation, Remedy
 
 Related = tuple[tuple[Loc, str], ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    kind: Literal["replace", "add clause", "directive before", "directive after"]
-    loc: Loc
-    text: str
-    """Between backquotes, the user's own names, whose letter case is kept."""
-
-
-@dataclass(frozen=True, slots=True)
-class Remedy:
-    title: str
-    changes: tuple[Change, ...]
-    is_safe: bool = True
-    """It can be applied without a look at the code."""
-
-
-@dataclass(frozen=True, slots=True)
-class Privatisation:
-    """A remedy that takes a pass over the procedure, so it is worked out only when a fix is asked for."""
-
-    loc: Loc
-    variables: tuple[Variable, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +50,3 @@ def local_name(db: Database, access: Access) -> str:
     written = re.match(r"[\w$]+", spelling(db, access.loc))
     is_given = not access.inside or "dummy" in access.inside[1].root.attributes
     return written[0].lower() if written and is_given else access.place.root.name
-
-
-def spelling(db: Database, loc: Loc) -> str:
-    """Unlike the text of the file, that of the procedure does not change with an edit elsewhere."""
-    return unit_statements(db, loc.unit)[loc.index].text[loc.start : loc.end]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compiler_core.checks.rules import RULES
+from compiler_core.checks.registry import RULES
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
 CODES = tuple(DEFAULT_SEVERITY)

@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from compiler_core.checks import ignored_directive
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.fixes import fix_for
 from compiler_core.checks.placing import Placing, placed, placing
-from compiler_core.checks.rules import FORTRAN_RULES, UNIT_RULES
-from compiler_core.flow.calls import Callee, leads_to_device
-from compiler_core.flow.kernels import is_declared_for_device
-from compiler_core.flow.procedure import has_directives
+from compiler_core.checks.registry import FORTRAN_RULES, UNIT_RULES
+from compiler_core.checks.rules.directives import ignored_directive
+from compiler_core.flow.access.calls import Callee, leads_to_device
+from compiler_core.flow.access.procedure import has_directives
+from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, outline
@@ -24,6 +23,7 @@ from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 from compiler_core.results import Diagnostic
+from compiler_core.rewrite.fixes import fix_for
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement

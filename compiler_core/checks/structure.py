@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
-from compiler_core.flow.procedure import has_directives
+from compiler_core.flow.access.procedure import has_directives
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import nested_in

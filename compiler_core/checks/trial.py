@@ -16,12 +16,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler_core.checks.other_builds import may_differ
 from compiler_core.checks.report import all_diagnostics
-from compiler_core.checks.splicing import apart, spliced
 from compiler_core.project.files import file_text
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Edit, Fix, Span
+from compiler_core.rewrite.other_builds import may_differ
+from compiler_core.rewrite.splicing import apart, spliced
 
 _MOST_TRIALS = 8
 _QUOTED_NAME = re.compile(r"`(\w+)[%`]")

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.ide.currency import current_copy
 from compiler_core.ide.declarations import unit_occurrences
 from compiler_core.ide.glossary import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
-from compiler_core.ide.navigation import Position, occurrence_at
+from compiler_core.ide.kernels.currency import current_copy
+from compiler_core.ide.kernels.treatment import treatments_at
+from compiler_core.ide.navigation.definitions import Position, occurrence_at
 from compiler_core.ide.resolution import meaning
 from compiler_core.ide.sites import Site, covers, sites, sites_at
-from compiler_core.ide.treatment import treatments_at
 from compiler_core.pft.location import Loc, locate, statement_text
 from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import specification

@@ -6,37 +6,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from compiler_core.ide import (
-    builds,
-    calls,
-    completion,
-    description,
-    implicit,
-    launch,
-    movement,
-    navigation,
-    rename,
-    search,
-    signatures,
-    structure,
-    tokens,
-    writing_out,
-)
-from compiler_core.ide.builds import Mark
-from compiler_core.ide.calls import Link
-from compiler_core.ide.completion import Suggestion
+from compiler_core.ide import description, implicit, search, tokens, writing_out
+from compiler_core.ide.completion import candidates, signatures
+from compiler_core.ide.completion.candidates import Suggestion
+from compiler_core.ide.completion.signatures import Form
+from compiler_core.ide.completion.unfinished import is_in_directive
 from compiler_core.ide.description import Description
 from compiler_core.ide.implicit import Hint
-from compiler_core.ide.launch import Launch
-from compiler_core.ide.movement import Movement
-from compiler_core.ide.navigation import Highlight, Position
+from compiler_core.ide.kernels import builds, launch, movement
+from compiler_core.ide.kernels.builds import Mark
+from compiler_core.ide.kernels.launch import Launch
+from compiler_core.ide.kernels.movement import Movement
+from compiler_core.ide.kernels.transfers import UNLESS_MAPPED, Transfer
+from compiler_core.ide.navigation import calls, definitions, rename, structure
+from compiler_core.ide.navigation.calls import Link
+from compiler_core.ide.navigation.definitions import Highlight, Position
+from compiler_core.ide.navigation.rename import Replacement
+from compiler_core.ide.navigation.structure import Item
 from compiler_core.ide.regrouping import Rewrite, regroupings
-from compiler_core.ide.rename import Replacement
-from compiler_core.ide.signatures import Form
-from compiler_core.ide.structure import Item
 from compiler_core.ide.tokens import TREATMENTS, Token
-from compiler_core.ide.transfers import UNLESS_MAPPED, Transfer
-from compiler_core.ide.unfinished import is_in_directive
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
@@ -63,13 +51,13 @@ class Ide:
     db: Database
 
     def definition(self, at: Position) -> Span | None:
-        return navigation.definition(self.db, at)
+        return definitions.definition(self.db, at)
 
     def references(self, at: Position, with_declaration: bool = True) -> list[Span]:
-        return navigation.references(self.db, at, with_declaration)
+        return definitions.references(self.db, at, with_declaration)
 
     def highlights(self, at: Position) -> list[Highlight]:
-        return navigation.highlights(self.db, at)
+        return definitions.highlights(self.db, at)
 
     def file_symbols(self, path: Path) -> list[Item]:
         return structure.file_symbols(self.db, path)
@@ -118,7 +106,7 @@ class Ide:
         return description.describe(self.db, at)
 
     def complete(self, at: Position) -> list[Suggestion]:
-        return completion.complete(self.db, at)
+        return candidates.complete(self.db, at)
 
     def signatures(self, at: Position) -> list[Form]:
         return signatures.signatures(self.db, at)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler_core.flow.procedure import has_directives
+from compiler_core.flow.access.procedure import has_directives
 from compiler_core.ide.directive_layout import SENTINEL
 from compiler_core.ide.nearby import line_of, units_on
 from compiler_core.ide.placing import placed_once

@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from pathlib import Path
 
-from compiler_core.flow.expressions import plain
+from compiler_core.flow.access.expressions import plain
 from compiler_core.ide.directive_layout import FREE_WIDTH, SENTINEL
 from compiler_core.ide.implicit import implied, kernels_written_on, spelt_clause
-from compiler_core.ide.navigation import named_in
+from compiler_core.ide.navigation.definitions import named_in
 from compiler_core.ide.occurrences import Occurrence
 from compiler_core.ide.resolution import named
 from compiler_core.openmp.leaves import base_name

@@ -21,7 +21,7 @@ from compiler_core.lower import (
     strings,
 )
 from compiler_core.lower.context import Context
-from compiler_core.lower.host import functions
+from compiler_core.lower.io import functions
 from compiler_core.lower.rare_intrinsics import Rule
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of

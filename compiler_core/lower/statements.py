@@ -17,8 +17,9 @@ from compiler_core.lower import (
     subroutines,
 )
 from compiler_core.lower.context import Context
-from compiler_core.lower.host import io, stopping
-from compiler_core.lower.host import subroutines as served
+from compiler_core.lower.io import statements as io
+from compiler_core.lower.io import stopping
+from compiler_core.lower.io import subroutines as served
 from compiler_core.lower.omp import constructs, target
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft

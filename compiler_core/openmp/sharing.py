@@ -9,8 +9,8 @@ from functools import cached_property, partial
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
 from compiler_core.openmp.loops import LoopNest, loop_nest
 from compiler_core.pft import nodes as pft
+from compiler_core.pft.chunks import by_chunk
 from compiler_core.pft.nodes import nested_in
-from compiler_core.pft.pieces import by_piece
 from compiler_core.sema.constructs import inner_typer, surroundings
 from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.symbols import Variable
@@ -153,9 +153,9 @@ def _counters(node: Statement) -> Iterator[Name]:
 def _scan(
     typer: Typer, body: tuple[Statement, ...], parent: Statement | None, binding: Binding, in_construct: bool
 ) -> _Usage:
-    def scan_piece(piece: tuple[Statement, ...]) -> _Usage:
+    def scan_chunk(chunk: tuple[Statement, ...]) -> _Usage:
         usage = _Usage({}, {}, [])
-        for node in piece:
+        for node in chunk:
             if isinstance(node, pft.OmpConstruct):
                 usage.add(db.kept((_plan, node.index), (node, around), partial(_plan, typer, node, binding)))
                 continue
@@ -172,7 +172,7 @@ def _scan(
 
     db, around = typer.program.db, (surroundings(typer, parent), binding, in_construct)
     whole = _Usage({}, {}, [])
-    for each in by_piece(db, _scan, body, scan_piece, lambda _: around):
+    for each in by_chunk(db, _scan, body, scan_chunk, lambda _: around):
         whole.add(each)
     return whole
 

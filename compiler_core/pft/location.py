@@ -43,3 +43,8 @@ def _in_file(db: Database, loc: Loc) -> tuple[int, int, int]:
         return index, loc.start, loc.end
     text = statements.in_order[position].text
     return index, loc.start or len(text) - len(text.lstrip()), len(text.rstrip())
+
+
+def spelling(db: Database, loc: Loc) -> str:
+    """Unlike the text of the file, that of the procedure does not change with an edit elsewhere."""
+    return unit_statements(db, loc.unit)[loc.index].text[loc.start : loc.end]

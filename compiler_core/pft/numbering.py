@@ -15,7 +15,7 @@ from compiler_core.source.model import Statement
 
 GAP = 1 << 24
 _MOST_INSERTED = 64
-"""Statements in one gap. More would make one long piece."""
+"""Statements in one gap. More would make one long chunk."""
 
 
 @dataclass(frozen=True, slots=True)

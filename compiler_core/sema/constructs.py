@@ -8,8 +8,8 @@ from itertools import chain
 from typing import TypeVar
 
 from compiler_core.pft import nodes as pft
+from compiler_core.pft.chunks import by_chunk
 from compiler_core.pft.nodes import nested_in
-from compiler_core.pft.pieces import by_piece
 from compiler_core.sema.constructors import index_variable
 from compiler_core.sema.declare import block_scope
 from compiler_core.sema.mentions import Statement
@@ -89,16 +89,16 @@ def gathered(
 ) -> list[T]:
     """What `find` gives for each node of `with_typers`. After an edit it sees only the nodes near that."""
 
-    def search(piece: tuple[Statement, ...]) -> list[T]:
+    def search(chunk: tuple[Statement, ...]) -> list[T]:
         found: list[T] = []
-        for node in piece:
+        for node in chunk:
             found += find(node, typer)
             if type(node) is not pft.Simple:
                 found += gathered(inner_typer(typer, node, parent), nested_in(node), find, node)
         return found
 
     around = surroundings(typer, parent)
-    return list(chain.from_iterable(by_piece(typer.program.db, find, body, search, lambda _: around)))
+    return list(chain.from_iterable(by_chunk(typer.program.db, find, body, search, lambda _: around)))
 
 
 def with_typers(

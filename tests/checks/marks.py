@@ -3,7 +3,7 @@
 import re
 
 from compiler_core.analysis import Analysis
-from compiler_core.checks.splicing import fixed_text
+from compiler_core.rewrite.splicing import fixed_text
 
 MARK = re.compile(r" *! expect: (.*)")
 

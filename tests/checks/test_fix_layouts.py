@@ -6,7 +6,7 @@ import re
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.checks.splicing import fixed_text
+from compiler_core.rewrite.splicing import fixed_text
 from compiler_core.source.reader import source_file
 
 START = "program p; implicit none; integer i, s, t, a(99), b(99); a = 1; b = 2; s = 0; t = 0; "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compiler_core.flow import environment, tasks
+from compiler_core.flow.mapping import environment, tasks
 from tests.checks.marks import diagnose, places
 
 KERNEL = "!$omp target teams loop{}\ndo i = 1, 9\na(i) = a(i) + 1\nend do\n"

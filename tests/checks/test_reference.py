@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from compiler_core.checks.reference import CODES, documentation, reference
-from compiler_core.checks.rules import RULES
+from compiler_core.checks.registry import RULES
 from tests.checks.marks import diagnose, marked, places
 
 

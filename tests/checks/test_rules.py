@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from compiler_core.checks.splicing import fixed_text
+from compiler_core.rewrite.splicing import fixed_text
 from tests.checks.marks import MARK, diagnose, marked, places
 
 VARIANTS = {

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from compiler_core.checks.splicing import fixed_text
 from compiler_core.results import Fix
+from compiler_core.rewrite.splicing import fixed_text
 from tests.ide.project import Project
 from tests.tools import tool
 

@@ -9,7 +9,7 @@ from tests.server.wire import Wire
 
 FAULTY_SERVER = """
 from compiler_core.analysis import Analysis
-from compiler_core.checks import data_race
+from compiler_core.checks.rules.races import data_race
 from omp_lsp.cli import main
 
 def check(db, unit, real=data_race.check):

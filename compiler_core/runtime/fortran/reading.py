@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import repeat
 from typing import NamedTuple
 
-from compiler_core.lower.host.formats import Edit
+from compiler_core.lower.io.formats import Edit
 from compiler_core.runtime.fortran.input_fields import (
     read_bits,
     read_integer,

@@ -6,7 +6,7 @@ import decimal
 from collections.abc import Iterable
 from decimal import Decimal
 
-from compiler_core.lower.host.formats import Edit
+from compiler_core.lower.io.formats import Edit
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.reals import EXACT

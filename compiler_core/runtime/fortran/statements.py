@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
-from compiler_core.lower.host.formats import BadFormat
+from compiler_core.lower.io.formats import BadFormat
 from compiler_core.runtime.fortran.connections import Answers, Connections
 from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
 from compiler_core.runtime.fortran.outcomes import Failure, IoProblem

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from compiler_core.lower.host.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
+from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
 from compiler_core.runtime.fortran.connections import Answers
 from compiler_core.runtime.fortran.memory import Item, items_in
 from compiler_core.runtime.fortran.modes import MODE_EDITS, Specifiers

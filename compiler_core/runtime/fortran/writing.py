@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from compiler_core.lower.host.formats import Edit
+from compiler_core.lower.io.formats import Edit
 from compiler_core.runtime.fortran.memory import Item, load_integer, load_text
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.real_fields import fitted, listed_complex, listed_real, real_field

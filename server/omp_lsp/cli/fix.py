@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
-from compiler_core.checks.splicing import fixed_text
+from compiler_core.rewrite.splicing import fixed_text
 from omp_lsp.cli.sources import Source
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path

@@ -5,8 +5,8 @@ from dataclasses import replace
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.checks.splicing import edit_text
 from compiler_core.results import Fix
+from compiler_core.rewrite.splicing import edit_text
 from omp_lsp.documents import Document, uri_of
 from omp_lsp.faults import diagnose
 from omp_lsp.server import Server

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.checks.splicing import edit_text
+from compiler_core.rewrite.splicing import edit_text
 from omp_lsp.documents import Document
 from omp_lsp.server import Server
 from omp_lsp.text import printable

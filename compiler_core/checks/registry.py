@@ -1,0 +1,112 @@
+"""Every rule, by its code. A rule is a module with a `check` function, documented by its docstring."""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+from compiler_core.checks.rules.device_code import (
+    device_allocation,
+    device_indirect_call,
+    device_io,
+    device_runtime_call,
+    device_saved_local,
+    missing_declare_target,
+    nested_target,
+)
+from compiler_core.checks.rules.directives import (
+    collapse_depth,
+    default_none,
+    ignored_directive,
+    invalid_clause,
+    invalid_nesting,
+    non_canonical_loop,
+    reverse_offload,
+    reverse_offload_requires,
+    reverse_offload_restriction,
+    teams_not_alone,
+)
+from compiler_core.checks.rules.fortran import limit_exceeded, syntax_error, undeclared_name, undefined_macro
+from compiler_core.checks.rules.mapping import (
+    assumed_size_map,
+    freed_while_mapped,
+    ineffective_map,
+    lost_device_write,
+    lost_scalar_write,
+    map_out_of_bounds,
+    missing_wait,
+    noncontiguous_map,
+    stale_device_read,
+    stale_host_read,
+    transfer_in_loop,
+    unbalanced_map,
+    uninitialized_device_read,
+    unmapped_component,
+)
+from compiler_core.checks.rules.parallelism import (
+    idle_threads,
+    missing_distribute,
+    serial_kernel,
+    uncoalesced_access,
+)
+from compiler_core.checks.rules.races import (
+    cross_team_critical,
+    data_race,
+    loop_carried_dependence,
+    missing_reduction,
+    uninitialized_private,
+)
+
+__all__ = ["FORTRAN_RULES", "RULES", "UNIT_RULES"]
+
+
+def _by_code(*modules: ModuleType) -> dict[str, ModuleType]:
+    return {module.__name__.rpartition(".")[2].replace("_", "-"): module for module in modules}
+
+
+FORTRAN_RULES = _by_code(syntax_error, undeclared_name, undefined_macro, limit_exceeded)
+"""The only ones that can apply to a procedure that has nothing to do with OpenMP."""
+
+UNIT_RULES = FORTRAN_RULES | _by_code(
+    assumed_size_map,
+    collapse_depth,
+    cross_team_critical,
+    data_race,
+    default_none,
+    device_allocation,
+    device_indirect_call,
+    device_io,
+    device_runtime_call,
+    device_saved_local,
+    freed_while_mapped,
+    idle_threads,
+    ineffective_map,
+    invalid_clause,
+    invalid_nesting,
+    loop_carried_dependence,
+    lost_device_write,
+    lost_scalar_write,
+    map_out_of_bounds,
+    missing_declare_target,
+    missing_distribute,
+    missing_reduction,
+    missing_wait,
+    nested_target,
+    non_canonical_loop,
+    noncontiguous_map,
+    reverse_offload,
+    reverse_offload_requires,
+    reverse_offload_restriction,
+    serial_kernel,
+    stale_device_read,
+    stale_host_read,
+    teams_not_alone,
+    transfer_in_loop,
+    unbalanced_map,
+    uncoalesced_access,
+    uninitialized_device_read,
+    uninitialized_private,
+    unmapped_component,
+)
+
+RULES = UNIT_RULES | _by_code(ignored_directive)
+"""Comments belong to no procedure, so that rule has a `check_file` function."""

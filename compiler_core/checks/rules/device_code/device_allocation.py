@@ -1,0 +1,86 @@
+"""`allocate`, or an automatic array, in device code.
+
+`allocate` takes memory from the device's heap, which is small and slow. An automatic array lies on each
+thread's stack, which is small too. Some compilers can build neither.
+
+```fortran
+subroutine example(m)
+  !$omp declare target
+  integer :: m
+  real :: work(m)  ! expect: device-allocation
+  work = 0
+end subroutine
+```
+
+Give the array a constant size, or pass in a slice of an array that the host allocates.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.checks.structure import declaration_of
+from compiler_core.flow.access.procedure import accesses_of, passed_by
+from compiler_core.flow.access.tree import Access, Context, Region, Visit
+from compiler_core.flow.parallel.reach import Reached, is_whole
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Var, constant_shape, walk
+from compiler_core.syntax.statements import Allocate, Assignment
+
+_HEAP, _STACK = "the device's small, slow heap", "its own small stack"
+_ADVICE = "give it a constant size, or pass in storage"
+
+
+def _is_automatic(variable: Variable) -> bool:
+    limits = (limit for bounds in variable.dims for limit in (bounds.lower, bounds.upper) if limit)
+    is_local = variable.form == "explicit" and "dummy" not in variable.attributes
+    return (
+        is_local
+        and constant_shape(variable) is None
+        and any(isinstance(p, Var) for each in limits for p in walk(each))
+    )
+
+
+@search_statements
+def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    whole = is_whole(db, reached)
+    seen: set[Variable] = set()
+    for step, _, context in visits:
+        for access in (*accesses_of(step), *passed_by(step)):
+            root, block = access.place.root, access.place.root.owner.construct
+            if not (root.dims or access.mode == "allocate"):
+                continue
+            is_own = root.owner.unit == reached.unit and (whole or bool(block and block > _start(context)))
+            if access.mode == "allocate" and isinstance(step.stmt, Allocate):
+                seen.add(root)
+                yield Spot(access.loc, f"each thread allocates `{access.place}` from {_HEAP}; {_ADVICE}")
+            elif is_own and root not in seen and (_is_automatic(root) or _is_allocated_by(access, step.stmt)):
+                seen.add(root)
+                where = (
+                    declaration_of(db, reached.unit, root.name)
+                    if block is None and _is_automatic(root)
+                    else None
+                )
+                yield Spot(
+                    where or access.loc,
+                    f"the size of `{root.name}` is not constant, so each thread takes it from "
+                    f"{_STACK if _is_automatic(root) else _HEAP}; {_ADVICE}",
+                )
+
+
+def _start(context: Context) -> int:
+    return next((each.loc.index for each in context if isinstance(each, Region)), 0)
+
+
+def _is_allocated_by(access: Access, statement: object) -> bool:
+    attributes = access.place.root.attributes
+    is_local = "allocatable" in attributes and "dummy" not in attributes
+    return is_local and isinstance(statement, Assignment) and access.mode == "write" and access.is_whole
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    return everywhere(db, unit, _allocations)

@@ -1,0 +1,59 @@
+"""An intrinsic in device code that compilers carry out in their Fortran runtime library.
+
+The library may be missing on the device. Where it exists, it is slow and often allocates.
+
+```fortran
+subroutine example(w, r)
+  real :: w(2), r
+  !$omp target map(r)
+  r = norm2(w)  ! expect: device-runtime-call
+  !$omp end target
+end subroutine
+```
+
+Write the loop or the formula out, or compute the value before the kernel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.flow.access.procedure import accesses_of
+from compiler_core.flow.access.tree import Invocation, Visit
+from compiler_core.flow.parallel.reach import Reached
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.spec.intrinsics import IN_THE_RUNTIME, SUBROUTINES
+from compiler_core.syntax.expressions import Name
+from compiler_core.syntax.statements import Call
+
+_INLINE_SUBROUTINES = ("mvbits", "move_alloc")
+_MESSAGE = (
+    "`{}` calls the Fortran runtime library, which is slow or missing on a device; "
+    "write it out, or do it on the host"
+)
+
+
+@search_statements
+def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    for step, _, _ in visits:
+        for name, call in step.intrinsics:
+            # With constant arguments, the compiler works it out.
+            if name in IN_THE_RUNTIME and any(
+                call.start < each.loc.start < call.end for each in accesses_of(step)
+            ):
+                yield Spot(
+                    Loc(reached.unit, step.loc.index, call.base.start, call.base.end), _MESSAGE.format(name)
+                )
+                break
+        if isinstance(step.stmt, Call) and isinstance(called := step.stmt.procedure, Name):
+            is_own = any(isinstance(each, Invocation) and each.name == called.id for each in step.events)
+            if called.id in SUBROUTINES and called.id not in _INLINE_SUBROUTINES and not is_own:
+                yield Spot(step.loc, _MESSAGE.format(called.id))
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    return everywhere(db, unit, _runtime_calls)

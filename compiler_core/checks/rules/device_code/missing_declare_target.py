@@ -1,0 +1,118 @@
+"""A procedure that device code calls, or a module variable in one, with no device version.
+
+The program does not link. Compilers give a procedure a device version by themselves only if it is called from
+device code in its own file, and never a module variable. A map on the kernel does not reach into procedures.
+
+```fortran
+module physics
+  integer :: gain = 3
+contains
+  integer function amplify(x)
+    !$omp declare target
+    integer, intent(in) :: x
+    amplify = gain*x  ! expect: missing-declare-target
+  end function
+end module
+```
+
+Add `!$omp declare target(gain)` after the variable's declaration, and `target update to(gain)` after each
+change on the host; or pass it as an argument. In a procedure, add `!$omp declare target`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search, search_statements
+from compiler_core.checks.structure import declaration_of
+from compiler_core.flow.access.calls import Callee
+from compiler_core.flow.access.procedure import accesses_of, passed_by
+from compiler_core.flow.access.tree import Visit
+from compiler_core.flow.mapping.script import has_unified_memory
+from compiler_core.flow.parallel.kernels import is_declared_for_device
+from compiler_core.flow.parallel.reach import Reached, compiled_for_device, device_calls, is_whole
+from compiler_core.openmp.declared import device_type
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import specification
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import add_directive
+from compiler_core.sema.program import unit_scope
+from compiler_core.sema.symbols import Variable
+
+
+def _lacks_device_copy(db: Database, variable: Variable) -> bool:
+    home = variable.owner.unit
+    if variable.attributes & {"declare target", "link", "threadprivate"}:
+        return False
+    is_global = variable.common is not None or unit_kind(db, home) in ("module", "submodule")
+    return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
+
+
+@search_statements
+def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+    if not is_whole(db, reached) or has_unified_memory(db, Callee(reached.unit)):
+        return
+    seen = set()
+    for step, _, _ in visits:
+        for access in (*accesses_of(step), *passed_by(step)):
+            root = access.place.root
+            if root not in seen and _lacks_device_copy(db, root):
+                seen.add(root)
+                listed = f"/{root.common}/" if root.common else root.name
+                message = (
+                    f"the global variable `{root.name}` has no copy on the device for "
+                    f"`{reached.unit.name}` to use; "
+                    f"add `declare target({listed})` where it is declared and `target update` it after the "
+                    "host sets it, or pass it as an argument"
+                )
+                where = declaration_of(db, root.owner.unit, root.name)
+                remedy = (
+                    add_directive(where, f"declare target(`{root.name}`)", False, after=True)
+                    if where and root.common is None and not root.is_indirect
+                    else None
+                )
+                yield Spot(access.loc, message, ((where, "it is declared here"),) if where else (), remedy)
+
+
+@search
+def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
+    seen = set()
+    for call, callee, _ in device_calls(db, reached):
+        if callee is None or callee in seen or is_declared_for_device(db, callee):
+            continue
+        seen.add(callee)
+        note = ((Loc(callee, 0), f"`{callee.name}` is defined here"),)
+        if device_type(db, callee) == "host":
+            yield Spot(
+                call.loc, f"`{call.name}` has `device_type(host)`, so it has no version for the device", note
+            )
+        elif (
+            callee.path != reached.unit.path
+            and call.procedure
+            and not call.procedure.separate_in
+            and not any(gap.may_redeclare for gap in unit_scope(db, callee).gaps)
+            and callee not in compiled_for_device(db, callee.path)
+        ):
+            last = max(
+                (getattr(each, "last", each.index) for each in specification(db, callee).declarations),
+                default=0,
+            )
+            message = (
+                f"`{call.name}` is in another file and has no version for the device; "
+                "add `declare target` to it"
+            )
+            yield Spot(
+                call.loc,
+                message,
+                note,
+                add_directive(Loc(callee, last), "declare target", False, after=True),
+            )
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    yield from everywhere(db, unit, _procedures)
+    if not has_unified_memory(db, Callee(unit)):
+        yield from everywhere(db, unit, _variables)

@@ -1,0 +1,1 @@
+"""Rules for OpenMP's restrictions on directives."""

@@ -1,0 +1,114 @@
+"""A variable that no clause names, in a construct with `default(none)` or `defaultmap(none)`.
+
+Compilers reject the file.
+
+```fortran
+subroutine example(a, shift)
+  integer :: a(10), shift, i
+  !$omp target teams distribute parallel do default(none) shared(a)
+  do i = 1, 10
+    a(i) = a(i) + shift  ! expect: default-none
+  end do
+end subroutine
+```
+
+Name it in a data-sharing clause, or in a `map` clause for `defaultmap(none)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.structure import Placed, directives
+from compiler_core.flow.parallel.kernels import device_code
+from compiler_core.openmp.kernels import unit_plans
+from compiler_core.openmp.leaves import words
+from compiler_core.openmp.mapping import category_of
+from compiler_core.openmp.sharing import listed
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import OmpConstruct, UnitId
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import add_clause
+from compiler_core.sema.mentions import mentions, nodes_in, statement_of
+from compiler_core.sema.symbols import Variable
+from compiler_core.spec.clauses import CLAUSES
+from compiler_core.syntax.directives import Clause, Directive
+from compiler_core.syntax.expressions import ImpliedDo
+from compiler_core.syntax.tree import walk
+
+_PREDETERMINED = frozenset({"threadprivate", "construct", "cray pointee", "pointee"})
+_ONLY_NAMING = ("affinity", "depend")
+_NOT_SHARING = ("map", "depend", "is_device_ptr", "has_device_addr", "allocate")
+
+
+def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
+    plans = unit_plans(db, placed.unit)
+    lists = [each for each in placed.directive.clauses if CLAUSES[each.name].shape == "variables"]
+    if clause.name == "defaultmap":
+        kernel = plans.kernels.get(placed.node.index)
+        implicit = (
+            each for each in (kernel.treatments if kernel else ()) if each.rule.startswith("the default")
+        )
+        found = [
+            e.variable
+            for e in implicit
+            if words(clause.modifiers) in ([], ["all"], [category_of(e.variable)])
+        ]
+    else:
+        lists = [each for each in lists if each.name not in _NOT_SHARING]
+        leaves = [
+            leaf
+            for leaf in plans.constructs[placed.node.index].leaves
+            if leaf.name != "target" and leaf.leaf.clause("default")
+        ]
+        found = [each for leaf in leaves[-1:] for each in leaf.shared if each.form != "assumed-size"]
+    named = {variable for each in lists for variable in listed(placed.typer, each)}
+    return [each for each in found if each not in named and not each.attributes & _PREDETERMINED]
+
+
+def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:
+    statements = [(each.index, statement_of(each)) for each in nodes_in(node.body)]
+    statements = [
+        (at, s)
+        for at, s in statements
+        if not (isinstance(s, Directive) and any(c.name in _ONLY_NAMING for c in s.clauses))
+    ]
+    for index, statement in sorted(statements, key=lambda each: isinstance(each[1], Directive)):
+        use = next((each.name for each in mentions(statement) if each.name.id == name), None)
+        if statement and use:
+            is_counter = any(
+                isinstance(each, ImpliedDo) and each.variable.id == name for each in walk(statement)
+            )
+            return None if is_counter else Loc(unit, index, use.start, use.end)
+    return None
+
+
+def _clause_for(db: Database, placed: Placed, clause: Clause, variable: Variable) -> str | None:
+    """Only for what the kernel just reads, where there is no choice to make."""
+    codes = (each for each in device_code(db, placed.unit) if each.kernel and not each.is_opaque)
+    modes = {site.access.mode for code in codes for site in code.sites if site.access.place.root == variable}
+    if modes != {"read"}:
+        return None
+    if category_of(variable) == "scalar":
+        return f"firstprivate(`{variable.name}`)" if placed.directive.leaves[-1] != "loop" else None
+    return f"map(to: `{variable.name}`)" if clause.name == "defaultmap" else f"shared(`{variable.name}`)"
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for placed in directives(db, unit):
+        for clause in placed.directive.clauses:
+            if (
+                clause.name.startswith("default")
+                and words(clause.args) == ["none"]
+                and isinstance(placed.node, OmpConstruct)
+            ):
+                for variable in _unnamed(db, placed, clause):
+                    if use := _first_use(unit, placed.node, variable.name):
+                        kind = "`map` or data-sharing" if clause.name == "defaultmap" else "data-sharing"
+                        message = (
+                            f"`{variable.name}` is in no {kind} clause, which `{clause.name}(none)` demands"
+                        )
+                        added = _clause_for(db, placed, clause, variable)
+                        remedy = add_clause(placed.at(), added) if added else None
+                        yield Finding(use, message, ((placed.at(clause), "the clause"),), remedy=remedy)

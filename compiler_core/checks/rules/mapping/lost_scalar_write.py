@@ -1,0 +1,47 @@
+"""A scalar that a kernel writes, and that is read afterwards, but that no clause maps.
+
+A scalar is `firstprivate` by default, even inside a `target data` region that maps it. The kernel changes
+its own copy, and the host keeps the old value.
+
+```fortran
+subroutine example(a, first)
+  real, intent(in) :: a(10)
+  real, intent(out) :: first
+  !$omp target map(to: a)
+  first = a(1)  ! expect: lost-scalar-write
+  !$omp end target
+end subroutine
+```
+
+Map it with `map(tofrom: first)`, or name it in a `reduction` if many threads contribute to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding, local_name
+from compiler_core.checks.rules.mapping.stories import faults, told
+from compiler_core.flow.mapping.events import Touch
+from compiler_core.flow.parallel.races import unit_races
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import add_clause
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for fault in faults(db, unit, "lost-scalar-write"):
+        write = fault.gap.cause if fault.gap else None
+        assert isinstance(write, Touch) and write.kernel
+        name, kernel = local_name(db, write.access), write.kernel[0]
+        is_racy = any(race.write.access.place == write.access.place for race in unit_races(db, kernel.unit))
+        clause = f"map({'always, ' * bool(fault.mapped)}tofrom: `{name}`)"
+        advice = "a `reduction` clause" if is_racy else f"`{clause.replace('`', '')}`"
+        message = (
+            f"`{name}` is firstprivate in this kernel, as scalars are by default, so the value written here "
+            f"is lost and what follows sees the old one; add {advice}"
+        )
+        notes = [(kernel, f"no clause here maps `{name}`")]
+        notes += [(fault.where, "the caller gets the old value")] if fault.where else []
+        remedy = None if is_racy else add_clause(kernel, clause, is_safe=not fault.mapped)
+        yield told(db, fault, write, message, tuple(notes), remedy=remedy)

@@ -1,0 +1,1 @@
+"""Rules about how well a kernel uses the device."""

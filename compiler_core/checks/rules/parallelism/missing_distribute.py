@@ -1,0 +1,123 @@
+"""A loop inside `teams` that no `distribute` or `loop` divides among the teams.
+
+Every team runs all of its iterations, so the work is repeated, and an update is applied once for each team.
+
+```fortran
+subroutine example(a, n)
+  integer :: n, i
+  real :: a(n)
+  !$omp target teams
+  !$omp parallel do  ! expect: missing-distribute
+  do i = 1, n
+    a(i) = a(i) + 1
+  end do
+  !$omp end target teams
+end subroutine
+```
+
+Write `distribute parallel do`, or remove `teams`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from compiler_core.checks.findings import Finding, through
+from compiler_core.checks.rules.parallelism.unshared_loops import long_loops
+from compiler_core.checks.rules.races.collisions import races
+from compiler_core.flow.access import tree
+from compiler_core.flow.access.effects import trail
+from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code, is_one
+from compiler_core.flow.parallel.races import sharers
+from compiler_core.flow.parallel.reach import call_chain, reached_from
+from compiler_core.pft.location import Loc, spelling
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import Change, Remedy
+
+_MESSAGE = "every team runs all the iterations of this loop, so its work is done many times over; "
+
+
+def _advice(frame: tree.Loop | tree.Region, around: tree.Context) -> str:
+    """`distribute` may stand only directly in `teams`."""
+    if tree.is_within(around, "parallel") or (
+        isinstance(frame, tree.Region) and "parallel" not in frame.names
+    ):
+        return "give it `distribute parallel do`, and take it out of the `parallel` around it"
+    return (
+        "put `distribute parallel do` before it"
+        if isinstance(frame, tree.Loop)
+        else "use `distribute parallel do`"
+    )
+
+
+def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
+    if region.directive.leaves[:2] != ("parallel", "do") or not isinstance(parent, tree.Region):
+        return None
+    assert region.plan
+    node = region.plan.node
+    places = [region.loc]
+    if node.end:
+        closer = Loc(region.loc.unit, node.last)
+        places.append(replace(closer, start=spelling(db, closer).lower().index("p")))  # After `end`.
+    changes = tuple(
+        Change("replace", Loc(each.unit, each.index, each.start, each.start), "distribute ")
+        for each in places
+    )
+    is_plain = len(parent.body) == 1 and all(
+        each.name not in ("reduction", "ordered", "linear") for each in node.stmt.clauses
+    )
+    return Remedy("Add distribute", changes, is_plain) if parent.names[-1] == "teams" else None
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for race in races(db, unit, "repeated"):
+        context = race.write.context[race.among.depth :]
+        at = next(at for at, each in enumerate(context) if isinstance(each, tree.Loop))
+        sharing = next(
+            (n for n, each in enumerate(context) if isinstance(each, tree.Region) and "do" in each.names),
+            None,
+        )
+        frame = context[at if sharing is None else sharing]
+        assert not isinstance(frame, tree.Arm)
+        notes = [(race.among.region.loc, "the teams start here")]
+        notes += [(trail(db, race.write.access)[0], f"each of them writes `{race.write.access.place}`")]
+        message = _MESSAGE + _advice(frame, context[: context.index(frame)])
+        if isinstance(frame, tree.Loop):
+            yield through([frame.head.loc], message, tuple(notes))
+        else:
+            remedy = _remedy(db, frame, context[sharing - 1]) if sharing else None
+            yield through([frame.loc], message, tuple(notes), remedy)
+    yield from in_device_code(db, unit, _beyond_races)
+
+
+def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    """A reduction that counts each iteration once for each team, and loops in the procedures called."""
+    if code.kernel is None:
+        return
+    teams = next((each for each, _ in code.regions if "teams" in each.names), None)
+    is_undivided = (
+        code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
+        and not code.is_opaque
+    )
+    if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
+        return
+    summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
+    for region, around in code.regions:
+        if "do" in region.names and any(each.place in summed for _, each in region.items):
+            yield through(
+                [region.loc],
+                _MESSAGE + _advice(region, around),
+                ((teams.loc, "the teams start here"),),
+            )
+    shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))
+    writers = {each.inside[0] for each in shared if each.inside}
+    for reached in (each for each in reached_from(db, unit) if each.unit in writers):
+        ways = [[each.loc] for each, _ in unit_flow(db, reached.unit).regions if "do" in each.names]
+        loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).condensed, {})
+        for way in ways or islice(loops, 1):
+            notes = ((teams.loc, "the teams start here"),)
+            yield through([*call_chain(db, reached), *way], _MESSAGE + "use `distribute parallel do`", notes)

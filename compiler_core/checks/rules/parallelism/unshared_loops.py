@@ -1,0 +1,127 @@
+"""The loops of a kernel that nothing shares out, for the rules about unused threads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from compiler_core.flow.access import tree
+from compiler_core.flow.access.affine import ZERO
+from compiler_core.flow.access.calls import Callee
+from compiler_core.flow.access.effects import accesses, effects_of
+from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.access.slices import BackwardSlices
+from compiler_core.flow.access.tree import CondensedBody, Invocation, Loop, Place
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, carried
+from compiler_core.flow.parallel.kernels import DeviceCode, Site
+from compiler_core.flow.parallel.privacy import private_from
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.syntax.statements import Concurrent, Do
+
+MANY = 256
+"""Iterations that are worth sharing out."""
+
+
+def work(loop: Loop) -> int | None:
+    """Its iterations, with those of the loops in it."""
+    inner = [work(each) for each in loop.condensed if isinstance(each, Loop)]
+    if loop.trips is None or None in inner:
+        return None
+    return loop.trips * max(filter(None, inner), default=1)
+
+
+def _sites_in(db: Database, unit: UnitId, loop: Loop) -> dict[Place, list[Site]]:
+    """Of the data that it changes, in the order written."""
+    found: dict[Place, list[Site]] = {}
+    for visit in tree.visits((loop,)):
+        for access in accesses(db, Callee(unit), visit) if visit.context else ():
+            found.setdefault(access.place, []).append(Site(access, visit.step, visit.context))
+    return {place: sites for place, sites in found.items() if any(s.access.mode != "read" for s in sites)}
+
+
+def _is_counted(loop: Loop) -> bool:
+    control = loop.head.stmt.control if isinstance(loop.head.stmt, Do) else None
+    return bool(loop.counter) and not isinstance(control, Concurrent) and loop.skips is None
+
+
+def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
+    """It sets array elements or accumulates, and no iteration is seen to need another."""
+    if not _is_counted(loop):
+        return False
+    by_place, slices = _sites_in(db, unit, loop), BackwardSlices(tree.visits((loop,)))
+    for place, sites in by_place.items():
+        if not place.rank and sites[0].access.mode == "read" and not all(s.access.operator for s in sites):
+            return False  # It starts from what the pass before left.
+    writes = [each for sites in by_place.values() for each in sites if each.access.mode == "write"]
+    pairs = islice(((write, each) for write in writes for each in by_place[write.access.place]), MOST_PAIRS)
+    is_useful = any(loop.counter in slices.of(each.access.names) or each.access.operator for each in writes)
+    return is_useful and not any(a.access.subscripts and carried(a, b, (loop,), slices) for a, b in pairs)
+
+
+def _has_own_elements(sites: list[Site], counter: str, slices: BackwardSlices) -> bool:
+    """Whether one subscript is the same in all the accesses, and differs between passes."""
+    for first, *others in zip(*(each.access.subscripts for each in sites), strict=False):
+        value = first.lower if first.form == "index" else None
+        if value and value.factor(counter) and all(each[:2] == first[:2] for each in others):
+            rest = value.replacing(counter, ZERO).names
+            if counter not in rest and not any(map(slices.is_set, rest)):
+                return True
+    return False
+
+
+def _is_set_before_use(sites: list[Site]) -> bool:
+    """Whether each read follows a write in the same body, or in one around it."""
+    setting: set[int] = set()
+    for access, _, context in sites:
+        if access.mode == "write" and not access.guarded:
+            setting.add(id(context[-1]))
+        elif access.mode != "write" and setting.isdisjoint(map(id, context)):
+            return False
+    return True
+
+
+def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> bool:
+    """Whether its passes provably need nothing of each other, so that we may advise sharing them out."""
+    if not _is_counted(loop) or code.is_opaque:
+        return False
+    assert loop.counter
+    slices = BackwardSlices(tree.visits((loop,)))
+    for place, sites in _sites_in(db, unit, loop).items():
+        if _has_own_elements(sites, loop.counter, slices):
+            continue
+        in_kernel = [each for each in code.sites if each.access.place == place]
+        beyond = [each for each in in_kernel if loop not in each.context]
+        is_own = all(private_from(place.root, each.context) for each in in_kernel)
+        around = next((each.context for each in in_kernel if loop in each.context), ())
+        # A value that is set before the loop does not hide what the loop leaves behind.
+        apart = [each for each in beyond if each.access.mode != "write" or each.context[-1] not in around]
+        if not (is_own and _is_set_before_use(sites) and _is_set_before_use(apart)):
+            return False
+    return True
+
+
+def long_loops(
+    db: Database, unit: UnitId, condensed: CondensedBody, sizes: dict[str, int], depth: int = 3
+) -> Iterator[list[Loc]]:
+    """Each with the calls that lead to it. `sizes` has the values of some dummies."""
+    loops = {each.head: each for each, _ in tree.frames(condensed) if isinstance(each, Loop)}
+    for visit in tree.visits(condensed):
+        if node := loops.get(visit.step):
+            count = work(node)
+            if count is None and node.names and node.names <= sizes.keys():
+                count = max(sizes[name] for name in node.names)
+            if (count is None or count >= MANY) and seems_independent(db, unit, node):
+                yield [node.head.loc]
+        for call in visit.events if depth else ():
+            if isinstance(call, Invocation) and (found := effects_of(db, Callee(unit), call)):
+                values = (each.value.value if each and each.value else None for each in call.arguments)
+                given = {
+                    name: value
+                    for name, value in zip(found[1].dummies, values, strict=False)
+                    if value is not None
+                }
+                callee = found[0].unit
+                for way in long_loops(db, callee, unit_flow(db, callee).condensed, given, depth - 1):
+                    yield [call.loc, *way]

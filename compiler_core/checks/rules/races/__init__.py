@@ -1,0 +1,1 @@
+"""Rules about races in device code."""

@@ -1,0 +1,41 @@
+"""A parallel loop in which one iteration writes an element that another reads or writes.
+
+The iterations run in any order, so the result differs from that of the sequential loop, and from run to run.
+
+```fortran
+subroutine example(a, n)
+  integer :: n, i
+  real :: a(n)
+  !$omp target teams distribute parallel do
+  do i = 2, n
+    a(i) = a(i) + a(i - 1)  ! expect: loop-carried-dependence
+  end do
+end subroutine
+```
+
+Write to a second array, or share out another loop and leave this one sequential.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.races.collisions import race_finding, races
+from compiler_core.flow.access.effects import trail
+from compiler_core.pft.location import spelling
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    for race in races(db, unit, "dependence"):
+        assert race.other
+        written, other = (spelling(db, trail(db, each.access)[-1]) for each in (race.write, race.other))
+        message = (
+            f"one iteration over `{race.counter}` writes `{written}`, which another "
+            f"{'reads' if race.other.access.mode == 'read' else 'writes'} as `{other}`, and they run "
+            "in any order; "
+            "write to a second array, or keep this loop sequential"
+        )
+        yield race_finding(db, race, message)

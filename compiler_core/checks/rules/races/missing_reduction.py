@@ -1,0 +1,70 @@
+"""A sum, product, maximum or the like that several threads, teams or SIMD lanes update at once.
+
+Updates get lost. A reduction is needed on every level that shares the variable: one on an inner
+`parallel do` does not combine the teams. A sum into a `firstprivate` variable is reported too, because
+nothing adds the copies up.
+
+```fortran
+subroutine example(x, n, s)
+  integer :: n, i
+  real :: x(n), s
+  !$omp target teams distribute parallel do map(tofrom: s)
+  do i = 1, n
+    s = s + x(i)  ! expect: missing-reduction
+  end do
+end subroutine
+```
+
+Add `reduction(+: s)`, or put `!$omp atomic` before the update.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.checks.findings import Finding, local_name, through
+from compiler_core.checks.rules.races.collisions import members, race_finding, races
+from compiler_core.checks.rules.races.sums import only_accumulated, reduction_remedy
+from compiler_core.flow.access.effects import trail
+from compiler_core.flow.access.tree import Region
+from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
+from compiler_core.flow.parallel.races import Race
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import add_directive
+
+
+def _at_once(db: Database, race: Race) -> Finding:
+    access = race.write.access
+    place = access.place
+    if place.rank or place.path:
+        is_plain = access.operator and not access.inside and all(s.form == "index" for s in access.subscripts)
+        advice = "make the update `atomic`"
+        remedy = add_directive(access.loc, "atomic update") if is_plain else None
+    else:
+        name = local_name(db, access)
+        items = (item for each in race.write.context if isinstance(each, Region) for item in each.items)
+        is_listed = any(clause.name == "shared" and each.place == place for clause, each in items)
+        advice = f"add `reduction({race.operator}: {name})`" + f" in place of `shared({name})`" * is_listed
+        remedy = reduction_remedy(db, race.write, race.operator, is_safe=not race.other)
+    message = f"several {members(race)} update `{place}` at once, so updates get lost; {advice}"
+    return race_finding(db, race, message, remedy)
+
+
+def _into_copies(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
+    for region, _ in code.regions if not code.is_opaque else ():
+        for clause, item in region.items:
+            if clause.name == "firstprivate" and (site := only_accumulated(code, region, item)):
+                name, operator = local_name(db, item), site.access.operator
+                message = (
+                    f"`{name}` is firstprivate, so this updates copies that are never combined; "
+                    f"use `reduction({operator}: {name})` instead"
+                )
+                remedy = reduction_remedy(db, site, operator, not item.place.rank, copier=region)
+                notes = ((item.loc, "it is made firstprivate here"),)
+                yield through(trail(db, site.access), message, notes, remedy, name)
+
+
+def check(db: Database, unit: UnitId) -> Iterator[Finding]:
+    yield from (_at_once(db, race) for race in races(db, unit, "reduction"))
+    yield from in_device_code(db, unit, _into_copies)

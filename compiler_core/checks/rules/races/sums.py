@@ -1,0 +1,78 @@
+"""Finds the variables that a loop only accumulates into, and the clauses that make them reductions."""
+
+from __future__ import annotations
+
+from compiler_core.checks.findings import local_name
+from compiler_core.flow.access.tree import Access, Region
+from compiler_core.flow.parallel.kernels import DeviceCode, Site, shared_loops
+from compiler_core.flow.parallel.privacy import levels
+from compiler_core.flow.parallel.races import lanes_of, sharers
+from compiler_core.query import Database
+from compiler_core.rewrite.remedies import Change, Remedy, move_item
+from compiler_core.syntax.directives import Clause
+
+_REPLACED = ("shared", "private", "firstprivate")
+
+
+def only_accumulated(code: DeviceCode, region: Region, item: Access) -> Site | None:
+    """An update in a shared loop, if the region does nothing else with its copies of a clause's item."""
+    root = item.place.root
+    inner = (each for each, around in code.regions if region in around)
+    if any(listed.place.root == root for each in inner for _, listed in each.items):
+        return None
+    sites = [each for each in code.sites if each.access.place.root == root and region in each.context]
+    operators = {each.access.operator for each in sites}
+    if len(operators) != 1 or "" in operators:
+        return None
+    writes = (each for each in sites if each.access.mode == "write" and not each.access.place.path)
+    return next((each for each in writes if any(map(shared_loops, _regions(each)))), None)
+
+
+def _regions(site: Site) -> list[Region]:
+    return [each for each in site.context if isinstance(each, Region)]
+
+
+def _combining(site: Site, copier: Region | None) -> list[Region]:
+    """The constructs that each need the clause."""
+    found = [level.region for level, _ in sharers(site)]
+    if copier:
+        found += [copier]
+        found += (each.region for each in levels(site.context) if each.name in ("teams", "parallel"))
+    if (lanes := lanes_of(site)) and "simd" in lanes.region.directive.leaves:
+        found.append(lanes.region)
+    return list(dict.fromkeys(found))
+
+
+def reduction_remedy(
+    db: Database, site: Site, operator: str, is_safe: bool, copier: Region | None = None
+) -> Remedy | None:
+    """`copier` is a construct whose private copies take the updates."""
+    root, name, kernel = site.access.place.root, local_name(db, site.access), site.context[0]
+    regions, opening = _combining(site, copier), f"reduction({operator}: "
+    changes: list[Change] = []
+    for region in regions:
+        listed: list[tuple[Clause, Access]] = [
+            (clause, each)
+            for clause, each in region.items
+            if each.place.root == root and clause.name != "depend"
+        ]
+        if region.names[-1] in ("target", "distribute") and "teams" not in region.names:
+            return None  # It takes no reduction.
+        if not listed:
+            changes.append(Change("add clause", region.loc, f"{opening}`{name}`)"))
+            continue
+        (clause, item), *others = listed
+        moved = move_item(db, item.loc, clause, opening)
+        if others or not moved or clause.name not in (_REPLACED if region is copier else ("shared",)):
+            return None
+        changes += moved.changes
+    # On a separate `teams` or `parallel`, the clause does not also map the result.
+    if isinstance(kernel, Region) and kernel not in regions:
+        for each in kernel.treatments:
+            if each.variable == root and each.kind == "firstprivate" and each.rule:
+                changes.append(Change("add clause", kernel.loc, f"map(tofrom: `{name}`)"))
+    # Inside a larger region, the variable may be meant as each team's or thread's own.
+    is_whole = all(len(region.body) == 1 for region in regions)
+    if "declare target" in root.attributes:
+        return None
+    return Remedy(f"Add {opening}{name})", tuple(changes), is_safe and is_whole)

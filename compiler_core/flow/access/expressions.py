@@ -1,0 +1,329 @@
+"""The accesses and calls in expressions. It follows the syntax, so an unknown type hides nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from compiler_core.flow.access.affine import ONE, Affine, affine
+from compiler_core.flow.access.tree import (
+    NO_NAMES,
+    Access,
+    Argument,
+    Invocation,
+    Mode,
+    Names,
+    Place,
+    Subscript,
+)
+from compiler_core.flow.access.values import Values
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.numbering import Statements
+from compiler_core.sema import calls, typed
+from compiler_core.sema.symbols import (
+    Constant,
+    IntrinsicProcedure,
+    Procedure,
+    Record,
+    StatementFunction,
+    Symbol,
+    Unknown,
+    Variable,
+)
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.usage import variables_in
+from compiler_core.spec.intrinsics import FUNCTIONS, INQUIRIES
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.tree import Node, children, walk
+
+_NO_VALUE_NEEDED = INQUIRIES | frozenset(
+    [
+        "kind",
+        "digits",
+        "precision",
+        "radix",
+        "range",
+        "epsilon",
+        "huge",
+        "tiny",
+        "bit_size",
+        "rank",
+        "storage_size",
+        "sizeof",
+        "c_sizeof",
+    ]
+)
+_DESIGNATORS = (syntax.Name, syntax.Apply, syntax.Component)
+_ADDRESSES = ("c_loc", "loc")
+_UNKNOWN = Subscript(None, None, form="some")
+
+Located = tuple[Place, tuple[Subscript, ...]]
+
+
+def names_in(node: Node | None) -> Names:
+    if isinstance(node, syntax.Name):
+        return frozenset((node.id,))
+    return frozenset(each.id for each in walk(node) if isinstance(each, syntax.Name)) if node else NO_NAMES
+
+
+def plain(argument: syntax.Expr) -> syntax.Expr:
+    return argument.value if isinstance(argument, syntax.Keyword) else argument
+
+
+@dataclass
+class Surroundings:
+    """What the statements so far say about the next."""
+
+    unit: UnitId
+    statements: Statements
+    values: Values
+    counters: Names = NO_NAMES
+    """Of the loops around the statement, inside the innermost construct."""
+    subscripts: dict[tuple[str, int | None], tuple[typed.Expr, Subscript]] = field(default_factory=dict)
+    """By their text and their scope."""
+    declared: dict[Variable, tuple[Subscript, ...]] = field(default_factory=dict)
+    aliases: dict[Variable, Located] = field(default_factory=dict)
+    selectors: dict[Variable, Names] = field(default_factory=dict)
+    """What the value of each associate name is computed from."""
+    shapes: dict[Place, tuple[Subscript, ...]] = field(default_factory=dict)
+    """The bounds that `allocate` gave."""
+
+
+class Reader:
+    """Collects the events of one statement."""
+
+    def __init__(self, around: Surroundings, typer: Typer, index: int) -> None:
+        self.around, self.typer, self.index = around, typer, index
+        self.events: list[Access | Invocation] = []
+        self.intrinsics: list[tuple[str, syntax.Apply]] = []
+
+    def loc(self, node: syntax.Expr) -> Loc:
+        return Loc(self.around.unit, self.index, node.start, node.end)
+
+    def value(self, node: syntax.Expr | None) -> Affine | None:
+        return self._affine(self.typer.integer(node), self.around.values.known.values) if node else None
+
+    def names(self, node: Node | None) -> Names:
+        """As their variables are declared, whatever `use` calls them, and what associate names stand for."""
+        found = set()
+        for name in names_in(node):
+            symbol = self.typer.scope.lookup(name)
+            found.add(symbol.name if isinstance(symbol, Variable) else name)
+            if isinstance(symbol, Variable) and "construct" in symbol.attributes:
+                found |= self.around.selectors.get(symbol, NO_NAMES)
+        return frozenset(found)
+
+    def has_sole_name(self, variable: Variable) -> bool:
+        """Values are spelt with names, so a variable that shares its name with another has none."""
+        scope = self.typer.scope
+        while scope.host and scope.owner.construct is not None and scope.owner != variable.owner:
+            scope = scope.host
+        if variable.owner.construct is None:
+            return scope.resolve(variable.name) == variable
+        is_counter = variable.name in self.around.counters or "index" in variable.attributes
+        return is_counter or not (scope.host and scope.host.lookup(variable.name))
+
+    def _affine(self, expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
+        used = (each.variable for each in (typed.walk(expr) if expr else ()) if type(each) is typed.Var)
+        return affine(expr, known) if all(map(self.has_sole_name, used)) else None
+
+    def read(self, node: Node | None) -> None:
+        if type(node) is syntax.Chain:
+            for operand in node.operands:
+                if type(operand) is not syntax.Constant:
+                    self.read(operand)
+        elif type(node) is syntax.Paren:
+            self.read(node.inner)
+        elif isinstance(node, _DESIGNATORS):
+            if not self.touch(node, "read") and not isinstance(node, syntax.Name):
+                self._apply(node) if isinstance(node, syntax.Apply) else self.read(node.base)
+        elif node is not None and not isinstance(node, syntax.Constant | syntax.TypeSpec):
+            before = len(self.events)
+            for child in children(node):
+                self.read(child)
+            if isinstance(node, syntax.ImpliedDo):
+                self.events[before:] = without_counter(self.events[before:], node.variable.id)
+
+    def touch(self, node: syntax.Expr, mode: Mode) -> Access | None:
+        access = self.access(node, mode)
+        if access:
+            self.events.append(access)
+        return access
+
+    def access(self, node: syntax.Expr, mode: Mode) -> Access | None:
+        """None unless `node` is a variable or part of one. Its subscripts are read."""
+        before = len(self.events)
+        found = self._located(node)
+        if found is None:
+            del self.events[before:]
+            return None
+        return Access(found[0], mode, self.loc(node), found[1])
+
+    def entire(self, variable: Variable) -> Located:
+        if "construct" in variable.attributes and variable in self.around.aliases:
+            return self.around.aliases[variable]
+        place = Place(variable)
+        return place, self._bounds(place) if variable.dims else ()
+
+    def _bounds(self, place: Place) -> tuple[Subscript, ...]:
+        entity, declared = place.entity, self.around.declared
+        if not entity.dims:
+            return ()
+        if entity not in declared:
+            # Bounds are fixed on entry, whatever happens later to the variables in them.
+            ends = ([self._affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
+            fixed = (
+                [end if end and self.around.values.changing.isdisjoint(end.names) else None for end in each]
+                for each in ends
+            )
+            declared[entity] = tuple(Subscript(lower, upper, form="whole") for lower, upper in fixed)
+        return (self.around.shapes and self.around.shapes.get(place)) or declared[entity]
+
+    def _located(self, node: syntax.Expr) -> Located | None:
+        if isinstance(node, syntax.Name):
+            symbol = self.typer.scope.resolve(node.id)
+            return self.entire(symbol) if isinstance(symbol, Variable) else None
+        base = self._located(node.base) if isinstance(node, syntax.Apply | syntax.Component) else None
+        if base is None:
+            return None
+        place, subscripts = base
+        if isinstance(node, syntax.Component):
+            record = self.typer.record_of(place.entity.type)
+            if component := record and record.component(node.member):
+                inner = Place(place.root, (*place.path, component))
+                return inner, subscripts + self._bounds(inner)
+            return base if place.entity.type.category == "complex" else None
+        assert isinstance(node, syntax.Apply)
+        ranges = [at for at, each in enumerate(subscripts) if each.form != "index"][-len(node.args) :]
+        if place.entity.rank and len(ranges) == len(node.args) and not isinstance(node.base, syntax.Apply):
+            changed = list(subscripts)
+            for at, argument in zip(ranges, node.args, strict=True):
+                given = self._subscript(argument, subscripts[at])
+                is_offset = subscripts[at].form != "whole"
+                changed[at] = _UNKNOWN._replace(names=given.names | changed[at].names) if is_offset else given
+            return place, tuple(changed)
+        if len(node.args) == 1 and isinstance(node.args[0], syntax.Triplet):
+            self.read(node.args[0])
+            return place, (*subscripts, _UNKNOWN._replace(names=self.names(node.args[0])))
+        return None
+
+    def _subscript(self, node: syntax.Expr, whole: Subscript) -> Subscript:
+        if not isinstance(node, syntax.Triplet):
+            return self._index(node)
+        self.read(node)
+        if not (node.low or node.high or node.stride):
+            return whole
+        lower = self.value(node.low) if node.low else whole.lower
+        upper = self.value(node.high) if node.high else whole.upper
+        stride = self.value(node.stride) if node.stride else ONE
+        if stride is None or (stride.value or 0) < 1:
+            lower = upper = None
+        return Subscript(lower, upper, self.names(node), "range" if stride == ONE else "some")
+
+    def _index(self, node: syntax.Expr) -> Subscript:
+        """Most subscripts are repeated many times, and a read of a loop's counter tells nothing."""
+        around = self.around
+        key = around.statements[self.index].text[node.start : node.end], self.typer.scope.owner.construct
+        if key not in around.subscripts:
+            expr = self.typer.integer(node)
+            value = self._affine(expr, {})
+            around.subscripts[key] = expr, Subscript(value, value, self.names(node))
+        expr, found = around.subscripts[key]
+        if not found.names <= around.counters:
+            self.read(node)
+        if around.values.known.values.keys().isdisjoint(found.names):
+            return found
+        value = self._affine(expr, around.values.known.values)
+        return Subscript(value, value, found.names)
+
+    def _apply(self, node: syntax.Apply) -> None:
+        name = node.base.id if isinstance(node.base, syntax.Name) else ""
+        symbol = self.typer.scope.lookup(name) if name else Unknown(name, "")
+        is_intrinsic = symbol is None or isinstance(symbol, IntrinsicProcedure | Variable)
+        name = symbol.name if isinstance(symbol, IntrinsicProcedure) else name
+        if name in _ADDRESSES and node.args:
+            self.touch(plain(node.args[0]), "escape")
+        elif (is_intrinsic and name in FUNCTIONS) or isinstance(symbol, IntrinsicProcedure):
+            self.intrinsics.append((FUNCTIONS[name].name if name in FUNCTIONS else name, node))
+            for argument in node.args[name in _NO_VALUE_NEEDED :]:
+                self.read(argument)
+        elif isinstance(symbol, Constant | Record | StatementFunction) or isinstance(node.base, syntax.Apply):
+            for argument in node.args:
+                self.read(argument)
+            for variable in variables_in(self.typer, node.base):
+                place, subscripts = self.entire(variable)
+                self.events.append(Access(place, "read", self.loc(node), (_UNKNOWN,) * len(subscripts)))
+        else:
+            self.invoke(node.base, node.args, is_function=True)
+
+    def invoke(self, target: syntax.Expr, args: Sequence[syntax.Expr], is_function: bool) -> None:
+        procedure, passed, is_indirect = self._callee(target, args, is_function)
+        signature = self.typer.program.signature(procedure) if procedure else None
+        given: list[syntax.Expr] = [each for each in args if not isinstance(each, syntax.Keyword)]
+        if isinstance(target, syntax.Component) and (passed is not None or procedure is None):
+            given.insert(passed or 0, target.base)
+        placed = dict(enumerate(given))
+        dummies = [each.name for each in signature.dummies] if signature else []
+        for each in args:
+            if isinstance(each, syntax.Keyword):
+                at = dummies.index(each.name) if each.name in dummies else len(dummies) + len(placed)
+                placed[at] = each.value
+        declared = dict(enumerate(signature.dummies if signature else ()))
+        found = {at: self._argument(each, declared.get(at)) for at, each in placed.items()}
+        arguments = tuple(found.get(at) for at in range(max(found, default=-1) + 1))
+        if not is_function:
+            self._forget_shapes(arguments)
+        name = target.member if isinstance(target, syntax.Component) else "".join(names_in(target))
+        self.events.append(
+            Invocation(name, self.loc(target), procedure, signature, arguments, is_function, is_indirect)
+        )
+
+    def _forget_shapes(self, arguments: Sequence[Argument | None]) -> None:
+        """Of the arrays that a subroutine could allocate anew."""
+        may_allocate = (each for each in arguments if each and each.attributes & {"allocatable", "pointer"})
+        given = {each.access.place for each in may_allocate if each.access}
+        for place, shape in self.around.shapes.items():
+            if place.root.owner.unit != self.around.unit or place.path or place in given:
+                self.around.shapes[place] = (Subscript(None, None, form="whole"),) * len(shape)
+
+    def _callee(
+        self, target: syntax.Expr, args: Sequence[syntax.Expr], is_function: bool
+    ) -> tuple[Procedure | None, int | None, bool]:
+        """The procedure, the position of a passed object, and whether it is chosen at run time."""
+        symbol = self.typer.scope.lookup(target.id) if isinstance(target, syntax.Name) else None
+        if isinstance(symbol, Procedure):
+            return symbol, None, symbol.indirect
+        if is_function:
+            call = self.typer.expr(syntax.Apply(target, tuple(args), target.start, target.end))
+        else:
+            call = calls.subroutine(self.typer, target, args)
+        holder = self.typer.expr(target.base) if isinstance(target, syntax.Component) else None
+        if isinstance(call, typed.Call):
+            passed = call.arguments.index(holder) if holder and holder in call.arguments else None
+            return call.procedure, passed, call.procedure.indirect
+        if isinstance(target, syntax.Component) and holder and (record := self.typer.record_of(holder.type)):
+            # What is neither data nor a binding of a type that is wholly known is a procedure pointer.
+            member = record.component(target.member)
+            bound = record.binding(target.member) or target.member in dict(record.generics)
+            return None, None, not (record.gap or bound or (member and member.rank))
+        return None, None, False
+
+    def _argument(self, node: syntax.Expr, dummy: Symbol | None) -> Argument:
+        access = self.access(node, "escape")
+        if access is None:
+            self.read(node)
+        is_array = access is not None and access.place.rank > 0
+        attributes = dummy.attributes if isinstance(dummy, Variable) else NO_NAMES
+        return Argument(access, self.names(node), None if is_array else self.value(node), attributes)
+
+
+def without_counter(events: list[Access | Invocation], counter: str) -> list[Access | Invocation]:
+    """An implied `do` has a counter of its own."""
+    return [
+        replace(each, subscripts=tuple(_UNKNOWN if counter in s.names else s for s in each.subscripts))
+        if isinstance(each, Access)
+        else each
+        for each in events
+        if not (isinstance(each, Access) and each.place.root.name == counter)
+    ]

@@ -1,0 +1,112 @@
+"""What conditions say about integers, and which loop counters that may leave a single value.
+
+A condition becomes facts of the form `value == 0`, `value /= 0` and `value >= 0`. Both sides of an `.or.`
+give theirs, so a fact only may hold: that is enough to withhold a finding, and never enough to make one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compiler_core.flow.access.affine import ONE, Affine, difference, is_at_most, symbol
+from compiler_core.flow.access.expressions import Reader
+from compiler_core.flow.access.tree import Arm, Choice, Context, Fact, Jump, Loop, Names
+from compiler_core.pft.nodes import SelectConstruct
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.statements import Case
+
+Facts = tuple[Fact, ...]
+_OPPOSITE = {"==": "/=", "/=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def _compared(left: Affine | None, operator: str, right: Affine | None) -> Facts:
+    if not (left and right):
+        # Whatever the other side is, few values of this one equal it.
+        return tuple(Fact(each, "==") for each in (left, right) if each and operator == "==")
+    if operator in ("==", "/="):
+        return (Fact(left.plus(right, -1), "==" if operator == "==" else "/="),)
+    gap = left.plus(right, -1) if operator[0] == ">" else right.plus(left, -1)
+    return (Fact(gap if operator[1:] else gap.plus(ONE, -1), ">="),)
+
+
+def outcomes(reader: Reader, condition: syntax.Expr | None) -> tuple[Facts, Facts]:
+    """What may hold if it is true, and if it is false."""
+    match condition:
+        case syntax.Paren(inner=inner):
+            return outcomes(reader, inner)
+        case syntax.Unary(".not.", operand):
+            holds, fails = outcomes(reader, operand)
+            return fails, holds
+        case syntax.Chain(operands, (operator, *_)) if operator in _OPPOSITE:
+            is_whole = all(reader.typer.expr(each).type.category == "integer" for each in operands)
+            left, right = map(reader.value, operands) if is_whole else (None, None)
+            return _compared(left, operator, right), _compared(left, _OPPOSITE[operator], right)
+        case syntax.Chain(operands, (".and." | ".or.", *_)):
+            parts = [outcomes(reader, each) for each in operands]
+            return tuple(f for each in parts for f in each[0]), tuple(f for each in parts for f in each[1])
+    return (), ()
+
+
+def _ranges(reader: Reader, case: object) -> Iterator[tuple[Affine | None, Affine | None]]:
+    for each in case.values if isinstance(case, Case) else ():
+        is_range = isinstance(each, syntax.Triplet)
+        low, high = (each.low, each.high) if isinstance(each, syntax.Triplet) else (each, None)
+        yield reader.value(low), reader.value(high if is_range else low)
+
+
+def selected(reader: Reader, select: SelectConstruct, case: object) -> Facts:
+    """What may hold in one case of a `select case`."""
+    is_integer = reader.typer.expr(select.stmt.selector).type.category == "integer"
+    value = reader.value(select.stmt.selector) if is_integer else None
+    found: Facts = ()
+    for low, high in _ranges(reader, case) if value else ():
+        found += _compared(value, ">=", low) + _compared(value, "<=", high)
+    if value and isinstance(case, Case) and not case.values:
+        for low, high in (each for other in select.branches for each in _ranges(reader, other.stmt)):
+            if low == high:
+                found += _compared(value, "/=", low)
+            else:
+                found += _compared(value, "<", low) + _compared(value, ">", high)
+    return found
+
+
+def _facts(context: Context, index: int) -> Iterator[Fact]:
+    """Of the arms around a statement, and of the jumps that were not taken on the way to it."""
+    for frame in context:
+        if isinstance(frame, Arm):
+            yield from frame.holds
+        choices = (each for each in frame.condensed if isinstance(each, Choice) and each.index < index)
+        for choice in choices:
+            if not any(each in context for each in choice.arms):
+                leaving = [bool(arm.body) and isinstance(arm.body[-1], Jump) for arm in choice.arms]
+                for arm, leaves in zip(choice.arms, leaving, strict=True) if any(leaving) else ():
+                    yield from arm.fails if leaves else arm.holds
+
+
+def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
+    assert loop.counter
+    lows, highs = ([end] if end else [] for end in loop.values)
+    excluded = set()
+    for value, relation in facts:
+        factor = value.factor(loop.counter)
+        if factor and relation == "==":
+            return True
+        if abs(factor) == 1:
+            bound = symbol(loop.counter).plus(value, -factor)
+            if relation == "/=":
+                excluded.add(bound)
+            else:
+                (lows if factor > 0 else highs).append(bound)
+    step = abs(loop.stride or 1)
+    for low, high in ((low, high) for low in lows for high in highs):
+        inside = sum(is_at_most(low, each) and is_at_most(each, high) for each in excluded)
+        if (span := difference(high, low)) is not None and span // step <= inside:
+            return True
+    return False
+
+
+def pinned(context: Context, index: int, counters: Names) -> Names:
+    """Those of the counters that may have only one value at the statement with this index."""
+    facts = [each for each in _facts(context, index) if not counters.isdisjoint(each.value.names)]
+    loops = (each for each in context if isinstance(each, Loop) and each.counter in counters)
+    return frozenset(each.counter for each in loops if each.counter and facts and _has_one_value(each, facts))

@@ -1,0 +1,78 @@
+"""Which names the value of each variable is computed from, wherever in a body it is set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Context, Loop, Names, Visit
+
+_Graph = dict[str, set[str]]
+
+
+def conditions(context: Context) -> Names:
+    """All that decides whether a statement is reached, apart from the limits of counted loops."""
+    found = NO_NAMES
+    for each in context:
+        if isinstance(each, Arm):
+            found |= each.names
+        elif isinstance(each, Loop):
+            found |= (each.skips or NO_NAMES) | (NO_NAMES if each.counter else each.names)
+    return found
+
+
+def is_conditional(context: Context) -> bool:
+    return any(
+        isinstance(each, Arm) or (isinstance(each, Loop) and each.skips is not None) for each in context
+    )
+
+
+class BackwardSlices:
+    def __init__(self, visits: Iterable[Visit]) -> None:
+        self._sources: _Graph = {}
+        self._unions: dict[Names, Names] = {}
+        self._closed: dict[str, Names] = {}
+        around: dict[int, Names] = {}
+        for step, _, context in list(visits):
+            used: set[str] = set()
+            changed: list[str] = []
+            for event in step.events:
+                if isinstance(event, Access):
+                    (used.add if event.mode == "read" else changed.append)(event.place.root.name)
+                    for subscript in event.subscripts:
+                        used |= subscript.names
+                    continue
+                used.add(event.name)
+                for each in filter(None, event.arguments):
+                    used |= each.names
+                    if each.access and not event.is_function and "intent(in)" not in each.attributes:
+                        changed.append(each.access.place.root.name)
+            if changed:
+                if id(context) not in around:
+                    around[id(context)] = conditions(context)
+                used |= around[id(context)]
+                for name in changed:
+                    self._sources.setdefault(name, set()).update(used)
+
+    def is_set(self, name: str) -> bool:
+        return name in self._sources
+
+    def of(self, names: Iterable[str]) -> Names:
+        """The names, and all that they are computed from."""
+        key = frozenset(names)
+        if key not in self._unions:
+            self._unions[key] = NO_NAMES.union(*map(self._closure, key))
+        return self._unions[key]
+
+    def _closure(self, name: str) -> Names:
+        if name not in self._closed:
+            found, pending = {name}, [name]
+            while pending:
+                source = pending.pop()
+                if source in self._closed:
+                    found |= self._closed[source]
+                elif source in self._sources:
+                    added = self._sources[source] - found
+                    found |= added
+                    pending += added
+            self._closed[name] = frozenset(found)
+        return self._closed[name]

@@ -1,0 +1,335 @@
+"""A procedure reduced to what it reads, writes and calls, inside its branches, loops and constructs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from compiler_core.flow.access.affine import Affine, Interval, difference
+from compiler_core.openmp.mapping import Treatment
+from compiler_core.openmp.regions import ancestor_clause
+from compiler_core.openmp.sharing import ConstructPlan
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.sema.symbols import Procedure, Signature, Variable
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax.directives import Clause, Directive
+from compiler_core.syntax.statements import Stmt
+from compiler_core.syntax.tree import node
+
+Mode = Literal["read", "write", "allocate", "free", "point", "escape"]
+"""`point` sets a pointer. After `escape`, code that we cannot follow may do anything with the data."""
+
+Names = frozenset[str]
+NO_NAMES: Names = frozenset()
+
+
+class Place(NamedTuple):
+    """A variable, or a component of it, whatever the subscripts."""
+
+    root: Variable
+    path: tuple[Variable, ...] = ()
+
+    @property
+    def entity(self) -> Variable:
+        return self.path[-1] if self.path else self.root
+
+    @property
+    def rank(self) -> int:
+        return self.root.rank + sum(part.rank for part in self.path)
+
+    def holds(self, other: Place) -> bool:
+        return other.path[: len(self.path)] == self.path and self[:1] == other[:1]
+
+    def __str__(self) -> str:
+        return "%".join(part.name for part in (self.root, *self.path))
+
+
+class Subscript(NamedTuple):
+    lower: Affine | None
+    upper: Affine | None
+    names: Names = NO_NAMES
+    """All that it is computed from."""
+    form: Literal["index", "range", "whole", "some"] = "index"
+    """`some` is an unknown choice among the elements of the range."""
+
+
+@node
+class Access:
+    place: Place
+    mode: Mode
+    loc: Loc
+    subscripts: tuple[Subscript, ...] = ()
+    """Those of every part of the place, written or not."""
+    inside: tuple[UnitId, Place] | None = None
+    """The procedure that makes this access for a call at `loc`, and what the place is there."""
+    operator: str = ""
+    """That of the reduction which this access is part of, as both are in `s = s + x`."""
+    guarded: bool = False
+    """The procedure synchronises it, or makes it only sometimes."""
+
+    @property
+    def names(self) -> Names:
+        return NO_NAMES.union(*(each.names for each in self.subscripts))
+
+    @property
+    def is_whole(self) -> bool:
+        return all(each.form == "whole" for each in self.subscripts)
+
+
+class Argument(NamedTuple):
+    access: Access | None
+    """None for an expression, whose reads are events of their own."""
+    names: Names
+    value: Affine | None
+    attributes: Names
+    """Those of the dummy, if the interface is known."""
+
+
+@node
+class Invocation:
+    name: str
+    loc: Loc
+    procedure: Procedure | None
+    signature: Signature | None
+    arguments: tuple[Argument | None, ...]
+    """In the order of the dummies."""
+    is_function: bool
+    is_indirect: bool = False
+
+
+# The nodes of the tree are equal only to themselves: those that an edit leaves alone stay the same objects.
+@dataclass(slots=True, eq=False)
+class Step:
+    loc: Loc
+    stmt: Stmt | None
+    events: tuple[Access | Invocation, ...]
+    """In the order in which they happen."""
+    intrinsics: tuple[tuple[str, syntax.Apply], ...] = ()
+
+    @property
+    def index(self) -> int:
+        return self.loc.index
+
+    @property
+    def sources(self) -> Names:
+        """The variables that it reads itself, and all that their subscripts are computed from."""
+        found = set()
+        for each in self.events:
+            if type(each) is Access and each.mode == "read":
+                found.add(each.place.root.name)
+                for subscript in each.subscripts:
+                    found |= subscript.names
+        return frozenset(found)
+
+
+class PartialStep(NamedTuple):
+    """An assignment, with those of its accesses that are not mere repeats of earlier ones in its body."""
+
+    step: Step
+    events: tuple[Access, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Jump:
+    loc: Loc
+    kind: Literal["exit", "cycle", "return", "stop", "goto"]
+    """`goto` also stands for code that is not understood."""
+
+    @property
+    def index(self) -> int:
+        return self.loc.index
+
+
+class Fact(NamedTuple):
+    """How an integer expression compares with zero."""
+
+    value: Affine
+    relation: Literal["==", "/=", ">="]
+
+
+@dataclass(slots=True, eq=False)
+class Arm:
+    test: Step
+    condition: syntax.Expr | None
+    names: Names
+    """All that the choice of this arm depends on."""
+    body: Body
+    condensed: CondensedBody
+    holds: tuple[Fact, ...]
+    """What may be true because this arm was chosen."""
+    fails: tuple[Fact, ...]
+    """What may be true if its own condition is false."""
+
+
+@dataclass(slots=True, eq=False)
+class Choice:
+    arms: tuple[Arm, ...]
+    exhaustive: bool
+    index: int
+
+
+@dataclass(slots=True, eq=False)
+class Loop:
+    head: Step
+    counter: str | None
+    lower: Affine | None
+    upper: Affine | None
+    step: Affine | None
+    names: Names
+    """All that its limits or its condition depend on."""
+    skips: Names | None
+    """All that the jumps in it depend on; None if there are none."""
+    body: Body
+    condensed: CondensedBody
+
+    @property
+    def index(self) -> int:
+        return self.head.loc.index
+
+    @property
+    def stride(self) -> int | None:
+        return self.step.value if self.step else None
+
+    @property
+    def values(self) -> Interval:
+        if self.stride is None:
+            return Interval(None, None)
+        last = (
+            self.lower.plus(Affine(self.stride), self.trips - 1) if self.lower and self.trips else self.upper
+        )
+        return Interval(self.lower, last) if self.stride > 0 else Interval(last, self.lower)
+
+    @property
+    def trips(self) -> int | None:
+        span = difference(self.upper, self.lower)
+        return None if span is None or not self.stride else max(span // self.stride + 1, 0)
+
+
+@node
+class Mapping:
+    """An item of a `map`, `to` or `from` clause, or one that a rule implies."""
+
+    access: Access
+    map_type: str
+    modifiers: tuple[str, ...]
+    clause: Clause | None
+    has_mapper: bool
+
+
+@dataclass(slots=True, eq=False)
+class Region:
+    """An OpenMP construct, or a standalone directive, which has neither plan nor body."""
+
+    head: Step
+    directive: Directive
+    plan: ConstructPlan | None
+    body: Body
+    condensed: CondensedBody
+    mappings: tuple[Mapping, ...]
+    treatments: tuple[Treatment, ...]
+    items: tuple[tuple[Clause, Access], ...]
+    """The variables that its other clauses list."""
+
+    @property
+    def index(self) -> int:
+        return self.head.loc.index
+
+    @property
+    def loc(self) -> Loc:
+        return Loc(self.head.loc.unit, self.head.loc.index, self.directive.start, self.directive.end)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.plan.names if self.plan else self.directive.leaves
+
+    @property
+    def is_kernel(self) -> bool:
+        return (
+            self.directive.leaves[0] == "target"
+            and self.plan is not None
+            and not ancestor_clause(self.directive)
+        )
+
+
+Node = Step | Jump | Choice | Loop | Region
+Body = tuple[Node, ...]
+CondensedBody = tuple[Node | PartialStep, ...]
+"""A body without its repeats; see `condensed.py`."""
+Context = tuple[Arm | Loop | Region, ...]
+"""What lies around a node, from the outside in."""
+
+
+def walk(body: Body, context: Context = ()) -> Iterator[tuple[Node, Context]]:
+    """Every node in source order. The step of a test, a loop or a directive lies outside it."""
+    pending: list[tuple[Node, Context]] = [(each, context) for each in reversed(body)]
+    while pending:
+        each, context = found = pending.pop()
+        yield found
+        if isinstance(each, Step | Jump):
+            continue
+        for frame in reversed(each.arms) if isinstance(each, Choice) else (each,):
+            inner = (*context, frame)
+            pending += [(child, inner) for child in reversed(frame.body)]
+            pending.append((frame.test if isinstance(frame, Arm) else frame.head, context))
+
+
+def steps(body: Body, context: Context = ()) -> Iterator[tuple[Step, Context]]:
+    return ((each, around) for each, around in walk(body, context) if isinstance(each, Step))
+
+
+class Visit(NamedTuple):
+    step: Step
+    events: tuple[Access | Invocation, ...]
+    context: Context
+
+
+def visits(condensed: CondensedBody, context: Context = ()) -> list[Visit]:
+    """Like `steps`, without the repeats."""
+    found = []
+    for each in condensed:
+        if type(each) is PartialStep:
+            found.append(Visit(each.step, each.events, context))
+        elif type(each) is Step:
+            found.append(Visit(each, each.events, context))
+        elif isinstance(each, Choice | Loop | Region):
+            for frame in each.arms if isinstance(each, Choice) else (each,):
+                head = frame.test if isinstance(frame, Arm) else frame.head
+                found.append(Visit(head, head.events, context))
+                found += visits(frame.condensed, (*context, frame))
+    return found
+
+
+def frames(condensed: CondensedBody, context: Context = ()) -> Iterator[tuple[Arm | Loop | Region, Context]]:
+    """Like `walk`, for what holds a body."""
+    for each in condensed:
+        if isinstance(each, _COMPOUND):
+            for frame in each.arms if isinstance(each, Choice) else (each,):
+                yield frame, context
+                yield from frames(frame.condensed, (*context, frame))
+
+
+_COMPOUND = (Choice, Loop, Region)
+
+
+def regions(condensed: CondensedBody) -> tuple[tuple[Region, Context], ...]:
+    return tuple((each, around) for each, around in frames(condensed) if isinstance(each, Region))
+
+
+def is_on_device(context: Context, otherwise: bool = False) -> bool:
+    """By the innermost target region, if there is one."""
+    for each in reversed(context):
+        if type(each) is Region and each.directive.leaves[0] == "target":
+            return each.is_kernel
+    return otherwise
+
+
+def on_device(found: list[Visit], otherwise: bool) -> list[Visit]:
+    contexts = {id(each.context): each.context for each in found}
+    wanted = {key for key, context in contexts.items() if is_on_device(context, otherwise)}
+    return [each for each in found if id(each.context) in wanted]
+
+
+def is_within(context: Context, *leaves: str) -> bool:
+    return any(isinstance(each, Region) and name in each.names for each in context for name in leaves)

@@ -1,0 +1,1 @@
+"""Dependences, races and privacy."""

@@ -1,0 +1,139 @@
+"""The device code in a procedure, with every access and what lies around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from compiler_core.flow.access import tree
+from compiler_core.flow.access.calls import Callee, is_library
+from compiler_core.flow.access.effects import IDENTITIES, accesses, effects_of
+from compiler_core.flow.access.procedure import has_directives, unit_flow
+from compiler_core.flow.access.tree import (
+    Access,
+    CondensedBody,
+    Context,
+    Invocation,
+    Loop,
+    Names,
+    Region,
+    Step,
+    Visit,
+)
+from compiler_core.openmp.declared import device_type
+from compiler_core.openmp.regions import device_constructs
+from compiler_core.pft.nodes import UnitId
+from compiler_core.query import Database, query
+from compiler_core.syntax.expressions import Constant
+
+T = TypeVar("T")
+
+
+class Site(NamedTuple):
+    access: Access
+    step: Step
+    context: Context
+    """From the target region inwards."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DeviceCode:
+    """A kernel, or the body of a `declare target` procedure."""
+
+    kernel: Region | None
+    visits: list[Visit]
+    regions: tuple[tuple[Region, Context], ...]
+    """They start with the kernel itself."""
+    sites: tuple[Site, ...]
+    """Without repeats."""
+    leaves: Names
+    """Of every directive in it, and in what it calls."""
+    routines: Names
+    """The library routines and unknown procedures that it reaches."""
+    identities: Names
+    """The functions called that may tell one thread or team from another."""
+    is_opaque: bool
+    """It calls something unknown, or takes locks."""
+
+
+def is_declared_for_device(db: Database, unit: UnitId) -> bool:
+    return device_type(db, unit) in ("any", "nohost")
+
+
+def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: CondensedBody) -> DeviceCode:
+    visits, regions, caller = tree.visits(condensed), tree.regions(condensed), Callee(unit)
+    sites: list[Site] = []
+    leaves = {name for region, _ in regions for name in region.names}
+    routines: set[str] = set()
+    identities, is_opaque = set(IDENTITIES), False
+    for visit in tree.on_device(visits, kernel is None):
+        sites += [Site(each, visit.step, visit.context) for each in accesses(db, caller, visit)]
+        for call in [each for each in visit.events if isinstance(each, Invocation)]:
+            found = effects_of(db, caller, call)
+            routines |= found[1].routines if found else {call.name}
+            leaves |= found[1].leaves if found else set()
+            is_unknown = found[1].is_opaque if found else not is_library(call)
+            if is_unknown or (found and (found[1].routines & IDENTITIES or "atomic" in found[1].leaves)):
+                identities.add(call.name)
+            is_opaque |= is_unknown and not call.is_function
+    is_opaque |= any(name.startswith("omp_") and name.endswith("_lock") for name in routines)
+    names = frozenset(leaves), frozenset(routines), frozenset(identities)
+    return DeviceCode(kernel, visits, regions, tuple(sites), *names, is_opaque)
+
+
+def target_regions(db: Database, unit: UnitId) -> Iterator[Region]:
+    """The outermost ones."""
+    for region, context in unit_flow(db, unit).regions if device_constructs(db, unit) else ():
+        if region.plan and region.names[0] == "target" and not tree.is_within(context, "target"):
+            yield region
+
+
+@query
+def device_code(db: Database, unit: UnitId) -> tuple[DeviceCode, ...]:
+    if not has_directives(db, unit):
+        return ()
+    if not any(each.is_kernel for each in device_constructs(db, unit)):
+        is_device = is_declared_for_device(db, unit)
+        return (_code(db, unit, None, unit_flow(db, unit).condensed),) if is_device else ()
+    return tuple(
+        db.kept((_code, each.index), each, partial(_code, db, unit, each, (each,)))
+        for each in target_regions(db, unit)
+        if each.is_kernel
+    )
+
+
+def in_device_code(
+    db: Database, unit: UnitId, find: Callable[[Database, UnitId, DeviceCode], Iterable[T]]
+) -> Iterator[T]:
+    """What `find` gives for each kernel. After an edit it sees only the kernel that changed."""
+
+    def search(code: DeviceCode) -> tuple[T, ...]:
+        return tuple(find(db, unit, code))
+
+    for code in device_code(db, unit):
+        yield from db.kept((find, code.kernel and code.kernel.index), code, partial(search, code))
+
+
+def kernels(db: Database, unit: UnitId) -> Iterator[tuple[Region, DeviceCode]]:
+    return ((code.kernel, code) for code in device_code(db, unit) if code.kernel)
+
+
+def shared_loops(region: Region) -> list[Loop]:
+    """The loops whose iterations the construct shares out, the outermost first."""
+    nest = region.plan.nest if region.plan else None
+    wanted = {each.node.index for each in nest.shared} if nest and not nest.problem else set()
+    found: list[Loop] = []
+    for each, _ in tree.frames(region.condensed) if wanted else ():
+        if isinstance(each, Loop) and each.index in wanted:
+            found.append(each)
+            if len(found) == len(wanted):
+                break
+    return found
+
+
+def is_one(region: Region, *clauses: str) -> bool:
+    """Whether one of these clauses has the value 1."""
+    values = (each.args[0] for each in region.directive.clauses if each.name in clauses and each.args)
+    return any(isinstance(each, Constant) and each.value == "1" for each in values)

@@ -1,0 +1,72 @@
+"""Which construct gives each thread or team its own copy of a variable, by the plans of `openmp`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compiler_core.flow.access.tree import Context, Region
+from compiler_core.openmp.sharing import LeafPlan, Private, Reduction, is_declared_in
+from compiler_core.sema.symbols import Variable
+
+
+class Level(NamedTuple):
+    """One leaf of a construct around a statement."""
+
+    region: Region
+    plan: LeafPlan
+    depth: int
+    """The position of the region in the context."""
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
+
+
+class Copy(NamedTuple):
+    at: int
+    """The position among the levels."""
+    leaf: str
+    is_first: bool = False
+    """It starts with the value from outside."""
+    operator: str = ""
+    """Of the reduction that makes it."""
+
+
+def levels(context: Context) -> Iterator[Level]:
+    for depth, each in enumerate(context):
+        if isinstance(each, Region) and each.plan:
+            yield from (Level(each, leaf, depth) for leaf in each.plan.leaves)
+
+
+def _through_aliases(variable: Variable, level: Level) -> list[Private | Reduction]:
+    """The reductions that list an associate name for the variable, or for a part of it."""
+    aliased = [each for each in level.plan.reductions if "construct" in each.variable.attributes]
+    listed = (each.place.root for clause, each in level.region.items if clause.name == "reduction")
+    return [*aliased] if aliased and variable in listed else []
+
+
+def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
+    """From the inside out. The copy that a kernel takes of a scalar by default does not count."""
+    for at in reversed(range(len(around))):
+        region, leaf, _ = around[at]
+        assert region.plan
+        if leaf is region.plan.leaves[-1] and (
+            is_declared_in(variable, region.plan.node)
+            or any(loop.variable == variable for loop in region.plan.nest.loops)
+        ):
+            yield Copy(at, leaf.name)
+        for each in leaf.copies.get(variable, ()) or _through_aliases(variable, around[at]):
+            if isinstance(each, Private):
+                yield Copy(at, leaf.name, each.first)
+            else:
+                yield Copy(at, leaf.name, operator=each.operator)
+        for clause, access in region.items if region.directive.clause("linear") else ():
+            if clause.name == "linear" and access.place.root == variable:
+                yield Copy(at, leaf.name)
+
+
+def private_from(variable: Variable, context: Context) -> Copy | None:
+    """The outermost copy, which is a first one only if every copy inside it is."""
+    found = list(copies(variable, list(levels(context))))
+    return found[-1]._replace(is_first=all(each.is_first for each in found)) if found else None

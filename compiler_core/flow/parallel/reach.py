@@ -1,0 +1,148 @@
+"""The procedures that run on the device, and the calls by which they get there."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from compiler_core.flow.access import tree
+from compiler_core.flow.access.calls import is_library
+from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.access.tree import Context, Invocation, Visit
+from compiler_core.flow.parallel.kernels import device_code, is_declared_for_device, target_regions
+from compiler_core.openmp.declared import device_type, has_variants
+from compiler_core.pft.location import Loc
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units, unit_kind
+from compiler_core.project.index import procedure_files
+from compiler_core.query import Database, query
+from compiler_core.sema.program import Semantics, is_builtin
+
+T = TypeVar("T")
+
+
+class Reached(NamedTuple):
+    unit: UnitId
+    callers: tuple[UnitId, ...] = ()
+    """From the procedure that is being checked inwards."""
+    is_parallel: bool = True
+    """Several threads may run it at once."""
+
+
+def definition(db: Database, unit: UnitId, call: Invocation) -> UnitId | None:
+    procedure = call.procedure
+    if (
+        procedure is None
+        or is_library(call)
+        or (procedure.signature and procedure.signature.binding and not procedure.unit)
+    ):
+        return None
+    found = None if procedure.indirect else Semantics(db).definition(procedure, unit)
+    if found is None or is_builtin(found) or has_variants(db, found):
+        return None
+    if procedure.unit is None and found.path != unit.path:
+        # The name alone is too little to go by among several programs.
+        is_program = any(unit_kind(db, each) == "program" for each in file_units(db, found.path))
+        return None if is_program or has_rivals(db, found) else found
+    return found
+
+
+def has_rivals(db: Database, unit: UnitId) -> bool:
+    """Whether another file defines a procedure of this name, which the build might choose instead."""
+    return len(procedure_files(db, (unit.name, unit.path))) > 1
+
+
+def is_whole(db: Database, reached: Reached) -> bool:
+    """Whether all of the procedure runs on the device, and not just its kernels."""
+    return bool(reached.callers) or is_declared_for_device(db, reached.unit)
+
+
+@query
+def _device_parts(db: Database, key: tuple[UnitId, bool]) -> dict[int, list[Visit]]:
+    def part(condensed: tree.CondensedBody) -> list[Visit]:
+        return tree.on_device(tree.visits(condensed), whole)
+
+    unit, whole = key
+    if whole:
+        return {0: part(unit_flow(db, unit).condensed)}
+    return {
+        each.index: db.kept(each.index, each, partial(part, (each,))) for each in target_regions(db, unit)
+    }
+
+
+def on_device(
+    db: Database, reached: Reached, find: Callable[[Database, Reached, list[Visit]], Iterable[T]]
+) -> Iterator[T]:
+    """What `find` gives for the procedure's statements that run on the device, a kernel at a time."""
+
+    def search(visits: list[Visit]) -> tuple[T, ...]:
+        return tuple(find(db, reached, visits))
+
+    for index, visits in _device_parts(db, (reached.unit, is_whole(db, reached))).items():
+        yield from db.kept((find, reached, index), (visits,), partial(search, visits))
+
+
+def _calls(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[Invocation, Context]]:
+    return [
+        (each, visit.context) for visit in visits for each in visit.events if isinstance(each, Invocation)
+    ]
+
+
+@query
+def _device_calls(db: Database, reached: Reached) -> tuple[tuple[Invocation, Context], ...]:
+    return tuple(on_device(db, reached, _calls))
+
+
+def device_calls(db: Database, reached: Reached) -> Iterator[tuple[Invocation, UnitId | None, Context]]:
+    unit = reached.unit
+    for call, context in _device_calls(db, Reached(unit, (unit,) * bool(reached.callers))):
+        yield call, definition(db, unit, call), context
+
+
+@query
+def _callees(db: Database, key: tuple[UnitId, bool]) -> dict[UnitId, bool]:
+    """Each with whether a construct here makes several threads call it."""
+    found: dict[UnitId, bool] = {}
+    for _, callee, context in device_calls(db, Reached(key[0], (key[0],) * key[1])):
+        if callee and device_type(db, callee) != "host":
+            found[callee] = found.get(callee, False) or tree.is_within(context, "teams", "parallel")
+    return found
+
+
+@query
+def reached_from(db: Database, unit: UnitId) -> tuple[Reached, ...]:
+    """The procedure itself if it has device code, then all that this code calls, each by a shortest way."""
+    is_declared = is_declared_for_device(db, unit)
+    if not is_declared and not device_code(db, unit):
+        return ()
+    found = [Reached(unit, (), is_declared)]
+    seen = {unit}
+    for each in found:
+        for callee, is_parallel in _callees(db, (each.unit, bool(each.callers))).items():
+            if callee not in seen:
+                seen.add(callee)
+                found.append(Reached(callee, (*each.callers, each.unit), each.is_parallel or is_parallel))
+    return tuple(found)
+
+
+@query
+def compiled_for_device(db: Database, path: Path) -> frozenset[UnitId]:
+    """What the file's own directives give a device version, explicitly or not (OpenMP 5.2, section 7.8)."""
+    reached = (each for unit in file_units(db, path) for each in reached_from(db, unit))
+    return frozenset(
+        each.unit
+        for each in reached
+        if (each.callers or is_declared_for_device(db, each.unit))
+        and all(u.path == path for u in (*each.callers, each.unit))
+    )
+
+
+def call_chain(db: Database, reached: Reached) -> list[Loc]:
+    units = (*reached.callers, reached.unit)
+    return [
+        next(call.loc for call, found, _ in device_calls(db, Reached(caller, units[:at])) if found == callee)
+        for at, (caller, callee) in enumerate(itertools.pairwise(units))
+    ]

@@ -1,0 +1,84 @@
+"""The arguments of the call that is being typed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compiler_core.ide import members
+from compiler_core.ide.completion.unfinished import last_designator, open_groups, unfinished
+from compiler_core.ide.declarations import declared_in
+from compiler_core.ide.description import declaration, intrinsic_arguments
+from compiler_core.ide.navigation.definitions import Position
+from compiler_core.ide.resolution import named
+from compiler_core.query import Database
+from compiler_core.sema.program import as_declared
+from compiler_core.sema.symbols import IntrinsicProcedure, Symbol, Variable, as_record
+from compiler_core.sema.typer import Typer
+from compiler_core.spec.intrinsics import FUNCTIONS
+from compiler_core.syntax.expressions import Component, Expr, Name
+
+_KEYWORD = re.compile(r"\s*([\w$]+)\s*=(?!=)")
+
+
+class Argument(NamedTuple):
+    label: str
+    """In brackets if it is optional."""
+    declaration: str = ""
+
+
+class Form(NamedTuple):
+    name: str
+    arguments: list[Argument]
+    current: int | None = None
+
+
+def signatures(db: Database, at: Position) -> list[Form]:
+    """One for each procedure that the call may mean."""
+    line = unfinished(db, at)
+    if line is None:
+        return []
+    for group in reversed(open_groups(line.before)[2 if line.is_directive else 1 :]):
+        callee = None if group.before.rstrip().endswith(")") else last_designator(group.before)
+        if callee and (forms := list(_forms(db, line.typer, callee))):
+            return [form._replace(current=_current(form, group.inside)) for form in forms]
+    return []
+
+
+def _current(form: Form, inside: str) -> int | None:
+    names = [each.label.strip("[]") for each in form.arguments]
+    if keyword := _KEYWORD.match(inside.rpartition(",")[2]):
+        return names.index(keyword[1]) if keyword[1] in names else None
+    count = inside.count(",")
+    return count if count < len(names) else len(names) - 1 if "..." in names else None
+
+
+def _argument(db: Database, dummy: Symbol, prefix: str = "") -> Argument:
+    if not isinstance(dummy, Variable):
+        return Argument(dummy.name)
+    place = declared_in(db, as_declared(db, dummy).owner).place(prefix + dummy.name)
+    label = f"[{dummy.name}]" if "optional" in dummy.attributes else dummy.name
+    return Argument(label, "; ".join(declaration(db, place, dummy)))
+
+
+def _forms(db: Database, typer: Typer, callee: Expr) -> Iterator[Form]:
+    if isinstance(callee, Component):
+        record = members.record_of(typer, callee.base)
+        for binding in members.bindings_named(record, callee.member) if record else ():
+            yield from _of_procedures(db, typer, binding.procedure, binding.passed)
+        return
+    assert isinstance(callee, Name)
+    symbol = named(db, typer.scope, callee.id, is_call=True).symbol
+    if isinstance(symbol, IntrinsicProcedure) and symbol.name in FUNCTIONS:
+        yield Form(callee.id, [Argument(word) for word in intrinsic_arguments(symbol.name)])
+    yield from _of_procedures(db, typer, symbol, None)
+    if made := as_record(symbol):
+        yield Form(callee.id, [_argument(db, each, f"{made.name}%") for each in made.components])
+
+
+def _of_procedures(db: Database, typer: Typer, symbol: Symbol | None, passed: str | None) -> Iterator[Form]:
+    for procedure in members.specifics_of(symbol):
+        if signature := typer.program.signature(procedure):
+            dummies = signature.dummies[1:] if passed == "" else signature.dummies
+            yield Form(procedure.name, [_argument(db, each) for each in dummies if each.name != passed])

@@ -1,0 +1,62 @@
+"""Counts of bytes and of iterations, as numbers where they are known and as Fortran where they are not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import prod
+
+from compiler_core.flow.access.affine import ONE, Affine
+from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.access.tree import Access
+from compiler_core.pft.location import statement_text
+from compiler_core.query import Database
+from compiler_core.sema.types import Type
+
+_PADDED = {3: 2, 10: 16}
+"""The real kinds that are not their size."""
+
+
+def element_bytes(type_: Type) -> int | None:
+    if type_.category == "character":
+        return None if type_.length is None else type_.length * type_.kind
+    parts = {"integer": 1, "logical": 1, "real": 1, "complex": 2}.get(type_.category)
+    return parts * _PADDED.get(type_.kind, type_.kind) if parts else None
+
+
+def extent(lower: Affine | None, upper: Affine | None) -> Affine | None:
+    return upper.plus(lower, -1).plus(ONE) if lower and upper else None
+
+
+def product(factors: Iterable[Affine]) -> str:
+    factors = list(factors)
+    number = prod(max(each.constant, 0) for each in factors if not each.terms)
+    unknown = [each for each in factors if each.terms]
+    if not (unknown and number):
+        return f"{number:,}"
+    is_alone = number == 1 and len(unknown) == 1
+    spelt = (str(each) if is_alone or _is_plain(each) else f"({each})" for each in unknown)
+    return "*".join([*[str(number)] * (number != 1), *spelt])
+
+
+def _is_plain(value: Affine) -> bool:
+    (atom, factor), *others = value.terms
+    return not (others or value.constant) and factor > 0 and "/" not in atom.text
+
+
+def bytes_of(db: Database, item: Access, is_written: bool) -> str | None:
+    """Of a list item, or of a variable that is mapped without being written in a clause."""
+    place, varying = item.place, unit_flow(db, item.loc.unit).varying
+    if item.is_whole and place.root.form == "assumed-size":
+        return None
+    text = str(place) if item.is_whole else statement_text(db, item.loc) if is_written else None
+    size = element_bytes(place.entity.type)
+    if size is None or len(item.subscripts) != place.rank:
+        return text and f"sizeof({text})"
+    factors = [Affine(size)]
+    for each in (each for each in item.subscripts if each.form != "index"):
+        count = None if each.form == "some" else extent(each.lower, each.upper)
+        # The variables that `allocate` read may have changed since.
+        if count is None or (each.form == "whole" and count.names & varying):
+            return text and f"{size}*size({text})"
+        factors.append(count)
+    return product(factors)

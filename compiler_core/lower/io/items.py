@@ -1,0 +1,73 @@
+"""The lists of `read`, `write` and `print`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from compiler_core.ir import Value
+from compiler_core.lower import control, designators, expressions
+from compiler_core.lower.context import Context
+from compiler_core.lower.io import services
+from compiler_core.lower.storage import Register, extent_between
+from compiler_core.lower.types import record_of, scalar_type
+from compiler_core.sema.typed import Expr, Field, Var, scalar
+from compiler_core.spec.services import CATEGORIES
+from compiler_core.syntax import expressions as syntax
+
+
+@dataclass(frozen=True, slots=True)
+class Items:
+    ctx: Context
+    handle: Value
+    way: str
+    """`read` or `write`."""
+
+    def transfer(self, nodes: Sequence[syntax.Expr]) -> None:
+        for node in nodes:
+            if isinstance(node, syntax.ImpliedDo):
+                self._loop(node)
+            else:
+                what, categories = f"an item to {self.way}", " ".join((*CATEGORIES, "derived"))
+                item = self.ctx.typer.expr(node)
+                self._item(services.checked(self.ctx, item, what, categories, None, self.way == "read"))
+
+    def _item(self, item: Expr) -> None:
+        ctx, type_ = self.ctx, item.type
+        if type_.category == "derived":
+            services.each_element(ctx, item, self._components)
+            return
+        scalar_type(ctx, type_)  # Refuses the kinds that nothing lowers.
+
+        def send(span: services.Span) -> None:
+            detail = span.elements if type_.category == "character" else type_.kind
+            services.call(ctx, f"{self.way}_{type_.category}", self.handle, span, detail)
+
+        services.each_span(ctx, item, send)
+
+    def _components(self, item: Expr) -> None:
+        ctx, record = self.ctx, record_of(self.ctx, item.type)
+        generics = [f"{self.way}(formatted)", f"{self.way}(unformatted)"]
+        if any(name in dict(record.generics) or ctx.typer.scope.lookup(name) for name in generics):
+            ctx.refuse("defined input and output is not supported")
+        if item.type.polymorphic or any(each.is_indirect for each in record.components):
+            ctx.refuse(f"{item.type} cannot be an item: it is polymorphic, or has pointers or allocatables")
+        whole = designators.Addressed(item.type, 0, designators.address(ctx, item))
+        for component in record.components:
+            self._item(Field(component.type, component.rank, whole, component))
+
+    def _loop(self, node: syntax.ImpliedDo) -> None:
+        ctx, b, typer = self.ctx, self.ctx.b, self.ctx.typer
+        counter = services.checked(ctx, typer.expr(node.variable), "a loop's counter", "integer", 0, True)
+        assert isinstance(counter, Var)
+        given = [typer.integer(e) if e else scalar(counter.type, 1) for e in (node.low, node.high, node.step)]
+        first, last, step = (expressions.value(ctx, typer.converted(each, counter.type)) for each in given)
+        name = counter.variable.name
+        if isinstance(ctx.storage_of(counter.variable), Register):
+            ctx.refuse(f"`{name}` already counts an enclosing loop")
+        address = designators.address(ctx, counter)
+        with control.counting(ctx, (first, last, step), name, as_blocks=False) as value:
+            b.store(value, address)
+            self.transfer(node.items)
+        trips = extent_between(b, first, last, step)
+        b.store(b.arithmetic("+", b.arithmetic("*", trips, step), first), address)
