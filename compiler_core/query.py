@@ -3,16 +3,28 @@
 A query is a pure function of a `Database` and one hashable key. It reads the world only through inputs and
 other queries, and nobody changes its result. A result that equals the previous one counts as unchanged, so
 the queries that read it do not run again.
+
+When an input is set, nothing is recomputed. The next time a result is asked for, what it read is checked in
+order, from the bottom up, and it runs again only if one of those has changed since:
+
+    @query
+    def line_count(db, path):
+        return file_text(db, path).count("\\n")
+
+An edit within a line runs `line_count` again, but nothing that reads it. `Database.kept` does the same for a
+part of one query's work, such as one kernel of a long procedure.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import fields, is_dataclass
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, TypeVarTuple, cast
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+Arguments = TypeVarTuple("Arguments")
 
 _NEVER = -1
 _NO_VALUE: Any = object()
@@ -27,8 +39,12 @@ class CycleError(Exception):
     """A query needs its own result, and none on the way has an `on_cycle` value."""
 
 
+class StalePart(BaseException):
+    """A kept part differs from a fresh one. Not an `Exception`, so that no fault barrier hides it."""
+
+
 class _Part(NamedTuple):
-    given: object
+    arguments: tuple[object, ...]
     value: Any
     computed_at: int
     dependencies: dict[_Slot, None]
@@ -68,6 +84,9 @@ class _Slot:
 class Database:
     """Holds every input and result. One thread at a time may use it."""
 
+    verifies_parts: ClassVar[bool] = False
+    """Whether `kept` also does the work afresh whenever it reuses a part, and compares. The tests set it."""
+
     def __init__(self) -> None:
         self.revision = 0
         self.should_cancel: Callable[[], bool] = lambda: False
@@ -81,8 +100,8 @@ class Database:
 
     def forget_unused(self, revisions: int) -> None:
         """Drop the results that nothing has asked for in the last `revisions` revisions, and all memos."""
-        for each in _memos:
-            each.cache_clear()
+        for remembering in _memos:
+            remembering.cache_clear()
         oldest = self.revision - revisions
         wanted = [slot for slot in self._slots.values() if slot.query is None or slot.verified_at >= oldest]
         found = set(wanted)
@@ -91,29 +110,51 @@ class Database:
             found |= unseen
         self._slots = {name: slot for name, slot in self._slots.items() if slot in found}
 
-    def kept(self, name: Hashable, given: object, compute: Callable[[], V]) -> V:
-        """A part of the running query's work, which its next run takes over if nothing that it read changed.
+    def kept(self, name: Hashable, work: Callable[[*Arguments], V], *arguments: *Arguments) -> V:
+        """`work(*arguments)`, taken over from the running query's last run if nothing that it read changed.
 
-        `given` must hold all that `compute` reads other than through queries.
+        `name` tells the part from others with the same `work`. A closure is a new function each time, so it
+        is never taken over: all that `work` reads comes through its arguments, which it must not change, or
+        queries.
         """
         if not self._stack:
-            return compute()
-        owner = self._stack[-1]
-        part = owner.earlier_parts.get(name)
-        if part and part.given == given and not self._has_changed(part.dependencies, part.computed_at):
+            return work(*arguments)
+        owner, key = self._stack[-1], (work, name)
+        part = owner.earlier_parts.get(key)
+        if (
+            part
+            and part.arguments == arguments
+            and not self._has_changed(part.dependencies, part.computed_at)
+        ):
             owner.dependencies.update(part.dependencies)
+            if self.verifies_parts:
+                self._verify(owner, work, part)
         else:
-            dependencies, parts = owner.dependencies, owner.parts
-            owner.dependencies, owner.parts = {}, {}
-            try:
-                part = _Part(given, compute(), self.revision, owner.dependencies, owner.parts)
-            finally:
-                dependencies.update(owner.dependencies)
-                owner.dependencies, owner.parts = dependencies, parts
+            part = self._compute_part(owner, work, arguments)
         owner.parts.update(part.inner)
-        owner.parts[name] = part
+        owner.parts[key] = part
         value: V = part.value
         return value
+
+    def _compute_part(
+        self, owner: _Slot, work: Callable[..., object], arguments: tuple[object, ...]
+    ) -> _Part:
+        dependencies, parts = owner.dependencies, owner.parts
+        owner.dependencies, owner.parts = {}, {}
+        try:
+            return _Part(arguments, work(*arguments), self.revision, owner.dependencies, owner.parts)
+        finally:
+            dependencies.update(owner.dependencies)
+            owner.dependencies, owner.parts = dependencies, parts
+
+    def _verify(self, owner: _Slot, work: Callable[..., object], part: _Part) -> None:
+        earlier, owner.earlier_parts = owner.earlier_parts, {}
+        try:
+            fresh = self._compute_part(owner, work, part.arguments)
+        finally:
+            owner.earlier_parts = earlier
+        if not _are_alike(part.value, fresh.value, set()):
+            raise StalePart(f"{work.__qualname__} reads something that it is not given")
 
     def _answer(self, slot: _Slot) -> None:
         """Every edit makes every result suspect, so one that is asked for again keeps a short check."""
@@ -123,7 +164,7 @@ class Database:
             frontier is not None
             and not self._has_changed(frontier, slot.verified_at)
             # A cycle can grow to take in what lies between, and its old members stay the same.
-            and not any(each.cyclic_at == self.revision for each in frontier)
+            and not any(read.cyclic_at == self.revision for read in frontier)
         ):
             slot.verified_at = self.revision
             return
@@ -166,7 +207,7 @@ class Database:
             slot.active = False
             if self._in_open_cycle:
                 depth = len(self._stack)
-                self._in_open_cycle = {each: at for each, at in self._in_open_cycle.items() if at < depth}
+                self._in_open_cycle = {member: at for member, at in self._in_open_cycle.items() if at < depth}
 
     def _has_changed(self, dependencies: dict[_Slot, None], since: int) -> bool:
         revision = self.revision
@@ -209,9 +250,27 @@ class Database:
     def _join_cycle(self, start: int) -> None:
         """Every member takes its fallback, so the result does not depend on where the cycle was entered."""
         start = self._in_open_cycle.get(self._stack[start], start)
-        joining = [each for each, at in self._in_open_cycle.items() if at > start]
+        joining = [member for member, at in self._in_open_cycle.items() if at > start]
         for member in (*joining, *self._stack[start:]):
             member.cyclic_at, self._in_open_cycle[member] = self.revision, start
+
+
+def _are_alike(first: Any, second: Any, compared: set[tuple[int, int]]) -> bool:
+    """Like `==`, but it also looks inside the records that are equal only to themselves."""
+    if first is second or (id(first), id(second)) in compared:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, dict):
+        first, second = list(first.items()), list(second.items())
+    if isinstance(first, tuple | list):
+        pairs = zip(first, second, strict=False)
+        return len(first) == len(second) and all(_are_alike(*pair, compared) for pair in pairs)
+    if first == second or not is_dataclass(first):
+        return bool(first == second)
+    compared.add((id(first), id(second)))
+    names = (field.name for field in fields(first))
+    return all(_are_alike(getattr(first, name), getattr(second, name), compared) for name in names)
 
 
 class Input(Generic[K, V]):
@@ -281,6 +340,11 @@ class Query(Generic[K, V]):
 
 def query(function: Callable[[Database, K], V]) -> Query[K, V]:
     return Query(function)
+
+
+def listed(find: Callable[[*Arguments], Iterable[V]], *arguments: *Arguments) -> tuple[V, ...]:
+    """The work to give `Database.kept` for a generator."""
+    return tuple(find(*arguments))
 
 
 def memo(function: Callable[[K], V]) -> Callable[[K], V]:

@@ -2,6 +2,10 @@ import os
 
 import pytest
 
+from compiler_core.query import Database
+
+Database.verifies_parts = True
+
 # Otherwise each server and worker that a test starts compiles the whole package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 

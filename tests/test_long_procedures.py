@@ -7,8 +7,8 @@ import pytest
 
 from compiler_core.analysis import Analysis
 from compiler_core.flow.access import procedure
-from compiler_core.flow.mapping import script
 from compiler_core.openmp import sharing
+from compiler_core.query import Database
 from compiler_core.sema import references
 
 _HEAD = """subroutine long(a, b, n, total)
@@ -61,6 +61,7 @@ def analysed(analysis, path, lines):
 def test_an_edit_reads_only_the_statements_near_it(tmp_path, monkeypatch, shape, replaced):
     analysis, path, lines = Analysis(tmp_path), tmp_path / "a.f90", source(*shape)
     assert analysed(analysis, path, lines) == ()
+    monkeypatch.setattr(Database, "verifies_parts", False)
     calls = Counter()
 
     def count(module, name):
@@ -70,11 +71,10 @@ def test_an_edit_reads_only_the_statements_near_it(tmp_path, monkeypatch, shape,
     count(procedure, "read_statement")
     count(sharing, "variables_of")
     count(references, "mentions")
-    count(script, "kernel_accesses")
     middle = next(at for at in range(len(lines) // 2, len(lines)) if lines[at].startswith("t = t"))
     lines[middle : middle + replaced] = ["total = total + t"]
     assert [each.code for each in analysed(analysis, path, lines)] == ["missing-reduction"]
-    assert len(calls) == 4
+    assert len(calls) == 3
     assert max(calls.values()) <= 30, calls
 
 

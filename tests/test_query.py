@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from compiler_core.query import Cancelled, CycleError, Database, Input, cyclic_query, memo, query
+from compiler_core.query import Cancelled, CycleError, Database, Input, StalePart, cyclic_query, memo, query
 
 text = Input(lambda name: "")
 
@@ -128,9 +128,7 @@ def test_forgetting_drops_only_what_is_unused(db, computed):
 
 @query
 def words(db, name):
-    return [
-        db.kept(at, word, lambda word=word: read(db, word)) for at, word in enumerate(text(db, name).split())
-    ]
+    return [db.kept(at, read, db, word) for at, word in enumerate(text(db, name).split())]
 
 
 read_words = []
@@ -141,7 +139,25 @@ def read(db, word):
     return length(db, word)
 
 
-def test_a_kept_part_runs_again_only_if_what_it_was_given_or_read_changes(db):
+def test_a_kept_part_that_reads_what_it_was_not_given_is_caught(db):
+    @query
+    def count(db, name):
+        text(db, name)
+        return db.kept(0, words_read)
+
+    count(db, "list")
+    read_words.append("unseen")
+    text.set(db, "list", "edited")
+    with pytest.raises(StalePart, match="words_read"):
+        count(db, "list")
+
+
+def words_read():
+    return len(read_words)
+
+
+def test_a_kept_part_runs_again_only_if_what_it_was_given_or_read_changes(db, monkeypatch):
+    monkeypatch.setattr(Database, "verifies_parts", False)
     text.set(db, "list", "a b")
     assert words(db, "list") == [0, 0]
     read_words.clear()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
@@ -12,7 +12,7 @@ from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import specification, unit_tree
-from compiler_core.query import Database, query
+from compiler_core.query import Database, listed, query
 from compiler_core.sema.constructs import gathered, inner_typer
 from compiler_core.sema.mentions import Statement, nodes_in
 from compiler_core.sema.program import Semantics, unit_typer
@@ -25,11 +25,19 @@ from compiler_core.syntax.directives import Argument, Clause, Directive
 from compiler_core.syntax.expressions import Name
 
 
+@dataclass(frozen=True, slots=True)
+class Enclosing:
+    """A construct without its body, so that an edit in it leaves other directives' findings alone."""
+
+    index: int
+    stmt: Directive
+
+
 class Placed(NamedTuple):
     unit: pft.UnitId
     node: pft.OmpConstruct | pft.Simple
     directive: Directive
-    around: tuple[pft.OmpConstruct, ...]
+    around: tuple[Enclosing, ...]
     """From the outside in."""
     typer: Typer
 
@@ -39,15 +47,15 @@ class Placed(NamedTuple):
         return Loc(self.unit, self.node.index, part.start, part.end)
 
 
-def name_loc(unit: pft.UnitId, node: pft.OmpConstruct) -> Loc:
+def name_loc(unit: pft.UnitId, node: pft.OmpConstruct | Enclosing) -> Loc:
     return Loc(unit, node.index, node.stmt.start, node.stmt.end)
 
 
-def is_transform(node: Statement) -> bool:
-    return isinstance(node, pft.OmpConstruct) and DIRECTIVES[node.stmt.leaves[0]].transforms
+def is_transform(node: Statement | Enclosing) -> bool:
+    return isinstance(node, pft.OmpConstruct | Enclosing) and DIRECTIVES[node.stmt.leaves[0]].transforms
 
 
-_Found = tuple[pft.OmpConstruct | pft.Simple, Directive, tuple[pft.OmpConstruct, ...], Scope]
+_Found = tuple[pft.OmpConstruct | pft.Simple, Directive, tuple[Enclosing, ...], Scope]
 
 
 @query
@@ -56,13 +64,13 @@ def _directives(db: Database, unit: pft.UnitId) -> tuple[_Found, ...]:
         typer: Typer,
         body: Iterable[Statement],
         parent: Statement | None,
-        around: tuple[pft.OmpConstruct, ...],
+        around: tuple[Enclosing, ...],
     ) -> Iterator[_Found]:
         for node in [each for each in body if type(each) is not pft.Simple or type(each.stmt) is Directive]:
             if isinstance(node, pft.OmpConstruct):
                 yield node, node.stmt, around, typer.scope
                 if "metadirective" not in node.stmt.name:
-                    yield from find(typer, node.body, node, (*around, node))
+                    yield from find(typer, node.body, node, (*around, Enclosing(node.index, node.stmt)))
             elif isinstance(node, pft.Simple):
                 if isinstance(node.stmt, Directive) and not node.stmt.is_end:
                     yield node, node.stmt, around, typer.scope
@@ -85,14 +93,9 @@ def directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
 def at_directives(
     db: Database, unit: pft.UnitId, find: Callable[[Database, Placed], Iterable[Finding]]
 ) -> Iterator[Finding]:
-    """What `find` gives for each. Of the constructs around one, it may read only the directives."""
-
-    def search(placed: Placed) -> tuple[Finding, ...]:
-        return tuple(find(db, placed))
-
-    for each in directives(db, unit):
-        given = each.node, each.typer.scope, [(outer.index, outer.stmt) for outer in each.around]
-        yield from db.kept((find, each.node.index), given, partial(search, each))
+    """What `find` gives for each. After an edit it sees only those that changed."""
+    for placed in directives(db, unit):
+        yield from db.kept((find, placed.node.index), listed, find, db, placed)
 
 
 def declarative_directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from compiler_core.openmp.mapping import Treatment, treatments
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, plan_constructs
@@ -201,6 +200,5 @@ def unit_plans(db: Database, unit: UnitId) -> Plans:
     kernels = {}
     for index, scope in gathered(typer, body, _scope_of_construct):
         if (plan := constructs.get(index)) and plan.names[0] == "target":
-            work = partial(_plan_kernel, typer.within(scope), plan)
-            kernels[index] = db.kept((_plan_kernel, index), (plan, scope), work)
+            kernels[index] = db.kept(index, _plan_kernel, typer.within(scope), plan)
     return Plans(constructs, kernels)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
 from compiler_core.openmp.loops import LoopNest, loop_nest
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.chunks import by_chunk
+from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
-from compiler_core.sema.constructs import inner_typer, surroundings
+from compiler_core.sema.constructs import inner_typer, selecting
 from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, base_variable, invalid, reference
@@ -153,28 +153,26 @@ def _counters(node: Statement) -> Iterator[Name]:
 def _scan(
     typer: Typer, body: tuple[Statement, ...], parent: Statement | None, binding: Binding, in_construct: bool
 ) -> _Usage:
-    def scan_chunk(chunk: tuple[Statement, ...]) -> _Usage:
-        usage = _Usage({}, {}, [])
-        for node in chunk:
-            if isinstance(node, pft.OmpConstruct):
-                usage.add(db.kept((_plan, node.index), (node, around), partial(_plan, typer, node, binding)))
-                continue
-            if in_construct:
-                usage.free.update(dict.fromkeys(variables_of(typer, node)))
-                usage.counters.update(
-                    {v: None for name in _counters(node) for v in variables_in(typer, name)}
-                )
-            if not isinstance(node, pft.Simple):
-                usage.add(
-                    _scan(inner_typer(typer, node, parent), nested_in(node), node, binding, in_construct)
-                )
-        return usage
-
-    db, around = typer.program.db, (surroundings(typer, parent), binding, in_construct)
-    whole = _Usage({}, {}, [])
-    for each in by_chunk(db, _scan, body, scan_chunk, lambda _: around):
-        whole.add(each)
+    db, parent, whole = typer.program.db, selecting(parent), _Usage({}, {}, [])
+    for name, chunk in chunks(body):
+        whole.add(db.kept(name, _scan_chunk, typer, chunk, parent, binding, in_construct))
     return whole
+
+
+def _scan_chunk(
+    typer: Typer, chunk: tuple[Statement, ...], parent: Statement | None, binding: Binding, in_construct: bool
+) -> _Usage:
+    usage = _Usage({}, {}, [])
+    for node in chunk:
+        if isinstance(node, pft.OmpConstruct):
+            usage.add(typer.program.db.kept(node.index, _plan, typer, node, binding))
+            continue
+        if in_construct:
+            usage.free.update(dict.fromkeys(variables_of(typer, node)))
+            usage.counters.update({v: None for name in _counters(node) for v in variables_in(typer, name)})
+        if not isinstance(node, pft.Simple):
+            usage.add(_scan(inner_typer(typer, node, parent), nested_in(node), node, binding, in_construct))
+    return usage
 
 
 def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import TypeVar
 
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.chunks import by_chunk
+from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructors import index_variable
 from compiler_core.sema.declare import block_scope
@@ -76,9 +75,9 @@ def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) 
     return typer.within(typer.scope.nested(owner, symbols)) if symbols else typer
 
 
-def surroundings(typer: Typer, parent: Statement | None) -> object:
-    """All that decides the typers of a body's nodes."""
-    return typer.scope, parent.stmt if isinstance(parent, pft.SelectConstruct) else None
+def selecting(parent: Statement | None) -> pft.SelectConstruct | None:
+    """All that `inner_typer` reads of a parent, so that an edit to one branch leaves the others alone."""
+    return replace(parent, index=0, branches=(), last=0) if isinstance(parent, pft.SelectConstruct) else None
 
 
 def gathered(
@@ -88,17 +87,25 @@ def gathered(
     parent: Statement | None = None,
 ) -> list[T]:
     """What `find` gives for each node of `with_typers`. After an edit it sees only the nodes near that."""
+    found: list[T] = []
+    db, parent = typer.program.db, selecting(parent)
+    for name, chunk in chunks(body):
+        found += db.kept((find, name), _gathered_in, typer, chunk, find, parent)
+    return found
 
-    def search(chunk: tuple[Statement, ...]) -> list[T]:
-        found: list[T] = []
-        for node in chunk:
-            found += find(node, typer)
-            if type(node) is not pft.Simple:
-                found += gathered(inner_typer(typer, node, parent), nested_in(node), find, node)
-        return found
 
-    around = surroundings(typer, parent)
-    return list(chain.from_iterable(by_chunk(typer.program.db, find, body, search, lambda _: around)))
+def _gathered_in(
+    typer: Typer,
+    chunk: tuple[Statement, ...],
+    find: Callable[[Statement, Typer], Iterable[T]],
+    parent: Statement | None,
+) -> list[T]:
+    found: list[T] = []
+    for node in chunk:
+        found += find(node, typer)
+        if type(node) is not pft.Simple:
+            found += gathered(inner_typer(typer, node, parent), nested_in(node), find, node)
+    return found
 
 
 def with_typers(

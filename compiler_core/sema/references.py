@@ -36,18 +36,14 @@ def _in_declarations(typer: Typer, declarations: Iterable[pft.Declared]) -> Iter
             case pft.InterfaceBlock():
                 for body in node.bodies:
                     scope = interface_scope(typer.program, typer.scope, body)
-                    yield from _in_specification(typer.within(scope), body)
+                    yield from declared_references(typer.within(scope), body)
             case _:
                 yield from (Reference(node.index, each, typer.scope) for each in mentions(node.stmt))
 
 
-def _in_specification(typer: Typer, spec: pft.Specification) -> Iterator[Reference]:
+def declared_references(typer: Typer, spec: pft.Specification) -> Iterator[Reference]:
     yield from (Reference(spec.index, each, typer.scope) for each in mentions(spec.header))
     yield from _in_declarations(typer, spec.declarations + spec.statement_functions)
-
-
-def declared_references(db: Database, unit: pft.UnitId) -> Iterator[Reference]:
-    return _in_specification(unit_typer(db, unit), specification(db, unit))
 
 
 def references_of(node: Statement, typer: Typer) -> Iterator[Reference]:
@@ -61,6 +57,6 @@ def references_of(node: Statement, typer: Typer) -> Iterator[Reference]:
 
 
 def references(db: Database, unit: pft.UnitId) -> Iterator[Reference]:
-    yield from declared_references(db, unit)
+    yield from declared_references(unit_typer(db, unit), specification(db, unit))
     for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
         yield from references_of(node, typer)

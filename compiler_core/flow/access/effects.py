@@ -26,7 +26,7 @@ from compiler_core.flow.access.tree import (
 )
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.query import Database, cyclic_query
+from compiler_core.query import Database, cyclic_query, listed
 from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
 
@@ -87,7 +87,7 @@ def accesses(db: Database, caller: Callee, step: Step | Visit | PartialStep) -> 
 
 
 def call_accesses(db: Database, caller: Callee, call: Invocation) -> tuple[Access, ...]:
-    return db.kept((call_accesses, call.loc), (caller, call), lambda: tuple(_made_by(db, caller, call)))
+    return db.kept(call.loc, listed, _made_by, db, caller, call)
 
 
 def _made_by(db: Database, caller: Callee, call: Invocation) -> Iterator[Access]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compiler_core.flow.access.affine import ONE, Affine, affine
@@ -19,7 +19,6 @@ from compiler_core.flow.access.tree import (
 from compiler_core.flow.access.values import Values
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.numbering import Statements
 from compiler_core.sema import calls, typed
 from compiler_core.sema.symbols import (
     Constant,
@@ -67,6 +66,15 @@ def names_in(node: Node | None) -> Names:
     return frozenset(each.id for each in walk(node) if isinstance(each, syntax.Name)) if node else NO_NAMES
 
 
+def _without_offsets(node: syntax.Expr) -> Hashable:
+    """Equal for the usual subscripts, such as `i + 1`, wherever they are written."""
+    if type(node) is syntax.Name:
+        return node.id
+    if type(node) is syntax.Chain:
+        return node.operators, *map(_without_offsets, node.operands)
+    return (node.category, node.value) if type(node) is syntax.Constant and node.kind is None else node
+
+
 def plain(argument: syntax.Expr) -> syntax.Expr:
     return argument.value if isinstance(argument, syntax.Keyword) else argument
 
@@ -76,18 +84,17 @@ class Surroundings:
     """What the statements so far say about the next."""
 
     unit: UnitId
-    statements: Statements
     values: Values
     counters: Names = NO_NAMES
     """Of the loops around the statement, inside the innermost construct."""
-    subscripts: dict[tuple[str, int | None], tuple[typed.Expr, Subscript]] = field(default_factory=dict)
-    """By their text and their scope."""
-    declared: dict[Variable, tuple[Subscript, ...]] = field(default_factory=dict)
     aliases: dict[Variable, Located] = field(default_factory=dict)
     selectors: dict[Variable, Names] = field(default_factory=dict)
     """What the value of each associate name is computed from."""
     shapes: dict[Place, tuple[Subscript, ...]] = field(default_factory=dict)
     """The bounds that `allocate` gave."""
+    subscripts: dict[tuple[Hashable, int | None], tuple[typed.Expr, Subscript]] = field(default_factory=dict)
+    """Those typed so far, by their form and their scope."""
+    declared: dict[Variable, tuple[Subscript, ...]] = field(default_factory=dict)
 
 
 class Reader:
@@ -174,7 +181,10 @@ class Reader:
             # Bounds are fixed on entry, whatever happens later to the variables in them.
             ends = ([self._affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
             fixed = (
-                [end if end and self.around.values.changing.isdisjoint(end.names) else None for end in each]
+                [
+                    end if end and self.around.values.changes.changing.isdisjoint(end.names) else None
+                    for end in each
+                ]
                 for each in ends
             )
             declared[entity] = tuple(Subscript(lower, upper, form="whole") for lower, upper in fixed)
@@ -224,7 +234,7 @@ class Reader:
     def _index(self, node: syntax.Expr) -> Subscript:
         """Most subscripts are repeated many times, and a read of a loop's counter tells nothing."""
         around = self.around
-        key = around.statements[self.index].text[node.start : node.end], self.typer.scope.owner.construct
+        key = _without_offsets(node), self.typer.scope.owner.construct
         if key not in around.subscripts:
             expr = self.typer.integer(node)
             value = self._affine(expr, {})

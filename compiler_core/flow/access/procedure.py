@@ -5,14 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ONE
 from compiler_core.flow.access.condensed import Joined, Stretch, joined, stretch
 from compiler_core.flow.access.directives import clause_items, mappings
-from compiler_core.flow.access.expressions import Reader, Surroundings
+from compiler_core.flow.access.expressions import Located, Reader, Surroundings
 from compiler_core.flow.access.guards import outcomes, selected
 from compiler_core.flow.access.statements import read_statement
 from compiler_core.flow.access.tree import (
@@ -27,11 +26,11 @@ from compiler_core.flow.access.tree import (
     Region,
     Step,
 )
-from compiler_core.flow.access.values import Known, Values
+from compiler_core.flow.access.values import NOTHING_KNOWN, Changes, Known, Values, changes_in
 from compiler_core.openmp.kernels import Plans, unit_plans
 from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.chunks import by_chunk
+from compiler_core.pft.chunks import chunks
 from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import unit_tree
@@ -73,10 +72,11 @@ def has_directives(db: Database, unit: pft.UnitId) -> bool:
 @query
 def unit_flow(db: Database, unit: pft.UnitId) -> Flow:
     typer, body = unit_typer(db, unit), unit_tree(db, unit).body
-    around = Surroundings(unit, unit_statements(db, unit), Values(typer, body))
+    changes = changes_in(typer, body)
     plans = unit_plans(db, unit) if has_directives(db, unit) else Plans({}, {})
-    whole = _Builder(db, around, plans).body(typer, body)
-    return Flow(*whole, tree.regions(whole.condensed), frozenset(around.values.varying), around.shapes)
+    builder = _Builder(db, _State(unit, changes, NOTHING_KNOWN, NO_NAMES, {}, {}, {}), plans)
+    whole = builder.body(typer, body)
+    return Flow(*whole, tree.regions(whole.condensed), changes.varying, builder.around.shapes)
 
 
 def _step(reader: Reader, statement: stmt.Stmt | None) -> Step:
@@ -106,44 +106,59 @@ class _Chunk(NamedTuple):
     jumps: int
 
 
+class _State(NamedTuple):
+    """All that a chunk takes from the statements before it and around it; see `Surroundings`."""
+
+    unit: pft.UnitId
+    changes: Changes
+    known: Known
+    counters: Names
+    aliases: dict[Variable, Located]
+    selectors: dict[Variable, Names]
+    shapes: dict[tree.Place, tuple[tree.Subscript, ...]]
+
+
+def _chunk(db: Database, typer: Typer, chunk: pft.Body, state: _State, plans: Plans) -> _Chunk:
+    builder = _Builder(db, state, plans)
+    nodes = tuple([built for node in chunk for built in builder.nodes(typer, node)])
+    return _Chunk(stretch(nodes), builder.values.known, builder.around.shapes, builder.jumps)
+
+
 class _Builder:
-    def __init__(self, db: Database, around: Surroundings, plans: Plans) -> None:
-        self.db, self.around, self.values, self.plans = db, around, around.values, plans
+    def __init__(self, db: Database, state: _State, plans: Plans) -> None:
+        self.db, self.plans, self.values = db, plans, Values(state.changes, state.known)
+        self.around = Surroundings(
+            state.unit, self.values, state.counters, state.aliases, state.selectors, dict(state.shapes)
+        )
         self._planned = list(plans.constructs)
         self.jumps = 0
 
     def body(self, typer: Typer, body: pft.Body) -> Joined:
         """What it learns about values ends with it."""
-        before, stretches = self.values.known, []
-        for each in by_chunk(
-            self.db, _Builder, body, partial(self._chunk, typer), partial(self._given, typer)
-        ):
-            self.values.known, self.around.shapes = each.known, dict(each.shapes)
-            self.jumps += each.jumps
-            stretches.append(each.stretch)
-        self.values.known = before
+        around, known, stretches = self.around, self.values.known, []
+        shapes = dict(around.shapes)
+        for name, chunk in chunks(body):
+            first, last = chunk[0].index, pft.last_index(chunk[-1])
+            changes = self.values.changes.within(first, last)
+            state = _State(
+                around.unit, changes, known, around.counters, around.aliases, around.selectors, shapes
+            )
+            built = self.db.kept(name, _chunk, self.db, typer, chunk, state, self._plans_within(first, last))
+            known, shapes = built.known, built.shapes
+            self.jumps += built.jumps
+            stretches.append(built.stretch)
+        around.shapes = dict(shapes)
         return joined(stretches)
 
-    def _given(self, typer: Typer, chunk: pft.Body) -> object:
-        around, values, planned = self.around, self.values, self._planned
-        inside = planned[
-            bisect_left(planned, chunk[0].index) : bisect_right(planned, pft.last_index(chunk[-1]))
-        ]
-        plans = [(self.plans.constructs[each], self.plans.kernels.get(each)) for each in inside]
-        state = values.known, around.counters, around.aliases, around.selectors, around.shapes
-        return typer.scope, plans, state, values.changing, values.varying
+    def _plans_within(self, first: int, last: int) -> Plans:
+        inside = self._planned[bisect_left(self._planned, first) : bisect_right(self._planned, last)]
+        kernels = self.plans.kernels
+        return Plans(
+            {index: self.plans.constructs[index] for index in inside},
+            {index: kernels[index] for index in inside if index in kernels},
+        )
 
-    def _chunk(self, typer: Typer, chunk: pft.Body) -> _Chunk:
-        around, jumps = self.around, self.jumps
-        associated = around.aliases, around.selectors
-        # The subscripts are typed again, so that this chunk too depends on what their types do.
-        around.shapes, around.subscripts = dict(around.shapes), {}
-        nodes = tuple([each for node in chunk for each in self._node(typer, node)])
-        around.aliases, around.selectors = associated
-        made, self.jumps = self.jumps - jumps, jumps
-        return _Chunk(stretch(nodes), self.values.known, around.shapes, made)
-
-    def _node(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
+    def nodes(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
         if node.label is not None:
             self.values.forget_all()
         reader = Reader(self.around, typer, node.index)

@@ -157,7 +157,9 @@ def _allocate(reader: Reader, item: syntax.Expr) -> None:
             Subscript(ONE if each.form == "index" else each.lower, each.upper, form="whole")
             for each in access.subscripts[-len(item.args) :]
         )
-        is_invariant = not reader.names(item) & reader.around.values.varying - {access.place.root.name}
+        is_invariant = not reader.names(item) & reader.around.values.changes.varying - {
+            access.place.root.name
+        }
         if reader.around.shapes.setdefault(access.place, shape) != shape or not is_invariant:
             reader.around.shapes[access.place] = (Subscript(None, None, form="whole"),) * len(shape)
 

@@ -28,7 +28,7 @@ def _changed_by_call(typer: Typer, call: stmt.Call) -> Iterator[Expr]:
     symbol = typer.scope.lookup(call.procedure.id) if isinstance(call.procedure, Name) else None
     signature = typer.program.signature(symbol) if isinstance(symbol, Procedure) else None
     dummies = signature.dummies if signature else ()
-    kept = [isinstance(each, Variable) and "intent(in)" in each.attributes for each in dummies]
+    kept = [isinstance(dummy, Variable) and "intent(in)" in dummy.attributes for dummy in dummies]
     yield call.procedure
     for position, argument in enumerate(call.args):
         if isinstance(argument, Keyword):
@@ -47,11 +47,11 @@ def _changed(typer: Typer, statement: stmt.Stmt | None) -> Iterator[str | None]:
             yield ANY_CALL
             yield from map(base_name, _changed_by_call(typer, statement))
         case stmt.Associate(associations):
-            yield from (each.alias.id for each in associations)
+            yield from (pair.alias.id for pair in associations)
             # What is named may change under its new name.
-            yield from (each.selector.id for each in associations if isinstance(each.selector, Name))
+            yield from (pair.selector.id for pair in associations if isinstance(pair.selector, Name))
         case stmt.Io(keyword="read" | "inquire"):
-            yield from (each.id for each in walk(statement) if isinstance(each, Name))
+            yield from (part.id for part in walk(statement) if isinstance(part, Name))
 
 
 class _Change(NamedTuple):
@@ -73,8 +73,8 @@ def _changes(node: Statement, typer: Typer) -> Iterator[_Change]:
         is_count = not (isinstance(symbol, Variable) and symbol.type.category in _NOT_COUNTS)
         yield _Change(symbol.name if isinstance(symbol, Variable) else name, node.index, is_count=is_count)
     if isinstance(stmt.action_of(statement), stmt.Allocate | Directive) and statement:
-        subscripts = (each for part in walk(statement) if isinstance(part, Apply) for each in part.args)
-        names = {each.id for part in subscripts for each in walk(part) if isinstance(each, Name)}
+        subscripts = (given for part in walk(statement) if isinstance(part, Apply) for given in part.args)
+        names = {part.id for given in subscripts for part in walk(given) if isinstance(part, Name)}
         yield from (_Change(name, node.index, is_size=True) for name in sorted(names))
 
 
@@ -84,28 +84,44 @@ class Known(NamedTuple):
     """Those that a procedure could change without being given them."""
 
 
-class Values:
-    """It follows only the variables that subscripts and bounds can depend on."""
+class Changes(NamedTuple):
+    """Where a procedure changes the variables that subscripts and bounds can depend on."""
 
-    def __init__(self, typer: Typer, body: pft.Body) -> None:
-        self.known = Known({}, frozenset())
-        self.changing: set[str] = set()
-        self.varying: set[str] = set()
-        """The variables that may have several values in one call of the procedure."""
-        self._names: list[str] = []
-        self._indices: list[int] = []
-        found = gathered(typer, body, _changes)
-        sizes = {each.name for each in found if each.is_size}
-        loop_end = -1
-        for name, index, is_size, is_count in found:
-            if not name:
-                loop_end = max(loop_end, index)
-            elif not is_size and (is_count or name in sizes):
-                if name in self.changing or index <= loop_end:
-                    self.varying.add(name)
-                self.changing.add(name)
-                self._names.append(name)
-                self._indices.append(index)
+    changing: frozenset[str]
+    varying: frozenset[str]
+    """The variables that may have several values in one call of the procedure."""
+    names: tuple[str, ...]
+    indices: tuple[int, ...]
+    """Of the statements that change `names`, in order."""
+
+    def within(self, first: int, last: int) -> Changes:
+        wanted = slice(bisect_left(self.indices, first), bisect_right(self.indices, last))
+        return Changes(self.changing, self.varying, self.names[wanted], self.indices[wanted])
+
+
+def changes_in(typer: Typer, body: pft.Body) -> Changes:
+    changing, varying, names, indices = set(), set(), [], []
+    found = gathered(typer, body, _changes)
+    sizes = {change.name for change in found if change.is_size}
+    loop_end = -1
+    for name, index, is_size, is_count in found:
+        if not name:
+            loop_end = max(loop_end, index)
+        elif not is_size and (is_count or name in sizes):
+            if name in changing or index <= loop_end:
+                varying.add(name)
+            changing.add(name)
+            names.append(name)
+            indices.append(index)
+    return Changes(frozenset(changing), frozenset(varying), tuple(names), tuple(indices))
+
+
+NOTHING_KNOWN = Known({}, frozenset())
+
+
+class Values:
+    def __init__(self, changes: Changes, known: Known) -> None:
+        self.changes, self.known = changes, known
 
     def learn(self, name: str, value: Affine, is_local: bool) -> None:
         values, exposed = self.known
@@ -113,17 +129,12 @@ class Values:
             self.known = Known({**values, name: value}, exposed if is_local else exposed | {name})
 
     def forget_all(self) -> None:
-        self.known = Known({}, frozenset())
+        self.known = NOTHING_KNOWN
 
     def forget(self, first: int, last: int) -> None:
         """What the statements in this range may change."""
         values, exposed = self.known
-        names = (
-            self._names[bisect_left(self._indices, first) : bisect_right(self._indices, last)]
-            if values
-            else ()
-        )
-        if changed := set(names):
+        if values and (changed := set(self.changes.within(first, last).names)):
             lost = changed | exposed if ANY_CALL in changed else changed
             left = {
                 name: value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine, Box, Interval
@@ -32,7 +32,6 @@ from compiler_core.flow.mapping.events import (
 from compiler_core.flow.mapping.inlining import inlined
 from compiler_core.flow.mapping.launches import kernel_accesses
 from compiler_core.openmp.leaves import words
-from compiler_core.pft.chunks import by_chunk
 from compiler_core.query import Database, cyclic_query
 from compiler_core.sema.program import unit_scope
 from compiler_core.syntax.expressions import Constant, Name
@@ -70,11 +69,7 @@ class _Writer:
         self.varying = unit_flow(db, callee.unit).varying
 
     def body(self, body: tree.Body, context: Context) -> Iterator[Event]:
-        def write(piece: tree.Body) -> Script:
-            return tuple(self._events(piece, context))
-
-        given = self.varying, [_bearing(each) for each in context]
-        return chain.from_iterable(by_chunk(self.db, _Writer, body, write, lambda _: given))
+        return self._events(body, context)
 
     def _events(self, body: tree.Body, context: Context) -> Iterator[Event]:
         for node in body:
@@ -215,13 +210,6 @@ def _can_be_inlined(script: Script) -> bool:
     return len(found) <= _MOST_INLINED and all(
         len(each.via) < _DEEPEST_INLINED for each in found if isinstance(each, Touch | Move)
     )
-
-
-def _bearing(frame: object) -> object:
-    """All that the events inside it take from it."""
-    if isinstance(frame, tree.Loop):
-        return frame.counter, frame.lower, frame.upper, frame.step, frame.skips is None
-    return type(frame)
 
 
 def _is_used(frame: object, access: Access) -> bool:

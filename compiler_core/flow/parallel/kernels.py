@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
@@ -25,7 +24,7 @@ from compiler_core.flow.access.tree import (
 from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
-from compiler_core.query import Database, query
+from compiler_core.query import Database, listed, query
 from compiler_core.syntax.expressions import Constant
 
 T = TypeVar("T")
@@ -98,7 +97,7 @@ def device_code(db: Database, unit: UnitId) -> tuple[DeviceCode, ...]:
         is_device = is_declared_for_device(db, unit)
         return (_code(db, unit, None, unit_flow(db, unit).condensed),) if is_device else ()
     return tuple(
-        db.kept((_code, each.index), each, partial(_code, db, unit, each, (each,)))
+        db.kept(each.index, _code, db, unit, each, (each,))
         for each in target_regions(db, unit)
         if each.is_kernel
     )
@@ -108,12 +107,8 @@ def in_device_code(
     db: Database, unit: UnitId, find: Callable[[Database, UnitId, DeviceCode], Iterable[T]]
 ) -> Iterator[T]:
     """What `find` gives for each kernel. After an edit it sees only the kernel that changed."""
-
-    def search(code: DeviceCode) -> tuple[T, ...]:
-        return tuple(find(db, unit, code))
-
     for code in device_code(db, unit):
-        yield from db.kept((find, code.kernel and code.kernel.index), code, partial(search, code))
+        yield from db.kept((find, code.kernel and code.kernel.index), listed, find, db, unit, code)
 
 
 def kernels(db: Database, unit: UnitId) -> Iterator[tuple[Region, DeviceCode]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -18,7 +17,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.project.index import procedure_files
-from compiler_core.query import Database, query
+from compiler_core.query import Database, listed, query
 from compiler_core.sema.program import Semantics, is_builtin
 
 T = TypeVar("T")
@@ -60,16 +59,18 @@ def is_whole(db: Database, reached: Reached) -> bool:
     return bool(reached.callers) or is_declared_for_device(db, reached.unit)
 
 
+def _device_visits(condensed: tree.CondensedBody, whole: bool) -> list[Visit]:
+    return tree.on_device(tree.visits(condensed), whole)
+
+
 @query
 def _device_parts(db: Database, key: tuple[UnitId, bool]) -> dict[int, list[Visit]]:
-    def part(condensed: tree.CondensedBody) -> list[Visit]:
-        return tree.on_device(tree.visits(condensed), whole)
-
     unit, whole = key
     if whole:
-        return {0: part(unit_flow(db, unit).condensed)}
+        return {0: _device_visits(unit_flow(db, unit).condensed, whole)}
     return {
-        each.index: db.kept(each.index, each, partial(part, (each,))) for each in target_regions(db, unit)
+        region.index: db.kept(region.index, _device_visits, (region,), whole)
+        for region in target_regions(db, unit)
     }
 
 
@@ -77,12 +78,8 @@ def on_device(
     db: Database, reached: Reached, find: Callable[[Database, Reached, list[Visit]], Iterable[T]]
 ) -> Iterator[T]:
     """What `find` gives for the procedure's statements that run on the device, a kernel at a time."""
-
-    def search(visits: list[Visit]) -> tuple[T, ...]:
-        return tuple(find(db, reached, visits))
-
     for index, visits in _device_parts(db, (reached.unit, is_whole(db, reached))).items():
-        yield from db.kept((find, reached, index), (visits,), partial(search, visits))
+        yield from db.kept((find, reached, index), listed, find, db, reached, visits)
 
 
 def _calls(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[Invocation, Context]]:

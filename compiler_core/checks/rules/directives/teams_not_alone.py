@@ -31,9 +31,14 @@ from compiler_core.query import Database
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     reported = set()
+    nodes = {placed.node.index: placed.node for placed in directives(db, unit)}
     for each in directives(db, unit):
-        target = each.around[-1] if each.around else None
-        if each.directive.leaves[0] != "teams" or not target or target.stmt.leaves != ("target",):
+        target = nodes[each.around[-1].index] if each.around else None
+        if (
+            each.directive.leaves[0] != "teams"
+            or not isinstance(target, OmpConstruct)
+            or target.stmt.leaves != ("target",)
+        ):
             continue
         body = target.body
         while len(body) == 1 and isinstance(body[0], BlockConstruct) and not body[0].declarations:

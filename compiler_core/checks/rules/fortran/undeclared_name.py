@@ -25,7 +25,7 @@ from itertools import islice
 
 from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import Specification, UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project import limits
@@ -102,10 +102,13 @@ def _notable_in(node: Statement, typer: Typer) -> list[Reference]:
     return _notable(references_of(node, typer))
 
 
+def _notable_among_declarations(typer: Typer, declarations: Specification) -> list[Reference]:
+    return _notable(declared_references(typer, declarations))
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     typer = unit_typer(db, unit)
-    given = specification(db, unit), typer.scope
-    declared = db.kept(_notable, given, lambda: _notable(declared_references(db, unit)))
+    declared = db.kept(None, _notable_among_declarations, typer, specification(db, unit))
     first: dict[str, Reference] = {}
     subroutines = set()
     for each in (*declared, *gathered(typer, unit_tree(db, unit).body, _notable_in)):
