@@ -18,8 +18,8 @@ from compiler_core.codegen.products import DeviceCode, HostCode, Program
 from compiler_core.ide.kernels.excerpts import print_excerpt
 from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, verify
+from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
-from compiler_core.lower.names import procedure_symbol
 from compiler_core.lower.procedures import host_sketch, kernels_alone
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import calls, constructors, designators, intrinsics, library, lifetime, strings
+from compiler_core.lower import library
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import calls, constructors, designators, lifetime, strings
+from compiler_core.lower.intrinsics import elemental as intrinsics
 from compiler_core.lower.storage import ArrayPlace, Register, contiguous_array, spilled
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed

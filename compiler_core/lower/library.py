@@ -6,9 +6,9 @@ from pathlib import Path
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import interface
+from compiler_core.lower import convention as interface
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import procedure_symbol
+from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.types import parameter_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.program import unit_signature

@@ -7,10 +7,14 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import interface, lifetime, scoping, statements, statics, variables
+from compiler_core.ir.passes.cleanup import take_placeholders_as_arguments, tidy
+from compiler_core.lower import convention as interface
+from compiler_core.lower import statements
 from compiler_core.lower.context import Context, Findings, RetractingBuilder
-from compiler_core.lower.names import procedure_symbol
+from compiler_core.lower.expr import lifetime
+from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.omp import target
+from compiler_core.lower.stmt import scoping, statics, variables
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,
@@ -20,7 +24,6 @@ from compiler_core.lower.storage import (
     dereference,
     described_array,
 )
-from compiler_core.lower.tidy import take_placeholders_as_arguments, tidy
 from compiler_core.lower.types import has_descriptor, parameter_type
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc

@@ -6,21 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compiler_core.ir import Label
-from compiler_core.lower import (
-    allocation,
-    assignments,
-    calls,
-    control,
-    forall,
-    pointers,
-    scoping,
-    subroutines,
-)
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import calls
+from compiler_core.lower.intrinsics import host_subroutines as served
+from compiler_core.lower.intrinsics import subroutines
 from compiler_core.lower.io import statements as io
 from compiler_core.lower.io import stopping
-from compiler_core.lower.io import subroutines as served
 from compiler_core.lower.omp import constructs, target
+from compiler_core.lower.stmt import allocation, assignments, control, forall, pointers, scoping
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.calls import intrinsic_subroutine, subroutine

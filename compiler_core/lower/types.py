@@ -8,7 +8,7 @@ from typing import NoReturn
 from compiler_core.ir import types as ir
 from compiler_core.ir.sizes import size
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.mangling import entity_symbol
 from compiler_core.project import limits
 from compiler_core.sema.symbols import Record, Variable
 from compiler_core.sema.typed import constant_shape

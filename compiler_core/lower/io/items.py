@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compiler_core.ir import Value
-from compiler_core.lower import control, designators, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators
 from compiler_core.lower.io import services
+from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.sema.typed import Expr, Field, Var, scalar

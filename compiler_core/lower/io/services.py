@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, designators, strings
 from compiler_core.lower.storage import ArrayPlace, has_gaps
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema.typed import Expr, Invalid, scalar

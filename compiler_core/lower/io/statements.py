@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from compiler_core.ir import Label, Value
-from compiler_core.lower import control, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.io import formats, services
 from compiler_core.lower.io.items import Items
 from compiler_core.lower.io.services import Span, checked
 from compiler_core.lower.io.specifiers import SPECIFIERS, by_keyword
+from compiler_core.lower.stmt import control
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database, query

@@ -10,9 +10,9 @@ from typing import Literal
 
 from compiler_core.ir import Binding, Unsupported, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower import variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import data, maps
+from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
 from compiler_core.lower.types import has_descriptor, size_of, stored_type
 from compiler_core.openmp.mapping import MapItem, Treatment

@@ -8,8 +8,10 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import assignments, designators, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators
+from compiler_core.lower.stmt import assignments
 from compiler_core.openmp.leaves import words
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.typed import Expr, IntrinsicCall, walk

@@ -7,8 +7,9 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir.operations import OPERATIONS
-from compiler_core.lower import assignments, expressions, pointers
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.stmt import assignments, pointers
 from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.loops import constant_argument

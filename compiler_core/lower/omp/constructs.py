@@ -7,17 +7,8 @@ from dataclasses import replace
 
 from compiler_core.lower import statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import (
-    atomics,
-    clauses,
-    data,
-    loops,
-    privates,
-    reading,
-    reductions,
-    target,
-    tasks,
-)
+from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, target, tasks
+from compiler_core.lower.omp import supported as reading
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from compiler_core.ir import Binding, Value, bind
-from compiler_core.lower import assignments, variables
 from compiler_core.lower.context import Context
 from compiler_core.lower.omp import clauses, maps
+from compiler_core.lower.stmt import assignments, variables
 from compiler_core.lower.storage import ArrayPlace, Storage
 from compiler_core.openmp.leaves import Leaf
 from compiler_core.openmp.mapping import MapItem, map_items

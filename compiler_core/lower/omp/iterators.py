@@ -12,9 +12,11 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, assignments, control, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays
 from compiler_core.lower.omp import mappers
+from compiler_core.lower.stmt import assignments, control
 from compiler_core.lower.storage import Register, contiguous_array, element_address, extent_between, spilled
 from compiler_core.openmp.iterators import IteratorRange
 

@@ -9,10 +9,13 @@ from functools import partial, reduce
 from itertools import takewhile
 
 from compiler_core.ir import Label, Unsupported, Value
-from compiler_core.lower import control, designators, expressions, statements
+from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.omp import clauses, nests, privates, reading, reductions, tasks
+from compiler_core.lower.expr import designators
+from compiler_core.lower.omp import clauses, nests, privates, reductions, tasks
+from compiler_core.lower.omp import supported as reading
 from compiler_core.lower.omp.nests import Range
+from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Cell
 from compiler_core.openmp.loops import LoopNest
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, Private, listed

@@ -8,8 +8,9 @@ from dataclasses import replace
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
-from compiler_core.lower.omp import maps, reading
+from compiler_core.lower.mangling import entity_symbol
+from compiler_core.lower.omp import maps
+from compiler_core.lower.omp import supported as reading
 from compiler_core.lower.storage import Cell
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.openmp.mapping import MapItem, map_items

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import assignments, designators, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.expr import designators
+from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.omp import iterators, mappers, privates
+from compiler_core.lower.stmt import assignments
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
 from compiler_core.lower.types import has_descriptor, record_of, stored_type
 from compiler_core.openmp.mapping import MapItem

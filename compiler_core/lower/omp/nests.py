@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import control, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.loops import Loop, LoopNest

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Binding, Unsupported, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower import designators, lifetime, variables
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators, lifetime
 from compiler_core.lower.omp import reductions
+from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Register, Storage, spilled
 from compiler_core.lower.types import has_descriptor, owns_memory, require_plain, stored_type
 from compiler_core.openmp.sharing import Private, Reduction

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
-from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, reducers, statements
+from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.expr import arrays, designators, lifetime
+from compiler_core.lower.intrinsics import reducers
+from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.omp import privates
+from compiler_core.lower.stmt import assignments
 from compiler_core.lower.storage import Cell, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Reduction

@@ -8,10 +8,11 @@ from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower import statics, variables
 from compiler_core.lower.context import Context, Findings
-from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates, reading
+from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates
+from compiler_core.lower.omp import supported as reading
 from compiler_core.lower.omp.arguments import Arguments
+from compiler_core.lower.stmt import statics, variables
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause

@@ -7,19 +7,12 @@ from contextlib import ExitStack
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import (
-    aliasing,
-    allocation,
-    arrays,
-    calls,
-    designators,
-    expressions,
-    lifetime,
-    once,
-    strings,
-)
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
+from compiler_core.lower.expr import aliasing, arrays, calls, designators, lifetime, strings
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.stmt import allocation
 from compiler_core.lower.storage import Cell, Register
 from compiler_core.lower.types import owns_memory, require_ordinary, scalar_type
 from compiler_core.pft import nodes as pft

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.ir.sizes import fills_padding
-from compiler_core.lower import arrays, calls, constructors, expressions, once, strings, variables
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.expr import arrays, calls, constructors, strings
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,

@@ -9,8 +9,10 @@ from functools import partial
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, lifetime, statics, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, designators, lifetime, strings
+from compiler_core.lower.stmt import statics
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import designators, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators
 from compiler_core.lower.io import services
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of

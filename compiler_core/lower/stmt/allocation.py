@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from compiler_core.ir import Value
-from compiler_core.lower import arrays, assignments, designators, expressions, lifetime, once, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, designators, lifetime, strings
+from compiler_core.lower.expr import hoisting as once
 from compiler_core.lower.io import stopping
+from compiler_core.lower.stmt import assignments
 from compiler_core.lower.storage import ArrayPlace, Indirect, dereference, extent_between
 from compiler_core.sema.typed import Const, Expr, Unary, base_variable
 from compiler_core.sema.types import INTEGER, character

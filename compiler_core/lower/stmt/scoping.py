@@ -7,8 +7,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from compiler_core.lower import arrays, assignments, control, designators, statements, variables
+from compiler_core.lower import statements
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, designators
+from compiler_core.lower.stmt import assignments, control, variables
 from compiler_core.lower.storage import Cell, Storage
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import nested_in

@@ -8,21 +8,16 @@ from functools import partial, reduce
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import (
-    array_intrinsics,
-    arrays,
-    designators,
-    expressions,
-    library,
-    once,
-    pointers,
-    rare_intrinsics,
-    reducers,
-    strings,
-)
+from compiler_core.lower import expressions, library
 from compiler_core.lower.context import Context
-from compiler_core.lower.io import functions
-from compiler_core.lower.rare_intrinsics import Rule
+from compiler_core.lower.expr import arrays, designators, strings
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.intrinsics import host_functions as functions
+from compiler_core.lower.intrinsics import real_functions as rare_intrinsics
+from compiler_core.lower.intrinsics import reducers
+from compiler_core.lower.intrinsics import transformational as array_intrinsics
+from compiler_core.lower.intrinsics.real_functions import Rule
+from compiler_core.lower.stmt import pointers
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema.typed import IntrinsicCall, Var

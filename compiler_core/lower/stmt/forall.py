@@ -7,17 +7,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from compiler_core.ir import Label, Value
-from compiler_core.lower import (
-    aliasing,
-    arrays,
-    assignments,
-    control,
-    designators,
-    expressions,
-    statements,
-)
+from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
+from compiler_core.lower.expr import aliasing, arrays, designators
 from compiler_core.lower.omp import privates
+from compiler_core.lower.stmt import assignments, control
 from compiler_core.lower.storage import Register, extent_between, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Private

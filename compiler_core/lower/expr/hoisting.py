@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from compiler_core.lower import arrays, calls, constructors, designators, expressions
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, calls, constructors, designators
 from compiler_core.sema import typed
 from compiler_core.sema.typed import Expr
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.lower import arrays, designators
+from compiler_core.lower.expr import arrays, designators
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,

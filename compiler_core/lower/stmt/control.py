@@ -9,8 +9,10 @@ from functools import partial, reduce
 
 from compiler_core.ir import Label, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import designators, expressions, forall, statements
+from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
+from compiler_core.lower.expr import designators
+from compiler_core.lower.stmt import forall
 from compiler_core.lower.storage import Register, extent_between, spilled
 from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.loops import counted_loop

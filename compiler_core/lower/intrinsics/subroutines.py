@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from compiler_core.lower import allocation, assignments, designators, expressions, intrinsics, once, pointers
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.intrinsics import elemental as intrinsics
+from compiler_core.lower.stmt import allocation, assignments, pointers
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
 from compiler_core.syntax.expressions import Expr as Syntax

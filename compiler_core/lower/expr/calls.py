@@ -7,10 +7,14 @@ from dataclasses import replace
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, interface, lifetime, once, pointers, strings
+from compiler_core.lower import convention as interface
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.names import procedure_symbol
+from compiler_core.lower.expr import arrays, designators, lifetime, strings
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.mangling import procedure_symbol
+from compiler_core.lower.stmt import pointers
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,

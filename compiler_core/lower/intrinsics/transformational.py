@@ -8,9 +8,12 @@ from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, designators, expressions, once, rearranging, reducers
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.expr import arrays, designators
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.intrinsics import rearranging, reducers
 from compiler_core.lower.storage import spilled, upper_bound
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from sys import maxsize
 from typing import Literal
 
-from compiler_core.lower import assignments
 from compiler_core.lower.context import Context
+from compiler_core.lower.stmt import assignments
 from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import base_name, clauses_of, words
 from compiler_core.openmp.sharing import designators, listed

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import array_intrinsics, arrays, designators, expressions, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.expr import arrays, designators, strings
+from compiler_core.lower.intrinsics import transformational as array_intrinsics
 from compiler_core.lower.storage import contiguous_array, spilled
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema import operators

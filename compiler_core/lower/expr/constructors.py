@@ -7,18 +7,12 @@ from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import (
-    arrays,
-    assignments,
-    control,
-    designators,
-    expressions,
-    lifetime,
-    once,
-    pointers,
-)
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
+from compiler_core.lower.expr import arrays, designators, lifetime
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.stmt import assignments, control, pointers
 from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
 from compiler_core.lower.types import require_ordinary, scalar_type
 from compiler_core.sema import typed

@@ -7,17 +7,10 @@ from functools import partial, reduce
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import (
-    allocation,
-    arrays,
-    assignments,
-    calls,
-    designators,
-    expressions,
-    lifetime,
-    strings,
-)
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays, calls, designators, lifetime, strings
+from compiler_core.lower.stmt import allocation, assignments
 from compiler_core.lower.storage import ArrayPlace, Indirect, descriptor, extent_between
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema.typed import Call, Expr, IntrinsicCall, is_null, named_entity, returns_pointer

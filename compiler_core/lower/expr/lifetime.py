@@ -7,9 +7,11 @@ from contextlib import ExitStack, contextmanager
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, assignments, designators, expressions, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
+from compiler_core.lower.expr import arrays, designators, strings
+from compiler_core.lower.stmt import assignments
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Place, Storage, dereference, spilled
 from compiler_core.lower.types import owns_memory, record_of, require_ordinary, stored_type
 from compiler_core.sema.symbols import Variable

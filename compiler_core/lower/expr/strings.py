@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import arrays, expressions, library
+from compiler_core.lower import expressions, library
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import arrays
 from compiler_core.lower.storage import extent_between, spilled
 from compiler_core.sema.typed import Binary, Expr, IntrinsicCall, Substring, Unary, operands
 

@@ -6,9 +6,11 @@ from math import prod
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions, lifetime, variables
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.names import entity_symbol
+from compiler_core.lower.expr import lifetime
+from compiler_core.lower.mangling import entity_symbol
+from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import Storage
 from compiler_core.lower.types import record_of, size_of, stored_type
 from compiler_core.openmp.declared import variable_device_type

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import array_intrinsics, calls, constructors, designators, expressions, once, strings
+from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
+from compiler_core.lower.expr import calls, constructors, designators, strings
+from compiler_core.lower.expr import hoisting as once
+from compiler_core.lower.intrinsics import transformational as array_intrinsics
 from compiler_core.lower.storage import ArrayPlace, contiguous_array, described_array, spilled
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from compiler_core.ir import types as ir
-from compiler_core.lower import variables
 from compiler_core.lower.context import Context
+from compiler_core.lower.stmt import variables
 from compiler_core.lower.types import require_ordinary, scalar_type, stored_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind

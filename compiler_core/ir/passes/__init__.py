@@ -1,0 +1,1 @@
+"""Passes that rewrite IR after it is built."""

@@ -1,0 +1,1 @@
+"""Expressions, and the memory that they read and write."""

@@ -1,0 +1,1 @@
+"""Fortran statements other than input and output."""
