@@ -15,8 +15,8 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from benchmarks.kernels_code import compare
-from compiler_core.runtime.cuda_device import find_gpu
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.devices.cuda import find_gpu
+from compiler_core.runtime.outcomes import Failure
 
 FORTRAN = Path(__file__).resolve().parent / "kernels_workloads" / "kernels.F90"
 CUDA = FORTRAN.with_suffix(".cu")

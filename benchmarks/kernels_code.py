@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen import toolchain
-from compiler_core.codegen.backend import compile_device
+from compiler_core.driver import toolchain
+from compiler_core.driver.backend import compile_device
 
 Figures = dict[str, int | str]
 

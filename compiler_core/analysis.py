@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from compiler_core.checks import trial
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
-from compiler_core.codegen.products import DeviceCode, HostCode, Program
+from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.ide.kernels.excerpts import print_excerpt
 from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, verify
@@ -201,7 +201,7 @@ class Analysis:
         """Modules and procedures are looked up in these files first."""
         workspace.prefer_files(self.db, paths)
 
-    def program(self, paths: Sequence[Path], arch: str) -> Program:
+    def program(self, paths: Sequence[Path], arch: str) -> ProgramCode:
         """The main program in these files, with all that it calls."""
         return self._translator().program(paths, arch)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.llvm_types import DESCRIPTOR_VERSION, type_code
 from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op, Value

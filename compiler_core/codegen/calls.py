@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from compiler_core.codegen import locks, requests
 from compiler_core.codegen.abi import DEVICE_COUNT
-from compiler_core.codegen.frame import Frame, Handlers, Place, Workers, located
+from compiler_core.codegen.frame import Frame, Handlers, ThreadContext, Workers, located
 from compiler_core.codegen.products import Request
 from compiler_core.codegen.scalars import C_MATHS, call_maths
 from compiler_core.codegen.sharing import Sharing
@@ -19,7 +19,7 @@ from compiler_core.spec.services import PREFIX, SERVICES
 HANDLERS = Handlers()
 
 
-def _max_threads(out: Writer, place: Place) -> Operand:
+def _max_threads(out: Writer, place: ThreadContext) -> Operand:
     return out.select(out.compare("eq", place.level, 0), place.thread_limit, 1)
 
 
@@ -34,7 +34,7 @@ _CONSTANTS = {
     **{f"omp_get_{name}": 1 for name in ("max_active_levels", "supported_active_levels", "dynamic")},
     **dict.fromkeys(("omp_get_nested", "omp_is_initial_device", "omp_get_device_num"), 0),
 }
-_ROUTINES: dict[str, Callable[[Writer, Place], Operand]] = {
+_ROUTINES: dict[str, Callable[[Writer, ThreadContext], Operand]] = {
     "omp_get_team_num": lambda _, place: place.team,
     "omp_get_num_teams": lambda _, place: place.teams,
     "omp_get_thread_num": lambda _, place: place.thread,
@@ -135,8 +135,10 @@ def return_type(unit: Unit, function: Op) -> str:
 def _define(caller: Frame, function: Op, symbol: str, workers: Workers | None) -> None:
     unit = caller.unit
     with located(function), unit.function(symbol, return_type(unit, function)) as out:
-        packed = out.parameter(struct_of(["i32"] * len(Place._fields)), "place")
-        place = Place(*(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(Place._fields)))
+        packed = out.parameter(struct_of(["i32"] * len(ThreadContext._fields)), "place")
+        place = ThreadContext(
+            *(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(ThreadContext._fields))
+        )
         frame = caller.nested(out, Sharing(function, unit), place)
         frame.workers = workers
         body(frame, function)

@@ -21,7 +21,7 @@ from compiler_core.codegen.accesses import Extent
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.execution import as_spmd
 from compiler_core.codegen.fast_maths import with_fusing
-from compiler_core.codegen.frame import Frame, Place, Workers, located
+from compiler_core.codegen.frame import Frame, ThreadContext, Workers, located
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
 from compiler_core.codegen.sharing import Sharing
@@ -135,18 +135,18 @@ def _threads_wanted(unit: Unit, target: Op) -> int | None:
     return max(wanted, default=None)
 
 
-def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> Place:
+def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> ThreadContext:
     if execution == "spmd":
         limit = out.call("i32", "__omp_lsp_thread_count", hint="threads")
     else:
         limit = out.intrinsic("umax", out.call("i32", "__omp_lsp_worker_count", hint="workers"), 1)
     if not has_teams:
-        return Place(thread_limit=limit)
+        return ThreadContext(thread_limit=limit)
     team, teams = (
         out.call("i32", "__omp_lsp_team_id", hint="team"),
         out.call("i32", "__omp_lsp_team_count", hint="teams"),
     )
-    return Place(team, teams, thread_limit=limit)
+    return ThreadContext(team, teams, thread_limit=limit)
 
 
 def receive(frame: Frame, entry: Binding, info: Op) -> Argument:

@@ -36,7 +36,7 @@ class Handlers(dict[str, Handler]):
         return register
 
 
-class Place(NamedTuple):
+class ThreadContext(NamedTuple):
     """Where a thread stands in OpenMP's hierarchy. GPUs have no thread-local variables, so it is passed
     to each function; inlining then makes most of it constant."""
 
@@ -63,7 +63,7 @@ class Workers:
 
 class Frame:
     def __init__(
-        self, unit: Unit, out: Writer, handlers: Mapping[str, Handler], sharing: Sharing, place: Place
+        self, unit: Unit, out: Writer, handlers: Mapping[str, Handler], sharing: Sharing, place: ThreadContext
     ) -> None:
         self.unit, self.layout, self.out = unit, unit.layout, out
         self.handlers, self.sharing, self.place = handlers, sharing, place
@@ -87,10 +87,10 @@ class Frame:
     @classmethod
     def outside_functions(cls, unit: Unit, handlers: Mapping[str, Handler], op: Op) -> Frame:
         """For what writes no instruction of its own, such as a global."""
-        return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit), Place())
+        return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit), ThreadContext())
 
-    def nested(self, out: Writer, sharing: Sharing, place: Place | None = None) -> Frame:
-        return Frame(self.unit, out, self.handlers, sharing, place or Place())
+    def nested(self, out: Writer, sharing: Sharing, place: ThreadContext | None = None) -> Frame:
+        return Frame(self.unit, out, self.handlers, sharing, place or ThreadContext())
 
     def __getitem__(self, value: Value) -> Operand:
         found = self.values.get(value)

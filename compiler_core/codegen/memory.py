@@ -89,7 +89,7 @@ def _write(frame: Frame, op: Op) -> None:
 @HANDLERS.of("fir.coordinate_of")
 def _field(frame: Frame, op: Op) -> Operand:
     base_type, name = op.operand("base").type, op.attributes["field"]
-    record, base = cast(t.Record, t.pointee(base_type)), frame.operand(op, "base")
+    record, base = cast(t.RecordType, t.pointee(base_type)), frame.operand(op, "base")
     if isinstance(base_type, t.Box):
         base = frame.out.extract(base, "ptr", 0)
     return frame.out.offset(frame.layout.llvm(record), base, i32(0), i32(record.field(name)[0]), hint=name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from compiler_core.codegen.frame import Frame, Handlers, Place, Translation, Workers
+from compiler_core.codegen.frame import Frame, Handlers, ThreadContext, Translation, Workers
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.sharing import needed_values
 from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
@@ -75,12 +75,12 @@ def _requested(frame: Frame, op: Op) -> Operand:
     return out.select(frame.operand(op, "if_expr"), threads, 1) if "if_expr" in op.operands else threads
 
 
-def _entered(out: Writer, outer: Place, thread: Operand, threads: Operand) -> Place:
+def _entered(out: Writer, outer: ThreadContext, thread: Operand, threads: Operand) -> ThreadContext:
     active = out.cast("zext", out.compare("ugt", threads, 1), "i32")
     return outer._replace(thread=thread, threads=threads, level=i32(1), active_level=active)
 
 
-def _run_region(frame: Frame, op: Op, place: Place) -> None:
+def _run_region(frame: Frame, op: Op, place: ThreadContext) -> None:
     outer = frame.place, frame.parallel
     frame.place, frame.parallel = place, op
     with privatized(frame, op):
@@ -114,7 +114,7 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
         thread, threads = out.parameter("i32", "thread"), out.parameter("i32", "threads")
         message = out.load(layout, mailbox(out))
         received = unpacked(out, message, passed)
-        outer = Place(*(received.get(each, each) for each in frame.place))._replace(forked=i32(1))
+        outer = ThreadContext(*(received.get(each, each) for each in frame.place))._replace(forked=i32(1))
         inner = frame.nested(out, frame.sharing)
         inner.in_kernel = frame.in_kernel
         inner.values = substituted(captured, received)

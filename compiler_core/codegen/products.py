@@ -83,7 +83,7 @@ class HostCode:
 
 
 @dataclass(frozen=True, slots=True)
-class Program:
+class ProgramCode:
     host: HostCode
     device: DeviceCode
     shares_memory: bool

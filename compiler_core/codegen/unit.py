@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from compiler_core.codegen.accesses import Accesses, Extent
 from compiler_core.codegen.call_graph import CallGraph
-from compiler_core.codegen.layout import Layout
 from compiler_core.codegen.lines import MARK, without_marks
+from compiler_core.codegen.llvm_types import Layout
 from compiler_core.codegen.products import Position, Request, SourceLines
 from compiler_core.codegen.subscripts import without_overflow
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target

@@ -15,7 +15,7 @@ from compiler_core.codegen.abi import RUNTIME_ROUTINES
 from compiler_core.codegen.device import emit_device
 from compiler_core.codegen.host import emit_host, routines
 from compiler_core.codegen.memory import is_defined
-from compiler_core.codegen.products import DeviceCode, HostCode, Position, Program
+from compiler_core.codegen.products import DeviceCode, HostCode, Position, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.codegen.unit import Naming
 from compiler_core.ir import Unsupported, verify
@@ -51,7 +51,7 @@ class Translator:
         with self._refusing(linked):
             return emit_host(linked.module, self._naming(linked))
 
-    def program(self, paths: Sequence[Path], arch: str) -> Program:
+    def program(self, paths: Sequence[Path], arch: str) -> ProgramCode:
         host, device, units = whole_program(self.db, self._main(paths))
         on_device = {*calls.INLINE_ROUTINES, *C_MATHS, *(f"{name}f" for name in C_MATHS)}
         self._refuse([*host.problems, *device.problems])
@@ -64,7 +64,7 @@ class Translator:
         constructs = (each for unit in units for each in device_constructs(self.db, unit))
         kernels = [Loc(each.unit, each.index) for each in constructs if each.is_kernel]
         shared = any("unified_shared_memory" in unit_scope(self.db, unit).requirements for unit in units)
-        return Program(self.host(host), self.device(device, kernels, arch, whole=True), shared)
+        return ProgramCode(self.host(host), self.device(device, kernels, arch, whole=True), shared)
 
     def _main(self, paths: Sequence[Path]) -> UnitId:
         units = {unit: unit_kind(self.db, unit) for path in paths for unit in file_units(self.db, path)}

@@ -20,7 +20,7 @@ from compiler_core.ir.types import (
     Integer,
     Logical,
     Ptr,
-    Record,
+    RecordType,
     Type,
     element_of,
     parts_of,
@@ -234,8 +234,8 @@ class _Printer:
             text = str(type_)
             for part in parts_of(type_):
                 inner = self._type(part)
-                text = text if isinstance(type_, Record) else text.replace(str(part), inner)
-            if isinstance(type_, Record) and type_.fields is not None:
+                text = text if isinstance(type_, RecordType) else text.replace(str(part), inner)
+            if isinstance(type_, RecordType) and type_.fields is not None:
                 self._aliases.setdefault(text, type_.definition())
             elif isinstance(type_, Box):
                 alias = _descriptor_alias(type_)

@@ -15,7 +15,7 @@ def alignment(type_: t.Type) -> int:
     match type_:
         case t.Array(_, inner) | t.Complex(inner):
             return alignment(inner)
-        case t.Record():
+        case t.RecordType():
             return max(map(alignment, t.parts_of(type_)), default=1)
     return 1 if isinstance(type_, t.Char) else 8 if isinstance(type_, t.Box) else size(type_)
 
@@ -39,7 +39,7 @@ def size(type_: t.Type) -> int:
 
 
 def addendum_words(box: t.Box) -> int:
-    return 2 if isinstance(t.element_of(t.pointee(box)), t.Record) else 0
+    return 2 if isinstance(t.element_of(t.pointee(box)), t.RecordType) else 0
 
 
 def fills_padding(extension: t.Type, parent: t.Type) -> bool:

@@ -115,7 +115,7 @@ class Box(Type):
 
 
 @dataclass(frozen=True, slots=True)
-class Record(Type):
+class RecordType(Type):
     """A derived type. Without `fields` it names a type that encloses it, as in a linked list."""
 
     name: str
@@ -202,6 +202,6 @@ def has_static_size(type_: Type) -> bool:
 
 def parts_of(type_: Type) -> tuple[Type, ...]:
     """The types written inside this one."""
-    if isinstance(type_, Record):
+    if isinstance(type_, RecordType):
         return tuple(field for _, field in type_.fields or ())
     return (type_.element,) if isinstance(type_, Address | Array | Box) else ()

@@ -22,7 +22,7 @@ from compiler_core.ir.types import (
     Integer,
     LlvmPtr,
     Logical,
-    Record,
+    RecordType,
     Ref,
     Shape,
     ShapeShift,
@@ -78,7 +78,7 @@ class ValueBuilder(Cursor):
             case Complex(part):
                 real, imaginary = value if isinstance(value, tuple) else (value.real, value.imag)
                 return self.complex(self.number(real, part), self.number(imaginary, part))
-            case Record(_, fields):
+            case RecordType(_, fields):
                 slots = [((at,), field) for at, (_, field) in enumerate(fields or ())]
             case Array(extents, element):
                 positions = product(*(range(extent or 0) for extent in reversed(extents)))
@@ -181,7 +181,7 @@ class ValueBuilder(Cursor):
 
     def field(self, base: Value, name: str) -> Value:
         record = pointee(base.type)
-        assert isinstance(record, Record)
+        assert isinstance(record, RecordType)
         return self.value("fir.coordinate_of", Ref(record.field(name)[1]), name, base=base, field=name)
 
     # Arrays and descriptors

@@ -65,7 +65,7 @@ class Context:
     typer: Typer
     findings: Findings
     storage: Mapping[Variable, Storage] = field(default_factory=dict)
-    commons: dict[object, tuple[ir.Record, ir.Array]] = field(default_factory=dict)
+    commons: dict[object, tuple[ir.RecordType, ir.Array]] = field(default_factory=dict)
     """The layouts of common blocks, each worked out once for all its members."""
     originals: Mapping[Variable, Storage] = field(default_factory=dict)
     """The procedure's own variables, which its internal procedures see whatever is private here."""

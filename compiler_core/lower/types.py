@@ -39,7 +39,7 @@ def scalar_type(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()
     ctx.refuse(type_.reason or f"{type_} is not supported")
 
 
-def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...]) -> ir.Record:
+def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...]) -> ir.RecordType:
     name = entity_symbol(ctx.db, record.ref.owner, "T", record.name)
     if record.ref in enclosing:
         ctx.refuse(f"the type `{record.name}` contains itself")
@@ -48,7 +48,7 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
     fields = tuple(
         (each.name, _field_type(ctx, each, (*enclosing, record.ref))) for each in record.components
     )
-    if _component_count(built := ir.Record(name, fields)) > limits.COMPONENTS:
+    if _component_count(built := ir.RecordType(name, fields)) > limits.COMPONENTS:
         _refuse_as_too_large(ctx, record)
     return built
 
@@ -59,14 +59,14 @@ def _refuse_as_too_large(ctx: Context, record: Record) -> NoReturn:
 
 def _component_count(type_: ir.Type) -> int:
     held = type_.element if isinstance(type_, ir.Array) else type_
-    fields = held.fields if isinstance(held, ir.Record) else None
+    fields = held.fields if isinstance(held, ir.RecordType) else None
     return sum(1 + _component_count(each) for _, each in fields or ())
 
 
 def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, ...]) -> ir.Type:
     if component.is_indirect and component.type.category in ("derived", "unknown"):
         # The descriptor's layout is the same for all derived types, and this one may be unknown or recursive.
-        return _descriptor_type(component, ir.Record("_QTany"))
+        return _descriptor_type(component, ir.RecordType("_QTany"))
     if not component.is_indirect and (constant_shape(component) is None or has_descriptor(component)):
         ctx.refuse(f"the size of the component `{component.name}` is unknown")
     return stored_type(ctx, component, enclosing)

@@ -15,16 +15,17 @@ from functools import partial
 from typing import Any, NoReturn
 
 from compiler_core.codegen import abi
-from compiler_core.codegen.backend import compile_to_run, host_symbols
-from compiler_core.runtime.cpu_device import CORES, CpuDevice
-from compiler_core.runtime.devices import Device
-from compiler_core.runtime.fortran import Failure, Fortran, Stop
-from compiler_core.runtime.items import position
-from compiler_core.runtime.jit import Library
-from compiler_core.runtime.offload import FailureAt, Offload
+from compiler_core.driver.backend import compile_to_run, host_symbols
+from compiler_core.runtime.devices.cpu import CORES, CpuDevice
+from compiler_core.runtime.devices.interface import Device
+from compiler_core.runtime.devices.jit import Library
+from compiler_core.runtime.fortran import Fortran
+from compiler_core.runtime.offload.entries import position
+from compiler_core.runtime.offload.interface import FailureAt, Offload
+from compiler_core.runtime.offload.routines import Routines
+from compiler_core.runtime.offload.trace import Trace, say
+from compiler_core.runtime.outcomes import Failure, Stop
 from compiler_core.runtime.process import ACTIVITY_BYTES, Job
-from compiler_core.runtime.routines import Routines
-from compiler_core.runtime.trace import Trace, say
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
 
 _RUNTIME_ERROR = 2
@@ -74,7 +75,7 @@ class _Run:
         code = self._job.program.device
         if code.arch == "cpu":
             return CpuDevice(code, compile_to_run(code), self._job.like_gpu).__enter__()
-        from compiler_core.runtime.cuda_device import CudaDevice
+        from compiler_core.runtime.devices.cuda import CudaDevice
 
         return CudaDevice(compile_to_run(code), self._job.program.shares_memory)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Self
 
-from compiler_core.codegen.products import Program
+from compiler_core.codegen.products import ProgramCode
 
 CHILD = "compiler_core.runtime.child"
 ACTIVITY_BYTES = 1024
@@ -29,7 +29,7 @@ _CRASHES = {
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    program: Program
+    program: ProgramCode
     command: tuple[str, ...]
     """The program's name and its arguments."""
     trace: bool = False

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from compiler_core.results import Diagnostic, Note, Refusal
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 from omp_lsp.faults import whole_line
 
@@ -24,9 +24,9 @@ def find_gpu() -> tuple[str, str]:
     """Raises `Failure` if programs cannot run on one."""
     if os.name != "posix":
         raise Failure("none is used on Windows")
-    from compiler_core.runtime import cuda_device  # It needs the C library of POSIX.
+    from compiler_core.runtime.devices import cuda  # It needs the C library of POSIX.
 
-    return cuda_device.find_gpu()
+    return cuda.find_gpu()
 
 
 def choose_device(wanted: str) -> tuple[str, str]:

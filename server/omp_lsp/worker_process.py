@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from compiler_core.codegen.backend import BuildError, compile_device
 from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.driver.backend import BuildError, compile_device
 from omp_lsp.child import Failure, serve_parent
 from omp_lsp.faults import explain_file_error
 

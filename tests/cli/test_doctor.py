@@ -2,7 +2,7 @@ import json
 import re
 from unittest.mock import Mock
 
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 from omp_lsp.cli import doctor
 from tests.samples import SAXPY
 

@@ -9,7 +9,7 @@ from textwrap import dedent
 from unittest.mock import patch
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.layout import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.llvm_types import DESCRIPTOR_VERSION, type_code
 from compiler_core.codegen.targets import TARGETS
 from compiler_core.ir import types as t
 

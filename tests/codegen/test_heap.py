@@ -2,8 +2,8 @@
 
 from importlib.resources import files
 
-from compiler_core.codegen.backend import compile_to_run
-from compiler_core.runtime.cpu_device import GPU_LIKE, CpuDevice
+from compiler_core.driver.backend import compile_to_run
+from compiler_core.runtime.devices.cpu import GPU_LIKE, CpuDevice
 from tests.codegen.kernels import Case, run
 
 # Together the blocks are many times the heap's size, so they must be reused.

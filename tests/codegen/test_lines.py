@@ -3,7 +3,7 @@
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.backend import compile_device
+from compiler_core.driver.backend import compile_device
 
 SOURCE = """\
 subroutine s(x, y)

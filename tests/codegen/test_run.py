@@ -4,15 +4,15 @@ import subprocess
 
 import pytest
 
-from compiler_core.codegen.backend import compile_device
-from compiler_core.runtime.cpu_device import FAST, GPU_LIKE, CpuDevice
-from compiler_core.runtime.devices import Shape
+from compiler_core.driver.backend import compile_device
+from compiler_core.runtime.devices.cpu import FAST, GPU_LIKE, CpuDevice
+from compiler_core.runtime.devices.interface import LaunchShape
 from tests.codegen import loop_cases, region_cases
 from tests.codegen.kernels import cpu_target, run
 from tests.tools import tool
 
 CASES = loop_cases.CASES | region_cases.CASES
-SHAPES = FAST, GPU_LIKE, Shape(1, 1), Shape(5, 4), Shape(2, 70, warp_size=32)
+SHAPES = FAST, GPU_LIKE, LaunchShape(1, 1), LaunchShape(5, 4), LaunchShape(2, 70, warp_size=32)
 SINGLE_PRECISION = 1e-6
 
 

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import llvmlite.binding as llvm
 
-from compiler_core.codegen import backend
+from compiler_core.driver import backend
 from compiler_core.runtime import child
 
 

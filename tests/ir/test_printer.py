@@ -17,7 +17,7 @@ from compiler_core.results import Span
 from tests.tools import tool
 
 VECTOR = t.Array((None,), t.F64)
-NODE = t.Record("_QMmTnode", (("k", t.I32), ("next", t.Box(t.Ptr(t.Record("_QMmTnode"))))))
+NODE = t.RecordType("_QMmTnode", (("k", t.I32), ("next", t.Box(t.Ptr(t.RecordType("_QMmTnode"))))))
 INTEGER_ONLY = {"math.ctpop", "math.ctlz", "math.cttz"}
 
 
@@ -131,7 +131,7 @@ def threads(b):
 
 
 def mapper(b):
-    record = t.Record("_QTcell", (("n", t.I32),))
+    record = t.RecordType("_QTcell", (("n", t.I32),))
     op, cell = b.make("omp.declare_mapper", symbol="cell", type=record), Value(t.Ref(record), "cell")
     with b.region(op, [cell]):
         b.element_bytes(b.empty_box(t.Box(t.Char(None))))

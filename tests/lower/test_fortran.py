@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.backend import compile_device
-from compiler_core.runtime.cpu_device import GPU_LIKE, CpuDevice
-from compiler_core.runtime.devices import Shape
+from compiler_core.driver.backend import compile_device
+from compiler_core.runtime.devices.cpu import GPU_LIKE, CpuDevice
+from compiler_core.runtime.devices.interface import LaunchShape
 from tests.lower.mlir import accepted
 from tests.tools import tool
 
@@ -39,7 +39,7 @@ def source(request, tmp_path):
 def test_the_facts_hold_in_a_kernel(source):
     code = Analysis(source.parent, defines=[MACRO]).device_code(source, None, "cpu")
     binary = compile_device(code).binary
-    for shape in (Shape(teams=1, threads=1), GPU_LIKE):
+    for shape in (LaunchShape(teams=1, threads=1), GPU_LIKE):
         failed_line = ctypes.c_int32(0)
         with CpuDevice(code, binary) as device:
             device.start(code.kernels[0].name, [ctypes.addressof(failed_line)], shape)

@@ -8,8 +8,8 @@ from textwrap import dedent
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.runtime.cuda_device import find_gpu
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.devices.cuda import find_gpu
+from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
 from tests.codegen.kernels import cpu_target
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from lsprotocol import types
 
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 from omp_lsp import cli, running
 from tests.runtime.running import gpu_arch
 from tests.server.editor import FULL_CAPABILITIES, Editor, until

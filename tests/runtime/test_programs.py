@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from compiler_core.codegen.backend import compile_device, compile_to_run
+from compiler_core.driver.backend import compile_device, compile_to_run
 from tests.runtime.running import CUDA, DEVICES, PROGRAMS, Ran, compiled, run
 from tests.tools import tool
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from compiler_core.codegen import arrays, atomics, calls, control, entries, loops, memory, parallel, scalars
-from compiler_core.codegen.frame import Frame, Place, located
+from compiler_core.codegen.frame import Frame, ThreadContext, located
 from compiler_core.codegen.host import offload, routines, threads
 from compiler_core.codegen.products import HostCode
 from compiler_core.codegen.sharing import Sharing
@@ -37,5 +37,5 @@ def _define(unit: Unit, function: Op) -> None:
     returns = calls.return_type(unit, function)
     with located(function), unit.function(function.attributes["symbol"], returns, "dso_local") as out:
         is_plain = not any(op.name.startswith("omp.") for op in function.walk())
-        place = Place() if is_plain else threads.current_place(out)
+        place = ThreadContext() if is_plain else threads.current_place(out)
         calls.body(Frame(unit, out, _HANDLERS, Sharing(function, unit), place), function)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from compiler_core.codegen import parallel
 from compiler_core.codegen.abi import Task
-from compiler_core.codegen.frame import Frame, Handlers, Place
+from compiler_core.codegen.frame import Frame, Handlers, ThreadContext
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.writer import Operand, Writer, i32, i64, struct_of
 from compiler_core.ir import Op
@@ -30,9 +30,9 @@ def read(out: Writer, task: Operand, name: str) -> Operand:
     return out.load("i32", field(out, task, name), name)
 
 
-def current_place(out: Writer) -> Place:
+def current_place(out: Writer) -> ThreadContext:
     task = current_task(out)
-    return Place(**{name: read(out, task, name) for name in ("team", "teams", "thread", "threads")})
+    return ThreadContext(**{name: read(out, task, name) for name in ("team", "teams", "thread", "threads")})
 
 
 def clause(frame: Frame, op: Op, name: str) -> Operand | None:
@@ -48,7 +48,7 @@ def initial_task(frame: Frame, team: Operand, teams: Operand, limit: Operand | N
     out, outer_place = frame.out, frame.place
     outer, task = current_task(out), out.slot(f"[{_TASK_BYTES} x i8], align 8", "task")
     out.copy(task, outer, i64(_TASK_BYTES))
-    frame.place = Place(team, teams)
+    frame.place = ThreadContext(team, teams)
     for name in ("team", "teams", "thread", "threads", "level", "active_level"):
         out.store(getattr(frame.place, name), field(out, task, name))
     if limit:

@@ -1,4 +1,4 @@
-; The runtime's primitives on real threads. The launcher, compiler_core/runtime/cpu_device.py, gives
+; The runtime's primitives on real threads. The launcher, compiler_core/runtime/devices/cpu.py, gives
 ; each thread a %thread, which a pthread key finds because the JIT has no thread-local variables.
 
 ; Thread and its count, team and its count, and warp size; then the team's state, memory and barrier,

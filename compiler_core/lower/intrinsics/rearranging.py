@@ -153,7 +153,7 @@ def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
     b, (array, shift), boundary = ctx.b, _both(ctx, call), _operand(ctx, call, "boundary")
     dim, type_ = array_intrinsics.dimension(ctx, call, call.rank) or 0, scalar_type(ctx, call.type)
     extent = array.extents[dim]
-    if call.name == "eoshift" and not boundary and isinstance(type_, ir.Char | ir.Record):
+    if call.name == "eoshift" and not boundary and isinstance(type_, ir.Char | ir.RecordType):
         ctx.refuse(f"`eoshift` of {call.type} needs `boundary`")
 
     def at(position: Position) -> Value:

@@ -83,7 +83,7 @@ def _device_type(ctx: Context, variable: Variable) -> str | None:
     )
 
 
-def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.Record, ir.Array]:
+def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.RecordType, ir.Array]:
     """Each procedure lays its own variables over the block's words."""
     members = unit_scope(ctx.db, variable.owner.unit).common_block(variable.common or "")
     if not all(
@@ -91,7 +91,7 @@ def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.Record, ir.Arra
     ):
         ctx.refuse(f"the common block of `{variable.name}` has initial values or unknown members")
     fields = tuple((each.name, stored_type(ctx, each)) for each in members if isinstance(each, Variable))
-    layout = ir.Record(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
+    layout = ir.RecordType(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
     if not all(ir.has_static_size(type_) for _, type_ in fields):
         ctx.refuse(f"the size of the common block of `{variable.name}` is unknown")
     return layout, ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64)

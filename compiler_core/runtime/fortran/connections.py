@@ -13,8 +13,8 @@ from typing import BinaryIO, cast
 
 from compiler_core.runtime.fortran.memory import to_system
 from compiler_core.runtime.fortran.modes import Specifiers
-from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import ERROR_UNIT, INPUT_UNIT, MODES, NO_UNIT, OUTPUT_UNIT
 
 Answers = dict[str, str | int]

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from compiler_core.runtime.fortran.memory import Item, store_integer
 from compiler_core.runtime.fortran.modes import Modes
-from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.reals import store_real
+from compiler_core.runtime.outcomes import IoProblem
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _INTEGER = re.compile(r"([-+]?)0*(\d{1,40})", _FLAGS)

@@ -9,9 +9,9 @@ from decimal import Decimal
 from threading import Lock
 
 from compiler_core.runtime.fortran.memory import ABSENT, items_in, real_size, store_integer
-from compiler_core.runtime.fortran.outcomes import Failure
 from compiler_core.runtime.fortran.reals import LAYOUTS, NATIVE_CODES, store_real
 from compiler_core.runtime.fortran.statements import Services
+from compiler_core.runtime.outcomes import Failure
 
 _SEED_BYTES, _SEED_SIZE = 8, 2
 _BATCH_BYTES = 1 << 16

@@ -17,9 +17,9 @@ from compiler_core.runtime.fortran.input_fields import (
     unreadable,
 )
 from compiler_core.runtime.fortran.memory import Item, store_text
-from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.transfers import Formatted, Request, Transfer
 from compiler_core.runtime.fortran.units import External
+from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_EOR
 
 _BLANKS = re.compile(r"[ \t]*")

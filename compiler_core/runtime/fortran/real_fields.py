@@ -8,8 +8,8 @@ from decimal import Decimal
 
 from compiler_core.lower.io.formats import Edit
 from compiler_core.runtime.fortran.modes import Modes
-from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.reals import EXACT
+from compiler_core.runtime.outcomes import IoProblem
 
 _ROUNDINGS = {
     "up": decimal.ROUND_CEILING,

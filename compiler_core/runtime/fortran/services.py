@@ -7,10 +7,10 @@ from functools import partial
 
 from compiler_core.runtime.fortran.connections import Connections
 from compiler_core.runtime.fortran.memory import memory_at
-from compiler_core.runtime.fortran.outcomes import Failure
 from compiler_core.runtime.fortran.random_numbers import RandomNumbers
 from compiler_core.runtime.fortran.statements import Services, Statements
 from compiler_core.runtime.fortran.system import system_services
+from compiler_core.runtime.outcomes import Failure
 from compiler_core.spec.services import SERVICES, Parameter
 
 

@@ -14,11 +14,11 @@ from itertools import count
 from compiler_core.lower.io.formats import BadFormat
 from compiler_core.runtime.fortran.connections import Answers, Connections
 from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
-from compiler_core.runtime.fortran.outcomes import Failure, IoProblem
 from compiler_core.runtime.fortran.reading import FormattedRead, ListRead, UnformattedRead
 from compiler_core.runtime.fortran.transfers import Request, Transfer
 from compiler_core.runtime.fortran.units import Internal
 from compiler_core.runtime.fortran.writing import FormattedWrite, ListWrite, UnformattedWrite
+from compiler_core.runtime.outcomes import Failure, IoProblem
 from compiler_core.spec.services import CATEGORIES, CHOICES, FILE_STATEMENTS
 
 Services = dict[str, Callable[..., int | None]]

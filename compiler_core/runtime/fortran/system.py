@@ -18,8 +18,8 @@ from compiler_core.runtime.fortran.memory import (
     store_integer,
     store_text,
 )
-from compiler_core.runtime.fortran.outcomes import Stop
 from compiler_core.runtime.fortran.statements import Services
+from compiler_core.runtime.outcomes import Stop
 
 _NANOSECONDS = 10**9
 _TRUNCATED, _MISSING = -1, 1

@@ -9,8 +9,8 @@ from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Ed
 from compiler_core.runtime.fortran.connections import Answers
 from compiler_core.runtime.fortran.memory import Item, items_in
 from compiler_core.runtime.fortran.modes import MODE_EDITS, Specifiers
-from compiler_core.runtime.fortran.outcomes import IoProblem
 from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.runtime.outcomes import IoProblem
 
 _SUITABLE = {
     "integer": {"i", "b", "o", "z", "g"},

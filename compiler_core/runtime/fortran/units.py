@@ -12,7 +12,7 @@ from threading import RLock
 from typing import BinaryIO
 
 from compiler_core.runtime.fortran.modes import Modes
-from compiler_core.runtime.fortran.outcomes import IoProblem
+from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_END
 
 _MARKER = struct.Struct("<i")
@@ -22,7 +22,7 @@ _BLOCK = 4096
 
 
 @dataclass(slots=True)
-class Record:
+class InputRecord:
     """A line that is being read."""
 
     text: str
@@ -43,11 +43,11 @@ class Internal:
     def __str__(self) -> str:
         return "an internal file"
 
-    def take_record(self) -> Record:
+    def take_record(self) -> InputRecord:
         if self.used == self.count:
             raise IoProblem(f"end of file on {self}", IOSTAT_END)
         self.used += 1
-        return Record(self.text[(self.used - 1) * self.length : self.used * self.length])
+        return InputRecord(self.text[(self.used - 1) * self.length : self.used * self.length])
 
     def put_records(self, records: Sequence[str]) -> None:
         self.text = "".join(each[: self.length].ljust(self.length) for each in records[: self.count])
@@ -71,7 +71,7 @@ class External:
     modes: Modes = field(default_factory=Modes)
     is_standard: bool = False
     """Shared with other processes, so it is neither positioned nor cut."""
-    partly_read: Record | None = None
+    partly_read: InputRecord | None = None
     partly_written: bool = False
     writing: bool = False
     past_end: bool = False
@@ -95,7 +95,7 @@ class External:
             self.file.write(b"\n")
         self.partly_written = self.writing = False
 
-    def take_record(self) -> Record:
+    def take_record(self) -> InputRecord:
         with self.lock:
             self.finish_record()
             record, self.partly_read = self.partly_read, None
@@ -103,7 +103,7 @@ class External:
                 return record
             if not (line := self.file.readline()):
                 raise self._end_of_file()
-            return Record(line.removesuffix(b"\n").removesuffix(b"\r").decode("latin-1"), size=len(line))
+            return InputRecord(line.removesuffix(b"\n").removesuffix(b"\r").decode("latin-1"), size=len(line))
 
     def take_bytes(self, size: int) -> bytes:
         with self.lock:

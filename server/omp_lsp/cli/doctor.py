@@ -8,9 +8,9 @@ from pathlib import Path
 
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
+from compiler_core.driver.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
 from compiler_core.results import Refusal
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
 from omp_lsp.cli.status import FAILED, SUCCEEDED
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, shown_path

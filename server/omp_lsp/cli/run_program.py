@@ -6,7 +6,7 @@ from itertools import starmap
 
 from compiler_core.analysis import find_root
 from compiler_core.codegen.fast_maths import with_fast_maths
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.cli.sources import diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall

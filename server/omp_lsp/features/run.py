@@ -10,7 +10,7 @@ from typing import IO
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.products import Program
+from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Note, Refusal
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.commands import RUN_PROGRAM, Target, analyse, register_command
@@ -29,7 +29,7 @@ def register(server: Server) -> None:
 async def run(server: Server, target: Target) -> dict[str, object]:
     require_posix(target.path)
 
-    def compile_(analysis: Analysis) -> tuple[str, Program]:
+    def compile_(analysis: Analysis) -> tuple[str, ProgramCode]:
         if errors := [each for each in analysis.diagnostics(target.path) if stops_a_run(each)]:
             raise Refusal(*(Note(each.span, each.message) for each in errors))
         name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")

@@ -6,8 +6,8 @@ import ctypes
 import time
 from collections.abc import Callable, Sequence
 
+from compiler_core.runtime.devices.memory import Bytes, LocalMemory, view
 from compiler_core.runtime.fortran import Fortran
-from compiler_core.runtime.memory import Bytes, LocalMemory, view
 from compiler_core.spec.services import SERVICES, Parameter
 
 _BUFFER_BYTES = 64 * 1024

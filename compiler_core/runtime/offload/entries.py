@@ -10,8 +10,8 @@ from itertools import product
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Position
-from compiler_core.runtime.environment import Item
-from compiler_core.runtime.memory import Bytes, view, words
+from compiler_core.runtime.devices.memory import Bytes, view, words
+from compiler_core.runtime.offload.environment import Item
 
 _Mapper = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 _SOURCE_IN_IDENT = 2

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hostlib.running import output_of
+from tests.runtime.fortran.compilers import output_of
 
 SOURCE = Path(__file__).with_name("fields.f90")
 FIXED_BY_THE_STANDARD = {

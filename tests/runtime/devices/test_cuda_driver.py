@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from compiler_core.codegen.backend import compile_device
+from compiler_core.driver.backend import compile_device
 from tests.runtime.running import PROGRAMS, compiled
 from tests.tools import tool
 

@@ -10,10 +10,10 @@ from struct import Struct
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import KernelCode
-from compiler_core.runtime.devices import Device, Shape
-from compiler_core.runtime.environment import Item
-from compiler_core.runtime.journal import Journal
-from compiler_core.runtime.memory import words
+from compiler_core.runtime.devices.interface import Device, LaunchShape
+from compiler_core.runtime.devices.memory import words
+from compiler_core.runtime.offload.environment import Item
+from compiler_core.runtime.offload.journal import Journal
 
 ALL_MEMORY = memoryview((ctypes.c_char * 2**62).from_address(0))
 """An offset in it is an address."""
@@ -45,7 +45,7 @@ class Site:
 class Launch:
     activity: str
     kernel: str
-    shape: Shape
+    shape: LaunchShape
     passed: list[int]
     journal: Journal
     before: Sequence[Callable[[], None]]

@@ -60,14 +60,14 @@ class Layout:
         """Refuses a type that has none."""
         if isinstance(type_, t.Char | t.Array):
             self.size(self._repeated(type_)[1])
-        elif isinstance(type_, t.Record):
+        elif isinstance(type_, t.RecordType):
             self.fields(type_)
         return sizes.size(type_)
 
     def fields(self, type_: t.Type) -> tuple[t.Type, ...]:
         if isinstance(type_, t.Complex):
             return type_.part, type_.part
-        if isinstance(type_, t.Record) and type_.fields is not None:
+        if isinstance(type_, t.RecordType) and type_.fields is not None:
             return t.parts_of(type_)
         raise Unsupported(None, f"the layout of {type_} is not known here")
 

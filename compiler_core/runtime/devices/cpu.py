@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, Self
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
 from compiler_core.ir.sizes import aligned
-from compiler_core.runtime.devices import Shape, Wishes, gpu_shape
-from compiler_core.runtime.jit import Library
-from compiler_core.runtime.memory import POISON, LocalMemory, Memory
+from compiler_core.runtime.devices.interface import LaunchShape, Wishes, gpu_shape
+from compiler_core.runtime.devices.jit import Library
+from compiler_core.runtime.devices.memory import POISON, LocalMemory, Memory
 
 _BARRIER_BYTES = 264
 _TEAM_STATE_BYTES = 16
@@ -28,8 +28,8 @@ _RESIDENT_TEAMS = max(CORES, 2)
 _MOST_THREADS = 32
 """In a team. More would only wait for a core."""
 
-FAST = Shape(teams=_RESIDENT_TEAMS, threads=1)
-GPU_LIKE = Shape(teams=3, threads=27, warp_size=8)
+FAST = LaunchShape(teams=_RESIDENT_TEAMS, threads=1)
+GPU_LIKE = LaunchShape(teams=3, threads=27, warp_size=8)
 """Several teams of several warps, the last of them partial, so that barriers and shuffles are exercised."""
 
 
@@ -76,19 +76,19 @@ class CpuDevice:
     def host_visible(self, size: int) -> int:
         return int(ctypes.memset(self.memory.allocate(size), 0, size))
 
-    def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape:
+    def shape(self, kernel: KernelCode, wishes: Wishes) -> LaunchShape:
         """About one thread a core, unless the program asks for more."""
         if self._like_gpu:
             return gpu_shape(kernel, wishes, GPU_LIKE, _MOST_THREADS, lambda _: GPU_LIKE.teams)
         teams = wishes.teams if wishes.teams > 0 else min(FAST.teams, wishes.trips or FAST.teams)
         if kernel.threads_wanted is None:
-            return Shape(teams, 1)
+            return LaunchShape(teams, 1)
         threads = max(_RESIDENT_TEAMS // teams, min(kernel.threads_wanted, _MOST_THREADS), 1)
         if wishes.thread_limit > 0:
             threads = min(wishes.thread_limit, max(threads, _MOST_THREADS))
-        return Shape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
+        return LaunchShape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
 
-    def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
+    def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         # As on a GPU, only some teams are resident at once, and each later team reuses one's memory.
         resident = min(shape.teams, _RESIDENT_TEAMS)
         teams = [self._team(slot, shape) for slot in range(resident)]
@@ -119,7 +119,7 @@ class CpuDevice:
         for each in self._runs:
             each.result()
 
-    def _team(self, slot: int, shape: Shape) -> _Team:
+    def _team(self, slot: int, shape: LaunchShape) -> _Team:
         def allocate(size: int) -> int:
             self._team_memory.append(ctypes.create_string_buffer(bytes([POISON]) * (size + 16)))
             return aligned(ctypes.addressof(self._team_memory[-1]), 16)

@@ -10,11 +10,11 @@ from itertools import product
 from math import prod
 
 from compiler_core.codegen.products import Position
-from compiler_core.runtime import memory
-from compiler_core.runtime.cpu_device import CORES
-from compiler_core.runtime.fortran import Failure
-from compiler_core.runtime.memory import Memory, OutOfMemory, view, words
-from compiler_core.runtime.offload import Offload, is_host
+from compiler_core.runtime.devices import memory
+from compiler_core.runtime.devices.cpu import CORES
+from compiler_core.runtime.devices.memory import Memory, OutOfMemory, view, words
+from compiler_core.runtime.offload.interface import Offload, is_host
+from compiler_core.runtime.outcomes import Failure
 
 _FIRST_OWN_ALLOCATOR = 1024
 _TRAIT = struct.Struct("iq")

@@ -6,7 +6,7 @@ import ctypes
 import os
 from typing import Protocol
 
-from compiler_core.runtime.fortran import Failure
+from compiler_core.runtime.outcomes import Failure
 
 POISON = 0xCD
 """Fills fresh device memory. It reads as -842150451, or as the real -4.3e8 or -6.3d66."""

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from compiler_core.runtime.journal import Journal, Step
-from compiler_core.runtime.memory import LocalMemory, Memory, word
-from compiler_core.runtime.ranges import Range, Ranges
+from compiler_core.runtime.devices.memory import LocalMemory, Memory, word
+from compiler_core.runtime.offload.journal import Journal, Step
+from compiler_core.runtime.offload.ranges import Range, Ranges
 
 _ALIGNMENT = 16
 

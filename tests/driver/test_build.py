@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from compiler_core.codegen import toolchain
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS, parse_arch
-from compiler_core.codegen.backend import compile_device
 from compiler_core.codegen.fast_maths import with_fast_maths
+from compiler_core.driver import toolchain
+from compiler_core.driver.backend import compile_device
 from compiler_core.results import Refusal
 from tests.codegen.kernels import Case
 from tests.codegen.loop_cases import CASES
@@ -125,7 +125,7 @@ def test_an_orphaned_loop_that_reduces_across_teams_is_refused_in_its_own_words(
 def test_another_process_builds_the_same_bytes(tmp_path):
     code = CASES["atomics"].device_code(tmp_path, "sm_80")
     script = (
-        "import pickle, sys; from compiler_core.codegen.backend import compile_device;"
+        "import pickle, sys; from compiler_core.driver.backend import compile_device;"
         "pickle.dump(compile_device(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
     )
     child = subprocess.run(

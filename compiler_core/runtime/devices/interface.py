@@ -8,14 +8,14 @@ from typing import NamedTuple, Protocol
 
 from compiler_core.codegen.products import KernelCode
 from compiler_core.codegen.targets import MAX_THREADS
-from compiler_core.runtime.memory import Memory
+from compiler_core.runtime.devices.memory import Memory
 
 _LONG_LOOP = 8
 """Iterations for each resident thread. With fewer, large teams leave some processors idle at the end."""
 
 
 @dataclass(frozen=True, slots=True)
-class Shape:
+class LaunchShape:
     teams: int
     threads: int
     """In each team. A generic kernel's main thread takes the last warp of them."""
@@ -42,9 +42,9 @@ class Device(Protocol):
     def host_visible(self, size: int) -> int:
         """Zeroed memory that has one address for the host and for a running kernel."""
 
-    def shape(self, kernel: KernelCode, wishes: Wishes) -> Shape: ...
+    def shape(self, kernel: KernelCode, wishes: Wishes) -> LaunchShape: ...
 
-    def start(self, kernel: str, arguments: Sequence[int], shape: Shape) -> None:
+    def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         """The arguments are those after `dyn_ptr`. The same thread waits."""
 
     def is_running(self) -> bool: ...
@@ -54,8 +54,8 @@ class Device(Protocol):
 
 
 def gpu_shape(
-    kernel: KernelCode, wishes: Wishes, usual: Shape, most_threads: int, resident: Callable[[int], int]
-) -> Shape:
+    kernel: KernelCode, wishes: Wishes, usual: LaunchShape, most_threads: int, resident: Callable[[int], int]
+) -> LaunchShape:
     """Enough teams for one iteration a thread, up to the number that are `resident` with so many threads."""
     warp = usual.warp_size
     threads = (
@@ -69,7 +69,7 @@ def gpu_shape(
         threads = min(threads, most_threads - 1) // warp * warp + 1
     room = resident(threads)
     needed = min(-(-wishes.trips // per_team), room) if wishes.trips > 0 else room
-    return Shape(wishes.teams if wishes.teams > 0 else needed, threads, warp)
+    return LaunchShape(wishes.teams if wishes.teams > 0 else needed, threads, warp)
 
 
 def _widened(threads: int, most_threads: int, trips: int, resident: Callable[[int], int]) -> int:

@@ -8,17 +8,18 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from threading import RLock
 
 from compiler_core.codegen import abi
-from compiler_core.codegen.products import KernelCode, Position, Program, Request
-from compiler_core.runtime.devices import Device, Wishes
-from compiler_core.runtime.environment import Environment, Item
-from compiler_core.runtime.fortran import Failure, Fortran
-from compiler_core.runtime.items import Lister, contiguous_parts, with_holders
-from compiler_core.runtime.jit import Library
-from compiler_core.runtime.journal import Journal
-from compiler_core.runtime.launches import ALL_MEMORY, Launch, Launches, Site, only_read
-from compiler_core.runtime.mailbox import MAILBOX_BYTES, Mailbox, serve_service
-from compiler_core.runtime.memory import LocalMemory, word, words
-from compiler_core.runtime.trace import Trace
+from compiler_core.codegen.products import KernelCode, Position, ProgramCode, Request
+from compiler_core.runtime.devices.interface import Device, Wishes
+from compiler_core.runtime.devices.jit import Library
+from compiler_core.runtime.devices.memory import LocalMemory, word, words
+from compiler_core.runtime.fortran import Fortran
+from compiler_core.runtime.offload.entries import Lister, contiguous_parts, with_holders
+from compiler_core.runtime.offload.environment import Environment, Item
+from compiler_core.runtime.offload.journal import Journal
+from compiler_core.runtime.offload.launch_cache import ALL_MEMORY, Launch, Launches, Site, only_read
+from compiler_core.runtime.offload.mailbox import MAILBOX_BYTES, Mailbox, serve_service
+from compiler_core.runtime.offload.trace import Trace
+from compiler_core.runtime.outcomes import Failure
 
 _KERNEL_ARGUMENTS = struct.Struct("4xi6qq")
 """The start of LLVM's `KernelArgsTy`: the number of entries, their six arrays, and the trip count."""
@@ -41,7 +42,7 @@ class Offload:
 
     def __init__(
         self,
-        program: Program,
+        program: ProgramCode,
         device: Device,
         fortran: Fortran,
         trace: Trace,

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compiler_core.runtime.fortran import Failure, Fortran, Stop
+from compiler_core.runtime.fortran import Fortran
 from compiler_core.runtime.fortran.reals import load_real, store_real
+from compiler_core.runtime.outcomes import Failure, Stop
 from compiler_core.spec.services import NO_UNIT, Condition
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)

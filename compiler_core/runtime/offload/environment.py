@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Position
-from compiler_core.runtime.fortran import Failure
-from compiler_core.runtime.journal import Journal
-from compiler_core.runtime.memory import LocalMemory, Memory
-from compiler_core.runtime.ranges import Range, Ranges
-from compiler_core.runtime.storage import Block, Storage
+from compiler_core.runtime.devices.memory import LocalMemory, Memory
+from compiler_core.runtime.offload.journal import Journal
+from compiler_core.runtime.offload.ranges import Range, Ranges
+from compiler_core.runtime.offload.storage import Block, Storage
+from compiler_core.runtime.outcomes import Failure
 
 _NO_DATA = abi.LITERAL | abi.ATTACH | abi.RETURN_PARAM
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 
-from compiler_core.codegen import toolchain
 from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL
 from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
 from compiler_core.codegen.lines import with_line_tables, without_directives
 from compiler_core.codegen.products import Compiled, DeviceCode, HostCode
 from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
-from compiler_core.codegen.toolchain import BuildError
+from compiler_core.driver import toolchain
+from compiler_core.driver.toolchain import BuildError
 
 __all__ = ["BuildError", "Compiled", "compile_device"]
 

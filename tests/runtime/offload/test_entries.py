@@ -1,8 +1,8 @@
 """How the runtime reads what compiled code lists."""
 
 from compiler_core.codegen import abi
-from compiler_core.runtime.environment import Item
-from compiler_core.runtime.items import with_holders
+from compiler_core.runtime.offload.entries import with_holders
+from compiler_core.runtime.offload.environment import Item
 
 
 def test_members_find_their_holders_among_more_items_than_a_map_type_can_number():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from compiler_core.runtime.memory import Bytes
+from compiler_core.runtime.devices.memory import Bytes
 
 _MOST_BYTES, _MOST_STEPS = 8 * 1024, 512
 """Beyond these, moving the data takes longer than deciding to."""
