@@ -1,4 +1,11 @@
-"""The one facade that the server and the command line call. Lines count from 0, and paths are absolute."""
+"""`Analysis`: a workspace, and the questions that the server and the command line ask about it.
+
+It owns the query database. The caller tells it of edits and of changed files, and then asks for diagnostics,
+kernels, IR or, through `ide`, an editor's features. Only what an edit affects is computed again. Lines count
+from 0, and paths are absolute.
+
+It stops at LLVM IR. The child processes that compile and run it call `codegen` and `runtime` themselves.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +23,6 @@ from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.ide.kernels.excerpts import print_excerpt
-from compiler_core.ide.nearby import kernel_on, units_on
 from compiler_core.ir import print_module, verify
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
@@ -34,10 +40,11 @@ from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
+from compiler_core.xref.positions import kernel_on, units_on
 
 if TYPE_CHECKING:
     from compiler_core.driver.sources import Translator
-    from compiler_core.ide.facade import Ide
+    from compiler_core.ide.api import Ide
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
 
@@ -70,7 +77,7 @@ class Analysis:
 
     @property
     def ide(self) -> Ide:
-        from compiler_core.ide.facade import Ide  # The command line has no use for it.
+        from compiler_core.ide.api import Ide  # The command line has no use for it.
 
         return Ide(self.db)
 

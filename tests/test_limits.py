@@ -6,7 +6,7 @@ import pytest
 
 from compiler_core.analysis import Analysis
 from compiler_core.project import limits
-from omp_lsp.interpreter import start_deep_thread
+from omp_lsp.common.interpreter import start_deep_thread
 
 
 def test_the_manual_states_every_limit():

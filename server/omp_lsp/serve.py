@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from pygls.exceptions import JsonRpcException
 
+from omp_lsp.common.interpreter import claim_stdout
 from omp_lsp.features import (
     actions,
     architectures,
@@ -26,10 +27,9 @@ from omp_lsp.features import (
     views,
 )
 from omp_lsp.features import run as run_program
-from omp_lsp.interpreter import claim_stdout
-from omp_lsp.progress import show_indexing
-from omp_lsp.server import Server
-from omp_lsp.worker import Worker
+from omp_lsp.protocol.progress import show_indexing
+from omp_lsp.protocol.server import Server
+from omp_lsp.workers.worker import Worker
 
 FEATURES = (
     synchronisation,

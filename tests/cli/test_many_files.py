@@ -1,7 +1,7 @@
 import pytest
 
-from omp_lsp.child import Child
 from omp_lsp.cli import checkers
+from omp_lsp.workers.child import Child
 from tests.samples import NEEDS_MACRO, NESTED
 
 FILES = {"a.f90": NESTED, "b.F90": NEEDS_MACRO, "c/d.f90": "x = (1 +\nend\n", "omp-lsp.toml": "arch = 1"}

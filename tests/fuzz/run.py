@@ -21,7 +21,7 @@ import atheris
 with atheris.instrument_imports(include=["compiler_core"]):
     from tests.fuzz import probe
 
-from omp_lsp.interpreter import RECURSION_LIMIT
+from omp_lsp.common.interpreter import RECURSION_LIMIT
 
 CPU_SECONDS = 5
 TOKEN = re.compile(rb"\w+|\s+|.", re.DOTALL)

@@ -3,7 +3,7 @@
 import re
 
 from compiler_core.analysis import Analysis
-from compiler_core.ide.facade import Position
+from compiler_core.ide.api import Position
 from compiler_core.results import Span
 
 

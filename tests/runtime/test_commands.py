@@ -12,7 +12,8 @@ import pytest
 from lsprotocol import types
 
 from compiler_core.runtime.outcomes import Failure
-from omp_lsp import cli, running
+from omp_lsp import cli
+from omp_lsp.common import running
 from tests.runtime.running import gpu_arch
 from tests.server.editor import FULL_CAPABILITIES, Editor, until
 

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from compiler_core.analysis import Analysis
-from omp_lsp.text import printable
+from omp_lsp.common.text import printable
 from tests.server.wire import Wire, position
 
 EDITS_A_SESSION = 100

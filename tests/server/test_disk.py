@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from omp_lsp.documents import path_of
+from omp_lsp.scheduling.documents import path_of
 from tests.samples import NESTED, SAXPY
 from tests.server.probes import SIZES, USER, codes, command, hover
 from tests.server.wire import SERVER

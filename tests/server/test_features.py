@@ -9,7 +9,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from omp_lsp.documents import path_of
+from omp_lsp.scheduling.documents import path_of
 from tests.samples import NEEDS_MACRO, NESTED, REFUSED, SAXPY
 from tests.server.editor import codes, span, until
 from tests.tools import tool

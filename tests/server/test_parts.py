@@ -10,10 +10,10 @@ from markdown_it import MarkdownIt
 
 from compiler_core.analysis import Analysis
 from compiler_core.project.options import KEYS, Settings
-from omp_lsp.documents import Document, Encoding
+from omp_lsp.common.text import split_lines
 from omp_lsp.features.hover import describe
-from omp_lsp.markup import Markdown
-from omp_lsp.text import split_lines
+from omp_lsp.protocol.markup import Markdown
+from omp_lsp.scheduling.documents import Document, Encoding
 from tests.samples import SAXPY
 from tests.server.editor import span
 

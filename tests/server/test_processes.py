@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from omp_lsp.child import Child
+from omp_lsp.workers.child import Child
 from tests.samples import SAXPY
 from tests.server.editor import PATIENCE_SECONDS
 from tests.server.probes import command, hover
@@ -30,7 +30,7 @@ end
 ONE_CORE = "import os; os.cpu_count = os.process_cpu_count = lambda: 1; import omp_lsp.__main__"
 SLOW_TOOL = """
 import subprocess
-from omp_lsp.child import serve_parent
+from omp_lsp.workers.child import serve_parent
 
 serve_parent(lambda *_: subprocess.Popen(["sleep", "600"]).pid)
 """

@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from compiler_core.query import Cancelled
-from omp_lsp import scheduler as scheduling
-from omp_lsp.documents import UNTITLED, Document
+from omp_lsp.scheduling import scheduler as scheduling
+from omp_lsp.scheduling.documents import UNTITLED, Document
 from tests.server.editor import PATIENCE_SECONDS
 
 PATH = UNTITLED / "a"

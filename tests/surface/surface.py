@@ -15,9 +15,9 @@ from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
 from compiler_core.project.options import KEYS
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 from omp_lsp.cli.arguments import _parser
+from omp_lsp.protocol.server import Server
 from omp_lsp.serve import FEATURES
-from omp_lsp.server import Server
-from omp_lsp.worker import Worker
+from omp_lsp.workers.worker import Worker
 from tests.docs.pages import CHECKOUT
 from tests.samples import NESTED, REFUSED, SAXPY
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compiler_core.ide import members
 from compiler_core.ide.completion import directive_words
 from compiler_core.ide.completion.unfinished import (
     Group,
@@ -15,8 +14,6 @@ from compiler_core.ide.completion.unfinished import (
     open_groups,
     unfinished,
 )
-from compiler_core.ide.declarations import unit_occurrences
-from compiler_core.ide.navigation.definitions import Position
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.project.index import module_names
@@ -26,6 +23,9 @@ from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
+from compiler_core.xref import members
+from compiler_core.xref.declarations import unit_occurrences
+from compiler_core.xref.uses import Position
 
 _INTRINSIC_MODULES = (
     "iso_c_binding iso_fortran_env omp_lib omp_lib_kinds ieee_arithmetic ieee_exceptions ieee_features"

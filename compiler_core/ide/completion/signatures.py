@@ -6,18 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.ide import members
 from compiler_core.ide.completion.unfinished import last_designator, open_groups, unfinished
-from compiler_core.ide.declarations import declared_in
-from compiler_core.ide.description import declaration, intrinsic_arguments
-from compiler_core.ide.navigation.definitions import Position
-from compiler_core.ide.resolution import named
+from compiler_core.ide.hover.description import declaration, intrinsic_arguments
 from compiler_core.query import Database
 from compiler_core.sema.program import as_declared
 from compiler_core.sema.symbols import IntrinsicProcedure, Symbol, Variable, as_record
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax.expressions import Component, Expr, Name
+from compiler_core.xref import members
+from compiler_core.xref.declarations import declared_in
+from compiler_core.xref.resolution import named
+from compiler_core.xref.uses import Position
 
 _KEYWORD = re.compile(r"\s*([\w$]+)\s*=(?!=)")
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from compiler_core.ide.navigation.definitions import Position
-from compiler_core.ide.sites import sites, statements_at
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.sema.program import Semantics, unit_scope
@@ -15,6 +13,8 @@ from compiler_core.source.forms import Head, fixed_head, free_head
 from compiler_core.source.literals import mask
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.expressions import Component, Expr, Name
+from compiler_core.xref.sites import sites, statements_at
+from compiler_core.xref.uses import Position
 
 _MOST_LINES = 300
 _CURSOR = "x"

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler_core.ide.nearby import kernel_on, line_of
 from compiler_core.ir import print_module
 from compiler_core.lower.modules import kernel_module
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
@@ -15,6 +14,7 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
 from compiler_core.syntax.directives import Directive
+from compiler_core.xref.positions import kernel_on, line_of
 
 
 class Mark(NamedTuple):

@@ -8,13 +8,13 @@ from compiler_core.flow.access.tree import Place
 from compiler_core.flow.mapping.copies import Copies, Gap
 from compiler_core.flow.mapping.events import Touch
 from compiler_core.ide.kernels.playback import Pass, playback, statement_of
-from compiler_core.ide.nearby import line_of
-from compiler_core.ide.occurrences import Occurrence
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Symbol
 from compiler_core.syntax.expressions import Apply, Component, Expr, Name
+from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.positions import line_of
 
 _NOT_MAPPED = "it is only on the host"
 

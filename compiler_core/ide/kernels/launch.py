@@ -14,12 +14,12 @@ from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.kernels import shared_loops
 from compiler_core.ide.kernels.sizes import element_bytes, extent, product
 from compiler_core.ide.kernels.transfers import Transfer, transfers_of
-from compiler_core.ide.nearby import kernel_on
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.xref.positions import kernel_on
 
 Count = tuple[str, str]
 """Words, then source text. Either may be empty."""

@@ -13,10 +13,10 @@ from compiler_core.flow.mapping.events import Action, Move, Touch
 from compiler_core.ide.kernels.playback import playback, statement_of
 from compiler_core.ide.kernels.sizes import element_bytes
 from compiler_core.ide.kernels.transfers import Transfer, transfer, transfers_of
-from compiler_core.ide.nearby import line_of, units_on
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
+from compiler_core.xref.positions import line_of, units_on
 
 _ENDS: dict[str, tuple[Action, Action | None]] = {
     "target": ("enter", "exit"),

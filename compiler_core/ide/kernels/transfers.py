@@ -10,8 +10,8 @@ from compiler_core.flow.mapping.copies import FOR_EVER, UNKNOWN
 from compiler_core.flow.mapping.events import Action, Move
 from compiler_core.ide.kernels.playback import Pass, Played, playback, statement_of
 from compiler_core.ide.kernels.sizes import bytes_of
-from compiler_core.ide.nearby import line_of
 from compiler_core.query import Database
+from compiler_core.xref.positions import line_of
 
 Kind = Literal["to", "from", "alloc", "release"]
 UNLESS_MAPPED = "unless a caller has mapped it"

@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from compiler_core.ide import members
-from compiler_core.ide.declarations import header_name, unit_occurrences
-from compiler_core.ide.navigation.definitions import Position, named_in, occurrence_at, uses_of
 from compiler_core.ide.navigation.structure import Item, unit_item
-from compiler_core.ide.occurrences import Occurrence
-from compiler_core.ide.resolution import meaning
 from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
@@ -23,6 +18,11 @@ from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.expressions import Apply, Component, Name
 from compiler_core.syntax.statements import Call
 from compiler_core.syntax.tree import walk
+from compiler_core.xref import members
+from compiler_core.xref.declarations import header_name, unit_occurrences
+from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.resolution import meaning
+from compiler_core.xref.uses import Position, named_in, occurrence_at, uses_of
 
 
 class Link(NamedTuple):

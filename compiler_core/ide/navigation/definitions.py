@@ -1,53 +1,30 @@
-"""Definitions, references and highlights."""
+"""Go to definition, find references and highlight uses."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from compiler_core.ide.declarations import unit_occurrences
-from compiler_core.ide.occurrences import Occurrence, occurrences
-from compiler_core.ide.resolution import Meaning, meaning
-from compiler_core.ide.search import files_with
-from compiler_core.ide.sites import covers, sites, sites_at, written_at
-from compiler_core.pft.location import Loc, locate, origins
-from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units, unit_kind, unit_statements
+from compiler_core.pft.outline import file_units
 from compiler_core.query import Database
 from compiler_core.results import Span
-from compiler_core.sema.symbols import Procedure, Variable
 from compiler_core.source.reader import source_file
-from compiler_core.syntax.declarations import Use
-
-
-class Position(NamedTuple):
-    path: Path
-    line: int
-    column: int
+from compiler_core.xref.resolution import meaning
+from compiler_core.xref.sites import written_at
+from compiler_core.xref.uses import (
+    Position,
+    is_local,
+    is_same,
+    is_within,
+    named_in,
+    occurrence_at,
+    uses_of,
+    word_at,
+)
 
 
 class Highlight(NamedTuple):
     span: Span
     is_assigned: bool
-
-
-def word_at(db: Database, at: Position) -> str:
-    lines = source_file(db, at.path).lines
-    words = re.finditer(r"[\w$]+", lines[at.line] if at.line < len(lines) else "")
-    return next((word[0] for word in words if word.start() <= at.column <= word.end()), "")
-
-
-def occurrence_at(db: Database, at: Position) -> Occurrence | None:
-    word = word_at(db, at).lower()
-    for site in sites_at(db, at.path, at.line):
-        for each in occurrences(site, unit_statements(db, site.scope.owner.unit)[site.at].text):
-            is_here = covers(locate(db, each.loc), at.line, at.column)
-            # All that a macro or an include brings in is located at it, so then the word must match too.
-            if is_here and (each.name == word or not origins(db, each.loc)):
-                return each
-    return None
 
 
 def definition(db: Database, at: Position) -> Span | None:
@@ -60,85 +37,6 @@ def definition(db: Database, at: Position) -> Span | None:
             line = line if macro.line is None else macro.line
             return Span(macro.path, line, macro.column, line, macro.column + len(name))
     return None
-
-
-def is_within(unit: UnitId, outer: UnitId) -> bool:
-    return unit == outer or (unit.host is not None and is_within(unit.host, outer))
-
-
-def is_local(db: Database, target: Meaning) -> bool:
-    """Only the unit that declares it, and those inside, can name it."""
-    symbol, place = target
-    if place is None:
-        return not isinstance(symbol, Procedure)
-    if unit_kind(db, place.unit) in ("module", "submodule"):
-        return False
-    is_header = place.index == 0 and symbol is not None and symbol.name == place.unit.name
-    return not is_header and not is_dummy(target)
-
-
-def is_dummy(target: Meaning) -> bool:
-    symbol = target.symbol
-    return (isinstance(symbol, Variable) and "dummy" in symbol.attributes) or (
-        isinstance(symbol, Procedure) and symbol.indirect
-    )
-
-
-def files_to_search(
-    db: Database, origin: Occurrence, target: Meaning, name: str, excluded: bool = False
-) -> list[Path]:
-    """With `excluded`, the others come from the files that the `exclude` setting covers."""
-    home = (target.place or origin.loc).unit
-    if is_local(db, target):
-        return [home.path]
-    if is_dummy(target):
-        # Elsewhere it can only be a keyword, which takes an explicit interface.
-        is_hidden = not home.host and unit_kind(db, home) != "module" and not _is_in_body(db, target.place)
-        others = () if is_hidden else files_with(db, name, r"\s*=", excluded)
-    else:
-        others = files_with(db, name, excluded=excluded)
-    return list(dict.fromkeys((origin.loc.unit.path, home.path, *others)))
-
-
-def units_to_search(db: Database, origin: Occurrence, target: Meaning, name: str) -> list[UnitId]:
-    units = (unit for path in files_to_search(db, origin, target, name) for unit in file_units(db, path))
-    home = (target.place or origin.loc).unit
-    return [unit for unit in units if is_within(unit, home)] if is_local(db, target) else list(units)
-
-
-def _is_in_body(db: Database, place: Loc | None) -> bool:
-    return place is not None and sites(db, place.unit)[place.index].scope.owner.construct is not None
-
-
-def is_written_in(db: Database, unit: UnitId, name: str) -> bool:
-    """A quick look, which saves parsing most units."""
-    return any(name in each.text.lower().replace(" ", "") for each in unit_statements(db, unit))
-
-
-def named_in(db: Database, unit: UnitId, name: str) -> list[Occurrence]:
-    return unit_occurrences(db, unit).get(name, []) if is_written_in(db, unit, name) else []
-
-
-def _is_same(db: Database, each: Occurrence, origin: Occurrence, target: Meaning) -> bool:
-    found = meaning(db, each)
-    if target.place or found.place:
-        return found.place == target.place
-    is_part = {each.role, origin.role} & {"member", "keyword"}
-    return not is_part or each.role == origin.role
-
-
-def uses_of(db: Database, origin: Occurrence) -> Iterator[Occurrence]:
-    """Under its own name, and under each that a `use` gives it."""
-    target = meaning(db, origin)
-    names = list(dict.fromkeys([origin.name, target.symbol.name if target.symbol else origin.name]))
-    for name in names:
-        for unit in units_to_search(db, origin, target, name):
-            for each in named_in(db, unit, name):
-                if _is_same(db, each, origin, target):
-                    yield each
-                    items = each.site.stmt.items if isinstance(each.site.stmt, Use) else ()
-                    aliases = {item.local.id for item in items if item.remote.id == name}
-                    names += sorted(aliases - set(names))
 
 
 def references(db: Database, at: Position, with_declaration: bool) -> list[Span]:
@@ -158,6 +56,6 @@ def highlights(db: Database, at: Position) -> list[Highlight]:
     if is_local(db, target):
         units = tuple(unit for unit in units if is_within(unit, (target.place or origin.loc).unit))
     named = (each for unit in units for each in named_in(db, unit, origin.name))
-    same = (each for each in named if _is_same(db, each, origin, target))
+    same = (each for each in named if is_same(db, each, origin, target))
     found = {Highlight(written_at(db, each.loc), each.is_assigned) for each in same}
     return sorted(each for each in found if each.span.path == at.path)

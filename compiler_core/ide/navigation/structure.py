@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
-from compiler_core.ide.declarations import header_name
-from compiler_core.ide.nearby import units_on
-from compiler_core.ide.placing import placed_once
+from compiler_core.ide.shifting import placed_once
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate
@@ -22,10 +20,11 @@ from compiler_core.project.sifting import files_where
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.mentions import nodes_in
-from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Declaration
 from compiler_core.syntax.expressions import Name
+from compiler_core.xref.declarations import header_name
+from compiler_core.xref.positions import extent_of, unit_extent, units_on
 
 MOST_WORKSPACE_SYMBOLS = 200
 _HAS_MORE_THAN_PROCEDURES = re.compile(rb"\$omp\s+target|^[ \t]*program\b", re.MULTILINE)
@@ -55,15 +54,10 @@ class Item:
             yield from child.walk(self.name)
 
 
-def _extent(db: Database, unit: pft.UnitId, first: int, last: int) -> Span:
-    start, end = locate(db, Loc(unit, first, SENTINEL_OFFSET)), locate(db, Loc(unit, last))
-    return replace(start, end_line=end.end_line, end_column=end.end_column)
-
-
 def _item(db: Database, unit: pft.UnitId, name: Name, kind: str, first: int, last: int) -> Item:
     written = unit_statements(db, unit)[first].text[name.start : name.end]
     return Item(
-        written, kind, _extent(db, unit, first, last), locate(db, Loc(unit, first, name.start, name.end))
+        written, kind, extent_of(db, unit, first, last), locate(db, Loc(unit, first, name.start, name.end))
     )
 
 
@@ -104,19 +98,17 @@ def _declared(db: Database, unit: pft.UnitId) -> Iterator[Item]:
 def unit_item(db: Database, unit: pft.UnitId) -> Item:
     """Without what it holds."""
     statements, name = unit_statements(db, unit), header_name(db, unit)
-    extent = _extent(db, unit, 0, statements.last)
-    for child in contained(db, unit)[-1:]:  # A unit whose `end` is missing stops before its procedures.
-        last = unit_item(db, child).extent
-        end_line, end_column = max((extent.end_line, extent.end_column), (last.end_line, last.end_column))
-        extent = replace(extent, end_line=end_line, end_column=end_column)
     written = statements[0].text[name.start : name.end] if name else unit.name or "main"
-    return Item(written, unit_kind(db, unit), extent, locate(db, name or Loc(unit, 0)))
+    return Item(written, unit_kind(db, unit), unit_extent(db, unit), locate(db, name or Loc(unit, 0)))
 
 
 def _whole(db: Database, unit: pft.UnitId) -> Item:
     kernels = (
         Item(
-            each.directive.name, "kernel", _extent(db, unit, each.index, each.last), locate(db, each.name_loc)
+            each.directive.name,
+            "kernel",
+            extent_of(db, unit, each.index, each.last),
+            locate(db, each.name_loc),
         )
         for each in device_constructs(db, unit)
         if each.is_kernel

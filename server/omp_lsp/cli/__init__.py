@@ -11,8 +11,8 @@ from compiler_core.results import Refusal
 from omp_lsp.cli.arguments import parse
 from omp_lsp.cli.status import FAILED, WRONG_CALL, WrongCall
 from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import explain_file_error
-from omp_lsp.interpreter import start_deep_thread, tune_collector
+from omp_lsp.common.faults import explain_file_error
+from omp_lsp.common.interpreter import start_deep_thread, tune_collector
 
 _INTERRUPTED = 128 + signal.SIGINT
 _PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.

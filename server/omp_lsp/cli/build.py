@@ -6,15 +6,15 @@ from pathlib import Path
 
 from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.results import Kernel, Note, Refusal
-from omp_lsp.artifacts import BuiltKernel
 from omp_lsp.cli.sources import Source, readable_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL, WrongCall
 from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path
-from omp_lsp.faults import refusing_on_fault
-from omp_lsp.files import write_atomically
-from omp_lsp.kernels import chosen_kernels
-from omp_lsp.text import count, printable
-from omp_lsp.worker import Worker
+from omp_lsp.common.artifacts import BuiltKernel
+from omp_lsp.common.faults import refusing_on_fault
+from omp_lsp.common.files import write_atomically
+from omp_lsp.common.kernels import chosen_kernels
+from omp_lsp.common.text import count, printable
+from omp_lsp.workers.worker import Worker
 
 FORMAT_VERSION = 1
 

@@ -11,7 +11,7 @@ from omp_lsp.cli.sarif import sarif
 from omp_lsp.cli.sources import Source, diagnostics, readable_sources
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
-from omp_lsp.text import count
+from omp_lsp.common.text import count
 
 
 def run(arguments: Namespace) -> int:

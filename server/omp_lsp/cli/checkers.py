@@ -12,10 +12,10 @@ from queue import SimpleQueue
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Diagnostic
-from omp_lsp.child import Child, Failure, serve_parent
 from omp_lsp.cli.sources import Source, absolute
-from omp_lsp.faults import diagnose, internal_error
-from omp_lsp.interpreter import freeze_survivors, tune_collector
+from omp_lsp.common.faults import diagnose, internal_error
+from omp_lsp.common.interpreter import freeze_survivors, tune_collector
+from omp_lsp.workers.child import Child, Failure, serve_parent
 
 BYTES_A_CHILD = 100_000
 """Less than this is checked sooner than a child starts."""

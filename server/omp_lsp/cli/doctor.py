@@ -14,10 +14,10 @@ from compiler_core.runtime.outcomes import Failure
 from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
 from omp_lsp.cli.status import FAILED, SUCCEEDED
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, shown_path
-from omp_lsp.faults import refusing_on_fault, whole_line
-from omp_lsp.interpreter import freeze_survivors
-from omp_lsp.running import find_gpu
-from omp_lsp.text import count
+from omp_lsp.common.faults import refusing_on_fault, whole_line
+from omp_lsp.common.interpreter import freeze_survivors
+from omp_lsp.common.running import find_gpu
+from omp_lsp.common.text import count
 
 _REMEDIES = {"ptxas": INSTALL_CUDA, "libdevice": INSTALL_CUDA, "ROCm device libraries": INSTALL_ROCM}
 _ABOUT_MISSING = (

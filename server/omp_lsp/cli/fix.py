@@ -9,8 +9,8 @@ from compiler_core.rewrite.splicing import fixed_text
 from omp_lsp.cli.sources import Source
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
-from omp_lsp.faults import explain
-from omp_lsp.files import write_atomically
+from omp_lsp.common.faults import explain
+from omp_lsp.common.files import write_atomically
 
 _MOST_ROUNDS = 20
 

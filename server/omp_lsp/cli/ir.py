@@ -5,10 +5,10 @@ from argparse import Namespace
 from omp_lsp.cli.sources import find_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WrongCall
 from omp_lsp.cli.terminal import Terminal, write_result
-from omp_lsp.faults import refusing_on_fault, whole_line
-from omp_lsp.kernels import chosen_kernels
-from omp_lsp.previews import HOST_STAGES, NO_HOST_STAGE, preview
-from omp_lsp.worker import Worker
+from omp_lsp.common.faults import refusing_on_fault, whole_line
+from omp_lsp.common.kernels import chosen_kernels
+from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE, preview
+from omp_lsp.workers.worker import Worker
 
 
 def run(arguments: Namespace) -> int:

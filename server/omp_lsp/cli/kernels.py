@@ -6,8 +6,8 @@ from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.cli.sources import readable_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, json_text, shown_path, write_result
-from omp_lsp.kernels import MODES, chosen_kernels, host_values
-from omp_lsp.text import count
+from omp_lsp.common.kernels import MODES, chosen_kernels, host_values
+from omp_lsp.common.text import count
 
 
 def run(arguments: Namespace) -> int:

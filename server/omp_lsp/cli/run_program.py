@@ -11,8 +11,8 @@ from compiler_core.runtime.process import Job, Process
 from omp_lsp.cli.sources import diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import diagnose, refusing_on_fault, whole_line
-from omp_lsp.running import choose_device, require_posix, stops_a_run
+from omp_lsp.common.faults import diagnose, refusing_on_fault, whole_line
+from omp_lsp.common.running import choose_device, require_posix, stops_a_run
 
 
 def run(arguments: Namespace) -> int:

@@ -11,8 +11,8 @@ from compiler_core.analysis import Analysis, find_root
 from compiler_core.results import Diagnostic
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
-from omp_lsp.faults import diagnose, explain_file_error
-from omp_lsp.interpreter import freeze_survivors
+from omp_lsp.common.faults import diagnose, explain_file_error
+from omp_lsp.common.interpreter import freeze_survivors
 
 
 class Source(NamedTuple):

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.text import Text
 
 from compiler_core.results import Diagnostic, Note, Span
-from omp_lsp.text import line_at, printable, split_lines
+from omp_lsp.common.text import line_at, printable, split_lines
 
 Part = str | tuple[str, str]
 """Text, perhaps with a style."""

@@ -3,11 +3,11 @@
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from omp_lsp.documents import Document
 from omp_lsp.features.lenses import commands_on
 from omp_lsp.features.quick_fixes import quick_fixes
 from omp_lsp.features.rewrites import rewrites
-from omp_lsp.server import Server
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document
 
 _Action = types.CodeAction | types.Command
 

@@ -6,8 +6,8 @@ from compiler_core.analysis import Analysis
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
 from compiler_core.project.documents import read_document
 from compiler_core.project.settings import CONFIGURATION_FILE
-from omp_lsp.documents import Document, uri_of
-from omp_lsp.server import Server
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document, uri_of
 
 _CHOICES = (*sorted(PTX_VERSIONS, key=lambda name: (len(name), name)), *AMD_PROCESSORS, "cpu")
 

@@ -4,15 +4,15 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
-from compiler_core.ide.facade import Mark
+from compiler_core.ide.api import Mark
 from compiler_core.results import Kernel
-from omp_lsp.artifacts import BuiltKernel
-from omp_lsp.commands import BUILD_KERNEL, Target, analyse, register_command
+from omp_lsp.common.artifacts import BuiltKernel
+from omp_lsp.common.files import cache_folder
+from omp_lsp.common.kernels import kernel_at
 from omp_lsp.features.lenses import refresh_lenses
-from omp_lsp.files import cache_folder
-from omp_lsp.kernels import kernel_at
-from omp_lsp.progress import showing_progress
-from omp_lsp.server import Server
+from omp_lsp.protocol.commands import BUILD_KERNEL, Target, analyse, register_command
+from omp_lsp.protocol.progress import showing_progress
+from omp_lsp.protocol.server import Server
 
 _SPILLS = {"spill_bytes": "bytes", "spilled_registers": "registers"}
 

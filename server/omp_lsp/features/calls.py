@@ -5,11 +5,11 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from compiler_core.ide.facade import Ide, Item, Link, Position
-from omp_lsp.documents import path_of
-from omp_lsp.places import Places, ask_at
-from omp_lsp.server import Server
-from omp_lsp.workspace import Workspace
+from compiler_core.ide.api import Ide, Item, Link, Position
+from omp_lsp.protocol.places import Places, ask_at
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import path_of
+from omp_lsp.scheduling.workspace import Workspace
 
 T = TypeVar("T")
 

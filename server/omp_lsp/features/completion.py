@@ -3,10 +3,10 @@
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind
 
-from compiler_core.ide.facade import Form, Ide, Position
-from omp_lsp.places import Places, ask_at
-from omp_lsp.server import Server
-from omp_lsp.text import printable
+from compiler_core.ide.api import Form, Ide, Position
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.places import Places, ask_at
+from omp_lsp.protocol.server import Server
 
 _KINDS = {
     "keyword": CompletionItemKind.Keyword,

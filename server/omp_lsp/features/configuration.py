@@ -6,11 +6,11 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from omp_lsp.documents import path_of
 from omp_lsp.features.hints import refresh_hints
 from omp_lsp.features.lenses import refresh_lenses
-from omp_lsp.server import Server
-from omp_lsp.workspace import Settings, Workspace
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import path_of
+from omp_lsp.scheduling.workspace import Settings, Workspace
 
 SECTION = "omp-lsp"
 _REPLY_SECONDS = 5

@@ -9,11 +9,11 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Diagnostic, Note, Span
-from omp_lsp.documents import Document, uri_of
-from omp_lsp.faults import diagnose, whole_line
-from omp_lsp.server import Server
-from omp_lsp.text import printable
-from omp_lsp.workspace import Workspace
+from omp_lsp.common.faults import diagnose, whole_line
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document, uri_of
+from omp_lsp.scheduling.workspace import Workspace
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from compiler_core.ide.facade import Ide
-from omp_lsp.places import Places, ask_about
-from omp_lsp.server import Server
+from compiler_core.ide.api import Ide
+from omp_lsp.protocol.places import Places, ask_about
+from omp_lsp.protocol.server import Server
 
 
 def register(server: Server) -> None:

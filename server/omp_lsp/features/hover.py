@@ -6,17 +6,17 @@ from pathlib import Path
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.ide.facade import Description, Position
+from compiler_core.ide.api import Description, Position
 from compiler_core.results import Refusal, Region, Side, Span
 from omp_lsp.abridge import abridge
-from omp_lsp.commands import SHOW_DEVICE_IR, SHOW_HOST_IR
-from omp_lsp.documents import Document
-from omp_lsp.faults import refusing_on_fault
-from omp_lsp.kernel_summary import notes, summary
-from omp_lsp.kernels import kernel_at
-from omp_lsp.markup import Markdown, PlainText
-from omp_lsp.places import is_ours
-from omp_lsp.server import Server
+from omp_lsp.common.faults import refusing_on_fault
+from omp_lsp.common.kernels import kernel_at
+from omp_lsp.features.kernel_summary import notes, summary
+from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR
+from omp_lsp.protocol.markup import Markdown, PlainText
+from omp_lsp.protocol.places import is_ours
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document
 
 Link = Callable[[str, int], str]
 """Markup that runs a command for the kernel on a line."""

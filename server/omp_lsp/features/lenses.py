@@ -7,9 +7,9 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Span
-from omp_lsp.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
-from omp_lsp.documents import Document
-from omp_lsp.server import Server
+from omp_lsp.protocol.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document
 
 
 def register(server: Server) -> None:

@@ -7,11 +7,11 @@ from typing import cast
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from compiler_core.ide.facade import Ide, Position
+from compiler_core.ide.api import Ide, Position
 from compiler_core.results import Refusal
-from omp_lsp.places import Places, ask_at
-from omp_lsp.server import Server
-from omp_lsp.text import printable
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.places import Places, ask_at
+from omp_lsp.protocol.server import Server
 
 
 def register(server: Server) -> None:

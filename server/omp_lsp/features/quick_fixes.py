@@ -7,10 +7,10 @@ from lsprotocol import types
 from compiler_core.analysis import Analysis
 from compiler_core.results import Fix
 from compiler_core.rewrite.splicing import edit_text
-from omp_lsp.documents import Document, uri_of
-from omp_lsp.faults import diagnose
-from omp_lsp.server import Server
-from omp_lsp.text import printable, split_lines
+from omp_lsp.common.faults import diagnose
+from omp_lsp.common.text import printable, split_lines
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document, uri_of
 
 _KIND = types.CodeActionKind.QuickFix
 _MOST_TRIED = 10

@@ -4,9 +4,9 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.rewrite.splicing import edit_text
-from omp_lsp.documents import Document
-from omp_lsp.server import Server
-from omp_lsp.text import printable
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document
 
 _KIND = types.CodeActionKind.RefactorRewrite
 

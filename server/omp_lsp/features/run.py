@@ -13,11 +13,11 @@ from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Note, Refusal
 from compiler_core.runtime.process import Job, Process
-from omp_lsp.commands import RUN_PROGRAM, Target, analyse, register_command
-from omp_lsp.documents import UNTITLED
-from omp_lsp.progress import showing_progress
-from omp_lsp.running import choose_device, require_posix, stops_a_run
-from omp_lsp.server import Server
+from omp_lsp.common.running import choose_device, require_posix, stops_a_run
+from omp_lsp.protocol.commands import RUN_PROGRAM, Target, analyse, register_command
+from omp_lsp.protocol.progress import showing_progress
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import UNTITLED
 
 _CHUNK_BYTES, _CHUNKS_KEPT = 64 * 1024, 16
 

@@ -8,12 +8,12 @@ from pygls.exceptions import JsonRpcInvalidParams
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
 from compiler_core.results import Kernel, Side
-from omp_lsp.commands import SHOW_DEVICE_IR, SHOW_HOST_IR, Target, analyse, register_command
-from omp_lsp.files import READ_ONLY, cache_folder, write_atomically
-from omp_lsp.kernels import kernel_at
-from omp_lsp.previews import HOST_STAGES, NO_HOST_STAGE, preview
-from omp_lsp.server import Server
-from omp_lsp.text import printable
+from omp_lsp.common.files import READ_ONLY, cache_folder, write_atomically
+from omp_lsp.common.kernels import kernel_at
+from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE, preview
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR, Target, analyse, register_command
+from omp_lsp.protocol.server import Server
 
 _SUFFIXES = {"pft": ".pft", "mlir": ".mlir", "llvm": ".ll"}
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from compiler_core.ide.facade import Ide, Item
-from omp_lsp.places import Places, ask_about
-from omp_lsp.server import Server
-from omp_lsp.text import printable
-from omp_lsp.workspace import Workspace
+from compiler_core.ide.api import Ide, Item
+from omp_lsp.common.text import printable
+from omp_lsp.protocol.places import Places, ask_about
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.workspace import Workspace
 
 # Only kinds that every client knows.
 _KINDS = {

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from omp_lsp.documents import Document, path_of
+from omp_lsp.common.text import split_lines
 from omp_lsp.features.lenses import refresh_lenses
-from omp_lsp.server import Server
-from omp_lsp.text import split_lines
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document, path_of
 
 _BUILD_PRODUCTS = frozenset({".o", ".obj", ".mod", ".smod", ".a", ".so", ".pyc", ".log", ".tmp"})
 

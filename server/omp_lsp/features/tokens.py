@@ -7,11 +7,11 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.ide.facade import TREATMENTS, Token
+from compiler_core.ide.api import TREATMENTS, Token
 from compiler_core.results import Span
-from omp_lsp.documents import Document
-from omp_lsp.server import Server
-from omp_lsp.text import line_at
+from omp_lsp.common.text import line_at
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document
 
 # Lines that the preprocessor skips are comments, which every editor dims.
 _TYPES = {"inactive": "comment", "directive": "keyword", "clause": "macro"}

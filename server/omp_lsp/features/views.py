@@ -14,16 +14,16 @@ from pygls.exceptions import JsonRpcInvalidParams
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
 from compiler_core.results import Kernel, Refusal, Side
-from omp_lsp.commands import Target, parse_target
-from omp_lsp.documents import Document, path_of
-from omp_lsp.faults import diagnose, refusing_on_fault, whole_line
-from omp_lsp.kernels import chosen_kernels
-from omp_lsp.line_maps import Lines, pft_lines, without_locations
-from omp_lsp.places import Places
-from omp_lsp.previews import HOST_STAGES, NO_HOST_STAGE
-from omp_lsp.server import Server
-from omp_lsp.text import printable
-from omp_lsp.workspace import Workspace
+from omp_lsp.common.faults import diagnose, refusing_on_fault, whole_line
+from omp_lsp.common.kernels import chosen_kernels
+from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE
+from omp_lsp.common.text import printable
+from omp_lsp.features.line_maps import Lines, pft_lines, without_locations
+from omp_lsp.protocol.commands import Target, parse_target
+from omp_lsp.protocol.places import Places
+from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.documents import Document, path_of
+from omp_lsp.scheduling.workspace import Workspace
 
 Answer = dict[str, object]
 _STAGES = {"pft": "PFT", "mlir": "MLIR", "llvm": "LLVM IR", "asm": "assembly"}

@@ -1,0 +1,4 @@
+"""What the editor draws in the text: colours (semantic tokens) and implicit clauses (inlay hints).
+
+Both are asked for after every edit, so both are memoised for each procedure, and an edit redoes only one.
+"""

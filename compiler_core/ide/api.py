@@ -1,0 +1,137 @@
+"""The questions that an editor may ask, as `Analysis.ide` offers them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from compiler_core.ide.annotations import hints, tokens
+from compiler_core.ide.annotations.hints import Hint
+from compiler_core.ide.annotations.tokens import TREATMENTS, Token
+from compiler_core.ide.completion import candidates, signatures
+from compiler_core.ide.completion.candidates import Suggestion
+from compiler_core.ide.completion.signatures import Form
+from compiler_core.ide.completion.unfinished import is_in_directive
+from compiler_core.ide.hover import description
+from compiler_core.ide.hover.description import Description
+from compiler_core.ide.kernels import builds, launch, movement
+from compiler_core.ide.kernels.builds import Mark
+from compiler_core.ide.kernels.launch import Launch
+from compiler_core.ide.kernels.movement import Movement
+from compiler_core.ide.kernels.transfers import UNLESS_MAPPED, Transfer
+from compiler_core.ide.navigation import calls, definitions, structure
+from compiler_core.ide.navigation.calls import Link
+from compiler_core.ide.navigation.definitions import Highlight
+from compiler_core.ide.navigation.structure import Item
+from compiler_core.pft.location import locate
+from compiler_core.query import Database
+from compiler_core.results import Edit, Span
+from compiler_core.rewrite import implicit_clauses
+from compiler_core.rewrite.regrouping import Rewrite, regroupings
+from compiler_core.rewrite.renaming import rename
+from compiler_core.rewrite.renaming.rename import Replacement
+from compiler_core.source.inactive import inactive_lines
+from compiler_core.xref import search
+from compiler_core.xref.uses import Position
+
+__all__ = [
+    "TREATMENTS",
+    "UNLESS_MAPPED",
+    "Description",
+    "Form",
+    "Ide",
+    "Item",
+    "Launch",
+    "Link",
+    "Mark",
+    "Position",
+    "Token",
+    "Transfer",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Ide:
+    db: Database
+
+    def definition(self, at: Position) -> Span | None:
+        return definitions.definition(self.db, at)
+
+    def references(self, at: Position, with_declaration: bool = True) -> list[Span]:
+        return definitions.references(self.db, at, with_declaration)
+
+    def highlights(self, at: Position) -> list[Highlight]:
+        return definitions.highlights(self.db, at)
+
+    def file_symbols(self, path: Path) -> list[Item]:
+        return structure.file_symbols(self.db, path)
+
+    def workspace_symbols(self, wanted: str) -> list[tuple[Item, str]]:
+        return structure.workspace_symbols(self.db, wanted)
+
+    def folds(self, path: Path) -> list[tuple[int, int]]:
+        return structure.folds(self.db, path)
+
+    def name_to_rename(self, at: Position) -> Span:
+        return locate(self.db, rename.renamable(self.db, at)[0].loc)
+
+    def rename(self, at: Position, new: str, can_ask: bool = False) -> list[Replacement]:
+        return rename.rename(self.db, at, new, can_ask)
+
+    def inactive_lines(self, path: Path) -> tuple[range, ...]:
+        return inactive_lines(self.db, path)
+
+    def tokens(self, path: Path, lines: range) -> list[tuple[int, list[Token]]]:
+        return list(tokens.tokens(self.db, path, lines))
+
+    def launch(self, path: Path, line: int) -> Launch | None:
+        return launch.launch(self.db, path, line)
+
+    def movement(self, path: Path, line: int) -> Movement | None:
+        return movement.movement(self.db, path, line)
+
+    def mark(self, path: Path, line: int) -> Mark | None:
+        return builds.mark(self.db, path, line)
+
+    def still_built(self, path: Path, built: Mapping[Mark, str]) -> dict[int, str]:
+        return builds.still_built(self.db, path, built)
+
+    def offloading_files(self) -> list[Path]:
+        sentinels = ("$omp", "c$omp")  # To a search, `$` is a letter.
+        return [path for each in sentinels for path in search.files_with(self.db, each, r"\s*target")]
+
+    def main_programs(self, path: Path, lines: range) -> list[Span]:
+        return structure.main_programs(self.db, path, lines)
+
+    def is_in_directive(self, at: Position) -> bool:
+        return is_in_directive(self.db, at)
+
+    def describe(self, at: Position) -> Description | None:
+        return description.describe(self.db, at)
+
+    def complete(self, at: Position) -> list[Suggestion]:
+        return candidates.complete(self.db, at)
+
+    def signatures(self, at: Position) -> list[Form]:
+        return signatures.signatures(self.db, at)
+
+    def implicit_clauses(self, path: Path, lines: range) -> list[Hint]:
+        return list(hints.hints(self.db, path, lines))
+
+    def write_out_clauses(self, path: Path, line: int) -> Edit | None:
+        return implicit_clauses.written_out(self.db, path, line)
+
+    def rewrites(self, path: Path, line: int) -> list[Rewrite]:
+        edit = self.write_out_clauses(path, line)
+        written_out = [Rewrite("Write out the implicit clauses", (edit,))] if edit else []
+        return [*written_out, *regroupings(self.db, path, line)]
+
+    def procedure_at(self, at: Position) -> Item | None:
+        return calls.procedure_at(self.db, at)
+
+    def callers(self, at: Position) -> list[Link]:
+        return calls.incoming(self.db, at)
+
+    def callees(self, at: Position) -> list[Link]:
+        return calls.outgoing(self.db, at)

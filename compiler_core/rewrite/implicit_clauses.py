@@ -1,0 +1,170 @@
+"""The edit that writes out the clauses that a target directive implies, where they mean the same."""
+
+from __future__ import annotations
+
+import textwrap
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import attrgetter
+from pathlib import Path
+
+from compiler_core.flow.access.expressions import plain
+from compiler_core.openmp.kernels import KernelPlan, unit_plans
+from compiler_core.openmp.leaves import base_name
+from compiler_core.openmp.mapping import Treatment
+from compiler_core.openmp.regions import DeviceConstruct, device_constructs
+from compiler_core.pft.location import Loc, locate, statement_text
+from compiler_core.pft.outline import file_units
+from compiler_core.pft.units import specification
+from compiler_core.query import Database
+from compiler_core.results import Edit, Span
+from compiler_core.rewrite.directive_layout import FREE_WIDTH, SENTINEL
+from compiler_core.sema.symbols import IntrinsicProcedure, Variable
+from compiler_core.sema.typed import Var
+from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
+from compiler_core.source.layout import SENTINEL_OFFSET
+from compiler_core.source.reader import source_file
+from compiler_core.syntax import declarations as decl
+from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.directives import Clause
+from compiler_core.syntax.expressions import Apply, Expr, Name
+from compiler_core.syntax.tree import walk
+from compiler_core.xref.declarations import unit_occurrences
+from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.positions import units_on
+from compiler_core.xref.resolution import named
+from compiler_core.xref.uses import named_in
+
+_READING_CLAUSES = ("if", "num_teams", "num_threads", "thread_limit", "device")
+_index = attrgetter("loc.index")
+
+
+def kernels_written_on(
+    db: Database, path: Path, lines: range
+) -> Iterator[tuple[DeviceConstruct, KernelPlan, Span]]:
+    """Those whose directive is written out on one of the lines."""
+    source = source_file(db, path)
+    for unit in units_on(db, path, lines):
+        for each in device_constructs(db, unit):
+            span = locate(db, Loc(unit, each.index, SENTINEL_OFFSET))
+            is_shown = span.line < lines.stop and span.end_line >= lines.start
+            if each.is_kernel and is_shown and SENTINEL.match(source.lines[span.end_line]):
+                end = Span(path, span.end_line, span.end_column, span.end_line, span.end_column)
+                yield each, unit_plans(db, unit).kernels[each.index], end
+
+
+def implied(
+    db: Database, kernel: DeviceConstruct, plan: KernelPlan
+) -> Iterator[tuple[Treatment, list[Occurrence]]]:
+    """Each with its uses in the region, whose name a `use` may have changed."""
+    uses: dict[Variable, list[Occurrence]] = {}
+    for name, written in unit_occurrences(db, kernel.unit).items():
+        start = bisect_left(written, kernel.index, key=_index)
+        for each in written[start : bisect_right(written, kernel.last, key=_index)]:
+            is_value = each.role in ("value", "applied")
+            if is_value and isinstance(symbol := each.site.scope.resolve(name), Variable):
+                uses.setdefault(symbol, []).append(each)
+    for treatment in plan.treatments:
+        if treatment.rule and treatment.kind in ("map", "firstprivate"):
+            yield treatment, uses.get(treatment.variable, [])
+
+
+def spelt_clause(label: str, names: list[str]) -> str:
+    return f"{label[:-1]}: {', '.join(names)})" if label.endswith(")") else f"{label}({', '.join(names)})"
+
+
+def _may_change(db: Database, use: Occurrence) -> bool:
+    """Or has its sharing set by a clause."""
+    for node in walk(use.site.stmt):
+        match node:
+            case stmt.Call() | stmt.Io() | stmt.Allocate() | stmt.Action() | stmt.Association():
+                return True
+            case stmt.Assignment(target) | stmt.Bounds(target) if base_name(target) == use.name:
+                return True
+            case Clause(name, _, items) if name not in _READING_CLAUSES and use.name in map(base_name, items):
+                return True
+            case Apply(callee, args) if any(_is_named(arg, use.name) for arg in args):
+                symbol = (
+                    named(db, use.site.scope, callee.id, is_call=True).symbol
+                    if isinstance(callee, Name)
+                    else None
+                )
+                if not isinstance(symbol, Variable | IntrinsicProcedure):
+                    return True
+    return False
+
+
+def _is_named(argument: Expr, name: str) -> bool:
+    value = plain(argument)
+    return isinstance(value, Name) and value.id == name
+
+
+def _mapped_in_part(db: Database, path: Path) -> set[str | None]:
+    directives = (each.directive for unit in file_units(db, path) for each in device_constructs(db, unit))
+    items = (
+        item for each in directives for clause in each.clauses if clause.name == "map" for item in clause.args
+    )
+    return {base_name(item) for item in items if not isinstance(item, Name)}
+
+
+def _cannot_be_private(db: Database, path: Path, variable: Variable, written: str) -> bool:
+    """Compilers reject a clause for one that is in a namelist or a statement function, or is a pointee."""
+    for unit in {variable.owner.unit, *file_units(db, path)}:
+        for use in (each for name in {variable.name, written} for each in named_in(db, unit, name)):
+            is_in_function = any(
+                each.index == use.site.at for each in specification(db, unit).statement_functions
+            )
+            is_listed = isinstance(use.site.stmt, decl.Namelist | decl.CrayPointer)
+            if (is_listed or is_in_function) and use.site.scope.resolve(use.name) == variable:
+                return True
+    return False
+
+
+def _means_the_same(
+    db: Database, kernel: DeviceConstruct, treatment: Treatment, uses: list[Occurrence]
+) -> bool:
+    variable = treatment.variable
+    has_no_size = variable.form in ("assumed-size", "assumed-rank")
+    if not uses or has_no_size or variable.attributes & {"construct", "threadprivate"}:
+        return False
+    if treatment.kind == "firstprivate":
+        if _cannot_be_private(db, kernel.unit.path, variable, uses[0].name):
+            return False
+        # On a compound directive the clause would also give each team and thread a copy.
+        return len(kernel.directive.leaves) == 1 or not any(_may_change(db, each) for each in uses)
+    # Only an implicit map makes do with the part that is on the device already.
+    is_whole = all(isinstance(item.designator, Var) for item in treatment.items)
+    return is_whole and uses[0].name not in _mapped_in_part(db, kernel.unit.path)
+
+
+def written_out(db: Database, path: Path, line: int) -> Edit | None:
+    """For the directive on this line. It leaves out each variable whose treatment a clause could change."""
+    for kernel, plan, end in kernels_written_on(db, path, range(line, line + 1)):
+        text = statement_text(db, Loc(kernel.unit, kernel.index))
+        groups: dict[str, list[str]] = {}
+        for treatment, uses in implied(db, kernel, plan):
+            if _means_the_same(db, kernel, treatment, uses):
+                label = treatment.label.upper() if text[:2].isupper() else treatment.label
+                groups.setdefault(label, []).append("".join(statement_text(db, uses[0].loc).split()))
+        if groups and text.lower().startswith("target"):  # And not a metadirective that stands for one.
+            return _appended(db, end, " ".join(spelt_clause(*group) for group in groups.items()))
+    return None
+
+
+def _appended(db: Database, end: Span, clauses: str) -> Edit | None:
+    source = source_file(db, end.path)
+    line = source.lines[end.line]
+    sentinel = SENTINEL.match(line)
+    assert sentinel is not None
+    start = f"{sentinel[0]}& "
+    width = FIXED_WIDTH if source.context.fixed else FREE_WIDTH
+    rows = [
+        start + row for row in textwrap.wrap(clauses, max(width - len(start) - 2, 1), break_long_words=False)
+    ]
+    if source.context.fixed:
+        after = Span(end.path, end.line, len(line), end.line, len(line))
+        return Edit(after, "\n" + "\n".join(rows)) if max(map(len, rows)) <= width else None
+    if end.column + len(clauses) < width:
+        return Edit(end, f" {clauses}")
+    fits = max(end.column, *map(len, rows)) + 2 <= FREE_LIMIT
+    return Edit(end, " &\n" + " &\n".join(rows)) if fits else None

@@ -1,0 +1,187 @@
+"""Splits a combined directive into a nest of directives, and combines such a nest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from compiler_core.openmp.kernels import unit_plans
+from compiler_core.openmp.leaves import base_name, split, words
+from compiler_core.openmp.mapping import treatments
+from compiler_core.openmp.sharing import ConstructPlan
+from compiler_core.pft.location import locate
+from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.pft.outline import unit_statements
+from compiler_core.query import Database
+from compiler_core.results import Edit
+from compiler_core.rewrite.directive_layout import Layout, Unfit
+from compiler_core.rewrite.equivalence import SAID_BY_ANOTHER, SHARING, Written, difference
+from compiler_core.sema.symbols import Unknown
+from compiler_core.sema.usage import variables_in
+from compiler_core.spec.clauses import CLAUSES
+from compiler_core.spec.directives import association
+from compiler_core.syntax.directives import Argument, Clause, Directive
+from compiler_core.syntax.expressions import Apply, Expr
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.tree import walk
+from compiler_core.xref.members import typer_at
+from compiler_core.xref.sites import Site, sites, statements_at
+
+# Only what compilers took before OpenMP 6.0.
+_JOINS = {
+    "target": ("teams", "parallel", "simd"),
+    "teams": ("distribute", "loop"),
+    "parallel": ("do", "loop"),
+}
+_COPIED = ("firstprivate", "lastprivate", "linear", "reduction")
+
+
+class Rewrite(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+    refusal: str = ""
+    """Why there are no edits."""
+
+
+def regroupings(db: Database, path: Path, line: int) -> Iterator[Rewrite]:
+    """For the directive on this line."""
+    for loc in statements_at(db, path, line)[:1]:
+        is_here = unit_statements(db, loc.unit)[loc.index].kind == "omp" and line <= locate(db, loc).end_line
+        if is_here and (plan := unit_plans(db, loc.unit).constructs.get(loc.index)):
+            rewriter = _Rewriter(db, sites(db, loc.unit)[loc.index], plan)
+            if rewriter.separable:
+                yield _attempted("Split the combined directive", rewriter.split)
+            if rewriter.nest[1:]:
+                yield _attempted("Combine the nested directives", rewriter.combine)
+
+
+def _attempted(title: str, edits: Callable[[], tuple[Edit, ...]]) -> Rewrite:
+    try:
+        return Rewrite(title, edits())
+    except Unfit as refusal:
+        return Rewrite(title, (), str(refusal))
+
+
+def _joins(pair: tuple[str, str]) -> bool:
+    return pair[1] in _JOINS.get(pair[0], ())
+
+
+def _with_items(written: Written, whole: Clause, items: Sequence[Argument]) -> str:
+    text = written.text
+    if len(items) == len(whole.args):
+        return written.of(whole)
+    listed = ", ".join(map(written.of, items))
+    return text[whole.start : whole.args[0].start] + listed + text[whole.args[-1].end : whole.end]
+
+
+class _Rewriter:
+    def __init__(self, db: Database, site: Site, plan: ConstructPlan) -> None:
+        self._db, self._unit, self._plan, self._typer = db, site.scope.owner.unit, plan, typer_at(db, site)
+        self.separable = len(list(takewhile(_joins, pairwise(plan.node.stmt.leaves))))
+        """How many of the leading leaves can stand alone."""
+        self.nest = [node := plan.node]
+        while len(node.body) == 1 and isinstance(inner := node.body[0], OmpConstruct):
+            if not _joins((node.stmt.leaves[-1], inner.stmt.leaves[0])):
+                break
+            self.nest.append(node := inner)
+
+    def _written(self, node: OmpConstruct) -> Written:
+        if node.end and node.end.clauses:
+            raise Unfit("its end directive has a clause")
+        written = Written(node.stmt, unit_statements(self._db, self._unit)[node.index].text)
+        if not written.text.lower().startswith(node.stmt.leaves[0]):
+            raise Unfit("it is a metadirective")
+        for clause in (each for each in node.stmt.clauses if each.name in (*SHARING, "map")):
+            for name in filter(None, map(base_name, clause.args)):
+                if not name.startswith("/") and isinstance(found := self._typer.scope.resolve(name), Unknown):
+                    raise Unfit(found.reason)
+        return written
+
+    def _edits(self, layout: Layout, old: Sequence[OmpConstruct], texts: list[str]) -> tuple[Edit, ...]:
+        statement, new = unit_statements(self._db, self._unit)[old[0].index], []
+        for text in texts:
+            directive = parse(statement._replace(text=text))
+            if not isinstance(directive, Directive):
+                raise Unfit(f"`{text}` is not a directive")
+            new.append(Written(directive, text))
+        if problem := difference(self._typer, list(map(self._written, old)), new, old[-1]):
+            raise Unfit(problem)
+        closers = [each.directive.name for each in reversed(new)]
+        is_open = association(old[-1].stmt.leaves) == "loop" and not any(each.end for each in old)
+        return layout.edits(texts, closers[is_open:])
+
+    def split(self) -> tuple[Edit, ...]:
+        node = self._plan.node
+        written, layout, names = self._written(node), Layout(self._db, self._unit, [node]), node.stmt.leaves
+        groups = [*((name,) for name in names[: self.separable]), names[self.separable :]]
+        whole = {each.start: each for each in node.stmt.clauses}
+        dealt: list[dict[int, Clause]] = [{} for _ in groups]
+        for at, leaf in enumerate(split(node, "unknown")):
+            at = min(at, self.separable)
+            for clause in leaf.clauses:
+                other = SAID_BY_ANOTHER.get((leaf.name, clause.name))
+                is_said = other in names and not words(clause.modifiers)
+                is_empty = not clause.args and whole[clause.start].args
+                if not (is_said or is_empty or CLAUSES[clause.name].leaves.isdisjoint(groups[at])):
+                    dealt[at][clause.start] = clause
+        dealt[-1] |= {start: each for start, each in whole.items() if each.name == "bind"}
+        for start, clause in whole.items():
+            is_repeated = sum(start in each for each in dealt) > 1
+            if clause.name == "if" and is_repeated and any(isinstance(e, Apply) for e in walk(clause)):
+                raise Unfit("the condition of `if` would be evaluated twice")
+        texts = []
+        for at, (group, clauses) in enumerate(zip(groups, dealt, strict=True)):
+            own = [_with_items(written, whole[start], c.args) for start, c in sorted(clauses.items())]
+            implied = self._maps(written) if group == ("target",) else self._shared(written, dealt[at:])
+            extra = [f"{layout.cased(opening)}{', '.join(items)})" for opening, items in implied if items]
+            texts.append(" ".join((layout.cased(" ".join(group)), *own, *extra)))
+        return self._edits(layout, [node], texts)
+
+    def _maps(self, written: Written) -> Iterator[tuple[str, list[str]]]:
+        """A combined `target` maps what its other leaves copy out."""
+        implied = {e.variable.name for e in treatments(self._typer, self._plan) if e.as_if_written}
+        clauses = (each for each in written.directive.clauses if each.name in _COPIED[1:])
+        items = (item for each in clauses for item in each.args if base_name(item) in implied)
+        yield "map(tofrom: ", list(dict.fromkeys(map(written.of, items)))
+
+    def _shared(self, written: Written, dealt: list[dict[int, Clause]]) -> Iterator[tuple[str, list[str]]]:
+        """Under a `default` clause, what the inner directives' clauses use has to be listed."""
+        own, inner = dealt[0].values(), [each for clauses in dealt[1:] for each in clauses.values()]
+        if any(each.name == "default" and words(each.args) != ["shared"] for each in own):
+            listed = {base_name(item) for each in own if each.name in SHARING for item in each.args}
+            private = {base_name(item) for each in inner if each.name == "private" for item in each.args}
+            used = (item for each in inner if each.name != "private" for item in each.args)
+            names = (v.name for e in used if isinstance(e, Expr) for v in variables_in(self._typer, e))
+            yield "shared(", [name for name in dict.fromkeys(names) if name not in listed | private]
+
+    def combine(self) -> tuple[Edit, ...]:
+        nest, layout = list(map(self._written, self.nest)), Layout(self._db, self._unit, self.nest)
+        leaves = [leaf for each in nest for leaf in each.directive.leaves]
+        clauses = [(written, each) for written in nest for each in written.directive.clauses]
+        copied = {
+            base_name(item) for _, each in clauses if each.name in ("private", *_COPIED) for item in each.args
+        }
+        texts: dict[str, str] = {}
+        seen: set[tuple[str, ...]] = set()
+        for written, clause in clauses:
+            spelt = [written.of(clause)]
+            if clause.name == "if" and not clause.modifiers:
+                meant = (each for each in written.directive.leaves if each in CLAUSES["if"].leaves)
+                spelt = [layout.cased(f"if({leaf}: ") + spelt[0].partition("(")[2] for leaf in meant]
+            elif clause.name in SHARING:
+                keys = {(clause.name, *words(clause.modifiers), _key(written.of(e))): e for e in clause.args}
+                items = [
+                    item
+                    for key, item in keys.items()
+                    if key not in seen and not (clause.name == "shared" and base_name(item) in copied)
+                ]
+                seen.update(keys)
+                spelt = [_with_items(written, clause, items)] if items else []
+            texts |= {_key(each): each for each in spelt}
+        return self._edits(layout, self.nest, [" ".join((layout.cased(" ".join(leaves)), *texts.values()))])
+
+
+def _key(text: str) -> str:
+    return "".join(text.lower().split())

@@ -1,0 +1,5 @@
+"""Child processes: they take a pickled request and give a pickled answer, or say why they died.
+
+LLVM can abort, which must not end the server, so code is generated in a child. `child` is the exchange,
+`worker` the parent's side of code generation and `worker_process` the child's.
+"""
