@@ -64,7 +64,7 @@ def _view(frame: Frame, op: Op) -> _View:
     array = t.pointee(type_)
     if not isinstance(type_, t.Box):
         is_text = "length" in op.operands
-        size = frame.wide(op.operand("length")) if is_text else i64(frame.layout.size(t.element_of(array)))
+        size = frame.wide(op.operand("length")) if is_text else i64(frame.types.size(t.element_of(array)))
         return _View(base, size, _contiguous(frame, shape, size) if shape else [])
     dimensions = [
         _Dimension(i64(1), *(out.extract(base, "i64", _DIMENSIONS, at, part) for part in (_EXTENT, _STRIDE)))
@@ -72,7 +72,7 @@ def _view(frame: Frame, op: Op) -> _View:
     ]
     if isinstance(type_.element, t.Heap) and dimensions and isinstance(t.element_of(array), _FIXED_SIZE):
         # An allocatable array is contiguous, and a constant stride lets loops over it vectorise.
-        dimensions[0] = replace(dimensions[0], stride=i64(frame.layout.size(t.element_of(array))))
+        dimensions[0] = replace(dimensions[0], stride=i64(frame.types.size(t.element_of(array))))
     if (
         shape
         and op.name == "fir.rebox"
@@ -105,7 +105,7 @@ def _array_element(frame: Frame, op: Op) -> Operand:
     view, element, indices = _view(frame, op), t.pointee(op.result.type), op.operands["indices"]
     if frame.unit.target.is_simt:
         return _neighbour(frame, view, indices)
-    unit = frame.layout.size(element) if isinstance(element, t.Integer | t.Float | t.Logical) else 1
+    unit = frame.types.size(element) if isinstance(element, t.Integer | t.Float | t.Logical) else 1
     return _element(frame, view, [frame.wide(index) for index in indices], unit)
 
 

@@ -50,8 +50,8 @@ def _lanes_in_turn(frame: Frame) -> Iterator[None]:
 
 def _word(frame: Frame, type_: t.Type) -> str | None:
     """The integer type that the hardware can exchange in place of this one."""
-    size = frame.layout.size(type_)
-    return f"i{8 * size}" if size <= 8 and size == sizes.alignment(type_) else None
+    size = frame.types.size(type_)
+    return f"i{8 * size}" if size <= 8 and size == sizes.layout_of(type_).alignment else None
 
 
 def _monotonic(frame: Frame) -> str:
@@ -59,13 +59,13 @@ def _monotonic(frame: Frame) -> str:
 
 
 def _read(frame: Frame, address: Operand, type_: t.Type) -> Operand:
-    out, spelled, word = frame.out, frame.layout.llvm(type_), _word(frame, type_)
+    out, spelled, word = frame.out, frame.types.llvm(type_), _word(frame, type_)
     if word is None:
         copy = out.slot(spelled)
         with locked(frame, "atomic.wide"):
             out.store(out.load(spelled, address), copy)
     else:
-        size = frame.layout.size(type_)
+        size = frame.types.size(type_)
         copy = out.spill(out.value(word, f"load atomic {word}, {address} {_monotonic(frame)}, align {size}"))
     return out.load(spelled, copy)
 
@@ -85,7 +85,7 @@ def update(frame: Frame, address: Operand, region: Region, *others: Operand) -> 
     """Replaces a value by what the region yields for it and `others`. Gives the old and the new value."""
     out, type_ = frame.out, region.entry.arguments[0].type
     frame.values.update(zip(region.entry.arguments[1:], others, strict=True))
-    spelled, word = frame.layout.llvm(type_), _word(frame, type_)
+    spelled, word = frame.types.llvm(type_), _word(frame, type_)
     if word and (single := _single_instruction(frame, region)):
         old = out.value(spelled, f"atomicrmw {single[0]} {address}, {frame[single[1]]} {_monotonic(frame)}")
         return old, frame.region(region, old, *others)[0]
@@ -97,7 +97,7 @@ def update(frame: Frame, address: Operand, region: Region, *others: Operand) -> 
 @contextmanager
 def _exchange(frame: Frame, address: Operand, type_: t.Type) -> Iterator[tuple[Operand, Operand]]:
     """Gives slots for the old and the new value. The code inside fills the second, and may run again."""
-    out, spelled, word = frame.out, frame.layout.llvm(type_), _word(frame, type_)
+    out, spelled, word = frame.out, frame.types.llvm(type_), _word(frame, type_)
     before, after = out.slot(spelled, "old"), out.slot(spelled, "new")
     if word is None:
         with locked(frame, "atomic.wide"):

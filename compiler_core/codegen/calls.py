@@ -62,7 +62,7 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
         return [as_result(frame, op, won)] if won and op.results else []
     elif name == "omp_get_wtime" and frame.unit.target.has_clock:
         nanoseconds = frame.out.cast("uitofp", frame.out.call("i64", "__omp_lsp_nanoseconds"), "double")
-        result = frame.out.binary("fdiv", nanoseconds, frame.layout.number(1e9, F64))
+        result = frame.out.binary("fdiv", nanoseconds, frame.types.number(1e9, F64))
     elif (name in _CONSTANTS or name in _ROUTINES) and op.results:
         value = i32(_CONSTANTS[name]) if name in _CONSTANTS else _ROUTINES[name](frame.out, frame.place)
         result = as_result(frame, op, value)
@@ -129,7 +129,7 @@ def address_of(frame: Frame, function: Op) -> Operand:
 
 
 def return_type(unit: Unit, function: Op) -> str:
-    return unit.layout.llvm(function.attributes["returns"]) if "returns" in function.attributes else "void"
+    return unit.types.llvm(function.attributes["returns"]) if "returns" in function.attributes else "void"
 
 
 def _define(caller: Frame, function: Op, symbol: str, workers: Workers | None) -> None:
@@ -149,7 +149,7 @@ def body(frame: Frame, function: Op) -> None:
     frame.returned = out.slot(returns, "result") if returns != "void" else None
     frame.region(
         function.body,
-        *[out.parameter(frame.layout.llvm(each.type), each.hint) for each in function.arguments],
+        *[out.parameter(frame.types.llvm(each.type), each.hint) for each in function.arguments],
     )
     frame.finish()
     out.do(f"ret {out.load(returns, frame.returned) if frame.returned else 'void'}")

@@ -31,12 +31,12 @@ def _store_all(out: Writer, values: list[Operand], slots: list[Operand]) -> None
 
 
 def _load_all(frame: Frame, op: Op, slots: list[Operand]) -> list[Operand]:
-    types = (frame.layout.llvm(result.type) for result in op.results)
+    types = (frame.types.llvm(result.type) for result in op.results)
     return [frame.out.load(type_, slot) for type_, slot in zip(types, slots, strict=True)]
 
 
 def _result_slots(frame: Frame, op: Op) -> list[Operand]:
-    return [frame.out.slot(frame.layout.llvm(result.type), "result") for result in op.results]
+    return [frame.out.slot(frame.types.llvm(result.type), "result") for result in op.results]
 
 
 @HANDLERS.of("fir.if")

@@ -157,7 +157,7 @@ def receive(frame: Frame, entry: Binding, info: Op) -> Argument:
         is_constant = frame.unit.accesses.is_read_only(entry.inner)
         address = frame.out.parameter("ptr", name, "noalias readonly " * is_constant)
         argument = Argument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
-    elif frame.layout.size(held) <= 8:
+    elif frame.types.size(held) <= 8:
         bits = frame.out.parameter("i64", f"{name}.value")
         address = frame.variable(entry.inner, I64)
         frame.out.store(bits, address)

@@ -139,7 +139,7 @@ def _family(frame: Frame, root: Op) -> list[Entry]:
         around = [each for start, each in holders if path[: len(start)] == start and not is_data]
         entries.append(replace(entry, holder=around[-1] if around else None))
         if is_data:
-            size = i64(frame.layout.size(t.pointee(info.operand("var_ptr").type)))
+            size = i64(frame.types.size(t.pointee(info.operand("var_ptr").type)))
             entries.append(Entry(info, frame.operand(info, "var_ptr"), begin, size, abi.ATTACH | abi.ALWAYS))
         if "partial_map" in info.attributes:
             holders.append((path, info))
@@ -148,10 +148,10 @@ def _family(frame: Frame, root: Op) -> list[Entry]:
 
 def _bits(frame: Frame, info: Op) -> Operand:
     held = t.pointee(info.operand("var_ptr").type)
-    if frame.layout.size(held) > _WORD:
+    if frame.types.size(held) > _WORD:
         raise Unsupported(info.loc, f"{info.attributes.get('name')} is too large to pass by value")
     word = frame.out.spill(i64(0))
-    frame.out.copy(word, frame.operand(info, "var_ptr"), i64(frame.layout.size(held)))
+    frame.out.copy(word, frame.operand(info, "var_ptr"), i64(frame.types.size(held)))
     return frame.out.load("ptr", word)
 
 
@@ -164,7 +164,7 @@ def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
     else:
         unit = t.element_of(type_) if bounds else type_
         if t.has_static_size(unit):
-            element = i64(frame.layout.size(unit))
+            element = i64(frame.types.size(unit))
         else:  # Only a preview, in which a placeholder stands for the variable, can be without its bounds.
             element = i64(1) if bounds else Operand("i64", "undef")
     runs, distance = [], element

@@ -65,7 +65,7 @@ class Frame:
     def __init__(
         self, unit: Unit, out: Writer, handlers: Mapping[str, Handler], sharing: Sharing, place: ThreadContext
     ) -> None:
-        self.unit, self.layout, self.out = unit, unit.layout, out
+        self.unit, self.types, self.out = unit, unit.types, out
         self.handlers, self.sharing, self.place = handlers, sharing, place
         self.values: dict[Value, Translation] = {}
         self.narrow_counters: dict[Op, Operand] = {}
@@ -105,7 +105,7 @@ class Frame:
         return self.out.resize(self[value], "i64")
 
     def result_type(self, op: Op) -> str:
-        return self.layout.llvm(op.result.type)
+        return self.types.llvm(op.result.type)
 
     def label(self, label: Label) -> str:
         if label not in self._labels:
@@ -166,8 +166,8 @@ class Frame:
 
     def variable(self, address: Value, type_: Type, count: Operand | None = None) -> Operand:
         """Memory for the local variable at `address`, which is `count` values of the type, or one."""
-        spelled, size = self.layout.llvm(type_), self.layout.size(type_)
-        hint, alignment = address.hint or "local", max(sizes.alignment(type_), 4)
+        spelled, size = self.types.llvm(type_), self.types.size(type_)
+        hint, alignment = address.hint or "local", max(sizes.layout_of(type_).alignment, 4)
         if self.workers is None or not self.sharing.needs_team_memory(address):
             if count:
                 return self.out.alloca(f"{spelled}, {count}, align {alignment}", hint)

@@ -11,6 +11,7 @@ from compiler_core.ir import Unsupported, sizes
 from compiler_core.ir import types as t
 from compiler_core.ir.nodes import Number
 from compiler_core.ir.numbers import float_bits
+from compiler_core.sema.layout import addendum_words
 
 DESCRIPTOR_VERSION = 20240719
 DESCRIPTOR_HEADER = ("ptr", "i64", "i32", "i8", "i8", "i8", "i8")
@@ -31,7 +32,7 @@ def type_code(element: t.Type) -> int:
     return _TYPE_CODES.get(element, 40 if isinstance(element, t.Char) else 42)
 
 
-class Layout:
+class LlvmTypes:
     def __init__(self, target: Target) -> None:
         self._target = target
 
@@ -50,19 +51,20 @@ class Layout:
                 return "ptr"
             case t.Box():
                 dimensions = f"[{t.rank_of(t.pointee(type_))} x [3 x i64]]"
-                return struct_of([*DESCRIPTOR_HEADER, dimensions, *["i64"] * sizes.addendum_words(type_)])
+                addendum = ["i64"] * addendum_words(sizes.describes_record(type_))
+                return struct_of([*DESCRIPTOR_HEADER, dimensions, *addendum])
             case t.Char() | t.Array():
                 count, element = self._repeated(type_)
                 return f"[{count} x {self.llvm(element)}]"
         return struct_of([self.llvm(field) for field in self.fields(type_)])
 
     def size(self, type_: t.Type) -> int:
-        """Refuses a type that has none."""
+        """Refuses a type whose size is not constant, or whose components are not known here."""
         if isinstance(type_, t.Char | t.Array):
             self.size(self._repeated(type_)[1])
         elif isinstance(type_, t.RecordType):
             self.fields(type_)
-        return sizes.size(type_)
+        return sizes.layout_of(type_).size
 
     def fields(self, type_: t.Type) -> tuple[t.Type, ...]:
         if isinstance(type_, t.Complex):

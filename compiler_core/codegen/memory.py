@@ -38,7 +38,7 @@ def _alloca(frame: Frame, op: Op) -> Operand:
 @HANDLERS.of("fir.allocmem")
 def _allocate(frame: Frame, op: Op) -> Operand:
     type_, count = _allocation(frame, op)
-    size = frame.out.binary("mul", count or i64(1), frame.layout.size(type_))
+    size = frame.out.binary("mul", count or i64(1), frame.types.size(type_))
     out = frame.out
     if not frame.unit.target.is_host:
         return out.call("ptr", "__omp_lsp_allocate", size, hint=op.result.hint)
@@ -75,7 +75,7 @@ def _store(frame: Frame, op: Op) -> None:
 
 def _write(frame: Frame, op: Op) -> None:
     stored, address, previous = op.operand("value"), frame.operand(op, "address"), frame.previous
-    size = frame.layout.size(stored.type)
+    size = frame.types.size(stored.type)
     large = size > _LARGEST_IN_REGISTERS and not isinstance(stored.type, t.Box)
     if large and frame[stored].text == "zeroinitializer":
         frame.out.call("void", "llvm.memset.p0.i64", address, Operand("i8", "0"), i64(size), i1(False))
@@ -92,7 +92,7 @@ def _field(frame: Frame, op: Op) -> Operand:
     record, base = cast(t.RecordType, t.pointee(base_type)), frame.operand(op, "base")
     if isinstance(base_type, t.Box):
         base = frame.out.extract(base, "ptr", 0)
-    return frame.out.offset(frame.layout.llvm(record), base, i32(0), i32(record.field(name)[0]), hint=name)
+    return frame.out.offset(frame.types.llvm(record), base, i32(0), i32(record.field(name)[0]), hint=name)
 
 
 @HANDLERS.of("fir.address_of")
@@ -123,14 +123,14 @@ def define_global(frame: Frame, definition: Op) -> Operand:
         read_only = constant and not unit.target.is_host
         unit.define_global(name, "protected" if is_exported else "internal", initial, read_only)
         if is_exported:
-            unit.exported[name] = frame.layout.size(definition.attributes["type"])
+            unit.exported[name] = frame.types.size(definition.attributes["type"])
     return unit.global_address(name)
 
 
 def _initial_value(frame: Frame, definition: Op) -> Operand:
     type_ = definition.attributes["type"]
     if "elements" in definition.attributes:
-        items = [frame.layout.number(each, type_.element) for each in definition.attributes["elements"]]
+        items = [frame.types.number(each, type_.element) for each in definition.attributes["elements"]]
         return _aggregate(frame, type_, dict(enumerate(items)))
     *ops, final = definition.body.entry.ops
     return _evaluate(frame, final.operand("values"), {op.result: op for op in ops})
@@ -145,7 +145,7 @@ def _evaluate(frame: Frame, value: Value, sources: dict[Value, Op]) -> Operand:
     if items:
         return _aggregate(frame, value.type, items)
     if op.name == "fir.convert" and isinstance(value.type, t.Logical):
-        return frame.layout.number(bool(op.operand("value").constant), value.type)
+        return frame.types.number(bool(op.operand("value").constant), value.type)
     if op.operands or op.name == "fir.address_of":
         raise Unsupported(op.loc, "this initial value cannot be computed for a device")
     return cast(Operand, frame.handlers[op.name](frame, op))
@@ -153,8 +153,8 @@ def _evaluate(frame: Frame, value: Value, sources: dict[Value, Op]) -> Operand:
 
 def _aggregate(frame: Frame, type_: t.Type, items: dict[int, Operand]) -> Operand:
     if isinstance(type_, t.Array):
-        brackets, slots = "[]", [frame.layout.llvm(type_.element)] * prod(each or 0 for each in type_.extents)
+        brackets, slots = "[]", [frame.types.llvm(type_.element)] * prod(each or 0 for each in type_.extents)
     else:
-        brackets, slots = "{}", [frame.layout.llvm(field) for field in frame.layout.fields(type_)]
+        brackets, slots = "{}", [frame.types.llvm(field) for field in frame.types.fields(type_)]
     listed = ", ".join(str(items.get(at, f"{slot} zeroinitializer")) for at, slot in enumerate(slots))
-    return Operand(frame.layout.llvm(type_), brackets[0] + listed + brackets[1])
+    return Operand(frame.types.llvm(type_), brackets[0] + listed + brackets[1])

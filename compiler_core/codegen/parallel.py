@@ -10,8 +10,8 @@ from compiler_core.codegen.sharing import needed_values
 from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
 from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
-from compiler_core.ir.sizes import aligned
 from compiler_core.ir.types import pointee
+from compiler_core.sema.layout import aligned
 
 HANDLERS = Handlers()
 
@@ -56,8 +56,8 @@ def _with_whole_team(frame: Frame, op: Op, reduced: list[Value]) -> None:
     for variable in reduced:
         held = pointee(variable.type)
         spelled, board = (
-            frame.layout.llvm(held),
-            frame.unit.team_variable("result", frame.layout.size(held))(out),
+            frame.types.llvm(held),
+            frame.unit.team_variable("result", frame.types.size(held))(out),
         )
         with out.when(frame.leads_team(), "post"):
             out.store(out.load(spelled, frame[variable]), board)
@@ -102,7 +102,7 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     passed = variable_parts([*captured.values(), frame.place])
     layout = struct_of([each.type for each in passed])
     sizes = {
-        frame.values[value]: unit.layout.size(value.type)
+        frame.values[value]: unit.types.size(value.type)
         for value in captured
         if frame.values[value] in passed
     }

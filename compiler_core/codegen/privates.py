@@ -12,7 +12,7 @@ from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.writer import Operand, i32
 from compiler_core.ir import Binding, Op, Unsupported
 from compiler_core.ir.names import symbol
-from compiler_core.ir.sizes import aligned
+from compiler_core.sema.layout import aligned
 
 _LARGEST_REDUCTION = 512
 """Bytes. Team memory holds one value for each warp."""
@@ -55,7 +55,7 @@ def privatized(frame: Frame, op: Op) -> Iterator[None]:
 def _identity_source(frame: Frame, binding: Binding) -> Operand:
     """The original's value, loaded only if the initializer uses it: other teams may be changing it."""
     recipe = _recipe(frame, binding)
-    spelled = frame.layout.llvm(recipe.attributes["type"])
+    spelled = frame.types.llvm(recipe.attributes["type"])
     used = any(recipe.arguments[0] in inner.uses() for op in recipe.body.ops() for inner in op.walk())
     return frame.out.load(spelled, frame[binding.outer]) if used else Operand(spelled, "undef")
 
@@ -63,7 +63,7 @@ def _identity_source(frame: Frame, binding: Binding) -> Operand:
 def _merge(frame: Frame, binding: Binding, partial: Operand, atomic: bool) -> None:
     recipe, original = _recipe(frame, binding), frame[binding.outer]
     if atomic:
-        value = frame.out.load(frame.layout.llvm(recipe.attributes["type"]), partial)
+        value = frame.out.load(frame.types.llvm(recipe.attributes["type"]), partial)
         atomics.update(frame, original, recipe.regions[1], value)
     else:
         frame.out.call("void", _combiner(frame, recipe), original, partial)
@@ -73,7 +73,7 @@ def _combiner(frame: Frame, recipe: Op) -> str:
     """A function that combines the value at its second argument into that at its first."""
     unit, name = frame.unit, f"{recipe.attributes['symbol']}.combine"
     if unit.claim(name):
-        spelled = frame.layout.llvm(recipe.attributes["type"])
+        spelled = frame.types.llvm(recipe.attributes["type"])
         with unit.function(name) as out:
             into, other = out.parameter("ptr", "into"), out.parameter("ptr", "other")
             inner = frame.nested(out, Sharing(recipe, unit))
@@ -90,11 +90,11 @@ def _reduce_among_threads(frame: Frame, binding: Binding) -> None:
         recipe.attributes["type"],
         frame.in_kernel and not frame.sharing.is_local(binding.outer),
     )
-    size = aligned(frame.layout.size(type_), 4)
+    size = aligned(frame.types.size(type_), 4)
     if not 0 < size <= _LARGEST_REDUCTION:
         raise Unsupported(None, f"threads can reduce a value of at most {_LARGEST_REDUCTION} bytes")
     value, other = (out.slot(f"[{size} x i8], align 16", hint) for hint in ("partial", "received"))
-    out.store(out.load(frame.layout.llvm(type_), frame[binding.inner]), value)
+    out.store(out.load(frame.types.llvm(type_), frame[binding.inner]), value)
     partials = unit.reduction_scratch(size)(out)
     combine = Operand("ptr", symbol(_combiner(frame, recipe)))
     team = place.thread, place.threads, place.forked

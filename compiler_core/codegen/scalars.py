@@ -44,7 +44,7 @@ C_MATHS = frozenset({*_LIBRARY.values(), "tgamma", "lgamma", "hypot", "j0", "j1"
 def call_maths(frame: Frame, function: str, type_: t.Type, *arguments: Operand) -> Operand:
     assert isinstance(type_, t.Float)
     out, bits = frame.out, max(type_.bits, 32)
-    spelled = frame.layout.llvm(t.Float(bits))
+    spelled = frame.types.llvm(t.Float(bits))
     widened = [out.cast("fpext", argument, spelled) for argument in arguments]
     result = out.call(spelled, frame.unit.target.maths_names[bits].format(function), *widened)
     return out.cast("fptrunc", result, arguments[0].type)
@@ -56,7 +56,7 @@ def _operands(frame: Frame, op: Op) -> list[Operand]:
 
 @HANDLERS.of("arith.constant")
 def _constant(frame: Frame, op: Op) -> Operand:
-    return frame.layout.number(op.attributes["value"], op.result.type)
+    return frame.types.number(op.attributes["value"], op.result.type)
 
 
 @HANDLERS.of("fir.undefined")
@@ -143,7 +143,7 @@ def _convert(frame: Frame, op: Op) -> Operand:
 
 
 def convert(frame: Frame, value: Operand, source: t.Type, result: t.Type) -> Operand:
-    out, spelled = frame.out, frame.layout.llvm(result)
+    out, spelled = frame.out, frame.types.llvm(result)
     match source, result:
         case _ if source == result:
             return value
@@ -195,8 +195,8 @@ def _extract(frame: Frame, op: Op) -> Operand:
 
 
 def _parts(frame: Frame, value: Operand, type_: t.Type) -> list[Operand]:
-    parts = enumerate(frame.layout.fields(type_))
-    return [frame.out.extract(value, frame.layout.llvm(part), at) for at, part in parts]
+    parts = enumerate(frame.types.fields(type_))
+    return [frame.out.extract(value, frame.types.llvm(part), at) for at, part in parts]
 
 
 @HANDLERS.of("fir.addc", "fir.subc", "fir.mulc", "fir.divc", "fir.negc")
@@ -237,7 +237,7 @@ def _integer_power(frame: Frame, op: Op) -> Operand:
     """By repeated squaring. The optimiser unrolls it for a constant exponent."""
     out, (base, exponent) = frame.out, _operands(frame, op)
     multiply = "fmul" if op.name == "math.fpowi" else "mul"
-    one = frame.layout.number(1, op.result.type)
+    one = frame.types.number(1, op.result.type)
     size = out.intrinsic("abs", exponent, i1(False))
     length = out.binary("sub", size.like(int(size.type[1:])), out.intrinsic("ctlz", size, i1(False)))
     product_at, square_at = out.spill(one), out.spill(base)

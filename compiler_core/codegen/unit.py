@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from compiler_core.codegen.accesses import Accesses, Extent
 from compiler_core.codegen.call_graph import CallGraph
 from compiler_core.codegen.lines import MARK, without_marks
-from compiler_core.codegen.llvm_types import Layout
+from compiler_core.codegen.llvm_types import LlvmTypes
 from compiler_core.codegen.products import Position, Request, SourceLines
 from compiler_core.codegen.subscripts import without_overflow
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
-from compiler_core.ir.sizes import aligned
 from compiler_core.pft.location import Loc
+from compiler_core.sema.layout import aligned
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Unit:
         self._naming = naming
         self.module = module
         self.target = target
-        self.layout = Layout(target)
+        self.types = LlvmTypes(target)
         self.calls = CallGraph(module)
         self.accesses = Accesses(module)
         ops = list(module.walk())

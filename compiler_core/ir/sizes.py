@@ -1,55 +1,44 @@
-"""The sizes and alignments of types, in bytes. They are the host's on every target, and Flang's."""
+"""The sizes and alignments of IR types, by the rules of `sema/layout.py`.
+
+Code generation reads only the IR, which also has types that no declaration names, such as a common block's.
+"""
 
 from __future__ import annotations
 
 from math import prod
 
 from compiler_core.ir import types as t
+from compiler_core.sema import layout as rules
 
 
-def aligned(offset: int, to: int) -> int:
-    return offset + -offset % to
-
-
-def alignment(type_: t.Type) -> int:
-    match type_:
-        case t.Array(_, inner) | t.Complex(inner):
-            return alignment(inner)
-        case t.RecordType():
-            return max(map(alignment, t.parts_of(type_)), default=1)
-    return 1 if isinstance(type_, t.Char) else 8 if isinstance(type_, t.Box) else size(type_)
-
-
-def size(type_: t.Type) -> int:
+def layout_of(type_: t.Type) -> rules.Layout:
     """Of a type that `has_static_size`."""
     match type_:
-        case t.Integer(bits) | t.Float(bits):
-            return 16 if bits == 80 else max(bits // 8, 1)
+        case t.Integer(bits):
+            return rules.integer_layout(max(bits // 8, 1))
+        case t.Float(bits):
+            return rules.real_layout(bits // 8)
         case t.Complex(part):
-            return 2 * size(part)
-        case t.Logical(count) | t.Char(count):
-            return count or 0
+            return layout_of(part).repeated(2)
+        case t.Logical(kind):
+            return rules.integer_layout(kind)
+        case t.Char(length):
+            return rules.integer_layout(1).repeated(length or 0)
         case t.Array(extents, element):
-            return prod(extent or 0 for extent in extents) * size(element)
+            return layout_of(element).repeated(prod(extent or 0 for extent in extents))
         case t.Address():
-            return 8
+            return rules.integer_layout(8)
         case t.Box():
-            return 24 * (1 + t.rank_of(t.pointee(type_))) + 8 * addendum_words(type_)
-    return aligned(_end_of_components(type_), alignment(type_))
+            return rules.descriptor_layout(t.rank_of(t.pointee(type_)), describes_record(type_))
+    return rules.structure_layout([*map(layout_of, t.parts_of(type_))])
 
 
-def addendum_words(box: t.Box) -> int:
-    return 2 if isinstance(t.element_of(t.pointee(box)), t.RecordType) else 0
+def describes_record(box: t.Box) -> bool:
+    return isinstance(t.element_of(t.pointee(box)), t.RecordType)
 
 
 def fills_padding(extension: t.Type, parent: t.Type) -> bool:
     """Whether a component of the extension lies in the padding that ends its parent."""
-    own = t.parts_of(extension)[len(t.parts_of(parent)) :]
-    return bool(own) and aligned(_end_of_components(parent), alignment(own[0])) < size(parent)
-
-
-def _end_of_components(record: t.Type) -> int:
-    end = 0
-    for component in t.parts_of(record):
-        end = aligned(end, alignment(component)) + size(component)
-    return end
+    inherited = t.parts_of(parent)
+    own, end = t.parts_of(extension)[len(inherited) :], rules.end_of_components(map(layout_of, inherited))
+    return bool(own) and rules.aligned(end, layout_of(own[0]).alignment) < layout_of(parent).size

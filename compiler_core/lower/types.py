@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from compiler_core.ir import types as ir
-from compiler_core.ir.sizes import size
+from compiler_core.ir.sizes import layout_of
 from compiler_core.lower.context import Context
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.project import limits
@@ -113,7 +113,9 @@ def parameter_type(ctx: Context, dummy: Variable) -> ir.Type:
 
 def size_of(ctx: Context, type_: ir.Type) -> int:
     """In bytes."""
-    return size(type_) if ir.has_static_size(type_) else ctx.refuse("this needs a size that is constant")
+    if not ir.has_static_size(type_):
+        ctx.refuse("this needs a size that is constant")
+    return layout_of(type_).size
 
 
 def _held_types(

@@ -31,7 +31,7 @@ from compiler_core.sema.typed import (
     invalid,
     scalar,
 )
-from compiler_core.sema.types import INT64, LOGICAL, NO_TYPE, Type, character, unknown
+from compiler_core.sema.types import LOGICAL, NO_TYPE, Type, character, unknown
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.declarations import Use
@@ -82,9 +82,9 @@ def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
         ref = typer.program.exports(_C_BINDING, typer.scope.owner.unit).symbols["c_ptr"]
         assert isinstance(ref, Record)
         return IntrinsicCall(Type("derived", record=ref.ref), 0, name, values)
-    return IntrinsicCall(
-        LOGICAL if name == "c_associated" else INT64, 0, name.replace("c_sizeof", "sizeof"), values
-    )
+    if name == "c_sizeof":
+        return intrinsic_call(FUNCTIONS["sizeof"], actuals, typer.record_of)
+    return IntrinsicCall(LOGICAL, 0, name, values)
 
 
 def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
@@ -126,7 +126,7 @@ def _intrinsic_or_external(
         and name in FUNCTIONS
         and (isinstance(declared, IntrinsicProcedure) or not name.startswith("ieee_"))
     ):
-        return intrinsic_call(FUNCTIONS[name], actuals)
+        return intrinsic_call(FUNCTIONS[name], actuals, typer.record_of)
     if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):
         return invalid(f"the intrinsic `{name}` is not supported")
     symbol = declared or typer.scope.resolve(name)

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Any, cast
 
 from compiler_core.sema.fold import elementwise, fits, is_exact, represent, truncated_quotient
+from compiler_core.sema.layout import RecordLookup, type_layout
 from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity, scalar
 from compiler_core.sema.types import KINDS, REAL_MODELS, Type, character
 
@@ -89,8 +90,6 @@ _INTEGER_REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": sum, "product": _pr
 def _type_inquiry(name: str, type_: Type) -> Any:
     bits = 8 * type_.kind
     answers: dict[str, Any] = {"kind": type_.kind or None, "len": type_.length, "radix": 2, "new_line": "\n"}
-    if type_.category in ("integer", "logical") or (type_.is_numeric and is_exact(type_)):
-        answers["storage_size"] = bits * (2 if type_.category == "complex" else 1)
     if type_.category == "integer":
         answers |= {"huge": 2 ** (bits - 1) - 1, "digits": bits - 1, "bit_size": bits}
         answers["range"] = _integer_range(type_.kind)
@@ -128,6 +127,22 @@ def _shape_inquiry(call: IntrinsicCall, array: Expr) -> Expr:
     return Const(call.type, 1, known, (len(known),)) if call.rank else scalar(call.type, math.prod(known))
 
 
+def _size_inquiry(call: IntrinsicCall, value: Expr, record_of: RecordLookup) -> Expr:
+    """`storage_size` is the bits of one element, and `sizeof` the bytes of them all."""
+    layout, entity = type_layout(value.type, record_of), named_entity(value)
+    if layout is None:
+        return call
+    factors = [8]
+    if call.name == "sizeof":
+        bounds = _known_bounds(value)
+        factors = [
+            max(upper - lower + 1, 0) for lower, upper in bounds if lower is not None and upper is not None
+        ]
+        if len(factors) < len(bounds) or (entity and entity.form == "assumed-rank"):
+            return call
+    return elementwise(lambda x: x, call.type, [scalar(call.type, layout.size * math.prod(factors))]) or call
+
+
 def _whole_array(call: IntrinsicCall, first: Const, others: list[Expr]) -> Expr:
     reductions = _REDUCTIONS | (_INTEGER_REDUCTIONS if call.type.category == "integer" else {})
     if call.name in reductions and not others and first.values:
@@ -147,7 +162,7 @@ def _whole_array(call: IntrinsicCall, first: Const, others: list[Expr]) -> Expr:
     return call
 
 
-def fold_intrinsic(call: IntrinsicCall) -> Expr:
+def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
     """`call`'s value if it is constant, or else `call`. Its `kind` argument has gone into its type."""
     given = [argument for argument in call.arguments if argument is not None]
     if not given:
@@ -159,6 +174,8 @@ def fold_intrinsic(call: IntrinsicCall) -> Expr:
         return elementwise(_ELEMENTAL[call.name], call.type, given) or call
     if call.name in ("size", "shape", "lbound", "ubound"):
         return _shape_inquiry(call, first)
+    if call.name in ("storage_size", "sizeof"):
+        return _size_inquiry(call, first, record_of)
     if call.name == "selected_real_kind":
         precision, range_ = (argument or scalar(call.type, 0) for argument in call.arguments[:2])
         return elementwise(_selected_real_kind, call.type, (precision, range_)) or call

@@ -9,6 +9,7 @@ from compiler_core.sema import fold
 from compiler_core.sema.arguments import Actual, in_dummy_order
 from compiler_core.sema.fold_intrinsics import fold_intrinsic
 from compiler_core.sema.intrinsic_arguments import misfit
+from compiler_core.sema.layout import RecordLookup
 from compiler_core.sema.typed import (
     ArrayConstructor,
     Const,
@@ -138,7 +139,7 @@ def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, 
     return 0
 
 
-def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
+def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual], record_of: RecordLookup) -> Expr:
     arguments = _arguments(row, actuals)
     if arguments is None:
         return invalid(f"these arguments do not fit the intrinsic `{row.name}`")
@@ -169,4 +170,4 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual]) -> Expr:
     values = tuple(arguments.values())
     if row.result is Result.PROMOTED:
         values = tuple(value and fold.convert(value, type_) for value in values)
-    return fold_intrinsic(IntrinsicCall(type_, rank, row.name, values))
+    return fold_intrinsic(IntrinsicCall(type_, rank, row.name, values), record_of)

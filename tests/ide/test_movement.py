@@ -114,6 +114,8 @@ def test_a_hover_says_which_copy_is_current(tmp_path):
         ("character(3) :: a(5)", "a", "15"),
         ("character(*) :: a", "a", "sizeof(a)"),
         ("type t; sequence; real :: x(7); end type; type(t) :: a", "a%x", "28"),
+        ("type t; real(8) :: x; integer :: k; end type; type(t) :: a(n)", "a", "16*n"),
+        ("type t; real, allocatable :: x(:); end type; type(t) :: a", "a", "sizeof(a)"),
     ],
 )
 def test_bytes_are_symbolic_where_they_must_be(tmp_path, declaration, item, size):

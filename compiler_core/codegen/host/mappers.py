@@ -30,7 +30,7 @@ def mapper_function(caller: Frame, name: str | None) -> Operand:
                 out.parameter(_PARAMETERS[hint], hint) for hint in _PARAMETERS
             )
             frame = caller.nested(out, Sharing(mapper, unit))
-            step = max(frame.layout.size(mapper.attributes["type"]), 1)
+            step = max(frame.types.size(mapper.attributes["type"]), 1)
             with out.loop(i64(0), size, step, "offset") as offset:
                 frame.values[mapper.arguments[0]] = out.offset("i8", begin, offset)
                 *ops, info = mapper.body.entry.ops

@@ -88,7 +88,7 @@ def _data_region(frame: Frame, op: Op) -> None:
             t.pointee(binding.inner.type),
         )
         if by_value or isinstance(held, t.Box):
-            copy = out.spill(out.load(frame.layout.llvm(held), frame.operand(info, "var_ptr")))
+            copy = out.spill(out.load(frame.types.llvm(held), frame.operand(info, "var_ptr")))
             out.store(address, copy)
             address = copy
         frame.values[binding.inner] = address
@@ -110,7 +110,7 @@ def _host_version(caller: Frame, target: Op) -> str:
             for binding, info in entries.parameters(unit, target):
                 receive(frame, binding, info)
             for each in target.bound("host_eval"):
-                frame.values[each.inner] = out.parameter(frame.layout.llvm(each.inner.type), each.inner.hint)
+                frame.values[each.inner] = out.parameter(frame.types.llvm(each.inner.type), each.inner.hint)
             limit = out.parameter("i32", "thread_limit") if "thread_limit" in target.operands else None
             with threads.initial_task(frame, i32(0), i32(1), limit), privatized(frame, target):
                 frame.region(target.body)

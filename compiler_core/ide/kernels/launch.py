@@ -109,7 +109,7 @@ def _traffic(db: Database, region: Region) -> dict[str, Traffic]:
         traffic.inward.append(inward)
         traffic.outward.append(outward)
     for variable in (each.variable for each in region.treatments if each.kind == "firstprivate"):
-        size = None if variable.rank else element_bytes(variable.type)
+        size = None if variable.rank else element_bytes(db, variable.type)
         copied = Transfer(variable.name, "to", str(size or f"sizeof({variable.name})"), True, None)
         found[variable.name] = Traffic([copied], [])
     return found

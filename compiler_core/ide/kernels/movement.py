@@ -114,7 +114,9 @@ class _Lister:
         for played in (each for each in self._played.get(index, ()) if statement_of(each.event) in own):
             event = played.event
             if isinstance(event, Move):
-                yield from self._transferred(index, around, transfer(self._db, played, _bytes_moved(event)))
+                yield from self._transferred(
+                    index, around, transfer(self._db, played, _bytes_moved(self._db, event))
+                )
             elif (what := self._touched(event)) and (key := (what, event.kernel, event.via)) not in shown:
                 shown.add(key)
                 yield self._event(index, around, *what)
@@ -127,7 +129,7 @@ class _Lister:
         return None
 
 
-def _bytes_moved(move: Move) -> str | None:
+def _bytes_moved(db: Database, move: Move) -> str | None:
     """By a procedure that is called, whose own names mean nothing here."""
-    size, count = element_bytes(move.place.entity.type), affine.size(move.hull)
+    size, count = element_bytes(db, move.place.entity.type), affine.size(move.hull)
     return f"{size * count:,}" if size and count and len(move.hull) == move.place.rank else None

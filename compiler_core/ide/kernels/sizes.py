@@ -10,17 +10,15 @@ from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Access
 from compiler_core.pft.location import statement_text
 from compiler_core.query import Database
+from compiler_core.sema.layout import type_layout
+from compiler_core.sema.program import Semantics
 from compiler_core.sema.types import Type
 
-_PADDED = {3: 2, 10: 16}
-"""The real kinds that are not their size."""
 
-
-def element_bytes(type_: Type) -> int | None:
-    if type_.category == "character":
-        return None if type_.length is None else type_.length * type_.kind
-    parts = {"integer": 1, "logical": 1, "real": 1, "complex": 2}.get(type_.category)
-    return parts * _PADDED.get(type_.kind, type_.kind) if parts else None
+def element_bytes(db: Database, type_: Type) -> int | None:
+    """None for a type with pointer or allocatable components, since a map may copy their data too."""
+    layout = type_layout(type_, lambda derived: derived.record and Semantics(db).record(derived.record))
+    return layout.size if layout and not layout.has_descriptor else None
 
 
 def extent(lower: Affine | None, upper: Affine | None) -> Affine | None:
@@ -49,7 +47,7 @@ def bytes_of(db: Database, item: Access, is_written: bool) -> str | None:
     if item.is_whole and place.root.form == "assumed-size":
         return None
     text = str(place) if item.is_whole else statement_text(db, item.loc) if is_written else None
-    size = element_bytes(place.entity.type)
+    size = element_bytes(db, place.entity.type)
     if size is None or len(item.subscripts) != place.rank:
         return text and f"sizeof({text})"
     factors = [Affine(size)]

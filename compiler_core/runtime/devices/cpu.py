@@ -15,10 +15,10 @@ from typing import Any, NamedTuple, Self
 
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
-from compiler_core.ir.sizes import aligned
 from compiler_core.runtime.devices.interface import LaunchShape, Wishes, gpu_shape
 from compiler_core.runtime.devices.jit import Library
 from compiler_core.runtime.devices.memory import POISON, LocalMemory, Memory
+from compiler_core.sema.layout import aligned
 
 _BARRIER_BYTES = 264
 _TEAM_STATE_BYTES = 16
