@@ -17,7 +17,7 @@ from compiler_core.sema.types import Type
 
 def element_bytes(db: Database, type_: Type) -> int | None:
     """None for a type with pointer or allocatable components, since a map may copy their data too."""
-    layout = type_layout(type_, lambda derived: derived.record and Semantics(db).record(derived.record))
+    layout = type_layout(type_, lambda held: Semantics(db).record(held.record) if held.record else None)
     return layout.size if layout and not layout.has_descriptor else None
 
 
