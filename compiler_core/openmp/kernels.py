@@ -19,9 +19,10 @@ from compiler_core.sema.program import unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.typed import Call, Var, walk
 from compiler_core.sema.typer import Typer
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.expressions import Expr as Syntax
 
-_SPMD_NESTS = (
+_SPMD_NESTS: tuple[tuple[DirectiveName, ...], ...] = (
     ("target", "teams", "distribute", "parallel", "do", "simd"),
     ("target", "teams", "distribute", "parallel", "do"),
     ("target", "parallel", "do", "simd"),
@@ -100,7 +101,7 @@ def _sole_inner(plan: ConstructPlan) -> ConstructPlan | None:
     return plan.inner[0] if is_sole and plan.names[-1] in ("target", "teams", "parallel") else None
 
 
-def _why_generic(chain: list[ConstructPlan], names: tuple[str, ...]) -> tuple[int, str]:
+def _why_generic(chain: list[ConstructPlan], names: tuple[DirectiveName, ...]) -> tuple[int, str]:
     leaves = [(plan, leaf) for plan in chain for leaf in plan.leaves]
     for count, (plan, leaf) in enumerate(leaves, 1):
         if not any(nest[:count] == names[:count] for nest in _SPMD_NESTS):
@@ -139,7 +140,7 @@ def _is_host_computable(plan: ConstructPlan, found: tuple[Treatment, ...]) -> bo
     return not blocked and not plan.nest.problem and plan.nest.is_rectangular
 
 
-def _host_clauses(plan: ConstructPlan, leaf: LeafPlan, *names: str) -> Iterator[HostClause]:
+def _host_clauses(plan: ConstructPlan, leaf: LeafPlan, *names: ClauseName) -> Iterator[HostClause]:
     for clause in leaf.leaf.all(*names):
         if isinstance(clause.args[0], Syntax):
             yield HostClause(plan.node.index, clause.name, clause.args[0])

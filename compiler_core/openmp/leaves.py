@@ -8,25 +8,30 @@ from typing import Literal
 
 from compiler_core.pft.nodes import OmpConstruct
 from compiler_core.spec.clauses import CLAUSES
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.directives import Argument, Clause, Word
 from compiler_core.syntax.expressions import Apply, Component, Name
 
 Binding = Literal["teams", "parallel", "thread", "unknown"]
 """What a `loop` construct would share its iterations among."""
 
-_LOOP_AS = {"teams": ("distribute", "parallel", "do"), "parallel": ("do",), "thread": ("simd",)}
+_LOOP_AS: dict[str, tuple[DirectiveName, ...]] = {
+    "teams": ("distribute", "parallel", "do"),
+    "parallel": ("do",),
+    "thread": ("simd",),
+}
 _WORKSHARING = frozenset({"do", "sections", "single", "taskloop"})
 
 
 @dataclass(frozen=True, slots=True)
 class Leaf:
-    name: str
+    name: DirectiveName
     clauses: tuple[Clause, ...]
 
-    def clause(self, name: str) -> Clause | None:
+    def clause(self, name: ClauseName) -> Clause | None:
         return next((clause for clause in self.clauses if clause.name == name), None)
 
-    def all(self, *names: str) -> Iterator[Clause]:
+    def all(self, *names: ClauseName) -> Iterator[Clause]:
         return (clause for clause in self.clauses if clause.name in names)
 
 
@@ -44,28 +49,30 @@ def clauses_of(construct: OmpConstruct) -> tuple[Clause, ...]:
     return construct.stmt.clauses + (construct.end.clauses if construct.end else ())
 
 
-def binding_inside(names: Sequence[str], outer: Binding) -> Binding:
+def binding_inside(names: Sequence[DirectiveName], outer: Binding) -> Binding:
     """What a `loop` binds to when it follows the leaves `names`."""
     if not names or names[-1] in ("taskgroup", "target data", "assume"):
         return outer
     return "teams" if names[-1] == "teams" else "parallel" if names[-1] == "parallel" else "thread"
 
 
-def _leaf_names(construct: OmpConstruct, outer: Binding) -> tuple[str, ...]:
+def _leaf_names(construct: OmpConstruct, outer: Binding) -> tuple[DirectiveName, ...]:
     """`loop` gives way to the leaves that share its iterations in the same way, and `master` to `masked`."""
-    names = tuple("masked" if name == "master" else name for name in construct.stmt.leaves)
+    names: tuple[DirectiveName, ...] = tuple(
+        "masked" if name == "master" else name for name in construct.stmt.leaves
+    )
     if names[-1] != "loop":
         return names
     bind = construct.stmt.clause("bind")
     implied = binding_inside(names[:-1], outer)
     asked = words(bind.args)[0] if bind else implied
     if implied == "unknown":
-        return {"teams": ("distribute",), "parallel": ("do",)}.get(asked, ("simd",))
+        return ("distribute",) if asked == "teams" else ("do",) if asked == "parallel" else ("simd",)
     # One thread that runs every iteration is right for any binding that has no matching construct around it.
     return names[:-1] + _LOOP_AS[asked if asked == implied else "thread"]
 
 
-def _recipients(clause: Clause, names: tuple[str, ...]) -> list[str]:
+def _recipients(clause: Clause, names: tuple[DirectiveName, ...]) -> list[DirectiveName]:
     accepting = [name for name in names if name in CLAUSES[clause.name].leaves]
     if named := [name for name in accepting if name in words(clause.modifiers)]:
         return named
@@ -90,7 +97,7 @@ def _recipients(clause: Clause, names: tuple[str, ...]) -> list[str]:
 def split(construct: OmpConstruct, outer: Binding) -> tuple[Leaf, ...]:
     names = _leaf_names(construct, outer)
     clauses = [clause for clause in clauses_of(construct) if clause.name != "bind"]
-    dealt: dict[str, list[Clause]] = {name: [] for name in names}
+    dealt: dict[DirectiveName, list[Clause]] = {name: [] for name in names}
     copied_back = {
         base_name(item) for each in clauses if each.name in ("map", "lastprivate") for item in each.args
     }

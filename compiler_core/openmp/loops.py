@@ -97,11 +97,12 @@ def _tile_sizes(typer: Typer, transform: OmpConstruct, is_shared: bool) -> Seque
     return sizes if all(size and size > 0 for size in sizes) else f"`{clause.name}` needs positive constants"
 
 
+_FIXING_ORDER = ("schedule", "dist_schedule", "ordered", "linear", "lastprivate")
+
+
 def _may_share_fewer(construct: OmpConstruct, body: Body) -> bool:
     """With code between the loops, sharing only those outside it gives a result that is allowed."""
-    fixes_order = any(
-        map(construct.stmt.clause, ("schedule", "dist_schedule", "ordered", "linear", "lastprivate"))
-    )
+    fixes_order = any(clause.name in _FIXING_ORDER for clause in construct.stmt.clauses)
     return len(body) > 1 and sum(isinstance(each, DoConstruct) for each in body) == 1 and not fixes_order
 
 

@@ -135,7 +135,7 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
             if variable := base_variable(item.designator):
                 earlier = found[variable].items if variable in found else ()
                 found[variable] = Treatment(variable, "map", "", (*earlier, item))
-    kinds: tuple[Kind, ...] = ("is_device_ptr", "has_device_addr")
+    kinds: tuple[Literal["is_device_ptr", "has_device_addr"], ...] = ("is_device_ptr", "has_device_addr")
     for kind in kinds:
         found.update(
             {v: Treatment(v, kind) for clause in target.leaf.all(kind) for v in listed(typer, clause)}

@@ -18,6 +18,7 @@ from compiler_core.sema.typed import Expr, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_in, variables_of
 from compiler_core.spec.directives import association
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.expressions import Expr as Syntax
 from compiler_core.syntax.expressions import ImpliedDo, Name
@@ -25,7 +26,11 @@ from compiler_core.syntax.statements import Bounds, Do, Io, action_of
 
 # In these, the counter of every sequential loop is private.
 _GENERATING = frozenset({"target", "teams", "parallel", "task", "taskloop"})
-_COPIES = {"private": (False, False), "firstprivate": (True, False), "lastprivate": (False, True)}
+_COPIES: dict[ClauseName, tuple[bool, bool]] = {
+    "private": (False, False),
+    "firstprivate": (True, False),
+    "lastprivate": (False, True),
+}
 
 Variables = dict[Variable, None]
 """An ordered set."""
@@ -58,7 +63,7 @@ class LeafPlan:
     """What its region uses of the variables outside."""
 
     @property
-    def name(self) -> str:
+    def name(self) -> DirectiveName:
         return self.leaf.name
 
     @cached_property
@@ -79,7 +84,7 @@ class ConstructPlan:
     """The constructs in its body, outermost ones only."""
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> tuple[DirectiveName, ...]:
         return tuple(leaf.name for leaf in self.leaves)
 
     def walk(self) -> Iterator[ConstructPlan]:

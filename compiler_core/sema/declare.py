@@ -24,12 +24,13 @@ from compiler_core.sema.symbols import (
 )
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, Owner
+from compiler_core.spec.names import AttributeName
 from compiler_core.syntax.declarations import Header, ImplicitNone
 from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
 from compiler_core.syntax.statements import Assignment
 
 _BROKEN = Gap("a declaration has a syntax error", may_redeclare=True)
-_DIRECTIVE_MARKS = frozenset({"declare target", "link", "threadprivate"})
+_DIRECTIVE_MARKS: frozenset[AttributeName] = frozenset({"declare target", "link", "threadprivate"})
 _CUDA = Gap("this is a CUDA Fortran procedure")
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compiler_core.pft import nodes as pft
+from compiler_core.spec.names import AttributeName, ClauseName
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.directives import Directive, Word
 from compiler_core.syntax.expressions import Apply, Component, Constant, Expr, ImpliedDo, Name, TypeSpec
@@ -17,7 +18,11 @@ from compiler_core.syntax.statements import Action, BadStatement, Stmt
 
 # These may also be given to a name that a module or the host declares.
 _NOT_DECLARING = frozenset({"public", "private", "volatile", "asynchronous"})
-_MARKING_CLAUSES = {"to": "declare target", "enter": "declare target", "link": "link"}
+_MARKING_CLAUSES: dict[ClauseName, AttributeName] = {
+    "to": "declare target",
+    "enter": "declare target",
+    "link": "link",
+}
 
 
 def is_declarative(name: str) -> bool:
@@ -31,7 +36,7 @@ class Draft:
     shape: tuple[Expr, ...] | None = None
     length: Expr | None = None
     initializer: Expr | None = None
-    attributes: set[str] = field(default_factory=set)
+    attributes: set[AttributeName] = field(default_factory=set)
     common: str | None = None
     previous_enumerator: str | None = None
 
@@ -66,7 +71,7 @@ class Drafts:
         self.implicit: list[decl.Implicit | decl.ImplicitNone] = []
         self.access: dict[str, str] = {}
         """`public` or `private` by name; the default is under the empty name."""
-        self.marks: dict[str, set[str]] = defaultdict(set)
+        self.marks: dict[str, set[AttributeName]] = defaultdict(set)
         """Attributes for names, or `/blocks/`, that the statement does not itself declare."""
         self.includes: list[str] = []
         self.requirements: set[str] = set()
@@ -148,7 +153,7 @@ class Drafts:
             if attribute.name in ("public", "private"):
                 self.access[name] = attribute.name
 
-    def _declare_objects(self, objects: Iterable[Expr], *attributes: str) -> None:
+    def _declare_objects(self, objects: Iterable[Expr], *attributes: AttributeName) -> None:
         for item in objects:
             while isinstance(item, Apply | Component):
                 item = item.base
@@ -194,7 +199,8 @@ class Drafts:
             name = directive.args[0].text if isinstance(directive.args[0], Word) else "default"
             self.declaratives[f"{directive.name.removeprefix('declare ')}({name})"].append(directive)
         elif directive.name in ("threadprivate", "declare target"):
-            lists = [(directive.name, directive.args)]
+            own: AttributeName = "threadprivate" if directive.name == "threadprivate" else "declare target"
+            lists = [(own, directive.args)]
             lists += [
                 (_MARKING_CLAUSES[c.name], c.args) for c in directive.clauses if c.name in _MARKING_CLAUSES
             ]

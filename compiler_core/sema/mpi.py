@@ -29,12 +29,13 @@ from compiler_core.sema.types import (
     character,
     unknown,
 )
+from compiler_core.spec.names import AttributeName
 
-IN_PLACE = "mpi in place"
+IN_PLACE: AttributeName = "mpi in place"
 """A receive buffer that is also read when the call's first argument is `MPI_IN_PLACE`."""
-ROOT_ONLY = "mpi root only"
+ROOT_ONLY: AttributeName = "mpi root only"
 """A buffer that only the root process reads or writes."""
-ADDRESS_ONLY = "mpi address only"
+ADDRESS_ONLY: AttributeName = "mpi address only"
 """The call only takes the buffer's address. An intent is that of a persistent request's `mpi_start`."""
 
 _ADDED = ("mpi_", "pmpi_", "mpix_", "pmpix_", "ompi_")
@@ -55,8 +56,8 @@ _TYPES = {
     "double": DOUBLE,
     "string": character(None),
 }
-_MARKS = {"+": IN_PLACE, "^": ROOT_ONLY, "&": ADDRESS_ONLY, "~": "asynchronous"}
-_INTENTS = {"": "intent(in)", ">": "intent(out)", "=": "intent(inout)"}
+_MARKS: dict[str, AttributeName] = {"+": IN_PLACE, "^": ROOT_ONLY, "&": ADDRESS_ONLY, "~": "asynchronous"}
+_INTENTS: dict[str, AttributeName] = {"": "intent(in)", ">": "intent(out)", "=": "intent(inout)"}
 _ARGUMENT = re.compile(r"([>=?]?)(\w+):?(\w*)(\*?)(.*)")
 
 
@@ -112,7 +113,7 @@ def _dummy(module: str, word: str) -> Symbol:
     type_name = type_name or _implied_types().get(name, "integer")
     if type_name == "procedure":
         return Procedure(name, indirect=True)
-    attributes = {"dummy", *(_MARKS[mark] for mark in marks)}
+    attributes: set[AttributeName] = {"dummy", *(_MARKS[mark] for mark in marks)}
     if intent != "?":
         attributes.add(_INTENTS[intent])
     if name == "ierror" and module == "mpi_f08":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.types import Owner, RecordRef, Type
+from compiler_core.spec.names import AttributeName
 from compiler_core.syntax.directives import Directive
 
 if TYPE_CHECKING:
@@ -32,9 +33,7 @@ class Variable:
     type: Type
     dims: tuple[Bounds, ...] = ()
     form: Form = "explicit"
-    attributes: frozenset[str] = frozenset()
-    """Fortran's own, such as `pointer` and `intent(in)`, and `dummy`, `result`, `data`, `equivalence`,
-    `construct`, `threadprivate`, `declare target` and `link`."""
+    attributes: frozenset[AttributeName] = frozenset()
     initial: Expr | None = None
     common: str | None = None
     length: Expr | None = None
@@ -68,7 +67,7 @@ class Constant:
 class Signature:
     dummies: tuple[Symbol, ...]
     result: Variable | None
-    prefixes: frozenset[str]
+    prefixes: frozenset[AttributeName]
     binding: str | None
     """The C name given by `bind(c)`."""
 

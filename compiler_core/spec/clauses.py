@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
+
+from compiler_core.spec.directives import DIRECTIVES
+from compiler_core.spec.names import ClauseName, DirectiveName
 
 Shape = Literal[
     "none",
@@ -18,9 +21,9 @@ Shape = Literal[
 
 @dataclass(frozen=True, slots=True)
 class ClauseSpec:
-    name: str
+    name: ClauseName
     shape: Shape
-    leaves: frozenset[str]
+    leaves: frozenset[DirectiveName]
     """The leaf directives that accept it."""
     optional: bool
     """The parentheses may be left out."""
@@ -33,8 +36,11 @@ class ClauseSpec:
     """Arguments that are keywords. A clause of `words` that lists some accepts no others."""
 
 
+_LEAVES = {name.replace(" ", "_"): name for name in DIRECTIVES}
+
+
 def _row(
-    name: str,
+    name: ClauseName,
     shape: Shape,
     leaves: str = "",
     *,
@@ -44,7 +50,7 @@ def _row(
     last: bool = False,
     keywords: str = "",
 ) -> ClauseSpec:
-    accepting = frozenset(leaf.replace("_", " ") for leaf in leaves.split())
+    accepting = frozenset(_LEAVES[leaf] for leaf in leaves.split())
     return ClauseSpec(
         name,
         shape,
@@ -59,7 +65,9 @@ def _row(
 
 def _flags(names: str, leaves: str) -> list[ClauseSpec]:
     """Clauses that stand alone or, since OpenMP 6.0, take a logical expression."""
-    return [_row(name, "expressions", leaves, optional=True) for name in names.split()]
+    return [
+        _row(name, "expressions", leaves, optional=True) for name in cast(list[ClauseName], names.split())
+    ]
 
 
 _MOTION = "target_enter_data target_exit_data target_update"
@@ -77,7 +85,7 @@ _MEMORY_ORDERS = "seq_cst acq_rel release acquire relaxed"
 _CATEGORIES = "scalar aggregate allocatable pointer all"
 _SCHEDULES = "static dynamic guided auto runtime"
 
-CLAUSES: dict[str, ClauseSpec] = {
+CLAUSES: dict[ClauseName, ClauseSpec] = {
     row.name: row
     for row in (
         # Data sharing
@@ -235,10 +243,10 @@ CLAUSES: dict[str, ClauseSpec] = {
         *_flags(_MEMORY_ORDERS, "atomic flush"),
         _row("fail", "words", "atomic", keywords="seq_cst acquire relaxed"),
         _row("memscope", "words", "atomic flush", keywords="all cgroup device"),
-        *(
-            _row(name, "none", "cancel cancellation_point")
-            for name in ("parallel", "do", "sections", "taskgroup")
-        ),
+        _row("parallel", "none", "cancel cancellation_point"),
+        _row("do", "none", "cancel cancellation_point"),
+        _row("sections", "none", "cancel cancellation_point"),
+        _row("taskgroup", "none", "cancel cancellation_point"),
         # Memory and interoperability
         _row(
             "allocate",

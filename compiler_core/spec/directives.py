@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from compiler_core.spec.names import DirectiveName
+
 Association = Literal[
     "standalone",
     "declarative",
@@ -20,21 +22,29 @@ Arguments = Literal["none", "variables", "word", "variant", "mapper", "reduction
 
 @dataclass(frozen=True, slots=True)
 class DirectiveSpec:
-    name: str
+    name: DirectiveName
     association: Association
     arguments: Arguments = "none"
     """What may stand in parentheses after the name."""
-    followers: tuple[str, ...] = ()
+    followers: tuple[DirectiveName, ...] = ()
     """The leaves that may come next in a compound name."""
     transforms: bool = False
     """It generates loops, so it may stand for the loop of another directive."""
 
 
-_GENERATORS = ("parallel", "task", "target", "target data")
-_TASKING = (*_GENERATORS, "taskloop", "loop", "simd")
-_IN_PARALLEL = ("do", "loop", "sections", "single", "workshare", "masked", "master")
+_GENERATORS: tuple[DirectiveName, ...] = ("parallel", "task", "target", "target data")
+_TASKING: tuple[DirectiveName, ...] = (*_GENERATORS, "taskloop", "loop", "simd")
+_IN_PARALLEL: tuple[DirectiveName, ...] = (
+    "do",
+    "loop",
+    "sections",
+    "single",
+    "workshare",
+    "masked",
+    "master",
+)
 
-DIRECTIVES: dict[str, DirectiveSpec] = {
+DIRECTIVES: dict[DirectiveName, DirectiveSpec] = {
     row.name: row
     for row in (
         DirectiveSpec("target", "block", followers=("teams", "parallel", "simd", "loop", "task", "taskloop")),
@@ -102,6 +112,6 @@ DIRECTIVES: dict[str, DirectiveSpec] = {
 }
 
 
-def association(leaves: tuple[str, ...]) -> Association:
+def association(leaves: tuple[DirectiveName, ...]) -> Association:
     """What a directive applies to. The innermost leaf decides."""
     return DIRECTIVES[leaves[-1]].association

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from compiler_core.spec.names import AttributeName
 from compiler_core.syntax.expressions import Expr, Name, TypeSpec
 from compiler_core.syntax.tree import Node, node
 
@@ -23,7 +24,7 @@ class Attribute(Node):
     `pass` or `rank`.
     """
 
-    name: str
+    name: AttributeName
     args: tuple[Expr, ...] = ()
 
 

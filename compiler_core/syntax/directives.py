@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from typing import NewType
+
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.expressions import Expr, Name, TypeSpec
 from compiler_core.syntax.tree import Node, node
+
+CompoundName = NewType("CompoundName", str)
+"""Such as `target teams`. It is for messages: to test for one, compare `Directive.leaves`."""
 
 
 @node
@@ -34,7 +40,7 @@ class Clause(Node):
     Modifiers on either side of the arguments are kept together. A common block is a `Name` like `/block/`.
     """
 
-    name: str
+    name: ClauseName
     modifiers: tuple[Argument, ...]
     args: tuple[Argument, ...]
     start: int
@@ -43,7 +49,7 @@ class Clause(Node):
 
 @node
 class Directive(Node):
-    leaves: tuple[str, ...]
+    leaves: tuple[DirectiveName, ...]
     """Keys of `spec.directives.DIRECTIVES`: `("target", "teams")`, or `("target data",)`."""
     is_end: bool
     args: tuple[Argument, ...]
@@ -54,10 +60,10 @@ class Directive(Node):
     """`start` and `end` cover the name only."""
 
     @property
-    def name(self) -> str:
-        return " ".join(self.leaves)
+    def name(self) -> DirectiveName | CompoundName:
+        return self.leaves[0] if len(self.leaves) == 1 else CompoundName(" ".join(self.leaves))
 
-    def clause(self, name: str) -> Clause | None:
+    def clause(self, name: ClauseName) -> Clause | None:
         return next((clause for clause in self.clauses if clause.name == name), None)
 
 

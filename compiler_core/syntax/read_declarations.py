@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from string import ascii_lowercase
+from typing import get_args
 
+from compiler_core.spec.names import AttributeName, CudaAttribute, ListAttribute, StatementAttribute
 from compiler_core.syntax.cursor import Cursor, ParseError, any_of
 from compiler_core.syntax.declarations import (
     Attribute,
@@ -36,17 +38,9 @@ from compiler_core.syntax.statements import Stmt
 Reader = Callable[[Cursor, str], Stmt]
 """Takes the cursor and the keyword just read."""
 
-_STATEMENT_ATTRIBUTES = (
-    *("allocatable", "asynchronous", "automatic", "codimension", "contiguous", "dimension", "enumerator"),
-    *("external", "final", "intrinsic", "optional", "private", "protected", "public", "save", "sequence"),
-    *("static", "target", "value", "volatile"),
-)
-_PLAIN_ATTRIBUTES = (
-    *_STATEMENT_ATTRIBUTES,
-    *("abstract", "deferred", "kind", "len", "non_overridable", "nopass", "parameter", "pass", "pointer"),
-    *("constant", "device", "managed", "pinned", "shared", "texture", "unified"),  # CUDA Fortran
-)
-_ATTRIBUTE = any_of((*_PLAIN_ATTRIBUTES, "bind", "extends", "intent", "rank"))
+_STATEMENT_ATTRIBUTES = get_args(StatementAttribute)
+_ATTRIBUTE = any_of((*_STATEMENT_ATTRIBUTES, *get_args(ListAttribute), *get_args(CudaAttribute), "intent"))
+_ATTRIBUTE_NAMES: dict[str, AttributeName] = {name: name for name in get_args(AttributeName)}
 
 
 def required_arguments(cursor: Cursor) -> tuple[Expr, ...]:
@@ -54,6 +48,10 @@ def required_arguments(cursor: Cursor) -> tuple[Expr, ...]:
     if group.at_end():
         raise group.expected("an expression")
     return arguments(group)
+
+
+def named_attribute(word: str, args: tuple[Expr, ...] = ()) -> Attribute:
+    return Attribute(_ATTRIBUTE_NAMES[word], args)
 
 
 def binding(cursor: Cursor) -> Attribute:
@@ -71,12 +69,12 @@ def _attribute(cursor: Cursor, word: str) -> Attribute:
         group = cursor.group()
         intent = group.expect(r"in\s*out|in|out", "`in`, `out` or `inout`")
         group.finish()
-        return Attribute(f"intent({intent})")
+        return named_attribute(f"intent({intent})")
     if word == "codimension":
-        return Attribute(word, arguments(cursor.group("[")))
+        return named_attribute(word, arguments(cursor.group("[")))
     if word in ("dimension", "extends", "rank") or (word == "pass" and cursor.peek(r"\(")):
-        return Attribute(word, required_arguments(cursor))
-    return Attribute(word)
+        return named_attribute(word, required_arguments(cursor))
+    return named_attribute(word)
 
 
 def _attributes(cursor: Cursor) -> tuple[Attribute, ...]:
@@ -108,7 +106,7 @@ def type_declaration(cursor: Cursor) -> Declaration:
 
 
 def _attribute_statement(cursor: Cursor, word: str) -> Stmt:
-    attribute = _attribute(cursor, word) if word in ("bind", "intent") else Attribute(word)
+    attribute = _attribute(cursor, word) if word in ("bind", "intent") else named_attribute(word)
     if word in ("save", "private", "public", "sequence") and cursor.at_end():
         return Declaration(None, (attribute,), ())
     cursor.take("::")
@@ -127,7 +125,7 @@ def _parameter(cursor: Cursor, word: str) -> Stmt:
     for entity in entities:
         if entity.initializer is None:
             raise ParseError(f"`{entity.name.id}` needs a value", entity.name.start, entity.name.end)
-    return Declaration(None, (Attribute(word),), entities)
+    return Declaration(None, (named_attribute(word),), entities)
 
 
 def _pointer(cursor: Cursor, word: str) -> Stmt:

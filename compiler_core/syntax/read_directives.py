@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
+from typing import cast
 
 from compiler_core.source.macros import how_to_define
 from compiler_core.spec.clauses import CLAUSES, ClauseSpec, Shape
 from compiler_core.spec.directives import DIRECTIVES, Arguments
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
 from compiler_core.syntax.directives import Argument, Binding, Clause, Directive, Word
 from compiler_core.syntax.expressions import Apply, Coindexed, Component, Name, TypeSpec
@@ -31,20 +33,20 @@ _SQUEEZED = {name.replace(" ", ""): name for name in DIRECTIVES}
 
 
 @cache
-def _leaf_pattern(previous: str | None) -> str:
+def _leaf_pattern(previous: DirectiveName | None) -> str:
     return any_of(DIRECTIVES[previous].followers if previous else DIRECTIVES, r"[\s_]*") or "(?!)"
 
 
-def _leaf(text: str) -> str:
+def _leaf(text: str) -> DirectiveName:
     return _SQUEEZED[text.replace("_", "")]
 
 
-def directive_name(cursor: Cursor) -> tuple[tuple[str, ...], bool]:
+def directive_name(cursor: Cursor) -> tuple[tuple[DirectiveName, ...], bool]:
     """The leaves, as many as are recognised, and whether `end` comes before them."""
     is_end = cursor.take("end") is not None
     if is_end and cursor.take("metadirective"):
         return ("begin metadirective",), True
-    leaves: list[str] = []
+    leaves: list[DirectiveName] = []
     end = cursor.position
     while len(leaves) < len(DIRECTIVES) and (
         text := cursor.take(_leaf_pattern(leaves[-1] if leaves else None))
@@ -92,10 +94,10 @@ def _unknown(cursor: Cursor, what: str, known: Iterable[str]) -> ParseError:
     return ParseError(f"{quote(word[0])} is not {what}{hint}", *word.span())
 
 
-def _clause(cursor: Cursor, leaves: tuple[str, ...]) -> Clause:
+def _clause(cursor: Cursor, leaves: tuple[DirectiveName, ...]) -> Clause:
     start = cursor.skip_blanks()
     name = cursor.take(_CLAUSE)
-    spec = CLAUSES[name] if name else None
+    spec = CLAUSES[cast(ClauseName, name)] if name else None
     if spec is None or (spec.shape == "none" and leaves[-1] not in spec.leaves):
         cursor.position = start
         fitting = [row.name for row in CLAUSES.values() if not row.leaves.isdisjoint(leaves)]

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import get_args
 
+from compiler_core.spec.names import Prefix
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of
 from compiler_core.syntax.declarations import Attribute, Header
 from compiler_core.syntax.expressions import Name, Star, TypeSpec
 from compiler_core.syntax.grammar import arguments
-from compiler_core.syntax.read_declarations import Reader, binding
+from compiler_core.syntax.read_declarations import Reader, binding, named_attribute
 from compiler_core.syntax.read_types import size_or_length, type_spec
 from compiler_core.syntax.statements import Stmt
 from compiler_core.syntax.type_specs import sized_type
 
-PREFIX_WORDS = ("pure", "impure", "simple", "elemental", "recursive", "non_recursive", "module")
+PREFIX_WORDS = get_args(Prefix)
 _PREFIX = any_of(PREFIX_WORDS)
 _CUDA_PREFIX = r"(?:attributes|launch_bounds|cluster_dims)(?=\s*\()"
 
@@ -44,7 +46,7 @@ def procedure_prefix(cursor: Cursor) -> tuple[tuple[Attribute, ...], TypeSpec | 
                 needs = "" if not (type or attributes) else rf"{NAME}\s*[(*]" if word == "function" else NAME
                 return (tuple(attributes), type, word) if cursor.peek(needs) else None
             if word := cursor.keyword(_PREFIX):
-                attributes.append(Attribute(word))
+                attributes.append(named_attribute(word))
             elif cursor.take(_CUDA_PREFIX):
                 cursor.group()
                 attributes.append(Attribute("attributes"))

@@ -10,6 +10,7 @@ from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Binding, Constant, Generic, Procedure, Record, Symbol, Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import INTEGER, Owner, Type
+from compiler_core.spec.names import AttributeName
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import directives
 from compiler_core.syntax.expressions import Apply, Coindexed, Component, Expr, Name
@@ -49,7 +50,7 @@ def private_members(db: Database, typer: Typer, record: Record) -> Iterator[str]
         hosts.add(scope.owner.unit)
         scope = scope.host
     for each in (each for each in lineage(typer, record) if each.ref.owner.unit not in hosts):
-        defaults: dict[bool, set[str]] = {}
+        defaults: dict[bool, set[AttributeName]] = {}
         for site in (site for site in sites(db, each.ref.owner.unit).values() if site.record == each.name):
             if site.scope.owner == each.ref.owner and isinstance(site.stmt, decl.Declaration | decl.Generic):
                 line = site.stmt

@@ -29,10 +29,18 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query, listed
 from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
+from compiler_core.spec.names import DirectiveName
 
 IDENTITIES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ancestor_thread_num"})
-ONE_AT_A_TIME = ("atomic", "critical", "single", "masked")
-_SYNCHRONISING = (*ONE_AT_A_TIME, "ordered", "sections", "do", "distribute", "task")
+ONE_AT_A_TIME: tuple[DirectiveName, ...] = ("atomic", "critical", "single", "masked")
+_SYNCHRONISING: tuple[DirectiveName, ...] = (
+    *ONE_AT_A_TIME,
+    "ordered",
+    "sections",
+    "do",
+    "distribute",
+    "task",
+)
 _MOST_ELEMENTS = 6
 
 
@@ -52,7 +60,7 @@ class Effects:
     dummies: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
     """The first of each kind, in order."""
-    leaves: Names = NO_NAMES
+    leaves: frozenset[DirectiveName] = frozenset()
     """Of every directive that it reaches."""
     routines: Names = NO_NAMES
     """The library routines that it reaches."""
@@ -189,7 +197,7 @@ def procedure_effects(db: Database, callee: Callee) -> Effects | None:
     invariant = {name for name in dummies if not slices.is_set(name)}
     found: dict[tuple[Place, Mode, tuple[Affine, ...]], Effect] = {}
     elements: dict[Place, set[tuple[Affine, ...]]] = {}
-    leaves: set[str] = set()
+    leaves: set[DirectiveName] = set()
     routines: set[str] = set()
     is_opaque = False
 

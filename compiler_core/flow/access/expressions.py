@@ -324,7 +324,7 @@ class Reader:
         if access is None:
             self.read(node)
         is_array = access is not None and access.place.rank > 0
-        attributes = dummy.attributes if isinstance(dummy, Variable) else NO_NAMES
+        attributes = dummy.attributes if isinstance(dummy, Variable) else frozenset()
         return Argument(access, self.names(node), None if is_array else self.value(node), attributes)
 
 

@@ -13,6 +13,7 @@ from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.symbols import Procedure, Signature, Variable
+from compiler_core.spec.names import AttributeName, DirectiveName
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.directives import Clause, Directive
 from compiler_core.syntax.statements import Stmt
@@ -83,7 +84,7 @@ class Argument(NamedTuple):
     """None for an expression, whose reads are events of their own."""
     names: Names
     value: Affine | None
-    attributes: Names
+    attributes: frozenset[AttributeName]
     """Those of the dummy, if the interface is known."""
 
 
@@ -241,7 +242,7 @@ class Region:
         return Loc(self.head.loc.unit, self.head.loc.index, self.directive.start, self.directive.end)
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> tuple[DirectiveName, ...]:
         return self.plan.names if self.plan else self.directive.leaves
 
     @property
@@ -331,5 +332,5 @@ def on_device(found: list[Visit], otherwise: bool) -> list[Visit]:
     return [each for each in found if id(each.context) in wanted]
 
 
-def is_within(context: Context, *leaves: str) -> bool:
+def is_within(context: Context, *leaves: DirectiveName) -> bool:
     return any(isinstance(each, Region) and name in each.names for each in context for name in leaves)

@@ -25,6 +25,7 @@ from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, listed, query
+from compiler_core.spec.names import DirectiveName
 from compiler_core.syntax.expressions import Constant
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ class DeviceCode:
     """They start with the kernel itself."""
     sites: tuple[Site, ...]
     """Without repeats."""
-    leaves: Names
+    leaves: frozenset[DirectiveName]
     """Of every directive in it, and in what it calls."""
     routines: Names
     """The library routines and unknown procedures that it reaches."""

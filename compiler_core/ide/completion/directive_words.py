@@ -10,6 +10,7 @@ from compiler_core.ide.completion.unfinished import Group
 from compiler_core.ide.hover.meanings import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
 from compiler_core.spec.clauses import CLAUSES, ClauseSpec
 from compiler_core.spec.directives import DIRECTIVES
+from compiler_core.spec.names import DirectiveName
 from compiler_core.spec.restrictions import (
     ALL_MAP_TYPES,
     EXCLUSIVE,
@@ -32,20 +33,22 @@ class Offer(NamedTuple):
     """Those of the user's names that fit too."""
 
 
-def _read_name(words: list[str]) -> tuple[list[str], list[str], dict[str, str]]:
+def _read_name(words: list[str]) -> tuple[list[DirectiveName], list[str], dict[str, DirectiveName]]:
     """The leaves, the words after them, and the words that could go on with the name, each with its leaf."""
-    leaves: list[str] = []
-    further: dict[str, str] = {}
+    leaves: list[DirectiveName] = []
+    further: dict[str, DirectiveName] = {}
     while True:
         choices = DIRECTIVES[leaves[-1]].followers if leaves else DIRECTIVES
-        spelt = [name.split() for name in choices if name not in leaves]
-        longer = (each for each in spelt if len(each) > len(words) and each[: len(words)] == words)
-        further |= {" ".join(each[len(words) :]): " ".join(each) for each in longer}
-        leaf = max((each for each in spelt if words[: len(each)] == each), key=len, default=None)
+        spelt = {name: name.split() for name in choices if name not in leaves}
+        for name, parts in spelt.items():
+            if len(parts) > len(words) and parts[: len(words)] == words:
+                further[" ".join(parts[len(words) :])] = name
+        fitting = (name for name, parts in spelt.items() if words[: len(parts)] == parts)
+        leaf = max(fitting, key=len, default=None)
         if leaf is None:
             return leaves, words, further
-        leaves.append(" ".join(leaf))
-        words = words[len(leaf) :]
+        leaves.append(leaf)
+        words = words[len(spelt[leaf]) :]
 
 
 def offer(groups: list[Group]) -> Offer:
@@ -57,8 +60,8 @@ def offer(groups: list[Group]) -> Offer:
     if len(groups) > 2:
         return Offer({}, _IN_EXPRESSIONS)
     if len(groups) == 2:
-        if written and written[-1] in CLAUSES:
-            return _in_clause(CLAUSES[written[-1]], leaves, groups[1].inside)
+        if spec := next((spec for spec in CLAUSES.values() if written[-1:] == [spec.name]), None):
+            return _in_clause(spec, leaves, groups[1].inside)
         takes_names = leaves and not written and DIRECTIVES[leaves[-1]].arguments in ("variables", "variant")
         return Offer({}, ("variable", "procedure") if takes_names else ())
     found = {} if words else {"end": "Ends a construct."}
@@ -73,7 +76,7 @@ def offer(groups: list[Group]) -> Offer:
     return Offer(found)
 
 
-def _clauses(leaves: list[str], written: list[str], is_end: bool) -> Iterable[str]:
+def _clauses(leaves: list[DirectiveName], written: list[str], is_end: bool) -> Iterable[str]:
     excluded = {other for pair in EXCLUSIVE for one, other in (pair, pair[::-1]) if one in written}
     for name in ON_END if is_end else CLAUSES:
         # A second `default` needs OpenMP 6.0, and a second flag says nothing.
@@ -82,7 +85,7 @@ def _clauses(leaves: list[str], written: list[str], is_end: bool) -> Iterable[st
             yield name
 
 
-def _in_clause(spec: ClauseSpec, leaves: list[str], inside: str) -> Offer:
+def _in_clause(spec: ClauseSpec, leaves: list[DirectiveName], inside: str) -> Offer:
     kinds: tuple[str, ...] = {"variables": ("variable",), "expressions": _IN_EXPRESSIONS}.get(spec.shape, ())
     if spec.name in ("enter", "to") and leaves == ["declare target"]:
         kinds += ("procedure",)
@@ -91,7 +94,7 @@ def _in_clause(spec: ClauseSpec, leaves: list[str], inside: str) -> Offer:
     if spec.shape == "schedule" and written & keywords:
         return Offer({}, _IN_EXPRESSIONS)
     if spec.name == "map":
-        fitting = MAP_TYPES.get("".join(leaves[:1]), MAP_TYPES["target"])
+        fitting = MAP_TYPES.get(leaves[0] if leaves else "target", MAP_TYPES["target"])
         kinds_of_map = ALL_MAP_TYPES | {"storage"}
         modifiers -= kinds_of_map if written & kinds_of_map else ALL_MAP_TYPES.difference(fitting)
     if spec.name == "if":

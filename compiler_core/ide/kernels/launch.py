@@ -19,6 +19,7 @@ from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.spec.names import ClauseName
 from compiler_core.xref.positions import kernel_on
 
 Count = tuple[str, str]
@@ -57,7 +58,7 @@ def launch(db: Database, path: Path, line: int) -> Launch | None:
     )
 
 
-def _asked(db: Database, unit: UnitId, plan: ConstructPlan, name: str) -> str | None:
+def _asked(db: Database, unit: UnitId, plan: ConstructPlan, name: ClauseName) -> str | None:
     clause = plan.node.stmt.clause(name)
     if not (clause and clause.args):
         return None

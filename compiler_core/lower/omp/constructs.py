@@ -117,7 +117,7 @@ def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:
 
 
 def standalone(ctx: Context, directive: Directive) -> None:
-    name, leaf = directive.name, Leaf(directive.name, directive.clauses)
+    name, leaf = directive.name, Leaf(directive.leaves[0], directive.clauses)
     if association(directive.leaves) == "declarative":
         return
     if name not in (*data.MOTIONS, *_STANDALONE, "allocate", "flush", "nothing"):

@@ -15,6 +15,7 @@ from compiler_core.openmp.leaves import Leaf
 from compiler_core.openmp.mapping import MapItem, map_items
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import base_variable
+from compiler_core.spec.names import ClauseName
 
 MOTIONS = {
     "target enter data": "omp.target_enter_data",
@@ -37,7 +38,7 @@ def require_map_type(ctx: Context, directive: str, item: MapItem) -> None:
         ctx.refuse(f"`{directive}` cannot have the map type `{item.map_type}`")
 
 
-def _by_variable(ctx: Context, leaf: Leaf, name: str) -> dict[Variable, list[MapItem]]:
+def _by_variable(ctx: Context, leaf: Leaf, name: ClauseName) -> dict[Variable, list[MapItem]]:
     found: dict[Variable, list[MapItem]] = {}
     default = name if name in ("to", "from") else _MAP_TYPES[leaf.name][0]
     for item in (each for clause in leaf.all(name) for each in map_items(ctx.typer, clause, default)):
@@ -79,7 +80,7 @@ def motion(ctx: Context, leaf: Leaf) -> None:
     cleanup.close()
 
 
-def _device_addresses(ctx: Context, leaf: Leaf, name: str) -> dict[Variable, list[Binding]]:
+def _device_addresses(ctx: Context, leaf: Leaf, name: ClauseName) -> dict[Variable, list[Binding]]:
     found = {}
     for variable, items in _by_variable(ctx, leaf, name).items():
         bare = [replace(item, map_type="return_param", mapper=None) for item in items]

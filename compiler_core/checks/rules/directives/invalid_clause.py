@@ -31,6 +31,7 @@ from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.spec.directives import DIRECTIVES
+from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.spec.restrictions import (
     ALL_MAP_TYPES,
     EXCLUSIVE,
@@ -53,7 +54,7 @@ _POSITIVE = (
     "simdlen",
     "thread_limit",
 )
-_NEEDED = {
+_NEEDED: dict[DirectiveName, tuple[ClauseName, ...]] = {
     "target data": ("map", "use_device_ptr", "use_device_addr"),
     "target enter data": ("map",),
     "target exit data": ("map",),
@@ -115,7 +116,7 @@ def _directive_problems(db: Database, placed: Placed) -> Iterator[Problem]:
     for first, second in EXCLUSIVE:
         if directive.clause(first) and (other := directive.clause(second)):
             yield placed.at(other), f"`{first}` and `{second}` exclude each other"
-    needed = _NEEDED.get(directive.name, ())
+    needed = _NEEDED.get(directive.leaves[0], ()) if len(directive.leaves) == 1 else ()
     if needed and not any(map(directive.clause, needed)) and not _lacks_lines(db, placed.unit.path):
         yield placed.at(), f"`{directive.name}` needs a {' or '.join(f'`{each}`' for each in needed)} clause"
     lengths = (directive.clause("simdlen"), directive.clause("safelen"))
