@@ -15,9 +15,8 @@ from compiler_core.project.options import Mistake
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Span
 
-# fortls reads JSON5, of which people use the comments and trailing commas.
-_JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*[]}])')
+_JSON5_DEPTH = 500
+_JSON5_POSITION = re.compile(r"near (\d+)")
 _LOOKS_LIKE_SYNTAX = re.compile("[\xa0\u2018\u2019\u201c\u201d]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
@@ -53,7 +52,7 @@ def invalid_configuration(span: Span, message: str) -> Diagnostic:
 
 
 def read_document(db: Database, path: Path) -> Document | None:
-    """A TOML file, or any other as JSON. None if there is no such file."""
+    """A TOML file, or any other as JSON5. None if there is no such file."""
     text = file_text(db, path)
     if text is None:
         return None
@@ -84,6 +83,20 @@ def _parse_json(text: str) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError:
-        for extras in (_JSON_EXTRAS, _TRAILING_COMMA):
-            text = extras.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-        return json.loads(text)
+        return _parse_json5(text)
+
+
+def _parse_json5(text: str) -> object:
+    """fortls and VS Code allow comments and trailing commas. Most files have none, so the import waits."""
+    import pyjson5
+
+    try:
+        return pyjson5.decode(f"{text}\n/**/", _JSON5_DEPTH)  # This closes a comment that is left open.
+    except pyjson5.Json5NestingTooDeep:
+        raise RecursionError from None
+    except pyjson5.Json5DecoderException as error:
+        near = _JSON5_POSITION.search(error.message or "")
+        offset = int(near[1]) - 1 if near else len(text)
+        if isinstance(error, pyjson5.Json5EOF) or offset >= len(text):
+            raise json.JSONDecodeError("it ends too soon", text, len(text.rstrip())) from None
+        raise json.JSONDecodeError(f"{text[offset]!r} is not expected here", text, offset) from None

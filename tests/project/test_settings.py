@@ -64,6 +64,8 @@ def test_a_mistake_is_located_and_the_rest_applies(tmp_path, text, line, words):
         ("compile_commands.json", '[\n{"file": "a.f90"}]', 1),
         ("fpm.toml", "[preprocess.cpp]\nmacros = 1", 1),
         (".fortls", '{\n"include_dirs": 1}', 1),
+        (".fortls", '{ // caf\u00e9\n"a": 1,\n"b" 2,\n"c": 3}', 2),
+        (".fortls", '{ // note\n"a": 1,\n\n', 1),
     ],
 )
 def test_a_broken_file_gets_one_message(tmp_path, name, text, line):
@@ -122,6 +124,8 @@ def test_compile_commands(tmp_path):
     [
         ("fpm.toml", '[library]\ninclude-dir = "inc"\n[preprocess]\ncpp.macros = ["A", "N=4"]'),
         (".fortls", '{"include_dirs": ["inc"], // note\n"pp_defs": {"A": "", "N": 4},}'),
+        (".fortls", "{include_dirs: ['inc'], /* unquoted */ pp_defs: {A: '', N: 4}}"),
+        (".fortls", '{"include_dirs": ["inc"], "pp_defs": ["A", "N=4"], "url": "a://b,]"} /* left open'),
         (".fortlsrc", '{"include_dirs": ["./inc/"], "pp_defs": ["A", "N=4"]}'),
     ],
 )
