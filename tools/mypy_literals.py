@@ -9,19 +9,25 @@ mypy checks arguments, assignments and `==` by itself. It accepts all of these, 
         case "private" | "linaer": ...
 
 For each such operation the plugin takes the strings that one operand's type allows, and the strings that are
-written out in the operands, and reports those of the second set that are not in the first.
+written out in the operands, and reports those of the second set that are not in the first. It does
+not follow a string through a local variable, and does not check `startswith`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from pathlib import Path
+from runpy import run_path
+from typing import get_args
 
 from mypy import nodes, patterns, types
 from mypy.checker import TypeChecker
 from mypy.errorcodes import COMPARISON_OVERLAP
 from mypy.plugin import AttributeContext, MethodContext, Plugin
 
+_NAMES = run_path(str(Path(__file__).parent.parent / "compiler_core" / "spec" / "names.py"))
+_VOCABULARIES = [set(get_args(_NAMES[name])) for name in ("AttributeName", "ClauseName", "DirectiveName")]
 _COMPARING_METHODS = {
     *("__contains__", "__eq__", "__ne__", "__and__", "__sub__", "__le__", "__lt__", "__ge__", "__gt__"),
     *("isdisjoint", "issubset", "issuperset", "intersection", "difference", "count", "index"),
@@ -79,9 +85,16 @@ def _constants(file: nodes.MypyFile) -> dict[str, nodes.Expression]:
 
 
 def _report(checker: TypeChecker, expr: nodes.Node, allowed: set[str], where: nodes.Context) -> None:
-    for text in _written(expr, checker.tree) if len(allowed) > 1 else ():
+    if len(allowed) < 2:
+        return
+    # An earlier test may have narrowed the type. A name that it ruled out is still no typo.
+    allowed = allowed.union(*(vocabulary for vocabulary in _VOCABULARIES if allowed <= vocabulary))
+    for text in _written(expr, checker.tree):
         if text and text not in allowed:
+            # mypy hides the errors of an operator's method while it has another, such as `__rand__`, to try.
+            watchers, checker.errors._watchers = checker.errors._watchers, []
             checker.fail(f'"{text}" is not a value of the Literal type here', where, code=COMPARISON_OVERLAP)
+            checker.errors._watchers = watchers
 
 
 def _check_operation(ctx: MethodContext) -> types.Type:
@@ -95,9 +108,9 @@ def _check_operation(ctx: MethodContext) -> types.Type:
         case nodes.CallExpr(callee=nodes.MemberExpr(expr=receiver), args=[first, *_]):
             operands = [receiver, first]
     argument = ctx.arg_types[0][0] if ctx.arg_types and ctx.arg_types[0] else None
-    if allowed := _allowed(ctx.type) | _allowed(argument):
-        for operand in operands:
-            _report(ctx.api, operand, allowed, ctx.context)
+    allowed = _allowed(argument).union(*(_allowed(ctx.api.lookup_type_or_none(side)) for side in operands))
+    for operand in operands:
+        _report(ctx.api, operand, allowed, ctx.context)
     return ctx.default_return_type
 
 
@@ -110,12 +123,8 @@ def _matches_in(node: object) -> Iterator[nodes.MatchStmt]:
 
 
 @cache
-def _matches_by_line(file: nodes.MypyFile) -> dict[int, list[nodes.MatchStmt]]:
-    found: dict[int, list[nodes.MatchStmt]] = {}
-    for match in _matches_in(file):
-        for line in range(match.line, (match.end_line or match.line) + 1):
-            found.setdefault(line, []).append(match)
-    return found
+def _unchecked_matches(file: nodes.MypyFile) -> list[nodes.MatchStmt]:
+    return list(_matches_in(file))
 
 
 def _check_pattern(
@@ -137,14 +146,20 @@ def _check_pattern(
                 _check_pattern(checker, part, field.type if field else None)
 
 
-def _check_enclosing_matches(ctx: AttributeContext) -> types.Type:
-    """mypy has no hook for `match`, so one is checked when its subject or a case reads a field."""
+def _check_matches(ctx: AttributeContext) -> types.Type:
+    """mypy has no hook for `match`. At each use of a field, check those whose subject has a type by now."""
     assert isinstance(ctx.api, TypeChecker)
-    for match in _matches_by_line(ctx.api.tree).get(ctx.context.line, ()):
-        is_subject = ctx.context is match.subject
-        subject = ctx.default_attr_type if is_subject else ctx.api.lookup_type_or_none(match.subject)
-        for pattern in match.patterns:
-            _check_pattern(ctx.api, pattern, subject)
+    unchecked = _unchecked_matches(ctx.api.tree)
+    for match in unchecked.copy():
+        subject = ctx.api.lookup_type_or_none(match.subject)
+        if match.subject is ctx.context:
+            subject = ctx.default_attr_type
+        elif isinstance(match.subject, nodes.NameExpr) and isinstance(match.subject.node, nodes.Var):
+            subject = match.subject.node.type
+        if subject:
+            unchecked.remove(match)
+            for pattern in match.patterns:
+                _check_pattern(ctx.api, pattern, subject)
     return ctx.default_attr_type
 
 
@@ -154,7 +169,7 @@ class _LiteralsPlugin(Plugin):
         return _check_operation if is_standard and fullname.rpartition(".")[2] in _COMPARING_METHODS else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], types.Type] | None:
-        return _check_enclosing_matches if fullname.startswith("compiler_core.") else None
+        return _check_matches if fullname.startswith("compiler_core.") else None
 
 
 def plugin(version: str) -> type[Plugin]:
