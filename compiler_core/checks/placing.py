@@ -21,9 +21,9 @@ def placed(db: Database, finding: Finding) -> Diagnostic:
 
 def _whereabouts(db: Database, unit: UnitId) -> object:
     """All that the positions in a unit follow from."""
-    record, ranges = source_file(db, unit.path).record, outline(db, unit.path).units[unit].ranges
-    own = [(record.statements.lines[start:stop], record.layouts[start:stop]) for start, stop in ranges]
-    return unit_statements(db, unit), own, record.definitions
+    scanned, ranges = source_file(db, unit.path).scanned, outline(db, unit.path).units[unit].ranges
+    own = [(scanned.statements.lines[start:stop], scanned.layouts[start:stop]) for start, stop in ranges]
+    return unit_statements(db, unit), own, scanned.definitions
 
 
 class Placing(NamedTuple):

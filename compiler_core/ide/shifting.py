@@ -30,7 +30,7 @@ def placed_once(
         @query
         def placed(db: Database, unit: UnitId) -> Placed[T]:
             source, ranges = source_file(db, unit.path), outline(db, unit.path).units[unit].ranges
-            starts = source.record.statements.lines
+            starts = source.scanned.statements.lines
             start, stop = (ranges[0][0], ranges[-1][1]) if ranges else (0, 0)
             first = starts[start] if start < stop else 0
             made_from = (

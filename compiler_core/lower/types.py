@@ -17,8 +17,8 @@ from compiler_core.sema.types import REAL_MODELS, RecordRef, Type, character
 
 def record_of(ctx: Context, type_: Type) -> Record:
     record = ctx.typer.record_of(type_)
-    if record is None or record.gap:
-        ctx.refuse(record.gap if record else f"the definition of {type_} is unknown")
+    if record is None or record.why_incomplete:
+        ctx.refuse(record.why_incomplete if record else f"the definition of {type_} is unknown")
     return record
 
 

@@ -22,8 +22,8 @@ from compiler_core.project.files import (
     read_bytes,
     unchanged_ends,
 )
-from compiler_core.project.headings import Category, defined_names
 from compiler_core.project.listing import exclusion, is_fortran, listing
+from compiler_core.project.quick_scan import Category, defined_names
 from compiler_core.query import Cancelled, Database, Input, query
 
 _Scope = Path | None

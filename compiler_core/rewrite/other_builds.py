@@ -63,7 +63,7 @@ class _Branches:
             if guard := self.guard(number):
                 for word in _words(line, source.context.fixed):
                     self._guarded.setdefault(word, {}).setdefault(guard, []).append(number)
-        starts = source.record.statements.lines
+        starts = source.scanned.statements.lines
         self._pieces = sorted(
             (starts[start], starts[extent.ranges[0][0]], starts[extent.ranges[-1][1] - 1])
             for extent in outline(db, path).units.values()

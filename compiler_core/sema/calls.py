@@ -261,8 +261,10 @@ def defined(typer: Typer, generic: str, operands: Sequence[Expr]) -> Expr | None
 
 def _structure(typer: Typer, record: Record, actuals: Sequence[Actual]) -> Expr:
     given = in_dummy_order([component.name for component in record.components], actuals)
-    if given is None or record.gap:
-        return invalid(record.gap or f"these values do not match the components of `{record.name}`")
+    if given is None or record.why_incomplete:
+        return invalid(
+            record.why_incomplete or f"these values do not match the components of `{record.name}`"
+        )
     values = []
     for component, value in zip(record.components, given, strict=True):
         value = typer.converted(value, component.type) if value and not component.is_indirect else value

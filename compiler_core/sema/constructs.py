@@ -12,7 +12,7 @@ from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructors import index_variable
 from compiler_core.sema.declare import block_scope
 from compiler_core.sema.mentions import Statement
-from compiler_core.sema.scope import Gap
+from compiler_core.sema.scope import UnseenNames
 from compiler_core.sema.symbols import Bounds, Form, Symbol, Unknown, Variable
 from compiler_core.sema.typed import Invalid
 from compiler_core.sema.typer import Typer
@@ -53,8 +53,8 @@ def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) 
         case pft.BlockConstruct():
             return typer.within(block_scope(typer.program, typer.scope, node))
         case pft.BrokenConstruct():
-            gaps = (*typer.scope.gaps, Gap("the construct around it has a syntax error"))
-            return typer.within(replace(typer.scope.nested(owner, {}), gaps=gaps))
+            unseen = (*typer.scope.unseen, UnseenNames("the construct around it has a syntax error"))
+            return typer.within(replace(typer.scope.nested(owner, {}), unseen=unseen))
         case (
             pft.DoConstruct(stmt=stmt.Do(stmt.Concurrent() as control))
             | pft.Construct(stmt=stmt.Forall(control))

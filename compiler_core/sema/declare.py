@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from compiler_core.pft.nodes import BlockConstruct, Specification
 from compiler_core.sema import entities
-from compiler_core.sema.drafts import Draft, Drafts
+from compiler_core.sema.declaration_table import DeclarationTable, EntityDetails
 from compiler_core.sema.imports import imported, merged
-from compiler_core.sema.scope import DEFAULT_IMPLICIT, Gap, Program, Scope
+from compiler_core.sema.scope import DEFAULT_IMPLICIT, Program, Scope, UnseenNames
 from compiler_core.sema.symbols import (
     Declarative,
     Generic,
@@ -29,9 +29,9 @@ from compiler_core.syntax.declarations import Header, ImplicitNone
 from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
 from compiler_core.syntax.statements import Assignment
 
-_BROKEN = Gap("a declaration has a syntax error", may_redeclare=True)
+_BROKEN = UnseenNames("a declaration has a syntax error", may_redeclare=True)
 _DIRECTIVE_MARKS: frozenset[AttributeName] = frozenset({"declare target", "link", "threadprivate"})
-_CUDA = Gap("this is a CUDA Fortran procedure")
+_CUDA = UnseenNames("this is a CUDA Fortran procedure")
 
 
 class _LazySymbols(Mapping[str, Symbol]):
@@ -64,33 +64,35 @@ class _LazySymbols(Mapping[str, Symbol]):
 
 
 class _Builder:
-    def __init__(self, program: Program, outer: Scope, drafts: Drafts, given: Mapping[str, Symbol]) -> None:
+    def __init__(
+        self, program: Program, outer: Scope, table: DeclarationTable, given: Mapping[str, Symbol]
+    ) -> None:
         """`outer` has the new scope's owner and host, and what it inherits; `given` needs no declaration."""
-        self.drafts = drafts
-        imports = imported(program, drafts, outer.owner.unit)
+        self.table = table
+        imports = imported(program, table, outer.owner.unit)
         self.given = {**imports.symbols, **given}
-        local = [*drafts.entities, *drafts.types, *drafts.bodies, *drafts.generics]
+        local = [*table.entities, *table.types, *table.bodies, *table.generics]
         self.symbols = _LazySymbols(dict(self.given), local, self._resolve)
-        self.symbols.known.update({name: Namelist(name) for name in drafts.namelists})
-        for name, directives in drafts.declaratives.items():
+        self.symbols.known.update({name: Namelist(name) for name in table.namelists})
+        for name, directives in table.declaratives.items():
             declared = Generic(name, tuple(Declarative(name, outer.owner, each) for each in directives))
             self.symbols.known[name] = merged(self.given.get(name) or outer.lookup(name), declared)
-        for name in drafts.opaque_types:
+        for name in table.opaque_types:
             self.symbols.known[name] = Unknown(name, f"`{name}` is a kind of type that is not supported")
-        for name in drafts.in_broken_statements - self.given.keys():
+        for name in table.in_broken_statements - self.given.keys():
             self.symbols.known[name] = Unknown(name, f"`{name}` is unknown, because {_BROKEN.reason}")
         self.implicit = dict(outer.implicit)
         scope = replace(
             outer,
             symbols=self.symbols,
             implicit=self.implicit,
-            gaps=tuple(dict.fromkeys(imports.gaps + outer.gaps + (_BROKEN,) * drafts.is_broken)),
-            requirements=outer.requirements | imports.requirements | drafts.requirements,
-            commons={block: tuple(members) for block, members in drafts.commons.items()},
-            types=frozenset(drafts.types),
+            unseen=tuple(dict.fromkeys(imports.unseen + outer.unseen + (_BROKEN,) * table.is_broken)),
+            requirements=outer.requirements | imports.requirements | table.requirements,
+            commons={block: tuple(members) for block, members in table.commons.items()},
+            types=frozenset(table.types),
         )
         self.typer = Typer(program, scope)
-        for statement in drafts.implicit:
+        for statement in table.implicit:
             if not isinstance(statement, ImplicitNone):
                 for rule in statement.rules:
                     self.implicit.update(dict.fromkeys(rule.letters, self.typer.type(rule.type)))
@@ -99,8 +101,8 @@ class _Builder:
 
     def _mark_variables_declared_elsewhere(self) -> None:
         """A directive may name a variable of a module or the host, or be the only mention of one."""
-        for name, marks in self.drafts.marks.items():
-            if marks and name not in self.drafts.entities and not name.startswith("/"):
+        for name, marks in self.table.marks.items():
+            if marks and name not in self.table.entities and not name.startswith("/"):
                 symbol = self.typer.scope.resolve(name)
                 if isinstance(symbol, Variable) and (added := marks & _DIRECTIVE_MARKS - symbol.attributes):
                     self.symbols.known[name] = replace(symbol, attributes=symbol.attributes | added)
@@ -110,51 +112,53 @@ class _Builder:
         return replace(self.typer.scope, symbols=self.symbols.complete())
 
     def _resolve(self, name: str) -> Symbol:
-        if name not in self.drafts.generics:
+        if name not in self.table.generics:
             return self._specific(name)
         scope = self.typer.scope
-        specifics = [self._specific(n) if n == name else scope.resolve(n) for n in self.drafts.generics[name]]
-        extended = self._specific(name) if name in self.drafts.types else self.given.get(name)
+        specifics = [self._specific(n) if n == name else scope.resolve(n) for n in self.table.generics[name]]
+        extended = self._specific(name) if name in self.table.types else self.given.get(name)
         if extended is None and scope.host:
             extended = scope.host.lookup(name)
         return merged(extended, Generic(name, tuple(specifics)))
 
     def _specific(self, name: str) -> Symbol:
-        draft = self.drafts.entities.get(name)
-        if name in self.drafts.types:
-            return entities.record(self.typer, self.drafts.types[name])
-        if name in self.drafts.bodies:
-            return self._interface_body(name, bool(draft and draft.attributes & {"dummy", "pointer"}))
-        if draft is None:
+        details = self.table.entities.get(name)
+        if name in self.table.types:
+            return entities.record(self.typer, self.table.types[name])
+        if name in self.table.bodies:
+            return self._interface_body(name, bool(details and details.attributes & {"dummy", "pointer"}))
+        if details is None:
             return self.given.get(name) or Unknown(name, f"`{name}` is not declared")
-        return self._entity(draft)
+        return self._entity(details)
 
-    def _entity(self, draft: Draft) -> Symbol:
-        attributes = draft.attributes
+    def _entity(self, details: EntityDetails) -> Symbol:
+        attributes = details.attributes
         if "intrinsic" in attributes:
-            return IntrinsicProcedure(draft.name)
+            return IntrinsicProcedure(details.name)
         if attributes & {"parameter", "enumerator"}:
-            return entities.constant(self.typer, draft)
-        if "external" in attributes or (draft.type and draft.type.name == "procedure"):
-            return self._declared_procedure(draft)
-        attributes |= self.drafts.marks.get(draft.name, set()) | self.drafts.marks.get(
-            f"/{draft.common}/", set()
+            return entities.constant(self.typer, details)
+        if "external" in attributes or (details.type and details.type.name == "procedure"):
+            return self._declared_procedure(details)
+        attributes |= self.table.marks.get(details.name, set()) | self.table.marks.get(
+            f"/{details.common}/", set()
         )
-        if (draft.initializer or self.drafts.saves_all) and not attributes & {"dummy", "result"}:
+        if (details.initializer or self.table.saves_all) and not attributes & {"dummy", "result"}:
             attributes.add("save")
-        return entities.variable(self.typer, draft)
+        return entities.variable(self.typer, details)
 
-    def _declared_procedure(self, draft: Draft) -> Procedure:
-        procedure = Procedure(draft.name, indirect=bool(draft.attributes & {"dummy", "pointer"}))
-        if draft.type is None or draft.type.name != "procedure":
-            return replace(procedure, result=entities.declared_type(self.typer, draft))
+    def _declared_procedure(self, details: EntityDetails) -> Procedure:
+        procedure = Procedure(details.name, indirect=bool(details.attributes & {"dummy", "pointer"}))
+        if details.type is None or details.type.name != "procedure":
+            return replace(procedure, result=entities.declared_type(self.typer, details))
         like = (
-            self.typer.scope.lookup(draft.type.derived.id) if isinstance(draft.type.derived, Name) else None
+            self.typer.scope.lookup(details.type.derived.id)
+            if isinstance(details.type.derived, Name)
+            else None
         )
         return replace(procedure, signature=like.signature) if isinstance(like, Procedure) else procedure
 
     def _interface_body(self, name: str, indirect: bool) -> Procedure:
-        body, host = self.drafts.bodies[name], self.typer.scope
+        body, host = self.table.bodies[name], self.typer.scope
         assert body.header is not None
         signature = signature_of(body.header, interface_scope(self.typer.program, host, body))
         separate_in = host.owner.unit if "module" in signature.prefixes else None
@@ -216,30 +220,30 @@ def signature_of(header: Header, scope: Scope) -> Signature:
 def unit_scope_from(
     program: Program, outer: Scope, spec: Specification, contained: Mapping[str, Symbol]
 ) -> Scope:
-    drafts = Drafts(spec.declarations)
-    drafts.is_broken |= spec.broken
-    drafts.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
+    table = DeclarationTable(spec.declarations)
+    table.is_broken |= spec.broken
+    table.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
     given = dict(contained)
     entries = [
         each for each in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(each, Header)
     ]
     given.update({each.name.id: entry_point(each.name.id) for each in entries if each.name})
     for statement in spec.late:
-        drafts.add(statement)
+        table.add(statement)
     if header := spec.header:
-        drafts.add(header)
+        table.add(header)
         if name := result_name(header):
-            result = drafts.entity(name)
+            result = table.entity(name)
             result.type = result.type or header.type
             result.attributes.add("result")
             for entry in entries:
                 if entry_result := entry.result or entry.name:
-                    drafts.entity(entry_result.id).attributes.update(("result", "equivalence"))
+                    table.entity(entry_result.id).attributes.update(("result", "equivalence"))
         if header.name and outer.host is None and header.kind in ("subroutine", "function"):
             given[header.name.id] = Procedure(header.name.id, outer.owner.unit)
         if any(attribute.name == "attributes" for attribute in header.attributes):
-            outer = replace(outer, gaps=(*outer.gaps, _CUDA))
-    builder = _Builder(program, outer, drafts, given)
+            outer = replace(outer, unseen=(*outer.unseen, _CUDA))
+    builder = _Builder(program, outer, table, given)
     for candidate in spec.statement_functions:
         if isinstance(candidate.stmt, Assignment):
             builder.add_statement_function(candidate.stmt)
@@ -253,4 +257,4 @@ def interface_scope(program: Program, host: Scope, body: Specification) -> Scope
 
 def block_scope(program: Program, host: Scope, block: BlockConstruct) -> Scope:
     outer = host.nested(Owner(host.owner.unit, block.index), {})
-    return _Builder(program, outer, Drafts(block.declarations), {}).finish()
+    return _Builder(program, outer, DeclarationTable(block.declarations), {}).finish()

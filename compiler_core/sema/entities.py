@@ -1,4 +1,4 @@
-"""From a draft to the variable, named constant or derived type that it declares."""
+"""From an entity's gathered details to the variable, named constant or derived type that it declares."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import islice
 from compiler_core.pft.nodes import TypeDefinition
 from compiler_core.project import limits
 from compiler_core.sema import fold
-from compiler_core.sema.drafts import Draft
+from compiler_core.sema.declaration_table import EntityDetails
 from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
 from compiler_core.sema.typed import (
     Const,
@@ -30,20 +30,20 @@ from compiler_core.syntax.statements import Action, BadStatement
 _ONE = scalar(INTEGER, 1)
 
 
-def declared_type(typer: Typer, draft: Draft) -> Type:
-    if draft.type:
-        return typer.type(draft.type, draft.length)
-    if "cray pointer" in draft.attributes:
+def declared_type(typer: Typer, details: EntityDetails) -> Type:
+    if details.type:
+        return typer.type(details.type, details.length)
+    if "cray pointer" in details.attributes:
         return Type("integer", 8)
-    if "enumerator" in draft.attributes:
+    if "enumerator" in details.attributes:
         return INTEGER
     # A missing include may hold its declaration; a missing module cannot.
-    gap = next((gap for gap in typer.scope.gaps if gap.may_redeclare), None)
-    implied = None if gap else typer.scope.implicit.get(draft.name[0])
+    source = next((source for source in typer.scope.unseen if source.may_redeclare), None)
+    implied = None if source else typer.scope.implicit.get(details.name[0])
     return implied or (
-        unknown(f"the type of `{draft.name}` is unknown, because {gap.reason}")
-        if gap
-        else untyped(draft.name)
+        unknown(f"the type of `{details.name}` is unknown, because {source.reason}")
+        if source
+        else untyped(details.name)
     )
 
 
@@ -52,37 +52,44 @@ def untyped(name: str) -> Type:
     return unknown(f"`{name}` has no type")
 
 
-def _shape(typer: Typer, draft: Draft) -> tuple[tuple[Bounds, ...], Form]:
+def _shape(typer: Typer, details: EntityDetails) -> tuple[tuple[Bounds, ...], Form]:
     dims = []
     form: Form = "explicit"
-    for item in draft.shape or ():
+    for item in details.shape or ():
         lower, upper = (item.low, item.high) if isinstance(item, syntax.Triplet) else (None, item)
         if isinstance(upper, syntax.AssumedRank):
             return (), "assumed-rank"
-        if upper is None and draft.attributes & {"allocatable", "pointer"}:
-            return (Bounds(None, None),) * len(draft.shape or ()), "deferred"
+        if upper is None and details.attributes & {"allocatable", "pointer"}:
+            return (Bounds(None, None),) * len(details.shape or ()), "deferred"
         if upper is None or isinstance(upper, syntax.Star):
             form, upper = "assumed-size" if upper else "assumed-shape", None
         dims.append(Bounds(typer.integer(lower) if lower else _ONE, typer.integer(upper) if upper else None))
     return tuple(dims), form
 
 
-def variable(typer: Typer, draft: Draft) -> Variable:
-    dims, form = _shape(typer, draft)
-    type_ = declared_type(typer, draft)
+def variable(typer: Typer, details: EntityDetails) -> Variable:
+    dims, form = _shape(typer, details)
+    type_ = declared_type(typer, details)
     if form == "assumed-rank":
-        type_ = unknown(f"`{draft.name}` has assumed rank")
+        type_ = unknown(f"`{details.name}` has assumed rank")
     declared = Variable(
-        draft.name, typer.scope.owner, type_, dims, form, frozenset(draft.attributes), None, draft.common
+        details.name,
+        typer.scope.owner,
+        type_,
+        dims,
+        form,
+        frozenset(details.attributes),
+        None,
+        details.common,
     )
-    length = draft.length or (draft.type.length if draft.type else None)
+    length = details.length or (details.type.length if details.type else None)
     if type_ == character(None) and length and not isinstance(length, syntax.Star | syntax.Triplet):
         declared = replace(declared, length=typer.integer(length))
     if type_ == character(None) and isinstance(length, syntax.Triplet):
         declared = replace(declared, has_deferred_length=True)
-    if draft.initializer is None:
+    if details.initializer is None:
         return declared
-    initial = typer.expr(draft.initializer)
+    initial = typer.expr(details.initializer)
     return replace(declared, initial=initial if declared.is_indirect else _fitted(typer, initial, declared))
 
 
@@ -105,25 +112,25 @@ def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
     return invalid(f"the initial value of `{entity.name}` cannot be computed")
 
 
-def constant(typer: Typer, draft: Draft) -> Constant:
-    if draft.initializer is None:
-        if "enumerator" not in draft.attributes:
-            return Constant(draft.name, invalid(f"`{draft.name}` has no value"))
-        if draft.previous_enumerator is None:
-            return Constant(draft.name, scalar(INTEGER, 0))
-        previous = typer.expr(syntax.Name(draft.previous_enumerator, 0, 0))
+def constant(typer: Typer, details: EntityDetails) -> Constant:
+    if details.initializer is None:
+        if "enumerator" not in details.attributes:
+            return Constant(details.name, invalid(f"`{details.name}` has no value"))
+        if details.previous_enumerator is None:
+            return Constant(details.name, scalar(INTEGER, 0))
+        previous = typer.expr(syntax.Name(details.previous_enumerator, 0, 0))
         return Constant(
-            draft.name,
+            details.name,
             previous if isinstance(previous, Invalid) else fold.binary(INTEGER, "+", previous, _ONE),
         )
-    entity = variable(typer, draft)
+    entity = variable(typer, details)
     assert entity.initial is not None
     lowers = tuple(lower for bounds in entity.dims if (lower := integer_value(bounds.lower)) is not None)
     if isinstance(entity.initial, Const) and len(lowers) == entity.rank:
-        return Constant(draft.name, replace(entity.initial, lower_bounds=lowers, name=draft.name))
+        return Constant(details.name, replace(entity.initial, lower_bounds=lowers, name=details.name))
     if lowers != (1,) * entity.rank and not isinstance(entity.initial, Invalid):
-        return Constant(draft.name, invalid(f"the value of `{draft.name}` cannot be computed"))
-    return Constant(draft.name, within_limits(draft.name, entity.initial, draft.initializer))
+        return Constant(details.name, invalid(f"the value of `{details.name}` cannot be computed"))
+    return Constant(details.name, within_limits(details.name, entity.initial, details.initializer))
 
 
 def within_limits(name: str, value: Expr, written: syntax.Expr) -> Expr:
@@ -145,16 +152,18 @@ def record(typer: Typer, definition: TypeDefinition) -> Record:
         if attribute.name == "extends" and isinstance(attribute.args[0], syntax.Name):
             parent = typer.record_named(attribute.args[0].id)
             inherited = replace(parent, name=name, ref=result.ref, parent=parent.ref) if parent else None
-            result = inherited or replace(result, gap=f"the parent of the type `{name}` is unknown")
+            result = inherited or replace(
+                result, why_incomplete=f"the parent of the type `{name}` is unknown"
+            )
     if definition.stmt.parameters:
-        result = replace(result, gap=f"the type `{name}` has parameters")
+        result = replace(result, why_incomplete=f"the type `{name}` has parameters")
     components = list(result.components)
     for line in definition.components:
         if isinstance(line.stmt, BadStatement | Action):
-            result = replace(result, gap=f"the definition of the type `{name}` is incomplete")
+            result = replace(result, why_incomplete=f"the definition of the type `{name}` is incomplete")
         elif isinstance(line.stmt, Declaration):
             for entity in line.stmt.entities:
-                components.append(variable(typer, Draft(entity.name.id).absorb(line.stmt, entity)))
+                components.append(variable(typer, EntityDetails(entity.name.id).absorb(line.stmt, entity)))
     return _with_bindings(typer, replace(result, components=tuple(components)), definition)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.includes import BUILT_IN_INCLUDES
-from compiler_core.sema.drafts import Drafts
-from compiler_core.sema.scope import Exports, Gap, Program
+from compiler_core.sema.declaration_table import DeclarationTable
+from compiler_core.sema.scope import Exports, Program, UnseenNames
 from compiler_core.sema.symbols import Generic, Record, Symbol, Unknown
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
@@ -34,15 +34,15 @@ def _absorb(symbols: dict[str, Symbol], incoming: Mapping[str, Symbol]) -> None:
     symbols.update(both)
 
 
-def imported(program: Program, drafts: Drafts, user: UnitId) -> Exports:
+def imported(program: Program, table: DeclarationTable, user: UnitId) -> Exports:
     symbols: dict[str, Symbol] = {}
-    gaps = [
-        Gap(f"the file `{name}` was not found", may_redeclare=True)
-        for name in drafts.includes
+    unseen = [
+        UnseenNames(f"the file `{name}` was not found", may_redeclare=True)
+        for name in table.includes
         if name.lower() not in _INCLUDED
     ]
     requirements: set[str] = set()
-    uses = [_INCLUDED[name] for name in map(str.lower, drafts.includes) if name in _INCLUDED] + drafts.uses
+    uses = [_INCLUDED[name] for name in map(str.lower, table.includes) if name in _INCLUDED] + table.uses
     # A rename in any `use` of a module hides the original name from them all.
     listed: dict[str, set[str]] = defaultdict(set)
     for use in uses:
@@ -56,12 +56,16 @@ def imported(program: Program, drafts: Drafts, user: UnitId) -> Exports:
                 {n: s for n, s in module.symbols.items() if n not in renamed} if renamed else module.symbols
             )
             _absorb(symbols, visible)
-            gaps += module.gaps
+            unseen += module.unseen
         else:
             _absorb(symbols, {name: module.symbols[name] for name in module.declaratives})
         for item in use.items:
             name = item.remote.id
-            why = module.gaps[0].reason if module.gaps else f"the module `{use.module.id}` does not export it"
+            why = (
+                module.unseen[0].reason
+                if module.unseen
+                else f"the module `{use.module.id}` does not export it"
+            )
             symbol = module.symbols.get(name) or Unknown(name, f"`{name}` is unknown, because {why}")
             _absorb(symbols, {item.local.id: symbol})
-    return Exports(symbols, tuple(dict.fromkeys(gaps)), frozenset(requirements))
+    return Exports(symbols, tuple(dict.fromkeys(unseen)), frozenset(requirements))

@@ -100,7 +100,7 @@ def type_layout(type_: Type, record_of: RecordLookup) -> Layout | None:
         return None
 
     def of_record(record: Record | None) -> Layout | None:
-        if record is None or record.gap:
+        if record is None or record.why_incomplete:
             return None
         known = [layout for component in record.components if (layout := of_component(component))]
         return structure_layout(known) if len(known) == len(record.components) else None

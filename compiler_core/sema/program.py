@@ -14,10 +14,10 @@ from compiler_core.project.files import BUILTIN_MODULES, workspace_root
 from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema import mpi
+from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
-from compiler_core.sema.drafts import Drafts, is_declarative
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
-from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Gap, Scope
+from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Scope, UnseenNames
 from compiler_core.sema.symbols import (
     Generic,
     Procedure,
@@ -72,7 +72,7 @@ class Semantics:
         return (
             _exports(self.db, unit)
             if unit
-            else Exports({}, (Gap(_why_missing(self.db, name, user.path)),), _UNSEEN)
+            else Exports({}, (UnseenNames(_why_missing(self.db, name, user.path)),), _UNSEEN)
         )
 
     def signature(self, procedure: Procedure) -> Signature | None:
@@ -169,20 +169,20 @@ def ancestor_module(db: Database, unit: UnitId) -> str | None:
 
 @query
 def _intrinsic_exports(db: Database, name: str) -> Exports:
-    gap = Gap(f"omp-lsp's `{name}` does not describe it", _INTRINSIC_MODULES[name])
-    return Exports(_exports(db, UnitId(BUILTIN_MODULES / f"{name}.f90", (name,), (0,))).symbols, (gap,))
+    source = UnseenNames(f"omp-lsp's `{name}` does not describe it", _INTRINSIC_MODULES[name])
+    return Exports(_exports(db, UnitId(BUILTIN_MODULES / f"{name}.f90", (name,), (0,))).symbols, (source,))
 
 
 @query
 def _mpi_exports(db: Database, name: str) -> Exports:
-    gap = Gap(f"omp-lsp's `{name}` does not describe it", mpi.PREFIXES[name])
-    return Exports({**mpi.mpi_symbols(name), **_exports(db, mpi.DECLARATIONS[name]).symbols}, (gap,))
+    source = UnseenNames(f"omp-lsp's `{name}` does not describe it", mpi.PREFIXES[name])
+    return Exports({**mpi.mpi_symbols(name), **_exports(db, mpi.DECLARATIONS[name]).symbols}, (source,))
 
 
 @query
 def _exports(db: Database, unit: UnitId) -> Exports:
     scope = unit_scope(db, unit)
-    access = Drafts(specification(db, unit).declarations).access
+    access = DeclarationTable(specification(db, unit).declarations).access
     default = access.pop("", "public")
     symbols = {
         name: symbol
@@ -192,11 +192,11 @@ def _exports(db: Database, unit: UnitId) -> Exports:
     for name in access.keys() - scope.symbols.keys():
         if access[name] == "public":
             symbols[name] = Unknown(name, f"`{name}` is unknown to the module `{unit.name}`")
-    gaps = tuple(gap for gap in scope.gaps if default == "public" or gap.may_redeclare)
+    unseen = tuple(source for source in scope.unseen if default == "public" or source.may_redeclare)
     if header := missing_header(db, unit.path):
-        gaps += (Gap(f"the file `{header}` was not found"),)
-    gaps = tuple(replace(gap, may_redeclare=False) for gap in gaps)
-    return Exports(symbols, gaps, scope.requirements, tuple(filter(is_declarative, symbols)))
+        unseen += (UnseenNames(f"the file `{header}` was not found"),)
+    unseen = tuple(replace(source, may_redeclare=False) for source in unseen)
+    return Exports(symbols, unseen, scope.requirements, tuple(filter(is_declarative, symbols)))
 
 
 @query
@@ -218,8 +218,8 @@ def _scope_as_host(db: Database, unit: UnitId) -> Scope:
 def _host_scope(db: Database, unit: UnitId) -> Scope | None:
     if unit.host:
         scope = _scope_as_host(db, unit.host)
-        unclosed = Gap(f"`{unit.host.name}` has no `end`")
-        return scope if is_closed(db, unit.host) else replace(scope, gaps=(*scope.gaps, unclosed))
+        unclosed = UnseenNames(f"`{unit.host.name}` has no `end`")
+        return scope if is_closed(db, unit.host) else replace(scope, unseen=(*scope.unseen, unclosed))
     header = specification(db, unit).header
     if header is None or not header.ancestors:
         return None
@@ -233,7 +233,7 @@ def _host_scope(db: Database, unit: UnitId) -> Scope | None:
 
 
 def _unseen_scope(unit: UnitId, reason: str) -> Scope:
-    return Scope(Owner(unit), {}, gaps=(Gap(reason),), requirements=_UNSEEN)
+    return Scope(Owner(unit), {}, unseen=(UnseenNames(reason),), requirements=_UNSEEN)
 
 
 def _separate_interface(host: Scope | None, name: str) -> Signature | None:
@@ -292,11 +292,13 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
     outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
     if spec.header is None and not is_closed(db, unit):
         outer = replace(
-            outer, gaps=(*outer.gaps, Gap("this text seems meant to be included in another file"))
+            outer, unseen=(*outer.unseen, UnseenNames("this text seems meant to be included in another file"))
         )
     procedures = _procedures_of(db, unit)
     if procedures.pop("", None):
-        outer = replace(outer, gaps=(*outer.gaps, Gap("a procedure's first statement has a syntax error")))
+        outer = replace(
+            outer, unseen=(*outer.unseen, UnseenNames("a procedure's first statement has a syntax error"))
+        )
     return unit_scope_from(Semantics(db, unit), outer, spec, procedures)
 
 

@@ -29,7 +29,7 @@ def _in_declarations(typer: Typer, declarations: Iterable[pft.Declared]) -> Iter
             case pft.TypeDefinition():
                 record = typer.record_named(node.stmt.name.id)
                 # Otherwise it may have type parameters, which its components may name.
-                if record and not record.gap:
+                if record and not record.why_incomplete:
                     yield from _in_declarations(typer, node.components + node.bindings)
             case pft.EnumDefinition():
                 yield from _in_declarations(typer, node.enumerators)

@@ -19,7 +19,7 @@ DEFAULT_IMPLICIT: Mapping[str, Type] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class UnseenNames:
     """A source of names that we cannot see, such as a missing module."""
 
     reason: str
@@ -32,7 +32,7 @@ class Gap:
 @dataclass(frozen=True, slots=True)
 class Exports:
     symbols: Mapping[str, Symbol]
-    gaps: tuple[Gap, ...] = ()
+    unseen: tuple[UnseenNames, ...] = ()
     requirements: frozenset[str] = frozenset()
     declaratives: tuple[str, ...] = ()
     """The symbols that cannot be listed in `public` or `only`, and so go wherever the module is used."""
@@ -45,7 +45,7 @@ class Scope:
     host: Scope | None = None
     implicit: Mapping[str, Type] = field(default_factory=dict)
     """By first letter; empty under `implicit none`."""
-    gaps: tuple[Gap, ...] = ()
+    unseen: tuple[UnseenNames, ...] = ()
     """The host's too."""
     requirements: frozenset[str] = frozenset()
     """The clauses of the `requires` directives here, in hosts and in the modules used."""
@@ -71,8 +71,8 @@ class Scope:
             return symbol
         if name.startswith("_"):
             return Unknown(name, f"`{name.upper()}` looks like a macro that is not defined", undeclared=True)
-        if gap := self.gap_for(name):
-            return Unknown(name, f"`{name}` is unknown, because {gap.reason}")
+        if source := self.unseen_for(name):
+            return Unknown(name, f"`{name}` is unknown, because {source.reason}")
         if implied := self.implicit.get(name[0]):
             return Variable(name, Owner(self.owner.unit), implied)
         return Unknown(name, f"`{name}` is not declared", undeclared=True)
@@ -87,9 +87,9 @@ class Scope:
         record = as_record(symbol)
         return record.ref if record else None
 
-    def gap_for(self, name: str) -> Gap | None:
-        matching = (gap for gap in self.gaps if name.startswith(gap.prefixes))
-        return max(matching, key=lambda gap: len(gap.prefixes[0]), default=None)
+    def unseen_for(self, name: str) -> UnseenNames | None:
+        matching = (source for source in self.unseen if name.startswith(source.prefixes))
+        return max(matching, key=lambda source: len(source.prefixes[0]), default=None)
 
     def common_block(self, name: str) -> list[Symbol]:
         if name in self.commons:

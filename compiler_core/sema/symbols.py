@@ -125,7 +125,7 @@ class Record:
     generics: tuple[tuple[str, str], ...] = ()
     """Pairs of a generic binding and one of its specific bindings."""
     has_finalizer: bool = False
-    gap: str = ""
+    why_incomplete: str = ""
     """Why the components may be incomplete or their layout unknown."""
 
     def component(self, name: str) -> Variable | None:

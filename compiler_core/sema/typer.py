@@ -230,7 +230,8 @@ class Typer:
             base = base.base
         if component is None:
             return invalid(
-                (record and record.gap) or f"{base.type} has no component `{member}` that is supported"
+                (record and record.why_incomplete)
+                or f"{base.type} has no component `{member}` that is supported"
             )
         if not component.type.is_known:
             return Invalid(component.type, 0)

@@ -14,7 +14,7 @@ from compiler_core.source.literals import OpenLiteral, mask
 from compiler_core.source.macros import PreprocessorError
 from compiler_core.source.model import Kind, Statement
 from compiler_core.source.preprocessor import Preprocessor
-from compiler_core.source.record import Record, problem_at
+from compiler_core.source.scan_result import ScanResult, problem_at
 
 INCLUDE_LINE = re.compile(r"""\s*include\s*(?:"([^"]+)"|'([^']+)')\s*(?:!.*)?""", re.IGNORECASE)
 
@@ -24,7 +24,7 @@ _SENTINEL = re.compile(r"!\$(omp)?\s", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class Draft:
+class PendingStatement:
     """A statement whose lines are still being collected."""
 
     anchor: int
@@ -38,7 +38,7 @@ class Draft:
     expanded: Located | PreprocessorError | None = None
     """Kept when the macros are about to change while a continuation line may still come."""
     missing_includes: list[Located] = field(default_factory=list)
-    has_gap: bool = False
+    lacks_lines: bool = False
     """A missing include held some of its lines."""
     line_count: int = 0
     cut_at: int = 0
@@ -49,7 +49,7 @@ class Assembler:
     def __init__(
         self,
         preprocessor: Preprocessor,
-        record: Record,
+        scanned: ScanResult,
         include: Callable[[str, Fragment, int], bool],
         *,
         fixed: bool,
@@ -57,68 +57,68 @@ class Assembler:
     ) -> None:
         """`include` reads the file of an include line, given its name, place and length, if it is found."""
         self._preprocessor = preprocessor
-        self._record = record
+        self._scanned = scanned
         self._include = include
         self._fixed = fixed
         self._width = width
-        self.draft: Draft | None = None
+        self.pending: PendingStatement | None = None
 
     def add(self, text: str, head: Head, origin: Fragment) -> None:
         """Takes a line that is not a comment. `origin` is the place of its first column."""
-        draft = self.draft
-        if draft and draft.kind != head.kind and not self._fixed:
+        pending = self.pending
+        if pending and pending.kind != head.kind and not self._fixed:
             self.finish()
-        elif draft and (draft.kind != head.kind or (self._fixed and not head.continues)):
+        elif pending and (pending.kind != head.kind or (self._fixed and not head.continues)):
             self.flush()
-        if self.draft is None:
+        if self.pending is None:
             if head.continues:
                 self._report_stray_continuation(text, head, origin)
                 return
             sentinel = origin.moved(head.sentinel, SENTINEL_OFFSET)
-            self.draft = Draft(self._preprocessor.line, head.kind, head.label, sentinel)
-        draft = self.draft
-        draft.expanded, draft.has_gap = None, bool(draft.missing_includes)
-        if self._fixed or len(self._preprocessor.branches) >= draft.cut_at:
-            draft.cut_at = 0
-        draft.line_count += 1
-        if draft.line_count > limits.STATEMENT_LINES:
+            self.pending = PendingStatement(self._preprocessor.line, head.kind, head.label, sentinel)
+        pending = self.pending
+        pending.expanded, pending.lacks_lines = None, bool(pending.missing_includes)
+        if self._fixed or len(self._preprocessor.branches) >= pending.cut_at:
+            pending.cut_at = 0
+        pending.line_count += 1
+        if pending.line_count > limits.STATEMENT_LINES:
             raise LimitExceeded(f"a statement is longer than {limits.STATEMENT_LINES:,} lines")
         row = Row(text[head.start :], origin.moved(head.start, 0))
         if self._fixed:
-            draft.rows.append(row)
+            pending.rows.append(row)
             if not head.continues and INCLUDE_LINE.fullmatch(row.text):
                 self.flush()
         else:
-            self._add_free(draft, row, head)
+            self._add_free(pending, row, head)
 
     def skip(self, text: str, head: Head) -> None:
         """Takes a line of an inactive branch, while a statement is open."""
-        draft, branches = self.draft, self._preprocessor.branches
-        if draft and draft.kind == head.kind and not any(branch.rival for branch in branches):
+        pending, branches = self.pending, self._preprocessor.branches
+        if pending and pending.kind == head.kind and not any(branch.rival for branch in branches):
             ends = head.continues if self._fixed else not mask(text, 0, head.start)[0].rstrip().endswith("&")
-            draft.cut_at = len(branches) if ends else draft.cut_at
+            pending.cut_at = len(branches) if ends else pending.cut_at
 
-    def _add_free(self, draft: Draft, row: Row, head: Head) -> None:
-        masked, literal = mask(row.text, draft.literal)
+    def _add_free(self, pending: PendingStatement, row: Row, head: Head) -> None:
+        masked, literal = mask(row.text, pending.literal)
         code = row.text[: len(masked)].rstrip()
         goes_on = code.endswith("&") or (code.endswith("\\") and not literal)
-        if draft.rows and not (head.continues or draft.literal or code[:1].isspace()):
-            draft.rows.append(Row(" ", row.origin))
+        if pending.rows and not (head.continues or pending.literal or code[:1].isspace()):
+            pending.rows.append(Row(" ", row.origin))
         if goes_on:
             code = code[:-1]
-            draft.literal = mask(code, draft.literal)[1] if literal else 0
-        draft.rows.append(Row(code, row.origin))
-        if not goes_on and (draft.literal or not self._preprocessor.ends_in_ampersand(draft.rows[-1])):
+            pending.literal = mask(code, pending.literal)[1] if literal else 0
+        pending.rows.append(Row(code, row.origin))
+        if not goes_on and (pending.literal or not self._preprocessor.ends_in_ampersand(pending.rows[-1])):
             self.flush()
 
     def open_literal(self) -> OpenLiteral:
         """What the lines so far leave open."""
-        draft = self.draft
-        if draft and self._fixed:
-            for row in draft.rows[draft.masked_rows :]:
-                draft.literal = mask(fixed_field(row.text, self._width), draft.literal)[1]
-            draft.masked_rows = len(draft.rows)
-        return draft.literal if draft else 0
+        pending = self.pending
+        if pending and self._fixed:
+            for row in pending.rows[pending.masked_rows :]:
+                pending.literal = mask(fixed_field(row.text, self._width), pending.literal)[1]
+            pending.masked_rows = len(pending.rows)
+        return pending.literal if pending else 0
 
     def _report_stray_continuation(self, text: str, head: Head, origin: Fragment) -> None:
         column = len(text) - len(text.lstrip())
@@ -131,57 +131,57 @@ class Assembler:
             code, message = "syntax-error", "column 6 marks a continuation, but there is nothing to continue"
         line = self._preprocessor.line
         problem = problem_at(line, origin.moved(column, 0), len(text.strip()), message, code)
-        self._record.problems.add(line, problem)
+        self._scanned.problems.add(line, problem)
 
     def add_missing_include(self, name: str, origin: Fragment, length: int) -> None:
-        """A `#include` that was not found becomes an include line, which tells later stages of the gap."""
+        """A `#include` that was not found becomes an include line, so that later stages know of it."""
         text = "include '" + name.replace("'", "''") + "'"
         end = origin.moved(length - 1, len(text) - 1)
         located = Located(text, [origin, end])
-        if self.draft:
-            self.draft.missing_includes.append(located)
+        if self.pending:
+            self.pending.missing_includes.append(located)
         else:
             self._emit_whole(self._preprocessor.line, located)
 
     def fix_macros(self) -> None:
         """Expands the statement so far, as the macros that it uses are about to change."""
-        if self._fixed and self.draft and self.draft.expanded is None:
-            self._record.effort.expand(_COST_OF_A_ROW * len(self.draft.rows))
-            self.draft.expanded = self._expanded(self.draft)
+        if self._fixed and self.pending and self.pending.expanded is None:
+            self._scanned.work.expand(_COST_OF_A_ROW * len(self.pending.rows))
+            self.pending.expanded = self._expanded(self.pending)
 
     def finish(self) -> None:
         """Ends the statement where no further line can belong to it."""
-        draft = self.draft
-        if draft and not (self._fixed or draft.missing_includes or draft.cut_at):
-            text, origin = draft.rows[-1]
-            wanted = "`!$omp` line" if draft.kind == "omp" else "line of the statement"
+        pending = self.pending
+        if pending and not (self._fixed or pending.missing_includes or pending.cut_at):
+            text, origin = pending.rows[-1]
+            wanted = "`!$omp` line" if pending.kind == "omp" else "line of the statement"
             message = f"this `&` needs another {wanted} after it"
-            self._record.problems.add(
-                draft.anchor, problem_at(draft.anchor, origin.moved(len(text), 0), 1, message)
+            self._scanned.problems.add(
+                pending.anchor, problem_at(pending.anchor, origin.moved(len(text), 0), 1, message)
             )
         self.flush()
 
     def flush(self) -> None:
-        draft, self.draft = self.draft, None
-        if draft is None:
+        pending, self.pending = self.pending, None
+        if pending is None:
             return
-        located = draft.expanded or self._expanded(draft)
+        located = pending.expanded or self._expanded(pending)
         if isinstance(located, PreprocessorError):
-            text, origin = draft.rows[0]
+            text, origin = pending.rows[0]
             first = origin.moved(len(text) - len(text.lstrip()), 0)
-            problem = problem_at(draft.anchor, first, len(text.strip()), str(located))
-            self._record.problems.add(draft.anchor, problem)
-        elif not draft.has_gap:
-            self._emit_all(draft, located)
-        for missing in draft.missing_includes:
-            self._emit_whole(draft.anchor, missing)
+            problem = problem_at(pending.anchor, first, len(text.strip()), str(located))
+            self._scanned.problems.add(pending.anchor, problem)
+        elif not pending.lacks_lines:
+            self._emit_all(pending, located)
+        for missing in pending.missing_includes:
+            self._emit_whole(pending.anchor, missing)
 
-    def _expanded(self, draft: Draft) -> Located | PreprocessorError:
-        located = join_fixed(draft.rows, self._width) if self._fixed else concatenated(draft.rows)
+    def _expanded(self, pending: PendingStatement) -> Located | PreprocessorError:
+        located = join_fixed(pending.rows, self._width) if self._fixed else concatenated(pending.rows)
         limits.check_length("a statement", len(located.text))
         if not self._preprocessor.mentions_macro(located.text):
             return located
-        is_continued = not self._fixed and draft.line_count > 1
+        is_continued = not self._fixed and pending.line_count > 1
         try:
             expanded = self._preprocessor.expand(located, is_continued)
         except PreprocessorError as error:
@@ -189,9 +189,9 @@ class Assembler:
         limits.check_length("a statement", len(expanded.text))
         return expanded
 
-    def _emit_all(self, draft: Draft, located: Located) -> None:
-        label = draft.label
-        for kind, start, end, sentinel in _parts(located.text, draft.kind):
+    def _emit_all(self, pending: PendingStatement, located: Located) -> None:
+        label = pending.label
+        for kind, start, end, sentinel in _parts(located.text, pending.kind):
             written = located.text[start:end]
             text = written.strip()
             start += len(written) - len(written.lstrip())
@@ -203,20 +203,20 @@ class Assembler:
                     made = (
                         None if sentinel is None else located.excerpt(sentinel, sentinel, SENTINEL_OFFSET)[0]
                     )
-                    fragments.insert(0, made or draft.sentinel)
+                    fragments.insert(0, made or pending.sentinel)
                 include = INCLUDE_LINE.fullmatch(text) if kind == "fortran" else None
                 if not (include and self._include(include[1] or include[2], fragments[0], len(text))):
                     statement = Statement(text, label, kind, self._fixed)
-                    self._emit(draft.anchor, statement, fragments)
-                    if draft.cut_at:
-                        self._record.cut_short.add(draft.anchor, statement)
+                    self._emit(pending.anchor, statement, fragments)
+                    if pending.cut_at:
+                        self._scanned.cut_short.add(pending.anchor, statement)
             label = None
 
     def _emit_whole(self, anchor: int, located: Located) -> None:
         self._emit(anchor, Statement(located.text, fixed=self._fixed), list(located.fragments))
 
     def _emit(self, anchor: int, statement: Statement, fragments: list[Fragment]) -> None:
-        self._record.add(anchor, statement, Layout(anchor, tuple(fragments)))
+        self._scanned.add(anchor, statement, Layout(anchor, tuple(fragments)))
 
 
 def _parts(text: str, kind: Kind) -> Iterator[tuple[Kind, int, int, int | None]]:

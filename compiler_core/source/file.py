@@ -10,7 +10,7 @@ from functools import cached_property
 from compiler_core.results import Diagnostic, Note, Span
 from compiler_core.source.layout import SENTINEL_OFFSET, Fragment, Layout, index_at
 from compiler_core.source.macros import Macro
-from compiler_core.source.record import Problem, Record
+from compiler_core.source.scan_result import Problem, ScanResult
 from compiler_core.source.scanner import Context
 from compiler_core.source.text import Text
 from compiler_core.spec.codes import DEFAULT_SEVERITY
@@ -20,17 +20,17 @@ _IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]!]*)\]", re.IGNO
 
 class SourceFile:
     def __init__(
-        self, context: Context, text: Text, record: Record, refusal: Diagnostic | None = None
+        self, context: Context, text: Text, scanned: ScanResult, refusal: Diagnostic | None = None
     ) -> None:
         """A file with a `refusal` was not read, and has no statements."""
         self.path = context.path
         self.context = context
         self.text = text
         self.lines = text.lines
-        self.record = record
+        self.scanned = scanned
         self.refusal = refusal
-        self.statements = tuple(record.statements.items)
-        self.missing_headers = tuple(dict.fromkeys(record.missing_headers.items))
+        self.statements = tuple(scanned.statements.items)
+        self.missing_headers = tuple(dict.fromkeys(scanned.missing_headers.items))
         """The `#include` files that were not found, which might have defined any macro."""
 
     def span(self, index: int, start: int = 0, end: int | None = None) -> Span:
@@ -49,14 +49,14 @@ class SourceFile:
         if self.refusal:
             return (self.refusal,)
         found = [
-            self._diagnostic(line, problem) for line, problem in (*self.record.problems, *self._unclosed())
+            self._diagnostic(line, problem) for line, problem in (*self.scanned.problems, *self._unclosed())
         ]
         return tuple(sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span))
 
     def ignored(self, line: int, code: str) -> bool:
         """Whether an ignore comment names the code, on the statement at this line or alone just above it."""
         first = last = line
-        anchors = self.record.statements.lines
+        anchors = self.scanned.statements.lines
         after = bisect_right(anchors, line)
         if after and (end := self.span(after - 1).end_line) >= line:
             first, last = anchors[after - 1], end
@@ -67,12 +67,12 @@ class SourceFile:
 
     def unclosed_at(self) -> list[int]:
         """The index of the first statement after each `#if` that has no `#endif`."""
-        return [bisect_left(self.record.statements.lines, line) for line, _ in self._unclosed()]
+        return [bisect_left(self.scanned.statements.lines, line) for line, _ in self._unclosed()]
 
     def _unclosed(self) -> Iterator[tuple[int, Problem]]:
-        if self.record.unclosed:
-            latest = {depth: (line, problem) for line, (depth, problem) in self.record.openings}
-            yield from (latest[depth] for depth in range(self.record.unclosed))
+        if self.scanned.unclosed:
+            latest = {depth: (line, problem) for line, (depth, problem) in self.scanned.openings}
+            yield from (latest[depth] for depth in range(self.scanned.unclosed))
 
     def _diagnostic(self, line: int, problem: Problem) -> Diagnostic:
         place = (problem.layout.fragments, line - problem.layout.anchor, 0, problem.length)
@@ -81,8 +81,8 @@ class SourceFile:
 
     def _range(self, index: int, start: int, end: int | None) -> tuple[tuple[Fragment, ...], int, int, int]:
         """The statement's fragments, how far it has moved down since they were made, and valid offsets."""
-        statement, line = self.statements[index], self.record.statements.lines[index]
-        layout = self.record.layouts[index]
+        statement, line = self.statements[index], self.scanned.statements.lines[index]
+        layout = self.scanned.layouts[index]
         if isinstance(layout, int):
             layout = Layout(line, (Fragment(0, line, layout),))
         length = len(statement.text)
@@ -117,7 +117,7 @@ class SourceFile:
     def _definition_note(self, macro: Macro, used_at: int) -> Note:
         line = macro.line
         if line is None:
-            lines = [line for line, definition in self.record.definitions if definition.macro == macro]
+            lines = [line for line, definition in self.scanned.definitions if definition.macro == macro]
             line = max((line for line in lines if line <= used_at), default=lines[0])
         span = Span(macro.path or self.path, line, macro.column, line, macro.column + len(macro.name))
         return Note(span, f"from the macro `{macro.name}`, defined here")

@@ -12,7 +12,7 @@ from compiler_core.source.layout import Fragment
 from compiler_core.source.macros import PreprocessorError
 from compiler_core.source.preprocessor import Directive, Preprocessor
 from compiler_core.source.reader import source_file
-from compiler_core.source.record import Record
+from compiler_core.source.scan_result import ScanResult
 
 _CONDITIONAL = re.compile(r"\s*#\s*(?:(?:el)?if(?:n?def)?|else|endif)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)")
@@ -33,8 +33,8 @@ def conditionals(lines: list[str]) -> Iterator[tuple[int, int, str]]:
 def inactive_lines(db: Database, path: Path) -> tuple[range, ...]:
     """Reading does not record them, so the conditions are run again with the macros that it found."""
     source = source_file(db, path)
-    preprocessor = Preprocessor(path, source.context.settings, Record())
-    definitions, found = source.record.definitions, []
+    preprocessor = Preprocessor(path, source.context.settings, ScanResult())
+    definitions, found = source.scanned.definitions, []
     done, start = 0, None
     for first, after, text in () if source.refusal else conditionals(source.lines):
         preprocessor.restore(definitions.items[definitions.between(done, first)], preprocessor.branches)

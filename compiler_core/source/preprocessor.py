@@ -25,7 +25,7 @@ from compiler_core.source.macros import (
     parse_definition,
     quoted,
 )
-from compiler_core.source.record import Definition, Record, problem_at
+from compiler_core.source.scan_result import Definition, ScanResult, problem_at
 
 _DIRECTIVE = re.compile(r"#\s*(\w*)\s*(.*)", re.DOTALL)
 _FILE_NAME = re.compile(r""""([^"]+)"|<([^>]+)>|'([^']+)'""")
@@ -47,13 +47,13 @@ class Directive(NamedTuple):
 
 class Preprocessor:
     def __init__(
-        self, path: Path, settings: Settings, record: Record, forced: Container[Fragment] = ()
+        self, path: Path, settings: Settings, scanned: ScanResult, forced: Container[Fragment] = ()
     ) -> None:
         """The branches of the directives at the `forced` places are read whatever their conditions."""
         self._forced = forced
         self._entered: dict[int, Fragment] = {}
         self._path = path
-        self._record = record
+        self._scanned = scanned
         self._advice: dict[Branches, str | None] = {}
         self.macros = _predefined(settings)
         self.branches: Branches = ()
@@ -107,7 +107,7 @@ class Preprocessor:
             origin = Fragment(0, self.line, 0)
 
             def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
-                self._record.effort.expand(_COST_OF_A_TRIAL + len(condition))
+                self._scanned.work.expand(_COST_OF_A_TRIAL + len(condition))
                 return self._holds(condition, macros, origin)
 
             self._advice[self.branches] = activation_advice(self.branches, self.macros, holds)
@@ -127,7 +127,7 @@ class Preprocessor:
         elif name in ("define", "undef"):
             before_macros_change()
             definition = self._definition(directive, name, rest, match.start(2))
-            self._record.definitions.add(self.line, definition)
+            self._scanned.definitions.add(self.line, definition)
             self._apply(definition)
         elif name in ("include", "include_next"):
             return self._file_name(directive, rest)
@@ -144,7 +144,7 @@ class Preprocessor:
         unclosed = problem_at(
             self.line, directive.origin, directive.length, f"this `#{name}` has no `#endif`"
         )
-        self._record.openings.add(self.line, (len(self.branches), unclosed))
+        self._scanned.openings.add(self.line, (len(self.branches), unclosed))
         self._enter(self.branches, None, directive, name, rest)
 
     def _continue(self, directive: Directive, name: str, rest: str) -> None:
@@ -217,10 +217,10 @@ class Preprocessor:
             if name == "__FILE__":
                 return quoted((inclusion.path if inclusion else self._path).name)
             if not inclusion:
-                self._record.line_uses.add(line, None)
+                self._scanned.line_uses.add(line, None)
             return str(line + 1)
 
-        return Expander(macros, built_in, self._record.effort.expand)
+        return Expander(macros, built_in, self._scanned.work.expand)
 
 
 def _is_active(branches: Branches) -> bool:

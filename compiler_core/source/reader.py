@@ -16,7 +16,7 @@ from compiler_core.results import Diagnostic, Span
 from compiler_core.source.file import SourceFile
 from compiler_core.source.forms import is_fixed_form
 from compiler_core.source.model import Statement
-from compiler_core.source.record import Included, IncludeKey, Record
+from compiler_core.source.scan_result import Included, IncludeKey, ScanResult
 from compiler_core.source.scanner import Context, Scanner
 from compiler_core.source.text import Edit, Text, edit_to
 
@@ -38,7 +38,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
     if "\0" in content[:_BINARY_SAMPLE]:
         return _refused(context, _NO_TEXT, 0, "it is binary or UTF-16, not UTF-8 text", "syntax-error")
     old = source_file.previous(db, path)
-    if old and (old.refusal or old.record.unclosed or old.context != context):
+    if old and (old.refusal or old.scanned.unclosed or old.context != context):
         old = None
     edit = edit_to(old.text if old else _NO_TEXT, content)
     text = edit.text
@@ -56,7 +56,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
     # Looking the includes up again also records them as dependencies of the lines that are not read again.
     if (
         old
-        and all(find_include(key) == included for key, included in old.record.includes.items())
+        and all(find_include(key) == included for key, included in old.scanned.includes.items())
         and (edited := _read_edit(old, edit, find_include))
     ):
         return edited
@@ -66,29 +66,29 @@ def source_file(db: Database, path: Path) -> SourceFile:
 @query
 def statements_cut_short(db: Database, path: Path) -> frozenset[Statement]:
     """They end in lines that the preprocessor skips, so the build must have macros that we do not know."""
-    return frozenset(source_file(db, path).record.cut_short.items)
+    return frozenset(source_file(db, path).scanned.cut_short.items)
 
 
 def _read_afresh(context: Context, text: Text, find_include: _FindInclude) -> SourceFile:
-    record = Record()
-    scanner = Scanner(context, record, find_include)
+    scanned = ScanResult()
+    scanner = Scanner(context, scanned, find_include)
     try:
         scanner.scan(text.lines, 0, len(text.lines), lambda _: False)
         if not scanner.preprocessor.active:
             # A missing `#endif` must not hide the rest of the file.
-            record = Record()
-            scanner = Scanner(context, record, find_include, forced=scanner.preprocessor.unclosed())
+            scanned = ScanResult()
+            scanner = Scanner(context, scanned, find_include, forced=scanner.preprocessor.unclosed())
             scanner.scan(text.lines, 0, len(text.lines), lambda _: False)
     except LimitExceeded as error:
         return _refused(context, text, scanner.preprocessor.line, str(error))
-    return SourceFile(context, text, record)
+    return SourceFile(context, text, scanned)
 
 
 def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> SourceFile | None:
-    """None if an `#if` is left open, or a limit is met: effort adds up over edits."""
+    """None if an `#if` is left open, or a limit is met: work adds up over edits."""
     if edit.text.content == old.text.content:
         return old
-    before, shift = old.record, edit.shift
+    before, shift = old.scanned, edit.shift
 
     # A line can continue the statement before it, so reading starts above the first changed line.
     start = max(edit.start - 1, 0)
@@ -99,7 +99,7 @@ def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> Sourc
     if shift and before.line_uses.lines:
         first_stop = max(first_stop, max(before.line_uses.lines) + shift + 1)
 
-    middle = Record(effort=replace(before.effort))
+    middle = ScanResult(work=replace(before.work))
     scanner = Scanner(old.context, middle, find_include)
     scanner.preprocessor.restore(before.definitions.items[before.definitions.between(0, start)], branches)
     macros_differ = False
@@ -116,8 +116,8 @@ def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> Sourc
         stop = scanner.scan(edit.text.lines, start, first_stop, is_in_step)
     except LimitExceeded:
         return None
-    record = before.spliced(start, stop - shift, middle, shift)
-    return None if record.unclosed else SourceFile(old.context, edit.text, record)
+    scanned = before.spliced(start, stop - shift, middle, shift)
+    return None if scanned.unclosed else SourceFile(old.context, edit.text, scanned)
 
 
 def _refused(
@@ -125,4 +125,4 @@ def _refused(
 ) -> SourceFile:
     span = Span(context.path, line, 0, line, len(text.lines[line]))
     refusal = Diagnostic(span, "error", code, f"this file is not read: {reason}")
-    return SourceFile(context, text, Record(), refusal)
+    return SourceFile(context, text, ScanResult(), refusal)

@@ -20,7 +20,7 @@ from compiler_core.source.literals import OpenLiteral, blank_c_comments
 from compiler_core.source.macros import NAME, PreprocessorError
 from compiler_core.source.model import Statement
 from compiler_core.source.preprocessor import Directive, Preprocessor
-from compiler_core.source.record import Included, IncludeKey, Problem, Record, problem_at
+from compiler_core.source.scan_result import Included, IncludeKey, Problem, ScanResult, problem_at
 
 _PLAIN_TEXT = r"""[A-Za-z][^!&;'"\\/]*+(?:/(?!\*)[^!&;'"\\/]*+)*+"""
 _PLAIN_FREE = re.compile(rf"([ \t]*+){_PLAIN_TEXT}")
@@ -47,28 +47,28 @@ class Scanner:
     def __init__(
         self,
         context: Context,
-        record: Record,
+        scanned: ScanResult,
         find_include: Callable[[IncludeKey], Included | None],
         forced: Container[Fragment] = (),
     ) -> None:
         self._path = context.path
         self._fixed = context.fixed
         self._width = fixed_width(context.settings)
-        self._record = record
+        self._scanned = scanned
         self._find_include = find_include
         self._plain_line = _PLAIN_FIXED if context.fixed else _PLAIN_FREE
         self._depth = 0
         self._directive: Directive | None = None
         self._continued_lines: list[str] = []
         self._open_comment: Problem | None = None
-        self.preprocessor = Preprocessor(context.path, context.settings, record, forced)
+        self.preprocessor = Preprocessor(context.path, context.settings, scanned, forced)
         self._assembler = Assembler(
-            self.preprocessor, record, self._include_line, fixed=context.fixed, width=self._width
+            self.preprocessor, scanned, self._include_line, fixed=context.fixed, width=self._width
         )
 
     def scan(self, lines: list[str], start: int, first_stop: int, may_stop: Callable[[int], bool]) -> int:
         """Reads from `start` to the end, or to a checkpoint from `first_stop` on that `may_stop` accepts."""
-        preprocessor, checkpoints = self.preprocessor, self._record.checkpoints
+        preprocessor, checkpoints = self.preprocessor, self._scanned.checkpoints
         for number in range(start, len(lines)):
             text = lines[number]
             if not self._settle_before(text):
@@ -78,13 +78,13 @@ class Scanner:
             else:
                 checkpoints.append(preprocessor.branches)
                 if (column := self._plain_column(lines, number)) is not None:
-                    self._record.add(number, Statement(text.strip(), None, "fortran", self._fixed), column)
+                    self._scanned.add(number, Statement(text.strip(), None, "fortran", self._fixed), column)
                     continue
             preprocessor.line = number
             self._read(text, number, None)
         self._end_of_file()
         self._assembler.finish()
-        self._record.unclosed = len(preprocessor.branches)
+        self._scanned.unclosed = len(preprocessor.branches)
         return len(lines)
 
     def _scan_included(self, lines: list[str], inclusion: Inclusion) -> None:
@@ -93,10 +93,10 @@ class Scanner:
             if code and (
                 code[0] == "#" or (self.preprocessor.active and not self._is_plain_comment(text, code))
             ):
-                self._record.effort.include_code_line()
+                self._scanned.work.include_code_line()
             if self._settle_before(text) and (column := self._plain_column(lines, number)) is not None:
                 layout = Layout(inclusion.line, (Fragment(0, number, column, inclusion),))
-                self._record.add(
+                self._scanned.add(
                     inclusion.line, Statement(text.strip(), None, "fortran", self._fixed), layout
                 )
             else:
@@ -111,7 +111,7 @@ class Scanner:
             if not (self.preprocessor.active and _STARTS_FIXED_STATEMENT.match(text)):
                 return False
             self._assembler.flush()
-        return self._assembler.draft is None
+        return self._assembler.pending is None
 
     def _plain_column(self, lines: list[str], number: int) -> int | None:
         """Where the line's statement starts, if it needs nothing but its blanks removed, as most do."""
@@ -146,7 +146,7 @@ class Scanner:
             self._directive = Directive("", origin.moved(column, 0), len(code.rstrip()))
             self._continue_directive(code)
         elif not self.preprocessor.active:
-            if self._assembler.draft and (head := self._head(text)):
+            if self._assembler.pending and (head := self._head(text)):
                 self._assembler.skip(text, head)
             if inclusion is None and (target := _TARGET_DIRECTIVE.match(text)):
                 self._hint_inactive(origin.moved(target.end(1), 0), len(code.rstrip()))
@@ -182,8 +182,8 @@ class Scanner:
             self._assembler.add(text, head, origin)
 
     def _head(self, text: str) -> Head | None:
-        draft = self._assembler.draft
-        return fixed_head(text) if self._fixed else free_head(text, draft.kind if draft else None)
+        pending = self._assembler.pending
+        return fixed_head(text) if self._fixed else free_head(text, pending.kind if pending else None)
 
     def _in_free_string(self) -> bool:
         return not self._fixed and bool(self._assembler.open_literal())
@@ -236,7 +236,7 @@ class Scanner:
         if name is not None and not self._include(name, origin, length):
             self._assembler.add_missing_include(name, origin, length)
             if name.lower() not in BUILT_IN_INCLUDES:
-                self._record.missing_headers.add(self.preprocessor.line, name)
+                self._scanned.missing_headers.add(self.preprocessor.line, name)
 
     def _include_line(self, name: str, origin: Fragment, length: int) -> bool:
         found = self._include(name, origin, length)
@@ -246,9 +246,9 @@ class Scanner:
     def _include(self, name: str, origin: Fragment, length: int) -> bool:
         outer = origin.inclusion
         key = (name, outer.path if outer else self._path)
-        if key not in self._record.includes:
-            self._record.includes[key] = self._find_include(key)
-        included = self._record.includes[key]
+        if key not in self._scanned.includes:
+            self._scanned.includes[key] = self._find_include(key)
+        included = self._scanned.includes[key]
         if included is None:
             return False
         if self._depth >= limits.INCLUDE_DEPTH:
@@ -256,7 +256,7 @@ class Scanner:
                 f"includes are nested more than {limits.INCLUDE_DEPTH} deep; does `{name}` include itself?"
             )
         lines = split_lines(included.text)
-        self._record.effort.include(len(lines), len(included.text))
+        self._scanned.work.include(len(lines), len(included.text))
         limits.check_length(f"a line of `{name}`", max(map(len, lines)))
         if outer:
             inclusion = outer._replace(path=included.path)
@@ -275,7 +275,7 @@ class Scanner:
         if self._directive:
             self._run_directive()
         if self._open_comment:
-            self._record.problems.add(self._open_comment.layout.anchor, self._open_comment)
+            self._scanned.problems.add(self._open_comment.layout.anchor, self._open_comment)
             self._open_comment = None
 
     def _hint_inactive(self, origin: Fragment, length: int) -> None:
@@ -285,4 +285,4 @@ class Scanner:
 
     def _report(self, origin: Fragment, length: int, message: str, code: str = "syntax-error") -> None:
         line = self.preprocessor.line
-        self._record.problems.add(line, problem_at(line, origin, length, message, code))
+        self._scanned.problems.add(line, problem_at(line, origin, length, message, code))

@@ -18,7 +18,7 @@ from compiler_core.source.reader import source_file
 
 def units_on(db: Database, path: Path, lines: range) -> list[UnitId]:
     """Those with a statement of their own that starts on the lines, or last before them."""
-    starts = source_file(db, path).record.statements.lines
+    starts = source_file(db, path).scanned.statements.lines
     above = bisect_right(starts, lines.start)
     first, stop = bisect_left(starts, starts[above - 1]) if above else 0, bisect_left(starts, lines.stop)
     return [

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from compiler_core.project.file_search import files_where, saved_bytes, unsaved_bytes
 from compiler_core.project.files import open_buffers
 from compiler_core.project.listing import listing
-from compiler_core.project.sifting import files_where, saved_bytes, unsaved_bytes
 from compiler_core.query import Database
 
 _CONTINUATION = re.compile(rb"&(?<=\w&)[ \t\r]*\n[ \t]*(?:!\$(?:omp)?[ \t]*)?&")

@@ -102,7 +102,7 @@ def _after(scope: Scope, closer: End | Directive, opened: Mapping[int, Site]) ->
 
 def statements_at(db: Database, path: Path, line: int) -> list[Loc]:
     """Those that start on the line, or else on the nearest line above that starts any."""
-    starts = source_file(db, path).record.statements.lines
+    starts = source_file(db, path).scanned.statements.lines
     stop = bisect_right(starts, line)
     wanted = range(bisect_left(starts, starts[stop - 1]), stop) if stop else range(0)
     found = []

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from compiler_core.project import limits
-from compiler_core.project.headings import defined_names
+from compiler_core.project.file_search import files_where
 from compiler_core.project.includes import include_file
 from compiler_core.project.index import module_file, procedure_files, submodule_file
-from compiler_core.project.sifting import files_where
+from compiler_core.project.quick_scan import defined_names
 from compiler_core.project.workspace import file_text, files_changed, fortran_files, set_buffer
 from compiler_core.query import Cancelled
 from tests.project.test_settings import opened

@@ -41,8 +41,8 @@ def test_of_two_modules_the_built_one_wins_and_a_tie_is_unknown(tmp_path):
     write(tmp_path, {"src/user.f90": USER, "one/m.f90": module("a"), "two/m.f90": module("b")})
     analysis, user = Analysis(tmp_path), tmp_path / "src" / "user.f90"
     assert undeclared(analysis, user) == []
-    (gap,) = unit_scope(analysis.db, file_units(analysis.db, user)[0]).gaps
-    assert "is in `one/m.f90` and `two/m.f90`; `exclude`" in gap.reason
+    (unseen,) = unit_scope(analysis.db, file_units(analysis.db, user)[0]).unseen
+    assert "is in `one/m.f90` and `two/m.f90`; `exclude`" in unseen.reason
     commands = [{"directory": str(tmp_path), "file": "two/m.f90", "command": "gfortran -c two/m.f90"}]
     write(tmp_path, {"compile_commands.json": json.dumps(commands)})
     analysis.files_changed([tmp_path / "compile_commands.json"])

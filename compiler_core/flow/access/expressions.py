@@ -316,7 +316,7 @@ class Reader:
             # What is neither data nor a binding of a type that is wholly known is a procedure pointer.
             member = record.component(target.member)
             bound = record.binding(target.member) or target.member in dict(record.generics)
-            return None, None, not (record.gap or bound or (member and member.rank))
+            return None, None, not (record.why_incomplete or bound or (member and member.rank))
         return None, None, False
 
     def _argument(self, node: syntax.Expr, dummy: Symbol | None) -> Argument:

@@ -32,7 +32,7 @@ def definition(db: Database, at: Position) -> Span | None:
         place = meaning(db, found).place
         return written_at(db, place) if place else None
     word = word_at(db, at)
-    for line, (name, macro) in reversed(list(source_file(db, at.path).record.definitions)):
+    for line, (name, macro) in reversed(list(source_file(db, at.path).scanned.definitions)):
         if name == word and line <= at.line and macro and macro.path:
             line = line if macro.line is None else macro.line
             return Span(macro.path, line, macro.column, line, macro.column + len(name))

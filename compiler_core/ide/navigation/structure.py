@@ -15,8 +15,8 @@ from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.outline import contained, file_units, unit_kind, unit_statements
 from compiler_core.pft.units import specification, unit_tree
-from compiler_core.project.headings import defined_names
-from compiler_core.project.sifting import files_where
+from compiler_core.project.file_search import files_where
+from compiler_core.project.quick_scan import defined_names
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.mentions import nodes_in

@@ -65,7 +65,7 @@ def check_macros(db: Database, path: Path, old: str, new: str) -> None:
     for line, text in enumerate(source.lines):
         if _DEFINE.match(text) and pattern.search(text):
             raise refusal_at(path, line, f"`{old}` is in a macro")
-    for line, definition in source.record.definitions:
+    for line, definition in source.scanned.definitions:
         if definition.name == new:
             raise refusal_at(path, line, f"`{new}` is a macro")
 

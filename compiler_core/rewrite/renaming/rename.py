@@ -186,7 +186,7 @@ def _is_something_else(db: Database, each: Occurrence, target: Meaning) -> bool:
     if isinstance(found.symbol, Generic):
         return False  # It may merge with the target.
     is_procedure = isinstance(found.symbol, IntrinsicProcedure | Procedure)
-    return found.place is not None or (is_procedure and not each.site.scope.gap_for(each.name))
+    return found.place is not None or (is_procedure and not each.site.scope.unseen_for(each.name))
 
 
 def _check_capture(db: Database, origin: Occurrence, target: Meaning, new: str) -> None:
@@ -266,9 +266,9 @@ def _has_type(db: Database, declaration: Occurrence, symbol: Variable | Constant
 
 def _may_be_hidden(use: Occurrence, place: Loc) -> bool:
     scope = use.site.scope
-    gap = scope.gap_for(use.name)
+    unseen = scope.unseen_for(use.name)
     is_from_host = use.name not in scope.symbols and use.loc.unit != place.unit and use.role != "header"
-    return bool(gap and is_from_host and scope.host and gap not in scope.host.gaps)
+    return bool(unseen and is_from_host and scope.host and unseen not in scope.host.unseen)
 
 
 def _sets_c_name(site: Site, use: Occurrence, symbol: object) -> bool:

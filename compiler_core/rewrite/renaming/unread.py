@@ -117,7 +117,7 @@ class Unread:
 
     def _sites_around(self, number: int) -> list[Site]:
         """Those of the statements before and after a line."""
-        starts = self._source.record.statements.lines
+        starts = self._source.scanned.statements.lines
         after = bisect_right(starts, number)
         lines = starts[after - 1 : after + 1] if 0 < after < len(starts) else []
         return [site for line in lines for site in sites_at(self._db, self._source.path, line)]
@@ -149,7 +149,7 @@ class Unread:
             return True
         if other.unit.path != self._source.path:
             return False
-        branches = self._source.record.checkpoints
+        branches = self._source.scanned.checkpoints
         declared = branches[locate(self._db, Loc(other.unit, other.index)).line]
         return declared is not None and (branches[number] or ())[: len(declared)] == declared
 

@@ -48,7 +48,7 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
     if variable.attributes & {"declare target", "link", "threadprivate"}:
         return False
     is_global = variable.common is not None or unit_kind(db, home) in ("module", "submodule")
-    return is_global and not any(gap.may_redeclare for gap in unit_scope(db, home).gaps)
+    return is_global and not any(unseen.may_redeclare for unseen in unit_scope(db, home).unseen)
 
 
 @search_statements
@@ -93,7 +93,7 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
             callee.path != reached.unit.path
             and call.procedure
             and not call.procedure.separate_in
-            and not any(gap.may_redeclare for gap in unit_scope(db, callee).gaps)
+            and not any(unseen.may_redeclare for unseen in unit_scope(db, callee).unseen)
             and callee not in compiled_for_device(db, callee.path)
         ):
             last = max(

@@ -83,7 +83,7 @@ def _unfit(placed: Placed, clause: Clause, variable: Variable) -> str | None:
     name, attributes, scope = clause.name, variable.attributes, placed.typer.scope
     if "threadprivate" in attributes and name in (*_SHARING, "map"):
         return f"is threadprivate, so it cannot be in `{name}`"
-    if name == "copyin" and "threadprivate" not in attributes and not scope.gaps and not variable.common:
+    if name == "copyin" and "threadprivate" not in attributes and not scope.unseen and not variable.common:
         return "is not threadprivate, so it cannot be in `copyin`"
     is_associated = "construct" in attributes and "index" not in attributes
     if is_associated and name in _COPYING and variable.owner.construct is not None:
@@ -93,7 +93,7 @@ def _unfit(placed: Placed, clause: Clause, variable: Variable) -> str | None:
     if variable.form == "assumed-size" and name in (*_COPYING, "reduction"):
         return f"has assumed size, so `{name}` cannot copy it"
     operator = "".join(words(clause.modifiers)[-1:]) if name == "reduction" else ""
-    if operator in _OPERAND_TYPES and not scope.gaps and scope.lookup(f"reduction({operator})") is None:
+    if operator in _OPERAND_TYPES and not scope.unseen and scope.lookup(f"reduction({operator})") is None:
         category = variable.type.category
         if (
             category in (*_NUMBERS, "logical")

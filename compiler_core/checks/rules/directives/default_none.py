@@ -37,7 +37,7 @@ from compiler_core.syntax.directives import Clause, Directive
 from compiler_core.syntax.expressions import ImpliedDo
 from compiler_core.syntax.tree import walk
 
-_PREDETERMINED = frozenset({"threadprivate", "construct", "cray pointee", "pointee"})
+_PREDETERMINED = frozenset({"threadprivate", "construct", "cray pointee"})
 _ONLY_NAMING = ("affinity", "depend")
 _NOT_SHARING = ("map", "depend", "is_device_ptr", "has_device_addr", "allocate")
 

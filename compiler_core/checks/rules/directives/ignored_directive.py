@@ -105,7 +105,7 @@ def with_fix(source: SourceFile, diagnostic: Diagnostic) -> Diagnostic:
     if diagnostic.code != CODE:
         return diagnostic
     line = diagnostic.span.line
-    before = [at for at, start in enumerate(source.record.statements.lines) if start < line][-1:]
+    before = [at for at, start in enumerate(source.scanned.statements.lines) if start < line][-1:]
     if not before or source.statements[before[0]].kind != "omp":
         return diagnostic
     end = source.span(before[0])

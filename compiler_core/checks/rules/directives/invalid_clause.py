@@ -137,7 +137,7 @@ def _name_problems(db: Database, placed: Placed) -> Iterator[Problem]:
     scope, directive = placed.typer.scope, placed.directive
     copied = (item for clause in directive.clauses if clause.name == "copyin" for item in clause.args)
     for item in (*copied, *(directive.args if directive.name == "threadprivate" else ())):
-        is_block = isinstance(item, Name) and item.id.startswith("/") and not scope.gaps
+        is_block = isinstance(item, Name) and item.id.startswith("/") and not scope.unseen
         if (
             is_block
             and isinstance(item, Name)

@@ -43,7 +43,7 @@ def may_be_required(db: Database, unit: UnitId) -> bool:
     scopes = (unit_scope(db, each) for each in (unit, *family))
     return any(
         scope.requirements & {"reverse_offload", UNSEEN_REQUIREMENTS}
-        or any(gap.may_redeclare for gap in scope.gaps)
+        or any(unseen.may_redeclare for unseen in scope.unseen)
         for scope in scopes
     )
 

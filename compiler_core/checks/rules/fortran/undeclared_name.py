@@ -64,7 +64,7 @@ def _is_undeclared(mention: Mention, scope: Scope) -> bool:
     if mention.role == "applied" and (name in FUNCTIONS or name in VENDOR_FUNCTIONS):
         return False
     if mention.role == "type":
-        return scope.gap_for(name) is None
+        return scope.unseen_for(name) is None
     symbol = scope.resolve(name)
     return isinstance(symbol, Unknown) and symbol.undeclared
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 @dataclass(slots=True)
-class Track(Generic[T]):
+class ByLine(Generic[T]):
     """Items in the order in which they were read, each with a line of the user's file."""
 
     lines: list[int] = field(default_factory=list)
@@ -35,14 +35,14 @@ class Track(Generic[T]):
     def between(self, start: int, end: int) -> slice:
         return slice(bisect_left(self.lines, start), bisect_left(self.lines, end))
 
-    def spliced(self, start: int, end: int, middle: Track[T], shift: int) -> Track[T]:
+    def spliced(self, start: int, end: int, middle: ByLine[T], shift: int) -> ByLine[T]:
         """With `middle` for the items of lines `start` to `end`, and the later ones moved down by `shift`."""
         old = self.between(start, end)
         later = self.lines[old.stop :]
         lines = (
             self.lines[: old.start] + middle.lines + ([line + shift for line in later] if shift else later)
         )
-        return Track(lines, replaced(self.items, old, middle.items))
+        return ByLine(lines, replaced(self.items, old, middle.items))
 
 
 def replaced(items: list[T], old: slice, new: list[T]) -> list[T]:
@@ -80,7 +80,7 @@ IncludeKey = tuple[str, Path]
 
 
 @dataclass(slots=True)
-class Effort:
+class WorkDone:
     """Work done so far, which the limits bound."""
 
     macro_characters: int = 0
@@ -113,36 +113,36 @@ class Effort:
 
 
 @dataclass(slots=True)
-class Record:
+class ScanResult:
     """Filled while a stretch of lines is read, and never changed afterwards."""
 
-    statements: Track[Statement] = field(default_factory=Track)
+    statements: ByLine[Statement] = field(default_factory=ByLine)
     layouts: list[Layout | int] = field(default_factory=list)
     """One for each statement. A number is the column of a statement copied from its one line."""
     checkpoints: list[Branches | None] = field(default_factory=list)
     """For each line, the branches around it if reading can start there, as nothing is half read."""
-    definitions: Track[Definition] = field(default_factory=Track)
-    problems: Track[Problem] = field(default_factory=Track)
-    openings: Track[tuple[int, Problem]] = field(default_factory=Track)
+    definitions: ByLine[Definition] = field(default_factory=ByLine)
+    problems: ByLine[Problem] = field(default_factory=ByLine)
+    openings: ByLine[tuple[int, Problem]] = field(default_factory=ByLine)
     """For each `#if`, its depth and what to report if it is never closed."""
-    line_uses: Track[None] = field(default_factory=Track)
+    line_uses: ByLine[None] = field(default_factory=ByLine)
     """Where `__LINE__` was expanded."""
-    missing_headers: Track[str] = field(default_factory=Track)
-    cut_short: Track[Statement] = field(default_factory=Track)
+    missing_headers: ByLine[str] = field(default_factory=ByLine)
+    cut_short: ByLine[Statement] = field(default_factory=ByLine)
     """Statements whose last lines the preprocessor skips."""
     includes: dict[IncludeKey, Included | None] = field(default_factory=dict)
     unclosed: int = 0
     """How many `#if` are open at the end of the file."""
-    effort: Effort = field(default_factory=Effort)
+    work: WorkDone = field(default_factory=WorkDone)
 
     def add(self, line: int, statement: Statement, layout: Layout | int) -> None:
         self.statements.lines.append(line)
         self.statements.items.append(statement)
         self.layouts.append(layout)
 
-    def spliced(self, start: int, end: int, middle: Record, shift: int) -> Record:
+    def spliced(self, start: int, end: int, middle: ScanResult, shift: int) -> ScanResult:
         """With `middle` for what lines `start` to `end` gave."""
-        return Record(
+        return ScanResult(
             self.statements.spliced(start, end, middle.statements, shift),
             replaced(self.layouts, self.statements.between(start, end), middle.layouts),
             replaced(self.checkpoints, slice(start, end), middle.checkpoints),
@@ -154,5 +154,5 @@ class Record:
             self.cut_short.spliced(start, end, middle.cut_short, shift),
             self.includes | middle.includes,
             self.unclosed if end < len(self.checkpoints) else middle.unclosed,
-            middle.effort,
+            middle.work,
         )

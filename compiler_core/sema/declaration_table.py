@@ -30,7 +30,7 @@ def is_declarative(name: str) -> bool:
 
 
 @dataclass
-class Draft:
+class EntityDetails:
     name: str
     type: TypeSpec | None = None
     shape: tuple[Expr, ...] | None = None
@@ -40,7 +40,7 @@ class Draft:
     common: str | None = None
     previous_enumerator: str | None = None
 
-    def absorb(self, statement: decl.Declaration | None, entity: decl.Entity) -> Draft:
+    def absorb(self, statement: decl.Declaration | None, entity: decl.Entity) -> EntityDetails:
         if statement:
             self.type = statement.type or self.type
             for attribute in statement.attributes:
@@ -56,9 +56,9 @@ class Draft:
         return self
 
 
-class Drafts:
+class DeclarationTable:
     def __init__(self, declarations: Iterable[pft.Declared]) -> None:
-        self.entities: dict[str, Draft] = {}
+        self.entities: dict[str, EntityDetails] = {}
         self.types: dict[str, pft.TypeDefinition] = {}
         self.bodies: dict[str, pft.Specification] = {}
         self.generics: dict[str, list[str]] = defaultdict(list)
@@ -81,8 +81,8 @@ class Drafts:
         for node in declarations:
             self._add_node(node)
 
-    def entity(self, name: str) -> Draft:
-        return self.entities.get(name) or self.entities.setdefault(name, Draft(name))
+    def entity(self, name: str) -> EntityDetails:
+        return self.entities.get(name) or self.entities.setdefault(name, EntityDetails(name))
 
     def _add_node(self, node: pft.Declared) -> None:
         match node:
