@@ -22,8 +22,8 @@ from compiler_core.checks import trial
 from compiler_core.checks.report import file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
-from compiler_core.ide.kernels.excerpts import print_excerpt
 from compiler_core.ir import print_module, verify
+from compiler_core.ir.abridged import print_abridged
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
 from compiler_core.lower.procedures import host_sketch, kernels_alone
@@ -165,14 +165,14 @@ class Analysis:
         verify(linked.module)
         return print_module(linked.module, self._locate if locations else None)
 
-    def excerpt(self, path: Path, side: Side, line: int, kept: int | None = None) -> str:
-        """The kernel's `omp.target` with its maps, and at most `kept` operations of each long run."""
+    def excerpt(self, path: Path, side: Side, line: int, longest_run: int) -> str:
+        """The kernel's `omp.target`, abridged, with at most `longest_run` plain operations in a row."""
         kernel = self._required(path, line)
-        if side == "host" and kept == 0:
+        if side == "host" and longest_run == 0:
             lowered = host_sketch(self.db, (kernel.unit, kernel.index))
         else:
             lowered = kernels_alone(self.db, (kernel.unit, side, (kernel.index,)))
-        return print_excerpt(lowered.targets[kernel.index], lowered.function, kept)
+        return print_abridged(lowered.targets[kernel.index], lowered.function, longest_run)
 
     def device_code(
         self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False

@@ -5,7 +5,7 @@ Types are in `compiler_core.ir.types`, and each operation's parts in `compiler_c
 
 from compiler_core.ir.builder import Builder
 from compiler_core.ir.nodes import Binding, Block, Label, Module, Op, Region, Unsupported, Value, bind
-from compiler_core.ir.printer import print_module, print_op
+from compiler_core.ir.printer import print_module
 from compiler_core.ir.verifier import InvalidIR, verify
 
 __all__ = [
@@ -21,6 +21,5 @@ __all__ = [
     "Value",
     "bind",
     "print_module",
-    "print_op",
     "verify",
 ]

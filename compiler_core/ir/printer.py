@@ -41,7 +41,7 @@ _INDENT = "  "
 
 def print_module(module: Module, locate: Locate | None = None) -> str:
     """With `locate`, every operation ends in its source position."""
-    printer = _Printer(locate)
+    printer = Printer(locate)
     body = "".join(printer.op(op, _INDENT) for op in module.symbols.values())
     entries = ["omp.is_target_device = true"] * module.device
     if module.requirements:
@@ -50,34 +50,22 @@ def print_module(module: Module, locate: Locate | None = None) -> str:
     return f"{printer.aliases()}module{attributes} {{\n{body}}}\n"
 
 
-def print_op(op: Op, within: Op | None = None, locate: Locate | None = None) -> str:
-    """One operation, after the map and bounds operations that it uses in the function `within`."""
-    needed, shown = set(op.uses()), [op]
-    for earlier in reversed([*within.walk()] if within else []):
-        if earlier.name.startswith("omp.map.") and earlier.result in needed:
-            needed.update(earlier.uses())
-            shown.append(earlier)
-    printer = _Printer(locate)
-    body = "".join(printer.op(each, "") for each in reversed(shown))
-    return printer.aliases() + body
-
-
-def _literal(value: Any, type_: Type) -> str:
+def literal_text(value: Any, type_: Type) -> str:
     if isinstance(type_, Complex):
-        return f"({_literal(value.real, type_.part)}, {_literal(value.imag, type_.part)})"
+        return f"({literal_text(value.real, type_.part)}, {literal_text(value.imag, type_.part)})"
     return float_text(value, type_) if isinstance(type_, Float) else str(int(value))
 
 
 def _dense(elements: Sequence[Any], array: Array) -> str:
     type_ = Integer(8 * array.element.kind) if isinstance(array.element, Logical) else array.element
-    items = [_literal(element, type_) for element in elements]
+    items = [literal_text(element, type_) for element in elements]
     for extent in array.extents:
         assert extent
         items = [f"[{', '.join(items[at : at + extent])}]" for at in range(0, len(items), extent)]
     return f"dense<{items[0]}> : tensor<{'x'.join(map(str, reversed(array.extents)))}x{type_}>"
 
 
-class _Printer:
+class Printer:
     def __init__(self, locate: Locate | None) -> None:
         self._locate = locate
         self._names = Names()
@@ -93,7 +81,7 @@ class _Printer:
             self._names = Names()
         text = indent + (f"{self._list(op.results)} = " if op.results else "") + op.name
         for piece in OPERATIONS[op.name].pieces:
-            if piece.optional and not all(_present(self._part(op, key)) for key in piece.keys):
+            if piece.optional and not all(is_present(self._part(op, key)) for key in piece.keys):
                 continue
             added = self._piece(op, piece, indent)
             column = len(text) - text.rfind("\n")
@@ -163,7 +151,7 @@ class _Printer:
             case "number" if op.result.type == I1:
                 return "true" if part else "false"
             case "number":
-                return f"{_literal(part, op.result.type)} : {op.result.type}"
+                return f"{literal_text(part, op.result.type)} : {op.result.type}"
             case "dense":
                 return _dense(part, op.attributes["type"])
             case "indices":
@@ -251,7 +239,7 @@ def _descriptor_alias(box: Box) -> str:
     return "!" + "_".join([role, *element, *[f"{rank_of(held)}d"] * bool(rank_of(held))])
 
 
-def _present(part: object) -> bool:
+def is_present(part: object) -> bool:
     return part is not None and part != ()
 
 

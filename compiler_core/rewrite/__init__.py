@@ -10,5 +10,6 @@ an included file, or could change the meaning, there is no edit. Nothing here wr
     regrouping              splits or combines directives, checked by `equivalence`, laid out by
                             `directive_layout`
     renaming/               renames a name in every file
+    style                   sentinels, continuation and line lengths, for all of those
     splicing                applies edits to a text
 """

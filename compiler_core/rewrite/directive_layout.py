@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
@@ -12,27 +11,32 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
+from compiler_core.rewrite.style import (
+    SENTINEL,
+    end_of_line,
+    has_code_after,
+    is_include_line,
+    is_upper_case,
+    wrap_width,
+    wrapped,
+)
 from compiler_core.sema.mentions import nodes_in
-from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.inactive import conditionals
 from compiler_core.source.reader import source_file
 from compiler_core.xref.positions import last_line_of, line_of
 
-SENTINEL = re.compile(r"[ \t]*[!c*]\$omp", re.IGNORECASE)
-FREE_WIDTH = 100
 
-
-class Unfit(Exception):
+class CannotRewrite(Exception):
     """Says why the directives cannot be rewritten."""
 
 
-class Layout:
+class DirectiveLayout:
     def __init__(self, db: Database, unit: UnitId, nest: Sequence[OmpConstruct]) -> None:
         self._db, self._unit, self._nest = db, unit, nest
         source = source_file(db, unit.path)
         self._lines, self._is_fixed = source.lines, source.context.fixed
         self._opening = self._block([each.index for each in nest])
-        self._is_upper = unit_statements(db, unit)[nest[0].index].text[:2].isupper()
+        self._is_upper = is_upper_case(unit_statements(db, unit)[nest[0].index].text)
         written = SENTINEL.match(self._lines[self._opening.line])
         assert written
         self._sentinel = written[0]
@@ -59,7 +63,7 @@ class Layout:
         meant = (unit_statements(self._db, self._unit)[index].text for index in indexes)
         written, read = (re.sub(r"[\s&]", "", "".join(each)) for each in (bodies, meant))
         if written != read or not all(map(SENTINEL.match, rows)):
-            raise Unfit("a comment, a macro or a line of the preprocessor's is among the directives")
+            raise CannotRewrite("a comment, a macro or a line of the preprocessor's is among the directives")
         return Span(self._unit.path, first, 0, last, len(self._lines[last]))
 
     def _after_loop(self) -> Span:
@@ -70,10 +74,9 @@ class Layout:
             each for each in nodes_in(unit_tree(self._db, self._unit).body) if isinstance(each, DoConstruct)
         )
         is_shared = any(each.index < node.index and each.last == node.last for each in loops)
-        is_included = re.match(r"\s*#?\s*include\b", line, re.IGNORECASE)
-        if is_shared or is_included or line[end.end_column :].strip()[:1] not in ("", "!"):
-            raise Unfit("no end directive can follow the construct's last statement")
-        return Span(end.path, end.end_line, len(line), end.end_line, len(line))
+        if is_shared or is_include_line(line) or has_code_after(line, end.end_column):
+            raise CannotRewrite("no end directive can follow the construct's last statement")
+        return end_of_line(end, self._lines)
 
     def _require_one_branch(self, last: int) -> None:
         depth = 0
@@ -84,25 +87,15 @@ class Layout:
                 break
             depth += word.startswith("if") - word.startswith("endif")
         if depth:
-            raise Unfit("the construct starts and ends in different branches of the preprocessor's")
+            raise CannotRewrite("the construct starts and ends in different branches of the preprocessor's")
 
     def _written(self, directives: Sequence[str]) -> str:
-        return "\n".join(row for each in directives for row in self._rows(each))
+        return "\n".join(map(self._wrapped, directives))
 
-    def _rows(self, text: str) -> Iterator[str]:
-        width, limit = (FIXED_WIDTH, FIXED_WIDTH) if self._is_fixed else (FREE_WIDTH, FREE_LIMIT)
-        further = "" if self._is_fixed else " &"
-        # A blank after each comma gives a long list somewhere to break.
-        spaced = re.sub(r",(?=\S)", ", ", text) if len(self._sentinel) + len(text) >= width else text
-        *rows, last = textwrap.wrap(
-            spaced,
-            width - len(further),
-            initial_indent=f"{self._sentinel} ",
-            subsequent_indent=f"{self._sentinel}& ",
-            expand_tabs=False,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        if max(map(len, (*rows, last))) + len(further) > limit or (rows and re.search("['\"]", text)):
-            raise Unfit("a line would be too long")
-        yield from (*(row + further for row in rows), last)
+    def _wrapped(self, text: str) -> str:
+        if len(self._sentinel) + len(text) >= wrap_width(self._is_fixed):
+            text = re.sub(r",(?=\S)", ", ", text)  # So that a long list has somewhere to break.
+        rows = wrapped(text, f"{self._sentinel} ", f"{self._sentinel}& ", self._is_fixed)
+        if rows is None or ("\n" in rows and re.search("['\"]", text)):
+            raise CannotRewrite("a line would be too long")
+        return rows

@@ -1,4 +1,11 @@
-"""Turns a rule's remedy into edits of the text, in the style of the directive that it changes."""
+"""Turns a rule's remedy into edits of the text, in the style of the directive that it changes.
+
+A remedy speaks of statements: replace these characters, add a clause, put a directive before or after. This
+finds the lines and columns, copies the letter case and the sentinel, and continues a line that would grow too
+long. "Add `private(t)`" to `!$OMP PARALLEL DO` gives `!$OMP PARALLEL DO PRIVATE(T)` if the code writes `T`.
+
+There is no fix if one of the changes would touch text that comes from a macro or an included file.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +21,27 @@ from compiler_core.results import Edit, Fix, Span
 from compiler_core.rewrite.privatising import privatised
 from compiler_core.rewrite.remedies import Change, Privatisation, Remedy
 from compiler_core.rewrite.splicing import spliced
+from compiler_core.rewrite.style import (
+    SENTINEL,
+    column_limit,
+    end_of,
+    end_of_line,
+    has_code_after,
+    is_include_line,
+    is_upper_case,
+    line_break,
+    start_of,
+)
 from compiler_core.source.file import SourceFile
-from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT, fixed_code, fixed_head, free_head
+from compiler_core.source.forms import fixed_code, fixed_head, free_head
 from compiler_core.source.reader import source_file
 
-_SENTINEL = re.compile(r"^([ \t]*)([!c*]\$omp)([ \t]*&|\S)?", re.IGNORECASE)
 _OTHER_DIRECTIVE = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp)[a-z]+|[a-z]+\$)[\s&]*(.*)", re.IGNORECASE)
 _COMPUTE = r"\s*(?:parallel|kernels|serial|loop|atomic)\b"
-_TWIN_OPENER = re.compile(
+_OTHER_OPENER = re.compile(
     rf"{_COMPUTE}|kernel\s+do|ivdep|unroll|(?:no)?vector|simd|concurrent", re.IGNORECASE
 )
-_TWIN_CLOSER = re.compile(rf"end{_COMPUTE}", re.IGNORECASE)
+_OTHER_CLOSER = re.compile(rf"end{_COMPUTE}", re.IGNORECASE)
 
 
 def fix_for(db: Database, proposed: Remedy | Privatisation) -> Fix | None:
@@ -60,11 +77,6 @@ def _realignments(db: Database, edits: list[Edit]) -> Iterator[Edit]:
                 yield Edit(Span(path, number, len(code) - max(growth, 0), number, len(code)), " " * -growth)
 
 
-def _point(span: Span, at_end: bool = False) -> Span:
-    line, column = (span.end_line, span.end_column) if at_end else (span.line, span.column)
-    return Span(span.path, line, column, line, column)
-
-
 class _Editor:
     def __init__(self, db: Database, change: Change) -> None:
         self.db, self.change = db, change
@@ -72,15 +84,15 @@ class _Editor:
         self.statement = unit_statements(db, change.loc.unit)[change.loc.index]
         self.whole = Loc(change.loc.unit, change.loc.index)
         self.span = locate(db, self.whole)
-        self.limit = FIXED_WIDTH if self.statement.fixed else FREE_LIMIT
-        is_upper = self.statement.text[:2].isupper() and self.statement.text.partition("(")[0].isupper()
+        self.limit = column_limit(self.statement.fixed)
+        is_upper = is_upper_case(self.statement.text) and self.statement.text.partition("(")[0].isupper()
         parts = change.text.split("`")
         self.text = "".join(
             part.upper() if is_upper and not at % 2 else self._as_written(part, at)
             for at, part in enumerate(parts)
         )
-        written = _SENTINEL.match(self.source.lines[self.span.line]) if self.statement.kind == "omp" else None
-        self.sentinel = written[2] if written else "!$OMP" if is_upper else "!$omp"
+        written = SENTINEL.match(self.source.lines[self.span.line]) if self.statement.kind == "omp" else None
+        self.sentinel = written["sentinel"] if written else "!$OMP" if is_upper else "!$omp"
         self.is_plain = written is not None or self.statement.kind != "omp"
 
     def _as_written(self, part: str, at: int) -> str:
@@ -92,14 +104,11 @@ class _Editor:
         return part
 
     def edits(self) -> list[Edit]:
-        if not self.is_plain or self._is_included():
+        if not self.is_plain or is_include_line(self.source.lines[self.span.line]):
             return []
         if self.change.kind == "replace":
             return self._replace(self.change.loc)
         return self._add_clause() if self.change.kind == "add clause" else self._add_directive()
-
-    def _is_included(self) -> bool:
-        return self.source.lines[self.span.line].lstrip().lower().startswith(("include", "#"))
 
     def _is_as_written(self, loc: Loc) -> bool:
         span = locate(self.db, loc)
@@ -114,7 +123,7 @@ class _Editor:
         assert loc.end is not None
         covered = replace(loc, end=max(loc.end, loc.start + 1))
         if self._is_as_written(covered):
-            span = locate(self.db, covered) if loc.end > loc.start else _point(locate(self.db, covered))
+            span = locate(self.db, covered) if loc.end > loc.start else start_of(locate(self.db, covered))
             line = _code(self.source, span.line).rstrip()
             length = len(line) + len(self.text) - (span.end_column - span.column)
             if length <= self.limit or not self.text:
@@ -122,35 +131,35 @@ class _Editor:
             fits = len(self._continuation()) + len(self.text) + len(line[span.end_column :]) <= self.limit
             return [Edit(span, self._break() + self.text)] if fits and len(line) <= self.limit else []
         # What is replaced may lie on several lines.
-        pieces = [
+        words = [
             replace(loc, start=loc.start + m.start(), end=loc.start + m.end())
             for m in re.finditer(r"[^\s,]+|,", statement_text(self.db, loc))
         ]
-        if not (pieces and all(map(self._is_as_written, pieces))):
+        if not (words and all(map(self._is_as_written, words))):
             return []
-        first = self._replace(pieces[0])
-        return first and first + [Edit(locate(self.db, piece), "") for piece in pieces[1:]]
+        first = self._replace(words[0])
+        return first and first + [Edit(locate(self.db, word), "") for word in words[1:]]
 
     def _continuation(self) -> str:
         """The start of a continuation line, like the directive's own if it has one."""
-        first, last = (_SENTINEL.match(self.source.lines[at]) for at in (self.span.line, self.span.end_line))
+        first, last = (SENTINEL.match(self.source.lines[at]) for at in (self.span.line, self.span.end_line))
         if last and self.span.end_line > self.span.line:
-            return last[0] + " "
-        return f"{first[1] if first else ''}{self.sentinel}& "
+            return last[0] + last["continuation"] + " "
+        return f"{first['indent'] if first else ''}{self.sentinel}& "
 
     def _break(self) -> str:
-        return ("\n" if self.statement.fixed else " &\n") + self._continuation()
+        return line_break(self.statement.fixed) + self._continuation()
 
     def _add_clause(self) -> list[Edit]:
-        line, end = self.source.lines[self.span.end_line], _point(self.span, at_end=True)
-        rest = line[end.column :].strip()
-        if rest[:1] not in ("", "!") and not self.statement.fixed:
+        line, end = self.source.lines[self.span.end_line], end_of(self.span)
+        if has_code_after(line, end.column) and not self.statement.fixed:
             return []
         if self.statement.fixed:
             # On a line of its own, so that it moves nothing past the last column and two fixes cannot add up.
             added = self._continuation() + self.text
-            after = Span(end.path, end.line, len(line), end.line, len(line))
-            return [Edit(after, "\n" + added)] if len(added) <= self.limit else []
+            return (
+                [Edit(end_of_line(end, self.source.lines), "\n" + added)] if len(added) <= self.limit else []
+            )
         return [
             Edit(end, (" " if end.column + len(self.text) + 3 <= self.limit else self._break()) + self.text)
         ]
@@ -163,10 +172,10 @@ class _Editor:
         if len(added) > self.limit:
             return []
         if self.change.kind == "directive after":
-            if _code(self.source, span.end_line)[span.end_column :].strip()[:1] not in ("", "!"):
+            if has_code_after(_code(self.source, span.end_line), span.end_column):
                 return []
-            line = self._past_twins(range(span.end_line, len(lines)), _TWIN_CLOSER)
-            return [Edit(Span(span.path, line, len(lines[line]), line, len(lines[line])), "\n" + added)]
+            line = self._past_other_directives(range(span.end_line, len(lines)), _OTHER_CLOSER)
+            return [Edit(end_of_line(replace(span, end_line=line), lines), "\n" + added)]
         statements = unit_statements(self.db, self.whole.unit)
         previous = statements[statements.before(self.whole.index)]
         is_first = self.statement.label is None and (
@@ -183,10 +192,10 @@ class _Editor:
         )
         if not is_first or is_bound or is_claimed:
             return []
-        line = self._past_twins(range(span.line, -1, -1), _TWIN_OPENER)
+        line = self._past_other_directives(range(span.line, -1, -1), _OTHER_OPENER)
         return [Edit(Span(span.path, line, 0, line, 0), added + "\n")]
 
-    def _past_twins(self, numbers: range, twin: re.Pattern[str]) -> int:
+    def _past_other_directives(self, numbers: range, belonging: re.Pattern[str]) -> int:
         """The last of these lines that belongs with the first, as OpenACC's directives for its loop do."""
         reached = numbers[0]
         for number in numbers[1:]:
@@ -194,6 +203,6 @@ class _Editor:
             if fixed_head(line) if self.statement.fixed else free_head(line, None):
                 break
             other = _OTHER_DIRECTIVE.match(line)
-            if other and twin.match(other[1]):
+            if other and belonging.match(other[1]):
                 reached = number
         return reached

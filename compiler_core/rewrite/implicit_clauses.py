@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
@@ -18,10 +17,18 @@ from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import specification
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
-from compiler_core.rewrite.directive_layout import FREE_WIDTH, SENTINEL
+from compiler_core.rewrite.style import (
+    SENTINEL,
+    column_limit,
+    end_of,
+    end_of_line,
+    is_upper_case,
+    line_break,
+    wrap_width,
+    wrapped,
+)
 from compiler_core.sema.symbols import IntrinsicProcedure, Variable
 from compiler_core.sema.typed import Var
-from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
@@ -49,8 +56,7 @@ def kernels_written_on(
             span = locate(db, Loc(unit, each.index, SENTINEL_OFFSET))
             is_shown = span.line < lines.stop and span.end_line >= lines.start
             if each.is_kernel and is_shown and SENTINEL.match(source.lines[span.end_line]):
-                end = Span(path, span.end_line, span.end_column, span.end_line, span.end_column)
-                yield each, unit_plans(db, unit).kernels[each.index], end
+                yield each, unit_plans(db, unit).kernels[each.index], end_of(span)
 
 
 def implied(
@@ -144,7 +150,7 @@ def written_out(db: Database, path: Path, line: int) -> Edit | None:
         groups: dict[str, list[str]] = {}
         for treatment, uses in implied(db, kernel, plan):
             if _means_the_same(db, kernel, treatment, uses):
-                label = treatment.label.upper() if text[:2].isupper() else treatment.label
+                label = treatment.label.upper() if is_upper_case(text) else treatment.label
                 groups.setdefault(label, []).append("".join(statement_text(db, uses[0].loc).split()))
         if groups and text.lower().startswith("target"):  # And not a metadirective that stands for one.
             return _appended(db, end, " ".join(spelt_clause(*group) for group in groups.items()))
@@ -153,18 +159,11 @@ def written_out(db: Database, path: Path, line: int) -> Edit | None:
 
 def _appended(db: Database, end: Span, clauses: str) -> Edit | None:
     source = source_file(db, end.path)
-    line = source.lines[end.line]
-    sentinel = SENTINEL.match(line)
+    is_fixed, sentinel = source.context.fixed, SENTINEL.match(source.lines[end.line])
     assert sentinel is not None
-    start = f"{sentinel[0]}& "
-    width = FIXED_WIDTH if source.context.fixed else FREE_WIDTH
-    rows = [
-        start + row for row in textwrap.wrap(clauses, max(width - len(start) - 2, 1), break_long_words=False)
-    ]
-    if source.context.fixed:
-        after = Span(end.path, end.line, len(line), end.line, len(line))
-        return Edit(after, "\n" + "\n".join(rows)) if max(map(len, rows)) <= width else None
-    if end.column + len(clauses) < width:
+    if not is_fixed and end.column + len(clauses) < wrap_width(is_fixed):
         return Edit(end, f" {clauses}")
-    fits = max(end.column, *map(len, rows)) + 2 <= FREE_LIMIT
-    return Edit(end, " &\n" + " &\n".join(rows)) if fits else None
+    rows = wrapped(clauses, f"{sentinel[0]}& ", f"{sentinel[0]}& ", is_fixed)
+    if rows is None or (not is_fixed and end.column + len(" &") > column_limit(is_fixed)):
+        return None
+    return Edit(end_of_line(end, source.lines) if is_fixed else end, line_break(is_fixed) + rows)

@@ -16,7 +16,7 @@ from compiler_core.pft.nodes import OmpConstruct
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Edit
-from compiler_core.rewrite.directive_layout import Layout, Unfit
+from compiler_core.rewrite.directive_layout import CannotRewrite, DirectiveLayout
 from compiler_core.rewrite.equivalence import SAID_BY_ANOTHER, SHARING, Written, difference
 from compiler_core.sema.symbols import Unknown
 from compiler_core.sema.usage import variables_in
@@ -60,7 +60,7 @@ def regroupings(db: Database, path: Path, line: int) -> Iterator[Rewrite]:
 def _attempted(title: str, edits: Callable[[], tuple[Edit, ...]]) -> Rewrite:
     try:
         return Rewrite(title, edits())
-    except Unfit as refusal:
+    except CannotRewrite as refusal:
         return Rewrite(title, (), str(refusal))
 
 
@@ -89,32 +89,38 @@ class _Rewriter:
 
     def _written(self, node: OmpConstruct) -> Written:
         if node.end and node.end.clauses:
-            raise Unfit("its end directive has a clause")
+            raise CannotRewrite("its end directive has a clause")
         written = Written(node.stmt, unit_statements(self._db, self._unit)[node.index].text)
         if not written.text.lower().startswith(node.stmt.leaves[0]):
-            raise Unfit("it is a metadirective")
+            raise CannotRewrite("it is a metadirective")
         for clause in (each for each in node.stmt.clauses if each.name in (*SHARING, "map")):
             for name in filter(None, map(base_name, clause.args)):
                 if not name.startswith("/") and isinstance(found := self._typer.scope.resolve(name), Unknown):
-                    raise Unfit(found.reason)
+                    raise CannotRewrite(found.reason)
         return written
 
-    def _edits(self, layout: Layout, old: Sequence[OmpConstruct], texts: list[str]) -> tuple[Edit, ...]:
+    def _edits(
+        self, layout: DirectiveLayout, old: Sequence[OmpConstruct], texts: list[str]
+    ) -> tuple[Edit, ...]:
         statement, new = unit_statements(self._db, self._unit)[old[0].index], []
         for text in texts:
             directive = parse(statement._replace(text=text))
             if not isinstance(directive, Directive):
-                raise Unfit(f"`{text}` is not a directive")
+                raise CannotRewrite(f"`{text}` is not a directive")
             new.append(Written(directive, text))
         if problem := difference(self._typer, list(map(self._written, old)), new, old[-1]):
-            raise Unfit(problem)
+            raise CannotRewrite(problem)
         closers = [each.directive.name for each in reversed(new)]
         is_open = association(old[-1].stmt.leaves) == "loop" and not any(each.end for each in old)
         return layout.edits(texts, closers[is_open:])
 
     def split(self) -> tuple[Edit, ...]:
         node = self._plan.node
-        written, layout, names = self._written(node), Layout(self._db, self._unit, [node]), node.stmt.leaves
+        written, layout, names = (
+            self._written(node),
+            DirectiveLayout(self._db, self._unit, [node]),
+            node.stmt.leaves,
+        )
         groups = [*((name,) for name in names[: self.separable]), names[self.separable :]]
         whole = {each.start: each for each in node.stmt.clauses}
         dealt: list[dict[int, Clause]] = [{} for _ in groups]
@@ -130,7 +136,7 @@ class _Rewriter:
         for start, clause in whole.items():
             is_repeated = sum(start in each for each in dealt) > 1
             if clause.name == "if" and is_repeated and any(isinstance(e, Apply) for e in walk(clause)):
-                raise Unfit("the condition of `if` would be evaluated twice")
+                raise CannotRewrite("the condition of `if` would be evaluated twice")
         texts = []
         for at, (group, clauses) in enumerate(zip(groups, dealt, strict=True)):
             own = [_with_items(written, whole[start], c.args) for start, c in sorted(clauses.items())]
@@ -157,7 +163,7 @@ class _Rewriter:
             yield "shared(", [name for name in dict.fromkeys(names) if name not in listed | private]
 
     def combine(self) -> tuple[Edit, ...]:
-        nest, layout = list(map(self._written, self.nest)), Layout(self._db, self._unit, self.nest)
+        nest, layout = list(map(self._written, self.nest)), DirectiveLayout(self._db, self._unit, self.nest)
         leaves = [leaf for each in nest for leaf in each.directive.leaves]
         clauses = [(written, each) for written in nest for each in written.directive.clauses]
         copied = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compiler_core.ir import Builder, Label, Module, Value, bind, print_module, print_op, verify
+from compiler_core.ir import Builder, Label, Module, Value, bind, print_module, verify
 from compiler_core.ir import types as t
 from compiler_core.ir.numbers import float_bits, float_text
 from compiler_core.ir.operations import OPERATIONS, Trait
@@ -151,19 +151,6 @@ def test_mlir_accepts_every_operation():
     assert "`" not in text
     done = subprocess.run([tool("fir-opt-22")], input=text, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-
-
-def test_one_operation_comes_with_its_maps_only():
-    function, target = offload(Builder(Module()))
-    lines = print_op(target, function).splitlines()
-    assert [line.split()[0] for line in lines[:6]] == [
-        "!allocatable_f64_1d",
-        "%bounds",
-        "%a.data",
-        "%a.map",
-        "%total.map",
-        "omp.target",
-    ]
 
 
 @settings(derandomize=True, database=None)

@@ -15,7 +15,7 @@ from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database, query
-from compiler_core.rewrite.directive_layout import SENTINEL
+from compiler_core.rewrite.style import SENTINEL
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file

@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine, symbol
-from compiler_core.flow.access.calls import Callee, callee_of, is_library
+from compiler_core.flow.access.calls import is_library
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.kernels import shared_loops
 from compiler_core.ide.kernels.sizes import element_bytes, extent, product
 from compiler_core.ide.kernels.transfers import Transfer, transfers_of
+from compiler_core.openmp.declared import has_variants
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.sema.call_graph import definitions
 from compiler_core.spec.names import ClauseName
 from compiler_core.xref.positions import kernel_on
 
@@ -124,12 +126,12 @@ def _invocations(body: tree.Body) -> Iterator[tree.Invocation]:
 
 
 def _calls(db: Database, unit: UnitId, region: Region) -> Iterator[str]:
-    """The kernel's own come first."""
-    pending, seen = [(Callee(unit), region.body)], set()
+    """The names of the procedures that the kernel reaches, breadth first."""
+    pending, seen = [(unit, region.body)], set()
     for caller, body in pending:
         for call in _invocations(body):
             yield call.procedure.name if call.procedure else call.name
-            callee = callee_of(db, caller, call.procedure)
-            if callee and callee.unit not in seen:
-                seen.add(callee.unit)
-                pending.append((callee, unit_flow(db, callee.unit).body))
+            for callee in definitions(db, caller, call.procedure) if call.procedure else ():
+                if callee not in seen and not has_variants(db, callee):
+                    seen.add(callee)
+                    pending.append((callee, unit_flow(db, callee).body))

@@ -1,8 +1,16 @@
-"""Who calls a procedure, and what it calls."""
+"""The call hierarchy: who calls a procedure and what it calls, with the place of each call.
+
+The call graph's `definitions` says which units a call may run. This module finds the calls to ask about, and
+their places, which the graph does not keep.
+
+Callers are found by a search for the procedure's names, not from the graph's `callers`. Those edges serve the
+analyses, so they are cheap rather than exact: they count a call of a generic for all its specifics, and in a
+large workspace they stop at the procedure's own folder.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compiler_core.ide.navigation.structure import Item, unit_item
@@ -12,7 +20,7 @@ from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema import calls, typed
-from compiler_core.sema.program import Semantics
+from compiler_core.sema.call_graph import definitions
 from compiler_core.sema.symbols import Generic, Procedure
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.expressions import Apply, Component, Name
@@ -22,7 +30,7 @@ from compiler_core.xref import members
 from compiler_core.xref.declarations import header_name, unit_occurrences
 from compiler_core.xref.occurrences import Occurrence
 from compiler_core.xref.resolution import meaning
-from compiler_core.xref.uses import Position, named_in, occurrence_at, uses_of
+from compiler_core.xref.uses import Position, named_in, occurrence_at, units_to_search
 
 
 class Link(NamedTuple):
@@ -45,17 +53,19 @@ def procedure_at(db: Database, at: Position) -> Item | None:
     return unit_item(db, unit) if unit else None
 
 
-def _callee(db: Database, use: Occurrence) -> UnitId | None:
-    """The unit that this name calls. The arguments choose among a generic's."""
+def _callees(db: Database, use: Occurrence) -> tuple[UnitId, ...]:
+    """The units that this name may call. There are none if it does not stand in a call."""
     if use.role not in ("called", "applied", "member"):
-        return None
-    symbol = meaning(db, use).symbol
-    if isinstance(symbol, Generic):
-        symbol = _specific(db, use)
-    return Semantics(db).definition(symbol, use.loc.unit) if isinstance(symbol, Procedure) else None
+        return ()
+    symbol, caller = meaning(db, use).symbol, use.loc.unit
+    # The arguments choose among a generic's specifics, and the object's type among a binding's overrides.
+    needs_types = isinstance(symbol, Generic) or (isinstance(symbol, Procedure) and use.role == "member")
+    if needs_types and (chosen := _typed_call(db, use)) and (units := definitions(db, caller, chosen)):
+        return units
+    return definitions(db, caller, symbol) if isinstance(symbol, Procedure) else ()
 
 
-def _specific(db: Database, use: Occurrence) -> Procedure | None:
+def _typed_call(db: Database, use: Occurrence) -> Procedure | None:
     typer = members.typer_at(db, use.site)
     for node in walk(use.site.stmt):
         match node:
@@ -69,61 +79,50 @@ def _specific(db: Database, use: Occurrence) -> Procedure | None:
     return None
 
 
-def _links(db: Database, pairs: Iterable[tuple[UnitId | None, Occurrence]]) -> list[Link]:
+def _links(db: Database, pairs: Iterable[tuple[UnitId, Occurrence]]) -> list[Link]:
     found: dict[UnitId, set[Span]] = {}
     for unit, use in pairs:
-        if unit:
-            found.setdefault(unit, set()).add(locate(db, use.loc))
-    return sorted(
-        (Link(unit_item(db, unit), sorted(spans)) for unit, spans in found.items()),
-        key=lambda each: each.calls,
-    )
+        found.setdefault(unit, set()).add(locate(db, use.loc))
+    links = (Link(unit_item(db, unit), sorted(spans)) for unit, spans in found.items())
+    return sorted(links, key=lambda link: link.calls)
 
 
 def outgoing(db: Database, at: Position) -> list[Link]:
     unit = _unit_at(db, at)
-    uses = (each for named in unit_occurrences(db, unit).values() for each in named) if unit else ()
-    return _links(db, ((_callee(db, each), each) for each in uses))
+    uses = (use for named in unit_occurrences(db, unit).values() for use in named) if unit else ()
+    return _links(db, ((callee, use) for use in uses for callee in _callees(db, use)))
 
 
-def _other_names(db: Database, use: Occurrence) -> list[Occurrence]:
-    """The generics and bindings that this mention makes the procedure part of."""
-    written = unit_occurrences(db, use.loc.unit)
-    if use.site.is_binding:
-        return [
-            each
-            for named in written.values()
-            for each in named
-            if each.site is use.site and each.role == "own member"
-        ]
-    if not (
-        isinstance(use.site.stmt, decl.ModuleProcedure | decl.Declaration | decl.Generic)
-        or use.role == "header"
-    ):
-        return []
-    scope = use.site.scope.host if use.role == "header" else use.site.scope
-    symbols = scope.symbols.items() if scope and scope.owner.unit == use.loc.unit else ()
-    generics = (
-        name
-        for name, each in symbols
-        if isinstance(each, Generic) and any(s.name == use.name for s in each.specifics)
-    )
-    return [each for name in generics for each in written.get(name, [])[:1]]
+def _other_names(use: Occurrence) -> Iterator[str]:
+    """The names that this statement gives a procedure: by `use`, as a binding, or as part of a generic."""
+    site = use.site
+    match site.stmt:
+        case decl.Use(items=items):
+            yield from (item.local.id for item in items if item.remote.id == use.name)
+        case decl.Generic(name):
+            yield name.id
+        case decl.Declaration(entities=entities) if site.is_binding:
+            yield from (entity.name.id for entity in entities)
+        case decl.ModuleProcedure() | decl.Declaration() | decl.Header():
+            scope = site.scope.host if use.role == "header" else site.scope
+            symbols = scope.symbols if scope and scope.owner.unit == use.loc.unit else {}
+            for name_given, symbol in symbols.items():
+                if isinstance(symbol, Generic) and use.name in (one.name for one in symbol.specifics):
+                    yield name_given
 
 
 def incoming(db: Database, at: Position) -> list[Link]:
     unit = _unit_at(db, at)
-    if unit is None:
+    header = (
+        next((use for use in named_in(db, unit, unit.name) if use.role == "header"), None) if unit else None
+    )
+    if not (unit and header):
         return []
-    pending = [each for each in named_in(db, unit, unit.name) if each.role == "header"][:1]
-    seen = {meaning(db, each).place for each in pending}
-    found = []
-    for name in pending:
-        for use in uses_of(db, name):
-            if _callee(db, use) == unit:
-                found.append((use.loc.unit, use))
-            for other in _other_names(db, use):
-                if (place := meaning(db, other).place) not in seen:
-                    seen.add(place)
-                    pending.append(other)
+    target, names, found = meaning(db, header), [unit.name], []
+    for name in names:
+        for searched in units_to_search(db, header, target, name):
+            for use in named_in(db, searched, name):
+                if unit in _callees(db, use):
+                    found.append((searched, use))
+                names += sorted(set(_other_names(use)).difference(names))
     return _links(db, found)

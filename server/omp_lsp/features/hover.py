@@ -8,7 +8,6 @@ from lsprotocol import types
 from compiler_core.analysis import Analysis
 from compiler_core.ide.api import Description, Position
 from compiler_core.results import Refusal, Region, Side, Span
-from omp_lsp.abridge import abridge
 from omp_lsp.common.faults import refusing_on_fault
 from omp_lsp.common.kernels import kernel_at
 from omp_lsp.features.kernel_summary import notes, summary
@@ -104,7 +103,7 @@ def _previews(
     for side, (title, command) in _SIDES.items():
         yield markup.strong(title) + (f" · {link(command, line)}" if link else "")
         try:
-            yield markup.block(abridge(analysis.excerpt(path, side, line, _LONGEST_RUN[side])), "mlir")
+            yield markup.block(analysis.excerpt(path, side, line, _LONGEST_RUN[side]), "mlir")
         except Refusal as refusal:
             yield notes(markup, refusal.notes, path)
     yield "Shortened, and without types." + " Show host IR and Show device IR open the whole." * (not link)
