@@ -1,4 +1,12 @@
-"""What lowering knows at one point of one procedure."""
+"""What lowering knows at one point of one procedure, and how a rule lowers the nodes inside its own.
+
+A `Context` is immutable. A construct that changes what names mean lowers its body with a changed copy, so
+nothing has to be undone afterwards:
+
+    ctx.binding({counter: Register(value)}).body(node.body)
+
+All copies share the builder and `collected`.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +17,17 @@ from typing import NoReturn, TypeVar
 
 from compiler_core.ir import Builder, Label, Op, Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower.storage import Storage, Unavailable
+from compiler_core.lower.elements import Elements
+from compiler_core.lower.storage import ArrayPlace, Place, Storage, Unavailable
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import Body, UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Side
 from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typed import Call, Expr, Invalid
 from compiler_core.sema.typer import Typer
+from compiler_core.syntax.statements import Stmt
 
 T = TypeVar("T")
 
@@ -46,12 +57,24 @@ class JumpTargets:
 
 
 @dataclass(slots=True)
-class Findings:
+class Collected:
     """What lowering a procedure yields beside its IR."""
 
     problems: list[tuple[Loc, str]] = field(default_factory=list)
     callees: dict[UnitId, None] = field(default_factory=dict)
     targets: dict[int, Op] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatch:
+    """The entry points of `expressions.py` and `statements.py`, which the files below them cannot import."""
+
+    value: Callable[[Context, Expr], Value]
+    elements: Callable[[Context, Expr], Elements]
+    place: Callable[[Context, Expr], Place]
+    call: Callable[[Context, Call], Op]
+    statement: Callable[[Context, Stmt], None]
+    body: Callable[[Context, Body, int | None], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +86,8 @@ class Context:
     unit: UnitId
     side: Side
     typer: Typer
-    findings: Findings
+    dispatch: Dispatch
+    collected: Collected
     storage: Mapping[Variable, Storage] = field(default_factory=dict)
     commons: dict[object, tuple[ir.RecordType, ir.Array]] = field(default_factory=dict)
     """The layouts of common blocks, each worked out once for all its members."""
@@ -89,6 +113,44 @@ class Context:
     leave: Label | None = None
     """Where `return` goes."""
 
+    def value(self, expr: Expr) -> Value:
+        """Lowers a scalar expression."""
+        return self.dispatch.value(self, expr)
+
+    def index(self, expr: Expr) -> Value:
+        """Lowers an integer expression to a value of the type `index`."""
+        return self.b.index(self.dispatch.value(self, expr))
+
+    def elements(self, expr: Expr) -> Elements:
+        """Lowers an expression of any rank to a rule that computes one element."""
+        return self.dispatch.elements(self, expr)
+
+    def place(self, expr: Expr) -> Place:
+        """Evaluates a function reference or an array constructor, and gives the memory that holds it."""
+        return self.dispatch.place(self, expr)
+
+    def array_place(self, expr: Expr) -> ArrayPlace:
+        place = self.dispatch.place(self, expr)
+        assert isinstance(place, ArrayPlace)
+        return place
+
+    def call(self, call: Call) -> Op:
+        """Lowers a call, and leaves its result as the procedure returns it."""
+        return self.dispatch.call(self, call)
+
+    def statement(self, statement: Stmt) -> None:
+        self.dispatch.statement(self, statement)
+
+    def body(self, nodes: Body, end_label: int | None = None) -> None:
+        """Lowers a sequence of statements. `end_label` is that of the statement that closes it."""
+        self.dispatch.body(self, nodes, end_label)
+
+    def valid(self, expr: Expr) -> Expr:
+        """The expression, unless typing it failed."""
+        if isinstance(expr, Invalid):
+            self.refuse(expr.type.reason)
+        return expr
+
     def refuse(self, message: str) -> NoReturn:
         raise Unsupported(self.b.loc, message)
 
@@ -108,6 +170,11 @@ class Context:
 
     def binding(self, storage: Mapping[Variable, Storage]) -> Context:
         return replace(self, storage={**self.storage, **storage}) if storage else self
+
+    def privatised(self, copies: Mapping[Variable, Storage]) -> Context:
+        """With private copies in the place of these variables."""
+        shared, mapped = self.shared.difference(copies), self.mapped.difference(copies)
+        return replace(self.binding(copies), shared=shared, mapped=mapped)
 
     def in_region(self) -> Context:
         """For the body of an OpenMP operation, which no branch may leave."""
@@ -131,7 +198,7 @@ class Context:
     def opaque(self, refusal: Unsupported, type_: ir.Type | None = None) -> Op:
         """Records a refusal, and stands a labelled call in for what was refused."""
         loc = refusal.loc or self.at(0)
-        self.findings.problems.append((loc, refusal.message))
+        self.collected.problems.append((loc, refusal.message))
         text = " ".join(unit_statements(self.db, loc.unit)[loc.index].text.split())
         text = text if len(text) <= _LABEL_WIDTH else f"{text[:_LABEL_WIDTH]}..."
         label = f"{text}: {refusal.message}".replace("`", "'")

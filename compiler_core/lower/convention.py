@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.stmt import variables
+from compiler_core.lower.storage import is_global
 from compiler_core.lower.types import require_ordinary, scalar_type, stored_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
@@ -44,9 +44,7 @@ def captures(db: Database, unit: UnitId) -> tuple[Variable, ...]:
     reached, found = [unit], {}
     for caller in reached:
         usage = unit_usage(db, caller)
-        found.update(
-            {v.name: v for v in usage.variables if v.owner.unit == unit.host and not variables.is_global(v)}
-        )
+        found.update({v.name: v for v in usage.variables if v.owner.unit == unit.host and not is_global(v)})
         reached += [callee for callee in usage.internal_callees if callee not in reached]
     return tuple(found[name] for name in sorted(found))
 

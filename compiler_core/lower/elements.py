@@ -1,4 +1,9 @@
-"""Arrays that are computed one element at a time."""
+"""An array value as its extents and a rule for one element.
+
+`b + 2 * c` has no memory of its own. Its `at(position)` emits the loads and the arithmetic for one element,
+inside whichever loops the consumer has opened. So `a = b + 2 * c` is one loop nest with no temporary, which
+matters on a device, where there is little room for one.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Calls of the routines in `library.f90`."""
+"""Calls of the routines in `library.f90`, which are lowered like the user's own and so run on any device."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import convention as interface
+from compiler_core.lower import convention
 from compiler_core.lower.context import Context
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.types import parameter_type
@@ -21,10 +21,10 @@ def call(ctx: Context, name: str, *values: Value) -> Op:
     unit = UnitId(_SOURCE, ("omp_lsp", name), (0, 0))
     signature = unit_signature(ctx.db, unit)
     assert signature is not None
-    pairs = zip(interface.data_dummies(ctx, signature), values, strict=True)
+    pairs = zip(convention.data_dummies(ctx, signature), values, strict=True)
     arguments = [ctx.b.convert(value, parameter_type(ctx, dummy)) for dummy, value in pairs]
-    ctx.findings.callees[unit] = None
-    return ctx.b.call(procedure_symbol(ctx.db, unit), arguments, interface.result_type(ctx, signature))
+    ctx.collected.callees[unit] = None
+    return ctx.b.call(procedure_symbol(ctx.db, unit), arguments, convention.result_type(ctx, signature))
 
 
 def in_double(ctx: Context, name: str, number: Value, *others: Value) -> Value:

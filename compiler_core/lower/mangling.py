@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from compiler_core.ir import types as ir
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind, unit_statements
 from compiler_core.query import Database
@@ -40,3 +43,7 @@ def entity_symbol(db: Database, owner: Owner, letter: str, name: str) -> str:
         index = unit_statements(db, owner.unit).position(index)
     block = "" if index is None else f"B{index}"
     return f"{_prefix(db, owner.unit)}{block}{letter}{name}"
+
+
+def type_in_symbol(type_: ir.Type) -> str:
+    return re.sub(r"\W+", "_", str(type_).replace("!fir.", "")).strip("_")

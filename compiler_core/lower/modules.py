@@ -1,4 +1,9 @@
-"""Puts the IR of procedures together: for one kernel, a whole file or a whole program."""
+"""Joins lowered procedures into the module of one kernel, a whole file or a whole program.
+
+It starts from the kernels or the main program, and adds each procedure that the IR so far calls. Those calls
+were resolved by `sema/call_graph.py`. The graph's own edges would not do: they count every specific of a
+generic, and lack the routines of `library.f90`.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +57,7 @@ def _add_reached(
         if only_in in (None, unit.path):
             lowered = procedure(db, (unit, "device" if linked.module.device else "host"))
             linked.add(unit, lowered)
-            reached += [each for each in lowered.callees if each not in seen]
+            reached += [callee for callee in lowered.callees if callee not in seen]
             seen.update(lowered.callees)
     return reached
 
@@ -67,7 +72,9 @@ def _add_kernels_of(
     """With what they and the further `roots` call."""
     holders = {}
     for unit in units:
-        if indexes := tuple(each.index for each in device_constructs(db, unit) if each.is_kernel):
+        if indexes := tuple(
+            construct.index for construct in device_constructs(db, unit) if construct.is_kernel
+        ):
             holders[unit] = kernels_alone(db, (unit, "device", indexes))
     callees = (callee for lowered in holders.values() for callee in lowered.callees)
     _add_reached(db, linked, [*callees, *roots], only_in)

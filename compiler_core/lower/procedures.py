@@ -1,4 +1,9 @@
-"""The queries that hold each procedure's IR."""
+"""Lowers one procedure for one side, as a memoised query, so that an edit lowers only what it touches.
+
+`procedure` binds every variable on entry, lowers the body, and then removes what was not used.
+`kernels_alone` lowers target regions without the code around them. That is the device filter: host code is
+never built for the device, so no pass has to take it out, and placeholders stand for the host's values.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +12,11 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.ir.passes.cleanup import take_placeholders_as_arguments, tidy
-from compiler_core.lower import convention as interface
-from compiler_core.lower import statements
-from compiler_core.lower.context import Context, Findings, RetractingBuilder
-from compiler_core.lower.expr import lifetime
+from compiler_core.ir.passes.cleanup import clean_up
+from compiler_core.ir.passes.placeholders import take_placeholders_as_arguments
+from compiler_core.lower import convention, expressions, statements
+from compiler_core.lower.context import Collected, Context, Dispatch, RetractingBuilder
+from compiler_core.lower.expr import calls, declarations, lifetime
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.omp import target
 from compiler_core.lower.stmt import scoping, statics, variables
@@ -23,6 +28,7 @@ from compiler_core.lower.storage import (
     Unavailable,
     dereference,
     described_array,
+    is_global,
 )
 from compiler_core.lower.types import has_descriptor, parameter_type
 from compiler_core.openmp.declared import device_type
@@ -40,6 +46,14 @@ from compiler_core.syntax.statements import Action, action_of
 
 _REQUIREMENTS = {"reverse_offload", "unified_address", "unified_shared_memory", "dynamic_allocators"}
 _NO_SIGNATURE = Signature((), None, frozenset(), None)
+_DISPATCH = Dispatch(
+    expressions.value,
+    expressions.elements,
+    expressions.place,
+    calls.emit,
+    statements.statement,
+    statements.body,
+)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,13 +70,13 @@ class Lowered:
 def _start(db: Database, unit: UnitId, side: Side) -> Context:
     builder = RetractingBuilder(Module(device=side == "device"))
     builder.loc = Loc(unit, 0)
-    return Context(db, builder, unit, side, unit_typer(db, unit), Findings())
+    return Context(db, builder, unit, side, unit_typer(db, unit), _DISPATCH, Collected())
 
 
 def _finish(ctx: Context, function: Op) -> Lowered:
-    found = ctx.findings
+    found = ctx.collected
     problems = tuple(dict.fromkeys(found.problems))
-    module = tidy(ctx.b.module, function)
+    module = clean_up(ctx.b.module, function)
     module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
     return Lowered(module, function, problems, tuple(found.callees), found.targets)
 
@@ -79,38 +93,38 @@ class _Parameters:
 
 def _parameters(ctx: Context, signature: Signature) -> _Parameters:
     found = _Parameters([], {}, None)
-    captured = interface.captures(ctx.db, ctx.unit)
+    captured = convention.captures(ctx.db, ctx.unit)
     for symbol in (*signature.dummies, *captured):
         try:
-            (variable,) = interface.data_dummies(ctx, replace(signature, dummies=(symbol,)))
-            type_ = (interface.capture_type if variable in captured else parameter_type)(ctx, variable)
+            (variable,) = convention.data_dummies(ctx, replace(signature, dummies=(symbol,)))
+            type_ = (convention.capture_type if variable in captured else parameter_type)(ctx, variable)
             found.of[variable] = Value(type_, variable.name)
             found.values.append(found.of[variable])
         except Unsupported as refusal:
             found.refusal = refusal
             found.values.append(Value(ir.Ref(ir.I8), symbol.name))
     try:
-        found.returns = interface.result_type(ctx, signature)
+        found.returns = convention.result_type(ctx, signature)
     except Unsupported as refusal:
         found.refusal = refusal
     return found
 
 
 def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context:
-    captured = interface.captures(ctx.db, ctx.unit)
+    captured = convention.captures(ctx.db, ctx.unit)
     optional = {v: argument for v, argument in parameters.of.items() if "optional" in v.attributes}
     ctx = replace(ctx, presence={v: ctx.b.is_present(argument) for v, argument in optional.items()})
 
     def storage(inner: Context, variable: Variable) -> Storage:
         argument = parameters.of.get(variable)
         if variable in captured:
-            interface.capture_type(inner, variable)
+            convention.capture_type(inner, variable)
             assert argument is not None
             if variable in optional and (variable.rank or has_descriptor(variable)):
                 argument = variables.present_or_empty(ctx, argument, ctx.presence[variable])
             if variable.rank and not variable.is_indirect:
                 return described_array(ctx.b, argument, None, variable.form == "explicit", variable.name)
-            return variables.stored_at(inner, variable, argument)
+            return declarations.stored_at(inner, variable, argument)
         if "dummy" not in variable.attributes:
             return variables.own(cleanup, inner, variable)
         parameter_type(inner, variable)
@@ -121,17 +135,17 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
         )
 
     usage = unit_usage(ctx.db, ctx.unit)
-    passed_on = [v for callee in usage.internal_callees for v in interface.captures(ctx.db, callee)]
+    passed_on = [v for callee in usage.internal_callees for v in convention.captures(ctx.db, callee)]
     outside_constructs = (
         v for v in usage.variables if v.owner.construct in (None, DUMMIES) or v.owner.unit != ctx.unit
     )
     ctx = variables.bind_all(ctx, [*parameters.of, *outside_constructs, *passed_on], storage)
-    return replace(ctx, originals=ctx.storage, shared=frozenset(filter(variables.is_global, ctx.storage)))
+    return replace(ctx, originals=ctx.storage, shared=frozenset(filter(is_global, ctx.storage)))
 
 
 def _returns_early(db: Database, unit: UnitId) -> bool:
     written = (statement_of(node) for node in nodes_in(unit_tree(db, unit).body))
-    actions = (action_of(each) for each in written)
+    actions = (action_of(statement) for statement in written)
     return any(isinstance(action, Action) and action.keyword == "return" for action in actions)
 
 
@@ -151,9 +165,14 @@ def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> Non
 
 def _whole_procedure_problems(ctx: Context, parameters: _Parameters) -> list[tuple[Loc, str]]:
     problems = unit_tree(ctx.db, ctx.unit).problems
-    found = [(ctx.at(each.index), statements.unparsed(each.code, each.message)) for each in problems]
-    own = (each for each in ctx.typer.scope.symbols.values() if isinstance(each, Variable))
-    if any(each.common is not None and (each.initial or "data" in each.attributes) for each in own):
+    found = [
+        (ctx.at(problem.index), statements.unparsed(problem.code, problem.message)) for problem in problems
+    ]
+    own = (symbol for symbol in ctx.typer.scope.symbols.values() if isinstance(symbol, Variable))
+    if any(
+        variable.common is not None and (variable.initial or "data" in variable.attributes)
+        for variable in own
+    ):
         found.append((ctx.at(0), "initial values in a common block are not supported"))
     return found + ([(ctx.at(0), parameters.refusal.message)] if parameters.refusal else [])
 
@@ -172,11 +191,11 @@ def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
         with ExitStack() as cleanup:
             ctx = _enter(ctx, parameters, cleanup)
             ctx = replace(ctx, leave=Label("return") if _returns_early(db, unit) else None)
-            statements.body(ctx, tree.body, tree.end_label)
+            ctx.body(tree.body, tree.end_label)
             if ctx.leave:
                 ctx.b.place(ctx.leave)
         _return(ctx, signature.result, parameters.returns)
-    ctx.findings.problems[:0] = _whole_procedure_problems(ctx, parameters)
+    ctx.collected.problems[:0] = _whole_procedure_problems(ctx, parameters)
     return _finish(ctx, function)
 
 
@@ -214,12 +233,12 @@ def resident_variables(db: Database, key: tuple[UnitId, Side]) -> tuple[Op, ...]
     """The globals of the unit's `declare target` variables, which exist even if nothing uses them."""
     ctx = _start(db, *key)
     own = (
-        each
-        for each in ctx.typer.scope.symbols.values()
-        if isinstance(each, Variable) and each.owner.unit == ctx.unit
+        symbol
+        for symbol in ctx.typer.scope.symbols.values()
+        if isinstance(symbol, Variable) and symbol.owner.unit == ctx.unit
     )
     with ctx.b.function("", ()):
         variables.bind_all(
-            ctx, (each for each in own if "declare target" in each.attributes), statics.global_
+            ctx, (variable for variable in own if "declare target" in variable.attributes), statics.global_
         )
     return tuple(op for op in ctx.b.module.symbols.values() if op.name == "fir.global")

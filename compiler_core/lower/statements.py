@@ -1,4 +1,8 @@
-"""Sequences of statements. One that cannot be lowered becomes an opaque call, and the rest goes on."""
+"""Chooses the rule for each statement and construct. Other files reach it through the `Context`.
+
+A statement that is refused becomes an opaque call, and the next is lowered as usual. A label gets a basic
+block only if something branches to it.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +12,15 @@ from dataclasses import replace
 from compiler_core.ir import Label
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import calls
-from compiler_core.lower.intrinsics import host_subroutines as served
-from compiler_core.lower.intrinsics import subroutines
-from compiler_core.lower.io import statements as io
+from compiler_core.lower.intrinsics import host_subroutines, subroutines
 from compiler_core.lower.io import stopping
-from compiler_core.lower.omp import constructs, target
-from compiler_core.lower.stmt import allocation, assignments, control, forall, pointers, scoping
+from compiler_core.lower.io.statements import io_statement
+from compiler_core.lower.omp import directives, target
+from compiler_core.lower.stmt import allocation, assignments, control, forall, pointer_statements, scoping
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
+from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import intrinsic_subroutine, subroutine
-from compiler_core.sema.program import Semantics
 from compiler_core.sema.symbols import Procedure, StatementFunction
 from compiler_core.sema.typed import Call
 from compiler_core.spec.intrinsics import SUBROUTINES
@@ -36,7 +39,7 @@ def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
         for label in (*(node.label for node in nodes), end_label)
         if label and label in wanted
     }
-    if own and not any(map(control.branches, nodes)):
+    if own and not any(map(control.needs_blocks, nodes)):
         own = {}
     ctx = replace(ctx, labels={**ctx.labels, **own}) if own else ctx
     run = 0
@@ -59,10 +62,10 @@ def _guarded(ctx: Context, node: pft.Executable) -> None:
 
     if not ctx.attempt(lower) and not isinstance(node, pft.Simple):
         # The kernels in a construct that was refused still show.
-        for each in device_constructs(ctx.db, ctx.unit):
-            if each.is_kernel and node.index < each.index <= node.last:
-                with ctx.b.at(ctx.at(each.index)):
-                    target.region(ctx, each.index)
+        for construct in device_constructs(ctx.db, ctx.unit):
+            if construct.is_kernel and node.index < construct.index <= node.last:
+                with ctx.b.at(ctx.at(construct.index)):
+                    target.region(ctx, construct.index)
 
 
 def _node(ctx: Context, node: pft.Executable) -> None:
@@ -71,6 +74,8 @@ def _node(ctx: Context, node: pft.Executable) -> None:
             statement(ctx, node.stmt)
         case pft.IfConstruct():
             control.if_construct(ctx, node)
+        case pft.DoConstruct(stmt=stmt.Do(control=stmt.Concurrent() as header)):
+            forall.concurrent(ctx, node, header)
         case pft.DoConstruct():
             control.do_construct(ctx, node)
         case pft.SelectConstruct():
@@ -82,12 +87,12 @@ def _node(ctx: Context, node: pft.Executable) -> None:
         case pft.Construct(stmt=stmt.Associate() as opener):
             scoping.associate(ctx, node, opener)
         case pft.OmpConstruct():
-            constructs.construct(ctx, node)
+            directives.construct(ctx, node)
         case pft.BrokenConstruct():
             ctx.refuse("this construct has a syntax error")
         case pft.Construct(stmt=stmt.Forall(header)):
             actions = [
-                (each.index, each.stmt if isinstance(each, pft.Simple) else None) for each in node.body
+                (inner.index, inner.stmt if isinstance(inner, pft.Simple) else None) for inner in node.body
             ]
             forall.forall(ctx, header, node.index, actions)
         case _:
@@ -110,13 +115,13 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
         return
     is_users = (
         name not in SUBROUTINES
-        and name in served.NAMES
-        and Semantics(ctx.db).definition(Procedure(name), ctx.unit)
+        and name in host_subroutines.NAMES
+        and sole_definition(ctx.db, ctx.unit, Procedure(name))
     )
-    if name in served.NAMES and not is_users:
-        served.call(ctx, name, args)
+    if name in host_subroutines.NAMES and not is_users:
+        host_subroutines.call(ctx, name, args)
         return
-    call = assignments.valid(ctx, subroutine(ctx.typer, procedure, args))
+    call = ctx.valid(subroutine(ctx.typer, procedure, args))
     if not isinstance(call, Call):
         ctx.refuse("this is not a subroutine")
     calls.subroutine(ctx, call)
@@ -126,7 +131,7 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
     match node:
         case stmt.Assignment():
             if not _defines_statement_function(ctx, node):
-                assignments.assignment(ctx, node)
+                assignments.assignment_statement(ctx, node)
         case stmt.Call(procedure, args, ()):
             _call(ctx, procedure, args)
         case stmt.IfStatement():
@@ -136,9 +141,9 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
         case stmt.ForallStatement(header, action) if ctx.b.loc:
             forall.forall(ctx, header, ctx.b.loc.index, [(ctx.b.loc.index, action)])
         case stmt.PointerAssignment():
-            pointers.assignment(ctx, node)
+            pointer_statements.pointer_assignment(ctx, node)
         case stmt.Action("nullify", args):
-            pointers.nullify(ctx, args)
+            pointer_statements.nullify(ctx, args)
         case stmt.Allocate():
             allocation.allocate(ctx, node)
         case stmt.Action("deallocate", args):
@@ -148,13 +153,13 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
         case stmt.Action("continue") | stmt.Format() | decl.Data() | decl.Namelist():
             pass
         case Directive():
-            constructs.standalone(ctx, node)
+            directives.standalone(ctx, node)
         case stmt.BadStatement():
             ctx.refuse(unparsed(node.code, node.message))
         case stmt.Action("include"):
             ctx.refuse("the included file was not found")
         case stmt.Io():
-            io.statement(ctx, node)
+            io_statement(ctx, node)
         case stmt.Action("stop" | "error stop"):
             stopping.statement(ctx, node)
         case stmt.Action(keyword):

@@ -1,4 +1,11 @@
-"""Where a variable lives, as lowering sees it."""
+"""Where a variable lives. `Context.storage` gives one of these for each variable in scope.
+
+real :: x                  Cell, its address
+real :: a(n), b(:)         ArrayPlace, an address or a descriptor with the bounds
+real, allocatable :: c(:)  Indirect, the address of its descriptor
+a shared loop's counter    Register, its value
+a refused declaration      Unavailable, the reason to give where the variable is used
+"""
 
 from __future__ import annotations
 
@@ -7,6 +14,8 @@ from dataclasses import dataclass
 
 from compiler_core.ir import Builder, Value
 from compiler_core.ir import types as ir
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.usage import bound_variables
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,3 +151,8 @@ def has_gaps(b: Builder, place: ArrayPlace, element_bytes: Value) -> Value:
         found = b.binary("arith.ori", found, b.binary("arith.andi", differs, b.compare(">", extent, 1)))
         expected = b.arithmetic("*", expected, extent)
     return found
+
+
+def is_global(variable: Variable) -> bool:
+    """A bare `save` does not reach automatic arrays."""
+    return variable.is_static and next(bound_variables(variable), None) is None

@@ -20,7 +20,7 @@ from pathlib import Path
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.pft.units import unit_tree
-from compiler_core.project.index import files_naming, is_large
+from compiler_core.project.index import files_naming, is_large, may_be_extended
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema.calls import bound_procedures
 from compiler_core.sema.constructs import gathered
@@ -41,6 +41,17 @@ def definitions(db: Database, caller: UnitId, procedure: Procedure) -> tuple[Uni
         return _overrides(db, (procedure.dispatched_on, procedure.binding))
     unit = None if procedure.indirect else Semantics(db).definition(procedure, caller)
     return (unit,) if unit else ()
+
+
+def sole_definition(db: Database, caller: UnitId, procedure: Procedure) -> UnitId | None:
+    """The unit that a call is certain to run, so that it can be compiled as a direct call.
+
+    `definitions` sees the overrides in the types that units declare, but not in those of a `block` or in one
+    whose parent is not resolved. So a binding is certain only if no text may extend its type at all.
+    """
+    if procedure.dispatched_on and may_be_extended(db, (procedure.dispatched_on.name, caller.path)):
+        return None
+    return next(iter(definitions(db, caller, procedure)), None)
 
 
 def _records(db: Database, path: Path) -> Iterator[Record]:

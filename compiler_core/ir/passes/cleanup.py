@@ -1,4 +1,9 @@
-"""Removes what nothing uses, so that lowering can bind every variable up front."""
+"""Dead code elimination, and merging of equal shapes.
+
+It takes a function and its module, and gives a module without the pure operations and the symbols that
+nothing uses. Lowering can therefore bind every variable on entry, and a preview still shows only what the
+code needs.
+"""
 
 from __future__ import annotations
 
@@ -41,19 +46,11 @@ def _share_shapes(function: Op) -> None:
             op.operands["shape"] = (same.get(op.operand("shape"), op.operand("shape")),)
         for block in (block for region in op.regions for block in region.blocks):
             first: dict[object, Value] = {}
-            for shape in (each for each in block.ops if each.name in _SHAPES):
+            for shape in (inner for inner in block.ops if inner.name in _SHAPES):
                 same[shape.result] = first.setdefault((shape.name, shape.operands["values"]), shape.result)
 
 
-def take_placeholders_as_arguments(function: Op) -> None:
-    entry = function.body.entry
-    entry.arguments = tuple(op.result for op in entry.ops if op.name == "fir.undefined")
-    entry.ops = [op for op in entry.ops if op.name != "fir.undefined"]
-    if entry.arguments:
-        function.attributes["parameters"] = tuple(value.type for value in entry.arguments)
-
-
-def tidy(module: Module, function: Op) -> Module:
+def clean_up(module: Module, function: Op) -> Module:
     """A module of `function` and the symbols that it still refers to."""
     _share_shapes(function)
     used, pending = {function}, [function]

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.lower.expr import arrays, designators
+from compiler_core.lower.expr.trees import has_effects, is_designator, is_elemental
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
@@ -90,7 +90,7 @@ def _lay_out_one_block(first: Variable, second: Variable) -> bool:
 def _in_step(first: _Part, second: _Part) -> bool:
     """Single subscripts may differ: the two sections are then either the same or apart."""
     return all(
-        (isinstance(a, Triplet) and a == b and not any(map(arrays.has_effects, operands(a))))
+        (isinstance(a, Triplet) and a == b and not any(map(has_effects, operands(a))))
         or (isinstance(a, Expr) and isinstance(b, Expr) and not a.rank and not b.rank)
         for a, b in zip(first.subscripts, second.subscripts, strict=True)
     )
@@ -115,7 +115,7 @@ def _conflicts(target: Expr, read: Expr, elementwise: bool) -> bool:
             _may_hold_the_same(target, read) and _may_share_memory(written, source)
         )
     if _has(written[1:] + source[1:], "pointer"):
-        return not (elementwise and target == read and not arrays.has_effects(read))
+        return not (elementwise and target == read and not has_effects(read))
     pairs = list(zip(written, source, strict=False))
     if any(_apart(*pair) for pair in pairs):
         return False
@@ -164,14 +164,14 @@ def needs_temporary(target: Expr, value: Expr, elementwise: bool = True) -> bool
         # A string stays where it is, and so do the allocated components of a record.
         is_in_place = value.type.category in ("character", "derived")
         return is_in_place and any(may_overlap(target, part) for part in walk(value))
-    if designators.is_designator(value):
+    if is_designator(value):
         return _conflicts(target, value, elementwise) or subscripts_conflict(target, value)
-    is_elemental = arrays.is_elemental(value)
-    if isinstance(value, ArrayConstructor | Call) and not is_elemental:
+    is_by_element = is_elemental(value)
+    if isinstance(value, ArrayConstructor | Call) and not is_by_element:
         return False
     if isinstance(value, Call) and _can_reach(value, target):
         return True
-    return any(needs_temporary(target, operand, elementwise and is_elemental) for operand in operands(value))
+    return any(needs_temporary(target, operand, elementwise and is_by_element) for operand in operands(value))
 
 
 def subscripts_conflict(target: Expr, designator: Expr) -> bool:

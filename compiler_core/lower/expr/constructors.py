@@ -7,12 +7,10 @@ from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.expr import arrays, designators, lifetime
-from compiler_core.lower.expr import hoisting as once
-from compiler_core.lower.stmt import assignments, control, pointers
+from compiler_core.lower.expr import arrays, assignment, designators, hoisting, lifetime, looping, pointers
+from compiler_core.lower.expr.trees import Addressed, has_effects
 from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
 from compiler_core.lower.types import require_ordinary, scalar_type
 from compiler_core.sema import typed
@@ -24,19 +22,19 @@ def _each_item(ctx: Context, items: Sequence[Expr | ImpliedDo], act: Callable[[C
         if isinstance(item, Expr):
             act(ctx, item)
             continue
-        limits = [expressions.value(ctx, each) for each in (item.lower, item.upper, item.step)]
-        with control.counting(ctx, limits, item.index.name, as_blocks=False) as value:
+        limits = [ctx.value(limit) for limit in (item.lower, item.upper, item.step)]
+        with looping.counting(ctx, limits, item.index.name, as_blocks=False) as value:
             _each_item(ctx.binding({item.index: Register(value)}), item.items, act)
 
 
 def _with_fixed_bounds(ctx: Context, loop: ImpliedDo) -> ImpliedDo:
     """A loop runs twice: to count its items, and to compute them."""
-    lower, upper, step = (once.called(ctx, limit) for limit in (loop.lower, loop.upper, loop.step))
+    lower, upper, step = (hoisting.calls(ctx, limit) for limit in (loop.lower, loop.upper, loop.step))
     return replace(loop, lower=lower, upper=upper, step=step)
 
 
 def _require_pure_bounds(ctx: Context, loop: ImpliedDo) -> None:
-    if any(map(arrays.has_effects, (loop.lower, loop.upper, loop.step))):
+    if any(map(has_effects, (loop.lower, loop.upper, loop.step))):
         ctx.refuse("the bounds of an inner implied loop may call only pure functions")
     for item in loop.items:
         if isinstance(item, ImpliedDo):
@@ -47,9 +45,9 @@ def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
     b, total = ctx.b, spilled(ctx.b, ctx.b.index(0), "size")
 
     def count(inner: Context, item: Expr) -> None:
-        if item.rank and arrays.has_effects(item):
+        if item.rank and has_effects(item):
             ctx.refuse("an implied loop over arrays that call impure functions is not supported")
-        size = arrays.size(inner, arrays.elements(inner, item).extents if item.rank else ())
+        size = arrays.size(inner, inner.elements(item).extents if item.rank else ())
         b.store(b.arithmetic("+", b.load(total), size), total)
 
     _require_pure_bounds(ctx, loop)
@@ -60,8 +58,7 @@ def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
 def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     b = ctx.b
     parts = [
-        arrays.elements(ctx, item) if isinstance(item, Expr) else _with_fixed_bounds(ctx, item)
-        for item in expr.items
+        ctx.elements(item) if isinstance(item, Expr) else _with_fixed_bounds(ctx, item) for item in expr.items
     ]
     total = b.index(0)
     for part in parts:
@@ -71,23 +68,21 @@ def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     append = arrays.appender(ctx, place)
 
     def extend(values: Elements) -> None:
-        with arrays.positions(ctx, values.extents) as position:
+        with looping.positions(ctx, values.extents) as position:
             append(values.at(position))
 
     for part in parts:
         if isinstance(part, Elements):
             extend(part)
         else:
-            _each_item(ctx, [part], lambda inner, item: extend(arrays.elements(inner, item)))
+            _each_item(ctx, [part], lambda inner, item: extend(inner.elements(item)))
     return place
 
 
 def structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
     require_ordinary(ctx, expr.type)
     b, type_ = ctx.b, scalar_type(ctx, expr.type)
-    record = designators.Addressed(
-        expr.type, 0, b.alloca(type_, expr.type.record.name if expr.type.record else "")
-    )
+    record = Addressed(expr.type, 0, b.alloca(type_, expr.type.record.name if expr.type.record else ""))
     for component, given in expr.values:
         field = typed.Field(component.type, component.rank, record, component)
         storage = designators.storage_of(ctx, field)
@@ -103,6 +98,6 @@ def structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
         if given is None:
             ctx.refuse(f"the constructor gives no value for `{component.name}`")
         if not isinstance(storage, Indirect):
-            lifetime.set_up(ctx, component.type, storage)
-        assignments.assign(ctx, field, assignments.valid(ctx, ctx.typer.converted(given, component.type)))
+            lifetime.default_initialise(ctx, component.type, storage)
+        assignment.assign(ctx, field, ctx.valid(ctx.typer.converted(given, component.type)))
     return b.load(record.address)

@@ -1,19 +1,22 @@
-"""Addresses of variables and of their parts."""
+"""From a designator, such as `g%cells(i, 2:n)`, to memory.
+
+`address` gives the address of a scalar, and `addresses` a rule for the address of each element of an array.
+`section` gives an array as one piece of memory, where a descriptor can describe it. `storage_of` stops at a
+pointer or an allocatable, for the statements that change the descriptor itself.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.ir.sizes import fills_padding
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.expr import arrays, calls, constructors, strings
-from compiler_core.lower.expr import hoisting as once
-from compiler_core.lower.stmt import variables
+from compiler_core.lower.expr import constants, declarations, scalars, strings
+from compiler_core.lower.expr.trees import Addressed, Computed, has_effects, has_vector_subscript, is_whole
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,
@@ -42,40 +45,12 @@ from compiler_core.sema.typed import (
     Substring,
     Triplet,
     Var,
-    named_entity,
     returns_pointer,
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Addressed(Expr):
-    """A scalar variable whose address is at hand."""
-
-    address: Value
-
-
-def is_designator(expr: Expr) -> bool:
-    if isinstance(expr, Index | Field | Substring | ComplexPart):
-        return is_designator(expr.base)
-    return isinstance(expr, Var | Addressed)
-
-
-def has_vector_subscript(expr: Expr) -> bool:
-    while isinstance(expr, Index | Field | Substring | ComplexPart):
-        if isinstance(expr, Index) and any(isinstance(each, Expr) and each.rank for each in expr.subscripts):
-            return True
-        expr = expr.base
-    return False
-
-
-def entity_of(expr: Expr) -> Variable:
-    entity = named_entity(expr)
-    assert entity is not None
-    return entity
-
-
 def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
-    variables.require_supported(ctx, component)
+    declarations.require_supported(ctx, component)
     type_ = stored_type(ctx, component)
     if "parent" not in component.attributes:
         address = ctx.b.convert(ctx.b.field(record, component.name), ir.Ref(type_))
@@ -83,7 +58,7 @@ def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
         ctx.refuse(f"the parent component `{component.name}` is not supported as a whole in this type")
     else:
         address = ctx.b.convert(record, ir.Ref(type_))
-    return variables.stored_at(ctx, component, address)
+    return declarations.stored_at(ctx, component, address)
 
 
 def storage_of(ctx: Context, expr: Expr) -> Storage:
@@ -95,7 +70,7 @@ def storage_of(ctx: Context, expr: Expr) -> Storage:
     ctx.refuse("a variable or a component of a scalar is expected")
 
 
-def followed(ctx: Context, storage: Storage) -> Place:
+def dereferenced(ctx: Context, storage: Storage) -> Place:
     if isinstance(storage, Register):
         return Cell(storage.value if strings.is_string(storage.value) else spilled(ctx.b, storage.value))
     if isinstance(storage, Indirect):
@@ -104,18 +79,14 @@ def followed(ctx: Context, storage: Storage) -> Place:
     return storage
 
 
-def is_whole(expr: Expr) -> bool:
-    return isinstance(expr, Var) or (isinstance(expr, Field) and not expr.base.rank)
-
-
 def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
     if isinstance(expr, Const):
-        return expressions.constant_array(ctx, expr)
+        return constants.constant_array(ctx, expr)
     if isinstance(expr, ArrayConstructor):
-        return constructors.array(ctx, expr)
+        return ctx.array_place(expr)
     if not is_whole(expr):
         ctx.refuse("subscripts on this kind of array are not supported")
-    place = followed(ctx, storage_of(ctx, expr))
+    place = dereferenced(ctx, storage_of(ctx, expr))
     assert isinstance(place, ArrayPlace)
     return place
 
@@ -123,7 +94,7 @@ def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
 def address(ctx: Context, expr: Expr) -> Value:
     """Of a scalar. One that is not a variable is put in a temporary."""
     if is_whole(expr):
-        cell = followed(ctx, storage_of(ctx, expr))
+        cell = dereferenced(ctx, storage_of(ctx, expr))
         assert isinstance(cell, Cell)
         return cell.address
     match expr:
@@ -132,7 +103,7 @@ def address(ctx: Context, expr: Expr) -> Value:
         case Index():
             return _element(ctx, whole_array(ctx, expr.base), expr.subscripts)
         case Call() if returns_pointer(expr):
-            cell = calls.result_place(ctx, expr)
+            cell = ctx.place(expr)
             assert isinstance(cell, Cell)
             return cell.address
         case Substring() | ComplexPart():
@@ -140,10 +111,10 @@ def address(ctx: Context, expr: Expr) -> Value:
     if expr.type.category == "character":
         string = strings.text(ctx, expr)
         # The value of `trim` or `merge` is a part of its argument, which may change while this is in use.
-        return strings.whole(
+        return strings.as_value(
             ctx, strings.resized(ctx, string, string.length) if isinstance(expr, IntrinsicCall) else string
         )
-    return spilled(ctx.b, expressions.stored_value(ctx, expr))
+    return spilled(ctx.b, scalars.stored_value(ctx, expr))
 
 
 def _part_at(ctx: Context, expr: Substring | ComplexPart, whole: Value) -> Value:
@@ -154,18 +125,16 @@ def _part_at(ctx: Context, expr: Substring | ComplexPart, whole: Value) -> Value
 
 
 def _element(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet]) -> Value:
-    indices = [expressions.value(ctx, each) for each in subscripts if isinstance(each, Expr)]
+    indices = [ctx.value(subscript) for subscript in subscripts if isinstance(subscript, Expr)]
     return element_address(ctx.b, array, indices)
 
 
 def triplet(
     ctx: Context, array: ArrayPlace, dimension: int, subscript: Triplet
 ) -> tuple[Value, Value, Value]:
-    lower = expressions.index(ctx, subscript.lower) if subscript.lower else array.lowers[dimension]
-    upper = (
-        expressions.index(ctx, subscript.upper) if subscript.upper else upper_bound(ctx.b, array, dimension)
-    )
-    return lower, upper, expressions.index(ctx, subscript.stride) if subscript.stride else ctx.b.index(1)
+    lower = ctx.index(subscript.lower) if subscript.lower else array.lowers[dimension]
+    upper = ctx.index(subscript.upper) if subscript.upper else upper_bound(ctx.b, array, dimension)
+    return lower, upper, ctx.index(subscript.stride) if subscript.stride else ctx.b.index(1)
 
 
 def _progression(ctx: Context, first: Value, stride: Value, extent: Value) -> Elements:
@@ -178,12 +147,12 @@ def _axis(ctx: Context, array: ArrayPlace, dimension: int, subscript: Expr | Tri
     if isinstance(subscript, Triplet):
         lower, upper, stride = triplet(ctx, array, dimension, subscript)
         return _progression(ctx, lower, stride, extent_between(ctx.b, lower, upper, stride))
-    return arrays.elements(ctx, subscript) if subscript.rank else expressions.value(ctx, subscript)
+    return ctx.elements(subscript) if subscript.rank else ctx.value(subscript)
 
 
 def place_addresses(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr | Triplet] = ()) -> Elements:
     subscripts = subscripts or [Triplet(None, None, None)] * len(array.extents)
-    axes = [_axis(ctx, array, dimension, each) for dimension, each in enumerate(subscripts)]
+    axes = [_axis(ctx, array, dimension, subscript) for dimension, subscript in enumerate(subscripts)]
 
     def at(position: Position) -> Value:
         offsets = iter(position)
@@ -193,23 +162,28 @@ def place_addresses(ctx: Context, array: ArrayPlace, subscripts: Sequence[Expr |
     return Elements(tuple(axis.extents[0] for axis in axes if isinstance(axis, Elements)), at)
 
 
+def _fixed_bound(ctx: Context, bound: Expr) -> Expr:
+    """Evaluated once for all elements."""
+    return bound if isinstance(bound, Const) else Computed(bound.type, 0, ctx.value(bound))
+
+
 def addresses(ctx: Context, expr: Expr) -> Elements:
     """Of the elements of an array designator."""
     if isinstance(part := expr, Substring | ComplexPart):
         wholes = addresses(ctx, part.base)
         if isinstance(part, Substring):
-            lower, upper = (bound and once.value(ctx, bound) for bound in (part.lower, part.upper))
-            upper = lower if part.lower == part.upper and not arrays.has_effects(part) else upper
+            lower, upper = (bound and _fixed_bound(ctx, bound) for bound in (part.lower, part.upper))
+            upper = lower if part.lower == part.upper and not has_effects(part) else upper
             part = replace(part, lower=lower, upper=upper)
         return replace(wholes, at=lambda position: _part_at(ctx, part, wholes.at(position)))
     field, subscripts = (expr.base, expr.subscripts) if isinstance(expr, Index) else (expr, ())
     if not (isinstance(field, Field) and field.base.rank):
         return place_addresses(ctx, whole_array(ctx, field), subscripts)
     records, component = addresses(ctx, field.base), field.component
-    indices = [expressions.value(ctx, each) for each in subscripts if isinstance(each, Expr)]
+    indices = [ctx.value(subscript) for subscript in subscripts if isinstance(subscript, Expr)]
 
     def at(position: Position) -> Value:
-        place = followed(ctx, component_at(ctx, records.at(position), component))
+        place = dereferenced(ctx, component_at(ctx, records.at(position), component))
         return place.address if isinstance(place, Cell) else element_address(ctx.b, place, indices)
 
     return replace(records, at=at)
@@ -231,7 +205,7 @@ def section(ctx: Context, expr: Expr) -> ArrayPlace | None:
     b, array = ctx.b, whole_array(ctx, expr.base)
     cut = b.slice(
         [
-            triplet(ctx, array, n, s) if isinstance(s, Triplet) else expressions.index(ctx, s)
+            triplet(ctx, array, n, s) if isinstance(s, Triplet) else ctx.index(s)
             for n, s in enumerate(expr.subscripts)
         ]
     )
@@ -248,4 +222,21 @@ def _has_no_gaps(subscripts: Sequence[Expr | Triplet]) -> bool:
         del rest[0]
     if rest and isinstance(rest[0], Triplet) and rest[0].stride is None:
         del rest[0]
-    return not any(isinstance(each, Triplet) for each in rest)
+    return not any(isinstance(subscript, Triplet) for subscript in rest)
+
+
+def writable_descriptor(ctx: Context, expr: Expr) -> Indirect:
+    storage = storage_of(ctx, ctx.valid(expr))
+    if not isinstance(storage, Indirect):
+        ctx.refuse("a pointer or an allocatable is expected")
+    if storage.target:
+        ctx.refuse("a target region cannot change what a mapped descriptor refers to in this way")
+    return storage
+
+
+def storage_address(ctx: Context, storage: Storage) -> Value:
+    """Of a variable's data or, if it is a pointer or allocatable, its descriptor."""
+    if isinstance(storage, Register):
+        return spilled(ctx.b, storage.value)
+    assert isinstance(storage, Cell | Indirect | ArrayPlace)
+    return storage.base if isinstance(storage, ArrayPlace) else storage.address

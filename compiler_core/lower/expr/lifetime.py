@@ -1,4 +1,9 @@
-"""What a variable needs when it comes to exist, when it is copied, and when it ceases to exist."""
+"""What a variable needs when it comes to exist, when it is copied, and when it ceases to exist.
+
+That is default initialisation, deep copies of allocatable components, and deallocation. No runtime library
+walks a type: the code for each component is emitted in place, so it also runs on a device. What must happen
+at the end of a scope is pushed on an `ExitStack`, called `cleanup`, which the scope closes.
+"""
 
 from __future__ import annotations
 
@@ -7,31 +12,30 @@ from contextlib import ExitStack, contextmanager
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.expr import arrays, designators, strings
-from compiler_core.lower.stmt import assignments
+from compiler_core.lower.expr import arrays, designators, looping, scalars, strings
+from compiler_core.lower.expr.trees import Addressed
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Place, Storage, dereference, spilled
 from compiler_core.lower.types import owns_memory, record_of, require_ordinary, stored_type
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import Field, is_null
+from compiler_core.sema.typed import Expr, Field, is_null
 from compiler_core.sema.types import Type
 
 
-def needs_setting_up(ctx: Context, type_: Type) -> bool:
+def needs_initialising(ctx: Context, type_: Type) -> bool:
     """Whether a new value has default components, or allocatable ones that must start unallocated."""
     components = record_of(ctx, type_).components if type_.category == "derived" else ()
     return any(
-        each.initial
-        or "allocatable" in each.attributes
-        or (not each.is_indirect and needs_setting_up(ctx, each.type))
-        for each in components
+        component.initial
+        or "allocatable" in component.attributes
+        or (not component.is_indirect and needs_initialising(ctx, component.type))
+        for component in components
     )
 
 
 def _addresses(ctx: Context, storage: Storage) -> Elements:
-    place = designators.followed(ctx, storage)
+    place = designators.dereferenced(ctx, storage)
     return (
         Elements((), lambda _: place.address)
         if isinstance(place, Cell)
@@ -41,7 +45,7 @@ def _addresses(ctx: Context, storage: Storage) -> Elements:
 
 def _each_address(ctx: Context, storage: Storage, act: Callable[[Value], None]) -> None:
     elements = _addresses(ctx, storage)
-    with arrays.positions(ctx, elements.extents) as position:
+    with looping.positions(ctx, elements.extents) as position:
         act(elements.at(position))
 
 
@@ -62,7 +66,7 @@ def nullify(ctx: Context, indirect: Indirect) -> None:
     disassociate(ctx, indirect.address, kept_length(ctx, indirect))
 
 
-def set_up(ctx: Context, type_: Type, storage: Storage) -> None:
+def default_initialise(ctx: Context, type_: Type, storage: Storage) -> None:
     def one(address: Value) -> None:
         for component in record_of(ctx, type_).components:
             part = designators.component_at(ctx, address, component)
@@ -71,14 +75,12 @@ def set_up(ctx: Context, type_: Type, storage: Storage) -> None:
                     ctx.refuse(f"the initial target of `{component.name}` is not supported")
                 disassociate(ctx, part.address)
             elif component.initial:
-                field = Field(
-                    component.type, component.rank, designators.Addressed(type_, 0, address), component
-                )
-                assignments.store(ctx, field, component.initial)
+                field = Field(component.type, component.rank, Addressed(type_, 0, address), component)
+                initialise_from(ctx, field, component.initial)
             else:
-                set_up(ctx, component.type, part)
+                default_initialise(ctx, component.type, part)
 
-    if needs_setting_up(ctx, type_):
+    if needs_initialising(ctx, type_):
         _each_address(ctx, storage, one)
 
 
@@ -107,7 +109,7 @@ def release(ctx: Context, type_: Type, storage: Storage) -> None:
     _each_allocation(ctx, type_, storage, lambda component, part: deallocate(ctx, component.type, part))
 
 
-def unshare(ctx: Context, type_: Type, storage: Storage) -> None:
+def copy_components(ctx: Context, type_: Type, storage: Storage) -> None:
     """Gives a value whose bytes were copied its own copies of the allocated components."""
     require_ordinary(ctx, type_)
 
@@ -115,17 +117,17 @@ def unshare(ctx: Context, type_: Type, storage: Storage) -> None:
         source = dereference(ctx.b, part)
         allocate_like(ctx, None, part, source)
         copy_bytes(ctx, source, dereference(ctx.b, part))
-        unshare(ctx, component.type, part)
+        copy_components(ctx, component.type, part)
 
     _each_allocation(ctx, type_, storage, copy)
 
 
-def independent(ctx: Context, type_: Type, value: Value) -> Value:
+def deep_copy(ctx: Context, type_: Type, value: Value) -> Value:
     """The same value, sharing no memory with the variable that it was loaded from."""
     if not owns_memory(ctx, type_):
         return value
     copy = Cell(spilled(ctx.b, value, "copy"))
-    unshare(ctx, type_, copy)
+    copy_components(ctx, type_, copy)
     return ctx.b.load(copy.address)
 
 
@@ -134,7 +136,7 @@ def copy_bytes(ctx: Context, source: Place, destination: Place) -> None:
         arrays.copy(ctx, arrays.place_elements(ctx, source), designators.place_addresses(ctx, destination))
     else:
         assert isinstance(source, Cell) and isinstance(destination, Cell)
-        expressions.store(ctx, expressions.load(ctx, source.address), destination.address)
+        scalars.store(ctx, scalars.load(ctx, source.address), destination.address)
 
 
 def is_allocated(ctx: Context, indirect: Indirect) -> Value:
@@ -169,7 +171,7 @@ def allocate(
     shape = b.shape(extents, lowers) if extents else None
     b.store(b.embox(b.convert(data, box.element), box, shape, length=length), indirect.address)
     if type_:
-        set_up(ctx, type_, indirect)
+        default_initialise(ctx, type_, indirect)
 
 
 def string_length(ctx: Context, place: Place) -> Value | None:
@@ -231,7 +233,7 @@ def allocate_components_like(ctx: Context, type_: Type, original: Storage, copy:
         for component in record_of(ctx, type_).components:
             is_allocatable = "allocatable" in component.attributes
             if is_allocatable or (not component.is_indirect and owns_memory(ctx, component.type)):
-                model, part = (designators.component_at(ctx, each, component) for each in (old, new))
+                model, part = (designators.component_at(ctx, record, component) for record in (old, new))
                 if isinstance(model, Indirect) and isinstance(part, Indirect):
                     with if_allocated(ctx, model):
                         allocate_like(ctx, component.type, part, dereference(ctx.b, model))
@@ -240,6 +242,17 @@ def allocate_components_like(ctx: Context, type_: Type, original: Storage, copy:
     if owns_memory(ctx, type_):
         require_ordinary(ctx, type_)
         with if_allocated(ctx, original):
-            old, new = (_addresses(ctx, each) for each in (original, copy))
-            with arrays.positions(ctx, old.extents) as position:
+            old, new = (_addresses(ctx, storage) for storage in (original, copy))
+            with looping.positions(ctx, old.extents) as position:
                 one(old.at(position), new.at(position))
+
+
+def is_unallocated(ctx: Context, storage: Indirect) -> Value:
+    return ctx.b.binary("arith.xori", is_allocated(ctx, storage), 1)
+
+
+def initialise_from(ctx: Context, target: Expr, value: Expr) -> None:
+    """Defines a new variable, whose components hold nothing yet."""
+    source = ctx.elements(value)
+    copied = Elements(source.extents, lambda at: deep_copy(ctx, target.type, source.at(at)))
+    arrays.copy(ctx, copied, designators.scalar_or_array_addresses(ctx, target))

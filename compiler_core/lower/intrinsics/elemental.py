@@ -1,4 +1,4 @@
-"""Intrinsic functions with a scalar result."""
+"""The elemental intrinsics of numbers and bits. A rule is for scalars, and so serves arrays too."""
 
 from __future__ import annotations
 
@@ -8,19 +8,13 @@ from functools import partial, reduce
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions, library
+from compiler_core.lower import library
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators, strings
-from compiler_core.lower.expr import hoisting as once
-from compiler_core.lower.intrinsics import host_functions as functions
-from compiler_core.lower.intrinsics import real_functions as rare_intrinsics
-from compiler_core.lower.intrinsics import reducers
-from compiler_core.lower.intrinsics import transformational as array_intrinsics
-from compiler_core.lower.intrinsics.real_functions import Rule
-from compiler_core.lower.stmt import pointers
-from compiler_core.lower.storage import has_gaps
-from compiler_core.lower.types import scalar_type, size_of
-from compiler_core.sema.typed import IntrinsicCall, Var
+from compiler_core.lower.expr import operations, strings
+from compiler_core.lower.intrinsics import real_functions, reducers
+from compiler_core.lower.intrinsics.rules import Rule, required
+from compiler_core.lower.types import scalar_type
+from compiler_core.sema.typed import IntrinsicCall
 
 _LARGEST_EXPONENTS = {32: 128, 64: 1024, 80: 16384, 128: 16384}
 """By the bits of a real."""
@@ -36,7 +30,7 @@ def _folded(reducer: str) -> Callable[..., Value]:
 
 def _abs(ctx: Context, x: Value) -> Value:
     if isinstance(x.type, ir.Complex):
-        return _hypot(ctx, *expressions.complex_parts(ctx, x))
+        return _hypot(ctx, *operations.complex_parts(ctx, x))
     return ctx.b.unary("math.absf" if isinstance(x.type, ir.Float) else "math.absi", x)
 
 
@@ -159,7 +153,7 @@ def _as_unsigned(predicate: str, ctx: Context, i: Value, j: Value) -> Value:
 def moved_bits(ctx: Context, source: Value, position: Value, length: Value, into: Value, at: Value) -> Value:
     """What `mvbits` stores."""
     bits = _ibits(ctx, source, position, length), _mask(ctx, "maskr", into.type, length)
-    field, mask = (_shift("arith.shli", ctx, each, at) for each in bits)
+    field, mask = (_shift("arith.shli", ctx, pattern, at) for pattern in bits)
     return _merge_bits(ctx, field, into, mask)
 
 
@@ -191,7 +185,7 @@ _RULES: dict[str, Rule] = {
     ),
     "isnan": Rule("real", lambda ctx, x: ctx.b.compare("/=", x, x)),
     "aimag": Rule("complex", lambda ctx, z: ctx.b.complex_part(z, 1)),
-    "conjg": Rule("complex", lambda ctx, z: array_intrinsics.conjugate(ctx, z)),
+    "conjg": Rule("complex", lambda ctx, z: operations.conjugate(ctx, z)),
     "not": Rule("integer", _not),
     **{f"b{name}": Rule("integer", partial(_as_unsigned, f"u{name}")) for name in ("ge", "gt", "le", "lt")},
     "poppar": Rule("integer", lambda ctx, i: ctx.b.binary("arith.andi", ctx.b.unary("math.ctpop", i), 1)),
@@ -212,88 +206,36 @@ _RULES: dict[str, Rule] = {
 def _complex(ctx: Context, expr: IntrinsicCall, values: list[Value]) -> Value:
     part = scalar_type(ctx, expr.type.part)
     parts = (
-        expressions.complex_parts(ctx, values[0])
+        operations.complex_parts(ctx, values[0])
         if isinstance(values[0].type, ir.Complex)
         else (*values, ctx.b.zero(part))
     )
     return ctx.b.complex(ctx.b.convert(parts[0], part), ctx.b.convert(parts[1], part))
 
 
-def _bytes(ctx: Context, call: IntrinsicCall) -> Value:
-    given = once.called(ctx, array_intrinsics.required(call, 0))
-    if given.type.polymorphic:
-        ctx.refuse(f"`{call.name}` of a polymorphic value is not supported")
-    is_string = given.type.category == "character"
-    size = (
-        strings.length(ctx, given) if is_string else ctx.b.index(size_of(ctx, scalar_type(ctx, given.type)))
-    )
-    if call.name == "storage_size":
-        return ctx.b.arithmetic("*", size, 8)
-    return arrays.size(ctx, [size, *(arrays.elements(ctx, given).extents if given.rank else ())])
-
-
-def _is_contiguous(ctx: Context, call: IntrinsicCall) -> Value:
-    place = designators.section(ctx, array_intrinsics.required(call, 0))
-    if place is None or place.is_contiguous:
-        return ctx.b.number(place is not None, ir.I1)
-    return ctx.b.binary("arith.xori", has_gaps(ctx.b, place, ctx.b.element_bytes(place.base)), 1)
-
-
-def _present(ctx: Context, call: IntrinsicCall) -> Value:
-    dummy = call.arguments[0]
-    return (
-        ctx.presence_of(dummy.variable) if isinstance(dummy, Var) else ctx.refuse("`present` needs a dummy")
-    )
-
-
-def _merge(ctx: Context, call: IntrinsicCall) -> Value:
-    yes, no, mask = (array_intrinsics.required(call, position) for position in range(3))
+def merge(ctx: Context, call: IntrinsicCall) -> Value:
+    yes, no, mask = (required(call, position) for position in range(3))
     if mask.type.category != "logical":
         ctx.refuse("the mask of `merge` is not logical")
-    values = [expressions.value(ctx, each) for each in (yes, ctx.typer.converted(no, yes.type))]
+    values = [ctx.value(choice) for choice in (yes, ctx.typer.converted(no, yes.type))]
     if yes.type.category == "character":
-        values = [strings.described(ctx, strings.parts(ctx, each)) for each in values]
-    return ctx.b.select(expressions.value(ctx, mask), *values)
+        values = [strings.descriptor(ctx, strings.parts(ctx, string)) for string in values]
+    return ctx.b.select(ctx.value(mask), *values)
 
 
-_INQUIRIES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
-    "sizeof": _bytes,
-    "storage_size": _bytes,
-    "is_contiguous": _is_contiguous,
-    "present": _present,
-    "merge": _merge,
-}
-
-
-def _elemental(ctx: Context, expr: IntrinsicCall) -> Value:
-    given = [each for each in expr.arguments if each is not None]
-    if expr.name in ("cmplx", "dcmplx") and all(each.type.is_numeric for each in given):
-        return _complex(ctx, expr, [expressions.value(ctx, each) for each in given])
-    categories = [each.type.category for each in given]
+def function(ctx: Context, expr: IntrinsicCall) -> Value:
+    given = [actual for actual in expr.arguments if actual is not None]
+    if expr.name in ("cmplx", "dcmplx") and all(actual.type.is_numeric for actual in given):
+        return _complex(ctx, expr, [ctx.value(actual) for actual in given])
+    categories = [actual.type.category for actual in given]
     if categories == ["complex"] and expr.name in _OF_COMPLEX:
-        return library.in_double(ctx, f"complex_{expr.name}", expressions.value(ctx, given[0]))
+        return library.in_double(ctx, f"complex_{expr.name}", ctx.value(given[0]))
     if expr.name in ("maskl", "maskr"):
-        return _mask(ctx, expr.name, scalar_type(ctx, expr.type), expressions.value(ctx, given[0]))
-    rule = _RULES.get(expr.name) or rare_intrinsics.RULES.get(expr.name)
+        return _mask(ctx, expr.name, scalar_type(ctx, expr.type), ctx.value(given[0]))
+    rule = _RULES.get(expr.name) or real_functions.RULES.get(expr.name)
     if rule is None:
         ctx.refuse(f"the intrinsic `{expr.name}` is not supported")
     wanted = rule.categories.split(", ") if "," in rule.categories else [categories[0]] * len(given)
     if categories[0] not in rule.categories or categories != wanted:
-        ctx.refuse(f"`{expr.name}` of {' and '.join(str(each.type) for each in given)} is not supported")
-    return rule.emit(ctx, *(expressions.value(ctx, each) for each in given))
-
-
-def call(ctx: Context, expr: IntrinsicCall) -> Value:
-    if array_intrinsics.rule_for(expr.name):
-        return array_intrinsics.elements(ctx, expr).at(())
-    array_intrinsics.require_present(ctx, expr)
-    families = (
-        (strings.INTRINSICS, strings.intrinsic),
-        (pointers.INTRINSICS, pointers.intrinsic),
-        (functions.NAMES, functions.call),
-    )
-    lower = next(
-        (each for names, each in families if expr.name in names), _INQUIRIES.get(expr.name, _elemental)
-    )
-    result = lower(ctx, expr)
-    return ctx.b.convert(result, scalar_type(ctx, expr.type)) if expr.type.is_numeric else result
+        ctx.refuse(f"`{expr.name}` of {' and '.join(str(actual.type) for actual in given)} is not supported")
+    return rule.emit(ctx, *(ctx.value(actual) for actual in given))

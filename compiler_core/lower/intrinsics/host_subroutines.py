@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators
+from compiler_core.lower.expr import designators, scalars
 from compiler_core.lower.io import services
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
@@ -54,7 +53,7 @@ def _pass_on(service: str, ctx: Context, dummies: Sequence[_Dummy], *arguments: 
             if given is None:
                 operands.append(services.absent(ctx))
             elif not (dummy.changes or dummy.rank or dummy.categories == "character"):
-                operands.append(expressions.value(ctx, given))
+                operands.append(ctx.value(given))
             else:
                 span = services.span(ctx, given, cleanup, dummy.changes)
                 if is_present := _presence(ctx, given):
@@ -70,12 +69,12 @@ def _set(ctx: Context, variable: Expr, value: Value) -> None:
     with ExitStack() as stack:
         if is_present := _presence(ctx, variable):
             stack.enter_context(ctx.b.if_(is_present))
-        expressions.store(ctx, value, designators.address(ctx, variable))
+        scalars.store(ctx, value, designators.address(ctx, variable))
 
 
 def _system_clock(ctx: Context, count: Expr | None, rate: Expr | None, largest: Expr | None) -> None:
     """The smallest kind among the arguments decides how fine the clock is, as in gfortran."""
-    kind = min([8, *(each.type.kind for each in (count, rate, largest) if each)])
+    kind = min([8, *(given.type.kind for given in (count, rate, largest) if given)])
     if kind < 4:
         ctx.refuse("`system_clock` needs arguments of kind 4 or more")
     limits = _NANOSECONDS if kind == 8 else _MILLISECONDS, 2 ** (8 * kind - 1) - 1
@@ -98,16 +97,16 @@ def _random_number(ctx: Context, harvest: Expr) -> None:
 
 
 def _random_init(ctx: Context, repeatable: Expr, _: Expr) -> None:
-    services.call(ctx, "random_init", expressions.value(ctx, repeatable))
+    services.call(ctx, "random_init", ctx.value(repeatable))
 
 
 def _exit(ctx: Context, status: Expr | None) -> None:
-    services.call(ctx, "stop", expressions.value(ctx, status) if status else 0, True)
+    services.call(ctx, "stop", ctx.value(status) if status else 0, True)
 
 
 def _flush(ctx: Context, unit: Expr | None) -> None:
     if unit:
-        services.call(ctx, "flush_unit", expressions.value(ctx, unit))
+        services.call(ctx, "flush_unit", ctx.value(unit))
     else:
         services.call(ctx, "flush_all")
 

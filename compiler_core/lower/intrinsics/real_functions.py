@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import library
 from compiler_core.lower.context import Context
+from compiler_core.lower.intrinsics.rules import Rule
 from compiler_core.sema.types import REAL_MODELS, RealModel
-
-
-class Rule(NamedTuple):
-    categories: str
-    """Those that all arguments may share or, with commas, that of each."""
-    emit: Callable[..., Value]
-    """Takes the context and the arguments' values. The caller converts the result to its kind."""
 
 
 def _double(ctx: Context, x: Value) -> Value:
@@ -73,7 +65,7 @@ def _of_angle(name: str, half_turn: int, ctx: Context, x: Value) -> Value:
     if half_turn == 1:
         degrees = b.arithmetic("*", b.binary("arith.remf", degrees, 2), 180)
     quarters = {"sin": [0], "cos": [1], "tan": [0, 1]}[name]
-    values = [library.call(ctx, "degree_sine", degrees, b.number(each, ir.I64)).result for each in quarters]
+    values = [library.call(ctx, "degree_sine", degrees, b.number(turns, ir.I64)).result for turns in quarters]
     return b.arithmetic("/", *values) if name == "tan" else values[0]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.expr import arrays, designators, strings
-from compiler_core.lower.intrinsics import transformational as array_intrinsics
+from compiler_core.lower.expr import arrays, designators, looping, scalars, strings
+from compiler_core.lower.expr.trees import Computed
+from compiler_core.lower.intrinsics.rules import along, argument, dimension, required
 from compiler_core.lower.storage import contiguous_array, spilled
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema import operators
@@ -19,12 +19,12 @@ from compiler_core.sema.types import Type
 
 
 def _operand(ctx: Context, call: IntrinsicCall, keyword: str) -> Elements | None:
-    given = array_intrinsics.argument(call, keyword)
-    return arrays.elements(ctx, given) if given else None
+    given = argument(call, keyword)
+    return ctx.elements(given) if given else None
 
 
 def _both(ctx: Context, call: IntrinsicCall) -> tuple[Elements, Elements]:
-    first, second = (arrays.elements(ctx, array_intrinsics.required(call, position)) for position in (0, 1))
+    first, second = (ctx.elements(required(call, position)) for position in (0, 1))
     return first, second
 
 
@@ -34,10 +34,10 @@ def _either(
     size_of(ctx, type_)
     result = ctx.b.alloca(type_, "element")
     with ctx.b.if_(test) as choice:
-        expressions.store(ctx, chosen(), result)
+        scalars.store(ctx, chosen(), result)
     with ctx.b.else_(choice):
-        expressions.store(ctx, otherwise(), result)
-    return expressions.load(ctx, result)
+        scalars.store(ctx, otherwise(), result)
+    return scalars.load(ctx, result)
 
 
 def _searched(
@@ -49,50 +49,50 @@ def _searched(
     sought: Elements | None,
 ) -> list[Value]:
     """The subscripts, from 1, of the element that is found. They are 0 if there is none."""
-    b, source = ctx.b, array_intrinsics.required(call, 0).type
+    b, source = ctx.b, required(call, 0).type
     found = [spilled(b, b.index(0), call.name) for _ in array.extents]
     best = None if sought else arrays.on_stack(ctx, scalar_type(ctx, source), [b.index(1)], "best")
     kept = designators.place_addresses(ctx, best).at([b.index(0)]) if best else None
 
     def holds(symbol: str, left: Value, right: Value, right_type: Type = source) -> Value:
-        operands = (expressions.Computed(t, 0, v) for t, v in ((source, left), (right_type, right)))
-        return expressions.value(ctx, operators.binary(ctx.typer, symbol, *operands))
+        operands = (Computed(t, 0, v) for t, v in ((source, left), (right_type, right)))
+        return ctx.value(operators.binary(ctx.typer, symbol, *operands))
 
-    with arrays.positions(ctx, array.extents) as position, arrays.only_if(ctx, mask, position):
+    with looping.positions(ctx, array.extents) as position, looping.only_if(ctx, mask, position):
         element, is_first = array.at(position), b.compare("==", b.load(found[0]), 0)
         if sought:
             equal = ".eqv." if source.category == "logical" else "=="
-            matches = holds(equal, element, sought.at(()), array_intrinsics.required(call, 1).type)
+            matches = holds(equal, element, sought.at(()), required(call, 1).type)
             wins = b.binary("arith.andi", matches, b.binary("arith.ori", is_first, back))
         else:
             assert kept is not None
-            held, order = expressions.load(ctx, kept), ">" if call.name == "maxloc" else "<"
+            held, order = scalars.load(ctx, kept), ">" if call.name == "maxloc" else "<"
             beats = b.select(back, holds(f"{order}=", element, held), holds(order, element, held))
             # Any number beats a NaN.
             replaces_nan = b.binary("arith.andi", holds("/=", held, held), holds("==", element, element))
             wins = b.select(is_first, is_first, b.binary("arith.ori", beats, replaces_nan))
         with b.if_(wins):
             if kept:
-                expressions.store(ctx, element, kept)
+                scalars.store(ctx, element, kept)
             for offset, address in zip(position, found, strict=True):
                 b.store(b.arithmetic("+", offset, 1), address)
     return [b.convert(b.load(address), scalar_type(ctx, call.type)) for address in found]
 
 
 def _location(ctx: Context, call: IntrinsicCall) -> Elements:
-    array, mask = arrays.elements(ctx, array_intrinsics.required(call, 0)), _operand(ctx, call, "mask")
+    array, mask = ctx.elements(required(call, 0)), _operand(ctx, call, "mask")
     given, sought = _operand(ctx, call, "back"), _operand(ctx, call, "value")
     back, dim = (
         given.at(()) if given else ctx.b.number(0, ir.I1),
-        array_intrinsics.dimension(ctx, call, len(array.extents)),
+        dimension(ctx, call, len(array.extents)),
     )
     if dim is None:
         return arrays.vector(ctx, _searched(ctx, call, array, mask, back, sought))
 
     def at(others: Position) -> Value:
         line, its_mask = (
-            array_intrinsics.along(array, dim, others),
-            mask and array_intrinsics.along(mask, dim, others),
+            along(array, dim, others),
+            mask and along(mask, dim, others),
         )
         return _searched(ctx, call, line, its_mask, back, sought)[0]
 
@@ -118,9 +118,13 @@ def _at_offset(ctx: Context, array: Elements, offset: Value) -> Value:
 
 def _reshape(ctx: Context, call: IntrinsicCall) -> Elements:
     b, (source, shape), pad = ctx.b, _both(ctx, call), _operand(ctx, call, "pad")
-    order, ranks = array_intrinsics.argument(call, "order"), list(range(call.rank))
+    order, ranks = argument(call, "order"), list(range(call.rank))
     fastest = (
-        [int(str(each)) - 1 for each in order.values] if isinstance(order, Const) else [] if order else ranks
+        [int(str(number)) - 1 for number in order.values]
+        if isinstance(order, Const)
+        else []
+        if order
+        else ranks
     )
     if sorted(fastest) != ranks:
         ctx.refuse("the `order` of `reshape` has to be a constant permutation")
@@ -151,7 +155,7 @@ def _reshape(ctx: Context, call: IntrinsicCall) -> Elements:
 
 def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
     b, (array, shift), boundary = ctx.b, _both(ctx, call), _operand(ctx, call, "boundary")
-    dim, type_ = array_intrinsics.dimension(ctx, call, call.rank) or 0, scalar_type(ctx, call.type)
+    dim, type_ = dimension(ctx, call, call.rank) or 0, scalar_type(ctx, call.type)
     extent = array.extents[dim]
     if call.name == "eoshift" and not boundary and isinstance(type_, ir.Char | ir.RecordType):
         ctx.refuse(f"`eoshift` of {call.type} needs `boundary`")
@@ -159,7 +163,7 @@ def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
     def at(position: Position) -> Value:
         others = [*position[:dim], *position[dim + 1 :]]
         line, moved = (
-            array_intrinsics.along(array, dim, others),
+            along(array, dim, others),
             b.arithmetic("+", position[dim], b.index(shift.at(others))),
         )
         if call.name == "cshift":
@@ -185,7 +189,7 @@ def _pack(ctx: Context, call: IntrinsicCall) -> Elements:
         arrays.copy(ctx, vector, designators.place_addresses(ctx, place))
     count = spilled(b, b.index(0), "count")
     append = arrays.appender(ctx, place, count)
-    with arrays.positions(ctx, array.extents) as position, arrays.only_if(ctx, mask, position):
+    with looping.positions(ctx, array.extents) as position, looping.only_if(ctx, mask, position):
         append(array.at(position))
     return Elements((size if vector else b.load(count),), arrays.place_elements(ctx, place).at)
 
@@ -194,29 +198,31 @@ def _unpack(ctx: Context, call: IntrinsicCall) -> Elements:
     (vector, mask), b = _both(ctx, call), ctx.b
     place = arrays.on_stack(ctx, scalar_type(ctx, call.type), mask.extents, "unpacked")
     addresses, count = designators.place_addresses(ctx, place), spilled(b, b.index(0), "count")
-    arrays.copy(ctx, arrays.elements(ctx, array_intrinsics.required(call, 2)), addresses)
-    with arrays.positions(ctx, mask.extents) as position, arrays.only_if(ctx, mask, position):
-        expressions.store(ctx, vector.at([b.load(count)]), addresses.at(position))
+    arrays.copy(ctx, ctx.elements(required(call, 2)), addresses)
+    with looping.positions(ctx, mask.extents) as position, looping.only_if(ctx, mask, position):
+        scalars.store(ctx, vector.at([b.load(count)]), addresses.at(position))
         b.store(b.arithmetic("+", b.load(count), 1), count)
     return arrays.place_elements(ctx, place)
 
 
 def _transfer(ctx: Context, call: IntrinsicCall) -> Elements:
-    b, given, type_ = ctx.b, array_intrinsics.required(call, 0), scalar_type(ctx, call.type)
+    b, given, type_ = ctx.b, required(call, 0), scalar_type(ctx, call.type)
     if given.type.category == "character" and not given.rank:
         source = strings.text(ctx, given)
     else:
-        values, element = arrays.elements(ctx, given), scalar_type(ctx, given.type)
+        values, element = ctx.elements(given), scalar_type(ctx, given.type)
         place = arrays.on_stack(ctx, element, values.extents or [b.index(1)], "source")
         arrays.copy(ctx, values, designators.place_addresses(ctx, place))
         source = strings.Text(
             place.base, b.arithmetic("*", arrays.size(ctx, place.extents), size_of(ctx, element))
         )
-    size, each = _operand(ctx, call, "size"), max(size_of(ctx, type_), 1)
-    fitting = b.arithmetic("/", b.arithmetic("+", source.length, each - 1), each) if call.rank else b.index(1)
+    size, width = _operand(ctx, call, "size"), max(size_of(ctx, type_), 1)
+    fitting = (
+        b.arithmetic("/", b.arithmetic("+", source.length, width - 1), width) if call.rank else b.index(1)
+    )
     count = b.binary("arith.maxsi", b.index(size.at(())), 0) if size else fitting
     result = arrays.on_stack(ctx, type_, [count], "transferred")
-    strings.assign(ctx, strings.Text(result.base, b.arithmetic("*", count, each)), source)
+    strings.assign(ctx, strings.Text(result.base, b.arithmetic("*", count, width)), source)
     elements = arrays.place_elements(ctx, contiguous_array(b, result.base, [count]))
     return elements if call.rank else Elements((), lambda _: elements.at([b.index(0)]))
 

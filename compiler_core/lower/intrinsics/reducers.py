@@ -6,8 +6,8 @@ import math
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import operations
 
 _NUMBERS = ("integer", "real", "complex")
 CATEGORIES = {
@@ -32,6 +32,6 @@ def identity(ctx: Context, reducer: str, type_: ir.Type) -> Value:
 
 def combine(ctx: Context, reducer: str, left: Value, right: Value) -> Value:
     if reducer not in _INTEGER_OPERATIONS:
-        return expressions.operation(ctx, reducer, left, right)
+        return operations.binary(ctx, reducer, left, right)
     name = f"{reducer}numf" if isinstance(left.type, ir.Float) else _INTEGER_OPERATIONS[reducer]
     return ctx.b.binary(f"arith.{name}", left, right)

@@ -1,24 +1,25 @@
-"""Intrinsics that take or give whole arrays."""
+"""Reductions, products and inquiries of whole arrays, `transpose` and `spread`.
+
+A rule gives `Elements`, so `sum(a * b, dim=1)` needs no temporary: each element of the result is a loop.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.expr import arrays, designators
-from compiler_core.lower.expr import hoisting as once
-from compiler_core.lower.intrinsics import rearranging, reducers
+from compiler_core.lower.expr import arrays, designators, looping, operations
+from compiler_core.lower.expr.trees import is_whole
+from compiler_core.lower.intrinsics import reducers
+from compiler_core.lower.intrinsics.rules import along, argument, dimension, required
 from compiler_core.lower.storage import spilled, upper_bound
 from compiler_core.lower.types import scalar_type
-from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity
+from compiler_core.sema.typed import Const, Expr, IntrinsicCall, named_entity
 from compiler_core.sema.types import REAL_MODELS
-from compiler_core.spec.intrinsics import FUNCTIONS
 
 REDUCERS = {
     "sum": "+",
@@ -35,27 +36,6 @@ REDUCERS = {
 }
 
 
-def argument(call: IntrinsicCall, keyword: str) -> Expr | None:
-    keywords = [each for each in FUNCTIONS[call.name].keywords if each != "kind"]
-    return call.arguments[keywords.index(keyword)] if keyword in keywords[1:] else None
-
-
-def required(call: IntrinsicCall, position: int) -> Expr:
-    given = call.arguments[position]
-    assert given is not None
-    return given
-
-
-def dimension(ctx: Context, call: IntrinsicCall, rank: int) -> int | None:
-    """The `dim` argument, counted from 0."""
-    if (dim := argument(call, "dim")) is None:
-        return None
-    number = integer_value(dim)
-    if number is None or not 1 <= number <= rank:
-        ctx.refuse(f"the `dim` of `{call.name}` has to be a constant from 1 to {rank}")
-    return number - 1
-
-
 def _accumulated(
     ctx: Context, call: IntrinsicCall, reducer: str, terms: Elements, mask: Elements | None = None
 ) -> Value:
@@ -68,7 +48,7 @@ def _accumulated(
     start = b.number(math.nan, type_) if is_extreme else reducers.identity(ctx, reducer, type_)
     total = spilled(b, start, call.name)
     empty = spilled(b, b.number(1, ir.I1), "empty") if is_extreme else None
-    with arrays.positions(ctx, terms.extents) as position, arrays.only_if(ctx, mask, position):
+    with looping.positions(ctx, terms.extents) as position, looping.only_if(ctx, mask, position):
         term = terms.at(position)
         term = b.select(term, b.number(1, type_), start) if call.name == "count" else term
         b.store(reducers.combine(ctx, reducer, b.load(total), term), total)
@@ -81,15 +61,10 @@ def _accumulated(
     return b.select(b.load(empty), b.number(huge if reducer == "min" else -huge, type_), b.load(total))
 
 
-def along(array: Elements, dim: int, others: Position) -> Elements:
-    extents = array.extents[dim : dim + 1]
-    return Elements(extents, lambda at: array.at([*others[:dim], *at, *others[dim:]]))
-
-
 def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
-    reducer, array = REDUCERS[call.name], arrays.elements(ctx, required(call, 0))
+    reducer, array = REDUCERS[call.name], ctx.elements(required(call, 0))
     given_mask, dim = argument(call, "mask"), dimension(ctx, call, len(array.extents))
-    mask = arrays.elements(ctx, given_mask) if given_mask else None
+    mask = ctx.elements(given_mask) if given_mask else None
     if dim is None:
         return Elements((), lambda _: _accumulated(ctx, call, reducer, array, mask))
     return Elements(
@@ -100,7 +75,7 @@ def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
 
 def _product(ctx: Context, call: IntrinsicCall) -> Elements:
     """`dot_product` and `matmul` sum over the left operand's last dimension and the right one's first."""
-    left, right = (arrays.elements(ctx, required(call, position)) for position in (0, 1))
+    left, right = (ctx.elements(required(call, position)) for position in (0, 1))
     if not left.extents or not right.extents or len(left.extents) + len(right.extents) - 2 != call.rank:
         ctx.refuse(f"the arguments of `{call.name}` have the wrong ranks")
     add, multiply = (".or.", ".and.") if call.type.category == "logical" else ("+", "*")
@@ -109,8 +84,8 @@ def _product(ctx: Context, call: IntrinsicCall) -> Elements:
     def term(position: Position, inner: Position) -> Value:
         factor = left.at([*position[:rows], *inner])
         if call.name == "dot_product" and isinstance(factor.type, ir.Complex):
-            factor = conjugate(ctx, factor)
-        return expressions.operation(ctx, multiply, factor, right.at([*inner, *position[rows:]]))
+            factor = operations.conjugate(ctx, factor)
+        return operations.binary(ctx, multiply, factor, right.at([*inner, *position[rows:]]))
 
     return Elements(
         left.extents[:-1] + right.extents[1:],
@@ -118,15 +93,10 @@ def _product(ctx: Context, call: IntrinsicCall) -> Elements:
     )
 
 
-def conjugate(ctx: Context, number: Value) -> Value:
-    real, imaginary = expressions.complex_parts(ctx, number)
-    return ctx.b.complex(real, ctx.b.unary("arith.negf", imaginary))
-
-
 def _bounds(ctx: Context, name: str, array: Expr) -> Sequence[Value]:
     b = ctx.b
-    if name in ("size", "shape") or not (designators.is_whole(array) or isinstance(array, Const)):
-        extents = arrays.elements(ctx, array).extents
+    if name in ("size", "shape") or not (is_whole(array) or isinstance(array, Const)):
+        extents = ctx.elements(array).extents
         return [b.index(1)] * len(extents) if name == "lbound" else extents
     place = designators.whole_array(ctx, array)
     bounds = place.lowers if name == "lbound" else [upper_bound(b, place, n) for n in range(array.rank)]
@@ -142,15 +112,15 @@ def _inquiry(ctx: Context, call: IntrinsicCall) -> Elements:
     if not array.rank:
         ctx.refuse(f"`{call.name}` needs an array")
     answers, dim = _bounds(ctx, call.name, array), argument(call, "dim")
-    each = arrays.vector(ctx, [b.convert(answer, type_) for answer in answers])
+    vector = arrays.vector(ctx, [b.convert(answer, type_) for answer in answers])
     if call.rank:
-        return each
-    only = each.at([b.arithmetic("-", expressions.index(ctx, dim), 1)]) if dim else arrays.size(ctx, answers)
+        return vector
+    only = vector.at([b.arithmetic("-", ctx.index(dim), 1)]) if dim else arrays.size(ctx, answers)
     return Elements((), lambda _: b.convert(only, type_))
 
 
 def _transpose(ctx: Context, call: IntrinsicCall) -> Elements:
-    matrix = arrays.elements(ctx, required(call, 0))
+    matrix = ctx.elements(required(call, 0))
     return Elements(matrix.extents[::-1], lambda at: matrix.at(at[::-1]))
 
 
@@ -158,7 +128,7 @@ def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
     """Scaled by the largest element, so that no square overflows."""
     if call.type.category != "real":
         ctx.refuse(f"`norm2` of {call.type} is not supported")
-    b, x = ctx.b, arrays.elements(ctx, required(call, 0))
+    b, x = ctx.b, ctx.elements(required(call, 0))
 
     def norm(line: Elements) -> Value:
         largest = _accumulated(
@@ -179,13 +149,13 @@ def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
 
 
 def _spread(ctx: Context, call: IntrinsicCall) -> Elements:
-    source, dim = arrays.elements(ctx, required(call, 0)), dimension(ctx, call, call.rank) or 0
-    copies = ctx.b.binary("arith.maxsi", expressions.index(ctx, required(call, 2)), 0)
+    source, dim = ctx.elements(required(call, 0)), dimension(ctx, call, call.rank) or 0
+    copies = ctx.b.binary("arith.maxsi", ctx.index(required(call, 2)), 0)
     extents = (*source.extents[:dim], copies, *source.extents[dim:])
     return Elements(extents, lambda at: source.at([*at[:dim], *at[dim + 1 :]]))
 
 
-_RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
+RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
     **dict.fromkeys(REDUCERS, _reduction),
     **dict.fromkeys(("dot_product", "matmul"), _product),
     **dict.fromkeys(("size", "shape", "lbound", "ubound"), _inquiry),
@@ -193,21 +163,3 @@ _RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
     "spread": _spread,
     "norm2": _norm,
 }
-
-
-def rule_for(name: str) -> Callable[[Context, IntrinsicCall], Elements] | None:
-    return _RULES.get(name) or rearranging.RULES.get(name)
-
-
-def require_present(ctx: Context, call: IntrinsicCall) -> None:
-    """Refuses an optional argument that only the run could tell from an absent one."""
-    optional = call.arguments[FUNCTIONS[call.name].required :] if call.name in FUNCTIONS else ()
-    if any((entity := named_entity(each)) and "optional" in entity.attributes for each in optional):
-        ctx.refuse(f"passing an optional argument on to `{call.name}` is not supported")
-
-
-def elements(ctx: Context, call: IntrinsicCall) -> Elements:
-    require_present(ctx, call)
-    if arrays.has_effects(call):  # A rule may ask for an element many times.
-        call = replace(call, arguments=tuple(given and once.called(ctx, given) for given in call.arguments))
-    return (rule_for(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported"))(ctx, call)

@@ -99,7 +99,7 @@ def _descriptor(item: re.Match[str], strings: Iterator[str]) -> Edit | Group:
 
 
 def _has_data(items: Sequence[Edit | Group]) -> bool:
-    return any(each.name in DATA_EDITS if isinstance(each, Edit) else _has_data(each.items) for each in items)
+    return any(item.name in DATA_EDITS if isinstance(item, Edit) else _has_data(item.items) for item in items)
 
 
 @lru_cache(maxsize=1024)

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compiler_core.ir import Value
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators
+from compiler_core.lower.expr import designators, looping
+from compiler_core.lower.expr.trees import Addressed
 from compiler_core.lower.io import services
-from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.sema.typed import Expr, Field, Var, scalar
@@ -52,9 +51,9 @@ class Items:
         generics = [f"{self.way}(formatted)", f"{self.way}(unformatted)"]
         if any(name in dict(record.generics) or ctx.typer.scope.lookup(name) for name in generics):
             ctx.refuse("defined input and output is not supported")
-        if item.type.polymorphic or any(each.is_indirect for each in record.components):
+        if item.type.polymorphic or any(component.is_indirect for component in record.components):
             ctx.refuse(f"{item.type} cannot be an item: it is polymorphic, or has pointers or allocatables")
-        whole = designators.Addressed(item.type, 0, designators.address(ctx, item))
+        whole = Addressed(item.type, 0, designators.address(ctx, item))
         for component in record.components:
             self._item(Field(component.type, component.rank, whole, component))
 
@@ -63,12 +62,12 @@ class Items:
         counter = services.checked(ctx, typer.expr(node.variable), "a loop's counter", "integer", 0, True)
         assert isinstance(counter, Var)
         given = [typer.integer(e) if e else scalar(counter.type, 1) for e in (node.low, node.high, node.step)]
-        first, last, step = (expressions.value(ctx, typer.converted(each, counter.type)) for each in given)
+        first, last, step = (ctx.value(typer.converted(limit, counter.type)) for limit in given)
         name = counter.variable.name
         if isinstance(ctx.storage_of(counter.variable), Register):
             ctx.refuse(f"`{name}` already counts an enclosing loop")
         address = designators.address(ctx, counter)
-        with control.counting(ctx, (first, last, step), name, as_blocks=False) as value:
+        with looping.counting(ctx, (first, last, step), name, as_blocks=False) as value:
             b.store(value, address)
             self.transfer(node.items)
         trips = extent_between(b, first, last, step)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators, strings
+from compiler_core.lower.expr import arrays, designators, looping, strings
+from compiler_core.lower.expr.trees import Addressed, Computed, is_designator
 from compiler_core.lower.storage import ArrayPlace, has_gaps
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema.typed import Expr, Invalid, scalar
@@ -30,16 +30,16 @@ class Span(NamedTuple):
 
 def call(ctx: Context, name: str, *operands: Span | Value | int, hint: str = "") -> Value:
     b, words = ctx.b, []
-    for each in operands:
-        if isinstance(each, Span):
-            size = arrays.size(ctx, [each.elements, each.element_bytes])
-            words += [b.convert(each.address, _ADDRESS), b.convert(size, ir.I64)]
-        elif isinstance(each, int):
-            words.append(b.number(each, ir.I64))
-        elif each.type == ir.I1:
-            words.append(b.select(each, b.number(1, ir.I64), b.zero(ir.I64)))
+    for operand in operands:
+        if isinstance(operand, Span):
+            size = arrays.size(ctx, [operand.elements, operand.element_bytes])
+            words += [b.convert(operand.address, _ADDRESS), b.convert(size, ir.I64)]
+        elif isinstance(operand, int):
+            words.append(b.number(operand, ir.I64))
+        elif operand.type == ir.I1:
+            words.append(b.select(operand, b.number(1, ir.I64), b.zero(ir.I64)))
         else:
-            words.append(b.convert(each, ir.I64))
+            words.append(b.convert(operand, ir.I64))
     result = b.call(PREFIX + name, words, ir.I64).result
     result.hint = hint or name
     return result
@@ -54,7 +54,7 @@ def checked(
     if expr.type.category not in categories.split() or rank not in (None, expr.rank):
         shape = "" if rank is None else f"a {'vector' if rank else 'scalar'} of type "
         ctx.refuse(f"{what} must be {shape}{' or '.join(categories.split())}")
-    if changes and not designators.is_designator(expr):
+    if changes and not is_designator(expr):
         ctx.refuse(f"{what} must be a variable")
     return expr
 
@@ -64,7 +64,7 @@ def absent(ctx: Context) -> Span:
 
 
 def literal(ctx: Context, text: str) -> Span:
-    return _at(ctx, expressions.value(ctx, scalar(character(len(text)), text)))
+    return _at(ctx, ctx.value(scalar(character(len(text)), text)))
 
 
 def _at(ctx: Context, address: Value) -> Span:
@@ -91,7 +91,7 @@ def span(ctx: Context, expr: Expr, cleanup: ExitStack, changes: bool = False) ->
     if (place := designators.section(ctx, expr)) and place.is_contiguous:
         return _all_of(ctx, place)
     if not changes:
-        values = arrays.place_elements(ctx, place) if place else arrays.elements(ctx, expr)
+        values = arrays.place_elements(ctx, place) if place else ctx.elements(expr)
         return _all_of(ctx, arrays.evaluated(ctx, values, scalar_type(ctx, expr.type), cleanup))
     addresses = designators.place_addresses(ctx, place) if place else designators.addresses(ctx, expr)
     copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), scalar_type(ctx, expr.type), cleanup)
@@ -101,7 +101,7 @@ def span(ctx: Context, expr: Expr, cleanup: ExitStack, changes: bool = False) ->
 
 def each_span(ctx: Context, expr: Expr, visit: Callable[[Span], object]) -> None:
     """Visits a scalar or an array in order, in one piece where it can, as every call is slow."""
-    b, is_variable = ctx.b, designators.is_designator(expr)
+    b, is_variable = ctx.b, is_designator(expr)
     place = designators.section(ctx, expr) if expr.rank else None
     with ExitStack() as stack:
         if place and place.is_contiguous:
@@ -124,12 +124,12 @@ def each_element(
     """Visits a scalar, or each element of an array in order. The elements of a variable are variables."""
     if place:
         found = designators.place_addresses(ctx, place)
-    elif designators.is_designator(expr):
+    elif is_designator(expr):
         found = designators.scalar_or_array_addresses(ctx, expr)
     else:
-        values = arrays.elements(ctx, expr)
-        with arrays.positions(ctx, values.extents) as position:
-            visit(expressions.Computed(expr.type, 0, values.at(position)))
+        values = ctx.elements(expr)
+        with looping.positions(ctx, values.extents) as position:
+            visit(Computed(expr.type, 0, values.at(position)))
         return
-    with arrays.positions(ctx, found.extents) as position:
-        visit(designators.Addressed(expr.type, 0, found.at(position)))
+    with looping.positions(ctx, found.extents) as position:
+        visit(Addressed(expr.type, 0, found.at(position)))

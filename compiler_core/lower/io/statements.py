@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from compiler_core.ir import Label, Value
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.io import formats, services
 from compiler_core.lower.io.items import Items
@@ -32,7 +31,7 @@ _INSTEAD_OF_UNIT = {"open": "newunit", "inquire": "file"}
 @query
 def format_statements(db: Database, unit: UnitId) -> dict[int, str]:
     """By label, with a character for each byte."""
-    labelled = ((each.label, parse(each)) for each in unit_statements(db, unit) if each.label)
+    labelled = ((line.label, parse(line)) for line in unit_statements(db, unit) if line.label)
     return {
         label: found.text.encode("utf-8", "surrogateescape").decode("latin-1")
         for label, found in labelled
@@ -67,7 +66,7 @@ def _format(ctx: Context, node: syntax.Expr, cleanup: ExitStack) -> Span:
 
 
 def _unit_number(ctx: Context, node: syntax.Expr) -> Value:
-    return expressions.value(ctx, checked(ctx, ctx.typer.expr(node), "a unit", "integer"))
+    return ctx.value(checked(ctx, ctx.typer.expr(node), "a unit", "integer"))
 
 
 def _begin_file_statement(ctx: Context, keyword: str, controls: Controls) -> Value:
@@ -111,7 +110,7 @@ def _begin_transfer(ctx: Context, way: str, controls: Controls, cleanup: ExitSta
 def _specify(ctx: Context, handle: Value, key: str, category: str, node: syntax.Expr) -> None:
     given, keyword = checked(ctx, ctx.typer.expr(node), f"`{key}=`", category), services.literal(ctx, key)
     if category == "integer":
-        services.call(ctx, "specify_number", handle, keyword, expressions.value(ctx, given))
+        services.call(ctx, "specify_number", handle, keyword, ctx.value(given))
         return
     if key in CHOICES and isinstance(given, Const) and str(given.value).rstrip().lower() not in CHOICES[key]:
         ctx.refuse(f"`{key}=` supports only {', '.join(map(repr, CHOICES[key]))}")
@@ -137,7 +136,7 @@ def _end(ctx: Context, handle: Value, controls: Controls) -> None:
         ctx.b.place(following)
 
 
-def statement(ctx: Context, node: Io) -> None:
+def io_statement(ctx: Context, node: Io) -> None:
     controls, way = by_keyword(ctx, node), _WAYS.get(node.keyword)
     rows = [(key, SPECIFIERS[node.keyword][key], value) for key, value in controls.items()]
     with ExitStack() as cleanup:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from compiler_core.ir import Value
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.io import services
 from compiler_core.sema.arguments import in_dummy_order
@@ -17,9 +16,9 @@ def statement(ctx: Context, node: Action) -> None:
     name = node.keyword.replace(" ", "_")
     quiet: Value | int = 0
     if asked:
-        quiet = expressions.value(ctx, services.checked(ctx, asked, "`quiet=`", "logical"))
+        quiet = ctx.value(services.checked(ctx, asked, "`quiet=`", "logical"))
     if code and services.checked(ctx, code, "the code", "integer character").type.category == "integer":
-        services.call(ctx, name, expressions.value(ctx, code), quiet)
+        services.call(ctx, name, ctx.value(code), quiet)
     else:
         services.call(
             ctx, f"{name}_text", services.scalar_span(ctx, code) if code else services.absent(ctx), quiet

@@ -1,4 +1,9 @@
-"""A kernel's arguments: how each variable, with its bounds, crosses into `omp.target`."""
+"""A kernel's arguments: how each variable, with its bounds, crosses into `omp.target`.
+
+The region can use no value from outside. So `add` makes the maps of each variable before the operation, and
+`receive` rebuilds its `Storage` from the block arguments inside. `real :: a(n)` crosses as its data and a
+hidden argument `a.extent1`. Both sides go through the same steps, so they agree on the order.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +16,8 @@ from typing import Literal
 from compiler_core.ir import Binding, Unsupported, Value, bind
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import declarations
 from compiler_core.lower.omp import data, maps
-from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
 from compiler_core.lower.types import has_descriptor, size_of, stored_type
 from compiler_core.openmp.mapping import MapItem, Treatment
@@ -45,9 +50,12 @@ class Arguments:
     def _unaliased(self) -> dict[int, bool]:
         """The arguments that Fortran forbids to change under another name, by their positions in `parts`.
         With each, whether that also holds for the data behind its descriptors."""
-        if any("construct" in each.attributes and "index" not in each.attributes for each in self.addresses):
+        if any(
+            "construct" in variable.attributes and "index" not in variable.attributes
+            for variable in self.addresses
+        ):
             return {}  # An associate name is another name for anything.
-        positions = {each.inner: at for at, each in enumerate(self.mapped + self.members + self.on_device)}
+        positions = {entry.inner: at for at, entry in enumerate(self.mapped + self.members + self.on_device)}
         return {
             positions[address]: "target" not in variable.attributes
             for variable, address in self.addresses.items()
@@ -59,7 +67,7 @@ class Arguments:
     def add(self, treatment: Treatment) -> None:
         variable = treatment.variable
         try:
-            variables.require_supported(self.ctx, variable)
+            declarations.require_supported(self.ctx, variable)
             self.addresses[variable] = self._pass(treatment, stored_type(self.ctx, variable))
         except Unsupported as refusal:
             self.refused[variable] = Unavailable(refusal.message)
@@ -136,7 +144,7 @@ class Arguments:
         b, found = self.ctx.b, None if self.ctx.detached else self.ctx.attempt(entries)
         root, *members = found or [b.map_info(b.placeholder(ir.Ref(type_)), flags, name, capture)]
         group.append(bind(root, hint=name))
-        self.members += [bind(each, hint=f"{each.hint}.member") for each in members]
+        self.members += [bind(member, hint=f"{member.hint}.member") for member in members]
         return group[-1].inner
 
     def receive(self, ctx: Context) -> Context:
@@ -184,7 +192,7 @@ def _received(
     b = ctx.b
     address = address or b.placeholder(ir.Ref(stored_type(ctx, variable)))
     if variable.is_indirect or not variable.rank:
-        return variables.stored_at(ctx, variable, address)
+        return declarations.stored_at(ctx, variable, address)
     declared = [integer_value(bounds.lower) for bounds in variable.dims]
     if has_descriptor(variable):
         known = None if None in declared else [b.index(lower or 0) for lower in declared]
@@ -197,4 +205,4 @@ def _received(
         lowers.append(hidden.get(lower_key) or b.index(lower or 0))
         fixed = 0 if upper is None or lower is None else max(upper - lower + 1, 0)
         extents.append(hidden.get(extent_key) or b.index(fixed))
-    return variables.stored_at(ctx, variable, address, (lowers, extents))
+    return declarations.stored_at(ctx, variable, address, (lowers, extents))

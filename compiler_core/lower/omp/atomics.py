@@ -1,4 +1,8 @@
-"""`atomic` constructs."""
+"""`atomic` constructs.
+
+The parts of the expression that do not use the atomic variable are computed first, and only the rest goes
+inside `omp.atomic.update`. A comparison, `if (x < e) x = e`, is the update `x = merge(e, x, x < e)`.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +12,9 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators
-from compiler_core.lower.stmt import assignments
+from compiler_core.lower.expr import assignment, designators, scalars
+from compiler_core.lower.expr.trees import Computed, is_designator, with_operands
 from compiler_core.openmp.leaves import words
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.typed import Expr, IntrinsicCall, walk
@@ -37,12 +40,10 @@ class _Step:
 def _assignment(ctx: Context, statement: stmt.Stmt) -> _Step:
     if not isinstance(statement, stmt.Assignment):
         ctx.refuse("this form of `atomic` is not supported")
-    target, value = (
-        assignments.valid(ctx, ctx.typer.expr(each)) for each in (statement.target, statement.value)
-    )
+    target, value = (ctx.valid(ctx.typer.expr(side)) for side in (statement.target, statement.value))
     if target.rank or value.rank or not (target.type.is_numeric or target.type.category == "logical"):
         ctx.refuse("`atomic` needs a scalar number or logical variable")
-    if not designators.is_designator(target):
+    if not is_designator(target):
         ctx.refuse("`atomic` needs a variable")
     return _Step(target, value)
 
@@ -73,9 +74,9 @@ def _step(ctx: Context, node: pft.Executable) -> _Step:
 def _of_old_value(ctx: Context, expr: Expr, variable: Expr) -> Callable[[Value], Expr]:
     """Computes now what does not depend on the variable, and gives the rest as a function of its value."""
     if expr == variable:
-        return lambda old: expressions.Computed(expr.type, 0, expressions.from_memory(ctx, old))
+        return lambda old: Computed(expr.type, 0, scalars.from_memory(ctx, old))
     if variable not in walk(expr):
-        computed = expressions.Computed(expr.type, 0, expressions.value(ctx, expr))
+        computed = Computed(expr.type, 0, ctx.value(expr))
         return lambda _: computed
     parts: dict[int, Callable[[Value], Expr]] = {}
 
@@ -83,9 +84,9 @@ def _of_old_value(ctx: Context, expr: Expr, variable: Expr) -> Callable[[Value],
         parts[id(operand)] = _of_old_value(ctx, operand, variable)
         return operand
 
-    if expressions.with_operands(expr, prepare) is expr:
+    if with_operands(expr, prepare) is expr:
         ctx.refuse("this use of the atomic variable is not supported")
-    return lambda old: expressions.with_operands(expr, lambda operand: parts[id(operand)](old))
+    return lambda old: with_operands(expr, lambda operand: parts[id(operand)](old))
 
 
 def _modification(
@@ -93,11 +94,9 @@ def _modification(
 ) -> tuple[Callable[[str | None], None], Callable[[Value], Expr]]:
     """How to emit the operation, once its operands are computed, and its new value given the old one."""
     b, type_ = ctx.b, ir.pointee(address.type)
-    new = _of_old_value(
-        ctx, assignments.valid(ctx, ctx.typer.converted(step.value, step.target.type)), step.target
-    )
+    new = _of_old_value(ctx, ctx.valid(ctx.typer.converted(step.value, step.target.type)), step.target)
     if step.target not in walk(step.value):
-        value = b.convert(expressions.value(ctx, new(address)), type_)
+        value = b.convert(ctx.value(new(address)), type_)
 
         def write(order: str | None) -> None:
             b.op("omp.atomic.write", address=address, value=value, memory_order=_order("write", order))
@@ -106,7 +105,7 @@ def _modification(
 
     def update(order: str | None) -> None:
         with b.atomic_update(address, _order("update", order)) as op:
-            b.yield_(b.convert(expressions.value(ctx, new(op.arguments[0])), type_))
+            b.yield_(b.convert(ctx.value(new(op.arguments[0])), type_))
 
     return update, new
 
@@ -116,7 +115,7 @@ def _order(operation: str, asked: str | None) -> str | None:
 
 
 def _deliver(ctx: Context, step: _Step, variable: Expr, value: Value) -> None:
-    assignments.assign(
+    assignment.assign(
         ctx,
         step.target,
         ctx.typer.converted(_of_old_value(ctx, step.value, variable)(value), step.target.type),
@@ -138,13 +137,11 @@ def _capture(ctx: Context, steps: Sequence[_Step], order: str | None) -> None:
         modify(None)
     old = b.load(seen)
     if not change.otherwise:
-        _deliver(ctx, read, change.target, old if reads_first else expressions.value(ctx, new(old)))
+        _deliver(ctx, read, change.target, old if reads_first else ctx.value(new(old)))
         return
     merge = new(old)
     assert isinstance(merge, IntrinsicCall) and merge.arguments[2]
-    failed = b.binary(
-        "arith.xori", expressions.value(ctx, ctx.typer.converted(merge.arguments[2], LOGICAL)), 1
-    )
+    failed = b.binary("arith.xori", ctx.value(ctx.typer.converted(merge.arguments[2], LOGICAL)), 1)
     with b.if_(failed):
         _deliver(ctx, read, change.target, old)
 

@@ -7,9 +7,8 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir.operations import OPERATIONS
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.stmt import assignments, pointers
+from compiler_core.lower.expr import pointers
 from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import Leaf, words
 from compiler_core.openmp.loops import constant_argument
@@ -34,11 +33,11 @@ _HINTS = frozenset({"aligned", "nontemporal", "hint", "affinity", "threads"})
 def typed(ctx: Context, argument: Argument, as_: Callable[[Syntax], Expr]) -> Expr:
     if not isinstance(argument, Syntax):
         ctx.refuse("this form of clause is not supported")
-    return assignments.valid(ctx, as_(argument))
+    return ctx.valid(as_(argument))
 
 
 def integer(ctx: Context, argument: Argument) -> Value:
-    return expressions.value(ctx, typed(ctx, argument, ctx.typer.integer))
+    return ctx.value(typed(ctx, argument, ctx.typer.integer))
 
 
 def _count(ctx: Context, clause: Clause) -> Parts:
@@ -46,14 +45,14 @@ def _count(ctx: Context, clause: Clause) -> Parts:
 
 
 def _condition(key: str, ctx: Context, clause: Clause) -> Parts:
-    return {key: expressions.value(ctx, typed(ctx, clause.args[0], ctx.typer.logical))}
+    return {key: ctx.value(typed(ctx, clause.args[0], ctx.typer.logical))}
 
 
 def _flag(ctx: Context, clause: Clause) -> Parts:
-    asked = [typed(ctx, each, ctx.typer.logical) for each in clause.args]
-    if not all(isinstance(each, Const) for each in asked):
+    asked = [typed(ctx, argument, ctx.typer.logical) for argument in clause.args]
+    if not all(isinstance(value, Const) for value in asked):
         ctx.refuse(f"`{clause.name}` with a value that is not constant is not supported")
-    return {clause.name: all(isinstance(each, Const) and each.value for each in asked)}
+    return {clause.name: all(isinstance(value, Const) and value.value for value in asked)}
 
 
 def _length(ctx: Context, clause: Clause) -> Parts:
@@ -88,8 +87,10 @@ def _ordered(ctx: Context, clause: Clause) -> Parts:
 
 def require_predefined(ctx: Context, allocators: Sequence[Argument]) -> Parts:
     """A predefined allocator may fall back to ordinary memory. Traits, such as an alignment, may not."""
-    for each in allocators:
-        named = each.args[0] if isinstance(each, Word) and each.text == "allocator" else each
+    for allocator in allocators:
+        named = (
+            allocator.args[0] if isinstance(allocator, Word) and allocator.text == "allocator" else allocator
+        )
         if not isinstance(named, Syntax) or not isinstance(ctx.typer.expr(named), Const):
             ctx.refuse("only the predefined allocators are supported")
     return {}
@@ -101,11 +102,11 @@ def _depend(ctx: Context, clause: Clause) -> Parts:
         ctx.refuse("`depend` needs a kind of dependence, such as `in`")
     if ranges := iterators_of(ctx.typer, clause)[0]:
         for limit in (limit for iterator in ranges for limit in iterator.limits):
-            assignments.valid(ctx, limit)
+            ctx.valid(limit)
         return {}  # Operands cannot list these, and tasks that run at once meet every dependence.
     return {
         "depend": [
-            (kinds[0], pointers.first_address(ctx, typed(ctx, each, ctx.typer.expr))) for each in clause.args
+            (kinds[0], pointers.first_address(ctx, typed(ctx, item, ctx.typer.expr))) for item in clause.args
         ]
     }
 

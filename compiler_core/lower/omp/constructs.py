@@ -1,20 +1,15 @@
-"""Takes the leaves of a construct from the outside in, and the directives that stand alone."""
+"""Lowers the leaves of a construct from the outside in. Each opens its operation around the rest."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compiler_core.lower import statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, target, tasks
-from compiler_core.lower.omp import supported as reading
-from compiler_core.openmp.kernels import unit_plans
-from compiler_core.openmp.leaves import Leaf, words
+from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, supported, tasks
+from compiler_core.openmp.leaves import words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan
 from compiler_core.pft import nodes as pft
-from compiler_core.spec.directives import association
-from compiler_core.syntax.directives import Directive
 
 _REGIONS = {
     **{
@@ -23,20 +18,11 @@ _REGIONS = {
     },
     "ordered": "omp.ordered.region",
 }
-_STANDALONE = {name: f"omp.{name}" for name in ("barrier", "taskwait", "taskyield")}
-
-
-def construct(ctx: Context, node: pft.OmpConstruct) -> None:
-    plan = unit_plans(ctx.db, ctx.unit).constructs[node.index]
-    # A target region has IR even if it is refused, and a metadirective that remains is refused by name.
-    if plan.names[0] not in ("target", "begin metadirective"):
-        reading.require_construct_read(ctx, node)
-    leaves(ctx, plan, plan.leaves)
 
 
 def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> None:
     if not remaining:
-        statements.body(ctx.in_region(), plan.node.body)
+        ctx.in_region().body(plan.node.body)
         return
     leaf = remaining[0]
     match leaf.name:
@@ -44,8 +30,6 @@ def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> 
             loops.shared_loop(ctx, plan, remaining)
         case name if name in _REGIONS:
             _region(ctx, plan, remaining)
-        case "target" if leaf is plan.leaves[0]:
-            target.region(ctx, plan.node.index)
         case "target data":
             with data.region(ctx, leaf.leaf, plan.node.index) as inner:
                 leaves(inner, plan, remaining[1:])
@@ -62,7 +46,7 @@ def leaves(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) -> 
         case "assume" | "allocators":
             for clause in leaf.leaf.all("allocate"):
                 clauses.require_predefined(ctx, clause.modifiers)
-            statements.body(ctx, plan.node.body)
+            ctx.body(plan.node.body)
         case _:
             ctx.refuse(f"`{leaf.name}` is not supported here")
 
@@ -80,7 +64,7 @@ def _region(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) ->
         reduced = tuple(filter(reductions.has_recipe, reduced))
     if leaf.name == "task":
         copied += tasks.implicit_copies(ctx, leaf, copied)
-    copies = privates.prepare(ctx, [each for each in copied if not each.last], reduced)
+    copies = privates.prepare(ctx, [private for private in copied if not private.last], reduced)
     if leaf.name == "task":
         tasks.require_recipes(ctx, copies)
     joined, ctx = tasks.joining(ctx, leaf)
@@ -98,36 +82,22 @@ def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:
         node for node in plan.node.body if isinstance(node, pft.OmpConstruct) and node.stmt.name == "section"
     ]
     for node in marked:
-        reading.require_construct_read(ctx, node)
+        supported.require_construct(ctx, node)
     first = plan.node.body[: len(plan.node.body) - len(marked)]
     bodies = [first] * bool(first) + [node.body for node in marked]
     parts = clauses.parts_of(ctx, "omp.sections", leaf.leaf, plan.node.index)
     copies = privates.prepare(ctx, leaf.privates, leaf.reductions)
     with privates.using(ctx, copies) as inner:
-        if any(each.first and each.last and each.variable not in copies.bound for each in leaf.privates):
+        if any(
+            private.first and private.last and private.variable not in copies.bound
+            for private in leaf.privates
+        ):
             ctx.b.op("omp.barrier")
         with ctx.b.construct("omp.sections", **parts, **copies.parts) as sections:
             for number, body in enumerate(bodies, 1):
                 with ctx.b.section(sections):
-                    statements.body(inner.in_region(), body)
+                    inner.in_region().body(body)
                     if number == len(bodies):
                         privates.copy_out(ctx, inner, leaf.privates)
     if copies.reduces_afterwards and len(plan.leaves) == 1 and not parts.get("nowait"):
         ctx.b.op("omp.barrier")
-
-
-def standalone(ctx: Context, directive: Directive) -> None:
-    name, leaf = directive.name, Leaf(directive.leaves[0], directive.clauses)
-    if association(directive.leaves) == "declarative":
-        return
-    if name not in (*data.MOTIONS, *_STANDALONE, "allocate", "flush", "nothing"):
-        ctx.refuse(f"`{name}` is not supported")
-    reading.require_read(ctx, directive.leaves, directive.clauses)
-    if name in data.MOTIONS:
-        data.motion(ctx, leaf)
-    elif name in _STANDALONE:
-        ctx.b.op(_STANDALONE[name], **clauses.parts_of(ctx, _STANDALONE[name], leaf, -1))
-    elif name == "allocate":
-        clauses.require_predefined(ctx, [item for clause in directive.clauses for item in clause.args])
-    elif name == "flush":
-        ctx.b.op("omp.flush")  # A flush of everything serves for any list and order.

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import declarations
 from compiler_core.lower.omp import clauses, maps
-from compiler_core.lower.stmt import assignments, variables
 from compiler_core.lower.storage import ArrayPlace, Storage
 from compiler_core.openmp.leaves import Leaf
 from compiler_core.openmp.mapping import MapItem, map_items
@@ -41,10 +41,12 @@ def require_map_type(ctx: Context, directive: str, item: MapItem) -> None:
 def _by_variable(ctx: Context, leaf: Leaf, name: ClauseName) -> dict[Variable, list[MapItem]]:
     found: dict[Variable, list[MapItem]] = {}
     default = name if name in ("to", "from") else _MAP_TYPES[leaf.name][0]
-    for item in (each for clause in leaf.all(name) for each in map_items(ctx.typer, clause, default)):
+    for item in (
+        found_item for clause in leaf.all(name) for found_item in map_items(ctx.typer, clause, default)
+    ):
         require_map_type(ctx, leaf.name, item)
         # A named constant is the same on every device.
-        if variable := base_variable(assignments.valid(ctx, item.designator)):
+        if variable := base_variable(ctx.valid(item.designator)):
             found.setdefault(variable, []).append(item)
     return found
 
@@ -73,7 +75,11 @@ def motion(ctx: Context, leaf: Leaf) -> None:
         for_descriptors = _on_exit if leaf.name == "target exit data" else lambda _: maps.DESCRIPTOR
         pairs = _by_variable(ctx, leaf, "map").items()
         groups = [
-            [each for v, items in pairs for each in maps.entries(ctx, v, items, cleanup, (), for_descriptors)]
+            [
+                entry
+                for v, items in pairs
+                for entry in maps.entries(ctx, v, items, cleanup, (), for_descriptors)
+            ]
         ]
     for entries in filter(None, groups):
         ctx.b.op(operation, **parts, map_entries=entries)
@@ -92,7 +98,7 @@ def _device_addresses(ctx: Context, leaf: Leaf, name: ClauseName) -> dict[Variab
 def _at_device_address(ctx: Context, variable: Variable, address: Value) -> Storage:
     original = ctx.storage_of(variable)
     bounds = (original.lowers, original.extents) if isinstance(original, ArrayPlace) else None
-    return variables.stored_at(ctx, variable, address, bounds)
+    return declarations.stored_at(ctx, variable, address, bounds)
 
 
 @contextmanager

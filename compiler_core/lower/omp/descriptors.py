@@ -1,4 +1,8 @@
-"""Which descriptors a target region may change, and what follows from that."""
+"""Which descriptors a target region may change.
+
+One that cannot change is loaded once, on entry, and not for every element. A firstprivate one that may
+change gets a copy of its own. The test is by syntax, and says "may change" where it is in doubt.
+"""
 
 from __future__ import annotations
 
@@ -23,28 +27,28 @@ from compiler_core.syntax.tree import walk
 
 def _actions(kernel: KernelPlan) -> Iterator[stmt.Stmt | None]:
     written = map(statement_of, nodes_in(kernel.target.node.body))
-    return (action_of(each) for each in written)
+    return (action_of(statement) for statement in written)
 
 
 def _assigns_pointers(kernel: KernelPlan) -> bool:
     return any(
-        isinstance(each, stmt.PointerAssignment | stmt.Allocate)
-        or (isinstance(each, stmt.Action) and each.keyword in ("nullify", "deallocate"))
-        or (isinstance(each, stmt.Call) and base_name(each.procedure) in ("c_f_pointer", "move_alloc"))
-        for each in _actions(kernel)
+        isinstance(action, stmt.PointerAssignment | stmt.Allocate)
+        or (isinstance(action, stmt.Action) and action.keyword in ("nullify", "deallocate"))
+        or (isinstance(action, stmt.Call) and base_name(action.procedure) in ("c_f_pointer", "move_alloc"))
+        for action in _actions(kernel)
     )
 
 
 def own_copies(kernel: KernelPlan) -> list[Private]:
     """The runtime makes the firstprivate copies. One that the region may reallocate must be its own."""
-    sides = (each.target for each in _actions(kernel) if isinstance(each, stmt.Assignment))
-    assigned, own = {each.id for each in sides if isinstance(each, Name)}, []
-    for each in kernel.treatments:
-        may_reallocate = "allocatable" in each.variable.attributes and (
-            each.variable.name in assigned or _assigns_pointers(kernel)
+    sides = (action.target for action in _actions(kernel) if isinstance(action, stmt.Assignment))
+    assigned, own = {side.id for side in sides if isinstance(side, Name)}, []
+    for treatment in kernel.treatments:
+        may_reallocate = "allocatable" in treatment.variable.attributes and (
+            treatment.variable.name in assigned or _assigns_pointers(kernel)
         )
-        if each.kind == "private" or (each.kind == "firstprivate" and may_reallocate):
-            own.append(Private(each.variable, first=each.kind == "firstprivate"))
+        if treatment.kind == "private" or (treatment.kind == "firstprivate" and may_reallocate):
+            own.append(Private(treatment.variable, first=treatment.kind == "firstprivate"))
     return own
 
 
@@ -52,21 +56,21 @@ def _within_reach_of_callees(ctx: Context, kernel: KernelPlan) -> set[str]:
     """The names of the variables whose descriptors a procedure that the region calls might change."""
     found, calls = set[str](), False
     for node in (
-        each
+        part
         for action in map(statement_of, nodes_in(kernel.target.node.body))
         if action
-        for each in walk(action)
+        for part in walk(action)
     ):
         callee = (
             node.procedure if isinstance(node, stmt.Call) else node.base if isinstance(node, Apply) else None
         )
         if isinstance(node, stmt.Call | Apply) and (isinstance(node, stmt.Call) or _is_function(ctx, callee)):
-            given = (each.value if isinstance(each, Keyword) else each for each in node.args)
-            found, calls = found | {each.id for each in given if isinstance(each, Name)}, True
+            given = (argument.value if isinstance(argument, Keyword) else argument for argument in node.args)
+            found, calls = found | {argument.id for argument in given if isinstance(argument, Name)}, True
     return found | {
-        each.variable.name
-        for each in kernel.treatments
-        if calls and "declare target" in each.variable.attributes
+        treatment.variable.name
+        for treatment in kernel.treatments
+        if calls and "declare target" in treatment.variable.attributes
     }
 
 
@@ -79,7 +83,7 @@ def _is_function(ctx: Context, callee: Syntax | None) -> bool:
     return not is_data and not (symbol is None and callee.id in FUNCTIONS)
 
 
-def reading_once(ctx: Context, kernel: KernelPlan) -> Context:
+def with_descriptors_loaded(ctx: Context, kernel: KernelPlan) -> Context:
     """LLVM cannot tell that a store to an element leaves the array's descriptor alone."""
     described = {
         v: s for v, s in ctx.storage.items() if isinstance(s, Indirect) and "optional" not in v.attributes

@@ -12,11 +12,9 @@ from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays
+from compiler_core.lower.expr import arrays, looping
 from compiler_core.lower.omp import mappers
-from compiler_core.lower.stmt import assignments, control
 from compiler_core.lower.storage import Register, contiguous_array, element_address, extent_between, spilled
 from compiler_core.openmp.iterators import IteratorRange
 
@@ -28,9 +26,7 @@ class Table:
         """`width` is the most values that a row must hold."""
         b, self._ctx, self._width = ctx.b, ctx, width
         self._limits = {
-            iterator.variable: [
-                expressions.value(ctx, assignments.valid(ctx, limit)) for limit in iterator.limits
-            ]
+            iterator.variable: [ctx.value(ctx.valid(limit)) for limit in iterator.limits]
             for iterator in iterators
         }
         counts = [extent_between(b, *map(b.index, limits)) for limits in self._limits.values()]
@@ -47,7 +43,7 @@ class Table:
         filled = spilled(b, b.index(0), "row")
         with ExitStack() as loops:
             for variable, limits in self._limits.items():
-                value = loops.enter_context(control.counting(ctx, limits, variable.name, as_blocks=False))
+                value = loops.enter_context(looping.counting(ctx, limits, variable.name, as_blocks=False))
                 ctx = ctx.binding({variable: Register(value)})
             b.store(row := b.arithmetic("+", b.load(filled), 1), filled)
             yield ctx, partial(self._keep, row)

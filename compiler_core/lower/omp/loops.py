@@ -1,4 +1,8 @@
-"""Loop constructs: wrappers around one `omp.loop_nest`."""
+"""Loop constructs: a wrapper operation for each leaf, around one `omp.loop_nest`.
+
+A wrapper may hold nothing but the next wrapper or the nest. So clauses, bounds and private copies are all
+prepared first, and last values are stored inside the nest, by the last iteration.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +13,9 @@ from functools import partial, reduce
 from itertools import takewhile
 
 from compiler_core.ir import Label, Unsupported, Value
-from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.expr import designators
-from compiler_core.lower.omp import clauses, nests, privates, reductions, tasks
-from compiler_core.lower.omp import supported as reading
+from compiler_core.lower.expr import designators, scalars
+from compiler_core.lower.omp import clauses, nests, privates, reductions, supported, tasks
 from compiler_core.lower.omp.nests import Range
 from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Cell
@@ -41,15 +43,15 @@ def _nest_of(ctx: Context, plan: ConstructPlan) -> LoopNest:
         raise Unsupported(ctx.at(plan.nest.problem[0]), plan.nest.problem[1])
     for node in takewhile(lambda node: node is not plan.nest.loops[-1].node, nodes_in(plan.node.body)):
         if isinstance(node, OmpConstruct):  # A transformation, which the nest has taken in.
-            reading.require_construct_read(ctx, node)
+            supported.require_construct(ctx, node)
     return plan.nest
 
 
 def _body(ctx: Context, nest: LoopNest) -> None:
     node = nest.loops[-1].node
-    again = Label("cycle") if any(map(control.branches, node.body)) else None
+    again = Label("cycle") if any(map(control.needs_blocks, node.body)) else None
     jumps = (JumpTargets(node.stmt.name, None, again),)
-    statements.body(replace(ctx.in_region(), jumps=jumps), node.body, node.end_label)
+    replace(ctx.in_region(), jumps=jumps).body(node.body, node.end_label)
     if again:
         ctx.b.place(again)
 
@@ -59,7 +61,7 @@ def _set_final_counters(
 ) -> None:
     for loop, whole in zip(nest.loops, ranges, strict=True):
         if loop.variable in wanted and isinstance(storage := ctx.storage.get(loop.variable), Cell):
-            expressions.store(ctx, nests.after(ctx, whole, nests.trips(ctx, whole)), storage.address)
+            scalars.store(ctx, nests.after(ctx, whole, nests.trips(ctx, whole)), storage.address)
 
 
 def transformed(ctx: Context, plan: ConstructPlan) -> None:
@@ -67,7 +69,7 @@ def transformed(ctx: Context, plan: ConstructPlan) -> None:
     nest = _nest_of(ctx, plan)
     # A kernel has no variable for a counter that nothing else in it uses.
     if not any(loop.tile for loop in nest.loops) and nest.loops[0].variable in ctx.storage:
-        statements.body(ctx, (nest.loops[0].node,))
+        ctx.body((nest.loops[0].node,))
         return
     ranges = nests.rectangle(ctx, nest)
     with nests.iteration(ctx, nest, ranges, ()) as inner:
@@ -78,7 +80,7 @@ def transformed(ctx: Context, plan: ConstructPlan) -> None:
 def _merged(leaves: Sequence[LeafPlan]) -> list[Private]:
     """A thread needs one copy of a variable, however many leaves of a composite construct ask for one."""
     found: dict[Variable, Private] = {}
-    for private in (each for leaf in leaves for each in leaf.privates):
+    for private in (asked for leaf in leaves for asked in leaf.privates):
         known = found.get(private.variable, private)
         found[private.variable] = replace(
             known, first=known.first or private.first, last=known.last or private.last
@@ -88,13 +90,13 @@ def _merged(leaves: Sequence[LeafPlan]) -> list[Private]:
 
 def _linear(ctx: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan]) -> _Linear:
     found: _Linear = {}
-    for clause in (each for leaf in leaves for each in leaf.leaf.all("linear")):
-        given = [each.args[0] if isinstance(each, Word) and each.args else each for each in clause.modifiers]
+    for clause in (linear for leaf in leaves for linear in leaf.leaf.all("linear")):
+        given = [word.args[0] if isinstance(word, Word) and word.args else word for word in clause.modifiers]
         for variable in listed(ctx.typer, clause):
             if variable not in plan.nest.variables:
                 if variable.type.category != "integer" or variable.rank or "distribute" in plan.names:
                     ctx.refuse(f"`{variable.name}` cannot be linear here")
-                first = expressions.value(ctx, reference(variable))
+                first = ctx.value(reference(variable))
                 step = clauses.integer(ctx, given[-1]) if given else ctx.b.number(1, first.type)
                 found[variable] = first, ctx.b.convert(step, first.type)
     return found
@@ -111,7 +113,7 @@ def _number(ctx: Context, ranges: Sequence[Range], point: Sequence[Value]) -> Va
 
 def _is_last(ctx: Context, ranges: Sequence[Range], point: Sequence[Value]) -> Value:
     left = (nests.trips(ctx, whole._replace(lower=value)) for whole, value in zip(ranges, point, strict=True))
-    return reduce(partial(ctx.b.binary, "arith.andi"), (ctx.b.compare("==", each, 1) for each in left))
+    return reduce(partial(ctx.b.binary, "arith.andi"), (ctx.b.compare("==", count, 1) for count in left))
 
 
 def _final_counters(ctx: Context, plan: ConstructPlan, copied: Sequence[Private]) -> list[Variable]:
@@ -120,9 +122,11 @@ def _final_counters(ctx: Context, plan: ConstructPlan, copied: Sequence[Private]
         v for leaf in plan.leaves for clause in leaf.leaf.all("private") for v in listed(ctx.typer, clause)
     ]
     implied = plan.node.stmt.leaves[-1] in ("simd", "loop") and plan.nest.is_rectangular
-    kept = [each.variable for each in copied if each.last]
-    wanted = (each for each in plan.nest.variables if each in kept or (implied and each not in named))
-    return [each for each in wanted if isinstance(ctx.storage.get(each), Cell)]
+    kept = [private.variable for private in copied if private.last]
+    wanted = (
+        counter for counter in plan.nest.variables if counter in kept or (implied and counter not in named)
+    )
+    return [counter for counter in wanted if isinstance(ctx.storage.get(counter), Cell)]
 
 
 def _loop_nest(
@@ -136,7 +140,7 @@ def _loop_nest(
 ) -> None:
     b, nest = ctx.b, plan.nest
     counters = _final_counters(outer, plan, copied) if len(plan.leaves) > 1 or plan.names != ("simd",) else []
-    last = [each for each in copied if each.last and each.variable not in nest.variables]
+    last = [private for private in copied if private.last and private.variable not in nest.variables]
     if (last or counters) and not nest.is_rectangular:
         ctx.refuse("the last values of a loop nest that is not rectangular are not supported")
     hints = [loop.variable.name + ".tile" * bool(loop.tile) for loop in nest.shared]
@@ -146,7 +150,7 @@ def _loop_nest(
         b.loop_nest(lowers, uppers, steps, hints) as op,
         nests.iteration(ctx, nest, ranges, op.arguments) as inner,
     ):
-        point = [b.convert(expressions.value(inner, reference(v)), lowers[0].type) for v in nest.variables]
+        point = [b.convert(inner.value(reference(v)), lowers[0].type) for v in nest.variables]
         for variable, (first, step) in linear.items():
             distance = b.arithmetic("*", b.convert(_number(ctx, ranges, point), step.type), step)
             b.store(b.arithmetic("+", distance, first), designators.address(inner, reference(variable)))
@@ -178,7 +182,7 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
         copied += tasks.implicit_copies(outer, leaves[0], copied)
         joined, outer = tasks.joining(outer, leaves[0])
         parts[0] |= joined
-    own = [each for each in copied if each.variable not in nest.variables]
+    own = [private for private in copied if private.variable not in nest.variables]
     with ExitStack() as stack:
         ctx = outer
         if parallel:
@@ -192,13 +196,17 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
         made: list[privates.Copies] = []
         for leaf in wrappers:
             # One thread runs all of a `simd` loop, in order, so it can update an array itself.
-            reduced = [each for each in leaf.reductions if leaf.name != "simd" or reductions.has_recipe(each)]
+            reduced = [
+                reduction
+                for reduction in leaf.reductions
+                if leaf.name != "simd" or reductions.has_recipe(reduction)
+            ]
             made.append(privates.prepare(ctx, own, reduced))
             if leaf.name == "taskloop":
                 tasks.require_recipes(ctx, made[-1])
             ctx, own = stack.enter_context(privates.using(ctx, made[-1])), []
         reads_first = linear or any(
-            each.first and each.last and each.variable not in made[0].bound for each in copied
+            private.first and private.last and private.variable not in made[0].bound for private in copied
         )
         if reads_first and leaves[0].name == "do":
             b.op("omp.barrier")
@@ -208,7 +216,7 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
                 wrapping.enter_context(
                     b.construct(operation, **its_parts, **copies.parts, composite=len(wrappers) > 1)
                 )
-            _loop_nest(outer, ctx, plan, ranges, [Range(*each) for each in shared], copied, linear)
+            _loop_nest(outer, ctx, plan, ranges, [Range(*limits) for limits in shared], copied, linear)
     if plan.names == ("simd",):
         _set_final_counters(outer, nest, ranges, _final_counters(outer, plan, copied))
     if plan.names[0] == "do" and made[0].reduces_afterwards and not parts[0].get("nowait"):

@@ -9,8 +9,7 @@ from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.mangling import entity_symbol
-from compiler_core.lower.omp import maps
-from compiler_core.lower.omp import supported as reading
+from compiler_core.lower.omp import supported
 from compiler_core.lower.storage import Cell
 from compiler_core.lower.types import record_of, scalar_type
 from compiler_core.openmp.mapping import MapItem, map_items
@@ -54,7 +53,7 @@ def _implied(ctx: Context, type_: Type) -> tuple[str, Variable, list[MapItem]] |
     assert type_.record is not None
     variable = Variable("object", type_.record.owner, type_.declared)
     whole = reference(variable)
-    left = [MapItem(each, "tofrom") for each in _allocatables(ctx, whole)]
+    left = [MapItem(field, "tofrom") for field in _allocatables(ctx, whole)]
     symbol = entity_symbol(ctx.db, type_.record.owner, "T", f"{type_.record.name}.allocatables")
     return (symbol, variable, [MapItem(whole, "tofrom", mapper=None), *left]) if left else None
 
@@ -64,7 +63,7 @@ def _declared(ctx: Context, name: str, type_: Type) -> tuple[Context, str, Varia
     if found is None:
         return None
     assert type_.record is not None
-    reading.require_read(replace(ctx, typer=found.typer), ("declare mapper",), found.clauses)
+    supported.require_clauses(replace(ctx, typer=found.typer), ("declare mapper",), found.clauses)
     items = [item for clause in found.clauses for item in map_items(found.typer, clause, "tofrom")]
     if any(base_variable(item.designator) != found.variable for item in items):
         ctx.refuse(f"the mapper `{name}` maps something other than its own variable, which is not supported")
@@ -74,7 +73,10 @@ def _declared(ctx: Context, name: str, type_: Type) -> tuple[Context, str, Varia
     return replace(ctx, typer=found.typer), symbol, found.variable, items
 
 
-def mapper_for(ctx: Context, item: MapItem) -> str | None:
+def mapper_for(
+    ctx: Context, item: MapItem, map_entries: Callable[[Context, Variable, list[MapItem]], list[Value]]
+) -> str | None:
+    """Gives the mapper's symbol. `map_entries` lowers the mapper's own items, which may have mappers."""
     type_ = item.designator.type
     if item.mapper is None or (item.mapper == "default" and type_.category != "derived"):
         return None
@@ -88,7 +90,7 @@ def mapper_for(ctx: Context, item: MapItem) -> str | None:
         return None
 
     def entries(address: Value) -> list[Value]:
-        return maps.entries(replace(ctx, storage={variable: Cell(address)}), variable, items)
+        return map_entries(replace(ctx, storage={variable: Cell(address)}), variable, items)
 
     if symbol not in ctx.b.module.symbols:
         define(ctx, symbol, scalar_type(ctx, variable.type), variable.name, entries)

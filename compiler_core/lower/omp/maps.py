@@ -1,4 +1,9 @@
-"""The `omp.map.info` operations for the list items of one variable."""
+"""The `omp.map.info` operations for the list items of one variable.
+
+An item is cut into parts, one for each descriptor and each piece of data on the way to it. For
+`map(g%cells(1:n))` they are `g`, which only holds the others, the descriptor of `cells`, and its data with
+bounds. Items of one variable share equal parts. The first part becomes the entry, and the rest its members.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +13,10 @@ from dataclasses import dataclass, replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators
 from compiler_core.lower.mangling import entity_symbol
-from compiler_core.lower.omp import iterators, mappers, privates
-from compiler_core.lower.stmt import assignments
+from compiler_core.lower.omp import iterators, mappers
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
 from compiler_core.lower.types import has_descriptor, record_of, stored_type
 from compiler_core.openmp.mapping import MapItem
@@ -69,10 +72,10 @@ def flags_of(ctx: Context, item: MapItem) -> Flags:
 
 def merged(*groups: Flags) -> Flags:
     flags = dict.fromkeys(
-        f for group in groups for each in group for f in (("to", "from") if each == "tofrom" else (each,))
+        f for group in groups for flag in group for f in (("to", "from") if flag == "tofrom" else (flag,))
     )
-    moves = [each for each in ("to", "from") if each in flags]
-    others = [each for each in flags if each not in moves and not (moves and each == "storage")]
+    moves = [way for way in ("to", "from") if way in flags]
+    others = [flag for flag in flags if flag not in moves and not (moves and flag == "storage")]
     return (*others, *(["tofrom"] if len(moves) == 2 else moves))
 
 
@@ -85,7 +88,7 @@ def root_address(ctx: Context, variable: Variable, storage: Storage) -> Value:
         )
         box = storage.base if is_as_given else descriptor(ctx.b, storage, type_)
         return spilled(ctx.b, box, f"{variable.name}.descriptor")
-    address = privates.address_of(ctx, storage)
+    address = designators.storage_address(ctx, storage)
     if isinstance(address.type, ir.Box):
         return spilled(ctx.b, address, f"{variable.name}.descriptor")
     return ctx.b.convert(address, ir.Ref(type_))
@@ -105,7 +108,7 @@ def _bounds(
             if step.constant != 1 and not (may_stride and array.is_contiguous):
                 ctx.refuse("mapping a section that has a stride is not supported")
         elif isinstance(subscript, Expr) and not subscript.rank:
-            lower = upper = b.arithmetic("-", expressions.index(ctx, subscript), start)
+            lower = upper = b.arithmetic("-", ctx.index(subscript), start)
         else:
             ctx.refuse("mapping a section that has a vector subscript is not supported")
         stride = step if array.is_contiguous else b.box_dims(array.base, dimension)[2]
@@ -126,7 +129,7 @@ def _steps(ctx: Context, designator: Expr) -> list[tuple[Var | Field, Sequence[E
 
 def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[tuple[object, _Part]]:
     """Each part with a key, so that items with the same beginning share the parts of it."""
-    steps, path, name = _steps(ctx, assignments.valid(ctx, item.designator)), tuple[int, ...](), ""
+    steps, path, name = _steps(ctx, ctx.valid(item.designator)), tuple[int, ...](), ""
     for entity, subscripts in steps:
         variable, is_last = (
             entity.variable if isinstance(entity, Var) else entity.component,
@@ -149,7 +152,12 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
             else []
         )
         part = _Part(
-            address, name, path, flags, bounds, mapper=mappers.mapper_for(ctx, item) if is_last else None
+            address,
+            name,
+            path,
+            flags,
+            bounds,
+            mapper=mappers.mapper_for(ctx, item, entries) if is_last else None,
         )
         if not is_last:
             part = replace(part, flags=("storage",), is_partial=True)
@@ -182,7 +190,7 @@ def _iterated(
     """The variable as a holder, then a table. That is `literal`: only what its mapper lists is mapped."""
     for key, part in _parts(ctx, MapItem(reference(variable), "storage", mapper=None), ("storage",), root):
         yield key, replace(part, is_partial=part.flags != DESCRIPTOR)
-    steps = _steps(ctx, assignments.valid(ctx, item.designator))
+    steps = _steps(ctx, ctx.valid(item.designator))
     table = iterators.Table(ctx, item.iterators, sum(1 + len(_BOUNDS) * entity.rank for entity, _ in steps))
     with table.filling() as (inner, keep):
         # As in any mapper, the construct's map type decides which way these move.
@@ -210,8 +218,8 @@ def _collected(
         )
         for key, part in found:
             known = parts.get(key, part)
-            whole = [each for each in (known, part) if not each.is_partial] or [known]
-            parts[key] = replace(whole[0], flags=merged(*(each.flags for each in whole)))
+            whole = [candidate for candidate in (known, part) if not candidate.is_partial] or [known]
+            parts[key] = replace(whole[0], flags=merged(*(candidate.flags for candidate in whole)))
     for part in parts.values():
         if cleanup and "literal" in part.flags:
             cleanup.callback(ctx.b.freemem, part.address)
@@ -230,7 +238,7 @@ def entries(
     `for_descriptors` takes the flags of the data."""
     parts = _collected(ctx, variable, items, extra, cleanup)
     for number, part in enumerate(parts):
-        data = next((each for each in parts if each.is_data and each.path == (*part.path, 0)), None)
+        data = next((other for other in parts if other.is_data and other.path == (*part.path, 0)), None)
         if data and not part.is_data and isinstance(ir.pointee(part.address.type), ir.Box):
             parts[number] = replace(part, flags=for_descriptors(data.flags))
     return _family(ctx, parts)

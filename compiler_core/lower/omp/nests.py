@@ -1,4 +1,9 @@
-"""The iterations of a loop nest as one rectangle, and the way back from a point of it to the counters."""
+"""The iterations of a loop nest as one rectangle, which is all that `omp.loop_nest` can express.
+
+`rectangle` gives the ranges, and `iteration` goes back from a point in them to the counters. A tiled loop
+steps from tile to tile, with an inner loop over one tile. A loop whose bounds use an outer counter runs to
+its greatest trip count, with a guard.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +14,8 @@ from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
+from compiler_core.lower.expr import looping
 from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import scalar_type
@@ -25,12 +30,12 @@ class Range(NamedTuple):
 
 
 def counter_type(ctx: Context, nest: LoopNest) -> ir.Type:
-    return scalar_type(ctx, max((each.type for each in nest.variables), key=lambda type_: type_.kind))
+    return scalar_type(ctx, max((counter.type for counter in nest.variables), key=lambda type_: type_.kind))
 
 
 def loop_range(ctx: Context, loop: Loop, type_: ir.Type) -> Range:
     def value(limit: Expr) -> Value:
-        return ctx.attempt_value(type_, lambda: ctx.b.convert(expressions.value(ctx, limit), type_))
+        return ctx.attempt_value(type_, lambda: ctx.b.convert(ctx.value(limit), type_))
 
     return Range(*map(value, loop.limits))
 
@@ -41,7 +46,7 @@ def tiles(ctx: Context, loop: Loop, whole: Range) -> Range:
 
 
 def trips(ctx: Context, range_: Range) -> Value:
-    return extent_between(ctx.b, *(ctx.b.index(each) for each in range_))
+    return extent_between(ctx.b, *(ctx.b.index(limit) for limit in range_))
 
 
 def after(ctx: Context, range_: Range, count: Value) -> Value:
@@ -90,7 +95,7 @@ def rectangle(ctx: Context, nest: LoopNest) -> list[Range]:
             ctx.refuse(
                 f"the bounds of the loop over `{loop.variable.name}` are not linear in the outer counters"
             )
-        if any(each.tile for each in nest.loops):
+        if any(other.tile for other in nest.loops):
             ctx.refuse("only a rectangular nest can be tiled")
         corners = _corners(ctx, nest.loops[:depth], type_)
         most = reduce(
@@ -113,20 +118,20 @@ def iteration(
     ctx: Context, nest: LoopNest, ranges: Sequence[Range], point: Sequence[Value]
 ) -> Iterator[Context]:
     """Runs what is inside for each iteration at `point`, which has a value for each shared loop."""
-    as_blocks = any(map(control.branches, nest.loops[-1].node.body))
+    as_blocks = any(map(control.needs_blocks, nest.loops[-1].node.body))
     with ExitStack() as stack:
         point = list(point)
         for loop, whole in zip(nest.loops[len(point) :], ranges[len(point) :], strict=True):
-            counting = control.counting(ctx, tiles(ctx, loop, whole), f"{loop.variable.name}.tile", as_blocks)
+            counting = looping.counting(ctx, tiles(ctx, loop, whole), f"{loop.variable.name}.tile", as_blocks)
             point.append(stack.enter_context(counting))
         for loop, whole, value in zip(nest.loops, ranges, point, strict=True):
             if loop.tile:
                 tile = _within_tile(ctx, loop, whole, value)
-                value = stack.enter_context(control.counting(ctx, tile, loop.variable.name, as_blocks))
+                value = stack.enter_context(looping.counting(ctx, tile, loop.variable.name, as_blocks))
             elif _is_slanted(nest, loop):
                 own = loop_range(ctx, loop, value.type)
                 stack.enter_context(
-                    control.when(ctx, ctx.b.compare("<", ctx.b.index(value), trips(ctx, own)), as_blocks)
+                    looping.when(ctx, ctx.b.compare("<", ctx.b.index(value), trips(ctx, own)), as_blocks)
                 )
                 value = after(ctx, own, value)
             ctx = _with_counter(ctx, loop, value)

@@ -7,13 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
-from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators, lifetime
+from compiler_core.lower.expr import designators, lifetime, looping, scalars
 from compiler_core.lower.intrinsics import reducers
-from compiler_core.lower.mangling import entity_symbol
-from compiler_core.lower.omp import privates
-from compiler_core.lower.stmt import assignments
+from compiler_core.lower.mangling import entity_symbol, type_in_symbol
 from compiler_core.lower.storage import Cell, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Reduction
@@ -47,9 +44,9 @@ def _declared(ctx: Context, operator: str, type_: Type) -> _Reducer | None:
         cells = {found.variables[name]: Cell(spilled(b, value, name)) for name, value in values.items()}
         inner = replace(ctx.in_region(), typer=found.typer, storage=cells)
         if result == "omp_priv":
-            lifetime.set_up(inner, type_, cells[found.variables[result]])
+            lifetime.default_initialise(inner, type_, cells[found.variables[result]])
         if statement:
-            statements.statement(inner, statement)
+            inner.statement(statement)
         return b.load(cells[found.variables[result]].address)
 
     def identity(original: Value) -> Value:
@@ -63,7 +60,7 @@ def _declared(ctx: Context, operator: str, type_: Type) -> _Reducer | None:
 
 
 def _reducer(ctx: Context, reduction: Reduction) -> _Reducer:
-    operator, type_ = reduction.operator, assignments.valid(ctx, reduction.item).type
+    operator, type_ = reduction.operator, ctx.valid(reduction.item).type
     if reduction.modifier == "task" and not has_recipe(reduction):
         ctx.refuse("a reduction with `task` is not supported")
     if declared := _declared(ctx, operator, type_):
@@ -73,7 +70,7 @@ def _reducer(ctx: Context, reduction: Reduction) -> _Reducer:
         ctx.refuse(f"no reduction `{operator}` is known for {type_}")
 
     def combine(left: Value, right: Value) -> Value:
-        values = (expressions.from_memory(ctx, each) for each in (left, right))
+        values = (scalars.from_memory(ctx, stored) for stored in (left, right))
         return ctx.b.convert(reducers.combine(ctx, operator, *values), left.type)
 
     return _Reducer(
@@ -93,7 +90,7 @@ def by_recipe(ctx: Context, reduction: Reduction) -> Binding | None:
     reducer, type_ = _reducer(ctx, reduction), scalar_type(ctx, reduction.variable.type)
     original = designators.address(ctx, reduction.item)
     symbol = ctx.b.reduction(
-        f"{reducer.symbol}_{privates.symbol_part(type_)}", type_, reducer.identity, reducer.combine
+        f"{reducer.symbol}_{type_in_symbol(type_)}", type_, reducer.identity, reducer.combine
     )
     return bind(original, symbol, reduction.variable.name)
 
@@ -107,10 +104,10 @@ def _each_element(
     # The subscripts keep the values that they have outside the construct.
     private = outer.binding({reduction.variable: inner.storage_of(reduction.variable)})
     originals, copies = (
-        designators.scalar_or_array_addresses(each, reduction.item) for each in (outer, private)
+        designators.scalar_or_array_addresses(context, reduction.item) for context in (outer, private)
     )
     # A scalar gets a loop too, as MLIR allows no other OpenMP operation beside a loop wrapper.
-    with arrays.positions(outer, originals.extents or [outer.b.index(1)]) as position:
+    with looping.positions(outer, originals.extents or [outer.b.index(1)]) as position:
         act(originals.at(position), copies.at(position))
 
 

@@ -1,7 +1,8 @@
-"""What lowering reads of a directive. Takes a directive as written, and refuses it if it holds anything else.
+"""The forms of each clause that lowering supports. A directive that holds anything else is refused.
 
-Every directive passes here before it is split into leaves or planned, since both leave out what they do not
-understand. A clause, a modifier, a further argument or a kind of list item is refused until a row names it.
+A directive is checked as it was written, since splitting it into leaves and planning it both leave out what
+they do not understand. A clause, a modifier, a further argument or a kind of list item is refused until a
+row of `FORMS` names it.
 """
 
 from __future__ import annotations
@@ -13,7 +14,6 @@ from sys import maxsize
 from typing import Literal
 
 from compiler_core.lower.context import Context
-from compiler_core.lower.stmt import assignments
 from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import base_name, clauses_of, words
 from compiler_core.openmp.sharing import designators, listed
@@ -29,7 +29,7 @@ Items = Literal["variables", "sections", "parts"]
 
 
 @dataclass(frozen=True, slots=True)
-class Read:
+class Form:
     modifiers: tuple[str, ...] = ()
     """Groups of keywords, of each of which one may be given."""
     other_modifiers: int = 0
@@ -39,15 +39,15 @@ class Read:
     items: Items | None = None
 
 
-def _list(items: Items | None, *modifiers: str, others: int = 0) -> Read:
-    return Read(modifiers, others, None, items)
+def _list(items: Items | None, *modifiers: str, others: int = 0) -> Form:
+    return Form(modifiers, others, None, items)
 
 
-def _rows(names: str, read: Read) -> dict[str, Read]:
-    return dict.fromkeys(names.split(), read)
+def _rows(names: str, form: Form) -> dict[str, Form]:
+    return dict.fromkeys(names.split(), form)
 
 
-READ: dict[str, Read] = {
+FORMS: dict[str, Form] = {
     **_rows("private firstprivate lastprivate shared nontemporal", _list("variables")),
     **_rows("is_device_ptr has_device_addr use_device_ptr use_device_addr", _list("sections")),
     **_rows("in_reduction task_reduction", _list("sections", others=1)),
@@ -64,31 +64,31 @@ READ: dict[str, Read] = {
     **_rows("to from", _list("parts", "present", "mapper", "iterator")),
     "depend": _list("parts", "in out inout mutexinoutset inoutset", "iterator"),
     "affinity": _list("parts", "iterator"),
-    "defaultmap": Read(("scalar aggregate allocatable pointer all",)),
-    "device": Read(("device_num",)),
-    "num_teams": Read(other_modifiers=1),
-    "order": Read(("reproducible unconstrained",)),
-    "schedule": Read(("monotonic nonmonotonic", "simd"), arguments=2),
-    "dist_schedule": Read(arguments=2),
-    **_rows("if final default bind collapse ordered proc_bind filter safelen simdlen", Read()),
-    **_rows("num_threads thread_limit priority grainsize num_tasks nowait untied mergeable nogroup", Read()),
-    **_rows("hint fail memscope allocator partial", Read()),
-    "sizes": Read(arguments=maxsize),
+    "defaultmap": Form(("scalar aggregate allocatable pointer all",)),
+    "device": Form(("device_num",)),
+    "num_teams": Form(other_modifiers=1),
+    "order": Form(("reproducible unconstrained",)),
+    "schedule": Form(("monotonic nonmonotonic", "simd"), arguments=2),
+    "dist_schedule": Form(arguments=2),
+    **_rows("if final default bind collapse ordered proc_bind filter safelen simdlen", Form()),
+    **_rows("num_threads thread_limit priority grainsize num_tasks nowait untied mergeable nogroup", Form()),
+    **_rows("hint fail memscope allocator partial", Form()),
+    "sizes": Form(arguments=maxsize),
     **_rows("absent contains holds", _list(None)),
-    **_rows("no_openmp no_openmp_constructs no_openmp_routines no_parallelism", Read()),
-    **_rows("read write update capture compare weak full threads", Read(arguments=0)),
-    **_rows("seq_cst acq_rel release acquire relaxed", Read(arguments=0)),
+    **_rows("no_openmp no_openmp_constructs no_openmp_routines no_parallelism", Form()),
+    **_rows("read write update capture compare weak full threads", Form(arguments=0)),
+    **_rows("seq_cst acq_rel release acquire relaxed", Form(arguments=0)),
 }
 
 
-def _require_modifiers(ctx: Context, leaves: Sequence[str], clause: Clause, read: Read) -> None:
+def _require_modifiers(ctx: Context, leaves: Sequence[str], clause: Clause, form: Form) -> None:
     spec = CLAUSES[clause.name]
-    groups = [group.split() for group in read.modifiers]
+    groups = [group.split() for group in form.modifiers]
     if clause.name == "if":
         groups.append([leaf for leaf in leaves if leaf in spec.leaves])
     elif clause.name == "device" and "target" in leaves:
         groups[0].append("ancestor")
-    others = read.other_modifiers
+    others = form.other_modifiers
     for modifier in clause.modifiers:
         word = modifier.text if isinstance(modifier, Word) else ""
         if group := next((group for group in groups if word in group), None):
@@ -114,34 +114,34 @@ def _require_item(ctx: Context, clause: Clause, items: Items) -> None:
         if is_unknown or clause.name == "shared" or listed(typer, clause):
             return
     for item in designators(typer, clause):
-        if base_variable(assignments.valid(ctx, item)) is None:
+        if base_variable(ctx.valid(item)) is None:
             ctx.refuse(f"`{name}` in `{clause.name}` is not a variable")
         whole = item.base if items == "sections" and isinstance(item, Index) else item
         if items != "parts" and not isinstance(whole, Var):
             ctx.refuse(f"this part of `{name}` in `{clause.name}` is not supported")
 
 
-def require_read(ctx: Context, leaves: Sequence[str], clauses: Sequence[Clause]) -> None:
+def require_clauses(ctx: Context, leaves: Sequence[str], clauses: Sequence[Clause]) -> None:
     for clause in clauses:
         if CLAUSES[clause.name].leaves.isdisjoint(leaves):
             ctx.refuse(f"`{clause.name}` is not a clause of `{' '.join(leaves)}`")
-        read = READ.get(clause.name) or ctx.refuse(f"`{clause.name}` is not supported")
-        _require_modifiers(ctx, leaves, clause, read)
-        if read.arguments is not None and len(clause.args) > read.arguments:
+        form = FORMS.get(clause.name) or ctx.refuse(f"`{clause.name}` is not supported")
+        _require_modifiers(ctx, leaves, clause, form)
+        if form.arguments is not None and len(clause.args) > form.arguments:
             ctx.refuse(f"this form of `{clause.name}` is not supported")
         # Only the host finds what is mapped or waited for.
-        if read.items and not (ctx.detached and read.items == "parts"):
+        if form.items and not (ctx.detached and form.items == "parts"):
             for item in clause.args:
-                _require_item(ctx, replace(clause, args=(item,)), read.items)
+                _require_item(ctx, replace(clause, args=(item,)), form.items)
     single = Counter(
         (clause.name, *words(clause.modifiers if clause.name in ("if", "defaultmap") else ()))
         for clause in clauses
-        if READ[clause.name].arguments and clause.args
+        if FORMS[clause.name].arguments and clause.args
     )
     if repeated := [name for (name, *_), count in single.items() if count > 1]:
         ctx.refuse(f"`{repeated[0]}` is given twice")
 
 
-def require_construct_read(ctx: Context, node: OmpConstruct) -> None:
+def require_construct(ctx: Context, node: OmpConstruct) -> None:
     with ctx.b.at(ctx.at(node.index)):
-        require_read(ctx, node.stmt.leaves, clauses_of(node))
+        require_clauses(ctx, node.stmt.leaves, clauses_of(node))

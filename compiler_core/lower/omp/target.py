@@ -8,11 +8,10 @@ from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower.context import Context, Findings
-from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates
-from compiler_core.lower.omp import supported as reading
+from compiler_core.lower.context import Collected, Context
+from compiler_core.lower.omp import clauses, constructs, descriptors, nests, privates, supported
 from compiler_core.lower.omp.arguments import Arguments
-from compiler_core.lower.stmt import statics, variables
+from compiler_core.lower.stmt import locality, statics, variables
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause
@@ -20,8 +19,8 @@ from compiler_core.openmp.sharing import is_declared_in, listed
 from compiler_core.sema.typer import Typer
 
 
-def _require_read(ctx: Context, kernel: KernelPlan) -> bool:
-    reading.require_construct_read(ctx, kernel.target.node)
+def _require_supported(ctx: Context, kernel: KernelPlan) -> bool:
+    supported.require_construct(ctx, kernel.target.node)
     mapped = {v for clause in kernel.target.leaves[0].leaf.all("map") for v in listed(ctx.typer, clause)}
     for treatment in kernel.treatments:
         if treatment.variable in mapped and treatment.kind != "map":
@@ -34,9 +33,9 @@ def _own_clauses(ctx: Context, kernel: KernelPlan) -> clauses.Parts:
     ancestor = ancestor_clause(kernel.target.node.stmt)
     for clause in leaf.clauses:
         is_in_host_eval = any(
-            each.value in clause.args
-            for each in kernel.host_clauses
-            if each.name == clause.name and each.index == kernel.target.node.index
+            evaluated.value in clause.args
+            for evaluated in kernel.host_clauses
+            if evaluated.name == clause.name and evaluated.index == kernel.target.node.index
         )
         if (
             clause is ancestor
@@ -58,10 +57,10 @@ def _host_eval(ctx: Context, kernel: KernelPlan) -> tuple[list[Binding], Context
         return bindings[-1].inner
 
     values: dict[tuple[int, str], Value | None] = {}
-    for each in kernel.host_clauses:
-        evaluate = partial(clauses.integer, ctx, each.value)
-        on_host = passed(ctx.attempt_value(ir.I32, evaluate), each.name) if ctx.side == "host" else None
-        values[each.index, each.name] = on_host
+    for clause in kernel.host_clauses:
+        evaluate = partial(clauses.integer, ctx, clause.value)
+        on_host = passed(ctx.attempt_value(ir.I32, evaluate), clause.name) if ctx.side == "host" else None
+        values[clause.index, clause.name] = on_host
     ranges = {}
     if (
         (plan := kernel.host_loops)
@@ -82,25 +81,27 @@ def _host_eval(ctx: Context, kernel: KernelPlan) -> tuple[list[Binding], Context
 
 def _passed(ctx: Context, kernel: KernelPlan) -> Iterator[Treatment]:
     """The treatments that need an argument. A private copy needs the shape of its original."""
-    passed = [each for each in kernel.treatments if each.kind not in ("declare target", "private")]
+    passed = [
+        treatment for treatment in kernel.treatments if treatment.kind not in ("declare target", "private")
+    ]
     yield from passed
-    known = {each.variable for each in kernel.treatments if each.kind != "private"}
-    copied = [each.variable for each in kernel.treatments if each.kind == "private"]
+    known = {treatment.variable for treatment in kernel.treatments if treatment.kind != "private"}
+    copied = [treatment.variable for treatment in kernel.treatments if treatment.kind == "private"]
     copied += [
-        each.variable for plan in kernel.target.walk() for leaf in plan.leaves for each in leaf.privates
+        private.variable for plan in kernel.target.walk() for leaf in plan.leaves for private in leaf.privates
     ]
     for variable in dict.fromkeys(copied):
         if variable in known or is_declared_in(variable, kernel.target.node):
             continue
-        if privates.needs_components(ctx, variable):
+        if locality.needs_components(ctx, variable):
             yield Treatment(variable, "firstprivate")
-        elif privates.needs_bounds(variable):
+        elif locality.needs_bounds(variable):
             yield Treatment(variable, "private")
 
 
 def _body(ctx: Context, kernel: KernelPlan, copies: privates.Copies) -> None:
-    resident = [each.variable for each in kernel.treatments if each.kind == "declare target"]
-    ctx = descriptors.reading_once(variables.bind_all(ctx, resident, statics.global_), kernel)
+    resident = [treatment.variable for treatment in kernel.treatments if treatment.kind == "declare target"]
+    ctx = descriptors.with_descriptors_loaded(variables.bind_all(ctx, resident, statics.global_), kernel)
     with privates.using(ctx, copies) as inner:
         constructs.leaves(inner, kernel.target, kernel.target.leaves[1:])
 
@@ -110,9 +111,9 @@ def region(ctx: Context, index: int) -> None:
     ctx = replace(ctx, typer=Typer(ctx.typer.program, kernel.scope))
     b, is_reverse = ctx.b, ancestor_clause(kernel.target.node.stmt) is not None
     if not is_reverse and (ctx.in_target or (ctx.side == "device" and not ctx.detached)):
-        ctx.findings.problems.append((ctx.at(index), "a target region cannot run inside another"))
-    is_read = ctx.attempt(partial(_require_read, ctx, kernel))
-    parts, arguments = _own_clauses(ctx, kernel) if is_read else {}, Arguments(ctx)
+        ctx.collected.problems.append((ctx.at(index), "a target region cannot run inside another"))
+    is_supported = ctx.attempt(partial(_require_supported, ctx, kernel))
+    parts, arguments = _own_clauses(ctx, kernel) if is_supported else {}, Arguments(ctx)
     for treatment in _passed(ctx, kernel):
         arguments.add(treatment)
     copies = ctx.attempt(partial(privates.prepare, ctx, descriptors.own_copies(kernel))) or privates.prepare(
@@ -120,12 +121,14 @@ def region(ctx: Context, index: int) -> None:
     )
     host_eval, inner = _host_eval(ctx, kernel)
     mapped = frozenset(
-        each.variable for each in kernel.treatments if each.kind not in ("private", "firstprivate")
+        treatment.variable
+        for treatment in kernel.treatments
+        if treatment.kind not in ("private", "firstprivate")
     )
     inner = replace(inner.in_region(), in_target=True, detached=False, shared=mapped, mapped=mapped)
     if is_reverse and ctx.side == "device":
         # Its body is the host's: what that calls or lacks says nothing about the kernel.
-        inner = replace(inner, side="host", findings=Findings(targets=ctx.findings.targets))
+        inner = replace(inner, side="host", collected=Collected(targets=ctx.collected.targets))
     marks = {"ancestor": True} if is_reverse else {"mode": kernel.mode}
     with b.construct(
         "omp.target", **parts, **arguments.parts, **copies.parts, host_eval=host_eval, **marks
@@ -133,4 +136,4 @@ def region(ctx: Context, index: int) -> None:
         inner = arguments.receive(inner)
         inner.attempt(partial(_body, inner, kernel, copies))
     arguments.cleanup.close()
-    ctx.findings.targets[index] = op
+    ctx.collected.targets[index] = op

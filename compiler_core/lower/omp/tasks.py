@@ -15,14 +15,22 @@ def implicit_copies(ctx: Context, leaf: LeafPlan, copied: Sequence[Private]) -> 
     if leaf.leaf.clause("default"):
         return []
     settled = {v for clause in leaf.leaf.all("shared", "in_reduction") for v in listed(ctx.typer, clause)}
-    settled |= ctx.shared | {each.variable for each in copied}
-    unsettled = (each for each in leaf.shared if each not in settled and "construct" not in each.attributes)
-    return [Private(each, first=True) for each in unsettled if not isinstance(ctx.storage_of(each), Register)]
+    settled |= ctx.shared | {private.variable for private in copied}
+    unsettled = (
+        variable
+        for variable in leaf.shared
+        if variable not in settled and "construct" not in variable.attributes
+    )
+    return [
+        Private(variable, first=True)
+        for variable in unsettled
+        if not isinstance(ctx.storage_of(variable), Register)
+    ]
 
 
 def require_recipes(ctx: Context, copies: privates.Copies) -> None:
     """Only a recipe makes its copy at the moment when the task is created."""
-    for variable in (each.variable for group in (copies.privates, copies.reductions) for each in group):
+    for variable in (copy.variable for group in (copies.privates, copies.reductions) for copy in group):
         if variable not in copies.bound:
             ctx.refuse(f"a task's own copy of `{variable.name}` is not supported, as it has no fixed size")
 
@@ -32,8 +40,10 @@ def joining(ctx: Context, leaf: LeafPlan) -> tuple[dict[str, object], Context]:
     parts: dict[str, object] = {}
     for name in ("task_reduction", "in_reduction"):
         bound = {}
-        for each in (each for clause in leaf.leaf.all(name) for each in reductions_in(ctx.typer, clause)):
-            bound[each.variable] = reductions.by_recipe(ctx, each) or ctx.refuse(
+        for reduction in (
+            found for clause in leaf.leaf.all(name) for found in reductions_in(ctx.typer, clause)
+        ):
+            bound[reduction.variable] = reductions.by_recipe(ctx, reduction) or ctx.refuse(
                 "tasks can reduce only scalars"
             )
         parts[name] = list(bound.values())

@@ -1,4 +1,9 @@
-"""Conditions, loops and branches: regions where nothing jumps, and basic blocks where something does."""
+"""`if`, `select case`, `do` and branches.
+
+A construct becomes `fir.if` or `fir.do_loop` regions, which read like the source. No branch may leave a
+region, so a construct that holds `exit`, `cycle`, `go to` or `return` becomes basic blocks instead.
+`needs_blocks` decides which.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +14,10 @@ from functools import partial, reduce
 
 from compiler_core.ir import Label, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.expr import designators
-from compiler_core.lower.stmt import forall
-from compiler_core.lower.storage import Register, extent_between, spilled
+from compiler_core.lower.expr import designators, looping
+from compiler_core.lower.expr.trees import Computed
+from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.loops import counted_loop
 from compiler_core.pft import nodes as pft
@@ -39,7 +43,9 @@ def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
     if not isinstance(action, stmt.Io):
         return action.labels if isinstance(action, stmt.Goto) else ()
     given = (e.value for e in action.controls if isinstance(e, Keyword) and e.name in ("err", "end", "eor"))
-    return [int(each.value) for each in given if isinstance(each, Constant) and each.category == "integer"]
+    return [
+        int(target.value) for target in given if isinstance(target, Constant) and target.category == "integer"
+    ]
 
 
 def _jumps(statement: stmt.Stmt | None) -> bool:
@@ -53,14 +59,14 @@ def _jumps(statement: stmt.Stmt | None) -> bool:
     )
 
 
-def branches(node: Statement) -> bool:
+def needs_blocks(node: Statement) -> bool:
     """Whether it needs basic blocks. An OpenMP construct keeps its own inside its region."""
     return not isinstance(node, pft.OmpConstruct) and (
-        _jumps(statement_of(node)) or any(map(branches, nested_in(node)))
+        _jumps(statement_of(node)) or any(map(needs_blocks, nested_in(node)))
     )
 
 
-def leaves(block: pft.BlockConstruct) -> bool:
+def may_branch_out(block: pft.BlockConstruct) -> bool:
     """Whether a branch may go from inside the block to somewhere past its end."""
 
     def escapes(node: Statement, loops: frozenset[str | None]) -> bool:
@@ -71,7 +77,7 @@ def leaves(block: pft.BlockConstruct) -> bool:
             loops |= {None, action.name}
         elif _jumps(action):
             return True
-        return any(escapes(each, loops) for each in nested_in(node))
+        return any(escapes(inner, loops) for inner in nested_in(node))
 
     return escapes(block, frozenset(filter(None, [block.stmt.name])))
 
@@ -79,18 +85,18 @@ def leaves(block: pft.BlockConstruct) -> bool:
 @query
 def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
     return frozenset(
-        each for node in nodes_in(unit_tree(db, unit).body) for each in _labels(statement_of(node))
+        number for node in nodes_in(unit_tree(db, unit).body) for number in _labels(statement_of(node))
     )
 
 
 def condition(ctx: Context, node: Syntax) -> Value:
-    return ctx.attempt_value(ir.I1, lambda: expressions.value(ctx, ctx.typer.logical(node)))
+    return ctx.attempt_value(ir.I1, lambda: ctx.value(ctx.typer.logical(node)))
 
 
 @contextmanager
 def exitable(ctx: Context, node: Statement, name: str | None) -> Iterator[Context]:
     """For a construct other than a loop, which `exit` can leave by name."""
-    done = Label("exit") if name and branches(node) else None
+    done = Label("exit") if name and needs_blocks(node) else None
     yield replace(ctx, jumps=(*ctx.jumps, JumpTargets(name, done))) if done else ctx
     if done:
         ctx.b.place(done)
@@ -121,7 +127,7 @@ def _choose(ctx: Context, arms: Sequence[Arm], as_blocks: bool) -> None:
 
 
 def if_statement(ctx: Context, node: stmt.IfStatement) -> None:
-    action = partial(ctx.attempt, partial(statements.statement, ctx, node.action))
+    action = partial(ctx.attempt, partial(ctx.statement, node.action))
     _choose(ctx, [(partial(condition, ctx, node.condition), action)], _jumps(node))
 
 
@@ -138,14 +144,14 @@ def if_construct(ctx: Context, node: pft.IfConstruct) -> None:
             assert isinstance(branch.stmt, stmt.IfThen | stmt.Else)
             asked = branch.stmt.condition
             test = partial(_test_at, ctx, branch, partial(condition, ctx, asked)) if asked else None
-            arms.append((test, partial(statements.body, inner, branch.body, node.end_label)))
-        _choose(ctx, arms, branches(node))
+            arms.append((test, partial(inner.body, branch.body, node.end_label)))
+        _choose(ctx, arms, needs_blocks(node))
 
 
 def _matches(ctx: Context, selector: Expr, values: Sequence[Syntax]) -> Value:
     def compared(symbol: str, bound: Syntax) -> Value:
         symbol = ".eqv." if selector.type.category == "logical" else symbol
-        return expressions.value(ctx, operators.binary(ctx.typer, symbol, selector, ctx.typer.expr(bound)))
+        return ctx.value(operators.binary(ctx.typer, symbol, selector, ctx.typer.expr(bound)))
 
     def within(item: Syntax) -> Value:
         limits = [(">=", item.low), ("<=", item.high)] if isinstance(item, Triplet) else [("==", item)]
@@ -163,7 +169,7 @@ def select_construct(ctx: Context, node: pft.SelectConstruct) -> None:
     if node.stmt.kind != "case":
         ctx.refuse(f"`select {node.stmt.kind}` is not supported")
     typed = ctx.typer.expr(node.stmt.selector)
-    selector = expressions.Computed(typed.type, 0, expressions.value(ctx, typed))
+    selector = Computed(typed.type, 0, ctx.value(typed))
     with exitable(ctx, node, node.stmt.name) as inner:
         arms: list[Arm] = []
         for branch in node.branches:
@@ -172,54 +178,10 @@ def select_construct(ctx: Context, node: pft.SelectConstruct) -> None:
             arms.append(
                 (
                     test if branch.stmt.values else None,
-                    partial(statements.body, inner, branch.body, node.end_label),
+                    partial(inner.body, branch.body, node.end_label),
                 )
             )
-        _choose(ctx, sorted(arms, key=lambda arm: arm[0] is None), branches(node))
-
-
-@contextmanager
-def when(ctx: Context, test: Value, as_blocks: bool) -> Iterator[None]:
-    if not as_blocks:
-        with ctx.b.if_(test):
-            yield
-        return
-    chosen, done = Label("then"), Label("end")
-    ctx.b.cond_br(test, chosen, done)
-    ctx.b.place(chosen)
-    yield
-    ctx.b.place(done)
-
-
-@contextmanager
-def counting(ctx: Context, limits: Sequence[Value], hint: str, as_blocks: bool) -> Iterator[Value]:
-    """A loop that gives its counter as a value."""
-    b, (first, last, step) = ctx.b, limits
-    if not as_blocks:
-        with b.do_loop(first, last, step, hint=f"{hint}.index") as loop:
-            yield b.convert(loop.arguments[0], first.type)
-        return
-    address, targets = b.alloca(first.type, hint), JumpTargets(None, Label("exit"), Label("cycle"))
-    with _stepping(ctx, address, limits, targets):
-        yield b.load(address)
-
-
-@contextmanager
-def _stepping(ctx: Context, address: Value, limits: Sequence[Value], targets: JumpTargets) -> Iterator[None]:
-    b, (first, _, step) = ctx.b, limits
-    assert targets.cycle and targets.exit
-    remaining = spilled(b, extent_between(b, *map(b.index, limits)), "remaining")
-    test, work = Label("test"), Label("body")
-    b.store(first, address)
-    b.place(test)
-    b.cond_br(b.compare(">", b.load(remaining), 0), work, targets.exit)
-    b.place(work)
-    yield
-    b.place(targets.cycle)
-    b.store(b.arithmetic("-", b.load(remaining), 1), remaining)
-    b.store(b.arithmetic("+", b.load(address), step), address)
-    b.br(test)
-    b.place(targets.exit)
+        _choose(ctx, sorted(arms, key=lambda arm: arm[0] is None), needs_blocks(node))
 
 
 @contextmanager
@@ -231,12 +193,12 @@ def _counting(
     if isinstance(ctx.storage_of(counter), Register):
         ctx.refuse(f"`{counter.name}` already counts an enclosing loop")
     type_, address = scalar_type(ctx, counter.type), designators.address(ctx, reference(counter))
-    first, last, step = (ctx.attempt_value(type_, partial(expressions.value, ctx, limit)) for limit in limits)
+    first, last, step = (ctx.attempt_value(type_, partial(ctx.value, limit)) for limit in limits)
     if targets:
-        with _stepping(ctx, address, (first, last, step), targets):
+        with looping.stepping(ctx, address, (first, last, step), targets):
             yield
         return
-    with counting(ctx, (first, last, step), counter.name, as_blocks=False) as value:
+    with looping.counting(ctx, (first, last, step), counter.name, as_blocks=False) as value:
         b.store(value, address)
         yield
     trips = extent_between(b, b.index(first), b.index(last), b.index(step))
@@ -245,9 +207,7 @@ def _counting(
 
 def do_construct(ctx: Context, node: pft.DoConstruct) -> None:
     b, control = ctx.b, node.stmt.control
-    if isinstance(control, stmt.Concurrent):
-        forall.concurrent(ctx, node, control)
-        return
+    assert not isinstance(control, stmt.Concurrent)
     done, again = Label("exit"), Label("cycle")
     targets = JumpTargets(node.stmt.name, done, again)
     inner = replace(ctx, jumps=(*ctx.jumps, targets))
@@ -255,15 +215,15 @@ def do_construct(ctx: Context, node: pft.DoConstruct) -> None:
         loop = counted_loop(ctx.typer, node)
         if isinstance(loop, str):
             ctx.refuse(loop)
-        with _counting(ctx, loop.variable, loop.limits, targets if branches(node) else None):
-            statements.body(inner, node.body, node.end_label)
+        with _counting(ctx, loop.variable, loop.limits, targets if needs_blocks(node) else None):
+            inner.body(node.body, node.end_label)
         return
     b.place(again)
     if control:
         work = Label("body")
         b.cond_br(condition(ctx, control.condition), work, done)
         b.place(work)
-    statements.body(inner, node.body, node.end_label)
+    inner.body(node.body, node.end_label)
     b.br(again)
     b.place(done)
 
@@ -279,7 +239,7 @@ def _goto(ctx: Context, node: stmt.Goto) -> None:
     if node.selector is None:
         b.br(labels[0])
         return
-    selector = expressions.value(ctx, ctx.typer.expr(node.selector))
+    selector = ctx.value(ctx.typer.expr(node.selector))
     if not isinstance(selector.type, ir.Integer | ir.Float):
         ctx.refuse("a number is expected")
     tests = (
@@ -300,7 +260,9 @@ def jump(ctx: Context, node: stmt.Jump | stmt.Goto | stmt.Action) -> None:
     to = ctx.leave
     if isinstance(node, stmt.Jump):
         named = (
-            each for each in reversed(ctx.jumps) if (each.name == node.name if node.name else each.cycle)
+            targets
+            for targets in reversed(ctx.jumps)
+            if (targets.name == node.name if node.name else targets.cycle)
         )
         targets = next(named, None)
         to = (targets.exit if node.keyword == "exit" else targets.cycle) if targets else None

@@ -1,4 +1,8 @@
-"""`do concurrent` and `forall`."""
+"""`do concurrent` and `forall`, as sequential loops.
+
+`forall` evaluates every right-hand side before it stores any. Where `aliasing` cannot show that the order is
+of no account, the values and their addresses go through a buffer.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +11,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from compiler_core.ir import Label, Value
-from compiler_core.lower import expressions, statements
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.expr import aliasing, arrays, designators
-from compiler_core.lower.omp import privates
-from compiler_core.lower.stmt import assignments, control
+from compiler_core.lower.expr import aliasing, arrays, assignment, designators, looping, scalars
+from compiler_core.lower.stmt import control, locality
 from compiler_core.lower.storage import Register, extent_between, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Private
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import (
-    Expr,
-    scalar,
-)
+from compiler_core.sema.typed import Expr, scalar
 from compiler_core.syntax import statements as stmt
 
 
@@ -38,42 +37,45 @@ class _Space:
                 ctx.typer.integer(e) if e else scalar(counter.type, 1)
                 for e in (bounds.low, bounds.high, bounds.step)
             )
-            self.limits[counter] = [
-                expressions.value(ctx, ctx.typer.converted(each, counter.type)) for each in given
-            ]
+            self.limits[counter] = [ctx.value(ctx.typer.converted(limit, counter.type)) for limit in given]
 
     @contextmanager
-    def each(self, as_blocks: bool = False) -> Iterator[Context]:
+    def iterations(self, as_blocks: bool = False) -> Iterator[Context]:
         ctx = self.ctx
         with ExitStack() as loops:
             for counter, limits in self.limits.items():
-                value = loops.enter_context(control.counting(ctx, limits, counter.name, as_blocks))
+                value = loops.enter_context(looping.counting(ctx, limits, counter.name, as_blocks))
                 ctx = ctx.binding({counter: Register(value)})
             if self.header.mask:
-                loops.enter_context(control.when(ctx, control.condition(ctx, self.header.mask), as_blocks))
+                loops.enter_context(looping.when(ctx, control.condition(ctx, self.header.mask), as_blocks))
             yield ctx
 
     def size(self) -> Value:
         b = self.ctx.b
         return arrays.size(
-            self.ctx, [extent_between(b, *map(b.index, each)) for each in self.limits.values()]
+            self.ctx, [extent_between(b, *map(b.index, limits)) for limits in self.limits.values()]
         )
 
 
 def concurrent(ctx: Context, node: pft.DoConstruct, header: stmt.Concurrent) -> None:
-    named = ((ctx.typer.scope.resolve(name.id), each.kind) for each in header.locality for name in each.names)
+    named = (
+        (ctx.typer.scope.resolve(name.id), locality.kind)
+        for locality in header.locality
+        for name in locality.names
+    )
     own = [
         Private(v, kind == "local_init")
         for v, kind in named
         if isinstance(v, Variable) and kind.startswith("local")
     ]
-    again = Label("cycle") if control.branches(node) else None
+    again = Label("cycle") if control.needs_blocks(node) else None
     with (
-        _Space(ctx, header, node.index).each(bool(again)) as outer,
-        privates.using(outer, privates.Copies(own, (), {})) as inner,
+        _Space(ctx, header, node.index).iterations(bool(again)) as outer,
+        ExitStack() as cleanup,
     ):
+        inner = outer.privatised(locality.private_copies(outer, own, cleanup))
         jumps = (*ctx.jumps, JumpTargets(node.stmt.name, None, again))
-        statements.body(replace(inner, jumps=jumps), node.body, node.end_label)
+        replace(inner, jumps=jumps).body(node.body, node.end_label)
         if again:
             ctx.b.place(again)
 
@@ -84,7 +86,7 @@ def _element_count(space: _Space, target: Expr) -> Value:
         return space.size()
     b = space.ctx.b
     total = spilled(b, b.index(0), "size")
-    with space.each() as inner:
+    with space.iterations() as inner:
         size = arrays.size(inner, designators.addresses(inner, target).extents)
         b.store(b.arithmetic("+", b.load(total), size), total)
     return b.load(total)
@@ -95,24 +97,24 @@ def _buffered(space: _Space, target: Expr, value: Expr) -> None:
     ctx, b = space.ctx, space.ctx.b
     if target.type.category == "character":
         ctx.refuse("a `forall` of strings that may read what it assigns is not supported")
-    assignments.require_assignable(ctx, target, value)
+    assignment.require_assignable(ctx, target, value)
     require_plain(ctx, target.type, "a `forall`")
     with ExitStack() as cleanup:
         type_, count = scalar_type(ctx, target.type), spilled(b, b.index(0), "count")
         size = [_element_count(space, target)]
-        rooms = (arrays.temporary(ctx, each, size, cleanup) for each in (type_, b.index(0).type))
+        rooms = (arrays.temporary(ctx, element, size, cleanup) for element in (type_, b.index(0).type))
         values, places = (designators.place_addresses(ctx, room).at for room in rooms)
-        with space.each() as inner:
+        with space.iterations() as inner:
             source, addresses = (
-                arrays.elements(inner, value),
+                inner.elements(value),
                 designators.scalar_or_array_addresses(inner, target),
             )
-            with arrays.positions(inner, addresses.extents) as position:
+            with looping.positions(inner, addresses.extents) as position:
                 at, address = [b.load(count)], addresses.at(position)
-                expressions.store(inner, source.at(position), values(at))
-                expressions.store(inner, address, places(at))
+                scalars.store(inner, source.at(position), values(at))
+                scalars.store(inner, address, places(at))
                 b.store(b.arithmetic("+", at[0], 1), count)
-        with arrays.positions(ctx, [b.load(count)]) as position:
+        with looping.positions(ctx, [b.load(count)]) as position:
             b.store(b.load(values(position)), b.convert(b.load(places(position)), address.type))
 
 
@@ -127,12 +129,12 @@ def forall(
         with ctx.b.at(ctx.at(at)):
             if not isinstance(action, stmt.Assignment):
                 ctx.refuse("only assignments are supported inside `forall`")
-            target = assignments.valid(ctx, typer.expr(action.target))
-            value = assignments.valid(ctx, typer.converted(typer.expr(action.value), target.type))
+            target = ctx.valid(typer.expr(action.target))
+            value = ctx.valid(typer.converted(typer.expr(action.value), target.type))
             if at != actions[-1][0] and any(aliasing.may_read(target, test) for test in mask):
                 ctx.refuse("a `forall` whose statements change its mask is not supported")
             if any(aliasing.may_read(target, expr, but=target) for expr in (value, target, *mask)):
                 _buffered(space, target, value)
             else:
-                with space.each() as inner:
-                    assignments.assign(inner, target, value)
+                with space.iterations() as inner:
+                    assignment.assign(inner, target, value)

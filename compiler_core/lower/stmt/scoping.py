@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from compiler_core.lower import statements
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators
-from compiler_core.lower.stmt import assignments, control, variables
+from compiler_core.lower.expr import designators, hoisting
+from compiler_core.lower.expr.trees import has_vector_subscript, is_designator
+from compiler_core.lower.stmt import control, variables
 from compiler_core.lower.storage import Cell, Storage
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import nested_in
@@ -24,26 +24,28 @@ from compiler_core.syntax.statements import Associate
 def _in_block(ctx: Context, node: pft.BlockConstruct, cleanup: ExitStack | None) -> Context:
     typer = inner_typer(ctx.typer, node)
     symbols = typer.scope.symbols.values()
-    declared = [each for each in symbols if isinstance(each, Variable) and each.owner == typer.scope.owner]
+    declared = [
+        symbol for symbol in symbols if isinstance(symbol, Variable) and symbol.owner == typer.scope.owner
+    ]
     return variables.bind_all(replace(ctx, typer=typer), declared, partial(variables.own, cleanup))
 
 
 def block(ctx: Context, node: pft.BlockConstruct) -> None:
     with ExitStack() as cleanup:
         # A branch out of the block would pass over what frees its variables.
-        ctx = _in_block(ctx, node, None if control.leaves(node) else cleanup)
+        ctx = _in_block(ctx, node, None if control.may_branch_out(node) else cleanup)
         with control.exitable(ctx, node, node.stmt.name) as inner:
-            statements.body(inner, node.body, node.end_label)
+            inner.body(node.body, node.end_label)
 
 
 def _selected(ctx: Context, selector: Expr) -> Storage:
-    if not assignments.valid(ctx, selector).rank:
+    if not ctx.valid(selector).rank:
         return Cell(designators.address(ctx, selector))
-    if designators.is_designator(selector) and not designators.has_vector_subscript(selector):
+    if is_designator(selector) and not has_vector_subscript(selector):
         return designators.section(ctx, selector) or ctx.refuse(
             "a name for this kind of section is not supported"
         )
-    return arrays.snapshot(ctx, selector, "selector")
+    return hoisting.snapshot(ctx, selector, "selector")
 
 
 def _in_associate(ctx: Context, node: pft.Construct, opener: Associate) -> Context:
@@ -57,12 +59,14 @@ def _in_associate(ctx: Context, node: pft.Construct, opener: Associate) -> Conte
 
 def associate(ctx: Context, node: pft.Construct, opener: Associate) -> None:
     with control.exitable(_in_associate(ctx, node, opener), node, opener.name) as inner:
-        statements.body(inner, node.body, node.end_label)
+        inner.body(node.body, node.end_label)
 
 
 def around(ctx: Context, body: Iterable[Statement], index: int) -> Context:
     """With the names of the constructs around a statement, and none of their other effects."""
-    node = next((each for each in body if each.index <= index <= pft.last_index(each)), None)
+    node = next(
+        (candidate for candidate in body if candidate.index <= index <= pft.last_index(candidate)), None
+    )
     match node:
         case None:
             return ctx

@@ -6,11 +6,9 @@ from math import prod
 
 from compiler_core.ir import Unsupported, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import expressions
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import lifetime
+from compiler_core.lower.expr import constants, declarations, lifetime
 from compiler_core.lower.mangling import entity_symbol
-from compiler_core.lower.stmt import variables
 from compiler_core.lower.storage import Storage
 from compiler_core.lower.types import record_of, size_of, stored_type
 from compiler_core.openmp.declared import variable_device_type
@@ -35,12 +33,12 @@ def _value_of(ctx: Context, entity: Variable, given: Expr | None) -> object:
     if entity.is_indirect and (given is None or is_null(given)):
         return None
     if isinstance(given, Const) and given.rank == entity.rank:
-        return expressions.literal(given)
-    if given is None and not lifetime.needs_setting_up(ctx, entity.type):
+        return constants.literal(given)
+    if given is None and not lifetime.needs_initialising(ctx, entity.type):
         return None
     count = prod(constant_shape(entity) or ())
     if isinstance(given, ArrayConstructor) and len(given.items) == count:
-        return tuple(_element(ctx, entity, each if isinstance(each, Expr) else given) for each in given.items)
+        return tuple(_element(ctx, entity, item if isinstance(item, Expr) else given) for item in given.items)
     element = _element(ctx, entity, given)
     if not entity.rank:
         return element
@@ -51,12 +49,14 @@ def _value_of(ctx: Context, entity: Variable, given: Expr | None) -> object:
 
 def _element(ctx: Context, entity: Variable, given: Expr | None) -> object:
     if isinstance(given, Const) and not given.rank:
-        return expressions.literal(given)
+        return constants.literal(given)
     if isinstance(given, StructureConstructor):
         return tuple(_value_of(ctx, component, value) for component, value in given.values)
     if given is not None:
         ctx.refuse(given.type.reason or f"the initial value of `{entity.name}` is not supported")
-    return tuple(_value_of(ctx, each, each.initial) for each in record_of(ctx, entity.type).components)
+    return tuple(
+        _value_of(ctx, component, component.initial) for component in record_of(ctx, entity.type).components
+    )
 
 
 def _initial_value(ctx: Context, variable: Variable) -> object:
@@ -69,7 +69,7 @@ def _initial_value(ctx: Context, variable: Variable) -> object:
     )
     if given is None:
         ctx.refuse(f"the `data` statement for `{variable.name}` is not supported")
-    return expressions.literal(given)
+    return constants.literal(given)
 
 
 def _device_type(ctx: Context, variable: Variable) -> str | None:
@@ -87,10 +87,13 @@ def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.RecordType, ir.
     """Each procedure lays its own variables over the block's words."""
     members = unit_scope(ctx.db, variable.owner.unit).common_block(variable.common or "")
     if not all(
-        isinstance(each, Variable) and not each.initial and "data" not in each.attributes for each in members
+        isinstance(member, Variable) and not member.initial and "data" not in member.attributes
+        for member in members
     ):
         ctx.refuse(f"the common block of `{variable.name}` has initial values or unknown members")
-    fields = tuple((each.name, stored_type(ctx, each)) for each in members if isinstance(each, Variable))
+    fields = tuple(
+        (member.name, stored_type(ctx, member)) for member in members if isinstance(member, Variable)
+    )
     layout = ir.RecordType(entity_symbol(ctx.db, variable.owner, "C", variable.common or ""), fields)
     if not all(ir.has_static_size(type_) for _, type_ in fields):
         ctx.refuse(f"the size of the common block of `{variable.name}` is unknown")
@@ -116,10 +119,10 @@ def global_(ctx: Context, variable: Variable) -> Storage:
     if ctx.side == "device" and not _device_type(ctx, variable):
         ctx.refuse(f"`{variable.name}` has no copy on the device; name it in a `declare target` directive")
     if variable.common is not None:
-        return variables.stored_at(ctx, variable, _in_common(ctx, variable))
+        return declarations.stored_at(ctx, variable, _in_common(ctx, variable))
     type_ = stored_type(ctx, variable)
     if not variable.is_indirect and (constant_shape(variable) is None or isinstance(type_, ir.Box)):
-        variables.declared_bounds(ctx, variable)
+        declarations.declared_bounds(ctx, variable)
         ctx.refuse(f"the size of `{variable.name}` is unknown")
     symbol = entity_symbol(ctx.db, variable.owner, "E", variable.name)
     try:
@@ -129,6 +132,6 @@ def global_(ctx: Context, variable: Variable) -> Storage:
         if ctx.side == "device":
             raise
         # A preview can do with a declaration, which claims no value.
-        ctx.findings.problems.append((refusal.loc or ctx.at(0), refusal.message))
+        ctx.collected.problems.append((refusal.loc or ctx.at(0), refusal.message))
         ctx.b.module.add(ctx.b.make("fir.global", symbol=symbol, type=type_))
-    return variables.stored_at(ctx, variable, ctx.b.address_of(symbol, type_, variable.name))
+    return declarations.stored_at(ctx, variable, ctx.b.address_of(symbol, type_, variable.name))

@@ -1,0 +1,61 @@
+"""Pointer assignment and `nullify`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from compiler_core.ir import Value
+from compiler_core.ir import types as ir
+from compiler_core.lower.context import Context
+from compiler_core.lower.expr import designators, lifetime, pointers
+from compiler_core.lower.storage import descriptor, extent_between
+from compiler_core.sema.typed import Expr, is_null
+from compiler_core.syntax import expressions as syntax
+from compiler_core.syntax import statements as stmt
+
+
+def _with_bounds(ctx: Context, target: Expr, type_: ir.Box, given: Sequence[syntax.Expr]) -> Value:
+    """`p(0:) => a` moves the lower bounds, and `p(1:n, 1:m) => a` gives a vector another shape."""
+    b, place = ctx.b, pointers.target_array(ctx, target)
+    ranges = [item for item in given if isinstance(item, syntax.Triplet) and item.low]
+    lowers = [ctx.index(ctx.typer.integer(bounds.low)) for bounds in ranges if bounds.low]
+    uppers = [ctx.index(ctx.typer.integer(bounds.high)) for bounds in ranges if bounds.high]
+    if (
+        len(lowers) != ir.rank_of(ir.pointee(type_))
+        or len(uppers) not in (0, len(lowers))
+        or (not uppers and len(lowers) != target.rank)
+    ):
+        ctx.refuse("the bounds do not match the rank of the pointer")
+    extents = [extent_between(b, *pair) for pair in zip(lowers, uppers, strict=False)]
+    return b.rebox(descriptor(b, place), type_, b.shape(extents, lowers) if uppers else b.shift(lowers))
+
+
+def pointer_assignment(ctx: Context, statement: stmt.PointerAssignment) -> None:
+    left = statement.target
+    pointer = ctx.typer.expr(left.base if isinstance(left, syntax.Apply) else left)
+    storage, target = (
+        designators.writable_descriptor(ctx, pointer),
+        ctx.valid(ctx.typer.expr(statement.value)),
+    )
+    same = (target.type.category, target.type.kind, target.type.record) == (
+        pointer.type.category,
+        pointer.type.kind,
+        pointer.type.record,
+    )
+    if not is_null(target) and (not same or (pointer.type.polymorphic and target.type.polymorphic)):
+        ctx.refuse("a pointer to another type than its own is not supported")
+    if is_null(target):
+        lifetime.nullify(ctx, storage)
+        return
+    type_ = pointers.box_type(storage)
+    box = (
+        _with_bounds(ctx, target, type_, left.args)
+        if isinstance(left, syntax.Apply)
+        else pointers.describe(ctx, target, type_)
+    )
+    ctx.b.store(box, storage.address)
+
+
+def nullify(ctx: Context, pointers: Sequence[syntax.Expr]) -> None:
+    for pointer in pointers:
+        lifetime.nullify(ctx, designators.writable_descriptor(ctx, ctx.typer.expr(pointer)))
