@@ -1,11 +1,9 @@
 """What reaches each module, how it reads, and what is refused."""
 
 import re
-from textwrap import dedent
 
 import pytest
 
-from compiler_core.analysis import Analysis
 from compiler_core.lower.modules import device_module, host_module
 from compiler_core.results import Refusal
 from tests.lower.mlir import accepted, nest
@@ -20,16 +18,6 @@ TRIAD = """
       end do
     end subroutine
 """
-
-
-@pytest.fixture
-def analysed(tmp_path):
-    def analyse(text, **others):
-        for name, other in {"a": text, **others}.items():
-            (tmp_path / f"{name}.f90").write_text(dedent(other).lstrip())
-        return Analysis(tmp_path), tmp_path / "a.f90"
-
-    return analyse
 
 
 def defined(text):
@@ -158,34 +146,6 @@ def test_a_refusal_names_its_line_and_the_preview_still_shows(analysed, statemen
         analysis.device_code(path, 4, "cpu")
 
 
-@pytest.mark.parametrize(
-    ("other", "is_direct"),
-    [
-        ("", True),
-        ("module n\nuse m\nTYPE, EXTENDS ( Box ) :: cube\nend type\nend module", False),
-        ("module n\nuse m, only: base => box\ntype, extends(base) :: cube\nend type\nend module", False),
-    ],
-)
-def test_the_host_dispatches_only_on_a_type_that_nothing_extends(analysed, other, is_direct):
-    analysis, path = analysed(
-        """
-        module m
-          type box
-          contains
-            procedure :: show
-          end type
-        contains
-          subroutine show(self)
-            class(box) :: self
-            call self%show()
-          end subroutine
-        end module
-        """,
-        b=other,
-    )
-    assert ("fir.call @_QMmPshow" in analysis.mlir(path, "host")) == is_direct
-
-
 def test_a_kernel_alone_still_maps_the_names_of_constructs_around_it(analysed):
     analysis, path = analysed("""
         subroutine s(a, n)
@@ -210,6 +170,8 @@ def test_a_kernel_alone_still_maps_the_names_of_constructs_around_it(analysed):
 def test_kernels_on_one_line_are_built_apart(analysed, tmp_path):
     (tmp_path / "both.inc").write_text("".join(f"!$omp target\n{v} = 1\n!$omp end target\n" for v in "xy"))
     analysis, path = analysed("subroutine s(x, y)\ninclude 'both.inc'\nend")
-    built = [analysis.device_code(path, 1, "cpu", each.name).kernels[0] for each in analysis.kernels(path)]
-    assert [each.arguments[1].name for each in built] == ["x", "y"]
+    built = [
+        analysis.device_code(path, 1, "cpu", kernel.name).kernels[0] for kernel in analysis.kernels(path)
+    ]
+    assert [kernel.arguments[1].name for kernel in built] == ["x", "y"]
     assert built[0].name != built[1].name

@@ -81,20 +81,20 @@ def executable_leaves(spec):
 
 
 @pytest.mark.parametrize("name", [name for name, spec in CLAUSES.items() if executable_leaves(spec)])
-def test_nothing_goes_unread(name, lower):
-    spec, unread = CLAUSES[name], []
+def test_no_clause_is_ignored(name, lower):
+    spec, ignored = CLAUSES[name], []
     for leaf in executable_leaves(spec):
         plain = lower(leaf, written(spec))
         if plain and plain == lower(leaf, "") and INERT.isdisjoint({name, f"{leaf}:{name}"}):
-            unread.append(f"{leaf} {written(spec)}")
+            ignored.append(f"{leaf} {written(spec)}")
         if plain is None or name in INERT:
             continue
         modifiers = sorted(spec.modifiers - {DEFAULT_MAP_TYPES.get(leaf)})
         variants = [written(spec, word) for word in modifiers if f"{name}:{word}" not in INERT]
         if not spec.optional:
             variants += [written(spec, more=[item]) for item in ("y", "s%f", "s%absent", "/absent/")]
-        unread += [f"{leaf} {clause}" for clause in variants if lower(leaf, clause) == plain]
-    assert unread == []
+        ignored += [f"{leaf} {clause}" for clause in variants if lower(leaf, clause) == plain]
+    assert ignored == []
 
 
 @pytest.mark.parametrize(

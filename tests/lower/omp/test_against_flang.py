@@ -40,7 +40,7 @@ MAPS = [
     f"target{USE}",
     f"target map(to: a, b) map(from: c) map(alloc: p) map(tofrom: x){USE}",
     f"target map(always, to: a(2:n)) map(close, tofrom: c(1:2)) map(present, from: x){USE}",
-    *(f"target defaultmap({each}){USE}" for each in ("tofrom: scalar", "to: aggregate", "from: allocatable")),
+    *(f"target defaultmap({rule}){USE}" for rule in ("tofrom: scalar", "to: aggregate", "from: allocatable")),
     f"target map(to: g%n){USE}",
     "target teams distribute parallel do reduction(+: x)\n" + LOOP.replace("a(i) = 0", "x = x + a(i)"),
     "target data map(to: a) map(from: c) use_device_addr(b)\nx = 0\n!$omp end target data",
@@ -82,7 +82,7 @@ def constructs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def maps(tmp_path_factory):
-    bodies = [f"!$omp {each}" for each in MAPS]
+    bodies = [f"!$omp {directive}" for directive in MAPS]
     return dict(zip(MAPS, modules(tmp_path_factory.mktemp("maps"), bodies), strict=True))
 
 
@@ -111,7 +111,7 @@ def test_nest_and_host_eval(constructs, name):
     assert host_eval_types(ours) == host_eval_types(theirs)
 
 
-@pytest.mark.parametrize("directive", MAPS, ids=lambda each: each.partition("\n")[0])
+@pytest.mark.parametrize("directive", MAPS, ids=lambda text: text.partition("\n")[0])
 def test_map_types(maps, directive):
     ours, theirs = map(map_types, maps[directive])
     assert ours

@@ -1,4 +1,4 @@
-"""Each file in `fortran/` states facts with `EXPECT`. They must hold in a kernel, and under gfortran."""
+"""Each file in a `facts` folder states facts with `EXPECT`. They hold in a kernel, and under gfortran."""
 
 import ctypes
 import re
@@ -14,7 +14,7 @@ from compiler_core.runtime.devices.interface import LaunchShape
 from tests.lower.mlir import accepted
 from tests.tools import tool
 
-FILES = sorted(Path(__file__).with_name("fortran").glob("*.f90"))
+FILES = sorted(Path(__file__).parent.glob("*/facts/*.f90"))
 MACRO = "EXPECT(fact)=if (.not. (fact) .and. failed == 0) failed = __LINE__"
 DRIVER = """
 program main

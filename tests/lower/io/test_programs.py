@@ -9,7 +9,7 @@ from compiler_core.analysis import Analysis
 from tests.lower.mlir import accepted
 from tests.runtime.fortran.compilers import output_of
 
-PROGRAMS = sorted(Path(__file__).parents[2].glob("hostlib/programs/*.f90"))
+PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*.f90"))
 INPUT = b"12,34\r\n4\r\n\r\n 2.5 rest\r\nskipped\r\nshort\r\nlonger than eight\r\n"
 ARGUMENTS = "one", "two words", ""
 
