@@ -25,7 +25,7 @@ def diagnose(folder, text, name="main.f90"):
 
 def places(diagnostics, hints=False):
     return sorted(
-        {(each.span.line + 1, each.code) for each in diagnostics if hints or each.severity != "hint"}
+        {(found.span.line + 1, found.code) for found in diagnostics if hints or found.severity != "hint"}
     )
 
 
@@ -33,5 +33,5 @@ def fixed(folder, text, name="main.f90", only_safe=True):
     if only_safe:
         fixes = opened(folder, text, name).safe_fixes(folder / name)
     else:
-        fixes = [each.fix for each in diagnose(folder, text, name) if each.fix]
+        fixes = [found.fix for found in diagnose(folder, text, name) if found.fix]
     return fixed_text(MARK.sub("", text), fixes)[0]

@@ -25,7 +25,7 @@ ALL = "teams distribute parallel do"
 
 
 def lines(*directives):
-    return "\n".join(f"!$omp {each}" for each in directives)
+    return "\n".join(f"!$omp {directive}" for directive in directives)
 
 
 def summing(*directives, ends=(), body="s = s + x(i)"):
@@ -33,7 +33,7 @@ def summing(*directives, ends=(), body="s = s + x(i)"):
 
 
 def graver(folder, text):
-    return [each for each in diagnose(folder, text) if each.severity != "hint"]
+    return [found for found in diagnose(folder, text) if found.severity != "hint"]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def graver(folder, text):
     ],
 )
 def test_a_lost_sum_gets_a_fix_that_leaves_nothing_to_say(tmp_path, text):
-    assert any("`reduction(" in each.message and each.fix for each in graver(tmp_path, text))
+    assert any("`reduction(" in found.message and found.fix for found in graver(tmp_path, text))
     assert graver(tmp_path, fixed(tmp_path, text, only_safe=False)) == []
 
 
@@ -108,12 +108,12 @@ def test_only_an_independent_loop_is_to_be_shared(tmp_path, body):
     [found] = diagnose(tmp_path, NEST.format("m", body))
     assert ("innermost shared" in found.message) == (body not in NEEDING)
     short = diagnose(tmp_path, NEST.format("4", body))
-    assert any("`collapse`" in each.message for each in short) == (body not in NEEDING)
+    assert any("`collapse`" in found.message for found in short) == (body not in NEEDING)
 
 
 def said(folder, body, code):
     text = f"program p\nreal :: a(1000), b(1000)\nb = 1\n{body}\nprint *, a\nend\n".replace("@", "!$omp ")
-    return [each.message for each in diagnose(folder, text.replace("; ", "\n")) if each.code == code]
+    return [found.message for found in diagnose(folder, text.replace("; ", "\n")) if found.code == code]
 
 
 LOOP = "do i = 1, 1000; a(i) = b(i); end do"
@@ -181,7 +181,7 @@ def test_a_lost_ampersand_is_named_and_put_back(tmp_path, directives):
     text = summing(*directives)
     found = diagnose(tmp_path, text)
     assert len(found) == len(directives) - 1
-    assert all("the line above lacks its `&`" in each.message for each in found)
+    assert all("the line above lacks its `&`" in diagnostic.message for diagnostic in found)
     assert diagnose(tmp_path, fixed(tmp_path, text, only_safe=False)) == ()
 
 

@@ -55,7 +55,9 @@ SEVERAL = [
 def codes(folder, guard, end, statement="w(1, j) = w(1, j) + 1"):
     body = guard.replace("END", end).replace("@", statement).replace("; ", "\n")
     return [
-        each.code for each in diagnose(folder, KERNEL.format(end=end, body=body)) if each.severity != "hint"
+        found.code
+        for found in diagnose(folder, KERNEL.format(end=end, body=body))
+        if found.severity != "hint"
     ]
 
 

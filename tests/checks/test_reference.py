@@ -20,7 +20,7 @@ def test_every_rule_has_a_severity():
 @pytest.mark.parametrize("code", RULES)
 def test_the_example_of_a_rule_gives_its_finding(tmp_path, code):
     [example] = re.findall(r"```fortran\n(.*?)```", documentation(code), re.DOTALL)
-    assert code in [each for _, each in marked(example)]
-    assert [each for each in places(diagnose(tmp_path, example), hints=True) if each[1] == code] == marked(
+    assert code in [marked_code for _, marked_code in marked(example)]
+    assert [place for place in places(diagnose(tmp_path, example), hints=True) if place[1] == code] == marked(
         example
     )

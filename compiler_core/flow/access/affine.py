@@ -103,7 +103,7 @@ def _combined(operator: str, left: Affine, right: Affine) -> Affine | None:
         return Affine(left.constant // right.constant)
     if operator not in ("*", "/"):
         return None
-    spelt = (str(each) if str(each).isalnum() else f"({each})" for each in (left, right))
+    spelt = (str(operand) if str(operand).isalnum() else f"({operand})" for operand in (left, right))
     return _term(operator.join(spelt), left.names | right.names)
 
 

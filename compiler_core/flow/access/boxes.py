@@ -9,7 +9,7 @@ from compiler_core.flow.access.tree import Access, Context, Loop, Place
 
 def swept_box(access: Access, context: Context) -> tuple[Box, bool, bool]:
     """The box that an access can touch in the loops around it, and whether it touches all, and the ends."""
-    loops = [each for each in reversed(context) if isinstance(each, Loop) and each.counter]
+    loops = [frame for frame in reversed(context) if isinstance(frame, Loop) and frame.counter]
     exact = not access.guarded and not is_conditional(context)
     box, used, is_dense = [], set(), True
     for lower, upper, _, form in access.subscripts:
@@ -40,5 +40,5 @@ def _extreme(value: Affine | None, loop: Loop, greatest: bool) -> Affine | None:
 
 
 def declared_box(place: Place) -> Box:
-    dims = (each for part in (place.root, *place.path) for each in part.dims)
-    return tuple(Interval(affine(each.lower, {}), affine(each.upper, {})) for each in dims)
+    dims = (bounds for part in (place.root, *place.path) for bounds in part.dims)
+    return tuple(Interval(affine(bounds.lower, {}), affine(bounds.upper, {})) for bounds in dims)

@@ -12,17 +12,17 @@ _Graph = dict[str, set[str]]
 def conditions(context: Context) -> Names:
     """All that decides whether a statement is reached, apart from the limits of counted loops."""
     found = NO_NAMES
-    for each in context:
-        if isinstance(each, Arm):
-            found |= each.names
-        elif isinstance(each, Loop):
-            found |= (each.skips or NO_NAMES) | (NO_NAMES if each.counter else each.names)
+    for frame in context:
+        if isinstance(frame, Arm):
+            found |= frame.names
+        elif isinstance(frame, Loop):
+            found |= (frame.skips or NO_NAMES) | (NO_NAMES if frame.counter else frame.names)
     return found
 
 
 def is_conditional(context: Context) -> bool:
     return any(
-        isinstance(each, Arm) or (isinstance(each, Loop) and each.skips is not None) for each in context
+        isinstance(frame, Arm) or (isinstance(frame, Loop) and frame.skips is not None) for frame in context
     )
 
 
@@ -42,10 +42,10 @@ class BackwardSlices:
                         used |= subscript.names
                     continue
                 used.add(event.name)
-                for each in filter(None, event.arguments):
-                    used |= each.names
-                    if each.access and not event.is_function and "intent(in)" not in each.attributes:
-                        changed.append(each.access.place.root.name)
+                for argument in filter(None, event.arguments):
+                    used |= argument.names
+                    if argument.access and not event.is_function and "intent(in)" not in argument.attributes:
+                        changed.append(argument.access.place.root.name)
             if changed:
                 if id(context) not in around:
                     around[id(context)] = conditions(context)

@@ -42,7 +42,7 @@ def unset_reads(
     db: Database, unit: UnitId, region: Region, variables: Collection[Variable]
 ) -> list[tuple[Access, Partly | None]]:
     """The first such read of each variable."""
-    search = _Search(db, unit, {each.head.loc.index for each in shared_loops(region)})
+    search = _Search(db, unit, {loop.head.loc.index for loop in shared_loops(region)})
     search.body(region.condensed, dict.fromkeys(variables), ())
     return list(search.found.values())
 
@@ -133,13 +133,15 @@ class _Search:
 
     def _written(self, loop: Loop) -> Iterator[Variable]:
         made = (
-            each for visit in tree.visits(loop.condensed) for each in accesses(self.db, self.callee, visit)
+            access
+            for visit in tree.visits(loop.condensed)
+            for access in accesses(self.db, self.callee, visit)
         )
-        return (each.place.root for each in made if each.mode != "read")
+        return (access.place.root for access in made if access.mode != "read")
 
     def _region(self, region: Region, unset: _Unset, context: Context) -> None:
         self._step(region.head, unset, context)
-        self.shared |= {each.head.loc.index for each in shared_loops(region)}
+        self.shared |= {loop.head.loc.index for loop in shared_loops(region)}
         hidden = {}
         for clause, access in region.items:
             variable = access.place.root

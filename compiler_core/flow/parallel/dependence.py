@@ -25,7 +25,9 @@ _ORDERINGS = ("<", "<=", ">", ">=")
 def _is_plain_comparison(condition: syntax.Expr | None, counters: set[str]) -> bool:
     """Anything else may pick the cells of one colour, which do not touch."""
     if isinstance(condition, syntax.Chain) and condition.operators == ("/=",):
-        return any(isinstance(each, syntax.Name) and each.id in counters for each in condition.operands)
+        return any(
+            isinstance(operand, syntax.Name) and operand.id in counters for operand in condition.operands
+        )
     is_ordering = isinstance(condition, syntax.Chain) and condition.operators[0] in _ORDERINGS
     parts = walk(condition) if condition else ()
     return is_ordering and not any(
@@ -34,15 +36,15 @@ def _is_plain_comparison(condition: syntax.Expr | None, counters: set[str]) -> b
 
 
 def _inside(site: Site, nest: Sequence[Loop]) -> Context:
-    return site.context[next(at for at, each in enumerate(site.context) if each is nest[0]) :]
+    return site.context[next(at for at, frame in enumerate(site.context) if frame is nest[0]) :]
 
 
 def _is_selective(context: Context, counters: set[str], slices: BackwardSlices) -> bool:
-    for each in context:
-        if isinstance(each, Arm) and not _is_plain_comparison(each.condition, counters):
-            names = each.names
-        elif isinstance(each, Loop):
-            names = (each.skips or tree.NO_NAMES) | (each.names if each.stride not in (1, -1) else set())
+    for frame in context:
+        if isinstance(frame, Arm) and not _is_plain_comparison(frame.condition, counters):
+            names = frame.names
+        elif isinstance(frame, Loop):
+            names = (frame.skips or tree.NO_NAMES) | (frame.names if frame.stride not in (1, -1) else set())
         else:
             continue
         if slices.of(names) & counters:
@@ -66,16 +68,16 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlic
     if slices.of(name for names in same for name in names) >= counters.keys():
         return None
     contexts = _inside(write, nest), _inside(other, nest)
-    if any(_is_selective(each, set(counters), slices) for each in contexts):
+    if any(_is_selective(context, set(counters), slices) for context in contexts):
         return None
-    inner = {f.counter for each in contexts for f in each if isinstance(f, Loop) and f.counter} - set(
+    inner = {f.counter for context in contexts for f in context if isinstance(f, Loop) and f.counter} - set(
         counters
     )
-    ends = [end for each in (*first.subscripts, *second.subscripts) for end in each[:2]]
+    ends = [end for subscript in (*first.subscripts, *second.subscripts) for end in subscript[:2]]
     names = {name for end in ends if isinstance(end, Affine) for name in end.names}
     if any(slices.is_set(name) for name in names - inner - set(counters)):
         return None
-    loops = [tuple(each for each in context if isinstance(each, Loop)) for context in contexts]
+    loops = [tuple(frame for frame in context if isinstance(frame, Loop)) for context in contexts]
     (box, exact, tight), (other_box, other_exact, other_tight) = (
         swept_box(first, loops[0]),
         swept_box(second, loops[1]),
@@ -85,7 +87,9 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlic
     distances: dict[str, int] = {}
     irregular: set[str] = set()
     for at, (mine, theirs) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):
-        used = {name for each in (mine, theirs) for name in slices.of(each.names) if name in counters}
+        used = {
+            name for subscript in (mine, theirs) for name in slices.of(subscript.names) if name in counters
+        }
         if not used:
             is_same = mine == theirs and mine.form != "some" and (mine.lower or mine.form == "whole")
             if not (is_same or box[at].meets(other_box[at])):
@@ -95,7 +99,7 @@ def carried(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlic
         elif any(distances.setdefault(name, value) != value for name, value in found.items()):
             return None
     if irregular:
-        is_certain = not any(isinstance(each, Arm) for context in contexts for each in context)
+        is_certain = not any(isinstance(frame, Arm) for context in contexts for frame in context)
         is_crossed = (
             is_certain
             and (exact or other_exact)
@@ -120,7 +124,7 @@ def _distances(mine: Subscript, theirs: Subscript, used: set[str], inner: set[st
     linear = [name for name in used if mine.lower.factor(name)]
     if gap is None or not linear or mine.lower.names & inner:
         return None
-    name = min(linear, key=lambda each: abs(mine.lower.factor(each)) if mine.lower else 0)
+    name = min(linear, key=lambda counter: abs(mine.lower.factor(counter)) if mine.lower else 0)
     steps, rest = divmod(gap, mine.lower.factor(name))
     if rest or name in _without(mine.lower, {name}).names:
         return dict.fromkeys(used, 0)  # They never meet, which is as harmless.
@@ -138,8 +142,12 @@ def _is_possible(loop: Loop, distance: int) -> bool:
 def must_collide(site: Site, nest: Sequence[Loop], slices: BackwardSlices) -> bool:
     """An update through a computed subscript that is not one-to-one, as in a histogram."""
     access, counters = site.access, {loop.counter for loop in nest if loop.counter}
-    varying = [each for each in access.subscripts if slices.of(each.names) & counters]
-    if len(varying) != 1 or access.inside or any(each.form != "index" for each in access.subscripts):
+    varying = [subscript for subscript in access.subscripts if slices.of(subscript.names) & counters]
+    if (
+        len(varying) != 1
+        or access.inside
+        or any(subscript.form != "index" for subscript in access.subscripts)
+    ):
         return False
     value = varying[0].lower
     if value and any(map(value.factor, counters)):
@@ -148,11 +156,11 @@ def must_collide(site: Site, nest: Sequence[Loop], slices: BackwardSlices) -> bo
     operands = assigned.operands if isinstance(assigned, syntax.Chain) else ()
     is_indirect = value is None or any(map(slices.is_set, value.names - counters))
     is_count = access.place.entity.type.category == "integer" and any(
-        isinstance(each, syntax.Constant) for each in operands
+        isinstance(operand, syntax.Constant) for operand in operands
     )
     if is_indirect and is_count:
         return True  # Counting makes sense only where subscripts repeat.
-    if any(isinstance(each, Arm) for each in site.context):
+    if any(isinstance(frame, Arm) for frame in site.context):
         return False
     quotients = [atom for atom, _ in (value.terms if value else ()) if _QUOTIENT.fullmatch(atom.text)]
     if value and len(quotients) == len(value.terms) == len(nest) == 1 and nest[0].stride == 1:

@@ -34,15 +34,17 @@ class Copy(NamedTuple):
 
 
 def levels(context: Context) -> Iterator[Level]:
-    for depth, each in enumerate(context):
-        if isinstance(each, Region) and each.plan:
-            yield from (Level(each, leaf, depth) for leaf in each.plan.leaves)
+    for depth, frame in enumerate(context):
+        if isinstance(frame, Region) and frame.plan:
+            yield from (Level(frame, leaf, depth) for leaf in frame.plan.leaves)
 
 
 def _through_aliases(variable: Variable, level: Level) -> list[Private | Reduction]:
     """The reductions that list an associate name for the variable, or for a part of it."""
-    aliased = [each for each in level.plan.reductions if "construct" in each.variable.attributes]
-    listed = (each.place.root for clause, each in level.region.items if clause.name == "reduction")
+    aliased = [
+        reduction for reduction in level.plan.reductions if "construct" in reduction.variable.attributes
+    ]
+    listed = (item.place.root for clause, item in level.region.items if clause.name == "reduction")
     return [*aliased] if aliased and variable in listed else []
 
 
@@ -56,11 +58,11 @@ def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
             or any(loop.variable == variable for loop in region.plan.nest.loops)
         ):
             yield Copy(at, leaf.name)
-        for each in leaf.copies.get(variable, ()) or _through_aliases(variable, around[at]):
-            if isinstance(each, Private):
-                yield Copy(at, leaf.name, each.first)
+        for copy in leaf.copies.get(variable, ()) or _through_aliases(variable, around[at]):
+            if isinstance(copy, Private):
+                yield Copy(at, leaf.name, copy.first)
             else:
-                yield Copy(at, leaf.name, operator=each.operator)
+                yield Copy(at, leaf.name, operator=copy.operator)
         for clause, access in region.items if region.directive.clause("linear") else ():
             if clause.name == "linear" and access.place.root == variable:
                 yield Copy(at, leaf.name)
@@ -69,4 +71,4 @@ def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
 def private_from(variable: Variable, context: Context) -> Copy | None:
     """The outermost copy, which is a first one only if every copy inside it is."""
     found = list(copies(variable, list(levels(context))))
-    return found[-1]._replace(is_first=all(each.is_first for each in found)) if found else None
+    return found[-1]._replace(is_first=all(copy.is_first for copy in found)) if found else None

@@ -44,7 +44,7 @@ class Race(NamedTuple):
 def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
     """Each `parallel` and `teams` that shares the variable, from the inside out, with what it holds."""
     around = list(levels(site.context))
-    made = {each.at: each for each in copies(site.access.place.root, around)}
+    made = {copy.at: copy for copy in copies(site.access.place.root, around)}
     is_covered = False
     for at in reversed(range(len(around))):
         level = around[at]
@@ -54,7 +54,7 @@ def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
                 return
             is_covered |= level.name != "simd"
         if level.name in _SHARING:
-            is_alone = any(is_one(each.region, *_LIMITS[level.name]) for each in around[: at + 1])
+            is_alone = any(is_one(outer.region, *_LIMITS[level.name]) for outer in around[: at + 1])
             if not (is_covered or is_alone):
                 yield level, around[at + 1 :]
             is_covered = False
@@ -65,7 +65,7 @@ def lanes_of(site: Site) -> Level | None:
     around = list(levels(site.context))
     if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
         return None
-    is_private = any(each.at == len(around) - 1 for each in copies(site.access.place.root, around))
+    is_private = any(copy.at == len(around) - 1 for copy in copies(site.access.place.root, around))
     return None if is_private else around[-1]
 
 
@@ -86,14 +86,14 @@ class _Search:
         for site in code.sites:
             self.sites.setdefault(site.access.place, []).append(site)
         atomic = (
-            each
-            for each in (code.sites if "atomic" in code.leaves else ())
-            if each.access.mode == "write" and tree.is_within(each.context, "atomic")
+            site
+            for site in (code.sites if "atomic" in code.leaves else ())
+            if site.access.mode == "write" and tree.is_within(site.context, "atomic")
         )
-        self.distinct = set(code.identities) | {each.access.place.root.name for each in atomic}
+        self.distinct = set(code.identities) | {site.access.place.root.name for site in atomic}
         """What may have a different value in every thread."""
         treatments = code.kernel.treatments if code.kernel else ()
-        self.by_default = [each.variable for each in treatments if each.kind == "firstprivate"]
+        self.by_default = [treatment.variable for treatment in treatments if treatment.kind == "firstprivate"]
         self._pairs = 0
         self._tested: set[object] = set()
         self._loops: dict[int, list[Loop]] = {}
@@ -103,13 +103,13 @@ class _Search:
         return BackwardSlices(self._visits)
 
     def races(self) -> Iterator[Race]:
-        for place, sites in sorted(self.sites.items(), key=lambda each: each[0].rank > 0):
+        for place, sites in sorted(self.sites.items(), key=lambda entry: entry[0].rank > 0):
             if place.root.attributes & {"threadprivate", "construct", "equivalence"}:
                 continue
             found: dict[int, Race] = {}
             safe: set[tuple[int, ...]] = set()
-            for site in [each for each in sites if each.access.mode == "write"]:
-                regions = tuple([id(each) for each in site.context if type(each) is Region])
+            for site in [candidate for candidate in sites if candidate.access.mode == "write"]:
+                regions = tuple([id(frame) for frame in site.context if type(frame) is Region])
                 if regions in safe or not found.keys().isdisjoint(regions):
                     continue
                 if tree.is_within(site.context, "atomic") or not (any(sharers(site)) or lanes_of(site)):
@@ -129,7 +129,7 @@ class _Search:
 
     def _race(self, site: Site) -> Race | None:
         for level, inner in sharers(site):
-            names = [each.name for each in inner]
+            names = [nested.name for nested in inner]
             own = (
                 inner[: names.index("parallel")]
                 if level.name == "parallel" and "parallel" in names
@@ -139,7 +139,7 @@ class _Search:
                 level.name == "parallel" and any(n in _ONE_THREAD for n in names)
             ):
                 continue
-            sharing = next((each.region for each in own if each.name == _SHARING[level.name]), None)
+            sharing = next((nested.region for nested in own if nested.name == _SHARING[level.name]), None)
             if sharing and (not self._nest(sharing) or sharing.directive.clause("ordered")):
                 return None
             if not sharing and level.name == "teams" and "do" in names[:1]:
@@ -156,9 +156,9 @@ class _Search:
 
     def _beside(self, site: Site, frame: Region) -> list[Site]:
         """The accesses to the same data in a construct."""
-        depth = next(at for at, each in enumerate(site.context) if each is frame)
+        depth = next(at for at, outer in enumerate(site.context) if outer is frame)
         sites = self.sites[site.access.place]
-        return [each for each in sites if len(each.context) > depth and each.context[depth] is frame]
+        return [other for other in sites if len(other.context) > depth and other.context[depth] is frame]
 
     def _collision(self, site: Site, level: Level, sharing: Region | None) -> Race | None:
         access, inside = site.access, site.context[level.depth :]
@@ -175,7 +175,7 @@ class _Search:
             ):
                 return race._replace(kind="reduction", operator=access.operator)
             return self._dependence(site, level, sharing)
-        if not sharing and level.name == "teams" and any(isinstance(each, Loop) for each in inside):
+        if not sharing and level.name == "teams" and any(isinstance(frame, Loop) for frame in inside):
             return race._replace(kind="repeated")
         left_out = frozenset(counters - chosen_by)
         if left_out and left_out <= self._pinned(site, inside, left_out):
@@ -185,10 +185,10 @@ class _Search:
         if operator and access.guarded:
             return race
         if operator:
-            is_pure = all(each.access.operator == operator for each in beside) or not access.operator
+            is_pure = all(other.access.operator == operator for other in beside) or not access.operator
             return race._replace(kind="reduction", operator=operator) if is_pure else race
         written = swept_box(access, site.context)[0]
-        reads = (each for each in beside if each.access.mode == "read")
+        reads = (other for other in beside if other.access.mode == "read")
         read = next((r for r in reads if not are_disjoint(written, swept_box(r.access, r.context)[0])), None)
         sources = self.slices.of(_sources(site))
         varies = access.place.root.name in _sources(site) or bool(sources & (left_out | self.distinct))
@@ -196,7 +196,7 @@ class _Search:
         if read is None:
             is_unused = access.place.root in self.by_default  # Nothing after the kernel can see it either.
             return race if varies and sharing and not reached_by & left_out and not is_unused else None
-        is_set_twice = sum(each.access.mode == "write" for each in beside) > 1 and bool(sharing)
+        is_set_twice = sum(other.access.mode == "write" for other in beside) > 1 and bool(sharing)
         return race._replace(other=read) if varies or is_set_twice or reached_by & left_out else None
 
     def _pinned(self, site: Site, context: tree.Context, counters: Names) -> Names:
@@ -209,10 +209,12 @@ class _Search:
         """The logical variables that are set from nothing but scalars, each with those that decide it."""
         found: dict[str, Names] = {}
         for step, _, context in self._visits:
-            roots = [each.place.root for each in step.events if type(each) is Access and not each.subscripts]
+            roots = [
+                event.place.root for event in step.events if type(event) is Access and not event.subscripts
+            ]
             is_scalar = roots and len(roots) == len(step.events)
             if isinstance(step.stmt, Assignment) and is_scalar and roots[-1].type.category == "logical":
-                facts = (fact for each in context if isinstance(each, Arm) for fact in each.holds)
+                facts = (fact for frame in context if isinstance(frame, Arm) for fact in frame.holds)
                 tested = (fact.value.names for fact in facts if fact.relation == "==")
                 name = roots[-1].name
                 found[name] = found.get(name, NO_NAMES).union(names_in(step.stmt.value), *tested)
@@ -229,10 +231,10 @@ class _Search:
                 return None
             nest, seen = self._nest(sharing), {site.access.subscripts}
             for other in self._beside(site, sharing):
-                if other.access.subscripts not in seen and any(each is nest[-1] for each in other.context):
+                if other.access.subscripts not in seen and any(frame is nest[-1] for frame in other.context):
                     seen.add(other.access.subscripts)
                     counter = carried(site, other, nest, self.slices)
-                    both = tuple(each for each in site.context if each in other.context)
+                    both = tuple(frame for frame in site.context if frame in other.context)
                     if counter and not self._pinned(site, both, frozenset((counter,))):
                         return Race("dependence", site, level, sharing, other, counter=counter)
         return None
@@ -244,11 +246,11 @@ def _sources(site: Site) -> set[str]:
     for event in site.step.events:
         if isinstance(event, Invocation):
             given = (
-                each
-                for each in event.arguments
-                if each and (not each.access or each.access.loc != site.access.loc)
+                argument
+                for argument in event.arguments
+                if argument and (not argument.access or argument.access.loc != site.access.loc)
             )
-            found |= {event.name, *(name for each in given for name in each.names)}
+            found |= {event.name, *(name for argument in given for name in argument.names)}
     return found
 
 
@@ -260,7 +262,7 @@ def _chosen_extreme(site: Site) -> str:
     ):
         return ""
     operator, operands = arm.condition.operators[0], arm.condition.operands
-    sides = [names_in(each) for each in operands]
+    sides = [names_in(operand) for operand in operands]
     target, value = names_in(statement.target), names_in(statement.value)
     if (
         operator[0] not in "<>"

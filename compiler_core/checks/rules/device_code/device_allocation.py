@@ -41,7 +41,7 @@ def _is_automatic(variable: Variable) -> bool:
     return (
         is_local
         and constant_shape(variable) is None
-        and any(isinstance(p, Var) for each in limits for p in walk(each))
+        and any(isinstance(p, Var) for limit in limits for p in walk(limit))
     )
 
 
@@ -73,7 +73,7 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
 
 
 def _start(context: Context) -> int:
-    return next((each.loc.index for each in context if isinstance(each, Region)), 0)
+    return next((frame.loc.index for frame in context if isinstance(frame, Region)), 0)
 
 
 def _is_allocated_by(access: Access, statement: object) -> bool:

@@ -31,8 +31,8 @@ from compiler_core.query import Database
 
 def _is_in_bounds(call: Invocation, context: Context) -> bool:
     """Compilers evaluate the bounds of a kernel's own loops on the host."""
-    kernels = (each for each in context if isinstance(each, Region) and each.is_kernel)
-    return any(loop.head.loc.index == call.loc.index for each in kernels for loop in shared_loops(each))
+    kernels = (frame for frame in context if isinstance(frame, Region) and frame.is_kernel)
+    return any(loop.head.loc.index == call.loc.index for kernel in kernels for loop in shared_loops(kernel))
 
 
 @search

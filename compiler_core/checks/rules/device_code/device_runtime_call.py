@@ -43,14 +43,14 @@ def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Itera
         for name, call in step.intrinsics:
             # With constant arguments, the compiler works it out.
             if name in IN_THE_RUNTIME and any(
-                call.start < each.loc.start < call.end for each in accesses_of(step)
+                call.start < access.loc.start < call.end for access in accesses_of(step)
             ):
                 yield Spot(
                     Loc(reached.unit, step.loc.index, call.base.start, call.base.end), _MESSAGE.format(name)
                 )
                 break
         if isinstance(step.stmt, Call) and isinstance(called := step.stmt.procedure, Name):
-            is_own = any(isinstance(each, Invocation) and each.name == called.id for each in step.events)
+            is_own = any(isinstance(event, Invocation) and event.name == called.id for event in step.events)
             if called.id in SUBROUTINES and called.id not in _INLINE_SUBROUTINES and not is_own:
                 yield Spot(step.loc, _MESSAGE.format(called.id))
 

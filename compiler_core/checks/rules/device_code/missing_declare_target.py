@@ -97,7 +97,10 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
             and callee not in compiled_for_device(db, callee.path)
         ):
             last = max(
-                (getattr(each, "last", each.index) for each in specification(db, callee).declarations),
+                (
+                    getattr(declaration, "last", declaration.index)
+                    for declaration in specification(db, callee).declarations
+                ),
                 default=0,
             )
             message = (

@@ -42,12 +42,14 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         if outer and not ancestor_clause(outer.directive) and not ancestor_clause(construct.directive):
             message = _message(construct, "is inside")
             yield Finding(construct.name_loc, message, ((outer.name_loc, "the enclosing target region"),))
-    if any(each.is_kernel for each in device_constructs(db, unit)):
+    if any(construct.is_kernel for construct in device_constructs(db, unit)):
         yield from everywhere(db, unit, _in_callees, always_follow=True)
 
 
 @search
 def _in_callees(db: Database, reached: Reached) -> Iterator[Spot]:
-    for each in device_constructs(db, reached.unit) if reached.callers else ():
-        if not (each.enclosing or ancestor_clause(each.directive) or each.directive.clause("if")):
-            yield Spot(each.name_loc, _message(each, "is reached from"))
+    for construct in device_constructs(db, reached.unit) if reached.callers else ():
+        if not (
+            construct.enclosing or ancestor_clause(construct.directive) or construct.directive.clause("if")
+        ):
+            yield Spot(construct.name_loc, _message(construct, "is reached from"))

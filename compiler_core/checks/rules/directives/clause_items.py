@@ -48,7 +48,7 @@ def item_problems(placed: Placed) -> Iterator[Problem]:
                 yield placed.at(item), f"`{item.id}` is a constant, so it cannot be in `{clause.name}`"
             for variable in listed(placed.typer, replace(clause, args=(item,))):
                 earlier = seen.setdefault(variable, {})
-                clash = next((each for each in earlier if _clash(placed, each, clause.name)), None)
+                clash = next((other for other in earlier if _clash(placed, other, clause.name)), None)
                 earlier[clause.name] = None
                 where = (
                     f"two `{clash}` lists" if clash == clause.name else f"both `{clash}` and `{clause.name}`"

@@ -38,7 +38,7 @@ def _too_deep(_: Database, placed: Placed) -> Iterator[Finding]:
             f"{count}; lower the number, or restructure the loops"
         )
         notes = [(Loc(unit, nest.loops[-1].index), "the nest ends with this loop")]
-        notes += [(Loc(unit, each.index), "this is one of several loops in it") for each in nest.rivals[:3]]
+        notes += [(Loc(unit, rival.index), "this is one of several loops in it") for rival in nest.rivals[:3]]
         yield Finding(nest.placed.at(nest.clause), message, tuple(notes))
 
 

@@ -44,11 +44,13 @@ _NOT_SHARING = ("map", "depend", "is_device_ptr", "has_device_addr", "allocate")
 
 def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
     plans = unit_plans(db, placed.unit)
-    lists = [each for each in placed.directive.clauses if CLAUSES[each.name].shape == "variables"]
+    lists = [clause for clause in placed.directive.clauses if CLAUSES[clause.name].shape == "variables"]
     if clause.name == "defaultmap":
         kernel = plans.kernels.get(placed.node.index)
         implicit = (
-            each for each in (kernel.treatments if kernel else ()) if each.rule.startswith("the default")
+            treatment
+            for treatment in (kernel.treatments if kernel else ())
+            if treatment.rule.startswith("the default")
         )
         found = [
             e.variable
@@ -56,29 +58,33 @@ def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
             if words(clause.modifiers) in ([], ["all"], [category_of(e.variable)])
         ]
     else:
-        lists = [each for each in lists if each.name not in _NOT_SHARING]
+        lists = [clause for clause in lists if clause.name not in _NOT_SHARING]
         leaves = [
             leaf
             for leaf in plans.constructs[placed.node.index].leaves
             if leaf.name != "target" and leaf.leaf.clause("default")
         ]
-        found = [each for leaf in leaves[-1:] for each in leaf.shared if each.form != "assumed-size"]
-    named = {variable for each in lists for variable in listed(placed.typer, each)}
-    return [each for each in found if each not in named and not each.attributes & _PREDETERMINED]
+        found = [
+            variable for leaf in leaves[-1:] for variable in leaf.shared if variable.form != "assumed-size"
+        ]
+    named = {variable for clause in lists for variable in listed(placed.typer, clause)}
+    return [
+        variable for variable in found if variable not in named and not variable.attributes & _PREDETERMINED
+    ]
 
 
 def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:
-    statements = [(each.index, statement_of(each)) for each in nodes_in(node.body)]
+    statements = [(inner.index, statement_of(inner)) for inner in nodes_in(node.body)]
     statements = [
         (at, s)
         for at, s in statements
         if not (isinstance(s, Directive) and any(c.name in _ONLY_NAMING for c in s.clauses))
     ]
-    for index, statement in sorted(statements, key=lambda each: isinstance(each[1], Directive)):
-        use = next((each.name for each in mentions(statement) if each.name.id == name), None)
+    for index, statement in sorted(statements, key=lambda numbered: isinstance(numbered[1], Directive)):
+        use = next((mention.name for mention in mentions(statement) if mention.name.id == name), None)
         if statement and use:
             is_counter = any(
-                isinstance(each, ImpliedDo) and each.variable.id == name for each in walk(statement)
+                isinstance(part, ImpliedDo) and part.variable.id == name for part in walk(statement)
             )
             return None if is_counter else Loc(unit, index, use.start, use.end)
     return None
@@ -86,7 +92,7 @@ def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:
 
 def _clause_for(db: Database, placed: Placed, clause: Clause, variable: Variable) -> str | None:
     """Only for what the kernel just reads, where there is no choice to make."""
-    codes = (each for each in device_code(db, placed.unit) if each.kernel and not each.is_opaque)
+    codes = (code for code in device_code(db, placed.unit) if code.kernel and not code.is_opaque)
     modes = {site.access.mode for code in codes for site in code.sites if site.access.place.root == variable}
     if modes != {"read"}:
         return None

@@ -66,15 +66,15 @@ def check_file(source: SourceFile) -> Iterator[Diagnostic]:
     """Some compilers take an indented sentinel in fixed form, so all of those make one finding."""
     found = list(_comments(source))
     # Host code switches its directives off in every way imaginable.
-    meant = (source.lines[each.span.line] for each in found)
-    directives = (each.text for each in source.statements if each.kind == "omp")
+    meant = (source.lines[diagnostic.span.line] for diagnostic in found)
+    directives = (statement.text for statement in source.statements if statement.kind == "omp")
     if not found or not any("target" in text.lower() for texts in (meant, directives) for text in texts):
         return
-    indented = [each for each in found if each.message.endswith(_IN_COLUMN_1)]
-    yield from (each for each in found if not each.message.endswith(_IN_COLUMN_1))
+    indented = [diagnostic for diagnostic in found if diagnostic.message.endswith(_IN_COLUMN_1)]
+    yield from (diagnostic for diagnostic in found if not diagnostic.message.endswith(_IN_COLUMN_1))
     if indented:
-        edits = tuple(edit for each in indented if each.fix for edit in each.fix.edits)
-        notes = tuple(Note(each.span, "this one too") for each in indented[1:4])
+        edits = tuple(edit for diagnostic in indented if diagnostic.fix for edit in diagnostic.fix.edits)
+        notes = tuple(Note(diagnostic.span, "this one too") for diagnostic in indented[1:4])
         yield replace(
             indented[0], related=notes, fix=Fix("Move the sentinels to column 1", edits, is_safe=False)
         )

@@ -70,11 +70,13 @@ def _clause_problem(placed: Placed, clause: Clause) -> str | None:
     if name == "if" and modifiers and modifiers[0] in DIRECTIVES and modifiers[0] not in directive.leaves:
         return f"`{modifiers[0]}` is no part of `{directive.name}`"
     allowed = MAP_TYPES.get(directive.leaves[0], ())
-    wrong = [each for each in modifiers if each in ALL_MAP_TYPES and each not in allowed]
+    wrong = [modifier for modifier in modifiers if modifier in ALL_MAP_TYPES and modifier not in allowed]
     if name == "map" and allowed and wrong:
         # Where data moves one way, `tofrom` is allowed but is no help.
         is_one_way = directive.leaves[0] in ("target enter data", "target exit data")
-        choices = ", ".join(f"`{each}`" for each in allowed if not (is_one_way and each == "tofrom"))
+        choices = ", ".join(
+            f"`{map_type}`" for map_type in allowed if not (is_one_way and map_type == "tofrom")
+        )
         return f"`{directive.leaves[0]}` does not take the map type `{wrong[0]}`; it takes {choices}"
     value = (
         constant_argument(placed.typer, clause.args[-1])
@@ -118,9 +120,9 @@ def _directive_problems(db: Database, placed: Placed) -> Iterator[Problem]:
             yield placed.at(other), f"`{first}` and `{second}` exclude each other"
     needed = _NEEDED.get(directive.leaves[0], ()) if len(directive.leaves) == 1 else ()
     if needed and not any(map(directive.clause, needed)) and not _lacks_lines(db, placed.unit.path):
-        yield placed.at(), f"`{directive.name}` needs a {' or '.join(f'`{each}`' for each in needed)} clause"
+        yield placed.at(), f"`{directive.name}` needs a {' or '.join(f'`{name}`' for name in needed)} clause"
     lengths = (directive.clause("simdlen"), directive.clause("safelen"))
-    wanted, safe = (constant_argument(placed.typer, each.args[0]) if each else None for each in lengths)
+    wanted, safe = (constant_argument(placed.typer, clause.args[0]) if clause else None for clause in lengths)
     if wanted and safe and wanted > safe:
         yield placed.at(lengths[0]), "`simdlen` may not exceed `safelen`"
 
@@ -145,7 +147,7 @@ def _name_problems(db: Database, placed: Placed) -> Iterator[Problem]:
             and scope.owner.construct is None
         ):
             yield placed.at(item), f"the common block `{item.id}` must be declared in this procedure itself"
-    for clause in (each for each in directive.clauses if each.name == "reduction"):
+    for clause in (candidate for candidate in directive.clauses if candidate.name == "reduction"):
         operator = "".join(words(clause.modifiers)[-1:])
         is_named = operator.isalpha() and scope.lookup(f"reduction({operator})") is None
         if is_named and _is_assigned(db, (placed.unit, operator)):

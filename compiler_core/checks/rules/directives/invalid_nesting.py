@@ -68,7 +68,9 @@ _CANCELLED = {
 def _problem(inner: Directive, around: Sequence[Directive]) -> tuple[str, int] | None:
     """Why `inner` may not be there, and which directive around it is in the way."""
     name = inner.leaves[0]
-    leaves = [(leaf, at) for at, each in enumerate(around) for leaf in each.leaves if leaf not in _NO_REGION]
+    leaves = [
+        (leaf, at) for at, outer in enumerate(around) for leaf in outer.leaves if leaf not in _NO_REGION
+    ]
     if not leaves or name in _NO_REGION or name.startswith("target"):
         return None
     while len(leaves) > 1 and leaves[-1][0] == "target data":
@@ -84,11 +86,13 @@ def _problem(inner: Directive, around: Sequence[Directive]) -> tuple[str, int] |
         return f"may not be directly inside `{parent}`{advice}", at
     if name == "critical":
         same = (
-            n for n, each in enumerate(around) if each.name == name and words(each.args) == words(inner.args)
+            n
+            for n, outer in enumerate(around)
+            if outer.name == name and words(outer.args) == words(inner.args)
         )
         return next((("waits for ever inside a `critical` of the same name", n) for n in same), None)
     if name.startswith("cancel"):
-        wanted = next((each.name for each in inner.clauses if each.name in _CANCELLED), None)
+        wanted = next((clause.name for clause in inner.clauses if clause.name in _CANCELLED), None)
         return (
             (f"must be directly inside `{wanted}`", at)
             if wanted and parent not in _CANCELLED[wanted]
@@ -113,11 +117,13 @@ def _ordering_problems(loop: Placed, body: OmpConstruct) -> Iterator[Finding]:
     first = body.body[0] if body.body else None
     own = first.body if isinstance(first, DoConstruct) else ()
     blocks = [
-        each for each in own if isinstance(each, OmpConstruct) and each.stmt.name == "ordered" and each.body
+        node for node in own if isinstance(node, OmpConstruct) and node.stmt.name == "ordered" and node.body
     ]
-    for each in blocks[1:]:
-        yield Finding(name_loc(loop.unit, each), "an iteration may run only one `ordered` region; join them")
-    inner = (each for each in map(statement_of, nodes_in(body.body)) if isinstance(each, Directive))
+    for block in blocks[1:]:
+        yield Finding(name_loc(loop.unit, block), "an iteration may run only one `ordered` region; join them")
+    inner = (
+        statement for statement in map(statement_of, nodes_in(body.body)) if isinstance(statement, Directive)
+    )
     kinds = {
         w for d in inner if d.name == "ordered" for c in d.clauses for w in words((*c.modifiers, *c.args))
     }
@@ -125,38 +131,38 @@ def _ordering_problems(loop: Placed, body: OmpConstruct) -> Iterator[Finding]:
         yield Finding(loop.at(), "iterations of this loop wait at a `sink` for ever, as none has a `source`")
 
 
-def _lexical(db: Database, each: Placed) -> Iterator[Finding]:
-    around = [node for node in each.around if not is_transform(node)]
-    directive, node = each.directive, each.node
+def _lexical(db: Database, placed: Placed) -> Iterator[Finding]:
+    around = [node for node in placed.around if not is_transform(node)]
+    directive, node = placed.directive, placed.node
     if not is_transform(node) and (found := _problem(directive, [outer.stmt for outer in around])):
         outer = around[found[1]]
-        note = name_loc(each.unit, outer), f"the `{outer.stmt.name}` around it"
-        yield Finding(each.at(), f"`{directive.leaves[0]}` {found[0]}", (note,))
-    elif directive.leaves[0] == "distribute" and not around and unit_kind(db, each.unit) == "program":
-        yield Finding(each.at(), "`distribute` must be directly inside `teams`")
+        note = name_loc(placed.unit, outer), f"the `{outer.stmt.name}` around it"
+        yield Finding(placed.at(), f"`{directive.leaves[0]}` {found[0]}", (note,))
+    elif directive.leaves[0] == "distribute" and not around and unit_kind(db, placed.unit) == "program":
+        yield Finding(placed.at(), "`distribute` must be directly inside `teams`")
     if isinstance(node, OmpConstruct) and directive.clause("ordered"):
-        yield from _ordering_problems(each, node)
+        yield from _ordering_problems(placed, node)
     if (
         isinstance(node, OmpConstruct)
         and association(directive.leaves) == "block"
         and directive.name != "assume"
     ):
-        for index, keyword in escapes(each.typer, node.body):
+        for index, keyword in escapes(placed.typer, node.body):
             message = f"`{keyword}` may not leave a `{directive.name}` construct; let it run to its end"
-            yield Finding(Loc(each.unit, index), message, ((each.at(), "the construct"),))
+            yield Finding(Loc(placed.unit, index), message, ((placed.at(), "the construct"),))
 
 
 @query
 def _orphaned(db: Database, unit: UnitId) -> tuple[tuple[Directive, Loc], ...]:
-    found = (each for each in directives(db, unit) if not (each.around or is_transform(each.node)))
-    return tuple((each.directive, each.at()) for each in found)
+    found = (placed for placed in directives(db, unit) if not (placed.around or is_transform(placed.node)))
+    return tuple((placed.directive, placed.at()) for placed in found)
 
 
 def _through_calls(db: Database, unit: UnitId) -> Iterator[Finding]:
     for call, callee, context in device_calls(db, Reached(unit)) if reached_from(db, unit) else ():
-        regions = [each for each in context if isinstance(each, Region)]
+        regions = [frame for frame in context if isinstance(frame, Region)]
         for directive, loc in _orphaned(db, callee) if callee and regions else ():
-            found = _problem(directive, [each.directive for each in regions])
+            found = _problem(directive, [region.directive for region in regions])
             if directive.leaves[0] == "teams":
                 found = "must be written directly inside its `target`", 0
             if found:

@@ -25,7 +25,7 @@ class Nest(NamedTuple):
 
 def _loops_in(body: Body) -> list[DoConstruct | OmpConstruct]:
     found: list[DoConstruct | OmpConstruct] = []
-    for node in [each for each in body if type(each) is not Simple]:
+    for node in [child for child in body if type(child) is not Simple]:
         if isinstance(node, BlockConstruct):
             found += _loops_in(node.body)
         elif isinstance(node, DoConstruct) or (isinstance(node, OmpConstruct) and is_transform(node)):
@@ -43,18 +43,18 @@ def nest_of(placed: Placed) -> Nest | None:
     node = placed.node
     if not isinstance(node, OmpConstruct) or association(node.stmt.leaves) != "loop":
         return None
-    asking = [each for each in node.stmt.clauses if each.name in ("collapse", "ordered", "sizes")]
+    asking = [clause for clause in node.stmt.clauses if clause.name in ("collapse", "ordered", "sizes")]
     wanted, clause = max(
-        ((_depth(placed, c), c) for c in asking), key=lambda each: each[0], default=(1, None)
+        ((_depth(placed, c), c) for c in asking), key=lambda depth: depth[0], default=(1, None)
     )
     loops: list[DoConstruct] = []
     found = _loops_in(node.body)
     while len(loops) < wanted and len(found) == 1 and isinstance(found[0], DoConstruct):
         loops.append(found[0])
         found = _loops_in(found[0].body)
-    is_open = any(isinstance(each, OmpConstruct) for each in found)
-    if is_open or any(isinstance(each.stmt.control, Concurrent) for each in loops):
+    is_open = any(isinstance(child, OmpConstruct) for child in found)
+    if is_open or any(isinstance(loop.stmt.control, Concurrent) for loop in loops):
         wanted = len(loops)  # Such a loop stands for any number.
     return Nest(
-        placed, node, clause, wanted, loops, [each for each in found if isinstance(each, DoConstruct)]
+        placed, node, clause, wanted, loops, [child for child in found if isinstance(child, DoConstruct)]
     )

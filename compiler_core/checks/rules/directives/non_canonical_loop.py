@@ -71,7 +71,9 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
     counters: list[str] = []
     found = gathered(typer, nest.loops[0].body, _assigned_symbols) if nest.loops else []
     # A `block` in the loop may declare another variable of the same name.
-    changes = [(each.name, at) for each, at in found if each == typer.scope.resolve(each.name)]
+    changes = [
+        (variable.name, at) for variable, at in found if variable == typer.scope.resolve(variable.name)
+    ]
     for loop in nest.loops:
         control = loop.stmt.control
         if not isinstance(control, Bounds):
@@ -90,7 +92,7 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
         counters.append(control.variable.id)
         counted = counted_loop(typer, loop) if nest.construct.stmt.clause("full") else ""
         if not isinstance(counted, str) and any(
-            (v := affine(each, {})) and v.terms for each in counted.limits
+            (v := affine(limit, {})) and v.terms for limit in counted.limits
         ):
             yield loop.index, "`unroll full` needs a constant number of iterations"
     for loop in nest.loops[-1:]:

@@ -39,8 +39,8 @@ _MESSAGE = (
 
 def may_be_required(db: Database, unit: UnitId) -> bool:
     """The directive counts anywhere in the program unit, and may be in what cannot be seen of it."""
-    family = (each for each in file_units(db, unit.path) if each.names[0] == unit.names[0])
-    scopes = (unit_scope(db, each) for each in (unit, *family))
+    family = (other for other in file_units(db, unit.path) if other.names[0] == unit.names[0])
+    scopes = (unit_scope(db, member) for member in (unit, *family))
     return any(
         scope.requirements & {"reverse_offload", UNSEEN_REQUIREMENTS}
         or any(unseen.may_redeclare for unseen in scope.unseen)
@@ -62,9 +62,9 @@ def _remedy(db: Database, unit: UnitId) -> Remedy | None:
     top = UnitId(unit.path, unit.names[:1], unit.ordinals[:1])
     found = specification(db, top)
     leading = [
-        each.index
-        for each in found.declarations
-        if isinstance(each.stmt, Use | Import | Implicit | ImplicitNone)
+        declaration.index
+        for declaration in found.declarations
+        if isinstance(declaration.stmt, Use | Import | Implicit | ImplicitNone)
     ]
     if not leading and found.header is None:
         return None

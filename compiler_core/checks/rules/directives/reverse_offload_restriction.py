@@ -39,7 +39,7 @@ _ALLOWED = ("device", "map", "defaultmap", "private", "firstprivate")
 
 def _inside(db: Database, region: tree.Region) -> Iterator[tuple[list[Loc], str]]:
     for node, context in tree.walk(region.body):
-        if isinstance(node, tree.Region) and not any(isinstance(each, tree.Region) for each in context):
+        if isinstance(node, tree.Region) and not any(isinstance(frame, tree.Region) for frame in context):
             yield [node.loc], f"`{node.directive.name}`"
         for call in node.events if isinstance(node, tree.Step) else ():
             if isinstance(call, tree.Invocation):
@@ -49,15 +49,15 @@ def _inside(db: Database, region: tree.Region) -> Iterator[tuple[list[Loc], str]
                 elif found and (inner := next(directives(db, found[0].unit), None)):
                     yield [call.loc, inner.at()], f"`{inner.directive.name}`"
                 elif found and (
-                    found[1].leaves or any(each.startswith("omp_") for each in found[1].routines)
+                    found[1].leaves or any(routine.startswith("omp_") for routine in found[1].routines)
                 ):
                     yield [call.loc], f"`{call.name}`, which uses OpenMP,"
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    if not any(ancestor_clause(each.directive) for each in device_constructs(db, unit)):
+    if not any(ancestor_clause(construct.directive) for construct in device_constructs(db, unit)):
         return
-    regions = {each.index: each for each, _ in unit_flow(db, unit).regions}
+    regions = {region.index: region for region, _ in unit_flow(db, unit).regions}
     for placed in directives(db, unit):
         ancestor = ancestor_clause(placed.directive)
         if ancestor is None:

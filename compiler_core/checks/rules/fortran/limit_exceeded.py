@@ -36,18 +36,18 @@ _SUSPECT_POWER = re.compile(
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     """The other limits are met while reading."""
     suspects = {
-        index: each
-        for index, each in unit_statements(db, unit).numbered()
-        if "**" in each.text and _SUSPECT_POWER.search(each.text)
+        index: statement
+        for index, statement in unit_statements(db, unit).numbered()
+        if "**" in statement.text and _SUSPECT_POWER.search(statement.text)
     }
     if not suspects:
         return
     typer = unit_typer(db, unit)
-    scopes = {each.statement: each.scope for each in references(db, unit)}
+    scopes = {reference.statement: reference.scope for reference in references(db, unit)}
     for index, statement in suspects.items():
         here = typer.within(scopes.get(index, typer.scope))
         powers = (
-            each for each in walk(parse(statement)) if isinstance(each, Chain) and "**" in each.operators
+            part for part in walk(parse(statement)) if isinstance(part, Chain) and "**" in part.operators
         )
-        if power := next((each for each in powers if here.expr(each) == POWER_TOO_LARGE), None):
+        if power := next((chain for chain in powers if here.expr(chain) == POWER_TOO_LARGE), None):
             yield Finding(Loc(unit, index, power.start, power.end), POWER_TOO_LARGE.type.reason)

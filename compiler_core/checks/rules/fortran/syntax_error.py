@@ -81,7 +81,9 @@ def _lost_continuation(db: Database, unit: UnitId, index: int) -> tuple[int, Fin
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     problems, statements = unit_tree(db, unit).problems[: 2 * limits.DIAGNOSTICS], unit_statements(db, unit)
-    bad = {each.index for each in problems if isinstance(parse(statements[each.index]), BadStatement)}
+    bad = {
+        problem.index for problem in problems if isinstance(parse(statements[problem.index]), BadStatement)
+    }
     lost = {index: found for index in sorted(bad) if (found := _lost_continuation(db, unit, index))}
     yield from (finding for _, finding in lost.values())
     for problem in problems:

@@ -73,8 +73,8 @@ def _nearest(mention: Mention, scope: Scope) -> str | None:
     name = mention.name.id
     known = {*scope.visible_names(), *(FUNCTIONS if mention.role == "applied" else ())}
     start, end = name[:2], name[-2:]
-    alike = [each for each in known if each.startswith(start) or each.endswith(end)]
-    similar = sorted(each for each in alike if abs(len(each) - len(name)) <= 2)
+    alike = [candidate for candidate in known if candidate.startswith(start) or candidate.endswith(end)]
+    similar = sorted(candidate for candidate in alike if abs(len(candidate) - len(name)) <= 2)
     middle = bisect_left(similar, name)
     nearby = similar[max(middle - _MOST_COMPARED // 2, 0) :][:_MOST_COMPARED]
     return next(iter(get_close_matches(name, nearby, n=1, cutoff=0.74)), None)
@@ -93,9 +93,7 @@ def _message(mention: Mention, scope: Scope, statement: str, suggests: bool) -> 
 
 
 def _notable(found: Iterable[Reference]) -> list[Reference]:
-    return [
-        each for each in found if each.mention.role == "called" or _is_undeclared(each.mention, each.scope)
-    ]
+    return [use for use in found if use.mention.role == "called" or _is_undeclared(use.mention, use.scope)]
 
 
 def _notable_in(node: Statement, typer: Typer) -> list[Reference]:
@@ -111,11 +109,11 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     declared = db.kept(None, _notable_among_declarations, typer, specification(db, unit))
     first: dict[str, Reference] = {}
     subroutines = set()
-    for each in (*declared, *gathered(typer, unit_tree(db, unit).body, _notable_in)):
-        if each.mention.role == "called":
-            subroutines.add(each.mention.name.id)
+    for use in (*declared, *gathered(typer, unit_tree(db, unit).body, _notable_in)):
+        if use.mention.role == "called":
+            subroutines.add(use.mention.name.id)
         else:
-            first.setdefault(each.mention.name.id, each)
+            first.setdefault(use.mention.name.id, use)
     for number, (index, mention, scope) in enumerate(islice(first.values(), 2 * limits.DIAGNOSTICS)):
         if mention.name.id not in subroutines and not missing_header(db, unit.path):
             message = _message(

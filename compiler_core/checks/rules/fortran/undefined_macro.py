@@ -37,12 +37,12 @@ _FIRST_UNDERSCORE = re.compile(r"_(?<!\w_)")
 
 def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:
     statement = unit_statements(db, unit)[index]
-    found = (each for each in _MACRO.finditer(statement.text) if each[1])
+    found = (match for match in _MACRO.finditer(statement.text) if match[1])
     # In fixed form a blank may stand inside a name.
     return [
-        each
-        for each in found
-        if not (statement.fixed and statement.text[: each.start()].rstrip()[-1:].isalnum())
+        match
+        for match in found
+        if not (statement.fixed and statement.text[: match.start()].rstrip()[-1:].isalnum())
     ]
 
 
@@ -56,7 +56,9 @@ def _is_a_name(db: Database, unit: UnitId, index: int, word: str) -> bool:
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     statements = unit_statements(db, unit)
-    for index in compress(statements.indices, [_FIRST_UNDERSCORE.search(each.text) for each in statements]):
+    for index in compress(
+        statements.indices, [_FIRST_UNDERSCORE.search(statement.text) for statement in statements]
+    ):
         for macro in macros_in(db, unit, index):
             if not missing_header(db, unit.path) and not _is_a_name(db, unit, index, macro[1].lower()):
                 name = macro[1]

@@ -54,10 +54,10 @@ def _why(db: Database, unit: UnitId, region: Region, code: DeviceCode) -> str | 
         advice = _with_teams(region, code)
         return f"without `teams`, this loop runs on one team, a small part of the device; {advice}"
     if "distribute" in region.names and any(
-        is_one(each, "num_teams", "thread_limit", "num_threads") for each, _ in code.regions
+        is_one(inner, "num_teams", "thread_limit", "num_threads") for inner, _ in code.regions
     ):
         return "a limit of 1 on the teams or threads leaves most of the device unused; remove it"
-    count, body = prod(each.trips or _FEW for each in loops), loops[-1].body
+    count, body = prod(loop.trips or _FEW for loop in loops), loops[-1].body
     if (
         {"distribute", "do"} <= set(region.names)
         and count < _FEW
@@ -75,10 +75,10 @@ def _why(db: Database, unit: UnitId, region: Region, code: DeviceCode) -> str | 
 def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     if (kernel := code.kernel) is None:
         return
-    if code.is_opaque or sum("target" in each.names for each, _ in code.regions) > 1:
+    if code.is_opaque or sum("target" in inner.names for inner, _ in code.regions) > 1:
         return
-    reasons = ((each, _why(db, unit, each, code)) for each, _ in code.regions)
-    region, why = next((each for each in reasons if each[1]), (kernel, None))
+    reasons = ((inner, _why(db, unit, inner, code)) for inner, _ in code.regions)
+    region, why = next((reason for reason in reasons if reason[1]), (kernel, None))
     if why and "metadirective" not in code.leaves:
         yield Finding(region.loc, why, () if region is kernel else ((kernel.loc, "the kernel"),))
 

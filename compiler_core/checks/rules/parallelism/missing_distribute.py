@@ -64,11 +64,11 @@ def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
         closer = Loc(region.loc.unit, node.last)
         places.append(replace(closer, start=spelling(db, closer).lower().index("p")))  # After `end`.
     changes = tuple(
-        Change("replace", Loc(each.unit, each.index, each.start, each.start), "distribute ")
-        for each in places
+        Change("replace", Loc(place.unit, place.index, place.start, place.start), "distribute ")
+        for place in places
     )
     is_plain = len(parent.body) == 1 and all(
-        each.name not in ("reduction", "ordered", "linear") for each in node.stmt.clauses
+        clause.name not in ("reduction", "ordered", "linear") for clause in node.stmt.clauses
     )
     return Remedy("Add distribute", changes, is_plain) if parent.names[-1] == "teams" else None
 
@@ -76,9 +76,9 @@ def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for race in races(db, unit, "repeated"):
         context = race.write.context[race.among.depth :]
-        at = next(at for at, each in enumerate(context) if isinstance(each, tree.Loop))
+        at = next(at for at, frame in enumerate(context) if isinstance(frame, tree.Loop))
         sharing = next(
-            (n for n, each in enumerate(context) if isinstance(each, tree.Region) and "do" in each.names),
+            (n for n, frame in enumerate(context) if isinstance(frame, tree.Region) and "do" in frame.names),
             None,
         )
         frame = context[at if sharing is None else sharing]
@@ -98,25 +98,25 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
     """A reduction that counts each iteration once for each team, and loops in the procedures called."""
     if code.kernel is None:
         return
-    teams = next((each for each, _ in code.regions if "teams" in each.names), None)
+    teams = next((region for region, _ in code.regions if "teams" in region.names), None)
     is_undivided = (
         code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
         and not code.is_opaque
     )
     if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
         return
-    summed = {each.place for clause, each in teams.items if clause.name == "reduction"}
+    summed = {item.place for clause, item in teams.items if clause.name == "reduction"}
     for region, around in code.regions:
-        if "do" in region.names and any(each.place in summed for _, each in region.items):
+        if "do" in region.names and any(item.place in summed for _, item in region.items):
             yield through(
                 [region.loc],
                 _MESSAGE + _advice(region, around),
                 ((teams.loc, "the teams start here"),),
             )
-    shared = (each.access for each in code.sites if each.access.mode == "write" and any(sharers(each)))
-    writers = {each.inside[0] for each in shared if each.inside}
-    for reached in (each for each in reached_from(db, unit) if each.unit in writers):
-        ways = [[each.loc] for each, _ in unit_flow(db, reached.unit).regions if "do" in each.names]
+    shared = (site.access for site in code.sites if site.access.mode == "write" and any(sharers(site)))
+    writers = {access.inside[0] for access in shared if access.inside}
+    for reached in (reached for reached in reached_from(db, unit) if reached.unit in writers):
+        ways = [[region.loc] for region, _ in unit_flow(db, reached.unit).regions if "do" in region.names]
         loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).condensed, {})
         for way in ways or islice(loops, 1):
             notes = ((teams.loc, "the teams start here"),)

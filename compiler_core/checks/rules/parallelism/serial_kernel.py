@@ -34,7 +34,7 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
     if (kernel := code.kernel) is None:
         return
     if code.leaves.isdisjoint(_SHARING) and not code.is_opaque:
-        is_nested = any(each is not kernel and each.names[0] == "target" for each, _ in code.regions)
+        is_nested = any(region is not kernel and region.names[0] == "target" for region, _ in code.regions)
         if not is_nested and (way := next(long_loops(db, unit, kernel.condensed, {}), None)):
             is_alone = len(kernel.body) == 1 and way[0].index == kernel.body[0].index and not way[1:]
             advice = "write" if is_alone else "make each long loop a kernel of its own, with"

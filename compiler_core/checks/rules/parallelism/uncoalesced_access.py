@@ -40,11 +40,13 @@ _SHORT = 8
 def _better_loop(site: Site, fastest: Loop) -> Loop | None:
     """The loop whose counter is the first subscript, if the fastest loop's is a later one."""
     first, *rest = site.access.subscripts[-site.access.place.entity.rank :]
-    if fastest.counter in first.names or not any(fastest.counter in each.names for each in rest):
+    if fastest.counter in first.names or not any(fastest.counter in subscript.names for subscript in rest):
         return None
-    loops = (each for each in site.context if isinstance(each, Loop) and (each.trips or _SHORT + 1) > _SHORT)
+    loops = (
+        frame for frame in site.context if isinstance(frame, Loop) and (frame.trips or _SHORT + 1) > _SHORT
+    )
     return next(
-        (each for each in loops if each.counter and first.lower and first.lower.factor(each.counter)), None
+        (loop for loop in loops if loop.counter and first.lower and first.lower.factor(loop.counter)), None
     )
 
 
@@ -66,14 +68,14 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
             continue
         fastest = loops[-1]
         sites = [
-            each
-            for each in code.sites
-            if each.access.place.entity.rank > 1 and not each.access.inside and fastest in each.context
+            site
+            for site in code.sites
+            if site.access.place.entity.rank > 1 and not site.access.inside and fastest in site.context
         ]
-        if not any(_better_loop(each, fastest) for each in sites):
+        if not any(_better_loop(site, fastest) for site in sites):
             continue
-        sites = [each for each in sites if not private_from(each.access.place.root, each.context)]
-        strided = [(each, loop) for each in sites if (loop := _better_loop(each, fastest))]
+        sites = [site for site in sites if not private_from(site.access.place.root, site.context)]
+        strided = [(site, loop) for site in sites if (loop := _better_loop(site, fastest))]
         if len(strided) * 2 > len(sites):
             (site, better), others = strided[0], strided[1:4]
             advice = _advice(db, unit, code, loops, better)
@@ -83,7 +85,7 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
             )
             notes = [(fastest.head.loc, "neighbouring threads take neighbouring iterations of this loop")]
             yield Finding(
-                site.access.loc, message, (*notes, *((each.access.loc, "and here") for each, _ in others))
+                site.access.loc, message, (*notes, *((other.access.loc, "and here") for other, _ in others))
             )
             break
 

@@ -26,7 +26,7 @@ MANY = 256
 
 def work(loop: Loop) -> int | None:
     """Its iterations, with those of the loops in it."""
-    inner = [work(each) for each in loop.condensed if isinstance(each, Loop)]
+    inner = [work(node) for node in loop.condensed if isinstance(node, Loop)]
     if loop.trips is None or None in inner:
         return None
     return loop.trips * max(filter(None, inner), default=1)
@@ -54,17 +54,19 @@ def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     for place, sites in by_place.items():
         if not place.rank and sites[0].access.mode == "read" and not all(s.access.operator for s in sites):
             return False  # It starts from what the pass before left.
-    writes = [each for sites in by_place.values() for each in sites if each.access.mode == "write"]
-    pairs = islice(((write, each) for write in writes for each in by_place[write.access.place]), MOST_PAIRS)
-    is_useful = any(loop.counter in slices.of(each.access.names) or each.access.operator for each in writes)
+    writes = [site for sites in by_place.values() for site in sites if site.access.mode == "write"]
+    pairs = islice(((write, other) for write in writes for other in by_place[write.access.place]), MOST_PAIRS)
+    is_useful = any(
+        loop.counter in slices.of(write.access.names) or write.access.operator for write in writes
+    )
     return is_useful and not any(a.access.subscripts and carried(a, b, (loop,), slices) for a, b in pairs)
 
 
 def _has_own_elements(sites: list[Site], counter: str, slices: BackwardSlices) -> bool:
     """Whether one subscript is the same in all the accesses, and differs between passes."""
-    for first, *others in zip(*(each.access.subscripts for each in sites), strict=False):
+    for first, *others in zip(*(site.access.subscripts for site in sites), strict=False):
         value = first.lower if first.form == "index" else None
-        if value and value.factor(counter) and all(each[:2] == first[:2] for each in others):
+        if value and value.factor(counter) and all(other[:2] == first[:2] for other in others):
             rest = value.replacing(counter, ZERO).names
             if counter not in rest and not any(map(slices.is_set, rest)):
                 return True
@@ -91,12 +93,12 @@ def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> b
     for place, sites in _sites_in(db, unit, loop).items():
         if _has_own_elements(sites, loop.counter, slices):
             continue
-        in_kernel = [each for each in code.sites if each.access.place == place]
-        beyond = [each for each in in_kernel if loop not in each.context]
-        is_own = all(private_from(place.root, each.context) for each in in_kernel)
-        around = next((each.context for each in in_kernel if loop in each.context), ())
+        in_kernel = [site for site in code.sites if site.access.place == place]
+        beyond = [site for site in in_kernel if loop not in site.context]
+        is_own = all(private_from(place.root, site.context) for site in in_kernel)
+        around = next((site.context for site in in_kernel if loop in site.context), ())
         # A value that is set before the loop does not hide what the loop leaves behind.
-        apart = [each for each in beyond if each.access.mode != "write" or each.context[-1] not in around]
+        apart = [site for site in beyond if site.access.mode != "write" or site.context[-1] not in around]
         if not (is_own and _is_set_before_use(sites) and _is_set_before_use(apart)):
             return False
     return True
@@ -106,7 +108,7 @@ def long_loops(
     db: Database, unit: UnitId, condensed: CondensedBody, sizes: dict[str, int], depth: int = 3
 ) -> Iterator[list[Loc]]:
     """Each with the calls that lead to it. `sizes` has the values of some dummies."""
-    loops = {each.head: each for each, _ in tree.frames(condensed) if isinstance(each, Loop)}
+    loops = {frame.head: frame for frame, _ in tree.frames(condensed) if isinstance(frame, Loop)}
     for visit in tree.visits(condensed):
         if node := loops.get(visit.step):
             count = work(node)
@@ -116,7 +118,10 @@ def long_loops(
                 yield [node.head.loc]
         for call in visit.events if depth else ():
             if isinstance(call, Invocation) and (found := effects_of(db, Callee(unit), call)):
-                values = (each.value.value if each and each.value else None for each in call.arguments)
+                values = (
+                    argument.value.value if argument and argument.value else None
+                    for argument in call.arguments
+                )
                 given = {
                     name: value
                     for name, value in zip(found[1].dummies, values, strict=False)

@@ -38,7 +38,7 @@ def _critical_around(db: Database, loc: Loc) -> Loc | None:
     if tree.is_within(context, "atomic"):
         return None
     return next(
-        (each.loc for each in context if isinstance(each, tree.Region) and "critical" in each.names), None
+        (frame.loc for frame in context if isinstance(frame, tree.Region) and "critical" in frame.names), None
     )
 
 
@@ -46,7 +46,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for race in races(db, unit, "critical", "guarded"):
         way = trail(db, race.write.access)
         found = ((at, _critical_around(db, loc)) for at, loc in enumerate(way))
-        at, critical = next((each for each in found if each[1]), (0, None))
+        at, critical = next((candidate for candidate in found if candidate[1]), (0, None))
         if critical and tree.is_within(race.write.context, "teams"):
             place = race.write.access.place
             message = (

@@ -42,9 +42,9 @@ _MOST_NAMED, _MOST_NOTED = 8, 4
 
 def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) -> list[Race]:
     """The local variables that each iteration sets before reading, and that no clause gives a meaning."""
-    around = [each for each in found[0].write.context if isinstance(each, Region)]
-    named = {access.place.root for each in around for _, access in each.items}
-    named |= {mapping.access.place.root for each in around for mapping in each.mappings if mapping.clause}
+    around = [frame for frame in found[0].write.context if isinstance(frame, Region)]
+    named = {access.place.root for outer in around for _, access in outer.items}
+    named |= {mapping.access.place.root for outer in around for mapping in outer.mappings if mapping.clause}
     own = {
         root: race
         for race in found
@@ -59,7 +59,7 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
 
 def _not_private(db: Database, region: Region, found: list[Race]) -> Finding:
     names = [race.write.access.place.root.name for race in found]
-    listed = ", ".join(f"`{each}`" for each in names[:_MOST_NAMED]) + " and others" * (
+    listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMED]) + " and others" * (
         len(names) > _MOST_NAMED
     )
     message = (
@@ -82,12 +82,12 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for found in by_region.values():
         region = found[0].sharing or found[0].among.region
         temporaries = _temporaries(db, unit, region, found)
-        if scalars := [each for each in temporaries if not each.write.access.subscripts]:
+        if scalars := [temporary for temporary in temporaries if not temporary.write.access.subscripts]:
             yield _not_private(db, region, scalars)
         for race in found:
             place, remedy = race.write.access.place, None
             advice = "give each its own element or copy, or use `atomic`"
-            if any(each is race for each in temporaries):
+            if any(temporary is race for temporary in temporaries):
                 if not race.write.access.subscripts:
                     continue
                 advice = f"add `private({place.root.name})`"

@@ -31,7 +31,7 @@ from compiler_core.query import Database
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for race in races(db, unit, "dependence"):
         assert race.other
-        written, other = (spelling(db, trail(db, each.access)[-1]) for each in (race.write, race.other))
+        written, other = (spelling(db, trail(db, site.access)[-1]) for site in (race.write, race.other))
         message = (
             f"one iteration over `{race.counter}` writes `{written}`, which another "
             f"{'reads' if race.other.access.mode == 'read' else 'writes'} as `{other}`, and they run "

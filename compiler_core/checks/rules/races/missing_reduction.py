@@ -43,8 +43,8 @@ def _at_once(db: Database, race: Race) -> Finding:
         remedy = add_directive(access.loc, "atomic update") if is_plain else None
     else:
         name = local_name(db, access)
-        items = (item for each in race.write.context if isinstance(each, Region) for item in each.items)
-        is_listed = any(clause.name == "shared" and each.place == place for clause, each in items)
+        items = (item for frame in race.write.context if isinstance(frame, Region) for item in frame.items)
+        is_listed = any(clause.name == "shared" and item.place == place for clause, item in items)
         advice = f"add `reduction({race.operator}: {name})`" + f" in place of `shared({name})`" * is_listed
         remedy = reduction_remedy(db, race.write, race.operator, is_safe=not race.other)
     message = f"several {members(race)} update `{place}` at once, so updates get lost; {advice}"

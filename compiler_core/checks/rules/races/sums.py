@@ -17,19 +17,19 @@ _REPLACED = ("shared", "private", "firstprivate")
 def only_accumulated(code: DeviceCode, region: Region, item: Access) -> Site | None:
     """An update in a shared loop, if the region does nothing else with its copies of a clause's item."""
     root = item.place.root
-    inner = (each for each, around in code.regions if region in around)
-    if any(listed.place.root == root for each in inner for _, listed in each.items):
+    inner = (nested for nested, around in code.regions if region in around)
+    if any(listed.place.root == root for nested in inner for _, listed in nested.items):
         return None
-    sites = [each for each in code.sites if each.access.place.root == root and region in each.context]
-    operators = {each.access.operator for each in sites}
+    sites = [site for site in code.sites if site.access.place.root == root and region in site.context]
+    operators = {site.access.operator for site in sites}
     if len(operators) != 1 or "" in operators:
         return None
-    writes = (each for each in sites if each.access.mode == "write" and not each.access.place.path)
-    return next((each for each in writes if any(map(shared_loops, _regions(each)))), None)
+    writes = (site for site in sites if site.access.mode == "write" and not site.access.place.path)
+    return next((write for write in writes if any(map(shared_loops, _regions(write)))), None)
 
 
 def _regions(site: Site) -> list[Region]:
-    return [each for each in site.context if isinstance(each, Region)]
+    return [frame for frame in site.context if isinstance(frame, Region)]
 
 
 def _combining(site: Site, copier: Region | None) -> list[Region]:
@@ -37,7 +37,7 @@ def _combining(site: Site, copier: Region | None) -> list[Region]:
     found = [level.region for level, _ in sharers(site)]
     if copier:
         found += [copier]
-        found += (each.region for each in levels(site.context) if each.name in ("teams", "parallel"))
+        found += (level.region for level in levels(site.context) if level.name in ("teams", "parallel"))
     if (lanes := lanes_of(site)) and "simd" in lanes.region.directive.leaves:
         found.append(lanes.region)
     return list(dict.fromkeys(found))
@@ -52,9 +52,9 @@ def reduction_remedy(
     changes: list[Change] = []
     for region in regions:
         listed: list[tuple[Clause, Access]] = [
-            (clause, each)
-            for clause, each in region.items
-            if each.place.root == root and clause.name != "depend"
+            (clause, item)
+            for clause, item in region.items
+            if item.place.root == root and clause.name != "depend"
         ]
         if region.names[-1] in ("target", "distribute") and "teams" not in region.names:
             return None  # It takes no reduction.
@@ -68,8 +68,8 @@ def reduction_remedy(
         changes += moved.changes
     # On a separate `teams` or `parallel`, the clause does not also map the result.
     if isinstance(kernel, Region) and kernel not in regions:
-        for each in kernel.treatments:
-            if each.variable == root and each.kind == "firstprivate" and each.rule:
+        for treatment in kernel.treatments:
+            if treatment.variable == root and treatment.kind == "firstprivate" and treatment.rule:
                 changes.append(Change("add clause", kernel.loc, f"map(tofrom: `{name}`)"))
     # Inside a larger region, the variable may be meant as each team's or thread's own.
     is_whole = all(len(region.body) == 1 for region in regions)

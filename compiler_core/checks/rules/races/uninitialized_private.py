@@ -41,8 +41,8 @@ def _advice(
         operator = site.access.operator
         remedy = reduction_remedy(db, site, operator, is_safe=False, copier=region)
         return f"use `reduction({operator}: {local_name(db, item)})` instead", remedy
-    inside = (each.access for each in code.sites if region in each.context)
-    if any(each.place.root == item.place.root and each.mode != "read" for each in inside):
+    inside = (site.access for site in code.sites if region in site.context)
+    if any(access.place.root == item.place.root and access.mode != "read" for access in inside):
         return None
     if CLAUSES["firstprivate"].leaves.isdisjoint(region.directive.leaves):
         return f"take it out of `{clause.name}`", None
@@ -52,13 +52,13 @@ def _advice(
 
 def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     for region, _ in code.regions:
-        starting = {each.place.root for clause, each in region.items if clause.name == "firstprivate"}
+        starting = {item.place.root for clause, item in region.items if clause.name == "firstprivate"}
         listed = {
-            each.place.root: (clause, each)
-            for clause, each in region.items
+            item.place.root: (clause, item)
+            for clause, item in region.items
             if clause.name in ("private", "lastprivate")
-            and each.place.root not in starting
-            and each.place.root.type.category not in ("derived", "unknown")
+            and item.place.root not in starting
+            and item.place.root.type.category not in ("derived", "unknown")
         }
         for read, partly in unset_reads(db, unit, region, listed) if listed else ():
             clause, item = listed[read.place.root]
