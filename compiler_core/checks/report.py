@@ -11,7 +11,7 @@ from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.registry import FORTRAN_RULES, UNIT_RULES
 from compiler_core.checks.rules.directives import ignored_directive
-from compiler_core.flow.access.calls import Callee, leads_to_device
+from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
 from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.pft.location import Loc
@@ -47,7 +47,7 @@ def _enabled(db: Database, path: Path) -> tuple[str, ...]:
 def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     codes = _enabled(db, unit.path)
     if not (
-        has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, Callee(unit))
+        has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, unit)
     ):
         codes = tuple(code for code in codes if code in FORTRAN_RULES)
     found: list[Finding] = []

@@ -1,46 +1,23 @@
-"""Which procedure a call reaches, and how far calls are followed."""
+"""The procedure whose statements stand for a call, and whether a procedure leads to device code.
+
+The call graph in `sema` says what a call may run. The analyses here follow a call only if that is one
+procedure with source. Any other call is unknown to them, and may do anything with what it can reach.
+"""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Invocation
 from compiler_core.openmp.declared import has_variants
 from compiler_core.openmp.regions import device_constructs
-from compiler_core.pft.nodes import Simple, UnitId
+from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
-from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, cyclic_query, query
-from compiler_core.sema import calls, typed
-from compiler_core.sema.mentions import nodes_in
-from compiler_core.sema.program import is_builtin, unit_typer
-from compiler_core.sema.symbols import Generic, Procedure
+from compiler_core.sema.call_graph import callees, candidates
+from compiler_core.sema.program import is_builtin
+from compiler_core.sema.symbols import Procedure
 from compiler_core.source.reader import source_file
-from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.statements import action_of
-
-_FILES_FOLLOWED = 2
-
-
-class Callee(NamedTuple):
-    unit: UnitId
-    hops: int = _FILES_FOLLOWED
-    """How many more times calls are followed into another file. It bounds the cost of opening one."""
-
-
-@query
-def file_offloads(db: Database, path: Path) -> bool:
-    return any(
-        each.kind == "omp" and "target" in each.text.lower() for each in source_file(db, path).statements
-    )
-
-
-@query
-def _externals(db: Database, path: Path) -> dict[str, UnitId]:
-    units = (each for each in file_units(db, path) if not each.host)
-    return {each.name: each for each in units if unit_kind(db, each) in ("subroutine", "function")}
 
 
 def is_library(call: Invocation) -> bool:
@@ -49,40 +26,34 @@ def is_library(call: Invocation) -> bool:
     return is_builtin(unit) if unit else call.name.startswith("omp_")
 
 
-def callee_of(db: Database, caller: Callee, procedure: Procedure | None) -> Callee | None:
-    """An external procedure is looked for only in the caller's file, since a search reads the workspace."""
-    if procedure is None or procedure.indirect:
+def callee_of(db: Database, caller: UnitId, procedure: Procedure | None) -> UnitId | None:
+    """Where several files define an external procedure, it is the nearest."""
+    definitions = candidates(db, caller, procedure) if procedure else ()
+    if len(definitions) != 1:
         return None
-    unit = procedure.unit or _externals(db, caller.unit.path).get(procedure.name)
-    if unit is None or is_builtin(unit):
+    nearest = definitions[0][0]
+    if is_builtin(nearest) or has_variants(db, nearest):
         return None
-    hops = caller.hops - (unit.path != caller.unit.path)
-    return Callee(unit, hops) if hops >= 0 and not has_variants(db, unit) else None
+    is_external = not nearest.host and nearest.path != caller.path
+    is_other_program = is_external and _has_main(db, nearest.path) and _has_main(db, caller.path)
+    return None if is_other_program else nearest
 
 
 @query
-def _called_subroutines(db: Database, unit: UnitId) -> tuple[Procedure, ...]:
-    statements = (each.stmt for each in nodes_in(unit_tree(db, unit).body) if isinstance(each, Simple))
-    actions = (action_of(each) for each in statements)
-    typer = unit_typer(db, unit)
-    found: dict[tuple[str, UnitId | None], Procedure] = {}
-    for call in (each for each in actions if isinstance(each, stmt.Call)):
-        if isinstance(call.procedure, Name):
-            symbol = typer.scope.lookup(call.procedure.id) or Procedure(call.procedure.id)
-        elif isinstance(bound := calls.subroutine(typer, call.procedure, call.args), typed.Call):
-            symbol = bound.procedure
-        else:
-            continue
-        specifics = symbol.specifics if isinstance(symbol, Generic) else (symbol,)
-        found.update({(each.name, each.unit): each for each in specifics if isinstance(each, Procedure)})
-    return tuple(found.values())
+def _has_main(db: Database, path: Path) -> bool:
+    """Two files that each have a main program are never linked together."""
+    return any(not unit.host and unit_kind(db, unit) == "program" for unit in file_units(db, path))
+
+
+@query
+def _mentions_target(db: Database, path: Path) -> bool:
+    statements = source_file(db, path).statements
+    return any(statement.kind == "omp" and "target" in statement.text.lower() for statement in statements)
 
 
 @cyclic_query(lambda _: False)
-def leads_to_device(db: Database, caller: Callee) -> bool:
-    """A cheap test, which spares most procedures a flow tree."""
-    if device_constructs(db, caller.unit):
+def leads_to_device(db: Database, unit: UnitId) -> bool:
+    """A cheap test, which spares most procedures a flow tree. It skips files without a target directive."""
+    if device_constructs(db, unit):
         return True
-    called = _called_subroutines(db, caller.unit)
-    near = (each for each in called if file_offloads(db, (each.unit or caller.unit).path))
-    return any((callee := callee_of(db, caller, each)) and leads_to_device(db, callee) for each in near)
+    return any(_mentions_target(db, callee.path) and leads_to_device(db, callee) for callee in callees(db, unit))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.slices import is_conditional
 from compiler_core.flow.access.tree import Access, Context, Place, Region
 from compiler_core.flow.mapping.events import Side
 from compiler_core.flow.parallel.privacy import Copy, private_from
+from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable
 
@@ -20,7 +20,7 @@ _MOST_ACCESSES = 12
 _COPIED_OUT = ("reduction", "lastprivate", "linear")
 
 
-def kernel_accesses(db: Database, caller: Callee, kernel: Region) -> Iterator[tuple[Access, Context, Side]]:
+def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tuple[Access, Context, Side]]:
     """The value that a firstprivate copy starts with is read on the host."""
     by_default = {each.variable for each in kernel.treatments if each.kind == "firstprivate" and each.rule}
     ignored = {each.variable for each in kernel.treatments if each.kind.endswith(("_ptr", "_addr"))}
@@ -70,7 +70,7 @@ def _update(access: Access) -> object:
     return (access.loc.index, access.subscripts) if access.operator else access.mode
 
 
-def _made(db: Database, caller: Callee, kernel: Region) -> Iterator[tuple[Access, Context]]:
+def _made(db: Database, caller: UnitId, kernel: Region) -> Iterator[tuple[Access, Context]]:
     mapped = [each.variable for each in kernel.treatments if each.kind in ("map", "declare target")]
     heads = {region.head: region for region, _ in tree.regions((kernel,))}
     for visit in tree.visits((kernel,)):

@@ -9,7 +9,7 @@ from itertools import islice
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine, Box, Interval
 from compiler_core.flow.access.boxes import swept_box
-from compiler_core.flow.access.calls import Callee, is_library
+from compiler_core.flow.access.calls import is_library
 from compiler_core.flow.access.effects import call_accesses, effects_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Access, Context, Invocation, Region
@@ -32,6 +32,7 @@ from compiler_core.flow.mapping.events import (
 from compiler_core.flow.mapping.inlining import inlined
 from compiler_core.flow.mapping.launches import kernel_accesses
 from compiler_core.openmp.leaves import words
+from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query
 from compiler_core.sema.program import unit_scope
 from compiler_core.syntax.expressions import Constant, Name
@@ -50,23 +51,23 @@ _ACTIONS: dict[str, Action] = {
 _UNIFIED = frozenset({"unified_shared_memory", "self_maps"})
 
 
-def has_unified_memory(db: Database, callee: Callee) -> bool:
-    return not _UNIFIED.isdisjoint(unit_scope(db, callee.unit).requirements)
+def has_unified_memory(db: Database, callee: UnitId) -> bool:
+    return not _UNIFIED.isdisjoint(unit_scope(db, callee).requirements)
 
 
-def _unknown(_: Callee) -> Script:
+def _unknown(_: UnitId) -> Script:
     return (Forget("all"),)
 
 
 @cyclic_query(_unknown)
-def procedure_script(db: Database, callee: Callee) -> Script:
-    return tuple(_Writer(db, callee).body(unit_flow(db, callee.unit).body, ()))
+def procedure_script(db: Database, callee: UnitId) -> Script:
+    return tuple(_Writer(db, callee).body(unit_flow(db, callee).body, ()))
 
 
 class _Writer:
-    def __init__(self, db: Database, callee: Callee) -> None:
+    def __init__(self, db: Database, callee: UnitId) -> None:
         self.db, self.callee = db, callee
-        self.varying = unit_flow(db, callee.unit).varying
+        self.varying = unit_flow(db, callee).varying
 
     def body(self, body: tree.Body, context: Context) -> Iterator[Event]:
         return self._events(body, context)
@@ -129,7 +130,7 @@ class _Writer:
         if found and script and _can_be_inlined(script):
             by_value = (each.access for each in call.arguments if each and "value" in each.attributes)
             yield from (self._touch(replace(each, mode="read"), context, "host") for each in by_value if each)
-            yield Called(inlined(script, call, found[0].unit, found[1].dummies))
+            yield Called(inlined(script, call, found[0], found[1].dummies))
             return
         for access in call_accesses(self.db, self.callee, call):
             is_lost = found is not None and found[1].offloads

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import compress
 from operator import is_not
 
-from compiler_core.flow.access.calls import Callee, leads_to_device
+from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.effects import is_outside
 from compiler_core.flow.access.tree import Place
 from compiler_core.flow.mapping import events, tasks
@@ -35,7 +35,7 @@ _WITHOUT_COPIES = ("lost-scalar-write", "missing-wait")
 
 @query
 def data_faults(db: Database, unit: UnitId) -> tuple[Fault, ...]:
-    script = procedure_script(db, Callee(unit)) if leads_to_device(db, Callee(unit)) else None
+    script = procedure_script(db, unit) if leads_to_device(db, unit) else None
     if not script:
         return ()
     is_main, end = unit_kind(db, unit) == "program", Loc(unit, unit_tree(db, unit).last)
@@ -49,7 +49,7 @@ def data_faults(db: Database, unit: UnitId) -> tuple[Fault, ...]:
             if (each.place, id(each.event)) in confirmed
             or each.code in ("freed-while-mapped", "map-out-of-bounds")
         ]
-    if has_unified_memory(db, Callee(unit)):
+    if has_unified_memory(db, unit):
         faults = [each for each in faults if each.code in _WITHOUT_COPIES]
     first: dict[object, Fault] = {}
     for each in faults:

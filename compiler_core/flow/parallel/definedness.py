@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.slices import conditions
 from compiler_core.flow.access.tree import (
@@ -54,7 +53,7 @@ def _is_original(access: Access) -> bool:
 
 class _Search:
     def __init__(self, db: Database, unit: UnitId, shared: set[int]) -> None:
-        self.db, self.callee = db, Callee(unit)
+        self.db, self.unit = db, unit
         self.shared = shared
         """The loops whose iterations cannot rely on each other."""
         self.found: dict[Variable, tuple[Access, Partly | None]] = {}
@@ -81,7 +80,7 @@ class _Search:
         return True
 
     def _step(self, step: Step | PartialStep, unset: _Unset, context: Context) -> None:
-        for access in accesses(self.db, self.callee, step):
+        for access in accesses(self.db, self.unit, step):
             variable = access.place.root
             if variable not in unset or access.mode in ("allocate", "free"):
                 continue
@@ -135,7 +134,7 @@ class _Search:
         made = (
             access
             for visit in tree.visits(loop.condensed)
-            for access in accesses(self.db, self.callee, visit)
+            for access in accesses(self.db, self.unit, visit)
         )
         return (access.place.root for access in made if access.mode != "read")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import Callee, is_library
+from compiler_core.flow.access.calls import is_library
 from compiler_core.flow.access.effects import IDENTITIES, accesses, effects_of
 from compiler_core.flow.access.procedure import has_directives, unit_flow
 from compiler_core.flow.access.tree import (
@@ -63,7 +63,7 @@ def is_declared_for_device(db: Database, unit: UnitId) -> bool:
 
 
 def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: CondensedBody) -> DeviceCode:
-    visits, regions, caller = tree.visits(condensed), tree.regions(condensed), Callee(unit)
+    visits, regions, caller = tree.visits(condensed), tree.regions(condensed), unit
     sites: list[Site] = []
     leaves = {name for region, _ in regions for name in region.names}
     routines: set[str] = set()

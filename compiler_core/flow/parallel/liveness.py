@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Access, Body, Choice, Context, Jump, Loop, Node, Region, Step
@@ -66,7 +65,7 @@ class _Search:
     """A `scope` is the body of the innermost construct, or of the procedure."""
 
     def __init__(self, db: Database, unit: UnitId) -> None:
-        self._db, self._callee = db, Callee(unit)
+        self._db, self._unit = db, unit
         self._summaries: dict[Node, _Summary] = {}
         self._reads_anywhere: dict[int, Variables] = {}
         self.saved: set[Identity] = set()
@@ -140,7 +139,7 @@ class _Search:
     def _step(self, step: Step) -> _Summary:
         reads: set[Identity] = set()
         overwrites: set[Identity] = set()
-        for access in accesses(self._db, self._callee, step):
+        for access in accesses(self._db, self._unit, step):
             root = access.place.root
             if "save" in root.attributes:
                 self.saved.add(identity(root))

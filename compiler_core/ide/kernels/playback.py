@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from compiler_core.flow.access.calls import Callee, leads_to_device
+from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.tree import Place
 from compiler_core.flow.mapping.copies import UNKNOWN, Copies
 from compiler_core.flow.mapping.events import Move, Script, Touch
@@ -63,13 +63,13 @@ def statement_of(event: Touch | Move) -> Loc:
 @query
 def playback(db: Database, unit: UnitId) -> Mapping[int, list[Played]]:
     """By the index of `statement_of` each event, in order."""
-    if not leads_to_device(db, Callee(unit)):
+    if not leads_to_device(db, unit):
         return {}
-    script, is_main = procedure_script(db, Callee(unit)), unit_kind(db, unit) == "program"
+    script, is_main = procedure_script(db, unit), unit_kind(db, unit) == "program"
     alone, mapped = (_Recorder(script, unit, is_main, each and not is_main) for each in (False, True))
     for recorder in (alone, mapped):
         recorder.run(script, Loc(unit, unit_tree(db, unit).last))
-    unknown = [Pass(UNKNOWN, UNKNOWN)] if has_unified_memory(db, Callee(unit)) else None
+    unknown = [Pass(UNKNOWN, UNKNOWN)] if has_unified_memory(db, unit) else None
     found: dict[int, list[Played]] = {}
     for key, (event, passes) in alone.log.items():
         played = Played(event, unknown or passes, unknown or mapped.log[key][1])

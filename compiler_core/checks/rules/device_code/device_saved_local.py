@@ -24,7 +24,6 @@ from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import ONE_AT_A_TIME, accesses
 from compiler_core.flow.access.tree import Visit
 from compiler_core.flow.parallel.reach import Reached, is_whole
@@ -38,7 +37,7 @@ def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterat
         return
     seen = set()
     for step, _, context in visits:
-        for access in accesses(db, Callee(reached.unit), step):
+        for access in accesses(db, reached.unit, step):
             root = access.place.root
             is_saved = (
                 root.owner.unit == reached.unit and root.attributes & {"save", "data"} and not root.common

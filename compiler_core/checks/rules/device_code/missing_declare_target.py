@@ -26,7 +26,6 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search, search_statements
 from compiler_core.checks.structure import declaration_of
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.procedure import accesses_of, passed_by
 from compiler_core.flow.access.tree import Visit
 from compiler_core.flow.mapping.script import has_unified_memory
@@ -53,7 +52,7 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
 
 @search_statements
 def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
-    if not is_whole(db, reached) or has_unified_memory(db, Callee(reached.unit)):
+    if not is_whole(db, reached) or has_unified_memory(db, reached.unit):
         return
     seen = set()
     for step, _, _ in visits:
@@ -117,5 +116,5 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     yield from everywhere(db, unit, _procedures)
-    if not has_unified_memory(db, Callee(unit)):
+    if not has_unified_memory(db, unit):
         yield from everywhere(db, unit, _variables)

@@ -25,7 +25,6 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding, through
 from compiler_core.checks.structure import directives
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import effects_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.openmp.loops import constant_argument
@@ -43,10 +42,10 @@ def _inside(db: Database, region: tree.Region) -> Iterator[tuple[list[Loc], str]
             yield [node.loc], f"`{node.directive.name}`"
         for call in node.events if isinstance(node, tree.Step) else ():
             if isinstance(call, tree.Invocation):
-                found = effects_of(db, Callee(call.loc.unit), call)
+                found = effects_of(db, call.loc.unit, call)
                 if call.name.startswith("omp_") and not found:
                     yield [call.loc], f"`{call.name}`"
-                elif found and (inner := next(directives(db, found[0].unit), None)):
+                elif found and (inner := next(directives(db, found[0]), None)):
                     yield [call.loc, inner.at()], f"`{inner.directive.name}`"
                 elif found and (
                     found[1].leaves or any(routine.startswith("omp_") for routine in found[1].routines)

@@ -7,7 +7,6 @@ from itertools import islice
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ZERO
-from compiler_core.flow.access.calls import Callee
 from compiler_core.flow.access.effects import accesses, effects_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.slices import BackwardSlices
@@ -36,7 +35,7 @@ def _sites_in(db: Database, unit: UnitId, loop: Loop) -> dict[Place, list[Site]]
     """Of the data that it changes, in the order written."""
     found: dict[Place, list[Site]] = {}
     for visit in tree.visits((loop,)):
-        for access in accesses(db, Callee(unit), visit) if visit.context else ():
+        for access in accesses(db, unit, visit) if visit.context else ():
             found.setdefault(access.place, []).append(Site(access, visit.step, visit.context))
     return {place: sites for place, sites in found.items() if any(s.access.mode != "read" for s in sites)}
 
@@ -117,7 +116,7 @@ def long_loops(
             if (count is None or count >= MANY) and seems_independent(db, unit, node):
                 yield [node.head.loc]
         for call in visit.events if depth else ():
-            if isinstance(call, Invocation) and (found := effects_of(db, Callee(unit), call)):
+            if isinstance(call, Invocation) and (found := effects_of(db, unit, call)):
                 values = (
                     argument.value.value if argument and argument.value else None
                     for argument in call.arguments
@@ -127,6 +126,6 @@ def long_loops(
                     for name, value in zip(found[1].dummies, values, strict=False)
                     if value is not None
                 }
-                callee = found[0].unit
+                callee = found[0]
                 for way in long_loops(db, callee, unit_flow(db, callee).condensed, given, depth - 1):
                     yield [call.loc, *way]
