@@ -1,4 +1,7 @@
-"""Every rule, by its code. A rule is a module with a `check` function, documented by its docstring."""
+"""Every rule, by its code. A rule is a module with a `check` function, documented by its docstring.
+
+The code is the module's name with hyphens: `data_race.py` reports `data-race`.
+"""
 
 from __future__ import annotations
 

@@ -46,9 +46,7 @@ def _enabled(db: Database, path: Path) -> tuple[str, ...]:
 @query
 def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     codes = _enabled(db, unit.path)
-    if not (
-        has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, unit)
-    ):
+    if not (has_directives(db, unit) or is_declared_for_device(db, unit) or leads_to_device(db, unit)):
         codes = tuple(code for code in codes if code in FORTRAN_RULES)
     found: list[Finding] = []
     for code in codes:

@@ -33,7 +33,7 @@ class Enclosing:
     stmt: Directive
 
 
-class Placed(NamedTuple):
+class DirectiveSite(NamedTuple):
     unit: pft.UnitId
     node: pft.OmpConstruct | pft.Simple
     directive: Directive
@@ -66,7 +66,9 @@ def _directives(db: Database, unit: pft.UnitId) -> tuple[_Found, ...]:
         parent: Statement | None,
         around: tuple[Enclosing, ...],
     ) -> Iterator[_Found]:
-        for node in [each for each in body if type(each) is not pft.Simple or type(each.stmt) is Directive]:
+        for node in [
+            child for child in body if type(child) is not pft.Simple or type(child.stmt) is Directive
+        ]:
             if isinstance(node, pft.OmpConstruct):
                 yield node, node.stmt, around, typer.scope
                 if "metadirective" not in node.stmt.name:
@@ -83,25 +85,25 @@ def _directives(db: Database, unit: pft.UnitId) -> tuple[_Found, ...]:
     return tuple(find(unit_typer(db, unit), tree.body, None, ())) if is_readable else ()
 
 
-def directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
+def directives(db: Database, unit: pft.UnitId) -> Iterator[DirectiveSite]:
     """Those of the executable part, except in a construct whose meaning is unknown."""
     program = Semantics(db)
     for node, directive, around, scope in _directives(db, unit):
-        yield Placed(unit, node, directive, around, Typer(program, scope))
+        yield DirectiveSite(unit, node, directive, around, Typer(program, scope))
 
 
 def at_directives(
-    db: Database, unit: pft.UnitId, find: Callable[[Database, Placed], Iterable[Finding]]
+    db: Database, unit: pft.UnitId, find: Callable[[Database, DirectiveSite], Iterable[Finding]]
 ) -> Iterator[Finding]:
     """What `find` gives for each. After an edit it sees only those that changed."""
-    for placed in directives(db, unit):
-        yield from db.kept((find, placed.node.index), listed, find, db, placed)
+    for site in directives(db, unit):
+        yield from db.kept((find, site.node.index), listed, find, db, site)
 
 
-def declarative_directives(db: Database, unit: pft.UnitId) -> Iterator[Placed]:
+def declarative_directives(db: Database, unit: pft.UnitId) -> Iterator[DirectiveSite]:
     for node in specification(db, unit).declarations:
         if isinstance(node, pft.Simple) and isinstance(node.stmt, Directive) and not node.stmt.is_end:
-            yield Placed(unit, node, node.stmt, (), unit_typer(db, unit))
+            yield DirectiveSite(unit, node, node.stmt, (), unit_typer(db, unit))
 
 
 def declaration_of(db: Database, unit: pft.UnitId, name: str) -> Loc | None:
@@ -135,8 +137,8 @@ def escapes(typer: Typer, body: pft.Body, own: pft.DoConstruct | None = None) ->
     if not gathered(typer, body, _jumps):
         return iter(())
     inside = [*nodes_in(body), *filter(None, (own,))]
-    labels = {each.label for each in inside if each is not own} | {
-        getattr(each, "end_label", None) for each in inside
+    labels = {inner.label for inner in inside if inner is not own} | {
+        getattr(inner, "end_label", None) for inner in inside
     }
 
     def find(nodes: Iterable[Statement], names: frozenset[str | None]) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,7 @@
 """Integer expressions as sums of terms, and the boxes of array elements that they bound.
 
+`2*i + n/2 - 1` is the constant -1 with the terms `2*i` and `1*(n/2)`. What is not linear, as `n/2`, is an
+atom, and two atoms are equal if they are spelt alike. Two values can be compared only if their terms cancel.
 Every comparison answers "is it provably so?", and what is not known proves nothing.
 """
 

@@ -1,4 +1,8 @@
-"""The elements that an access can touch, as an interval in each dimension."""
+"""The elements that an access can touch, as an interval in each dimension.
+
+Each loop counter in a subscript is replaced by its least and greatest value, from the innermost loop
+outwards. In `do i = 2, n`, the access `a(i - 1, j)` sweeps the box `(1:n - 1, j)`.
+"""
 
 from __future__ import annotations
 

@@ -56,4 +56,6 @@ def leads_to_device(db: Database, unit: UnitId) -> bool:
     """A cheap test, which spares most procedures a flow tree. It skips files without a target directive."""
     if device_constructs(db, unit):
         return True
-    return any(_mentions_target(db, callee.path) and leads_to_device(db, callee) for callee in callees(db, unit))
+    return any(
+        _mentions_target(db, callee.path) and leads_to_device(db, callee) for callee in callees(db, unit)
+    )

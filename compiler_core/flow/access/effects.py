@@ -44,10 +44,18 @@ from compiler_core.query import Database, cyclic_query, listed, query
 from compiler_core.sema.call_graph import component, is_recursive
 from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
+from compiler_core.spec.names import DirectiveName
 
 THREAD_ID_ROUTINES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ancestor_thread_num"})
-ONE_AT_A_TIME = ("atomic", "critical", "single", "masked")
-_SYNCHRONISING = (*ONE_AT_A_TIME, "ordered", "sections", "do", "distribute", "task")
+ONE_AT_A_TIME: tuple[DirectiveName, ...] = ("atomic", "critical", "single", "masked")
+_SYNCHRONISING: tuple[DirectiveName, ...] = (
+    *ONE_AT_A_TIME,
+    "ordered",
+    "sections",
+    "do",
+    "distribute",
+    "task",
+)
 _MOST_ELEMENTS = 6
 """Of one array, that a summary tells apart."""
 _LONGEST_TRAIL = 20
@@ -69,7 +77,7 @@ class Effects:
     dummies: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
     """The first of each kind, in order."""
-    leaves: Names = NO_NAMES
+    leaves: frozenset[DirectiveName] = frozenset()
     """Of every directive that it reaches."""
     routines: Names = NO_NAMES
     """The library routines that it reaches."""
@@ -198,11 +206,18 @@ def _substituted(value: Affine, given: dict[str, tree.Argument | None]) -> Subsc
 
 def _element(access: Access, dummies: set[str]) -> tuple[Affine, ...]:
     values = [subscript.lower for subscript in access.subscripts if subscript.lower]
-    is_linear = _is_element(access) and all(atom.text in dummies for value in values for atom, _ in value.terms)
+    is_linear = _is_element(access) and all(
+        atom.text in dummies for value in values for atom, _ in value.terms
+    )
     return tuple(values) if is_linear and len(values) == len(access.subscripts) == access.place.rank else ()
 
 
-@cyclic_query(lambda _: None)
+def _unknown(_: UnitId) -> Effects | None:
+    """For a cycle that the call graph does not hold."""
+    return None
+
+
+@cyclic_query(_unknown)
 def procedure_effects(db: Database, unit: UnitId) -> Effects | None:
     """None if nothing can be said, as when its first statement has an error."""
     if is_recursive(db, unit):
@@ -254,7 +269,7 @@ class _Summariser:
         self._invariant = {name for name in self._dummies or () if not self._slices.is_set(name)}
         self._effects: dict[tuple[Place, Mode, tuple[Affine, ...]], Effect] = {}
         self._elements: dict[Place, set[tuple[Affine, ...]]] = {}
-        self._leaves: set[str] = set()
+        self._leaves: set[DirectiveName] = set()
         self._routines: set[str] = set()
         self._is_opaque = False
         self.recursive_callees: set[UnitId] = set()

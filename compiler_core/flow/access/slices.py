@@ -1,4 +1,9 @@
-"""Which names the value of each variable is computed from, wherever in a body it is set."""
+"""Backward slices: the names that each variable's value is computed from, wherever in a body it is set.
+
+After `k = map(i)` and `t = a(k)`, the slice of `t` is `t`, `a`, `k`, `map` and `i`. The conditions around an
+assignment count as its sources. The order of statements is ignored, so a slice may be too large, never too
+small. The race search asks whether the slice of a subscript holds a loop's counter.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Reads of variables that start without a value. A loop is taken to run, and a partial write to set all."""
+"""Reads of variables that start without a value, as private copies do.
+
+One forward pass over a construct carries the set of variables that are still unset. A write takes a variable
+out, and a read of one that is still in is reported. After `if (c) t = 1`, `t` stays in with that write noted,
+and only a read under no condition counts. Doubt counts as set: a loop is taken to run, and a write to one
+element to set the array.
+"""
 
 from __future__ import annotations
 
@@ -27,19 +33,19 @@ from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable
 
 
-class Partly(NamedTuple):
+class ConditionalWrite(NamedTuple):
     """Set only if a condition holds."""
 
     where: Loc
     names: Names
 
 
-_Unset = dict[Variable, Partly | None]
+_Unset = dict[Variable, ConditionalWrite | None]
 
 
 def unset_reads(
     db: Database, unit: UnitId, region: Region, variables: Collection[Variable]
-) -> list[tuple[Access, Partly | None]]:
+) -> list[tuple[Access, ConditionalWrite | None]]:
     """The first such read of each variable."""
     search = _Search(db, unit, {loop.head.loc.index for loop in shared_loops(region)})
     search.body(region.condensed, dict.fromkeys(variables), ())
@@ -56,7 +62,7 @@ class _Search:
         self.db, self.unit = db, unit
         self.shared = shared
         """The loops whose iterations cannot rely on each other."""
-        self.found: dict[Variable, tuple[Access, Partly | None]] = {}
+        self.found: dict[Variable, tuple[Access, ConditionalWrite | None]] = {}
         self.writes: dict[Variable, Loc] = {}
 
     def body(self, body: CondensedBody, unset: _Unset, context: Context) -> bool:
@@ -109,7 +115,7 @@ class _Search:
                 if is_covered or before or len(setting) > 1 or variable not in self.writes:
                     del unset[variable]
                 else:
-                    unset[variable] = Partly(self.writes[variable], choice.arms[-1].names)
+                    unset[variable] = ConditionalWrite(self.writes[variable], choice.arms[-1].names)
 
     def _loop(self, loop: Loop, unset: _Unset, context: Context) -> None:
         self._step(loop.head, unset, context)
@@ -132,9 +138,7 @@ class _Search:
 
     def _written(self, loop: Loop) -> Iterator[Variable]:
         made = (
-            access
-            for visit in tree.visits(loop.condensed)
-            for access in accesses(self.db, self.unit, visit)
+            access for visit in tree.visits(loop.condensed) for access in accesses(self.db, self.unit, visit)
         )
         return (access.place.root for access in made if access.mode != "read")
 

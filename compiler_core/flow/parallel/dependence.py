@@ -1,4 +1,13 @@
-"""Whether two accesses provably touch one element in different iterations of a loop nest."""
+"""Whether two accesses provably touch one element in different iterations of a loop nest.
+
+Subscripts are compared one dimension at a time. Two that are linear in a counter and differ by a constant
+give a distance: `a(i)` and `a(i - 1)` meet one iteration apart. There is a dependence if the distances agree,
+one is not zero, and the loops are long enough. Other pairs, as `a(i)` and `a(n + 1 - i)`, count if the ranges
+that they sweep provably overlap.
+
+A compiler's test proves independence, and assumes a dependence otherwise. This one does the opposite. So it
+also gives up where a condition or a stride may select cells that do not touch, as in a red-black sweep.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +67,7 @@ def _without(value: Affine, names: set[str]) -> Affine:
     return value
 
 
-def carried(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlices) -> str | None:
+def carrying_loop(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlices) -> str | None:
     """The counter of a loop that carries a dependence between the two."""
     first, second = write.access, other.access
     if first.subscripts == second.subscripts or first.guarded or second.guarded:

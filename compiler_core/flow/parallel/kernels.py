@@ -1,4 +1,9 @@
-"""The device code in a procedure, with every access and what lies around it."""
+"""The device code in a procedure: each kernel, or the whole body of a `declare target` procedure.
+
+`device_code` flattens each into a list of sites. A site is one access with the branches, loops and constructs
+around it. A call contributes the accesses of its summary, in the kernel's names. Rules go through
+`in_device_code`, which after an edit runs them again only on the kernel that changed.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import is_library
-from compiler_core.flow.access.effects import IDENTITIES, accesses, effects_of
+from compiler_core.flow.access.effects import THREAD_ID_ROUTINES, Effects, accesses, effects_of
 from compiler_core.flow.access.procedure import has_directives, unit_flow
 from compiler_core.flow.access.tree import (
     Access,
@@ -32,6 +37,8 @@ T = TypeVar("T")
 
 
 class Site(NamedTuple):
+    """An access, with the statement that makes it."""
+
     access: Access
     step: Step
     context: Context
@@ -52,7 +59,7 @@ class DeviceCode:
     """Of every directive in it, and in what it calls."""
     routines: Names
     """The library routines and unknown procedures that it reaches."""
-    identities: Names
+    distinguishing_calls: Names
     """The functions called that may tell one thread or team from another."""
     is_opaque: bool
     """It calls something unknown, or takes locks."""
@@ -63,23 +70,27 @@ def is_declared_for_device(db: Database, unit: UnitId) -> bool:
 
 
 def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: CondensedBody) -> DeviceCode:
-    visits, regions, caller = tree.visits(condensed), tree.regions(condensed), unit
+    visits, regions = tree.visits(condensed), tree.regions(condensed)
     sites: list[Site] = []
     leaves = {name for region, _ in regions for name in region.names}
     routines: set[str] = set()
-    identities, is_opaque = set(IDENTITIES), False
+    distinguishing, is_opaque = set(THREAD_ID_ROUTINES), False
     for visit in tree.on_device(visits, kernel is None):
-        sites += [Site(each, visit.step, visit.context) for each in accesses(db, caller, visit)]
-        for call in [each for each in visit.events if isinstance(each, Invocation)]:
-            found = effects_of(db, caller, call)
-            routines |= found[1].routines if found else {call.name}
-            leaves |= found[1].leaves if found else set()
-            is_unknown = found[1].is_opaque if found else not is_library(call)
-            if is_unknown or (found and (found[1].routines & IDENTITIES or "atomic" in found[1].leaves)):
-                identities.add(call.name)
-            is_opaque |= is_unknown and not call.is_function
+        sites += [Site(access, visit.step, visit.context) for access in accesses(db, unit, visit)]
+        for call in [event for event in visit.events if isinstance(event, Invocation)]:
+            called = effects_of(db, unit, call)
+            summary = (
+                called.summary
+                if called
+                else Effects(routines=frozenset((call.name,)), is_opaque=not is_library(call))
+            )
+            routines |= summary.routines
+            leaves |= summary.leaves
+            if summary.is_opaque or summary.routines & THREAD_ID_ROUTINES or "atomic" in summary.leaves:
+                distinguishing.add(call.name)
+            is_opaque |= summary.is_opaque and not call.is_function
     is_opaque |= any(name.startswith("omp_") and name.endswith("_lock") for name in routines)
-    names = frozenset(leaves), frozenset(routines), frozenset(identities)
+    names = frozenset(leaves), frozenset(routines), frozenset(distinguishing)
     return DeviceCode(kernel, visits, regions, tuple(sites), *names, is_opaque)
 
 
@@ -94,13 +105,13 @@ def target_regions(db: Database, unit: UnitId) -> Iterator[Region]:
 def device_code(db: Database, unit: UnitId) -> tuple[DeviceCode, ...]:
     if not has_directives(db, unit):
         return ()
-    if not any(each.is_kernel for each in device_constructs(db, unit)):
+    if not any(construct.is_kernel for construct in device_constructs(db, unit)):
         is_device = is_declared_for_device(db, unit)
         return (_code(db, unit, None, unit_flow(db, unit).condensed),) if is_device else ()
     return tuple(
-        db.kept(each.index, _code, db, unit, each, (each,))
-        for each in target_regions(db, unit)
-        if each.is_kernel
+        db.kept(region.index, _code, db, unit, region, (region,))
+        for region in target_regions(db, unit)
+        if region.is_kernel
     )
 
 
@@ -119,17 +130,17 @@ def kernels(db: Database, unit: UnitId) -> Iterator[tuple[Region, DeviceCode]]:
 def shared_loops(region: Region) -> list[Loop]:
     """The loops whose iterations the construct shares out, the outermost first."""
     nest = region.plan.nest if region.plan else None
-    wanted = {each.node.index for each in nest.shared} if nest and not nest.problem else set()
+    wanted = {loop.node.index for loop in nest.shared} if nest and not nest.problem else set()
     found: list[Loop] = []
-    for each, _ in tree.frames(region.condensed) if wanted else ():
-        if isinstance(each, Loop) and each.index in wanted:
-            found.append(each)
+    for frame, _ in tree.frames(region.condensed) if wanted else ():
+        if isinstance(frame, Loop) and frame.index in wanted:
+            found.append(frame)
             if len(found) == len(wanted):
                 break
     return found
 
 
-def is_one(region: Region, *clauses: str) -> bool:
+def has_limit_of_one(region: Region, *clauses: str) -> bool:
     """Whether one of these clauses has the value 1."""
-    values = (each.args[0] for each in region.directive.clauses if each.name in clauses and each.args)
-    return any(isinstance(each, Constant) and each.value == "1" for each in values)
+    values = (clause.args[0] for clause in region.directive.clauses if clause.name in clauses and clause.args)
+    return any(isinstance(value, Constant) and value.value == "1" for value in values)

@@ -1,4 +1,12 @@
-"""Which construct gives each thread or team its own copy of a variable, by the plans of `openmp`."""
+"""Which construct gives each thread or team its own copy of a variable, by the plans of `openmp`.
+
+The constructs around a statement are split into levels, one for each leaf, from the outside in:
+
+    !$omp target teams distribute private(t)      target, teams, distribute (copies t)
+    !$omp parallel do reduction(+: s)             parallel, do (copies s)
+
+Here all the threads of a team share one `t`, because no level inside `parallel` copies it again.
+"""
 
 from __future__ import annotations
 

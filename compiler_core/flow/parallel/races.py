@@ -1,4 +1,15 @@
-"""Writes that the threads or teams of a device make to the same data with nothing to order them."""
+"""Writes that the threads or teams of a device make to the same data with nothing to order them.
+
+For each write in a kernel the search asks three questions:
+
+1. Who shares the variable? Each `parallel` or `teams` around the write with no private copy inside it.
+2. Do they write different elements? They do if the subscripts are computed from every counter of the loops
+   that are shared out, or from a thread's number. Then only a dependence between iterations remains.
+3. If not, does it matter? An update `s = s + x` is a missing reduction. A plain write is a race if the value
+   differs between iterations or is read again. Setting a flag, `found = 1`, is not.
+
+It keeps one race for each variable and construct, since one clause mends them all.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +24,14 @@ from compiler_core.flow.access.expressions import names_in
 from compiler_core.flow.access.guards import pinned
 from compiler_core.flow.access.slices import BackwardSlices, conditions
 from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
-from compiler_core.flow.parallel.dependence import MOST_PAIRS, carried, must_collide
-from compiler_core.flow.parallel.kernels import DeviceCode, Site, in_device_code, is_one, shared_loops
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, carrying_loop, must_collide
+from compiler_core.flow.parallel.kernels import (
+    DeviceCode,
+    Site,
+    has_limit_of_one,
+    in_device_code,
+    shared_loops,
+)
 from compiler_core.flow.parallel.privacy import Level, copies, levels
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
@@ -41,7 +58,7 @@ class Race(NamedTuple):
     counter: str = ""
 
 
-def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
+def sharing_levels(site: Site) -> Iterator[tuple[Level, list[Level]]]:
     """Each `parallel` and `teams` that shares the variable, from the inside out, with what it holds."""
     around = list(levels(site.context))
     made = {copy.at: copy for copy in copies(site.access.place.root, around)}
@@ -54,7 +71,7 @@ def sharers(site: Site) -> Iterator[tuple[Level, list[Level]]]:
                 return
             is_covered |= level.name != "simd"
         if level.name in _SHARING:
-            is_alone = any(is_one(outer.region, *_LIMITS[level.name]) for outer in around[: at + 1])
+            is_alone = any(has_limit_of_one(outer.region, *_LIMITS[level.name]) for outer in around[: at + 1])
             if not (is_covered or is_alone):
                 yield level, around[at + 1 :]
             is_covered = False
@@ -79,6 +96,10 @@ def unit_races(db: Database, unit: UnitId) -> tuple[Race, ...]:
     return tuple(in_device_code(db, unit, _races_in))
 
 
+def races_of_kind(db: Database, unit: UnitId, *kinds: Kind) -> Iterator[Race]:
+    return (race for race in unit_races(db, unit) if race.kind in kinds)
+
+
 class _Search:
     def __init__(self, code: DeviceCode) -> None:
         self._visits = code.visits
@@ -90,7 +111,7 @@ class _Search:
             for site in (code.sites if "atomic" in code.leaves else ())
             if site.access.mode == "write" and tree.is_within(site.context, "atomic")
         )
-        self.distinct = set(code.identities) | {site.access.place.root.name for site in atomic}
+        self.distinct = set(code.distinguishing_calls) | {site.access.place.root.name for site in atomic}
         """What may have a different value in every thread."""
         treatments = code.kernel.treatments if code.kernel else ()
         self.by_default = [treatment.variable for treatment in treatments if treatment.kind == "firstprivate"]
@@ -112,7 +133,9 @@ class _Search:
                 regions = tuple([id(frame) for frame in site.context if type(frame) is Region])
                 if regions in safe or not found.keys().isdisjoint(regions):
                     continue
-                if tree.is_within(site.context, "atomic") or not (any(sharers(site)) or lanes_of(site)):
+                if tree.is_within(site.context, "atomic") or not (
+                    any(sharing_levels(site)) or lanes_of(site)
+                ):
                     safe.add(regions)
                 elif race := self._race(site):
                     found[id(race.sharing or race.among.region)] = race
@@ -128,7 +151,7 @@ class _Search:
         return self._loops[id(region)]
 
     def _race(self, site: Site) -> Race | None:
-        for level, inner in sharers(site):
+        for level, inner in sharing_levels(site):
             names = [nested.name for nested in inner]
             own = (
                 inner[: names.index("parallel")]
@@ -233,7 +256,7 @@ class _Search:
             for other in self._beside(site, sharing):
                 if other.access.subscripts not in seen and any(frame is nest[-1] for frame in other.context):
                     seen.add(other.access.subscripts)
-                    counter = carried(site, other, nest, self.slices)
+                    counter = carrying_loop(site, other, nest, self.slices)
                     both = tuple(frame for frame in site.context if frame in other.context)
                     if counter and not self._pinned(site, both, frozenset((counter,))):
                         return Race("dependence", site, level, sharing, other, counter=counter)

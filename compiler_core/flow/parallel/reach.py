@@ -1,4 +1,8 @@
-"""The procedures that run on the device, and the calls by which they get there."""
+"""The procedures that run on the device, and the calls by which they get there.
+
+A breadth-first search from a procedure's kernels follows the calls that device code makes. In the procedure
+itself only the kernels count; of what they call, every statement does.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,22 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.calls import is_library
+from compiler_core.flow.access.calls import callee_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Context, Invocation, Visit
 from compiler_core.flow.parallel.kernels import device_code, is_declared_for_device, target_regions
-from compiler_core.openmp.declared import device_type, has_variants
+from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units, unit_kind
-from compiler_core.project.index import procedure_files
+from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, listed, query
-from compiler_core.sema.program import Semantics, is_builtin
 
 T = TypeVar("T")
 
 
 class Reached(NamedTuple):
+    """A procedure with device code, and how that code is reached."""
+
     unit: UnitId
     callers: tuple[UnitId, ...] = ()
     """From the procedure that is being checked inwards."""
@@ -31,27 +35,9 @@ class Reached(NamedTuple):
     """Several threads may run it at once."""
 
 
-def definition(db: Database, unit: UnitId, call: Invocation) -> UnitId | None:
-    procedure = call.procedure
-    if (
-        procedure is None
-        or is_library(call)
-        or (procedure.signature and procedure.signature.binding and not procedure.unit)
-    ):
-        return None
-    found = None if procedure.indirect else Semantics(db).definition(procedure, unit)
-    if found is None or is_builtin(found) or has_variants(db, found):
-        return None
-    if procedure.unit is None and found.path != unit.path:
-        # The name alone is too little to go by among several programs.
-        is_program = any(unit_kind(db, each) == "program" for each in file_units(db, found.path))
-        return None if is_program or has_rivals(db, found) else found
-    return found
-
-
-def has_rivals(db: Database, unit: UnitId) -> bool:
-    """Whether another file defines a procedure of this name, which the build might choose instead."""
-    return len(procedure_files(db, (unit.name, unit.path))) > 1
+def _device_callee(db: Database, unit: UnitId, call: Invocation) -> UnitId | None:
+    """A call that is dispatched at run time is a finding of its own, and is not followed."""
+    return None if call.is_indirect else callee_of(db, unit, call.procedure)
 
 
 def is_whole(db: Database, reached: Reached) -> bool:
@@ -84,7 +70,7 @@ def on_device(
 
 def _calls(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[Invocation, Context]]:
     return [
-        (each, visit.context) for visit in visits for each in visit.events if isinstance(each, Invocation)
+        (event, visit.context) for visit in visits for event in visit.events if isinstance(event, Invocation)
     ]
 
 
@@ -96,7 +82,7 @@ def _device_calls(db: Database, reached: Reached) -> tuple[tuple[Invocation, Con
 def device_calls(db: Database, reached: Reached) -> Iterator[tuple[Invocation, UnitId | None, Context]]:
     unit = reached.unit
     for call, context in _device_calls(db, Reached(unit, (unit,) * bool(reached.callers))):
-        yield call, definition(db, unit, call), context
+        yield call, _device_callee(db, unit, call), context
 
 
 @query
@@ -117,23 +103,25 @@ def reached_from(db: Database, unit: UnitId) -> tuple[Reached, ...]:
         return ()
     found = [Reached(unit, (), is_declared)]
     seen = {unit}
-    for each in found:
-        for callee, is_parallel in _callees(db, (each.unit, bool(each.callers))).items():
+    for reached in found:
+        for callee, is_parallel in _callees(db, (reached.unit, bool(reached.callers))).items():
             if callee not in seen:
                 seen.add(callee)
-                found.append(Reached(callee, (*each.callers, each.unit), each.is_parallel or is_parallel))
+                found.append(
+                    Reached(callee, (*reached.callers, reached.unit), reached.is_parallel or is_parallel)
+                )
     return tuple(found)
 
 
 @query
 def compiled_for_device(db: Database, path: Path) -> frozenset[UnitId]:
     """What the file's own directives give a device version, explicitly or not (OpenMP 5.2, section 7.8)."""
-    reached = (each for unit in file_units(db, path) for each in reached_from(db, unit))
+    all_reached = (reached for unit in file_units(db, path) for reached in reached_from(db, unit))
     return frozenset(
-        each.unit
-        for each in reached
-        if (each.callers or is_declared_for_device(db, each.unit))
-        and all(u.path == path for u in (*each.callers, each.unit))
+        reached.unit
+        for reached in all_reached
+        if (reached.callers or is_declared_for_device(db, reached.unit))
+        and all(u.path == path for u in (*reached.callers, reached.unit))
     )
 
 

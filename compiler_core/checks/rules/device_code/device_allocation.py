@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access.procedure import accesses_of, passed_by
 from compiler_core.flow.access.tree import Access, Context, Region, Visit
@@ -45,8 +45,8 @@ def _is_automatic(variable: Variable) -> bool:
     )
 
 
-@search_statements
-def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+@per_kernel
+def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
     whole = is_whole(db, reached)
     seen: set[Variable] = set()
     for step, _, context in visits:
@@ -57,7 +57,7 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
             is_own = root.owner.unit == reached.unit and (whole or bool(block and block > _start(context)))
             if access.mode == "allocate" and isinstance(step.stmt, Allocate):
                 seen.add(root)
-                yield Spot(access.loc, f"each thread allocates `{access.place}` from {_HEAP}; {_ADVICE}")
+                yield Finding(access.loc, f"each thread allocates `{access.place}` from {_HEAP}; {_ADVICE}")
             elif is_own and root not in seen and (_is_automatic(root) or _is_allocated_by(access, step.stmt)):
                 seen.add(root)
                 where = (
@@ -65,7 +65,7 @@ def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterato
                     if block is None and _is_automatic(root)
                     else None
                 )
-                yield Spot(
+                yield Finding(
                     where or access.loc,
                     f"the size of `{root.name}` is not constant, so each thread takes it from "
                     f"{_STACK if _is_automatic(root) else _HEAP}; {_ADVICE}",
@@ -83,4 +83,4 @@ def _is_allocated_by(access: Access, statement: object) -> bool:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return everywhere(db, unit, _allocations)
+    return in_reached_code(db, unit, _allocations)

@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_procedure
 from compiler_core.flow.access.tree import Context, Invocation, Region
 from compiler_core.flow.parallel.kernels import shared_loops
 from compiler_core.flow.parallel.reach import Reached, device_calls
@@ -35,8 +35,8 @@ def _is_in_bounds(call: Invocation, context: Context) -> bool:
     return any(loop.head.loc.index == call.loc.index for kernel in kernels for loop in shared_loops(kernel))
 
 
-@search
-def _indirect_calls(db: Database, reached: Reached) -> Iterator[Spot]:
+@per_procedure
+def _indirect_calls(db: Database, reached: Reached) -> Iterator[Finding]:
     for call, _, context in device_calls(db, reached):
         if call.is_indirect and not _is_in_bounds(call, context):
             message = (
@@ -44,8 +44,8 @@ def _indirect_calls(db: Database, reached: Reached) -> Iterator[Spot]:
                 "compilers cannot "
                 "do on a device; call it directly, or before the kernel"
             )
-            yield Spot(call.loc, message)
+            yield Finding(call.loc, message)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return everywhere(db, unit, _indirect_calls)
+    return in_reached_code(db, unit, _indirect_calls)

@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
 from compiler_core.flow.access.tree import Visit
 from compiler_core.flow.parallel.reach import Reached
 from compiler_core.pft.nodes import UnitId
@@ -30,8 +30,8 @@ from compiler_core.syntax.statements import Io
 _MOST_NOTED = 4
 
 
-@search_statements
-def _input_and_output(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+@per_kernel
+def _input_and_output(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
     found = [(step.loc, step.stmt.keyword) for step, _, _ in visits if isinstance(step.stmt, Io)]
     if found:
         (first, keyword), *others = found
@@ -41,8 +41,8 @@ def _input_and_output(db: Database, reached: Reached, visits: list[Visit]) -> It
         message = (
             f"`{keyword}` runs on the device here{more}, which many compilers cannot build; do it on the host"
         )
-        yield Spot(first, message, tuple((loc, "and here") for loc, _ in others[:_MOST_NOTED]))
+        yield Finding(first, message, tuple((loc, "and here") for loc, _ in others[:_MOST_NOTED]))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return everywhere(db, unit, _input_and_output)
+    return in_reached_code(db, unit, _input_and_output)

@@ -19,7 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
 from compiler_core.flow.access.procedure import accesses_of
 from compiler_core.flow.access.tree import Invocation, Visit
 from compiler_core.flow.parallel.reach import Reached
@@ -37,23 +37,23 @@ _MESSAGE = (
 )
 
 
-@search_statements
-def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+@per_kernel
+def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
     for step, _, _ in visits:
         for name, call in step.intrinsics:
             # With constant arguments, the compiler works it out.
             if name in IN_THE_RUNTIME and any(
                 call.start < access.loc.start < call.end for access in accesses_of(step)
             ):
-                yield Spot(
+                yield Finding(
                     Loc(reached.unit, step.loc.index, call.base.start, call.base.end), _MESSAGE.format(name)
                 )
                 break
         if isinstance(step.stmt, Call) and isinstance(called := step.stmt.procedure, Name):
             is_own = any(isinstance(event, Invocation) and event.name == called.id for event in step.events)
             if called.id in SUBROUTINES and called.id not in _INLINE_SUBROUTINES and not is_own:
-                yield Spot(step.loc, _MESSAGE.format(called.id))
+                yield Finding(step.loc, _MESSAGE.format(called.id))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return everywhere(db, unit, _runtime_calls)
+    return in_reached_code(db, unit, _runtime_calls)

@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search_statements
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import ONE_AT_A_TIME, accesses
@@ -31,8 +31,8 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
-@search_statements
-def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+@per_kernel
+def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
     if not reached.is_parallel or not is_whole(db, reached):
         return
     seen = set()
@@ -53,8 +53,8 @@ def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterat
                     "make it an ordinary local, and set it in a statement"
                 )
                 where = declaration_of(db, reached.unit, root.name) or access.loc
-                yield Spot(where, message, ((access.loc, f"`{root.name}` is written here"),))
+                yield Finding(where, message, ((access.loc, f"`{root.name}` is written here"),))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return everywhere(db, unit, _saved_locals)
+    return in_reached_code(db, unit, _saved_locals)

@@ -24,7 +24,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search, search_statements
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel, per_procedure
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access.procedure import accesses_of, passed_by
 from compiler_core.flow.access.tree import Visit
@@ -38,6 +38,7 @@ from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import specification
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
+from compiler_core.sema.call_graph import versions
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
 
@@ -50,8 +51,8 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
     return is_global and not any(unseen.may_redeclare for unseen in unit_scope(db, home).unseen)
 
 
-@search_statements
-def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Spot]:
+@per_kernel
+def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
     if not is_whole(db, reached) or has_unified_memory(db, reached.unit):
         return
     seen = set()
@@ -73,11 +74,13 @@ def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[
                     if where and root.common is None and not root.is_indirect
                     else None
                 )
-                yield Spot(access.loc, message, ((where, "it is declared here"),) if where else (), remedy)
+                yield Finding(
+                    access.loc, message, ((where, "it is declared here"),) if where else (), remedy=remedy
+                )
 
 
-@search
-def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
+@per_procedure
+def _procedures(db: Database, reached: Reached) -> Iterator[Finding]:
     seen = set()
     for call, callee, _ in device_calls(db, reached):
         if callee is None or callee in seen or is_declared_for_device(db, callee):
@@ -85,7 +88,7 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
         seen.add(callee)
         note = ((Loc(callee, 0), f"`{callee.name}` is defined here"),)
         if device_type(db, callee) == "host":
-            yield Spot(
+            yield Finding(
                 call.loc, f"`{call.name}` has `device_type(host)`, so it has no version for the device", note
             )
         elif (
@@ -93,7 +96,7 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
             and call.procedure
             and not call.procedure.separate_in
             and not any(unseen.may_redeclare for unseen in unit_scope(db, callee).unseen)
-            and callee not in compiled_for_device(db, callee.path)
+            and not any(version in compiled_for_device(db, version.path) for version in versions(db, callee))
         ):
             last = max(
                 (
@@ -106,15 +109,15 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Spot]:
                 f"`{call.name}` is in another file and has no version for the device; "
                 "add `declare target` to it"
             )
-            yield Spot(
+            yield Finding(
                 call.loc,
                 message,
                 note,
-                add_directive(Loc(callee, last), "declare target", False, after=True),
+                remedy=add_directive(Loc(callee, last), "declare target", False, after=True),
             )
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    yield from everywhere(db, unit, _procedures)
+    yield from in_reached_code(db, unit, _procedures)
     if not has_unified_memory(db, unit):
-        yield from everywhere(db, unit, _variables)
+        yield from in_reached_code(db, unit, _variables)

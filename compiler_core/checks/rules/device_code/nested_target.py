@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.offloaded import Spot, everywhere, search
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_procedure
 from compiler_core.flow.parallel.reach import Reached
 from compiler_core.openmp.regions import DeviceConstruct, ancestor_clause, device_constructs
 from compiler_core.pft.nodes import UnitId
@@ -43,13 +43,13 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             message = _message(construct, "is inside")
             yield Finding(construct.name_loc, message, ((outer.name_loc, "the enclosing target region"),))
     if any(construct.is_kernel for construct in device_constructs(db, unit)):
-        yield from everywhere(db, unit, _in_callees, always_follow=True)
+        yield from in_reached_code(db, unit, _in_callees, always_follow=True)
 
 
-@search
-def _in_callees(db: Database, reached: Reached) -> Iterator[Spot]:
+@per_procedure
+def _in_callees(db: Database, reached: Reached) -> Iterator[Finding]:
     for construct in device_constructs(db, reached.unit) if reached.callers else ():
         if not (
             construct.enclosing or ancestor_clause(construct.directive) or construct.directive.clause("if")
         ):
-            yield Spot(construct.name_loc, _message(construct, "is reached from"))
+            yield Finding(construct.name_loc, _message(construct, "is reached from"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compiler_core.checks.structure import Placed
+from compiler_core.checks.structure import DirectiveSite
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.loops import loop_nest
 from compiler_core.openmp.sharing import listed
@@ -30,30 +30,30 @@ _OPERAND_TYPES = {
 Problem = tuple[Loc, str]
 
 
-def item_problems(placed: Placed) -> Iterator[Problem]:
-    if placed.directive.name == "declare simd":
+def item_problems(site: DirectiveSite) -> Iterator[Problem]:
+    if site.directive.name == "declare simd":
         return
     seen: dict[Variable, dict[str, None]] = {}
-    node = placed.node
-    counters = loop_nest(placed.typer, node).variables if isinstance(node, OmpConstruct) else []
-    for clause in placed.directive.clauses:
+    node = site.node
+    counters = loop_nest(site.typer, node).variables if isinstance(node, OmpConstruct) else []
+    for clause in site.directive.clauses:
         for item in clause.args if clause.name in (*_SHARING, *_ON_TARGET, "copyin", "to", "from") else ():
             if isinstance(item, Apply | Component) and clause.name in (*_COPYING, "shared"):
-                yield placed.at(item), f"`{clause.name}` takes whole variables, and not parts of them"
+                yield site.at(item), f"`{clause.name}` takes whole variables, and not parts of them"
             if not isinstance(item, Name):
                 continue
             if clause.name in ("private", *_DEFINING) and isinstance(
-                placed.typer.scope.lookup(item.id), Constant
+                site.typer.scope.lookup(item.id), Constant
             ):
-                yield placed.at(item), f"`{item.id}` is a constant, so it cannot be in `{clause.name}`"
-            for variable in listed(placed.typer, replace(clause, args=(item,))):
+                yield site.at(item), f"`{item.id}` is a constant, so it cannot be in `{clause.name}`"
+            for variable in listed(site.typer, replace(clause, args=(item,))):
                 earlier = seen.setdefault(variable, {})
-                clash = next((other for other in earlier if _clash(placed, other, clause.name)), None)
+                clash = next((other for other in earlier if _clash(site, other, clause.name)), None)
                 earlier[clause.name] = None
                 where = (
                     f"two `{clash}` lists" if clash == clause.name else f"both `{clash}` and `{clause.name}`"
                 )
-                why = f"is in {where}; keep one" if clash else _unfit(placed, clause, variable)
+                why = f"is in {where}; keep one" if clash else _unfit(site, clause, variable)
                 if (
                     not why
                     and variable in counters
@@ -61,26 +61,26 @@ def item_problems(placed: Placed) -> Iterator[Problem]:
                 ):
                     why = f"is the loop's counter, which is private, so it cannot be in `{clause.name}`"
                 if why:
-                    yield placed.at(item), f"`{variable.name}` {why}"
+                    yield site.at(item), f"`{variable.name}` {why}"
                     break
 
 
-def _clash(placed: Placed, first: str, second: str) -> bool:
+def _clash(site: DirectiveSite, first: str, second: str) -> bool:
     pair = {first, second}
     if pair <= set(_SHARING):
         return pair == {"reduction"} or (len(pair) > 1 and pair != {"firstprivate", "lastprivate"})
-    if placed.directive.name == "target update":
+    if site.directive.name == "target update":
         return pair == {"to", "from"}
     return (
-        placed.directive.name == "target"
+        site.directive.name == "target"
         and len(pair) > 1
         and pair <= set(_ON_TARGET)
         and not pair.isdisjoint(_COPYING)
     )
 
 
-def _unfit(placed: Placed, clause: Clause, variable: Variable) -> str | None:
-    name, attributes, scope = clause.name, variable.attributes, placed.typer.scope
+def _unfit(site: DirectiveSite, clause: Clause, variable: Variable) -> str | None:
+    name, attributes, scope = clause.name, variable.attributes, site.typer.scope
     if "threadprivate" in attributes and name in (*_SHARING, "map"):
         return f"is threadprivate, so it cannot be in `{name}`"
     if name == "copyin" and "threadprivate" not in attributes and not scope.unseen and not variable.common:

@@ -22,14 +22,14 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.directives.nests import nest_of
-from compiler_core.checks.structure import Placed, at_directives
+from compiler_core.checks.structure import DirectiveSite, at_directives
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
-def _too_deep(_: Database, placed: Placed) -> Iterator[Finding]:
-    nest, unit = nest_of(placed), placed.unit
+def _too_deep(_: Database, site: DirectiveSite) -> Iterator[Finding]:
+    nest, unit = nest_of(site), site.unit
     if nest and nest.clause and 0 < len(nest.loops) < nest.wanted:
         count = len(nest.loops)
         message = (
@@ -39,7 +39,7 @@ def _too_deep(_: Database, placed: Placed) -> Iterator[Finding]:
         )
         notes = [(Loc(unit, nest.loops[-1].index), "the nest ends with this loop")]
         notes += [(Loc(unit, rival.index), "this is one of several loops in it") for rival in nest.rivals[:3]]
-        yield Finding(nest.placed.at(nest.clause), message, tuple(notes))
+        yield Finding(nest.site.at(nest.clause), message, tuple(notes))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

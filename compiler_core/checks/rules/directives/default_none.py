@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.structure import Placed, directives
+from compiler_core.checks.structure import DirectiveSite, directives
 from compiler_core.flow.parallel.kernels import device_code
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.leaves import words
@@ -42,11 +42,11 @@ _ONLY_NAMING = ("affinity", "depend")
 _NOT_SHARING = ("map", "depend", "is_device_ptr", "has_device_addr", "allocate")
 
 
-def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
-    plans = unit_plans(db, placed.unit)
-    lists = [clause for clause in placed.directive.clauses if CLAUSES[clause.name].shape == "variables"]
+def _unnamed(db: Database, site: DirectiveSite, clause: Clause) -> list[Variable]:
+    plans = unit_plans(db, site.unit)
+    lists = [clause for clause in site.directive.clauses if CLAUSES[clause.name].shape == "variables"]
     if clause.name == "defaultmap":
-        kernel = plans.kernels.get(placed.node.index)
+        kernel = plans.kernels.get(site.node.index)
         implicit = (
             treatment
             for treatment in (kernel.treatments if kernel else ())
@@ -61,13 +61,13 @@ def _unnamed(db: Database, placed: Placed, clause: Clause) -> list[Variable]:
         lists = [clause for clause in lists if clause.name not in _NOT_SHARING]
         leaves = [
             leaf
-            for leaf in plans.constructs[placed.node.index].leaves
+            for leaf in plans.constructs[site.node.index].leaves
             if leaf.name != "target" and leaf.leaf.clause("default")
         ]
         found = [
             variable for leaf in leaves[-1:] for variable in leaf.shared if variable.form != "assumed-size"
         ]
-    named = {variable for clause in lists for variable in listed(placed.typer, clause)}
+    named = {variable for clause in lists for variable in listed(site.typer, clause)}
     return [
         variable for variable in found if variable not in named and not variable.attributes & _PREDETERMINED
     ]
@@ -90,31 +90,31 @@ def _first_use(unit: UnitId, node: OmpConstruct, name: str) -> Loc | None:
     return None
 
 
-def _clause_for(db: Database, placed: Placed, clause: Clause, variable: Variable) -> str | None:
+def _clause_for(db: Database, site: DirectiveSite, clause: Clause, variable: Variable) -> str | None:
     """Only for what the kernel just reads, where there is no choice to make."""
-    codes = (code for code in device_code(db, placed.unit) if code.kernel and not code.is_opaque)
-    modes = {site.access.mode for code in codes for site in code.sites if site.access.place.root == variable}
+    codes = (code for code in device_code(db, site.unit) if code.kernel and not code.is_opaque)
+    modes = {use.access.mode for code in codes for use in code.sites if use.access.place.root == variable}
     if modes != {"read"}:
         return None
     if category_of(variable) == "scalar":
-        return f"firstprivate(`{variable.name}`)" if placed.directive.leaves[-1] != "loop" else None
+        return f"firstprivate(`{variable.name}`)" if site.directive.leaves[-1] != "loop" else None
     return f"map(to: `{variable.name}`)" if clause.name == "defaultmap" else f"shared(`{variable.name}`)"
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for placed in directives(db, unit):
-        for clause in placed.directive.clauses:
+    for site in directives(db, unit):
+        for clause in site.directive.clauses:
             if (
                 clause.name.startswith("default")
                 and words(clause.args) == ["none"]
-                and isinstance(placed.node, OmpConstruct)
+                and isinstance(site.node, OmpConstruct)
             ):
-                for variable in _unnamed(db, placed, clause):
-                    if use := _first_use(unit, placed.node, variable.name):
+                for variable in _unnamed(db, site, clause):
+                    if use := _first_use(unit, site.node, variable.name):
                         kind = "`map` or data-sharing" if clause.name == "defaultmap" else "data-sharing"
                         message = (
                             f"`{variable.name}` is in no {kind} clause, which `{clause.name}(none)` demands"
                         )
-                        added = _clause_for(db, placed, clause, variable)
-                        remedy = add_clause(placed.at(), added) if added else None
-                        yield Finding(use, message, ((placed.at(clause), "the clause"),), remedy=remedy)
+                        added = _clause_for(db, site, clause, variable)
+                        remedy = add_clause(site.at(), added) if added else None
+                        yield Finding(use, message, ((site.at(clause), "the clause"),), remedy=remedy)

@@ -22,7 +22,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from compiler_core.checks.findings import Finding, through
-from compiler_core.checks.structure import Placed, at_directives, directives, escapes, is_transform, name_loc
+from compiler_core.checks.structure import (
+    DirectiveSite,
+    at_directives,
+    directives,
+    escapes,
+    is_transform,
+    name_loc,
+)
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.reach import Reached, device_calls, reached_from
 from compiler_core.openmp.leaves import words
@@ -113,7 +120,7 @@ def _problem(inner: Directive, around: Sequence[Directive]) -> tuple[str, int] |
     return None
 
 
-def _ordering_problems(loop: Placed, body: OmpConstruct) -> Iterator[Finding]:
+def _ordering_problems(loop: DirectiveSite, body: OmpConstruct) -> Iterator[Finding]:
     first = body.body[0] if body.body else None
     own = first.body if isinstance(first, DoConstruct) else ()
     blocks = [
@@ -131,31 +138,31 @@ def _ordering_problems(loop: Placed, body: OmpConstruct) -> Iterator[Finding]:
         yield Finding(loop.at(), "iterations of this loop wait at a `sink` for ever, as none has a `source`")
 
 
-def _lexical(db: Database, placed: Placed) -> Iterator[Finding]:
-    around = [node for node in placed.around if not is_transform(node)]
-    directive, node = placed.directive, placed.node
+def _lexical(db: Database, site: DirectiveSite) -> Iterator[Finding]:
+    around = [node for node in site.around if not is_transform(node)]
+    directive, node = site.directive, site.node
     if not is_transform(node) and (found := _problem(directive, [outer.stmt for outer in around])):
         outer = around[found[1]]
-        note = name_loc(placed.unit, outer), f"the `{outer.stmt.name}` around it"
-        yield Finding(placed.at(), f"`{directive.leaves[0]}` {found[0]}", (note,))
-    elif directive.leaves[0] == "distribute" and not around and unit_kind(db, placed.unit) == "program":
-        yield Finding(placed.at(), "`distribute` must be directly inside `teams`")
+        note = name_loc(site.unit, outer), f"the `{outer.stmt.name}` around it"
+        yield Finding(site.at(), f"`{directive.leaves[0]}` {found[0]}", (note,))
+    elif directive.leaves[0] == "distribute" and not around and unit_kind(db, site.unit) == "program":
+        yield Finding(site.at(), "`distribute` must be directly inside `teams`")
     if isinstance(node, OmpConstruct) and directive.clause("ordered"):
-        yield from _ordering_problems(placed, node)
+        yield from _ordering_problems(site, node)
     if (
         isinstance(node, OmpConstruct)
         and association(directive.leaves) == "block"
         and directive.name != "assume"
     ):
-        for index, keyword in escapes(placed.typer, node.body):
+        for index, keyword in escapes(site.typer, node.body):
             message = f"`{keyword}` may not leave a `{directive.name}` construct; let it run to its end"
-            yield Finding(Loc(placed.unit, index), message, ((placed.at(), "the construct"),))
+            yield Finding(Loc(site.unit, index), message, ((site.at(), "the construct"),))
 
 
 @query
 def _orphaned(db: Database, unit: UnitId) -> tuple[tuple[Directive, Loc], ...]:
-    found = (placed for placed in directives(db, unit) if not (placed.around or is_transform(placed.node)))
-    return tuple((placed.directive, placed.at()) for placed in found)
+    found = (site for site in directives(db, unit) if not (site.around or is_transform(site.node)))
+    return tuple((site.directive, site.at()) for site in found)
 
 
 def _through_calls(db: Database, unit: UnitId) -> Iterator[Finding]:

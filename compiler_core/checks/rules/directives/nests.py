@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from compiler_core.checks.structure import Placed, is_transform
+from compiler_core.checks.structure import DirectiveSite, is_transform
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.nodes import BlockConstruct, Body, DoConstruct, OmpConstruct, Simple
 from compiler_core.spec.directives import association
@@ -13,7 +13,7 @@ from compiler_core.syntax.statements import Concurrent
 
 
 class Nest(NamedTuple):
-    placed: Placed
+    site: DirectiveSite
     construct: OmpConstruct
     clause: Clause | None
     """What asks for more than one loop."""
@@ -33,19 +33,19 @@ def _loops_in(body: Body) -> list[DoConstruct | OmpConstruct]:
     return found
 
 
-def _depth(placed: Placed, clause: Clause) -> int:
+def _depth(site: DirectiveSite, clause: Clause) -> int:
     if clause.name == "sizes":
         return len(clause.args)
-    return (constant_argument(placed.typer, clause.args[0]) if clause.args else None) or 1
+    return (constant_argument(site.typer, clause.args[0]) if clause.args else None) or 1
 
 
-def nest_of(placed: Placed) -> Nest | None:
-    node = placed.node
+def nest_of(site: DirectiveSite) -> Nest | None:
+    node = site.node
     if not isinstance(node, OmpConstruct) or association(node.stmt.leaves) != "loop":
         return None
     asking = [clause for clause in node.stmt.clauses if clause.name in ("collapse", "ordered", "sizes")]
     wanted, clause = max(
-        ((_depth(placed, c), c) for c in asking), key=lambda depth: depth[0], default=(1, None)
+        ((_depth(site, c), c) for c in asking), key=lambda depth: depth[0], default=(1, None)
     )
     loops: list[DoConstruct] = []
     found = _loops_in(node.body)
@@ -56,5 +56,5 @@ def nest_of(placed: Placed) -> Nest | None:
     if is_open or any(isinstance(loop.stmt.control, Concurrent) for loop in loops):
         wanted = len(loops)  # Such a loop stands for any number.
     return Nest(
-        placed, node, clause, wanted, loops, [child for child in found if isinstance(child, DoConstruct)]
+        site, node, clause, wanted, loops, [child for child in found if isinstance(child, DoConstruct)]
     )

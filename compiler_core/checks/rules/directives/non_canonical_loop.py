@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.directives.nests import Nest, nest_of
-from compiler_core.checks.structure import Placed, assigned, at_directives, escapes
+from compiler_core.checks.structure import DirectiveSite, assigned, at_directives, escapes
 from compiler_core.flow.access.affine import affine
 from compiler_core.flow.access.expressions import names_in
 from compiler_core.openmp.loops import counted_loop
@@ -38,7 +38,7 @@ from compiler_core.syntax.statements import Bounds, Concurrent
 
 
 def _limit_problem(nest: Nest, control: Bounds, outer: list[str], changes: set[str]) -> str | None:
-    typer = nest.placed.typer
+    typer = nest.site.typer
     if names_in(control.step) & set(outer):
         return "the step of a collapsed loop may not depend on an outer counter"
     for limit in (control.low, control.high) if outer else ():
@@ -64,7 +64,7 @@ def _assigned_symbols(node: Statement, typer: Typer) -> list[tuple[Symbol, int]]
 
 
 def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
-    name, typer = nest.construct.stmt.name, nest.placed.typer
+    name, typer = nest.construct.stmt.name, nest.site.typer
     inner = nest.construct.body[0] if nest.construct.body else None
     if isinstance(inner, OmpConstruct) and inner.stmt.name == "unroll" and not inner.stmt.clause("partial"):
         yield inner.index, f"this `unroll` may leave no loop for `{name}`; add `partial`"
@@ -103,9 +103,9 @@ def _problems(nest: Nest) -> Iterator[tuple[int, str]]:
             )
 
 
-def _in_nest(_: Database, placed: Placed) -> Iterator[Finding]:
-    for index, message in _problems(nest) if (nest := nest_of(placed)) else ():
-        yield Finding(Loc(placed.unit, index), message, ((placed.at(), "the directive"),))
+def _in_nest(_: Database, site: DirectiveSite) -> Iterator[Finding]:
+    for index, message in _problems(nest) if (nest := nest_of(site)) else ():
+        yield Finding(Loc(site.unit, index), message, ((site.at(), "the directive"),))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

@@ -42,13 +42,14 @@ def _inside(db: Database, region: tree.Region) -> Iterator[tuple[list[Loc], str]
             yield [node.loc], f"`{node.directive.name}`"
         for call in node.events if isinstance(node, tree.Step) else ():
             if isinstance(call, tree.Invocation):
-                found = effects_of(db, call.loc.unit, call)
-                if call.name.startswith("omp_") and not found:
+                called = effects_of(db, call.loc.unit, call)
+                if call.name.startswith("omp_") and not called:
                     yield [call.loc], f"`{call.name}`"
-                elif found and (inner := next(directives(db, found[0]), None)):
+                elif called and (inner := next(directives(db, called.unit), None)):
                     yield [call.loc, inner.at()], f"`{inner.directive.name}`"
-                elif found and (
-                    found[1].leaves or any(routine.startswith("omp_") for routine in found[1].routines)
+                elif called and (
+                    called.summary.leaves
+                    or any(routine.startswith("omp_") for routine in called.summary.routines)
                 ):
                     yield [call.loc], f"`{call.name}`, which uses OpenMP,"
 
@@ -57,23 +58,23 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     if not any(ancestor_clause(construct.directive) for construct in device_constructs(db, unit)):
         return
     regions = {region.index: region for region, _ in unit_flow(db, unit).regions}
-    for placed in directives(db, unit):
-        ancestor = ancestor_clause(placed.directive)
+    for site in directives(db, unit):
+        ancestor = ancestor_clause(site.directive)
         if ancestor is None:
             continue
-        if placed.directive.name != "target":
+        if site.directive.name != "target":
             yield Finding(
-                placed.at(ancestor),
-                f"only a plain `target` takes `ancestor`, and not `{placed.directive.name}`",
+                site.at(ancestor),
+                f"only a plain `target` takes `ancestor`, and not `{site.directive.name}`",
             )
             continue
-        if constant_argument(placed.typer, ancestor.args[0]) not in (1, None):
-            yield Finding(placed.at(ancestor), "the only ancestor that a region can run on is 1, the host")
-        for clause in placed.directive.clauses:
+        if constant_argument(site.typer, ancestor.args[0]) not in (1, None):
+            yield Finding(site.at(ancestor), "the only ancestor that a region can run on is 1, the host")
+        for clause in site.directive.clauses:
             if clause.name not in _ALLOWED:
                 yield Finding(
-                    placed.at(clause), f"`{clause.name}` may not be used with `device(ancestor: ...)`"
+                    site.at(clause), f"`{clause.name}` may not be used with `device(ancestor: ...)`"
                 )
-        for way, what in _inside(db, regions[placed.node.index]):
+        for way, what in _inside(db, regions[site.node.index]):
             message = f"{what} may not be used in a region that runs on the ancestor; move it out"
-            yield through(way, message, ((placed.at(ancestor), "the region goes back to the host here"),))
+            yield through(way, message, ((site.at(ancestor), "the region goes back to the host here"),))

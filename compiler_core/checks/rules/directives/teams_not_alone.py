@@ -31,11 +31,11 @@ from compiler_core.query import Database
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     reported = set()
-    nodes = {placed.node.index: placed.node for placed in directives(db, unit)}
-    for placed in directives(db, unit):
-        target = nodes[placed.around[-1].index] if placed.around else None
+    nodes = {site.node.index: site.node for site in directives(db, unit)}
+    for site in directives(db, unit):
+        target = nodes[site.around[-1].index] if site.around else None
         if (
-            placed.directive.leaves[0] != "teams"
+            site.directive.leaves[0] != "teams"
             or not isinstance(target, OmpConstruct)
             or target.stmt.leaves != ("target",)
         ):
@@ -43,7 +43,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         body = target.body
         while len(body) == 1 and isinstance(body[0], BlockConstruct) and not body[0].declarations:
             body = body[0].body
-        others = [node for node in body if node is not placed.node]
+        others = [node for node in body if node is not site.node]
         if others and target.index not in reported:
             reported.add(target.index)
             first, *rest = (
@@ -54,7 +54,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
                 "move this to the host, or into a target region of its own"
             )
             notes = (
-                (placed.at(), "the `teams` construct"),
+                (site.at(), "the `teams` construct"),
                 *((loc, "this is beside it too") for loc in rest[:5]),
             )
             yield Finding(first, message, notes)

@@ -9,9 +9,9 @@ from compiler_core.flow.access.effects import trail
 from compiler_core.flow.mapping.environment import Fault
 from compiler_core.flow.mapping.events import Move, Touch
 from compiler_core.flow.mapping.simulation import data_faults
-from compiler_core.flow.parallel.reach import has_rivals
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
+from compiler_core.project.index import procedure_files
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Remedy
 
@@ -33,7 +33,9 @@ def _rests_on_a_guess(db: Database, unit: UnitId, fault: Fault) -> bool:
     """Projects keep a host and a device version of one procedure, and the build chooses."""
     events = filter(None, (fault.event, fault.gap and fault.gap.cause))
     units = {loc.unit for event in events for loc in way_to(db, event)}
-    return any(each.path != unit.path and has_rivals(db, each) for each in units)
+    return any(
+        each.path != unit.path and len(procedure_files(db, (each.name, each.path))) > 1 for each in units
+    )
 
 
 def way_to(db: Database, event: Touch | Move) -> list[Loc]:

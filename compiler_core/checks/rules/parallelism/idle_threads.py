@@ -23,9 +23,9 @@ from collections.abc import Iterator
 from math import prod
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.parallelism.unshared_loops import MANY, can_be_shared, work
+from compiler_core.checks.rules.parallelism.unshared_loops import WORTH_SHARING, can_be_shared, total_trips
 from compiler_core.flow.access.tree import Loop, Region
-from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code, is_one, shared_loops
+from compiler_core.flow.parallel.kernels import DeviceCode, has_limit_of_one, in_device_code, shared_loops
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
@@ -44,7 +44,7 @@ def _with_teams(region: Region, code: DeviceCode) -> str:
 
 def _why(db: Database, unit: UnitId, region: Region, code: DeviceCode) -> str | None:
     loops = shared_loops(region)
-    if not loops or (work(loops[0]) or MANY) < MANY:
+    if not loops or (total_trips(loops[0]) or WORTH_SHARING) < WORTH_SHARING:
         return None
     if "distribute" in region.names and code.leaves.isdisjoint(("parallel", "simd")):
         return "`distribute` alone uses one thread of each team; add `parallel do`, or use `loop`"
@@ -54,7 +54,7 @@ def _why(db: Database, unit: UnitId, region: Region, code: DeviceCode) -> str | 
         advice = _with_teams(region, code)
         return f"without `teams`, this loop runs on one team, a small part of the device; {advice}"
     if "distribute" in region.names and any(
-        is_one(inner, "num_teams", "thread_limit", "num_threads") for inner, _ in code.regions
+        has_limit_of_one(inner, "num_teams", "thread_limit", "num_threads") for inner, _ in code.regions
     ):
         return "a limit of 1 on the teams or threads leaves most of the device unused; remove it"
     count, body = prod(loop.trips or _FEW for loop in loops), loops[-1].body

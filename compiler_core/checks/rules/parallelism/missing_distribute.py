@@ -26,12 +26,11 @@ from itertools import islice
 
 from compiler_core.checks.findings import Finding, through
 from compiler_core.checks.rules.parallelism.unshared_loops import long_loops
-from compiler_core.checks.rules.races.collisions import races
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code, is_one
-from compiler_core.flow.parallel.races import sharers
+from compiler_core.flow.parallel.kernels import DeviceCode, has_limit_of_one, in_device_code
+from compiler_core.flow.parallel.races import races_of_kind, sharing_levels
 from compiler_core.flow.parallel.reach import call_chain, reached_from
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
@@ -74,7 +73,7 @@ def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for race in races(db, unit, "repeated"):
+    for race in races_of_kind(db, unit, "repeated"):
         context = race.write.context[race.among.depth :]
         at = next(at for at, frame in enumerate(context) if isinstance(frame, tree.Loop))
         sharing = next(
@@ -103,7 +102,12 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
         code.leaves.isdisjoint(("distribute", "workdistribute", "metadirective", "begin metadirective"))
         and not code.is_opaque
     )
-    if not teams or not is_undivided or is_one(teams, "num_teams") or "omp_get_team_num" in code.routines:
+    if (
+        not teams
+        or not is_undivided
+        or has_limit_of_one(teams, "num_teams")
+        or "omp_get_team_num" in code.routines
+    ):
         return
     summed = {item.place for clause, item in teams.items if clause.name == "reduction"}
     for region, around in code.regions:
@@ -113,7 +117,7 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
                 _MESSAGE + _advice(region, around),
                 ((teams.loc, "the teams start here"),),
             )
-    shared = (site.access for site in code.sites if site.access.mode == "write" and any(sharers(site)))
+    shared = (site.access for site in code.sites if site.access.mode == "write" and any(sharing_levels(site)))
     writers = {access.inside[0] for access in shared if access.inside}
     for reached in (reached for reached in reached_from(db, unit) if reached.unit in writers):
         ways = [[region.loc] for region, _ in unit_flow(db, reached.unit).regions if "do" in region.names]

@@ -1,4 +1,8 @@
-"""The loops of a kernel that nothing shares out, for the rules about unused threads."""
+"""The loops of a kernel that nothing shares out, for the rules about unused threads.
+
+There are two standards of proof. `seems_independent` sees no dependence, which is enough to say that a loop
+is left to one thread. `can_be_shared` proves that there is none, which advice to share it out needs.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from compiler_core.flow.access.effects import accesses, effects_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.slices import BackwardSlices
 from compiler_core.flow.access.tree import CondensedBody, Invocation, Loop, Place
-from compiler_core.flow.parallel.dependence import MOST_PAIRS, carried
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, carrying_loop
 from compiler_core.flow.parallel.kernels import DeviceCode, Site
 from compiler_core.flow.parallel.privacy import private_from
 from compiler_core.pft.location import Loc
@@ -19,13 +23,13 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.syntax.statements import Concurrent, Do
 
-MANY = 256
+WORTH_SHARING = 256
 """Iterations that are worth sharing out."""
 
 
-def work(loop: Loop) -> int | None:
+def total_trips(loop: Loop) -> int | None:
     """Its iterations, with those of the loops in it."""
-    inner = [work(node) for node in loop.condensed if isinstance(node, Loop)]
+    inner = [total_trips(node) for node in loop.condensed if isinstance(node, Loop)]
     if loop.trips is None or None in inner:
         return None
     return loop.trips * max(filter(None, inner), default=1)
@@ -58,7 +62,9 @@ def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     is_useful = any(
         loop.counter in slices.of(write.access.names) or write.access.operator for write in writes
     )
-    return is_useful and not any(a.access.subscripts and carried(a, b, (loop,), slices) for a, b in pairs)
+    return is_useful and not any(
+        a.access.subscripts and carrying_loop(a, b, (loop,), slices) for a, b in pairs
+    )
 
 
 def _has_own_elements(sites: list[Site], counter: str, slices: BackwardSlices) -> bool:
@@ -110,22 +116,22 @@ def long_loops(
     loops = {frame.head: frame for frame, _ in tree.frames(condensed) if isinstance(frame, Loop)}
     for visit in tree.visits(condensed):
         if node := loops.get(visit.step):
-            count = work(node)
+            count = total_trips(node)
             if count is None and node.names and node.names <= sizes.keys():
                 count = max(sizes[name] for name in node.names)
-            if (count is None or count >= MANY) and seems_independent(db, unit, node):
+            if (count is None or count >= WORTH_SHARING) and seems_independent(db, unit, node):
                 yield [node.head.loc]
         for call in visit.events if depth else ():
-            if isinstance(call, Invocation) and (found := effects_of(db, unit, call)):
+            if isinstance(call, Invocation) and (called := effects_of(db, unit, call)):
                 values = (
                     argument.value.value if argument and argument.value else None
                     for argument in call.arguments
                 )
                 given = {
                     name: value
-                    for name, value in zip(found[1].dummies, values, strict=False)
+                    for name, value in zip(called.summary.dummies, values, strict=False)
                     if value is not None
                 }
-                callee = found[0]
+                callee = called.unit
                 for way in long_loops(db, callee, unit_flow(db, callee).condensed, given, depth - 1):
                     yield [call.loc, *way]

@@ -22,10 +22,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, through
-from compiler_core.checks.rules.races.collisions import races
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.parallel.races import races_of_kind
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -43,7 +43,7 @@ def _critical_around(db: Database, loc: Loc) -> Loc | None:
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for race in races(db, unit, "critical", "guarded"):
+    for race in races_of_kind(db, unit, "critical", "guarded"):
         way = trail(db, race.write.access)
         found = ((at, _critical_around(db, loc)) for at, loc in enumerate(way))
         at, critical = next((candidate for candidate in found if candidate[1]), (0, None))

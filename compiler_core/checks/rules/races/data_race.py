@@ -27,11 +27,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.races.collisions import members, race_finding, races
+from compiler_core.checks.rules.races.wording import members, race_finding
 from compiler_core.flow.access.effects import is_outside
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.definedness import unset_reads
-from compiler_core.flow.parallel.races import Race
+from compiler_core.flow.parallel.races import Race, races_of_kind
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -77,7 +77,7 @@ def _not_private(db: Database, region: Region, found: list[Race]) -> Finding:
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     by_region: dict[Loc, list[Race]] = {}
-    for race in races(db, unit, "shared"):
+    for race in races_of_kind(db, unit, "shared"):
         by_region.setdefault((race.sharing or race.among.region).loc, []).append(race)
     for found in by_region.values():
         region = found[0].sharing or found[0].among.region

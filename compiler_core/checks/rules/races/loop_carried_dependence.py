@@ -21,15 +21,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.races.collisions import race_finding, races
+from compiler_core.checks.rules.races.wording import race_finding
 from compiler_core.flow.access.effects import trail
+from compiler_core.flow.parallel.races import races_of_kind
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for race in races(db, unit, "dependence"):
+    for race in races_of_kind(db, unit, "dependence"):
         assert race.other
         written, other = (spelling(db, trail(db, site.access)[-1]) for site in (race.write, race.other))
         message = (

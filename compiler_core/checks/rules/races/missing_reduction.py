@@ -23,12 +23,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, local_name, through
-from compiler_core.checks.rules.races.collisions import members, race_finding, races
-from compiler_core.checks.rules.races.sums import only_accumulated, reduction_remedy
+from compiler_core.checks.rules.races.reductions import only_accumulated, reduction_remedy
+from compiler_core.checks.rules.races.wording import members, race_finding
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
-from compiler_core.flow.parallel.races import Race
+from compiler_core.flow.parallel.races import Race, races_of_kind
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
@@ -66,5 +66,5 @@ def _into_copies(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Findi
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    yield from (_at_once(db, race) for race in races(db, unit, "reduction"))
+    yield from (_at_once(db, race) for race in races_of_kind(db, unit, "reduction"))
     yield from in_device_code(db, unit, _into_copies)

@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, local_name, through
-from compiler_core.checks.rules.races.sums import only_accumulated, reduction_remedy
+from compiler_core.checks.rules.races.reductions import only_accumulated, reduction_remedy
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.tree import Access, Region
 from compiler_core.flow.parallel.definedness import unset_reads

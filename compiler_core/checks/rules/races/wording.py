@@ -1,19 +1,12 @@
-"""What the rules about races share."""
+"""The words and notes that the findings about races have in common."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from compiler_core.checks.findings import Finding, Related, chain, through
 from compiler_core.flow.access.effects import trail
-from compiler_core.flow.parallel.races import Kind, Race, unit_races
-from compiler_core.pft.nodes import UnitId
+from compiler_core.flow.parallel.races import Race
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Remedy
-
-
-def races(db: Database, unit: UnitId, *kinds: Kind) -> Iterator[Race]:
-    return (race for race in unit_races(db, unit) if race.kind in kinds)
 
 
 def members(race: Race) -> str:

@@ -6,7 +6,7 @@ from compiler_core.checks.findings import local_name
 from compiler_core.flow.access.tree import Access, Region
 from compiler_core.flow.parallel.kernels import DeviceCode, Site, shared_loops
 from compiler_core.flow.parallel.privacy import levels
-from compiler_core.flow.parallel.races import lanes_of, sharers
+from compiler_core.flow.parallel.races import lanes_of, sharing_levels
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Change, Remedy, move_item
 from compiler_core.syntax.directives import Clause
@@ -34,7 +34,7 @@ def _regions(site: Site) -> list[Region]:
 
 def _combining(site: Site, copier: Region | None) -> list[Region]:
     """The constructs that each need the clause."""
-    found = [level.region for level, _ in sharers(site)]
+    found = [level.region for level, _ in sharing_levels(site)]
     if copier:
         found += [copier]
         found += (level.region for level in levels(site.context) if level.name in ("teams", "parallel"))
