@@ -21,7 +21,9 @@ def _declared_in(db: Database, unit: UnitId) -> dict[str, str]:
             and isinstance(node.stmt, Directive)
             and node.stmt.name == "declare target"
         ):
-            lists = (each for each in node.stmt.clauses if each.name in ("to", "enter", "link", "local"))
+            lists = (
+                clause for clause in node.stmt.clauses if clause.name in ("to", "enter", "link", "local")
+            )
             items = [*node.stmt.args, *(item for clause in lists for item in clause.args)]
             clause = node.stmt.clause("device_type")
             names = list(filter(None, map(base_name, items))) or [unit.name]
@@ -48,4 +50,4 @@ def variable_device_type(db: Database, variable: Variable) -> str:
 def has_variants(db: Database, unit: UnitId) -> bool:
     """Whether `declare variant` may put another procedure in the place of this one."""
     statements = (node.stmt for node in specification(db, unit).declarations)
-    return any(isinstance(each, Directive) and each.name == "declare variant" for each in statements)
+    return any(isinstance(stmt, Directive) and stmt.name == "declare variant" for stmt in statements)

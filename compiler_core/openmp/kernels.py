@@ -72,10 +72,11 @@ class KernelPlan:
                     variable, VariableRow(variable.name, "private", True, "the counter of a shared loop")
                 )
             for leaf in plan.leaves:
-                for each in leaf.privates:
-                    reason = each.rule or "a clause says so"
+                for private in leaf.privates:
+                    reason = private.rule or "a clause says so"
                     rows.setdefault(
-                        each.variable, VariableRow(each.variable.name, "private", bool(each.rule), reason)
+                        private.variable,
+                        VariableRow(private.variable.name, "private", bool(private.rule), reason),
                     )
         return tuple(rows.values())
 
@@ -132,7 +133,7 @@ def _host_can_read(treatment: Treatment) -> bool:
 
 
 def _is_host_computable(plan: ConstructPlan, found: tuple[Treatment, ...]) -> bool:
-    device_only = {each.variable for each in found if not _host_can_read(each)}
+    device_only = {treatment.variable for treatment in found if not _host_can_read(treatment)}
     parts = [part for loop in plan.nest.loops for limit in loop.limits for part in walk(limit)]
     blocked = any(
         isinstance(part, Call) or (isinstance(part, Var) and part.variable in device_only) for part in parts
@@ -178,9 +179,9 @@ def _with_league_reductions(plan: ConstructPlan) -> ConstructPlan:
     ):
         teams = plan.leaves[-1]
         spanning = tuple(
-            each
-            for each in loop.leaves[-1].reductions
-            if each.variable in teams.shared and not each.variable.rank
+            reduction
+            for reduction in loop.leaves[-1].reductions
+            if reduction.variable in teams.shared and not reduction.variable.rank
         )
         return replace(
             plan, leaves=(*plan.leaves[:-1], replace(teams, reductions=teams.reductions + spanning))

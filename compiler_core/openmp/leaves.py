@@ -99,7 +99,7 @@ def split(construct: OmpConstruct, outer: Binding) -> tuple[Leaf, ...]:
     clauses = [clause for clause in clauses_of(construct) if clause.name != "bind"]
     dealt: dict[DirectiveName, list[Clause]] = {name: [] for name in names}
     copied_back = {
-        base_name(item) for each in clauses if each.name in ("map", "lastprivate") for item in each.args
+        base_name(item) for clause in clauses if clause.name in ("map", "lastprivate") for item in clause.args
     }
     for clause in clauses:
         # A clause that no leaf accepts stays on the first, where lowering refuses it.

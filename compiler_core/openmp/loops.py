@@ -74,7 +74,7 @@ def counted_loop(typer: Typer, node: DoConstruct) -> Loop | str:
         return index.type.reason or "the loop's counter is not a variable"
     step = typer.integer(control.step) if control.step else scalar(index.type, 1)
     given = typer.integer(control.low), typer.integer(control.high), step
-    lower, upper, step = (typer.converted(each, index.type) for each in given)
+    lower, upper, step = (typer.converted(limit, index.type) for limit in given)
     problem = next((limit for limit in (lower, upper, step) if isinstance(limit, Invalid)), None)
     return problem.type.reason if problem else Loop(node, control, index.variable, lower, upper, step)
 
@@ -93,7 +93,7 @@ def _tile_sizes(typer: Typer, transform: OmpConstruct, is_shared: bool) -> Seque
         return [None]  # The iterations keep their order, and LLVM decides how to unroll them.
     if clause is None:
         return f"this `{directive.name}` leaves no loop for the directive above it"
-    sizes = [constant_argument(typer, each) for each in clause.args] or [_DEFAULT_UNROLL_FACTOR]
+    sizes = [constant_argument(typer, arg) for arg in clause.args] or [_DEFAULT_UNROLL_FACTOR]
     return sizes if all(size and size > 0 for size in sizes) else f"`{clause.name}` needs positive constants"
 
 
@@ -103,7 +103,7 @@ _FIXING_ORDER = ("schedule", "dist_schedule", "ordered", "linear", "lastprivate"
 def _may_share_fewer(construct: OmpConstruct, body: Body) -> bool:
     """With code between the loops, sharing only those outside it gives a result that is allowed."""
     fixes_order = any(clause.name in _FIXING_ORDER for clause in construct.stmt.clauses)
-    return len(body) > 1 and sum(isinstance(each, DoConstruct) for each in body) == 1 and not fixes_order
+    return len(body) > 1 and sum(isinstance(node, DoConstruct) for node in body) == 1 and not fixes_order
 
 
 def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:

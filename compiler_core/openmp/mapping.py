@@ -52,11 +52,13 @@ class Treatment:
             self.rule or "a clause says so": True,
             "only the components that it names": any(
                 isinstance(p, Field)
-                for each in parts
-                for p in walk(each)
+                for subobject in parts
+                for p in walk(subobject)
                 if base_variable(p) == self.variable
             ),
-            "only a section": any(isinstance(each, Index) and isinstance(each.base, Var) for each in parts),
+            "only a section": any(
+                isinstance(subobject, Index) and isinstance(subobject.base, Var) for subobject in parts
+            ),
             f"through the mapper `{mappers[0] if mappers else ''}`": bool(mappers),
             "with `requires unified_shared_memory`, nothing need be copied": self.is_unified,
         }
@@ -75,8 +77,10 @@ def map_items(typer: Typer, clause: Clause, default: str) -> Iterator[MapItem]:
     spelt = words(clause.modifiers)
     map_type = next((word for word in spelt if word in _MAP_TYPES), default)
     modifiers = tuple(word for word in spelt if word not in (*_MAP_TYPES, "mapper"))
-    named = (each for each in clause.modifiers if isinstance(each, Word) and each.text == "mapper")
-    mapper = next((name for each in named for name in words(each.args)), "default")
+    named = (
+        modifier for modifier in clause.modifiers if isinstance(modifier, Word) and modifier.text == "mapper"
+    )
+    mapper = next((name for modifier in named for name in words(modifier.args)), "default")
     iterators, typer = iterators_of(typer, clause)
     return (
         MapItem(item, map_type, modifiers, mapper, clause.name != "map", iterators)
@@ -147,14 +151,14 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
     for variable in (v for clause in target.leaf.all("in_reduction") for v in listed(typer, clause)):
         joined = _mapped(variable, "`in_reduction` implies it", "tofrom", "always")
         found.setdefault(variable, replace(joined, as_if_written=True))
-    implied = [each.item for leaf in plan.leaves[1:] for each in leaf.reductions]
+    implied = [reduction.item for leaf in plan.leaves[1:] for reduction in leaf.reductions]
     for leaf in plan.leaves[1:]:
         for clause in leaf.leaf.all("reduction", "lastprivate", "linear"):
             rule = f"`{clause.name}` on a combined `target` implies it"
             for designator in designators(typer, clause):
                 if variable := base_variable(designator):
                     # Several parts of one array need one block of memory.
-                    if len({each for each in implied if base_variable(each) == variable}) > 1:
+                    if len({item for item in implied if base_variable(item) == variable}) > 1:
                         designator = reference(variable)
                     found.setdefault(
                         variable,
@@ -166,4 +170,6 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
         if variable not in found:
             found[variable] = _implicit(variable, target)
     is_unified = "unified_shared_memory" in typer.scope.requirements
-    return tuple(replace(each, is_unified=is_unified and each.kind == "map") for each in found.values())
+    return tuple(
+        replace(treatment, is_unified=is_unified and treatment.kind == "map") for treatment in found.values()
+    )

@@ -51,7 +51,7 @@ def ancestor_clause(directive: Directive) -> Clause | None:
 def _find(
     unit: UnitId, body: Iterable[Statement], enclosing: DeviceConstruct | None
 ) -> Iterator[DeviceConstruct]:
-    for node in [each for each in body if type(each) is not Simple or type(each.stmt) is Directive]:
+    for node in [child for child in body if type(child) is not Simple or type(child.stmt) is Directive]:
         inner = enclosing
         if isinstance(node, OmpConstruct | Simple) and isinstance(directive := node.stmt, Directive):
             is_simple = isinstance(node, Simple)

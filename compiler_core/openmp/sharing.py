@@ -70,8 +70,8 @@ class LeafPlan:
     def copies(self) -> dict[Variable, list[Private | Reduction]]:
         found: dict[Variable, list[Private | Reduction]] = {}
         made: tuple[Private | Reduction, ...] = (*self.privates, *self.reductions)
-        for each in made:
-            found.setdefault(each.variable, []).append(each)
+        for copy in made:
+            found.setdefault(copy.variable, []).append(copy)
         return found
 
 
@@ -121,7 +121,9 @@ def designators(typer: Typer, clause: Clause) -> Iterator[Expr]:
     for item in clause.args:
         if isinstance(item, Name) and item.id.startswith("/"):
             members = [
-                each for each in typer.scope.common_block(item.id.strip("/")) if isinstance(each, Variable)
+                member
+                for member in typer.scope.common_block(item.id.strip("/"))
+                if isinstance(member, Variable)
             ]
             yield from (
                 map(reference, members) if members else [invalid(f"the common block `{item.id}` is unknown")]
@@ -195,7 +197,7 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
         owns_counters = leaf.name in _GENERATING or nest.is_partial
         plan = _plan_leaf(typer, leaf, leaves, free, counters if owns_counters else {})
         plans.insert(0, plan)
-        claimed = counters if owns_counters else {each.variable for each in plan.privates}
+        claimed = counters if owns_counters else {private.variable for private in plan.privates}
         counters = {variable: None for variable in counters if variable not in claimed}
         free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
     whole = ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
@@ -221,18 +223,20 @@ def _plan_leaf(
         for variable in listed(typer, clause):
             known = privates.get(variable, Private(variable))
             privates[variable] = replace(known, first=known.first or first, last=known.last or last)
-    reductions = tuple(each for clause in leaf.all("reduction") for each in reductions_in(typer, clause))
+    reductions = tuple(
+        reduction for clause in leaf.all("reduction") for reduction in reductions_in(typer, clause)
+    )
     # What another leaf of the directive copies in or out has to reach it from outside.
     named = {
         v
-        for each in leaves
-        for c in each.all("reduction", "in_reduction", "firstprivate", "lastprivate", "linear")
+        for sibling in leaves
+        for c in sibling.all("reduction", "in_reduction", "firstprivate", "lastprivate", "linear")
         for v in listed(typer, c)
     }
     named |= {
         v for c in leaf.all("shared", "map", "is_device_ptr", "has_device_addr") for v in listed(typer, c)
     }
-    default = next((words(each.args)[0] for each in leaf.all("default")), "shared")
+    default = next((words(clause.args)[0] for clause in leaf.all("default")), "shared")
     for variable in free:
         if variable in privates or variable in named:
             continue
@@ -245,16 +249,16 @@ def _plan_leaf(
             privates[variable] = Private(
                 variable, first=default == "firstprivate", rule=f"`default({default})`"
             )
-    reduced = {each.variable for each in reductions}
+    reduced = {reduction.variable for reduction in reductions}
     shared = tuple(variable for variable in free if variable not in privates and variable not in reduced)
-    used = tuple(each for each in privates.values() if each.variable in free or each.last)
+    used = tuple(private for private in privates.values() if private.variable in free or private.last)
     return LeafPlan(leaf, used, reductions, shared)
 
 
 def _outside_uses(typer: Typer, plan: LeafPlan) -> Iterator[Variable]:
     yield from plan.shared
-    yield from (each.variable for each in plan.privates if each.first or each.last)
-    yield from (each.variable for each in plan.reductions)
+    yield from (private.variable for private in plan.privates if private.first or private.last)
+    yield from (reduction.variable for reduction in plan.reductions)
     for clause in plan.leaf.clauses:
         # The host evaluates the size of a league.
         if clause.name not in (*_COPIES, "shared", "num_teams", "thread_limit"):

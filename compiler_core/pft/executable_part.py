@@ -51,7 +51,7 @@ _PLAIN = frozenset((*ExecutableStmt.__args__, Format, Data, Namelist))
 
 def _has_taken_in_directives(loop: Executable) -> bool:
     """A loop without its end also holds what was meant to follow it."""
-    return isinstance(loop, BrokenConstruct) and any(isinstance(each, Directive) for each in walk(loop))
+    return isinstance(loop, BrokenConstruct) and any(isinstance(part, Directive) for part in walk(loop))
 
 
 class ExecutablePart:
@@ -301,7 +301,7 @@ class ExecutablePart:
     def _unmatched_ends(self) -> Counter[str | None]:
         """For each kind of construct, its end statements less the statements that open one."""
         balance: Counter[str | None] = Counter()
-        for leaf in (each for each in self._leaves[: self._stop] if type(each.stmt) not in _PLAIN):
+        for leaf in (simple for simple in self._leaves[: self._stop] if type(simple.stmt) not in _PLAIN):
             stmt = leaf.stmt
             if not (isinstance(stmt, Do) and stmt.terminal) and not (stmt == End("do") and leaf.label):
                 balance[closed_by(stmt)] += 1

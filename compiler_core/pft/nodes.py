@@ -255,9 +255,9 @@ def nested_in(node: Executable | Branch) -> tuple[Executable | Branch, ...]:
 
 def constructs_in(body: Iterable[Executable | Branch]) -> list[Executable | Branch]:
     """The nodes that hold others, at any depth, the outer ones first."""
-    found = [each for each in body if type(each) is not Simple]
+    found = [child for child in body if type(child) is not Simple]
     for outer in found:
-        found += [each for each in nested_in(outer) if type(each) is not Simple]
+        found += [child for child in nested_in(outer) if type(child) is not Simple]
     return found
 
 

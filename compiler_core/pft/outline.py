@@ -27,7 +27,7 @@ class Outline:
     def edited(self, statements: tuple[Statement, ...]) -> Outline | None:
         """None unless the edit is out of sight of all that opens or closes a unit."""
         head, tail = unchanged_ends(self.statements, statements)
-        near = (each[head - 1 : len(each) - tail + 1] for each in (self.statements, statements))
+        near = (version[head - 1 : len(version) - tail + 1] for version in (self.statements, statements))
         if not (head and tail) or any(map(delimits, chain.from_iterable(near))):
             return None
         shift = len(statements) - len(self.statements)
@@ -36,7 +36,7 @@ class Outline:
             ranges = ((a + shift * (a > head), b + shift * (b > head)) for a, b in extent.ranges)
             return Extent(extent.kind, tuple(ranges), extent.children)
 
-        units = {unit: moved(each) for unit, each in self.units.items()} if shift else self.units
+        units = {unit: moved(extent) for unit, extent in self.units.items()} if shift else self.units
         return Outline(units, statements)
 
 

@@ -50,9 +50,9 @@ def _late_declarations(statements: tuple[Statement, ...]) -> Iterator[Stmt]:
 
 @query
 def entry_names(db: Database, unit: UnitId) -> tuple[str, ...]:
-    found = (parse(each) for each in unit_statements(db, unit) if _ENTRY.match(each.text))
+    found = (parse(statement) for statement in unit_statements(db, unit) if _ENTRY.match(statement.text))
     return tuple(
-        each.name.id for each in found if isinstance(each, Header) and each.kind == "entry" and each.name
+        stmt.name.id for stmt in found if isinstance(stmt, Header) and stmt.kind == "entry" and stmt.name
     )
 
 
@@ -66,7 +66,7 @@ def specification(db: Database, unit: UnitId) -> Specification:
     except NestedTooDeeply:
         return Specification(kind, 0, None, (), broken=True)
     late = list(_late_declarations(statements.in_order[stream.position :]))
-    allowed = tuple(each for each in late if isinstance(each, Header | Data | Namelist) or is_include(each))
+    allowed = tuple(stmt for stmt in late if isinstance(stmt, Header | Data | Namelist) or is_include(stmt))
     return replace(
         found, late=allowed, broken=found.broken or bool(stream.misplaced) or len(late) > len(allowed)
     )
@@ -88,7 +88,7 @@ def _leaves(db: Database, unit: UnitId) -> _Leaves:
     )
     head, tail = map(min, *same)
     changed = islice(new.numbered(), head, len(new.indices) - tail)
-    added = (Simple(index, each.label, parse(each)) for index, each in changed)
+    added = (Simple(index, statement.label, parse(statement)) for index, statement in changed)
     return _Leaves(new, (*old.nodes[:head], *added, *old.nodes[len(old.nodes) - tail :]))
 
 
@@ -156,7 +156,7 @@ def _check_ends(
     elif not isinstance(end, End):
         if found.header:
             stream.complain(0, f"this `{found.kind}` has no `end {found.kind}`")
-        elif not all(_suits_an_include_file(each.stmt) for each in leaves):
+        elif not all(_suits_an_include_file(leaf.stmt) for leaf in leaves):
             stream.complain(0, "this statement is outside any procedure, or its main program has no `end`")
     elif end.kind not in ("", found.kind) or end.name not in (None, name):
         stream.complain(last, f"this should be `{' '.join(filter(None, ('end', found.kind, name)))}`")

@@ -20,10 +20,10 @@ def _holds(selector: tuple[Argument, ...]) -> bool | None:
 
 def chosen_variant(metadirective: Directive) -> Directive | None:
     """None also if nothing is chosen."""
-    conditional = [(_holds(each.modifiers), each) for each in metadirective.clauses if each.name == "when"]
+    conditional = [(_holds(when.modifiers), when) for when in metadirective.clauses if when.name == "when"]
     if any(holds is None for holds, _ in conditional):
         return None
-    clause = next((each for holds, each in conditional if holds), metadirective.clause("otherwise"))
+    clause = next((when for holds, when in conditional if holds), metadirective.clause("otherwise"))
     variant = clause.args[0] if clause and clause.args else None
     return variant if isinstance(variant, Directive) else None
 

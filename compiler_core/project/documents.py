@@ -97,6 +97,10 @@ def _parse_json5(text: str) -> object:
     except pyjson5.Json5DecoderException as error:
         near = _JSON5_POSITION.search(error.message or "")
         offset = int(near[1]) - 1 if near else len(text)
-        if isinstance(error, pyjson5.Json5EOF) or offset >= len(text):
-            raise json.JSONDecodeError("it ends too soon", text, len(text.rstrip())) from None
-        raise json.JSONDecodeError(f"{text[offset]!r} is not expected here", text, offset) from None
+        if isinstance(error, pyjson5.Json5ExtraData):
+            reason, offset = "there is text after its end", len(text) - len(text[offset + 1 :].lstrip())
+        elif not 0 <= offset < len(text) or (isinstance(error, pyjson5.Json5EOF) and text[offset] in "[{"):
+            reason, offset = "it ends too soon", len(text.rstrip())
+        else:
+            reason = f"there is a mistake at or just before {text[offset]!r}"
+        raise json.JSONDecodeError(reason, text, offset) from None

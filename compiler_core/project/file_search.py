@@ -63,6 +63,6 @@ def files_where(
 
 def _resumed(db: Database, question: Hashable, world: object) -> _Search:
     searches, oldest = _searches(db, None), time.monotonic() - _KEPT_SECONDS
-    for key in [key for key, each in searches.items() if each.used_at < oldest or each.world != world]:
+    for key in [key for key, search in searches.items() if search.used_at < oldest or search.world != world]:
         del searches[key]
     return searches.setdefault(question, _Search(world))

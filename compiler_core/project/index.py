@@ -107,7 +107,7 @@ def _text_and_names(db: Database, key: tuple[Category, Path]) -> tuple[str, froz
     text = file_text(db, path) or ""
     if previous := _text_and_names.previous(db, key):
         start, tail = (max(0, length - _LONGEST_HEADING) for length in unchanged_ends(previous[0], text))
-        before, after = (names(each[start : len(each) - tail]) for each in (previous[0], text))
+        before, after = (names(version[start : len(version) - tail]) for version in (previous[0], text))
         if before == after:
             return text, previous[1]
     return text, names(text)
@@ -162,7 +162,7 @@ def module_rivals(db: Database, key: tuple[str, Path]) -> tuple[Path, ...]:
     ranked = _ranked(db, "module", name, origin, origin.parent)
     if not ranked or ranked[0].left_out_of_build:
         ranked = sorted({*ranked, *_ranked(db, "module", name, origin, None)})
-    return tuple(each.path for each in ranked if each.ties_with(ranked[0]))
+    return tuple(rival.path for rival in ranked if rival.ties_with(ranked[0]))
 
 
 def module_names(db: Database) -> set[str]:

@@ -213,7 +213,7 @@ def _bound_procedure(binding: Binding, holder: Expr) -> Symbol:
 
 def _specific_bindings(record: Record, name: str) -> list[Binding]:
     names = [specific for generic, specific in record.generics if generic == name] or [name]
-    return [binding for each in names if (binding := record.binding(each))]
+    return [binding for specific in names if (binding := record.binding(specific))]
 
 
 def bound_procedures(typer: Typer, holder: Expr, name: str) -> list[Symbol]:
@@ -234,10 +234,10 @@ def type_bound(
     actuals = actuals_of(typer, args)
     candidates = [
         (
-            _bound_procedure(each, holder),
-            actuals if each.passed is None else [Actual(each.passed or None, holder), *actuals],
+            _bound_procedure(binding, holder),
+            actuals if binding.passed is None else [Actual(binding.passed or None, holder), *actuals],
         )
-        for each in bindings
+        for binding in bindings
     ]
     if problem := _first_invalid(actuals):
         return problem
@@ -254,7 +254,9 @@ def defined(typer: Typer, generic: str, operands: Sequence[Expr]) -> Expr | None
     specifics = list(symbol.specifics) if isinstance(symbol, Generic) else []
     for operand in operands:
         if record := typer.record_of(operand.type):
-            specifics += [_bound_procedure(each, operand) for each in _specific_bindings(record, generic)]
+            specifics += [
+                _bound_procedure(binding, operand) for binding in _specific_bindings(record, generic)
+            ]
     actuals = [Actual(None, operand) for operand in operands]
     return _choose(typer, [(specific, actuals) for specific in specifics])
 

@@ -75,18 +75,18 @@ class _Items:
             values = range(first, last + (1 if stride > 0 else -1), stride)
             self._budget -= len(values)
             unrolled = [
-                each
+                element
                 for value in values
-                for each in items(Constant(index.name, scalar(index.type, value)), len(values) + 1)
+                for element in items(Constant(index.name, scalar(index.type, value)), len(values) + 1)
             ]
             if (
                 self._unrolls_all
                 or len(unrolled) <= _SHORT
-                or all(isinstance(each, Const) for each in unrolled)
+                or all(isinstance(element, Const) for element in unrolled)
             ):
                 yield from unrolled
                 return
-        low, high, step = (typer.converted(each, index.type) for each in (low, high, step))
+        low, high, step = (typer.converted(limit, index.type) for limit in (low, high, step))
         yield ImpliedDo(index, low, high, step, tuple(items(index)))
 
 
@@ -102,5 +102,7 @@ def array(typer: Typer, node: syntax.ArrayConstructor, unrolls_all: bool = False
     constants = [item for item in items if isinstance(item, Const)]
     size = sum(len(constant.values) for constant in constants)
     if len(constants) == len(items) and fits(builder.type, size):
-        return Const(builder.type, 1, tuple(value for each in constants for value in each.values), (size,))
+        return Const(
+            builder.type, 1, tuple(value for constant in constants for value in constant.values), (size,)
+        )
     return ArrayConstructor(builder.type, 1, items)

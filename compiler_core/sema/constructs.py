@@ -35,7 +35,7 @@ def _alias(typer: Typer, name: str, selector: Expr, owner: Owner, type_: Type | 
 
 def concurrent_typer(typer: Typer, control: stmt.Concurrent, index: int) -> Typer:
     owner = Owner(typer.scope.owner.unit, index)
-    names = [each.variable.id for each in control.ranges]
+    names = [range_.variable.id for range_ in control.ranges]
     return typer.within(
         typer.scope.nested(owner, {n: index_variable(typer, n, control.type, owner) for n in names})
     )
@@ -62,7 +62,8 @@ def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) 
             return concurrent_typer(typer, control, node.index)
         case pft.Construct(stmt=stmt.Associate(associations) | stmt.ImageBlock(associations=associations)):
             symbols = {
-                each.alias.id: _alias(typer, each.alias.id, each.selector, owner) for each in associations
+                association.alias.id: _alias(typer, association.alias.id, association.selector, owner)
+                for association in associations
             }
         case pft.Branch(stmt=stmt.Case() as case) if isinstance(parent, pft.SelectConstruct):
             select = parent.stmt

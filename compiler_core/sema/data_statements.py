@@ -56,9 +56,9 @@ def _objects(typer: Typer, item: syntax.Expr) -> Sequence[Expr]:
         typer, syntax.ArrayConstructor(None, (item,), item.start, item.end), unrolls_all=True
     )
     items = listed.items if isinstance(listed, ArrayConstructor) else ()
-    if not items or not all(isinstance(each, Index) for each in items):
+    if not items or not all(isinstance(element, Index) for element in items):
         raise _NotUnderstood
-    return [each for each in items if isinstance(each, Expr)]
+    return [element for element in items if isinstance(element, Expr)]
 
 
 def _values(typer: Typer, item: syntax.Expr) -> Iterator[Expr]:
@@ -67,9 +67,9 @@ def _values(typer: Typer, item: syntax.Expr) -> Iterator[Expr]:
     return iter([typer.expr(item)])
 
 
-def _pairs(typer: Typer, each: DataSet) -> Iterator[tuple[Variable, int, Scalar]]:
-    values = chain.from_iterable(_values(typer, item) for item in each.values)
-    for target in (target for item in each.objects for target in _objects(typer, item)):
+def _pairs(typer: Typer, data_set: DataSet) -> Iterator[tuple[Variable, int, Scalar]]:
+    values = chain.from_iterable(_values(typer, item) for item in data_set.values)
+    for target in (target for item in data_set.objects for target in _objects(typer, item)):
         for variable, offset in _positions(target):
             given = next(values, None)
             value = typer.converted(given, variable.type) if given else None
@@ -83,16 +83,16 @@ def data_values(db: Database, unit: UnitId) -> dict[str, Const]:
     """By name. A variable is left out if a statement that names it is not understood."""
     spec, typer = specification(db, unit), unit_typer(db, unit)
     statements = (
-        each for each in (*(node.stmt for node in spec.declarations), *spec.late) if isinstance(each, Data)
+        stmt for stmt in (*(node.stmt for node in spec.declarations), *spec.late) if isinstance(stmt, Data)
     )
     given: dict[Variable, dict[int, Scalar]] = {}
     doubtful: set[str] = set()
-    for each in (each for statement in statements for each in statement.sets):
+    for data_set in (data_set for statement in statements for data_set in statement.sets):
         try:
-            for variable, offset, value in _pairs(typer, each):
+            for variable, offset, value in _pairs(typer, data_set):
                 given.setdefault(variable, {})[offset] = value
         except _NotUnderstood:
-            doubtful.update(part.id for part in walk(each) if isinstance(part, syntax.Name))
+            doubtful.update(part.id for part in walk(data_set) if isinstance(part, syntax.Name))
     found = {}
     for variable, values in given.items():
         shape = constant_shape(variable) or ()

@@ -115,9 +115,9 @@ class DeclarationTable:
             case decl.Namelist(groups):
                 self.namelists += [group.name.id for group in groups if group.name]
             case decl.Data(sets):
-                self._declare_objects((item for each in sets for item in each.objects), "data", "save")
+                self._declare_objects((item for group in sets for item in group.objects), "data", "save")
             case decl.Equivalence(sets):
-                self._declare_objects((item for each in sets for item in each.objects), "equivalence")
+                self._declare_objects((item for group in sets for item in group.objects), "equivalence")
             case decl.CrayPointer(pointers, pointees):
                 self._declare_objects(pointers, "cray pointer")
                 for entity in pointees:

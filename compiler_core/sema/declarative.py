@@ -34,12 +34,12 @@ class DeclaredMapper:
 def _visible(typer: Typer, name: str, type_: Type) -> Iterator[tuple[Directive, Typer]]:
     """The directives for this type, the innermost first, each with the typer of its scope."""
     symbol = typer.scope.lookup(name)
-    for each in reversed(symbol.specifics) if isinstance(symbol, Generic) else ():
-        if isinstance(each, Declarative) and (scope := typer.program.scope(each.owner, typer.scope)):
+    for specific in reversed(symbol.specifics) if isinstance(symbol, Generic) else ():
+        if isinstance(specific, Declarative) and (scope := typer.program.scope(specific.owner, typer.scope)):
             home = typer.within(scope)
-            specs = (arg.type if isinstance(arg, Binding) else arg for arg in each.directive.args)
+            specs = (arg.type if isinstance(arg, Binding) else arg for arg in specific.directive.args)
             if any(isinstance(spec, TypeSpec) and home.type(spec) == type_.declared for spec in specs):
-                yield each.directive, home
+                yield specific.directive, home
 
 
 def _declaring(typer: Typer, type_: Type, *names: str) -> tuple[Typer, dict[str, Variable]]:
@@ -51,8 +51,8 @@ def _declaring(typer: Typer, type_: Type, *names: str) -> tuple[Typer, dict[str,
 def _stylized(word: object) -> Stmt | None:
     """An assignment, or a call that is written without `call`."""
     text = word.text if isinstance(word, Word) else ""
-    parsed = (parse(Statement(each)) for each in (text, f"call {text}"))
-    return next((each for each in parsed if isinstance(each, Assignment | Call)), None)
+    parsed = (parse(Statement(spelling)) for spelling in (text, f"call {text}"))
+    return next((stmt for stmt in parsed if isinstance(stmt, Assignment | Call)), None)
 
 
 def declared_reduction(typer: Typer, operator: str, type_: Type) -> DeclaredReduction | str | None:

@@ -75,7 +75,9 @@ class _Builder:
         self.symbols = _LazySymbols(dict(self.given), local, self._resolve)
         self.symbols.known.update({name: Namelist(name) for name in table.namelists})
         for name, directives in table.declaratives.items():
-            declared = Generic(name, tuple(Declarative(name, outer.owner, each) for each in directives))
+            declared = Generic(
+                name, tuple(Declarative(name, outer.owner, directive) for directive in directives)
+            )
             self.symbols.known[name] = merged(self.given.get(name) or outer.lookup(name), declared)
         for name in table.opaque_types:
             self.symbols.known[name] = Unknown(name, f"`{name}` is a kind of type that is not supported")
@@ -182,7 +184,7 @@ class _Builder:
         outers = [scope.resolve(arg.id) for arg in target.args if isinstance(arg, Name)]
         owner = Owner(scope.owner.unit, DUMMIES)
         dummies = tuple(
-            Variable(each.name, owner, each.type) for each in outers if isinstance(each, Variable)
+            Variable(outer.name, owner, outer.type) for outer in outers if isinstance(outer, Variable)
         )
         if len(dummies) == len(target.args):
             inner = self.typer.within(scope.nested(owner, {dummy.name: dummy for dummy in dummies}))
@@ -225,9 +227,9 @@ def unit_scope_from(
     table.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
     given = dict(contained)
     entries = [
-        each for each in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(each, Header)
+        stmt for stmt in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(stmt, Header)
     ]
-    given.update({each.name.id: entry_point(each.name.id) for each in entries if each.name})
+    given.update({entry.name.id: entry_point(entry.name.id) for entry in entries if entry.name})
     for statement in spec.late:
         table.add(statement)
     if header := spec.header:

@@ -137,7 +137,7 @@ def within_limits(name: str, value: Expr, written: syntax.Expr) -> Expr:
     """For a value that is copied to each use of its name: in a chain, it could double at every link."""
     most = limits.OPERATIONS + written.end - written.start
     parts = list(islice(walk(value), most + 1))
-    elements = sum(len(each.values) for each in parts if isinstance(each, Const) and each.rank)
+    elements = sum(len(part.values) for part in parts if isinstance(part, Const) and part.rank)
     if elements > limits.FOLDED_ELEMENTS:
         return fold.TOO_MANY_ELEMENTS
     if len(parts) > most:

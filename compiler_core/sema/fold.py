@@ -206,12 +206,12 @@ def subscripted(node: Index) -> Expr:
             return node
         chosen = [position - lower for position in positions]
         if (
-            not all(0 <= each < extent for each in chosen)
+            not all(0 <= position < extent for position in chosen)
             or len(chosen) * len(offsets) > limits.FOLDED_ELEMENTS
         ):
             return node
         if isinstance(subscript, Triplet) or subscript.rank:
             shape.append(len(chosen))
-        offsets = [offset + each * size for each in chosen for offset in offsets]
+        offsets = [offset + position * size for position in chosen for offset in offsets]
         size *= extent
     return Const(node.type, len(shape), tuple(base.values[offset] for offset in offsets), tuple(shape))

@@ -28,7 +28,7 @@ def _has_its_type(row: Intrinsic, keyword: str, given: Mapping[str, Expr]) -> bo
 
 def _ranks(row: Intrinsic, keyword: str, given: Mapping[str, Expr]) -> Container[int]:
     if row.rank is Rank.ELEMENTAL:
-        return 0, max(each.rank for each in given.values())
+        return 0, max(actual.rank for actual in given.values())
     match keyword:
         case "mask" if "array" in given:
             return 0, given["array"].rank

@@ -76,9 +76,9 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
         case Result.MAGNITUDE:
             type_ = given[0].type.part
         case Result.PROMOTED:
-            types = [each.type for each in given]
-            mixable = all(each.is_numeric for each in types) or all(
-                each.category == "logical" for each in types
+            types = [actual.type for actual in given]
+            mixable = all(type_.is_numeric for type_ in types) or all(
+                type_.category == "logical" for type_ in types
             )
             type_ = (
                 reduce(promoted, types) if mixable else unknown(f"`{row.name}` does not support these types")
@@ -117,7 +117,7 @@ def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, 
     has_dim = arguments.get("dim") is not None
     match row.rank:
         case Rank.ELEMENTAL:
-            return max(each.rank for each in given)
+            return max(actual.rank for actual in given)
         case Rank.REDUCED | Rank.LOCATION:
             return (
                 (given[0].rank - 1 if has_dim else int(row.rank is Rank.LOCATION)) if given[0].rank else None
@@ -147,7 +147,8 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual], record_of: RecordL
     if row.name not in _CONVERSIONS:
         # A BOZ constant takes the kind of the integer beside it.
         like = next(
-            (each.type for each in arguments.values() if each and each.type.category == "integer"), INT64
+            (actual.type for actual in arguments.values() if actual and actual.type.category == "integer"),
+            INT64,
         )
         if row.name in ("cmplx", "dcmplx"):
             like = with_kind("real", integer_value(kind) or (8 if row.name == "dcmplx" else 4))

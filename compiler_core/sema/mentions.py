@@ -92,15 +92,19 @@ def _collect_rarer(node: Node, bound: frozenset[str], found: list[Mention]) -> N
         case TypeSpec(derived=Apply(Name("type" | "class"), inner)):
             pass
         case stmt.Io("open", controls):
-            inner = (each for each in controls if not (isinstance(each, Name) and each.id in _OPEN_FLAGS))
+            inner = (
+                control
+                for control in controls
+                if not (isinstance(control, Name) and control.id in _OPEN_FLAGS)
+            )
         case ArrayConstructor() | decl.Data():
-            bound |= {each.variable.id for each in walk(node) if isinstance(each, ImpliedDo)}
+            bound |= {part.variable.id for part in walk(node) if isinstance(part, ImpliedDo)}
             inner = children(node)
         case stmt.Concurrent(ranges=ranges) | stmt.ForallStatement(stmt.Concurrent(ranges=ranges)):
-            bound |= {each.variable.id for each in ranges}
+            bound |= {range_.variable.id for range_ in ranges}
             inner = children(node)
         case Directive():
-            declared = [each.name.id for each in walk(node) if isinstance(each, Binding)]
+            declared = [part.name.id for part in walk(node) if isinstance(part, Binding)]
             bound |= frozenset(declared)
             inner = children(node) if node.name not in ("declare reduction", "declare induction") else ()
         case Clause(name=clause_name) if CLAUSES[clause_name].shape in ("stylized", "words"):

@@ -202,7 +202,7 @@ def _exports(db: Database, unit: UnitId) -> Exports:
 @query
 def _bare_names(db: Database, unit: UnitId) -> frozenset[str]:
     statements = map(statement_of, nodes_in(unit_tree(db, unit).body))
-    return frozenset(m.name.id for each in statements for m in mentions(each) if m.role == "value")
+    return frozenset(m.name.id for stmt in statements for m in mentions(stmt) if m.role == "value")
 
 
 @query
@@ -240,9 +240,9 @@ def _separate_interface(host: Scope | None, name: str) -> Signature | None:
     """As it is declared for a procedure that a submodule defines."""
     while host is not None:
         symbol = host.symbols.get(name)
-        for each in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
-            if isinstance(each, Procedure) and each.name == name and each.separate_in:
-                return each.signature
+        for specific in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
+            if isinstance(specific, Procedure) and specific.name == name and specific.separate_in:
+                return specific.signature
         host = host.host
     return None
 
@@ -250,10 +250,10 @@ def _separate_interface(host: Scope | None, name: str) -> Signature | None:
 def _rehomed(part: Any, homes: dict[Owner, Owner]) -> Any:
     """With new owners for its variables, also for those in the bounds of others."""
     if type(part) is tuple:
-        return tuple(_rehomed(each, homes) for each in part)
+        return tuple(_rehomed(item, homes) for item in part)
     if not is_dataclass(part) or isinstance(part, type | Owner | Procedure):
         return part
-    changed = {each.name: _rehomed(getattr(part, each.name), homes) for each in fields(part) if each.init}
+    changed = {field.name: _rehomed(getattr(part, field.name), homes) for field in fields(part) if field.init}
     if isinstance(part, Variable):
         changed["owner"] = homes.get(part.owner, part.owner)
     return replace(part, **changed)
@@ -263,7 +263,7 @@ def _adopted_interface(host: Scope | None, unit: UnitId) -> Signature | None:
     """The dummies and result of a `module procedure` are its own, though its interface declares them."""
     interface = _separate_interface(host, unit.name)
     declared = (*interface.dummies, interface.result) if interface else ()
-    homes = {each.owner: Owner(unit) for each in declared if isinstance(each, Variable)}
+    homes = {symbol.owner: Owner(unit) for symbol in declared if isinstance(symbol, Variable)}
     adopted: Signature | None = _rehomed(interface, homes)
     return adopted
 
@@ -287,7 +287,7 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
     spec, host = specification(db, unit), _host_scope(db, unit)
     if spec.kind == "procedure" and host and (interface := _adopted_interface(host, unit)):
         declared = (*interface.dummies, interface.result)
-        arguments: dict[str, Symbol] = {each.name: each for each in declared if each}
+        arguments: dict[str, Symbol] = {symbol.name: symbol for symbol in declared if symbol}
         host = host.nested(Owner(unit, DUMMIES), arguments)
     outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
     if spec.header is None and not is_closed(db, unit):
@@ -304,9 +304,9 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
 
 def _procedures_of(db: Database, unit: UnitId) -> dict[str, Symbol]:
     found: dict[str, Symbol] = {}
-    for each in contained(db, unit):
-        found[each.name] = Procedure(each.name, each)
-        found.update({name: entry_point(name) for name in entry_names(db, each)})
+    for inner in contained(db, unit):
+        found[inner.name] = Procedure(inner.name, inner)
+        found.update({name: entry_point(name) for name in entry_names(db, inner)})
     return found
 
 

@@ -38,11 +38,11 @@ def _in_declarations(typer: Typer, declarations: Iterable[pft.Declared]) -> Iter
                     scope = interface_scope(typer.program, typer.scope, body)
                     yield from declared_references(typer.within(scope), body)
             case _:
-                yield from (Reference(node.index, each, typer.scope) for each in mentions(node.stmt))
+                yield from (Reference(node.index, mention, typer.scope) for mention in mentions(node.stmt))
 
 
 def declared_references(typer: Typer, spec: pft.Specification) -> Iterator[Reference]:
-    yield from (Reference(spec.index, each, typer.scope) for each in mentions(spec.header))
+    yield from (Reference(spec.index, mention, typer.scope) for mention in mentions(spec.header))
     yield from _in_declarations(typer, spec.declarations + spec.statement_functions)
 
 
@@ -51,9 +51,9 @@ def references_of(node: Statement, typer: Typer) -> Iterator[Reference]:
     if isinstance(node, pft.BlockConstruct):
         yield from _in_declarations(inner_typer(typer, node), node.declarations)
     elif not isinstance(statement := statement_of(node), BadStatement):
-        yield from [Reference(node.index, each, typer.scope) for each in mentions(statement)]
+        yield from [Reference(node.index, mention, typer.scope) for mention in mentions(statement)]
     if isinstance(node, pft.OmpConstruct):
-        yield from (Reference(node.last, each, typer.scope) for each in mentions(node.end))
+        yield from (Reference(node.last, mention, typer.scope) for mention in mentions(node.end))
 
 
 def references(db: Database, unit: pft.UnitId) -> Iterator[Reference]:

@@ -195,7 +195,7 @@ class Typer:
         if rank != len(subscripts) or not rank:
             return invalid(f"{len(subscripts)} subscripts are given for an array of rank {rank}")
         outer = base.base.rank if isinstance(base, Field) else 0
-        selected = sum(isinstance(each, Triplet) or each.rank for each in subscripts)
+        selected = sum(isinstance(subscript, Triplet) or subscript.rank for subscript in subscripts)
         return fold.subscripted(Index(base.type, selected or outer, base, subscripts))
 
     def _subscript(self, node: syntax.Expr) -> Expr | Triplet:

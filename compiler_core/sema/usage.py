@@ -29,7 +29,7 @@ def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
                 yield symbol
         elif isinstance(symbol, StatementFunction):
             used = (part.variable for part in walk(symbol.body) if isinstance(part, Var))
-            yield from (each for each in used if each.owner.construct != DUMMIES)
+            yield from (variable for variable in used if variable.owner.construct != DUMMIES)
 
 
 def variables_of(typer: Typer, node: Statement) -> Iterator[Variable]:
@@ -71,13 +71,13 @@ class Usage:
 def unit_usage(db: Database, unit: pft.UnitId) -> Usage:
     signature = unit_signature(db, unit)
     declared = (*signature.dummies, signature.result) if signature else ()
-    variables = {each: None for each in declared if isinstance(each, Variable)}
+    variables = {entity: None for entity in declared if isinstance(entity, Variable)}
     callees: dict[pft.UnitId, None] = {}
     for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
         variables.update(dict.fromkeys(variables_of(typer, node)))
         for name, _ in mentions(statement_of(node)):
             symbol = typer.scope.lookup(name.id)
-            for each in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
-                if isinstance(each, Procedure) and each.unit and each.unit.host in (unit, unit.host):
-                    callees[each.unit] = None
+            for callee in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
+                if isinstance(callee, Procedure) and callee.unit and callee.unit.host in (unit, unit.host):
+                    callees[callee.unit] = None
     return Usage(with_bound_variables(variables), tuple(callees))

@@ -25,7 +25,7 @@ def conditionals(lines: list[str]) -> Iterator[tuple[int, int, str]]:
             last = first
             while lines[last].rstrip().endswith("\\") and last + 1 < len(lines):
                 last += 1
-            text = "".join(each.rstrip().removesuffix("\\") for each in lines[first : last + 1])
+            text = "".join(line.rstrip().removesuffix("\\") for line in lines[first : last + 1])
             yield first, last + 1, _COMMENT.sub(" ", text).strip()
 
 

@@ -87,7 +87,9 @@ class Preprocessor:
         expander: Expander = self._expander(self.macros, origin)
         replacements = expander.replacements(located.text)
         if is_continued and self._may_continue:
-            replacements = (each._replace(text=each.text.strip("&")) for each in replacements)
+            replacements = (
+                replacement._replace(text=replacement.text.strip("&")) for replacement in replacements
+            )
         return located.replaced(replacements)
 
     def ends_in_ampersand(self, row: Row) -> bool:

@@ -27,7 +27,9 @@ def _builder(size: int, recipe: Recipe) -> Callable[..., object] | None:
     rule: Callable[..., object] = getattr(statement_rules, name, None) or getattr(expression_rules, name)
     if positions == list(range(size)):
         return rule
-    return lambda *children: rule(*[None if each is None else children[each] for each in positions])
+    return lambda *children: rule(
+        *[None if position is None else children[position] for position in positions]
+    )
 
 
 @cache

@@ -57,7 +57,7 @@ def _parse(statement: Statement, headers: bool) -> Stmt:
 
 def _with_dec_components(statement: Statement, cursor: Cursor) -> Stmt | None:
     """The reading in which `a.b` means `a%b`, and `%fill` is a name, as in DEC's structures."""
-    respelt = _DEC_COMPONENT.sub(lambda each: each["kept"] or {".": "%", "%": "$"}[each[0]], cursor.text)
+    respelt = _DEC_COMPONENT.sub(lambda match: match["kept"] or {".": "%", "%": "$"}[match[0]], cursor.text)
     if statement.kind == "omp" or respelt == cursor.text or len(respelt) > limits.EXPRESSION_DEPTH:
         return None
     with suppress(ParseError):

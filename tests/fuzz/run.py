@@ -27,15 +27,15 @@ CPU_SECONDS = 5
 TOKEN = re.compile(rb"\w+|\s+|.", re.DOTALL)
 FIXED_FORM = re.compile(r"[cC*]\W|      ")
 PIECES = [
-    *(bytes([each]) for each in b"()[],:;=&!'\"%*/-.#\\\n\t0"),
+    *(bytes([byte]) for byte in b"()[],:;=&!'\"%*/-.#\\\n\t0"),
     *b":: => (/ /) ** // .. /* */ ## () (:) (*) -1 1h 1.e 2147483647 99999999999999999999 _8 z'f'".split(),
     *b"N F( __LINE__ defined \xc2\xa0 \xc2\xb2 \xc4\xb0 \xd9\xa3 \xff".split(),
-    *(b"\n%s\n" % each for each in (b"#if N", b"#ifdef N", b"#else", b"#endif", b'#include "a.h"', b"end")),
-    *(b"\n" + each for each in (b"#define ", b"#if ", b"!$omp ", b"!$ ", b"     &", b"!$omp target\n")),
+    *(b"\n%s\n" % line for line in (b"#if N", b"#ifdef N", b"#else", b"#endif", b'#include "a.h"', b"end")),
+    *(b"\n" + start for start in (b"#define ", b"#if ", b"!$omp ", b"!$ ", b"     &", b"!$omp target\n")),
 ]
 
 stage, corpus, faults = getattr(probe, sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
-samples = [each.read_bytes() for each in corpus.iterdir()]
+samples = [sample.read_bytes() for sample in corpus.iterdir()]
 workspace = tempfile.TemporaryDirectory()
 
 

@@ -48,7 +48,7 @@ def kernel(analysed):
 
 
 def treatments(kernel):
-    return {each.name: each.treatment + "?" * each.implicit for each in kernel.variables}
+    return {row.name: row.treatment + "?" * row.implicit for row in kernel.variables}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_counters_and_private_variables_do_not_cross(kernel):
 )
 def test_each_treatment_has_its_reason(kernel, clause, name, reason):
     variables = kernel(f"!$omp target {clause}\nx = g%n\n!$omp end target").variables
-    assert next(each.reason for each in variables if each.name == name).endswith(reason)
+    assert next(row.reason for row in variables if row.name == name).endswith(reason)
 
 
 def test_unified_shared_memory_is_part_of_the_reason(kernel):
@@ -154,7 +154,7 @@ def test_unified_shared_memory_is_part_of_the_reason(kernel):
 )
 def test_mode_and_host_values(kernel, directives, mode, host_eval):
     end = "\n!$omp end target teams" * (len(directives) - 1)
-    found = kernel("\n".join(f"!$omp {each}" for each in directives) + LOOP + end)
+    found = kernel("\n".join(f"!$omp {directive}" for directive in directives) + LOOP + end)
     assert (found.mode, found.host_eval, found.unsupported) == (mode, host_eval, ())
 
 

@@ -65,6 +65,8 @@ def test_a_mistake_is_located_and_the_rest_applies(tmp_path, text, line, words):
         ("fpm.toml", "[preprocess.cpp]\nmacros = 1", 1),
         (".fortls", '{\n"include_dirs": 1}', 1),
         (".fortls", '{ // caf\u00e9\n"a": 1,\n"b" 2,\n"c": 3}', 2),
+        (".fortls", '{\n"a": 1.2.3,\n"b": 1\n}', 1),
+        (".fortls", '{"a": 1}\n\n}', 2),
         (".fortls", '{ // note\n"a": 1,\n\n', 1),
     ],
 )

@@ -12,7 +12,7 @@ def lines_of(source):
 
 
 def found_in(analysis, path):
-    return [each for each in analysis.diagnostics(path) if each.code in CODES]
+    return [finding for finding in analysis.diagnostics(path) if finding.code in CODES]
 
 
 def analyse(folder, source, name="a.f90"):
@@ -22,14 +22,14 @@ def analyse(folder, source, name="a.f90"):
 
 
 def messages(folder, source):
-    return [each.message for each in found_in(*analyse(folder, source))]
+    return [finding.message for finding in found_in(*analyse(folder, source))]
 
 
 def check_marks(folder, source, name="a.f90", code="undeclared-name"):
     analysis, path = analyse(folder, source, name)
     lines = analysis.text(path).split("\n")
-    for each in reversed(found_in(analysis, path)):
-        assert each.code == code, each
-        line, start, end = lines[each.span.line], each.span.column, each.span.end_column
-        lines[each.span.line] = f"{line[:start]}«{line[start:end]}»{line[end:]}"
+    for finding in reversed(found_in(analysis, path)):
+        assert finding.code == code, finding
+        line, start, end = lines[finding.span.line], finding.span.column, finding.span.end_column
+        lines[finding.span.line] = f"{line[:start]}«{line[start:end]}»{line[end:]}"
     assert "\n".join(lines) == lines_of(source)

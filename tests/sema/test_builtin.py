@@ -32,7 +32,7 @@ def test_everything_is_known(tmp_path, module):
         if isinstance(symbol, Constant):
             assert symbol.value.type.is_known, symbol
         if isinstance(symbol, Procedure):
-            assert all(each.type.is_known for each in symbol.signature.dummies), symbol.name
+            assert all(dummy.type.is_known for dummy in symbol.signature.dummies), symbol.name
 
 
 def test_the_users_flags_do_not_apply_to_them(tmp_path):
@@ -48,8 +48,14 @@ def shape_of(procedure):
     """What decides how it is called."""
     signature = procedure.signature
     dummies = [
-        (each.name, each.type.category, each.type.kind, each.rank, each.attributes & {"value", "optional"})
-        for each in signature.dummies
+        (
+            dummy.name,
+            dummy.type.category,
+            dummy.type.kind,
+            dummy.rank,
+            dummy.attributes & {"value", "optional"},
+        )
+        for dummy in signature.dummies
     ]
     return dummies, signature.result and (signature.result.type.category, signature.result.type.kind)
 
@@ -63,7 +69,7 @@ def test_omp_lib_agrees_with_flang(tmp_path):
     theirs = unit_scope(analysis.db, file_units(analysis.db, path)[0]).symbols
     ours = symbols(tmp_path, "use omp_lib")
     routines = {
-        name for name, each in theirs.items() if isinstance(each, Procedure) and re.match("omp_", name)
+        name for name, symbol in theirs.items() if isinstance(symbol, Procedure) and re.match("omp_", name)
     }
     assert len(routines) > 90
     assert routines - ours.keys() <= {"omp_control_tool"}

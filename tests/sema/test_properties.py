@@ -29,8 +29,8 @@ def ir_of(analysis, path, side, line):
 
 def results(analysis, path):
     diagnostics, kernels = analysis.diagnostics(path), analysis.kernels(path)
-    assert not [each for each in diagnostics if each.code == "internal-error"]
-    lines = [each.region.directive.line for each in kernels]
+    assert not [finding for finding in diagnostics if finding.code == "internal-error"]
+    lines = [kernel.region.directive.line for kernel in kernels]
     return (
         diagnostics,
         kernels,
@@ -49,7 +49,7 @@ def in_free_form(line, chance):
     lead = "!$omp" if line.startswith(SENTINEL) else chance.choice(["", "\t", "   "])
     word, _, rest = line.removeprefix(SENTINEL).partition(" ")
     first, *others = list(pieces(f" {rest}", chance, 60))
-    rows = [f"{lead} {word}{first}", *(f"{lead}&{each}" for each in others)]
+    rows = [f"{lead} {word}{first}", *(f"{lead}&{piece}" for piece in others)]
     return [row + chance.choice(["&", "& ! it's", "&  "]) for row in rows[:-1]] + rows[-1:]
 
 
@@ -60,7 +60,7 @@ def in_fixed_form(line, chance):
     first, *others = pieces(text if label else chance.choice([text, text.replace(" ", "")]), chance, 60)
     rows = [
         f"{label.ljust(5) if label else lead} {first}",
-        *(lead + chance.choice("&1$") + each for each in others),
+        *(lead + chance.choice("&1$") + piece for piece in others),
     ]
     return [chance.choice([row, f"{row:72}SEQ00010"]) for row in rows]
 
@@ -83,21 +83,26 @@ def without_spelling(analysis, path, origins):
 
     diagnostics, kernels, modules = results(analysis, path)
     return (
-        [(origins[each.span.line], each.code, plain(each.message)) for each in diagnostics],
+        [(origins[finding.span.line], finding.code, plain(finding.message)) for finding in diagnostics],
         [
-            (origins[each.region.directive.line], each.mode, each.variables, [*map(plain, each.host_eval)])
-            for each in kernels
+            (
+                origins[kernel.region.directive.line],
+                kernel.mode,
+                kernel.variables,
+                [*map(plain, kernel.host_eval)],
+            )
+            for kernel in kernels
         ],
         # A statement that cannot be lowered is quoted as it was written.
-        [isinstance(each, str) and re.sub('opaque = ".*"', "", each) for each in modules],
+        [isinstance(module, str) and re.sub('opaque = ".*"', "", module) for module in modules],
     )
 
 
 def test_the_sample_exercises_each_result(tmp_path):
     diagnostics, kernels, modules = results(*opened(tmp_path, SAMPLE))
-    assert {"undeclared-name", "nested-target"} <= {each.code for each in diagnostics}
-    assert [each.mode for each in kernels[:2]] == ["spmd", "generic"]
-    assert all("omp.target" in each for each in modules[:4])
+    assert {"undeclared-name", "nested-target"} <= {finding.code for finding in diagnostics}
+    assert [kernel.mode for kernel in kernels[:2]] == ["spmd", "generic"]
+    assert all("omp.target" in module for module in modules[:4])
 
 
 @pytest.mark.parametrize(("name", "form"), [("a.F90", in_free_form), ("a.f", in_fixed_form)])

@@ -39,7 +39,7 @@ def test_attributes_add_up_over_statements(tmp_path):
     source = "subroutine s(x); parameter (n = 3); dimension x(0:n*2); target x; intent(in) x; end"
     x = symbol(tmp_path, source, "x")
     assert x.attributes == {"dummy", "target", "intent(in)"}
-    assert [(integer_value(each.lower), integer_value(each.upper)) for each in x.dims] == [(0, 6)]
+    assert [(integer_value(bounds.lower), integer_value(bounds.upper)) for bounds in x.dims] == [(0, 6)]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_generics_of_two_modules_add_up(tmp_path):
         for t in ("real", "integer")
     )
     generic = symbol(tmp_path, "".join(modules) + "use mreal; use minteger; end", "g")
-    assert [each.name for each in generic.specifics] == ["sreal", "sinteger"]
+    assert [specific.name for specific in generic.specifics] == ["sreal", "sinteger"]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_metadirective_is_its_variant_when_that_is_certain(tmp_path, directive
         tmp_path, f"real a(9); !$omp {directive}; do i = 1, 9; a(i) = 0; end do; {end}end"
     )
     assert found_in(analysis, path) == []
-    assert [each.region.construct for each in analysis.kernels(path) if not each.unsupported] == names
+    assert [kernel.region.construct for kernel in analysis.kernels(path) if not kernel.unsupported] == names
 
 
 @pytest.mark.parametrize("end", ["", "e", "endd", "end d"])
@@ -94,5 +94,5 @@ def test_a_loop_without_its_end_does_not_nest_the_next_kernel(tmp_path, end):
     analysis, path = analyse(
         tmp_path, f"subroutine s(a); real a(9); {loop}; {end}; {loop}; end do; end subroutine"
     )
-    assert [each.code for each in analysis.diagnostics(path)] == ["syntax-error"]
+    assert [finding.code for finding in analysis.diagnostics(path)] == ["syntax-error"]
     assert analysis.kernels(path)[-1].region.directive.line == 6

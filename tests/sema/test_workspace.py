@@ -17,7 +17,7 @@ def module(names):
 
 
 def undeclared(analysis, path):
-    return [each.message.split("`")[1] for each in found_in(analysis, path)]
+    return [finding.message.split("`")[1] for finding in found_in(analysis, path)]
 
 
 def test_a_module_is_added_changed_edited_and_deleted(tmp_path):
@@ -52,7 +52,7 @@ def test_of_two_modules_the_built_one_wins_and_a_tie_is_unknown(tmp_path):
 def test_a_finding_in_an_included_file_points_at_both_places(tmp_path):
     write(tmp_path, {"a.F90": lines_of('implicit none; #include "body.h"; end'), "body.h": "\nx = 1\n"})
     (found,) = found_in(Analysis(tmp_path), tmp_path / "a.F90")
-    assert (found.span.line, [(each.span.path.name, each.span.line) for each in found.related]) == (
+    assert (found.span.line, [(note.span.path.name, note.span.line) for note in found.related]) == (
         1,
         [("body.h", 1)],
     )
@@ -83,5 +83,5 @@ def test_an_included_fragment_is_checked_through_its_includer(tmp_path):
         path.write_text("x = y\n")
     main.write_text("program p\nimplicit none\nreal :: x\ninclude 'parts/Body.f90'\nend\n")
     analysis = Analysis(tmp_path)
-    codes = [[each.code for each in analysis.diagnostics(path)] for path in (fragment, alone, main)]
+    codes = [[finding.code for finding in analysis.diagnostics(path)] for path in (fragment, alone, main)]
     assert codes == [[], ["syntax-error"], ["undeclared-name"]]

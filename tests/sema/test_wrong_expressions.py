@@ -16,7 +16,8 @@ OPERANDS = ("1", "1.5", "(1., 2.)", ".true.", "z'f'", "k", "none", "m", "s", "a"
 
 def refusals(folder, expressions):
     kernels = "".join(
-        f"!$omp target; associate (w => {each}); end associate; !$omp end target; " for each in expressions
+        f"!$omp target; associate (w => {expression}); end associate; !$omp end target; "
+        for expression in expressions
     )
     analysis, path = analyse(folder, f"{DECLARATIONS}; {kernels}end")
     assert found_in(analysis, path) == []

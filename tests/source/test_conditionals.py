@@ -9,7 +9,7 @@ from tests.source.reading import read, shown
 def analysed(root, text, name="a.F90"):
     analysis = Analysis(root)
     analysis.set_buffer(root / name, text)
-    return analysis, [(each.span.line, each.code) for each in analysis.diagnostics(root / name)]
+    return analysis, [(finding.span.line, finding.code) for finding in analysis.diagnostics(root / name)]
 
 
 @pytest.mark.parametrize(
