@@ -1,4 +1,8 @@
-"""What the analysis reports. Positions are absolute: lines and columns count code points from 0."""
+"""What the analysis reports: spans, diagnostics, fixes and kernels, as plain immutable data.
+
+Positions here are absolute: lines and columns count code points from 0. Inside the analysis a position is
+relative to its statement (`pft/location.py`), and becomes a `Span` only on its way out.
+"""
 
 from __future__ import annotations
 

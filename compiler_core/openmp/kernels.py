@@ -1,4 +1,13 @@
-"""The plan of a target region: its mode, what the host evaluates for it, and its variables."""
+"""The plan of a target region: its mode, what the host evaluates for it, and its variables.
+
+The plan follows the chain of constructs in which each is all that the one before holds. If their leaves spell
+`target [teams distribute] parallel do [simd]`, every thread can run the same code, which is SPMD mode. Any
+other region runs in generic mode, in which one thread of each team runs the code between the parallel
+regions, and the plan names the statement that is the cause.
+
+The host evaluates clauses such as `num_teams`, and where it can the loop's bounds, to choose the size of the
+launch.
+"""
 
 from __future__ import annotations
 

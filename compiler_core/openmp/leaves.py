@@ -1,4 +1,9 @@
-"""Splits a compound directive into its leaves, and deals out the clauses as OpenMP 5.2, section 17.2 says."""
+"""Splits a compound directive into its leaves, and gives each its clauses, by OpenMP 5.2, section 17.2.
+
+`target parallel do map(a) private(t)` becomes `target map(a)`, `parallel` and `do private(t)`. Most clauses
+go to every leaf that accepts them; `_recipients` has the exceptions. A `loop` is replaced by the leaves that
+share its iterations in the same way, so that lowering need not know it.
+"""
 
 from __future__ import annotations
 

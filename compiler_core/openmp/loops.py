@@ -1,4 +1,9 @@
-"""The loops that a directive is associated with."""
+"""The loops that a directive is associated with.
+
+It takes a construct, and follows its perfectly nested `do` loops as deep as `collapse` says, through any
+`tile` or `unroll` on the way. The result has each loop's counter and typed limits, or else the statement that
+keeps the nest from being understood.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""How each variable reaches a target region, and the rule that decides it (OpenMP 5.2, section 5.8.1)."""
+"""How each variable reaches a target region, and the rule that decides it (OpenMP 5.2, section 5.8.1).
+
+It takes the plan of a `target` construct, and gives a `Treatment` for each variable. The first of these
+decides: a clause of `target` itself; a clause that implies a map, such as `reduction` on a combined
+directive; `declare target`; `defaultmap`; and the default, by which a scalar is firstprivate and anything
+else is mapped `tofrom`.
+"""
 
 from __future__ import annotations
 

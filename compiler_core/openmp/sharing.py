@@ -1,4 +1,10 @@
-"""Which variables each leaf of a construct makes private, and which it takes from outside."""
+"""Which variables each leaf of a construct makes private, and which it takes from outside.
+
+Plans are made from the inside out. The body gives the variables that it uses and the counters of its
+sequential loops. Each leaf, the innermost first, takes out those that it makes private and adds those that
+its clauses read. What is left is what the construct uses of its surroundings, which for `target` is what must
+be mapped.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""Nests executable statements and directives into constructs."""
+"""Nests a unit's executable statements and directives into constructs, by recursive descent.
+
+A body is read up to a statement that divides or closes any open construct. If that statement belongs to an
+outer construct, the inner one lacks its end: it becomes a `BrokenConstruct`, and the outer one closes as
+usual. So one mistake gives one message. A statement that does not parse opens a construct only if the unit
+has a spare end statement for it.
+
+A directive takes a block, a loop or a statement, as its row in `spec/directives.py` says.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""A file's program units, and the statements of each."""
+"""A file's program units, and the statements of each.
+
+An edit that is not next to a statement that opens or closes a unit only shifts the ranges of the last
+outline; any other runs the splitter again. The small queries at the end give an equal result for a unit that
+the edit did not touch, which is what keeps other procedures from being analysed again.
+"""
 
 from __future__ import annotations
 

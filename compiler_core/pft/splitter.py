@@ -1,4 +1,12 @@
-"""Splits a file into program units, parsing only the few statements that can open or close one."""
+"""Splits a file's statements into program units, and gives the ranges of statements that each one has.
+
+Only the few statements that can open or close a unit are parsed. They become markers, which are walked with a
+stack of the open units. Statements that no header introduces form a main program without a name.
+
+Most of the code is for files that are being typed. Where a header, `contains`, `interface` or `end` is
+missing or half written, the later markers show which it is. The aim is that a mistake stays in its own
+procedure, so that the others keep their identity and their cached results.
+"""
 
 from __future__ import annotations
 

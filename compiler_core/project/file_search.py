@@ -1,4 +1,8 @@
-"""Finds the Fortran files whose bytes pass a test, and goes on where it stopped if it was interrupted."""
+"""Finds the Fortran files whose bytes pass a test, such as holding a name whose references are wanted.
+
+A search of a large workspace is interrupted by every edit. So the verdict on each file is kept for a short
+time, and the same question goes on where it stopped instead of reading the files again.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
-"""Which file defines a module, a submodule or a procedure.
+"""Which file defines a module, a submodule or a procedure, and which files may call one.
 
-The search widens only as far as it must: the asking file, its folder, then the whole workspace. Files on disk
-are read outside the database, behind one dependency, so that a keystroke costs nothing for each of them.
+It takes a name and the file that asks, and gives the likeliest files: first those in the compilation
+database, then the nearest. The names in each file come from `quick_scan`, so no file is parsed.
+
+The search for a module widens only as far as it must: the asking file, its folder, then the whole workspace.
+Files on disk are read outside the database, behind one dependency, so that a keystroke costs nothing for each
+of them. Open files are scanned separately, and hide their saved versions.
 """
 
 from __future__ import annotations

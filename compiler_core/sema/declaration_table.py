@@ -1,6 +1,7 @@
 """What the statements of a specification part say about each name, gathered before anything is resolved.
 
-Fortran spreads one entity over several statements, in almost any order.
+Fortran spreads one entity over several statements, in almost any order. `real a`, `dimension a(3)` and `save
+a` add up to one `EntityDetails`, which still holds syntax. `declare.py` turns it into a symbol.
 """
 
 from __future__ import annotations

@@ -1,4 +1,10 @@
-"""Builds the scope of a program unit, interface body or `block` construct."""
+"""Builds the scope of a program unit, interface body or `block` construct from its declarations.
+
+Declarations refer to each other in almost any order: in `real(wp) :: a(n)`, `n` may get its type further
+down. So they are first gathered by name in a `DeclarationTable`, and each name is resolved when it is first
+looked up. A name that is looked up during its own resolution is `Unknown`. The finished scope has every name
+resolved.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The names that a statement refers to, as opposed to those that it declares."""
+"""The names that a statement refers to, as opposed to those that it declares.
+
+Each `Mention` has the role that the syntax gives it. `call f(a(i))` mentions `f` as called, `a` as applied to
+arguments or subscripts, and `i` as a value. No scope is needed, which makes this much cheaper than typing.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Scopes: what each name means at one place."""
+"""Scopes: what each name means at one place.
+
+A name is looked up in the scope and then in its hosts. If it is not found, implicit typing applies, unless
+the scope has `UnseenNames` that could supply it. After `use hdf5` without that module's source, for example,
+an undeclared name is `Unknown`: it is neither an error nor an implicit `real`.
+"""
 
 from __future__ import annotations
 
@@ -20,13 +25,13 @@ DEFAULT_IMPLICIT: Mapping[str, Type] = {
 
 @dataclass(frozen=True, slots=True)
 class UnseenNames:
-    """A source of names that we cannot see, such as a missing module."""
+    """Names that may be declared where we cannot see them, such as in a missing module."""
 
     reason: str
     prefixes: tuple[str, ...] = ("",)
-    """It can supply only names that start with one of these."""
+    """They all start with one of these."""
     may_redeclare: bool = False
-    """It is unseen text of this scope, so it may also say more about a name that we do see."""
+    """The unseen text is part of this scope, so it may also say more about a name that we do see."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,10 @@
-"""Lines of code to statements: continuation, macro expansion, labels and semicolons."""
+"""Turns lines of code into statements.
+
+Lines are collected in a `PendingStatement` until the statement is known to be complete: in free form at a
+line without `&`, and in fixed form only when the next statement starts. They are then joined, macros are
+expanded, and the text is split at semicolons. Expansion comes after joining because the arguments of a macro
+may span lines, and before splitting because a macro may hold several statements.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""The expansion of macros, by C's rules over Fortran's tokens."""
+"""Expands macros, by C's rules over Fortran's tokens.
+
+It takes a statement's text, and gives a `Replacement` for each use of a macro, so that the caller can keep
+track of where every character came from.
+
+A macro's body is pushed on a stack of tokens and scanned again, with a marker after it. Until the marker is
+popped the macro is active, and its own name is not expanded, then or later. So after `#define N (N + 1)`, `N`
+gives `(N + 1)` and stops. Only macros in arguments need recursion.
+"""
 
 from __future__ import annotations
 

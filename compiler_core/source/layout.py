@@ -1,4 +1,9 @@
-"""Where each character of a statement came from."""
+"""Where each character of a statement came from.
+
+A statement's text is a row of fragments. Each was either copied from a line, so that offsets map to columns
+one for one, or made by a macro, so that all of it maps to the macro's use. `a = N + b` with a macro `N` has
+three. Joining lines and expanding macros work on `Located` text, which carries its fragments along.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Reading a file into statements. After an edit, only the lines that it can affect are read again."""
+"""Reads a file into statements. After an edit, only the lines that the edit can affect are read again.
+
+A checkpoint is a line at which no statement, comment or preprocessor directive is half read, so that scanning
+can start there. After an edit, scanning starts at a checkpoint above the change. It stops at the first one
+below the change at which the open `#if` branches and the macros are as they were. The new results then
+replace those of the old lines. So typing in a statement reads a few lines, and changing a `#define` reads the
+rest of the file. A change of settings or of an included file reads all of it.
+"""
 
 from __future__ import annotations
 

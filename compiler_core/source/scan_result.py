@@ -1,4 +1,8 @@
-"""What reading a file yields, arranged by line so that an edit can replace a stretch of it."""
+"""What scanning a file yields: statements, macro definitions, problems and checkpoints.
+
+Each is listed by the line of the user's file that gave it, so that after an edit `ScanResult.spliced` can
+replace the results of a range of lines and move the later ones down.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""The walk over a file's lines and those of its includes, which hands each to the right stage."""
+"""Walks the lines of a file and of its includes, and fills a `ScanResult`.
+
+A `#` line goes to the preprocessor, a line of code goes to the assembler, and comments and inactive lines are
+dropped. An include is scanned in place, and its statements count as being on the line that includes it.
+
+Most lines are one whole statement with no macro, string or comment. One regular expression recognises those,
+and they bypass the assembler.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Gives a flat run of operands and operators its structure."""
+"""Gives a flat run of operands and operators its structure, by precedence climbing.
+
+Operators of equal precedence form one `Chain`, so `a + b*c - d` is a chain of the three operands `a`, `b*c`
+and `d`. A sum of 500 terms is therefore one level deep, and does not overflow the stack of a recursive
+reader.
+"""
 
 from __future__ import annotations
 

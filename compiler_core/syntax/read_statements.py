@@ -1,4 +1,9 @@
-"""Decides what kind a Fortran statement is, and hands the rest to that kind's reader."""
+"""Decides what kind a Fortran statement is, and hands the rest to that kind's reader.
+
+Keywords are not reserved, so the order matters. A designator followed by `=` or `=>` is an assignment,
+whatever its first word. Then come a construct's name, the header of a procedure, and last the leading
+keyword.
+"""
 
 from __future__ import annotations
 

@@ -6,8 +6,8 @@ from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project.workspace import open_workspace, set_buffer
 from compiler_core.query import Database
 
-TOUR_PATH = Path(__file__).with_name("tour.f90")
-TOUR = TOUR_PATH.read_text()
+EVERY_CONSTRUCT_PATH = Path(__file__).with_name("every_construct.f90")
+EVERY_CONSTRUCT = EVERY_CONSTRUCT_PATH.read_text()
 
 
 class File:

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.printer import format_unit
 from compiler_core.source.reader import source_file
-from tests.pft.helpers import TOUR, File
+from tests.pft.helpers import EVERY_CONSTRUCT, File
 
-LINES = TOUR.splitlines()
+LINES = EVERY_CONSTRUCT.splitlines()
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_message(tmp_path, source, line, message):
 
 @pytest.mark.parametrize("number", range(len(LINES)))
 def test_a_half_typed_line_is_one_problem_and_spares_other_procedures(tmp_path, number):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     clean = file.results()
     line = LINES[number]
     # A procedure's identity includes its host's name, and a module without an end takes in what follows.
@@ -69,9 +69,9 @@ def check_is_whole(file):
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.integers(0, len(TOUR)))
+@given(st.integers(0, len(EVERY_CONSTRUCT)))
 def test_any_prefix_is_analysed(tmp_path_factory, length):
-    check_is_whole(File(tmp_path_factory.getbasetemp() / "empty", TOUR[:length]))
+    check_is_whole(File(tmp_path_factory.getbasetemp() / "empty", EVERY_CONSTRUCT[:length]))
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

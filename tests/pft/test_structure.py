@@ -8,7 +8,7 @@ from compiler_core.pft.outline import contained
 from compiler_core.pft.printer import format_node
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.syntax.tree import children
-from tests.pft.helpers import TOUR, TOUR_PATH, File
+from tests.pft.helpers import EVERY_CONSTRUCT, EVERY_CONSTRUCT_PATH, File
 from tests.tools import tool
 
 
@@ -21,13 +21,13 @@ def sketch(node):
     return f"{type(node).__name__.removesuffix('Construct')}({inside})"
 
 
-def test_flang_accepts_the_tour(tmp_path):
-    command = [tool("flang-22"), "-fopenmp", "-fsyntax-only", TOUR_PATH]
+def test_flang_accepts_every_construct(tmp_path):
+    command = [tool("flang-22"), "-fopenmp", "-fsyntax-only", EVERY_CONSTRUCT_PATH]
     assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
 
 
 def test_units(tmp_path):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     assert file.problems() == []
     assert ["/".join(unit.names) for unit in file.units] == [
         *("shapes", "shapes/shape_area", "shapes/joined", "shapes/scale", "shapes/walk", "shapes/walk/inner"),
@@ -85,7 +85,7 @@ def test_nesting(tmp_path, source, expected):
 
 
 def test_specification(tmp_path):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     _, _, _, _, enum, shape, generic, interface, _, directive = file.specification("shapes").declarations
     assert [len(enum.enumerators), len(shape.components), len(shape.bindings), len(generic.procedures)] == [
         1
@@ -98,28 +98,28 @@ def test_specification(tmp_path):
 
 
 def test_an_edit_recomputes_only_its_procedure(tmp_path):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     before = file.results()
     computed = []
     file.db.on_compute = lambda name, key: computed.append((name, key))
-    file.edit("\n" + TOUR.replace("a(i, j) = 0", "a(i, j) = 0\ntotal = 1")).results()
+    file.edit("\n" + EVERY_CONSTRUCT.replace("a(i, j) = 0", "a(i, j) = 0\ntotal = 1")).results()
     assert {key.name for name, key in computed if name in ("specification", "unit_tree")} == {"scale"}
     assert file.specification("scale") is before[file.unit("scale")][0]
 
 
 def test_a_unit_that_no_longer_exists_is_empty(tmp_path):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     unit = file.unit("scale")
     file.edit("")
     assert specification(file.db, unit).declarations == unit_tree(file.db, unit).body == ()
 
 
 def test_locations_skip_contained_procedures(tmp_path):
-    file = File(tmp_path, TOUR)
+    file = File(tmp_path, EVERY_CONSTRUCT)
     loc = Loc(file.unit("walk"), file.tree("walk").last, 4, 14)
     span = locate(file.db, loc)
     assert statement_text(file.db, loc) == "subroutine"
-    assert TOUR.splitlines()[span.line] == "  end subroutine walk"
+    assert EVERY_CONSTRUCT.splitlines()[span.line] == "  end subroutine walk"
     assert (span.column, span.end_column) == (6, 16)
 
 

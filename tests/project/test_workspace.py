@@ -27,7 +27,7 @@ MODULE = "module m\nend module m\n"
         (b"      subroutine\n     &  s(a)", set(), {"s"}),
     ],
 )
-def test_headings(text, modules, procedures):
+def test_a_quick_scan_finds_modules_and_procedures(text, modules, procedures):
     assert (defined_names(text, "module"), defined_names(text, "procedure")) == (modules, procedures)
 
 

@@ -9,7 +9,7 @@ import pytest
 from compiler_core.analysis import Analysis
 from compiler_core.results import Refusal
 
-SAMPLE = Path(__file__).with_name("sample.f90").read_text()
+SAMPLE = Path(__file__).with_name("kernels_and_mistakes.f90").read_text()
 LINES = SAMPLE.splitlines()
 SENTINEL = "!$omp "
 

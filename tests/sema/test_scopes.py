@@ -30,7 +30,7 @@ def symbol(tmp_path, source, name):
         ("include 'absent.h'; dimension x(2); end", "unknown", 0),
     ],
 )
-def test_type(tmp_path, source, category, kind):
+def test_a_declaration_gives_its_category_and_kind(tmp_path, source, category, kind):
     found = symbol(tmp_path, source, "x").type
     assert (found.category, found.kind) == (category, kind)
 

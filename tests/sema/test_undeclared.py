@@ -10,7 +10,7 @@ STRICT = "subroutine s(a); implicit none; real a(9); "
 MODULE = "module m; integer x, y; integer, private :: z; end module; "
 
 # Flang is the judge of these: it rejects exactly those that have a mark.
-JUDGED = [
+FLANG_CAN_CHECK = [
     STRICT + "a = «b» + b; a = b; end",
     STRICT + "a = «f»(1.0) + sqrt(2.0); end",
     STRICT + "real b(«n»); real(«wp») c; c = 1.0_«dp»; end",
@@ -64,7 +64,8 @@ JUDGED = [
     "implicit none; include 'omp_lib.h'; print *, omp_get_wtime(), «t»; end",
 ]
 
-UNJUDGED = [
+# Each depends on text or an extension that omp-lsp cannot see, which might declare the unmarked names.
+WITH_UNSEEN_NAMES = [
     STRICT + "structure /t/; union; map; real %fill; end map; end union; end structure; a = iargc(); end",
     "use hdf5; implicit none; type(hdset_reg_ref_t_f) c; print *, h5p_default_f; end",
     "use hdf5, only: a; implicit none; print *, a, «b»; end",
@@ -96,12 +97,12 @@ ONE_ERROR = [
 ]
 
 
-@pytest.mark.parametrize("source", JUDGED + UNJUDGED)
-def test_marks(tmp_path, source):
+@pytest.mark.parametrize("source", FLANG_CAN_CHECK + WITH_UNSEEN_NAMES)
+def test_only_the_marked_names_are_reported(tmp_path, source):
     check_marks(tmp_path, source)
 
 
-@pytest.mark.parametrize("source", JUDGED)
+@pytest.mark.parametrize("source", FLANG_CAN_CHECK)
 def test_flang_agrees(tmp_path, source):
     (tmp_path / "a.f90").write_text(re.sub("[«»]", "", lines_of(source)))
     command = [tool("flang-22"), "-fc1", "-fsyntax-only", "-fopenmp", "-fopenmp-version=52", "a.f90"]
@@ -133,6 +134,6 @@ def test_a_module_with_a_missing_header_may_export_anything(tmp_path):
         ("GPU_LOOP", "if `GPU_LOOP` is a macro, define it"),
     ],
 )
-def test_message(tmp_path, statement, message):
+def test_the_message_suggests_a_cure(tmp_path, statement, message):
     (found,) = messages(tmp_path, f"{STRICT}{statement}; end")
     assert message in found
