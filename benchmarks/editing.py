@@ -187,7 +187,7 @@ def growth() -> None:
 
     start = cost()
     for direction, size in {"procedures": 200, "kernels": 200, "statements": 5000}.items():
-        small, big = (cost(**{direction: each}).less(start) for each in (size, 10 * size))
+        small, big = (cost(**{direction: amount}).less(start) for amount in (size, 10 * size))
         print(f"{size} {direction}: {small}; ten times as many: {big}: {big.times(small)}", flush=True)
 
 

@@ -29,7 +29,7 @@ def compare(fortran: Path, cuda: Path, arch: str, folder: Path) -> Iterator[tupl
     head, *entries = re.split(r"(?=\.visible \.entry)", ptx.read_text())
     for kernel in analysis.kernels(fortran):
         ours = compile_device(analysis.device_code(fortran, kernel.region.directive.line, arch)).asm
-        theirs = next(each for each in entries if re.match(rf".*_Z\d+{kernel.procedure}", each))
+        theirs = next(entry for entry in entries if re.match(rf".*_Z\d+{kernel.procedure}", entry))
         yield kernel.procedure, _figures(ours, arch, folder), _figures(head + theirs, arch, folder)
 
 
@@ -59,6 +59,6 @@ def _hot_loop(code: str, label: str, branch: str, load: str) -> list[str]:
             rows.append(row)
             if (found := re.search(branch, row)) and found[1] in labels:
                 loops.append(range(labels[found[1]], len(rows)))
-    loads = {each: count for each in loops if (count := sum(bool(re.search(load, rows[at])) for at in each))}
+    loads = {loop: count for loop in loops if (count := sum(bool(re.search(load, rows[at])) for at in loop))}
     innermost = [a for a in loads if not any(b != a and b.start in a and b.stop <= a.stop for b in loads)]
     return [rows[at] for at in max(innermost, key=loads.__getitem__, default=range(len(rows)))]

@@ -29,14 +29,14 @@ class Extent:
 
     def with_data(self) -> Iterator[Extent]:
         yield self
-        for each in self.behind.values():
-            yield from each.with_data()
+        for data in self.behind.values():
+            yield from data.with_data()
 
     def certain(self) -> Iterator[Extent]:
         """A descriptor that may change may come to describe anything."""
         yield self
-        for each in () if self.is_written else self.behind.values():
-            yield from each.certain()
+        for data in () if self.is_written else self.behind.values():
+            yield from data.certain()
 
 
 class Accesses:
@@ -49,7 +49,7 @@ class Accesses:
 
     def follow(self, kernel: Op, argument: Value, extent: Extent) -> None:
         found, certain = self._addresses(kernel, argument, extent), set(extent.certain())
-        self.extents.update({value: each for value, each in found.items() if each in certain})
+        self.extents.update({value: pointee for value, pointee in found.items() if pointee in certain})
 
     def is_read_only(self, address: Value) -> bool:
         return address in self.extents and not self.extents[address].is_written
@@ -92,7 +92,7 @@ class Accesses:
         if parameter not in self._changed_parameters:
             self._changed_parameters[parameter] = True  # What a recursive call finds.
             self._addresses(function, parameter, whole := Extent(""))
-            self._changed_parameters[parameter] = any(each.is_written for each in whole.with_data())
+            self._changed_parameters[parameter] = any(extent.is_written for extent in whole.with_data())
         return self._changed_parameters[parameter]
 
 

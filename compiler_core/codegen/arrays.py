@@ -82,7 +82,9 @@ def _view(frame: Frame, op: Op) -> _View:
         dimensions = _contiguous(frame, shape, dimensions[0].stride)
     elif shape and not isinstance(shape.type, t.Shape):
         lowers = _listed(frame, shape)[:: 1 if isinstance(shape.type, t.Shift) else 2]
-        dimensions = [replace(each, lower=lower) for each, lower in zip(dimensions, lowers, strict=True)]
+        dimensions = [
+            replace(dimension, lower=lower) for dimension, lower in zip(dimensions, lowers, strict=True)
+        ]
     return _View(out.extract(base, "ptr", _BASE), out.extract(base, "i64", _ELEMENT_BYTES), dimensions)
 
 
@@ -111,7 +113,7 @@ def _array_element(frame: Frame, op: Op) -> Operand:
 
 def _neighbour(frame: Frame, view: _View, subscripts: Sequence[Value]) -> Operand:
     """The points of a stencil share the multiplications that find its centre, which are slow in 64 bits."""
-    parts = [centre_and_offset(each, frame.unit.without_overflow) for each in subscripts]
+    parts = [centre_and_offset(subscript, frame.unit.without_overflow) for subscript in subscripts]
     address = _element(frame, view, [frame.wide(centre) for centre, _ in parts])
     for dimension, (_, offset) in zip(view.dimensions, parts, strict=True):
         if offset:

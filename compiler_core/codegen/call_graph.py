@@ -29,7 +29,7 @@ class CallGraph:
         found = {start: None}
         pending = [start]
         while pending:
-            new = [each for each in self._summary(pending.pop())[1] if each not in found]
+            new = [callee for callee in self._summary(pending.pop())[1] if callee not in found]
             found.update(dict.fromkeys(new))
             pending += new
         return list(found)
@@ -39,7 +39,7 @@ class CallGraph:
         start = call.attributes["callee"]
         if start not in self._reached:
             self._reached[start] = {
-                name for each in self._functions(start) for name in self._summary(each)[0]
+                name for function in self._functions(start) for name in self._summary(function)[0]
             }
         return self._reached[start]
 
@@ -76,7 +76,7 @@ class CallGraph:
         """The names of the operations and of the functions that a kernel may run."""
         ops = [op for top in target.body.ops() for op in top.walk()]
         callees = {op.attributes["callee"] for op in ops if op.name == "fir.call"}
-        functions = {name for each in callees for name in self._functions(each)}
+        functions = {name for callee in callees for name in self._functions(callee)}
         return {op.name for op in ops}.union(*(self._summary(name)[0] for name in functions)), functions
 
     def waits_inside(self, parallel: Op) -> bool:
@@ -107,7 +107,7 @@ def _keeps_address(op: Op) -> bool:
 def changes_copied_original(op: Op, module: Module) -> bool:
     """Whether a construct's body uses the original of a firstprivate variable, as `lastprivate` does.
     All threads must then have their copies before any goes on."""
-    copied = {each.outer for each in op.bound("private") if module.symbols[str(each.recipe)].regions}
+    copied = {binding.outer for binding in op.bound("private") if module.symbols[str(binding.recipe)].regions}
     if not copied or op.name not in AMONG_THREADS:
         return False
     return any(value in copied for top in op.body.ops() for inner in top.walk() for value in inner.uses())
@@ -123,5 +123,5 @@ def closing_loop(parallel: Op) -> Op | None:
 
 def last_in(op: Op) -> Op | None:
     ops = op.body.blocks[-1].ops
-    exits = [each for each in op.body.ops() if each.name == "omp.terminator"]
+    exits = [inner for inner in op.body.ops() if inner.name == "omp.terminator"]
     return ops[-2] if len(ops) > 1 and exits == ops[-1:] else None

@@ -68,7 +68,7 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
         result = as_result(frame, op, value)
     elif name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES:
         request = Request(frame.unit.position(op.loc), name.removeprefix(PREFIX))
-        result = requests.ask(frame, request, [frame[each] for each in op.uses()])
+        result = requests.ask(frame, request, [frame[argument] for argument in op.uses()])
     else:
         result = call_external(frame, op)
     return [result] if op.results else []
@@ -87,8 +87,11 @@ def result_type(frame: Frame, op: Op) -> str:
 def call_external(frame: Frame, op: Op) -> Operand:
     out, name = frame.out, op.attributes["callee"]
     type_ = op.result.type if op.results else None
-    arguments = [out.spill(frame[each]) if isinstance(each.type, Box) else frame[each] for each in op.uses()]
-    if isinstance(type_, Float) and all(each.type == type_ for each in op.uses()):
+    arguments = [
+        out.spill(frame[argument]) if isinstance(argument.type, Box) else frame[argument]
+        for argument in op.uses()
+    ]
+    if isinstance(type_, Float) and all(argument.type == type_ for argument in op.uses()):
         function = name.removesuffix("f") if type_.bits == 32 else name
         if function in C_MATHS:
             return call_maths(frame, function, type_, *arguments)
@@ -107,7 +110,7 @@ def _call_defined(frame: Frame, op: Op, callee: Op) -> Operand:
             workers.calling.remove(name)
     else:
         symbol = _for_any_thread(frame, callee)
-    arguments = frame.out.pack(frame.place), *(frame[each] for each in op.uses())
+    arguments = frame.out.pack(frame.place), *(frame[argument] for argument in op.uses())
     return frame.out.call(result_type(frame, op), symbol, *arguments)
 
 
@@ -149,7 +152,7 @@ def body(frame: Frame, function: Op) -> None:
     frame.returned = out.slot(returns, "result") if returns != "void" else None
     frame.region(
         function.body,
-        *[out.parameter(frame.types.llvm(each.type), each.hint) for each in function.arguments],
+        *[out.parameter(frame.types.llvm(argument.type), argument.hint) for argument in function.arguments],
     )
     frame.finish()
     out.do(f"ret {out.load(returns, frame.returned) if frame.returned else 'void'}")

@@ -63,14 +63,16 @@ def _narrowing(loop: Op) -> Op | None:
 def _do_loop(frame: Frame, op: Op) -> list[Operand]:
     out, slots, carried = frame.out, _result_slots(frame, op), op.bound("iter_args")
     lower, upper, step = (frame.operand(op, key) for key in ("lower", "upper", "step"))
-    _store_all(out, [frame[each.outer] for each in carried], slots)
+    _store_all(out, [frame[binding.outer] for binding in carried], slots)
     frame.sequential_loops += 1
     is_rolled = frame.unit.target.is_gpu and frame.sequential_loops > _MOST_UNROLLED
     notes = frame.unit.without_unrolling() if is_rolled else ""
     narrowing = _narrowing(op)
     narrow_at = narrowing and out.spill(out.resize(lower, "i32"))
     with out.loop(i64(0), trip_count(out, lower, upper, step), 1, "do", notes) as count:
-        frame.values.update(zip((each.inner for each in carried), _load_all(frame, op, slots), strict=True))
+        frame.values.update(
+            zip((binding.inner for binding in carried), _load_all(frame, op, slots), strict=True)
+        )
         index = out.binary("add nsw", lower, out.binary("mul nsw", count, step), op.arguments[0].hint)
         if narrowing and narrow_at:
             narrow = frame.narrow_counters[narrowing] = out.load("i32", narrow_at)

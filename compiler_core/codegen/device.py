@@ -131,7 +131,7 @@ def _follow_arguments(unit: Unit, target: Op) -> None:
 def _threads_wanted(unit: Unit, target: Op) -> int | None:
     ops = [*target.walk(), *(op for call in target.walk() for op in unit.calls.reached_ops(call))]
     clauses = [op.operands.get("num_threads") for op in ops if op.name == "omp.parallel"]
-    wanted = (int(each[0].constant or _THREADS_IF_UNKNOWN) if each else 0 for each in clauses)
+    wanted = (int(clause[0].constant or _THREADS_IF_UNKNOWN) if clause else 0 for clause in clauses)
     return max(wanted, default=None)
 
 

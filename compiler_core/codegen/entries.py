@@ -68,7 +68,7 @@ def parameters(unit: Unit, target: Op) -> list[tuple[Binding, Op]]:
 
 
 def roots(unit: Unit, bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
-    pairs = [(each, unit.maps[each.outer]) for each in bound]
+    pairs = [(binding, unit.maps[binding.outer]) for binding in bound]
     members = {member for _, info in pairs for member in info.operands.get("members", ())}
     return [(binding, info) for binding, info in pairs if binding.outer not in members]
 
@@ -82,15 +82,15 @@ def _is_descriptor(info: Op) -> bool:
 
 
 def _flags(info: Op) -> int:
-    return sum({_FLAGS.get(each, 0) for each in info.attributes["flags"]})
+    return sum({_FLAGS.get(flag, 0) for flag in info.attributes["flags"]})
 
 
 def _members(frame: Frame, info: Op) -> list[Op]:
-    return [frame.unit.maps[each] for each in info.operands.get("members", ())]
+    return [frame.unit.maps[member] for member in info.operands.get("members", ())]
 
 
 def _families(frame: Frame, values: Sequence[Value]) -> Iterator[Op]:
-    infos = [frame.unit.maps[each] for each in values]
+    infos = [frame.unit.maps[value] for value in values]
     members = {member for info in infos for member in _members(frame, info)}
     return (info for info in infos if info not in members)
 
@@ -100,7 +100,7 @@ def for_target(frame: Frame, target: Op) -> list[Entry]:
     for _, info in parameters(frame.unit, target):
         first, *rest = _family(frame, info)
         # A descriptor that comes alone or with private data must not change one that is on the device.
-        if _is_descriptor(info) and (not rest or any(each.flags & abi.PRIVATE for each in rest)):
+        if _is_descriptor(info) and (not rest or any(entry.flags & abi.PRIVATE for entry in rest)):
             first = replace(first, flags=abi.PRIVATE | abi.TO)
         entries += [replace(first, flags=first.flags | abi.TARGET_PARAM), *rest]
     return entries
@@ -113,7 +113,7 @@ def for_data(frame: Frame, values: Sequence[Value]) -> list[Entry]:
 
 
 def for_update(frame: Frame, values: Sequence[Value]) -> list[Entry]:
-    return [_plain(frame, frame.unit.maps[each])[0] for each in values]
+    return [_plain(frame, frame.unit.maps[value])[0] for value in values]
 
 
 def for_lookup(frame: Frame, info: Op, by_value: bool) -> Entry:
@@ -136,7 +136,7 @@ def _family(frame: Frame, root: Op) -> list[Entry]:
     paths = (), *root.attributes.get("member_paths", ())
     for info, path in zip((root, *_members(frame, root)), paths, strict=True):
         (entry, begin), is_data = _plain(frame, info), "var_ptr_ptr" in info.operands
-        around = [each for start, each in holders if path[: len(start)] == start and not is_data]
+        around = [holder for start, holder in holders if path[: len(start)] == start and not is_data]
         entries.append(replace(entry, holder=around[-1] if around else None))
         if is_data:
             size = i64(frame.types.size(t.pointee(info.operand("var_ptr").type)))
@@ -158,7 +158,7 @@ def _bits(frame: Frame, info: Op) -> Operand:
 def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
     """The base address, the bytes of one element, and the dimensions."""
     out, base, type_ = frame.out, frame.operand(info, "var_ptr"), info.attributes["var_type"]
-    bounds = [frame.unit.maps[each] for each in info.operands.get("bounds", ())]
+    bounds = [frame.unit.maps[bound] for bound in info.operands.get("bounds", ())]
     if "var_ptr_ptr" in info.operands:
         base, element = out.load("ptr", base), out.load("i64", out.offset("i64", base, i32(1)))
     else:
@@ -204,17 +204,17 @@ def _plain(frame: Frame, info: Op) -> tuple[Entry, Operand]:
 
 
 def _may_have_gaps(frame: Frame, info: Op) -> bool:
-    bounds = [frame.unit.maps[each] for each in info.operands.get("bounds", ())]
+    bounds = [frame.unit.maps[bound] for bound in info.operands.get("bounds", ())]
     is_strided = any(
-        each.operand("stride").constant != 1 or "stride_in_bytes" in each.attributes for each in bounds
+        bound.operand("stride").constant != 1 or "stride_in_bytes" in bound.attributes for bound in bounds
     )
     return (is_strided or len(bounds) > 1) and "partial_map" not in info.attributes
 
 
 def member_numbers(entries: Sequence[Entry]) -> list[int]:
     """For each entry, the number from 1 of the one that holds it, or 0."""
-    numbers = {each.info: n for n, each in enumerate(entries, 1) if not each.flags & abi.ATTACH}
-    return [numbers[each.holder] if each.holder else 0 for each in entries]
+    numbers = {entry.info: n for n, entry in enumerate(entries, 1) if not entry.flags & abi.ATTACH}
+    return [numbers[entry.holder] if entry.holder else 0 for entry in entries]
 
 
 def map_types(entries: Sequence[Entry]) -> list[int]:

@@ -51,8 +51,8 @@ def _closing_region(kernel: Op, sharing: Sharing) -> Op | None:
         inner = last_in(outer)
         if inner is None or inner.name not in ("omp.teams", "omp.parallel"):
             return None
-        before = (each for op in outer.body.ops() if op is not inner for each in op.walk())
-        if not all(_repeatable(each, sharing) for each in before):
+        before = (earlier for op in outer.body.ops() if op is not inner for earlier in op.walk())
+        if not all(_repeatable(earlier, sharing) for earlier in before):
             return None
         outer = inner
     return outer
@@ -70,15 +70,15 @@ def _repeatable(op: Op, sharing: Sharing) -> bool:
 
 def _sequential(outer: Op) -> Iterator[Op]:
     """Parallel regions, but not what is in them."""
-    for op in (each for region in outer.regions for each in region.ops()):
+    for op in (top for region in outer.regions for top in region.ops()):
         yield op
         if op.name != "omp.parallel":
             yield from _sequential(op)
 
 
 def _reduced(parallel: Op, sharing: Sharing) -> list[Value]:
-    originals = (each.outer for op in parallel.walk() for each in op.bound("reduction"))
-    return [each for each in dict.fromkeys(originals) if sharing.needs_team_memory(each)]
+    originals = (binding.outer for op in parallel.walk() for binding in op.bound("reduction"))
+    return [original for original in dict.fromkeys(originals) if sharing.needs_team_memory(original)]
 
 
 def _in_step(op: Op, sharing: Sharing, stores: frozenset[Op]) -> bool:
@@ -87,9 +87,9 @@ def _in_step(op: Op, sharing: Sharing, stores: frozenset[Op]) -> bool:
         case "arith.select":
             return not isinstance(op.result.type, Address | Box)
         case "fir.alloca" | "omp.teams" | "omp.distribute":
-            own = *op.results, *(each.inner for each in op.bound("private"))
+            own = *op.results, *(binding.inner for binding in op.bound("private"))
             return not any(isinstance(pointee(v.type), Array) and sharing.needs_team_memory(v) for v in own)
         case "fir.do_loop":  # Each of those stores takes two barriers.
             inside = list(_sequential(op))
-            return stores.isdisjoint(inside) or any(each.name == "omp.parallel" for each in inside)
+            return stores.isdisjoint(inside) or any(inner.name == "omp.parallel" for inner in inside)
     return op.name in _AROUND_REGIONS or _repeatable(op, sharing)

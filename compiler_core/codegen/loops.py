@@ -55,7 +55,7 @@ def _wrappers(frame: Frame, op: Op) -> None:
 def _run(out: Writer, nest: Nest, share: _Share) -> None:
     if share.size == i64(1):
         first, end = (
-            out.binary("add", each, share.whole.first) for each in (share.member, share.whole.count)
+            out.binary("add", number, share.whole.first) for number in (share.member, share.whole.count)
         )
         nest.run_spaced(first, end, share.members)
         return
@@ -68,7 +68,7 @@ def _own_share(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op | 
     """This thread's. Where teams and then threads take chunks, this loops over the team's."""
     out, place = frame.out, frame.place
     team, teams, thread, threads = (
-        out.resize(each, "i64", "zext") for each in (place.team, place.teams, place.thread, place.threads)
+        out.resize(number, "i64", "zext") for number in (place.team, place.teams, place.thread, place.threads)
     )
     if distribute and wsloop and _is_one_pool(frame, distribute, wsloop):
         member = out.binary("add", out.binary("mul", team, threads), thread, "member")

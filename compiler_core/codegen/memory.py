@@ -130,7 +130,7 @@ def define_global(frame: Frame, definition: Op) -> Operand:
 def _initial_value(frame: Frame, definition: Op) -> Operand:
     type_ = definition.attributes["type"]
     if "elements" in definition.attributes:
-        items = [frame.types.number(each, type_.element) for each in definition.attributes["elements"]]
+        items = [frame.types.number(element, type_.element) for element in definition.attributes["elements"]]
         return _aggregate(frame, type_, dict(enumerate(items)))
     *ops, final = definition.body.entry.ops
     return _evaluate(frame, final.operand("values"), {op.result: op for op in ops})
@@ -153,7 +153,10 @@ def _evaluate(frame: Frame, value: Value, sources: dict[Value, Op]) -> Operand:
 
 def _aggregate(frame: Frame, type_: t.Type, items: dict[int, Operand]) -> Operand:
     if isinstance(type_, t.Array):
-        brackets, slots = "[]", [frame.types.llvm(type_.element)] * prod(each or 0 for each in type_.extents)
+        brackets, slots = (
+            "[]",
+            [frame.types.llvm(type_.element)] * prod(extent or 0 for extent in type_.extents),
+        )
     else:
         brackets, slots = "{}", [frame.types.llvm(field) for field in frame.types.fields(type_)]
     listed = ", ".join(str(items.get(at, f"{slot} zeroinitializer")) for at, slot in enumerate(slots))

@@ -35,7 +35,7 @@ class _Odometer:
     def __init__(self, out: Writer, levels: Sequence[_Level], first: Operand, stride: Operand) -> None:
         """`stride` is at most the number of iterations."""
         self._out, self._levels, self._strides = out, levels, _digits(out, levels, stride)
-        self._slots = [out.spill(each) for each in _digits(out, levels, first)]
+        self._slots = [out.spill(digit) for digit in _digits(out, levels, first)]
 
     def variables(self) -> list[Operand]:
         parts = zip(self._levels, self._strides, self._slots, strict=True)

@@ -100,21 +100,23 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     """Outlines the region for the workers, and passes the values that it uses through team memory."""
     unit, captured = frame.unit, captured_by(frame, op)
     passed = variable_parts([*captured.values(), frame.place])
-    layout = struct_of([each.type for each in passed])
+    layout = struct_of([operand.type for operand in passed])
     sizes = {
         frame.values[value]: unit.types.size(value.type)
         for value in captured
         if frame.values[value] in passed
     }
     # Whatever is not a value of the program is an integer; the rest is room for padding.
-    mailbox = unit.team_variable("captured", sum(aligned(sizes.get(each, 8), 16) for each in passed))
+    mailbox = unit.team_variable("captured", sum(aligned(sizes.get(operand, 8), 16) for operand in passed))
     name = unit.fresh(f"{workers.kernel}.parallel")
     workers.regions.append(name)
     with unit.function(name) as out:
         thread, threads = out.parameter("i32", "thread"), out.parameter("i32", "threads")
         message = out.load(layout, mailbox(out))
         received = unpacked(out, message, passed)
-        outer = ThreadContext(*(received.get(each, each) for each in frame.place))._replace(forked=i32(1))
+        outer = ThreadContext(*(received.get(operand, operand) for operand in frame.place))._replace(
+            forked=i32(1)
+        )
         inner = frame.nested(out, frame.sharing)
         inner.in_kernel = frame.in_kernel
         inner.values = substituted(captured, received)
@@ -127,12 +129,15 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
 
 
 def variable_parts(values: Iterable[Translation]) -> list[Operand]:
-    flat = (each for value in values for each in ((value,) if isinstance(value, Operand) else value))
-    return list(dict.fromkeys(each for each in flat if not each.is_constant))
+    flat = (part for value in values for part in ((value,) if isinstance(value, Operand) else value))
+    return list(dict.fromkeys(part for part in flat if not part.is_constant))
 
 
 def unpacked(out: Writer, message: Operand, passed: list[Operand]) -> dict[Operand, Operand]:
-    return {each: out.extract(message, each.type, at, hint=each.text[1:]) for at, each in enumerate(passed)}
+    return {
+        operand: out.extract(message, operand.type, at, hint=operand.text[1:])
+        for at, operand in enumerate(passed)
+    }
 
 
 def substituted(
@@ -141,7 +146,7 @@ def substituted(
     return {
         key: received.get(value, value)
         if isinstance(value, Operand)
-        else tuple(received.get(each, each) for each in value)
+        else tuple(received.get(part, part) for part in value)
         for key, value in values.items()
     }
 
@@ -174,8 +179,8 @@ def _masked(frame: Frame, op: Op) -> None:
 @HANDLERS.of("omp.sections")
 def _sections(frame: Frame, op: Op) -> None:
     with privatized(frame, op):
-        copies = [frame[each.inner] for each in (*op.bound("private"), *op.bound("reduction"))]
-        for number, section in enumerate(each for each in op.body.ops() if each.name == "omp.section"):
+        copies = [frame[binding.inner] for binding in (*op.bound("private"), *op.bound("reduction"))]
+        for number, section in enumerate(inner for inner in op.body.ops() if inner.name == "omp.section"):
             with frame.on_thread(frame.out.binary("urem", i32(number), frame.place.threads), "section"):
                 frame.region(section.body, *copies)
     _closing_barrier(frame, op)

@@ -31,6 +31,6 @@ def _reverse_offload(frame: Frame, op: Op) -> None:
     listed = entries.for_target(frame, op)
     if deep := next(filter(entries.mapper_of, listed), None):
         raise Unsupported(op.loc, f"reverse offload cannot map the components of `{deep.name}`")
-    maps = tuple(zip((each.name for each in listed), entries.map_types(listed), strict=True))
-    words = [word for each in listed for word in (each.base, each.begin, each.size)]
+    maps = tuple(zip((entry.name for entry in listed), entries.map_types(listed), strict=True))
+    words = [word for entry in listed for word in (entry.base, entry.begin, entry.size)]
     ask(frame, Request(frame.unit.position(op.loc), frame.unit.name_of(op), maps), words)

@@ -160,7 +160,7 @@ def convert(frame: Frame, value: Operand, source: t.Type, result: t.Type) -> Ope
             return out.cast("fpext" if bits < result_bits else "fptrunc", value, spelled)
         case t.Complex(part), t.Complex(result_part):
             return out.pack(
-                [convert(frame, each, part, result_part) for each in _parts(frame, value, source)]
+                [convert(frame, operand, part, result_part) for operand in _parts(frame, value, source)]
             )
         case t.Address(), t.Integer():
             return out.cast("ptrtoint", value, spelled)
@@ -202,7 +202,7 @@ def _parts(frame: Frame, value: Operand, type_: t.Type) -> list[Operand]:
 @HANDLERS.of("fir.addc", "fir.subc", "fir.mulc", "fir.divc", "fir.negc")
 def _complex(frame: Frame, op: Op) -> Operand:
     out = frame.out
-    parts = [part for each in _operands(frame, op) for part in _parts(frame, each, op.result.type)]
+    parts = [part for operand in _operands(frame, op) for part in _parts(frame, operand, op.result.type)]
     if op.name == "fir.negc":
         return out.pack([_negated(out, part) for part in parts])
     a, b, c, d = parts

@@ -63,23 +63,30 @@ class Sharing:
         return bool(self._points_to.get(address))
 
     def needs_team_memory(self, address: Value) -> bool:
-        return any(each.used or (each.escapes and self._forks) for each in self._points_to.get(address, ()))
+        return any(
+            variable.used or (variable.escapes and self._forks)
+            for variable in self._points_to.get(address, ())
+        )
 
     def can_repeat(self, ordered: bool) -> bool:
         """Whether each thread can have a copy of the variables, if the kernel ends with its parallel region.
         `ordered` says that the region's threads can rely on seeing each other's stores."""
-        for each in self._variables:
-            changed = each.stored or (each.escapes and each.depth == 0)
-            if each.atomic or (changed and each.is_reduction) or (ordered and (changed or each.reduced)):
+        for variable in self._variables:
+            changed = variable.stored or (variable.escapes and variable.depth == 0)
+            if (
+                variable.atomic
+                or (changed and variable.is_reduction)
+                or (ordered and (changed or variable.reduced))
+            ):
                 return False
         return True
 
     def shares_only_values(self) -> bool:
         """Whether parallel regions change the team's variables by reductions alone."""
         return not any(
-            each.stored or each.atomic or each.escapes or each.joined
-            for each in self._variables
-            if not each.depth
+            variable.stored or variable.atomic or variable.escapes or variable.joined
+            for variable in self._variables
+            if not variable.depth
         )
 
     def _declare(self, address: Value, owner: Op, depth: int, is_reduction: bool = False) -> None:
@@ -98,7 +105,7 @@ class Sharing:
             and op.results
             and isinstance(op.result.type, Address | Box)
         ):
-            sources = (self._points_to.get(each, ()) for each in op.uses())
+            sources = (self._points_to.get(operand, ()) for operand in op.uses())
             self._points_to[op.result] = frozenset[_Variable]().union(*sources)
         if op.regions:
             self._visit_regions(op, op if op.name in ("omp.teams", "omp.parallel") else owner, depth)
@@ -111,8 +118,10 @@ class Sharing:
         for binding in (*op.bound("in_reduction"), *op.bound("task_reduction")):
             self._points_to[binding.inner] = self._points_to.get(binding.outer, frozenset())
         if op.name == "omp.sections":
-            copies = [self._points_to[each.inner] for each in (*op.bound("private"), *op.bound("reduction"))]
-            for section in (each for each in op.body.ops() if each.name == "omp.section"):
+            copies = [
+                self._points_to[binding.inner] for binding in (*op.bound("private"), *op.bound("reduction"))
+            ]
+            for section in (inner for inner in op.body.ops() if inner.name == "omp.section"):
                 self._points_to.update(zip(section.arguments, copies, strict=True))
         for region in op.regions:
             for block in reachable_blocks(region):
@@ -122,7 +131,7 @@ class Sharing:
     def _record_uses(self, op: Op, depth: int) -> None:
         address = op.operands.get("address", (None,))[0]
         reduced = [binding.outer for binding in op.bound("reduction")]
-        joined = [each.outer for key in ("in_reduction", "task_reduction") for each in op.bound(key)]
+        joined = [binding.outer for key in ("in_reduction", "task_reduction") for binding in op.bound(key)]
         joined += reduced * (op.name not in AMONG_THREADS)
         retyped = op.name == "fir.convert" and isinstance(op.result.type, Address | Box)
         kept_by_callee = op.name == "fir.call" and self._calls.may_keep_addresses(op)

@@ -127,10 +127,10 @@ def _link(
     for part in parts:
         part.triple, part.data_layout = module.triple, module.data_layout
         module.link_in(part)
-    for each in (*module.functions, *module.global_variables):
-        kept = each.name in exported or each.name.startswith(("llvm.", "__omp_lsp_cpu_"))
-        if not kept and not each.is_declaration:
-            each.linkage = "internal"
+    for symbol in (*module.functions, *module.global_variables):
+        kept = symbol.name in exported or symbol.name.startswith(("llvm.", "__omp_lsp_cpu_"))
+        if not kept and not symbol.is_declaration:
+            symbol.linkage = "internal"
     module.verify()
     return module
 
@@ -144,7 +144,9 @@ def _maths_library(arch: Arch) -> list[Path]:
 
 
 def _unresolved(module: llvm.ModuleRef, arch: Arch) -> tuple[str, ...]:
-    declared = (each.name for each in (*module.functions, *module.global_variables) if each.is_declaration)
+    declared = (
+        symbol.name for symbol in (*module.functions, *module.global_variables) if symbol.is_declaration
+    )
     return tuple(
         sorted(name for name in declared if not name.startswith("llvm.") and not _is_provided(name, arch))
     )

@@ -42,7 +42,7 @@ class Translator:
         self._refuse(linked.problems)
         verify(linked.module)
         with self._refusing(linked):
-            targets = [linked.targets[each] for each in kernels]
+            targets = [linked.targets[loc] for loc in kernels]
             return emit_device(linked.module, arch, targets, self._naming(linked), whole)
 
     def host(self, linked: Linked) -> HostCode:
@@ -61,8 +61,8 @@ class Translator:
                 *_undefined(device, on_device, has_libc=arch == "cpu"),
             ]
         )
-        constructs = (each for unit in units for each in device_constructs(self.db, unit))
-        kernels = [Loc(each.unit, each.index) for each in constructs if each.is_kernel]
+        constructs = (construct for unit in units for construct in device_constructs(self.db, unit))
+        kernels = [Loc(construct.unit, construct.index) for construct in constructs if construct.is_kernel]
         shared = any("unified_shared_memory" in unit_scope(self.db, unit).requirements for unit in units)
         return ProgramCode(self.host(host), self.device(device, kernels, arch, whole=True), shared)
 
@@ -83,7 +83,9 @@ class Translator:
 
     def _naming(self, linked: Linked) -> Naming:
         units = dict.fromkeys(loc.unit for loc in linked.targets)
-        constructs = {Loc(u, each.index): each for u in units for each in device_constructs(self.db, u)}
+        constructs = {
+            Loc(u, construct.index): construct for u in units for construct in device_constructs(self.db, u)
+        }
         regions = {op: self.name(constructs[loc]) for loc, op in linked.targets.items()}
         return Naming(regions, self._position, cache(self._line) if self.previewed else None)
 

@@ -151,7 +151,7 @@ class Builder(ValueBuilder):
     def section(self, sections: Op) -> AbstractContextManager[Op]:
         """Its arguments repeat those of `sections`, as MLIR requires; the body may use either."""
         repeated = (*sections.bound("private"), *sections.bound("reduction"))
-        return self.region(self.op("omp.section"), [bind(each.inner).inner for each in repeated])
+        return self.region(self.op("omp.section"), [bind(binding.inner).inner for binding in repeated])
 
     def critical(self, name: str | None = None) -> AbstractContextManager[Op]:
         if name:

@@ -108,7 +108,9 @@ class Cursor:
         frame.region.entry.ops[:0] = frame.locals
         if frame.constants:
             used = {value for top in frame.region.ops() for inner in top.walk() for value in inner.uses()}
-            frame.region.entry.ops[:0] = [each for each in frame.constants.values() if each.result in used]
+            frame.region.entry.ops[:0] = [
+                constant for constant in frame.constants.values() if constant.result in used
+            ]
 
     def place(self, label: Label) -> None:
         """Starts the block with this label. The block before falls through to it."""

@@ -144,7 +144,9 @@ class Printer:
             case "parameters":
                 return self._declared(op.arguments) if op.regions else self._list(part)
             case "assigned":
-                return ", ".join(f"{self._name(each.inner)} = {self._name(each.outer)}" for each in part)
+                return ", ".join(
+                    f"{self._name(binding.inner)} = {self._name(binding.outer)}" for binding in part
+                )
             case "depend":
                 pairs = zip(op.attributes["depend_kinds"], part, strict=True)
                 return ", ".join(f"taskdepend{k} -> {self._name(v)} : {self._type(v.type)}" for k, v in pairs)
@@ -173,11 +175,11 @@ class Printer:
 
     def _bindings(self, bindings: Sequence[Binding], indent: str) -> str:
         entries = [
-            (f"{symbol(each.recipe)} " if each.recipe else "")
-            + f"{self._name(each.outer)} -> {self._name(each.inner)}"
-            for each in bindings
+            (f"{symbol(binding.recipe)} " if binding.recipe else "")
+            + f"{self._name(binding.outer)} -> {self._name(binding.inner)}"
+            for binding in bindings
         ]
-        types = [self._type(each.outer.type) for each in bindings]
+        types = [self._type(binding.outer.type) for binding in bindings]
         line = f"{', '.join(entries)} : {', '.join(types)}"
         if len(indent) + len(line) <= _WIDTH or len(bindings) == 1:
             return line

@@ -200,14 +200,14 @@ class ValueBuilder(Cursor):
     def slice(self, subscripts: Sequence[tuple[Subscript, Subscript, Subscript] | Subscript]) -> Value:
         """One triplet for each dimension, or a scalar subscript where the section drops the dimension."""
         values: list[Value] = []
-        for each in subscripts:
-            triplet = each if isinstance(each, tuple) else (each, *[self.undefined(INDEX)] * 2)
+        for subscript in subscripts:
+            triplet = subscript if isinstance(subscript, tuple) else (subscript, *[self.undefined(INDEX)] * 2)
             values += self._indices(triplet)
         return self.value("fir.slice", Slice(len(subscripts)), values=values)
 
     def array_coor(self, base: Value, shape: Value | None, indices: Sequence[Subscript]) -> Value:
         """An element's address. An address needs a shape; a descriptor counts from 1 unless given a shift."""
-        values = [self.index(each) if isinstance(each, int) else each for each in indices]
+        values = [self.index(index) if isinstance(index, int) else index for index in indices]
         element = Ref(element_of(pointee(base.type)))
         return self.value("fir.array_coor", element, base=base, shape=shape, indices=values)
 

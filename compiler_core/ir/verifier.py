@@ -133,7 +133,7 @@ def _loop_problems(op: Op, parent: Op | None) -> Iterator[str]:
     if op.name == "omp.loop_nest" and not wrapped:
         yield "it must be inside a loop wrapper"
     if has_trait(op.name, Trait.WRAPPER):
-        inner = [each.name for each in op.body.ops()]
+        inner = [nested.name for nested in op.body.ops()]
         if len(inner) != 1 or inner[0] not in {"omp.loop_nest", *_WRAPS[op.name]}:
             yield "a wrapper holds one omp.loop_nest, or one wrapper that it can form a composite with"
         if _shares_among_threads(op) and (parent is None or parent.name != "omp.parallel"):

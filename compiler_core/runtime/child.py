@@ -57,7 +57,8 @@ class _Run:
         offload = Offload(program, self._device(), self._fortran, self._trace, self._announce)
         self._bind_all(offload)
         imports = {
-            name: ctypes.cast(each, ctypes.c_void_p).value or 0 for name, each in self._callbacks.items()
+            name: ctypes.cast(callback, ctypes.c_void_p).value or 0
+            for name, callback in self._callbacks.items()
         }
         host = Library(
             compile_to_run(program.host), {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports
@@ -93,7 +94,9 @@ class _Run:
         for name, signature in abi.RUNTIME_ROUTINES.items():
             located[name + abi.LOCATED] = signature, getattr(routines, name)
         for name, parameters in SERVICES.items():
-            signature = "q:" + "".join("q" if each is Parameter.NUMBER else "pq" for each in parameters)
+            signature = "q:" + "".join(
+                "q" if parameter is Parameter.NUMBER else "pq" for parameter in parameters
+            )
             located[PREFIX + name + abi.LOCATED] = signature, partial(self._service, name)
         for name, (signature, function) in located.items():
             self._bind(name, signature.replace(":", ":p"), partial(self._located, function))
@@ -166,8 +169,8 @@ def _initial_task() -> abi.Task:
 
 
 def main() -> NoReturn:
-    for each in (signal.SIGINT, signal.SIGPIPE):
-        signal.signal(each, signal.SIG_DFL)
+    for number in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(number, signal.SIG_DFL)
     shared, lifeline = map(int, sys.argv[1:])
     contents = mmap.mmap(shared, 0)
     threading.stack_size(_MAIN_STACK_BYTES)

@@ -82,6 +82,8 @@ class Process:
             os.pread(self._shared.fileno(), ACTIVITY_BYTES, 0).partition(b"\0")[0].decode(errors="replace")
         )
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
-        if cause := {getattr(signal, each): cause for each, cause in _CRASHES.items()}.get(-status):
+        if cause := {getattr(signal, signal_name): cause for signal_name, cause in _CRASHES.items()}.get(
+            -status
+        ):
             return Outcome(128 - status, f"the program crashed{during}: {cause} ({name})")
         return Outcome(128 - status, f"the program was ended{during} ({name})")

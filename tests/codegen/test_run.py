@@ -48,6 +48,6 @@ def test_the_amd_object_links(name, tmp_path):
     compiled = compile_device(CASES[name].device_code(tmp_path, "gfx90a"))
     (resources,) = compiled.resources.values()
     assert resources["scalar_registers"] > 0
-    assert all(each.startswith("__ocml_") for each in compiled.unresolved)
+    assert all(name.startswith("__ocml_") for name in compiled.unresolved)
     (tmp_path / "kernel.o").write_bytes(compiled.binary)
     subprocess.run([tool("ld.lld-22"), "-shared", "kernel.o", "-o", "kernel.hsaco"], cwd=tmp_path, check=True)

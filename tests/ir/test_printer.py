@@ -76,7 +76,7 @@ def offload(b):
             b.map_info(a, ["always", "to"], "a", members=[(data, (0,))]),
             b.map_info(total, ["to"], "total"),
         ]
-        entries, count = [bind(each) for each in (*maps, data)], bind(n)
+        entries, count = [bind(value) for value in (*maps, data)], bind(n)
         clauses = {"depend": [("in", a), ("inout", total)], "device": n, "if_expr": b.compare(">", n, 0)}
         with b.construct(
             "omp.target", map_entries=entries, host_eval=[count], nowait=True, mode="spmd", **clauses

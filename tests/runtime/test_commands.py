@@ -118,7 +118,7 @@ def test_the_manuals_launcher_knows_the_kernels_arguments(tmp_path):
     script = build_the_manuals_kernel(tmp_path, "sm_80")
     [kernel] = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"]
     given = re.findall(r'"(\w+)":', re.search(r"given = .*", script)[0])
-    assert sorted(each["name"] for each in kernel["arguments"]) == sorted(given)
+    assert sorted(argument["name"] for argument in kernel["arguments"]) == sorted(given)
     assert f".entry {kernel['name']}" in (tmp_path / "out" / kernel["files"]["asm"]).read_text()
 
 

@@ -28,8 +28,8 @@ def _command_line(parser):
     yield f"command {parser.prog}"
     for action in parser._actions:
         if isinstance(action, _SubParsersAction):
-            for each in action.choices.values():
-                yield from _command_line(each)
+            for subparser in action.choices.values():
+                yield from _command_line(subparser)
         for flag in action.option_strings:
             yield f"flag {parser.prog} {flag}"
             yield from (f"flag {parser.prog} {flag} {choice}" for choice in action.choices or ())
@@ -69,7 +69,7 @@ def _protocol():
 
 def _extension():
     offered = json.loads((CHECKOUT / "vscode-extension/package.json").read_text())["contributes"]
-    yield from (f"vscode-command {each['command']}" for each in offered["commands"])
+    yield from (f"vscode-command {command['command']}" for command in offered["commands"])
     yield from (f"vscode-setting {name}" for name in offered["configuration"]["properties"])
 
 

@@ -23,15 +23,15 @@ SCALARS = [
 ]
 VALUES = [
     *([], {}, *SCALARS),
-    *([each] for each in SCALARS),
+    *([scalar] for scalar in SCALARS),
     *({code: "off"} for code in (*DEFAULT_SEVERITY, "no-such-rule", "arch")),
-    *({"data-race": each} for each in SCALARS),
+    *({"data-race": scalar} for scalar in SCALARS),
 ]
 
 
 def test_it_is_a_schema_of_every_setting_and_rule():
     Draft7Validator.check_schema(SCHEMA)
-    defaults = {key: each["default"] for key, each in SCHEMA["properties"].items()}
+    defaults = {key: item["default"] for key, item in SCHEMA["properties"].items()}
     assert defaults == json.loads(json.dumps(asdict(Settings())))
     assert set(SCHEMA["properties"]["rules"]["properties"]) == set(DEFAULT_SEVERITY)
 
@@ -39,7 +39,7 @@ def test_it_is_a_schema_of_every_setting_and_rule():
 @pytest.mark.parametrize("key", [*KEYS, "no_such_key"])
 def test_it_agrees_with_the_reader(key):
     documents = [{key: value} for value in VALUES]
-    assert [each for each in documents if JUDGE.is_valid(each) == bool(validate(each, CHECKOUT)[1])] == []
+    assert [item for item in documents if JUDGE.is_valid(item) == bool(validate(item, CHECKOUT)[1])] == []
 
 
 def test_the_manual_s_example_is_valid_and_its_table_has_every_key():

@@ -39,15 +39,15 @@ class _Arrays:
 
 def _arrays(frame: Frame, listed: Sequence[Entry]) -> _Arrays:
     out, unit = frame.out, frame.unit
-    bases = out.array([each.base for each in listed], "offload_baseptrs")
-    mappers = [mapper_function(frame, entries.mapper_of(each)) for each in listed]
+    bases = out.array([entry.base for entry in listed], "offload_baseptrs")
+    mappers = [mapper_function(frame, entries.mapper_of(entry)) for entry in listed]
     words = (
         i32(len(listed)),
         bases,
-        out.array([each.begin for each in listed], "offload_ptrs"),
-        out.array([each.size for each in listed], "offload_sizes"),
+        out.array([entry.begin for entry in listed], "offload_ptrs"),
+        out.array([entry.size for entry in listed], "offload_sizes"),
         unit.table("offload_maptypes", list(map(i64, entries.map_types(listed)))),
-        unit.table("offload_mapnames", [name_of(frame, each) for each in listed]),
+        unit.table("offload_mapnames", [name_of(frame, entry) for entry in listed]),
         unit.table("offload_mappers", mappers) if set(mappers) - {NULL} else NULL,
     )
     return _Arrays(bases, words)
@@ -79,7 +79,7 @@ def _data_region(frame: Frame, op: Op) -> None:
         for key in ("use_device_addr", "use_device_ptr")
         for binding, info in entries.roots(frame.unit, op.bound(key))
     ]
-    arrays = _arrays(frame, [*mapped, *(entries.for_lookup(frame, *each[1:]) for each in used)])
+    arrays = _arrays(frame, [*mapped, *(entries.for_lookup(frame, *lookup[1:]) for lookup in used)])
     where, device = frame.unit.ident(op.loc), _device(frame, op)
     out.call("void", _MOTIONS["omp.target_enter_data"], where, device, *arrays.words)
     for at, (binding, info, by_value) in enumerate(used, len(mapped)):
@@ -94,7 +94,7 @@ def _data_region(frame: Frame, op: Op) -> None:
         frame.values[binding.inner] = address
     frame.region(op.body)
     # What was present at the start need not be so at the end.
-    leaving = _arrays(frame, [replace(each, flags=each.flags & ~abi.PRESENT) for each in mapped])
+    leaving = _arrays(frame, [replace(entry, flags=entry.flags & ~abi.PRESENT) for entry in mapped])
     out.call("void", _MOTIONS["omp.target_exit_data"], where, device, *leaving.words)
 
 
@@ -109,8 +109,10 @@ def _host_version(caller: Frame, target: Op) -> str:
             frame = caller.nested(out, Sharing(target, unit))
             for binding, info in entries.parameters(unit, target):
                 receive(frame, binding, info)
-            for each in target.bound("host_eval"):
-                frame.values[each.inner] = out.parameter(frame.types.llvm(each.inner.type), each.inner.hint)
+            for evaluated in target.bound("host_eval"):
+                frame.values[evaluated.inner] = out.parameter(
+                    frame.types.llvm(evaluated.inner.type), evaluated.inner.hint
+                )
             limit = out.parameter("i32", "thread_limit") if "thread_limit" in target.operands else None
             with threads.initial_task(frame, i32(0), i32(1), limit), privatized(frame, target):
                 frame.region(target.body)
@@ -120,7 +122,7 @@ def _host_version(caller: Frame, target: Op) -> str:
 
 def _launch_shape(frame: Frame, target: Op) -> tuple[Operand, Operand, Operand]:
     """Teams, threads and trip count. Each is 0 where the runtime is to choose."""
-    out, given = frame.out, {each.inner: frame[each.outer] for each in target.bound("host_eval")}
+    out, given = frame.out, {binding.inner: frame[binding.outer] for binding in target.bound("host_eval")}
     frame.values.update(given)
     has_teams = any(op.name == "omp.teams" for op in target.body.ops())
     teams, limits, trips = i32(0 if has_teams else 1), [threads.clause(frame, target, "thread_limit")], i64(0)
@@ -133,7 +135,7 @@ def _launch_shape(frame: Frame, target: Op) -> tuple[Operand, Operand, Operand]:
             teams = threads.clause(frame, op, "num_teams") or teams
         if op.name == "omp.loop_nest" and evaluated:
             ranges = zip(*(op.operands[key] for key in ("lower", "upper", "step")), strict=True)
-            counts = (trip_count(out, *(frame[value] for value in each)) for each in ranges)
+            counts = (trip_count(out, *(frame[value] for value in bounds)) for bounds in ranges)
             trips = reduce(lambda lhs, rhs: out.binary("mul", lhs, rhs), counts)
     limit = reduce(lambda lhs, rhs: out.intrinsic("smin", lhs, rhs), list(filter(None, limits)) or [i32(0)])
     return teams, limit, trips
@@ -143,7 +145,7 @@ def _launch_shape(frame: Frame, target: Op) -> tuple[Operand, Operand, Operand]:
 def _target(frame: Frame, op: Op) -> None:
     out, name, listed = frame.out, _host_version(frame, op), entries.for_target(frame, op)
     teams, limit, trips = _launch_shape(frame, op)
-    grid = (out.insert(Operand("[3 x i32]", "zeroinitializer"), each, 0) for each in (teams, limit))
+    grid = (out.insert(Operand("[3 x i32]", "zeroinitializer"), count, 0) for count in (teams, limit))
     fields = i32(_KERNEL_ARGUMENTS_VERSION), *_arrays(frame, listed).words, trips, i64(0), *grid, i32(0)
     where, arguments = frame.unit.ident(op.loc), out.spill(out.pack(fields))
     # A region that is already on its ancestor device stays there.
@@ -151,7 +153,7 @@ def _target(frame: Frame, op: Op) -> None:
     region = frame.unit.global_address(f"{name}.region_id")
     status = out.call("i32", "__tgt_target_kernel", where, device, teams, limit, region, arguments)
     with out.when(out.compare("ne", status, 0), "omp_offload.failed"):
-        extra = [frame[each.outer] for each in op.bound("host_eval")]
+        extra = [frame[binding.outer] for binding in op.bound("host_eval")]
         extra += filter(None, [threads.clause(frame, op, "thread_limit")])
         with _host_arguments(frame, listed, where, arguments) as words:
             out.call("void", name, *words, *extra)
@@ -162,18 +164,18 @@ def _host_arguments(
     frame: Frame, listed: Sequence[Entry], where: Operand, arguments: Operand
 ) -> Iterator[list[Operand]]:
     """The variables themselves, except that a firstprivate one needs a copy, which the runtime makes."""
-    out, passed = frame.out, [each for each in listed if each.flags & abi.TARGET_PARAM]
-    has_copies = any(each.flags & abi.PRIVATE for each in listed)
+    out, passed = frame.out, [entry for entry in listed if entry.flags & abi.TARGET_PARAM]
+    has_copies = any(entry.flags & abi.PRIVATE for entry in listed)
     if has_copies:
         words = out.slot(f"[{len(passed)} x ptr]", "copies")
         out.call("void", "__omp_lsp_privatize", where, arguments, words)
         passed = [
-            replace(each, base=out.load("ptr", out.offset("ptr", words, i32(at))))
-            for at, each in enumerate(passed)
+            replace(entry, base=out.load("ptr", out.offset("ptr", words, i32(at))))
+            for at, entry in enumerate(passed)
         ]
     yield [
-        out.cast("ptrtoint", each.base, "i64") if entries.is_copied(each.info) else each.base
-        for each in passed
+        out.cast("ptrtoint", entry.base, "i64") if entries.is_copied(entry.info) else entry.base
+        for entry in passed
     ]
     if has_copies:
         out.call("void", "__omp_lsp_release", where, words)

@@ -90,7 +90,7 @@ def _routine(frame: Frame, name: str, arguments: list[Operand]) -> Operand | Non
 @HANDLERS.of("fir.call")
 def _call(frame: Frame, op: Op) -> list[Operand]:
     out, name, returns = frame.out, op.attributes["callee"], calls.result_type(frame, op)
-    arguments = [frame[each] for each in op.uses()]
+    arguments = [frame[argument] for argument in op.uses()]
     if frame.unit.module.symbols[name].regions:
         result = out.call(returns, name, *arguments)
     elif name in INLINE_ROUTINES:

@@ -83,7 +83,7 @@ def _parallel(frame: Frame, op: Op) -> None:
     passed = parallel.variable_parts(captured.values())
     name = unit.fresh(f"{frame.out.name}.parallel")
     with unit.function(name) as out:
-        message = out.load(struct_of([each.type for each in passed]), out.parameter("ptr", "captured"))
+        message = out.load(struct_of([operand.type for operand in passed]), out.parameter("ptr", "captured"))
         inner = frame.nested(out, frame.sharing, current_place(out))
         inner.values, inner.parallel = (
             parallel.substituted(captured, parallel.unpacked(out, message, passed)),

@@ -221,11 +221,11 @@ published:
   %gathers = icmp eq i32 %thread, 0
   br i1 %gathers, label %gather, label %gathered
 gather:
-  %each = phi i32 [ 1, %published ], [ %next, %gather ]
-  %offset = mul i32 %each, %bytes
+  %other_warp = phi i32 [ 1, %published ], [ %next, %gather ]
+  %offset = mul i32 %other_warp, %bytes
   %partial = getelementptr i8, ptr %partials, i32 %offset
   call void %combine(ptr %value, ptr %partial)
-  %next = add i32 %each, 1
+  %next = add i32 %other_warp, 1
   %covered = mul i32 %next, %size
   %all = icmp uge i32 %covered, %threads
   br i1 %all, label %gathered, label %gather

@@ -105,19 +105,19 @@ class CpuDevice:
         self._first, *others = (
             partial(run, slot, n) for slot in range(resident) for n in range(shape.threads)
         )
-        self._runs = [self._pool.submit(each) for each in others]
+        self._runs = [self._pool.submit(thread_work) for thread_work in others]
 
     def is_running(self) -> bool:
         if self._first:
             self._runs.append(self._pool.submit(self._first))
             self._first = None
-        return not all(each.done() for each in self._runs)
+        return not all(run.done() for run in self._runs)
 
     def wait(self) -> None:
         if self._first:
             self._first()
-        for each in self._runs:
-            each.result()
+        for run in self._runs:
+            run.result()
 
     def _team(self, slot: int, shape: LaunchShape) -> _Team:
         def allocate(size: int) -> int:

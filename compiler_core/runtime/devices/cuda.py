@@ -59,7 +59,7 @@ def find_gpu() -> tuple[str, str]:
     driver = _Driver()
     name = driver.call("cuDeviceGetName", 256, driver.device).partition(b"\0")[0].decode()
     own = 10 * driver.attribute("COMPUTE_CAPABILITY_MAJOR") + driver.attribute("COMPUTE_CAPABILITY_MINOR")
-    older = [number for each in PTX_VERSIONS if (number := int(each.removeprefix("sm_"))) <= own]
+    older = [number for arch in PTX_VERSIONS if (number := int(arch.removeprefix("sm_"))) <= own]
     if not older:
         raise Failure(f"{name} is older than sm_70")
     return name, f"sm_{max(older)}"

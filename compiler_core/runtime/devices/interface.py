@@ -78,4 +78,4 @@ def _widened(threads: int, most_threads: int, trips: int, resident: Callable[[in
     at_once = threads * resident(threads)
     if trips < _LONG_LOOP * at_once:
         return threads
-    return max(each for each in range(threads, most_threads + 1, threads) if each * resident(each) >= at_once)
+    return max(size for size in range(threads, most_threads + 1, threads) if size * resident(size) >= at_once)

@@ -42,9 +42,9 @@ def _path(name: str | int) -> Path:
 def _opened(name: str, status: str, action: str | None) -> tuple[BinaryIO, str]:
     """Without an `action`, it is the most that the file allows."""
     *preferred, last = [action] if action else _ACTIONS
-    for each in preferred:
+    for attempt in preferred:
         try:
-            return _opened(name, status, each)
+            return _opened(name, status, attempt)
         except OSError:
             continue
     (flags, mode), path = _ACTIONS[last], to_system(name)
@@ -104,7 +104,9 @@ class Connections:
             given = {**given, "access": "sequential", "position": "append"}
         with self._lock:
             if number == NO_UNIT and "newunit" in given:
-                number = next(each for each in count(_FIRST_NEW_UNIT, -1) if each not in self._units)
+                number = next(
+                    candidate for candidate in count(_FIRST_NEW_UNIT, -1) if candidate not in self._units
+                )
             elif number < 0 and number not in self._units:
                 raise IoProblem(f"the unit number {number} is negative")
             unit = self._units.get(number)

@@ -47,9 +47,9 @@ class RandomNumbers:
                     store_real(item.memory, kind, Decimal(value))
 
     def _seed(self, size: memoryview, put: memoryview, get: memoryview) -> None:
-        if any(each is not ABSENT and len(each) < _SEED_BYTES for each in (put, get)):
+        if any(argument is not ABSENT and len(argument) < _SEED_BYTES for argument in (put, get)):
             raise Failure(f"`random_seed` needs an array of at least {_SEED_SIZE} integers")
-        if all(each is ABSENT for each in (size, put, get)):
+        if all(argument is ABSENT for argument in (size, put, get)):
             self._restart(repeatable=False)
         elif put:
             self._state = int.from_bytes(put[:_SEED_BYTES], "little")

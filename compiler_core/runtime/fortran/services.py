@@ -43,8 +43,10 @@ class Fortran:
         """Addresses are in this process. Raises `Stop` or `Failure` if the program must end."""
         rest = iter(words)
         arguments = [
-            _signed(next(rest)) if each is Parameter.NUMBER else memory_at(next(rest), _signed(next(rest)))
-            for each in SERVICES[name]
+            _signed(next(rest))
+            if parameter is Parameter.NUMBER
+            else memory_at(next(rest), _signed(next(rest)))
+            for parameter in SERVICES[name]
         ]
         return int(self._functions[name](*arguments) or 0)
 

@@ -102,9 +102,9 @@ class Statements:
             "specify_text": self._specify_text,
             "specify_number": self._specify_number,
             **{
-                f"{way}_{each}": partial(self._items, each)
+                f"{way}_{category}": partial(self._items, category)
                 for way in ("read", "write")
-                for each in CATEGORIES
+                for category in CATEGORIES
             },
             "report": self._report,
             "copy_internal": self._copy_internal,

@@ -50,7 +50,7 @@ class Internal:
         return InputRecord(self.text[(self.used - 1) * self.length : self.used * self.length])
 
     def put_records(self, records: Sequence[str]) -> None:
-        self.text = "".join(each[: self.length].ljust(self.length) for each in records[: self.count])
+        self.text = "".join(record[: self.length].ljust(self.length) for record in records[: self.count])
         if len(records) > self.count or max(map(len, records)) > self.length:
             room = f"{self.count} records of " * (self.count != 1)
             raise IoProblem(f"the output does not fit {self} of {room}{self.length} characters")

@@ -33,7 +33,7 @@ def position(ident: int) -> Position:
 def with_holders(items: Sequence[Item]) -> list[Item]:
     numbers = enumerate(item.flags % 2**64 >> abi.MEMBER_SHIFT for item in items)
     holders = {at - (at - number + 1) % _HOLDER_NUMBERS for at, number in numbers if number}
-    return [each._replace(is_holder=True) if at in holders else each for at, each in enumerate(items)]
+    return [entry._replace(is_holder=True) if at in holders else entry for at, entry in enumerate(items)]
 
 
 class Lister:
@@ -50,7 +50,7 @@ class Lister:
         """`arrays` are the bases, first bytes, sizes, map types, names and mappers. The listed items come
         first, then what their mappers add."""
         self._items, self._further, self._owner = [], [], ""
-        columns = [words(each, count) if each else [0] * count for each in arrays]
+        columns = [words(array, count) if array else [0] * count for array in arrays]
         for row in zip(*columns, strict=True):
             self.push(0, *row)
         while self._pending:
@@ -68,7 +68,7 @@ class Lister:
         self._items.append(parts[0])
         self._further += parts[1:]
         if mapper:
-            self._pending += [(mapper, shown, (base, each.begin, each.size, flags, name)) for each in parts]
+            self._pending += [(mapper, shown, (base, part.begin, part.size, flags, name)) for part in parts]
 
     def count(self, _handle: int) -> int:
         return len(self._items) % _HOLDER_NUMBERS

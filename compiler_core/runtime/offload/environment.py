@@ -95,16 +95,18 @@ class Environment:
     def reversed(self, host: Memory, device: LocalMemory, watch: Watcher) -> Environment:
         """The host's environment as a kernel sees it, in which all that is mapped here is present."""
         other = Environment(device, host, watch)
-        for each in self._mappings:
-            other.associate(each.begin + self._block(each).shift, each.end - each.begin, each.begin)
+        for mapping in self._mappings:
+            other.associate(
+                mapping.begin + self._block(mapping).shift, mapping.end - mapping.begin, mapping.begin
+            )
         return other
 
     def enter(self, items: Sequence[Item], at: Position) -> None:
         descriptors, data = self._sorted(items)
         self._reserve([*descriptors, *data])
-        for each in descriptors:
-            self._storage.reserve(each.begin, each.end, poison=False).pins[each.begin] += 1
-        found = [(each, self._present(each, at)) for each in data if not each.is_holder]
+        for descriptor in descriptors:
+            self._storage.reserve(descriptor.begin, descriptor.end, poison=False).pins[descriptor.begin] += 1
+        found = [(entry, self._present(entry, at)) for entry in data if not entry.is_holder]
         for mapping, item in {mapping: item for item, mappings in found for mapping in mappings}.items():
             mapping.held += bool(item.flags & abi.HOLD)
             mapping.count += not item.flags & abi.HOLD
@@ -113,7 +115,7 @@ class Environment:
 
     def exit(self, items: Sequence[Item], at: Position, checks_presence: bool = True) -> None:
         descriptors, data = self._sorted(items)
-        found = [(each, self._overlapping(each, checks_presence)) for each in data if not each.is_holder]
+        found = [(entry, self._overlapping(entry, checks_presence)) for entry in data if not entry.is_holder]
         left = {mapping: item for item, mappings in found for mapping in mappings}
         for mapping, item in left.items():
             mapping.held -= bool(mapping.held and item.flags & abi.HOLD)
@@ -130,17 +132,17 @@ class Environment:
                 del self._sections[mapping.base][mapping]
                 if not self._sections[mapping.base]:
                     del self._sections[mapping.base]
-        for each in descriptors:
-            if block := self._storage.blocks.at(each.begin):
-                block.pins[each.begin] -= 1
-                if block.pins[each.begin] <= 0 or each.flags & abi.DELETE:
-                    del block.pins[each.begin]
+        for descriptor in descriptors:
+            if block := self._storage.blocks.at(descriptor.begin):
+                block.pins[descriptor.begin] -= 1
+                if block.pins[descriptor.begin] <= 0 or descriptor.flags & abi.DELETE:
+                    del block.pins[descriptor.begin]
         self._release_unused([*descriptors, *data])
 
     def update(self, items: Sequence[Item], at: Position) -> None:
-        data = (each for each in self._sorted(items)[1] if not each.is_holder)
+        data = (item for item in self._sorted(items)[1] if not item.is_holder)
         found = [
-            (each._replace(flags=each.flags | abi.ALWAYS), self._overlapping(each, True)) for each in data
+            (item._replace(flags=item.flags | abi.ALWAYS), self._overlapping(item, True)) for item in data
         ]
         for way in (abi.TO, abi.FROM):
             self._copy_all(found, way, 0, at)
@@ -150,20 +152,20 @@ class Environment:
         self, items: Sequence[Item], at: Position, journal: Journal | None = None
     ) -> Iterator[list[int]]:
         """Maps a target region's items, and gives its arguments. What is not on the device is null."""
-        own = [each for each in items if each.flags & abi.PRIVATE]
-        shared = [each for each in items if not each.flags & abi.PRIVATE]
+        own = [item for item in items if item.flags & abi.PRIVATE]
+        shared = [item for item in items if not item.flags & abi.PRIVATE]
         private = Environment(self._storage.host, self._storage.device, self._watch)
         self._storage.journal = private._storage.journal = journal
         if own:
-            own += [each for each in items if each.flags & abi.ATTACH]
+            own += [item for item in items if item.flags & abi.ATTACH]
             private.enter(own, at)
         self.enter(shared, at)
         yield [
-            each.base
-            if each.flags & abi.LITERAL
-            else (private if each.flags & abi.PRIVATE else self).address(each) or 0
-            for each in items
-            if each.flags & abi.TARGET_PARAM
+            item.base
+            if item.flags & abi.LITERAL
+            else (private if item.flags & abi.PRIVATE else self).address(item) or 0
+            for item in items
+            if item.flags & abi.TARGET_PARAM
         ]
         self.exit(shared, at, checks_presence=False)
         for block in list(private._storage.blocks):
@@ -172,11 +174,11 @@ class Environment:
 
     def _attach(self, items: Sequence[Item]) -> None:
         serving = {
-            each.base: block for each in items if not each.flags & _NO_DATA and (block := self._serving(each))
+            item.base: block for item in items if not item.flags & _NO_DATA and (block := self._serving(item))
         }
-        for each in items:
-            if each.flags & abi.ATTACH:
-                self._storage.attach(each.base, each.size, each.begin, serving)
+        for item in items:
+            if item.flags & abi.ATTACH:
+                self._storage.attach(item.base, item.size, item.begin, serving)
 
     def _block(self, mapping: _Mapping) -> Block:
         block = self._storage.blocks.at(mapping.begin)
@@ -185,24 +187,24 @@ class Environment:
 
     def _sorted(self, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
         """The descriptors, and the data with each variable before its parts."""
-        attached = {(each.base, each.size) for each in items if each.flags & abi.ATTACH}
+        attached = {(item.base, item.size) for item in items if item.flags & abi.ATTACH}
         descriptors, data = list[Item](), list[Item]()
-        for each in items:
-            if each.size <= 0 or each.flags & _NO_DATA:
+        for item in items:
+            if item.size <= 0 or item.flags & _NO_DATA:
                 continue
-            if not self.shares_memory or self._mappings.overlapping(each.begin, each.end):
-                is_descriptor = (each.begin, each.size) in attached and _only_describes(each)
-                (descriptors if is_descriptor else data).append(each)
+            if not self.shares_memory or self._mappings.overlapping(item.begin, item.end):
+                is_descriptor = (item.begin, item.size) in attached and _only_describes(item)
+                (descriptors if is_descriptor else data).append(item)
         return descriptors, sorted(data, key=lambda each: -each.size)
 
     def _reserve(self, items: Sequence[Item]) -> None:
         """A kernel reaches all the parts of a variable from one address."""
         by_base: dict[int, list[Item]] = {}
-        for each in items:
-            by_base.setdefault(each.base, []).append(each)
+        for item in items:
+            by_base.setdefault(item.base, []).append(item)
         for parts in by_base.values():
             if len(parts) > 1 or parts[0].is_holder:
-                self._storage.reserve(min(each.begin for each in parts), max(each.end for each in parts))
+                self._storage.reserve(min(item.begin for item in parts), max(item.end for item in parts))
 
     def _overlapping(self, item: Item, checks_presence: bool) -> list[_Mapping]:
         found = self._mappings.overlapping(item.begin, item.end)
@@ -238,7 +240,7 @@ class Environment:
                         self._storage.copy(self._block(mapping), begin, end, way == abi.TO)
 
     def _release_unused(self, items: Sequence[Item]) -> None:
-        blocks = {block for each in items for block in self._storage.blocks.overlapping(each.begin, each.end)}
+        blocks = {block for item in items for block in self._storage.blocks.overlapping(item.begin, item.end)}
         for block in blocks:
             if not block.pins and not self._mappings.overlapping(block.begin, block.end):
                 self._storage.release(block)

@@ -171,7 +171,7 @@ class Offload:
     def _run_on_host(self, request: Request, mailbox: Mailbox, message: Sequence[int]) -> None:
         rows = zip(message[::3], message[1::3], message[2::3], request.maps or (), strict=True)
         listed = [Item(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
-        items = [part for each in with_holders(listed) for part in contiguous_parts(each, mailbox.read)]
+        items = [part for entry in with_holders(listed) for part in contiguous_parts(entry, mailbox.read)]
         environment = self.environment.reversed(
             self.host_memory, mailbox, lambda at, to_host, *rest: self.trace.copy(at, not to_host, *rest)
         )

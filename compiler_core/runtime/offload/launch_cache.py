@@ -26,11 +26,11 @@ class Site:
 
     def __init__(self, count: int, map_types: int) -> None:
         flags = words(map_types, count).tolist()
-        literal = [bool(each & abi.LITERAL) for each in flags]
-        self._mapped = Struct("".join("8x" if each else "q" for each in literal)).unpack_from
-        self._literals = Struct("".join("q" if each else "8x" for each in literal)).unpack_from
-        passed = (each for each in flags if each & abi.TARGET_PARAM)
-        self._positions = [at for at, each in enumerate(passed) if each & abi.LITERAL]
+        literal = [bool(flag & abi.LITERAL) for flag in flags]
+        self._mapped = Struct("".join("8x" if is_literal else "q" for is_literal in literal)).unpack_from
+        self._literals = Struct("".join("q" if is_literal else "8x" for is_literal in literal)).unpack_from
+        passed = (flag for flag in flags if flag & abi.TARGET_PARAM)
+        self._positions = [at for at, flag in enumerate(passed) if flag & abi.LITERAL]
 
     def key(self, bases: int, begins: int, sizes: int) -> tuple[int, ...]:
         mapped = self._mapped
@@ -55,13 +55,13 @@ class Launch:
 def only_read(kernel: KernelCode, items: Sequence[Item], passed: Sequence[int]) -> set[int]:
     """The device addresses at which what the kernel leaves unchanged begins. An argument may point outside
     its section, or be empty or unused and so share its address with one that is changed."""
-    parameters = [each for each in items if each.flags & abi.TARGET_PARAM]
-    mapped = [each for each in items if not each.flags & (abi.LITERAL | abi.ATTACH)]
+    parameters = [entry for entry in items if entry.flags & abi.TARGET_PARAM]
+    mapped = [entry for entry in items if not entry.flags & (abi.LITERAL | abi.ATTACH)]
 
     def is_alone(item: Item) -> bool:
-        others = (each for each in mapped if each is not item)
+        others = (other for other in mapped if other is not item)
         return not any(
-            each.begin <= item.begin < each.end or item.begin <= each.begin < item.end for each in others
+            other.begin <= item.begin < other.end or item.begin <= other.begin < item.end for other in others
         )
 
     unchanged = ((parameters[at], passed[at]) for at in kernel.unchanged)

@@ -123,7 +123,7 @@ class Routines:
             return _MOST_DIMENSIONS
         if not (to and source and 0 < rank <= _MOST_DIMENSIONS):
             return EINVAL
-        volume, to_offsets, offsets, to_extents, extents = (words(each, rank).tolist() for each in rest[:5])
+        volume, to_offsets, offsets, to_extents, extents = (words(array, rank).tolist() for array in rest[:5])
         for row in product(*map(range, volume[:-1]), [0]):
             starts = _offset(row, to_offsets, to_extents) * size, _offset(row, offsets, extents) * size
             self.omp_target_memcpy(at, to, source, volume[-1] * size, *starts, *rest[5:])

@@ -47,7 +47,7 @@ class Storage:
     def reserve(self, begin: int, end: int, poison: bool = True) -> Block:
         """The block for these bytes. Those that hold only some of them move into a larger one."""
         found = self.blocks.overlapping(begin, end)
-        if found and (found[0].holds(begin, end) or any(each.allocation is None for each in found)):
+        if found and (found[0].holds(begin, end) or any(old.allocation is None for old in found)):
             return found[0]
         if found:
             begin, end = min(begin, found[0].begin), max(end, found[-1].end)
@@ -69,17 +69,20 @@ class Storage:
         self.device.free(old.allocation)
         self.blocks.remove(old)
         new.pins += old.pins
-        for each in self._attachments:
-            if old.begin <= int.from_bytes(each.on_host[:8], "little") < old.end:
-                each.on_device = (
-                    word(int.from_bytes(each.on_host[:8], "little") + new.shift) + each.on_host[8:]
+        for attachment in self._attachments:
+            if old.begin <= int.from_bytes(attachment.on_host[:8], "little") < old.end:
+                attachment.on_device = (
+                    word(int.from_bytes(attachment.on_host[:8], "little") + new.shift)
+                    + attachment.on_host[8:]
                 )
-                self.device.write(each.begin + (self.blocks.at(each.begin) or new).shift, each.on_device)
+                self.device.write(
+                    attachment.begin + (self.blocks.at(attachment.begin) or new).shift, attachment.on_device
+                )
 
     def release(self, block: Block) -> None:
         self.blocks.remove(block)
-        for each in self._attachments.overlapping(block.begin, block.end):
-            self._attachments.remove(each)
+        for attachment in self._attachments.overlapping(block.begin, block.end):
+            self._attachments.remove(attachment)
         if block.allocation and not (self.journal and self.journal.keeps(block.allocation)):
             self.device.free(block.allocation)
 
@@ -93,22 +96,24 @@ class Storage:
         target = self.blocks.at(data) or by_base.get(base)
         on_device = word(base + target.shift) + on_host[8:] if base and target else on_host
         old = self._attachments.overlapping(descriptor, descriptor + size)
-        if [(each.begin, each.on_host, each.on_device) for each in old] != [(descriptor, on_host, on_device)]:
-            for each in old:
-                self._attachments.remove(each)
+        if [(attachment.begin, attachment.on_host, attachment.on_device) for attachment in old] != [
+            (descriptor, on_host, on_device)
+        ]:
+            for attachment in old:
+                self._attachments.remove(attachment)
             self._attachments.add(_Attachment(descriptor, descriptor + size, on_host, on_device))
         address = descriptor + block.shift
         self._do(block, partial(self.device.write, address, on_device), address)
 
     def renew(self, block: Block, begin: int, end: int, poison: bool) -> None:
         """These bytes are newly mapped, and may now belong to another variable."""
-        for each in self._attachments.overlapping(begin, end):
+        for attachment in self._attachments.overlapping(begin, end):
             if (
-                each.begin < begin
-                or each.end > end
-                or self._inspect(each.begin, len(each.on_host)) != each.on_host
+                attachment.begin < begin
+                or attachment.end > end
+                or self._inspect(attachment.begin, len(attachment.on_host)) != attachment.on_host
             ):
-                self._attachments.remove(each)
+                self._attachments.remove(attachment)
         for first, last in self._between_descriptors(begin, end) if poison else ():
             self._do(block, partial(self.device.poison, first + block.shift, last - first))
 
@@ -141,9 +146,9 @@ class Storage:
         return bytes(memory)
 
     def _between_descriptors(self, begin: int, end: int) -> Iterator[tuple[int, int]]:
-        for each in self._attachments.overlapping(begin, end):
-            if each.begin > begin:
-                yield begin, each.begin
-            begin = each.end
+        for attachment in self._attachments.overlapping(begin, end):
+            if attachment.begin > begin:
+                yield begin, attachment.begin
+            begin = attachment.end
         if begin < end:
             yield begin, end

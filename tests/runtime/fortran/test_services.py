@@ -26,9 +26,15 @@ class Program:
         """An operand is a number, `bytes`, a buffer, or `None` for an absent one."""
         kept = [ctypes.create_string_buffer(e, len(e)) if isinstance(e, bytes) else e for e in operands]
         words = []
-        for each in kept:
-            is_memory = isinstance(each, ctypes.Array)
-            words += (ctypes.addressof(each), len(each)) if is_memory else (0, 0) if each is None else (each,)
+        for argument in kept:
+            is_memory = isinstance(argument, ctypes.Array)
+            words += (
+                (ctypes.addressof(argument), len(argument))
+                if is_memory
+                else (0, 0)
+                if argument is None
+                else (argument,)
+            )
         return self.fortran.call(name, *words)
 
     def statement(self, keyword, unit, **specifiers):
