@@ -19,7 +19,7 @@ HOLD = 0x2000
 ATTACH = 0x4000
 """The entry's base is a descriptor, of the entry's size, whose data includes the entry's first byte."""
 MEMBER_SHIFT = 48
-"""The bits from here up number, from 1, the entry that only holds this one."""
+"""The bits from here up number, from 1, the entry's parent: the structure that it is a component of."""
 
 DEVICE_COUNT = 1
 """The device's number is 0, and this is the host's."""
@@ -28,10 +28,10 @@ MAILBOX_SYMBOL = "__omp_lsp_mailbox"
 INITIAL_TASK_SYMBOL = "__omp_lsp_initial_task"
 MAIN_SYMBOL = "_QQmain"
 LOCATED = ".at"
-"""Ends the symbol of a routine that takes the place of its call, an `ident_t`, before its arguments."""
+"""Ends the symbol of a routine that is told where it is called, by an `ident_t` before its arguments."""
 
 
-class Task(NamedTuple):
+class HostTask(NamedTuple):
     """The 32-bit words of what a host thread knows of itself, which is `%task` in host.ll."""
 
     team: int = 0

@@ -1,4 +1,9 @@
-"""Array elements, sections and descriptors. A descriptor is a structure value; an absent one is all zero."""
+"""Array elements, sections and descriptors.
+
+Whether an array comes as an address with a shape or as a descriptor, it is first read into a `_View`: a base
+address, and a lower bound, extent and stride in bytes for each dimension. An element is then the base plus
+`(subscript - lower)*stride` for each. A descriptor is a structure value, and an absent one is all zero.
+"""
 
 from __future__ import annotations
 

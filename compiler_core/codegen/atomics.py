@@ -1,4 +1,8 @@
-"""Atomic operations and critical sections."""
+"""Atomic operations and critical sections.
+
+An update takes the cheapest form that is exact: one `atomicrmw` if the hardware has the operation, or else a
+loop of compare and exchange if the value fits an aligned word, or else a lock that all wider values share.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Calls, the functions that they bring along, and the device routines of `omp_lib`."""
+"""Calls on a device, the functions that they bring along, and the device routines of `omp_lib`.
+
+A function is translated when the first call of it is, so only what kernels reach is emitted. It takes the
+caller's `ThreadContext` as an extra first parameter, from which `omp_get_thread_num` and its like are
+answered inline.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +12,10 @@ from collections.abc import Callable
 from compiler_core.codegen import locks, requests
 from compiler_core.codegen.abi import DEVICE_COUNT
 from compiler_core.codegen.frame import Frame, Handlers, ThreadContext, Workers, located
-from compiler_core.codegen.products import Request
+from compiler_core.codegen.products import HostRequest
 from compiler_core.codegen.scalars import C_MATHS, call_maths
 from compiler_core.codegen.sharing import Sharing
-from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.codegen.writer import Operand, Writer, i32, struct_of
 from compiler_core.ir import Op, Unsupported, names
 from compiler_core.ir.types import F64, Box, Float, Logical
@@ -19,8 +24,8 @@ from compiler_core.spec.services import PREFIX, SERVICES
 HANDLERS = Handlers()
 
 
-def _max_threads(out: Writer, place: ThreadContext) -> Operand:
-    return out.select(out.compare("eq", place.level, 0), place.thread_limit, 1)
+def _max_threads(out: Writer, context: ThreadContext) -> Operand:
+    return out.select(out.compare("eq", context.level, 0), context.thread_limit, 1)
 
 
 CONSTANT_ROUTINES = {
@@ -35,16 +40,16 @@ _CONSTANTS = {
     **dict.fromkeys(("omp_get_nested", "omp_is_initial_device", "omp_get_device_num"), 0),
 }
 _ROUTINES: dict[str, Callable[[Writer, ThreadContext], Operand]] = {
-    "omp_get_team_num": lambda _, place: place.team,
-    "omp_get_num_teams": lambda _, place: place.teams,
-    "omp_get_thread_num": lambda _, place: place.thread,
-    "omp_get_num_threads": lambda _, place: place.threads,
-    "omp_get_thread_limit": lambda _, place: place.thread_limit,
-    "omp_get_teams_thread_limit": lambda _, place: place.thread_limit,
+    "omp_get_team_num": lambda _, context: context.team,
+    "omp_get_num_teams": lambda _, context: context.teams,
+    "omp_get_thread_num": lambda _, context: context.thread,
+    "omp_get_num_threads": lambda _, context: context.threads,
+    "omp_get_thread_limit": lambda _, context: context.thread_limit,
+    "omp_get_teams_thread_limit": lambda _, context: context.thread_limit,
     "omp_get_max_threads": _max_threads,
-    "omp_get_level": lambda _, place: place.level,
-    "omp_get_active_level": lambda _, place: place.active_level,
-    "omp_in_parallel": lambda _, place: place.active_level,
+    "omp_get_level": lambda _, context: context.level,
+    "omp_get_active_level": lambda _, context: context.active_level,
+    "omp_in_parallel": lambda _, context: context.active_level,
     "omp_get_num_procs": lambda out, _: out.call("i32", "__omp_lsp_thread_count"),
 }
 INLINE_ROUTINES = frozenset({*_CONSTANTS, *_ROUTINES, *locks.SIMPLE, "omp_get_wtime"})
@@ -64,10 +69,10 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
         nanoseconds = frame.out.cast("uitofp", frame.out.call("i64", "__omp_lsp_nanoseconds"), "double")
         result = frame.out.binary("fdiv", nanoseconds, frame.types.number(1e9, F64))
     elif (name in _CONSTANTS or name in _ROUTINES) and op.results:
-        value = i32(_CONSTANTS[name]) if name in _CONSTANTS else _ROUTINES[name](frame.out, frame.place)
+        value = i32(_CONSTANTS[name]) if name in _CONSTANTS else _ROUTINES[name](frame.out, frame.context)
         result = as_result(frame, op, value)
     elif name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES:
-        request = Request(frame.unit.position(op.loc), name.removeprefix(PREFIX))
+        request = HostRequest(frame.unit.position(op.loc), name.removeprefix(PREFIX))
         result = requests.ask(frame, request, [frame[argument] for argument in op.uses()])
     else:
         result = call_external(frame, op)
@@ -110,7 +115,7 @@ def _call_defined(frame: Frame, op: Op, callee: Op) -> Operand:
             workers.calling.remove(name)
     else:
         symbol = _for_any_thread(frame, callee)
-    arguments = frame.out.pack(frame.place), *(frame[argument] for argument in op.uses())
+    arguments = frame.out.pack(frame.context), *(frame[argument] for argument in op.uses())
     return frame.out.call(result_type(frame, op), symbol, *arguments)
 
 
@@ -131,18 +136,18 @@ def address_of(frame: Frame, function: Op) -> Operand:
     )
 
 
-def return_type(unit: Unit, function: Op) -> str:
+def return_type(unit: TranslationUnit, function: Op) -> str:
     return unit.types.llvm(function.attributes["returns"]) if "returns" in function.attributes else "void"
 
 
 def _define(caller: Frame, function: Op, symbol: str, workers: Workers | None) -> None:
     unit = caller.unit
     with located(function), unit.function(symbol, return_type(unit, function)) as out:
-        packed = out.parameter(struct_of(["i32"] * len(ThreadContext._fields)), "place")
-        place = ThreadContext(
+        packed = out.parameter(struct_of(["i32"] * len(ThreadContext._fields)), "context")
+        context = ThreadContext(
             *(out.extract(packed, "i32", at, hint=name) for at, name in enumerate(ThreadContext._fields))
         )
-        frame = caller.nested(out, Sharing(function, unit), place)
+        frame = caller.nested(out, Sharing(function, unit), context)
         frame.workers = workers
         body(frame, function)
 

@@ -1,4 +1,10 @@
-"""Translates target regions, and all that they call, to LLVM IR text."""
+"""Translates target regions, and all that they call, to LLVM IR text.
+
+Each `omp.target` becomes a kernel that opens with `__kmpc_target_init`. In an SPMD kernel, that returns to
+every thread, and they all run the body. In a generic kernel, it returns to one main thread. The others wait
+in the runtime as workers, until the main thread gives them the number of a parallel region. `execution`
+decides which it is.
+"""
 
 from __future__ import annotations
 
@@ -17,16 +23,16 @@ from compiler_core.codegen import (
     scalars,
 )
 from compiler_core.codegen.abi import MAILBOX_SYMBOL
-from compiler_core.codegen.accesses import Extent
+from compiler_core.codegen.aliasing import AliasSet
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.execution import as_spmd
 from compiler_core.codegen.fast_maths import with_fusing
 from compiler_core.codegen.frame import Frame, ThreadContext, Workers, located
 from compiler_core.codegen.privates import privatized
-from compiler_core.codegen.products import Argument, DeviceCode, KernelCode
+from compiler_core.codegen.products import DeviceCode, KernelArgument, KernelCode
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.targets import MAX_THREADS, TARGETS
-from compiler_core.codegen.unit import Naming, Unit
+from compiler_core.codegen.unit import Naming, TranslationUnit
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32
 from compiler_core.ir import Binding, Module, Op, Unsupported
 from compiler_core.ir.names import symbol
@@ -48,7 +54,7 @@ def emit_device(
     module: Module, arch: str, kernels: Iterable[Op], naming: Naming, whole: bool = False
 ) -> DeviceCode:
     """Raises `Unsupported`. A `whole` program has even the `declare target` variables that no kernel uses."""
-    unit, emitted = Unit(module, TARGETS[parse_arch(arch).family], naming), []
+    unit, emitted = TranslationUnit(module, TARGETS[parse_arch(arch).family], naming), []
     for target in kernels:
         with located(target):
             emitted.append(_kernel(unit, target, unit.name_of(target)))
@@ -62,7 +68,7 @@ def emit_device(
     )
 
 
-def _define_mailbox(unit: Unit) -> None:
+def _define_mailbox(unit: TranslationUnit) -> None:
     unit.finish_functions()
     if unit.requests:
         unit.define_global(MAILBOX_SYMBOL, "protected", NULL)
@@ -71,7 +77,7 @@ def _define_mailbox(unit: Unit) -> None:
             out.do(f"ret {out.load('ptr', unit.global_address(MAILBOX_SYMBOL))}")
 
 
-def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
+def _kernel(unit: TranslationUnit, target: Op, name: str) -> KernelCode:
     passed = entries.parameters(unit, target)
     copies = [entry.inner for entry, info in passed if entries.is_copied(info)]
     sharing = Sharing(target, unit, copies)
@@ -91,7 +97,7 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         out.place(worker_exit)
         out.do("ret void")
         out.place(user_code)
-        frame = Frame(unit, out, _HANDLERS, sharing, _initial_place(out, execution, has_teams))
+        frame = Frame(unit, out, _HANDLERS, sharing, _initial_context(out, execution, has_teams))
         frame.in_kernel, frame.spmd = True, spmd
         frame.workers = None if spmd else workers
         arguments = [receive(frame, entry, info) for entry, info in passed]
@@ -110,32 +116,32 @@ def _kernel(unit: Unit, target: Op, name: str) -> KernelCode:
         name,
         mode,
         execution,
-        (Argument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments),
+        (KernelArgument("dyn_ptr", "!llvm.ptr", "pointer"), *arguments),
         _threads_wanted(unit, target),
-        unit.calls.asks_host(target),
+        unit.calls.calls_host(target),
         bool(spmd and spmd.closing_region),
-        frozenset(at for at, (entry, _) in enumerate(passed) if unit.accesses.is_read_only(entry.inner)),
+        frozenset(at for at, (entry, _) in enumerate(passed) if unit.aliasing.is_read_only(entry.inner)),
     )
 
 
-def _follow_arguments(unit: Unit, target: Op) -> None:
-    if unit.calls.hears_host(target):
+def _follow_arguments(unit: TranslationUnit, target: Op) -> None:
+    if unit.calls.may_see_host_writes(target):
         return
     arguments = *target.bound("map_entries"), *target.bound("has_device_addr")
     for position, owns_data in target.attributes.get("unaliased", {}).items():
         entry = arguments[position]
         if not entries.is_copied(unit.maps[entry.outer]):
-            unit.accesses.follow(target, entry.inner, Extent(entry.inner.hint, owns_data))
+            unit.aliasing.follow(target, entry.inner, AliasSet(entry.inner.hint, owns_data))
 
 
-def _threads_wanted(unit: Unit, target: Op) -> int | None:
+def _threads_wanted(unit: TranslationUnit, target: Op) -> int | None:
     ops = [*target.walk(), *(op for call in target.walk() for op in unit.calls.reached_ops(call))]
     clauses = [op.operands.get("num_threads") for op in ops if op.name == "omp.parallel"]
     wanted = (int(clause[0].constant or _THREADS_IF_UNKNOWN) if clause else 0 for clause in clauses)
     return max(wanted, default=None)
 
 
-def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> ThreadContext:
+def _initial_context(out: Writer, execution: Mode, has_teams: bool) -> ThreadContext:
     if execution == "spmd":
         limit = out.call("i32", "__omp_lsp_thread_count", hint="threads")
     else:
@@ -149,19 +155,19 @@ def _initial_place(out: Writer, execution: Mode, has_teams: bool) -> ThreadConte
     return ThreadContext(team, teams, thread_limit=limit)
 
 
-def receive(frame: Frame, entry: Binding, info: Op) -> Argument:
+def receive(frame: Frame, entry: Binding, info: Op) -> KernelArgument:
     name, held = info.attributes.get("name") or entry.inner.hint, pointee(entry.inner.type)
     if isinstance(entry.inner.type, Box):
         raise Unsupported(info.loc, f"the descriptor of {name} must be mapped by its address")
     if not entries.is_copied(info):
-        is_constant = frame.unit.accesses.is_read_only(entry.inner)
+        is_constant = frame.unit.aliasing.is_read_only(entry.inner)
         address = frame.out.parameter("ptr", name, "noalias readonly " * is_constant)
-        argument = Argument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
+        argument = KernelArgument(name, str(held), "descriptor" if isinstance(held, Box) else "pointer")
     elif frame.types.size(held) <= 8:
         bits = frame.out.parameter("i64", f"{name}.value")
         address = frame.variable(entry.inner, I64)
         frame.out.store(bits, address)
-        argument = Argument(name, str(held), "value")
+        argument = KernelArgument(name, str(held), "value")
     else:
         raise Unsupported(info.loc, f"{name} is too large to pass by value")
     # A firstprivate variable names the host's address, and is copied from what that was mapped to.
@@ -169,17 +175,17 @@ def receive(frame: Frame, entry: Binding, info: Op) -> Argument:
     return argument
 
 
-def _dispatcher(unit: Unit, workers: Workers) -> Operand:
+def _dispatcher(unit: TranslationUnit, workers: Workers) -> Operand:
     """The function with which a worker runs a parallel region by its number. Its calls are direct,
     because an indirect call costs a GPU registers and stack."""
     if not workers.regions:
         return NULL
     name = f"{workers.kernel}.work"
     with unit.function(name) as out:
-        wanted, *place = (out.parameter("i32", hint) for hint in ("region", "thread", "threads"))
+        wanted, *context = (out.parameter("i32", hint) for hint in ("region", "thread", "threads"))
         for number, region in enumerate(workers.regions, 1):
             with out.when(out.compare("eq", wanted, number), "run"):
-                out.call("void", region, *place)
+                out.call("void", region, *context)
         out.do("ret void")
     return Operand("ptr", symbol(name))
 

@@ -1,4 +1,10 @@
-"""Turns `omp.map.info` operations into the entries that the offload runtime takes."""
+"""Turns `omp.map.info` operations into the map entries that the offload runtime takes.
+
+An entry is a base address, a first byte, a size and the flags of `abi`. For `real :: a(100)`, `map(to:
+a(11:20))` gives the base `a`, the first byte `a + 40`, the size 40 and `TO`. An allocatable or a pointer
+gives an entry for its descriptor, one for its data, and an `ATTACH` entry that points the device's descriptor
+at the device's data. A mapped component names, as its parent, the entry of the structure that it lies in.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Binding, Op, Unsupported, Value
 from compiler_core.ir import types as t
@@ -40,7 +46,7 @@ class Entry:
     """A section with gaps, which LLVM cannot map, has minus its number of dimensions here. `begin` then lists
     their offsets, counts and strides in bytes, the outermost first and the bytes of an element last."""
     flags: int
-    holder: Op | None = None
+    parent: Op | None = None
 
     @property
     def name(self) -> str:
@@ -48,7 +54,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class _Run:
+class _SectionDimension:
     """One dimension of a section. Its offset and stride are in bytes."""
 
     offset: Operand
@@ -61,13 +67,13 @@ def _read_by_their_construct(frame: Frame, op: Op) -> None:
     pass
 
 
-def parameters(unit: Unit, target: Op) -> list[tuple[Binding, Op]]:
+def parameters(unit: TranslationUnit, target: Op) -> list[tuple[Binding, Op]]:
     """The mapped variables that are a target region's arguments, each with its `omp.map.info`."""
     bound = (*target.bound("map_entries"), *target.bound("has_device_addr"))
     return roots(unit, bound)
 
 
-def roots(unit: Unit, bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
+def roots(unit: TranslationUnit, bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
     pairs = [(binding, unit.maps[binding.outer]) for binding in bound]
     members = {member for _, info in pairs for member in info.operands.get("members", ())}
     return [(binding, info) for binding, info in pairs if binding.outer not in members]
@@ -89,7 +95,7 @@ def _members(frame: Frame, info: Op) -> list[Op]:
     return [frame.unit.maps[member] for member in info.operands.get("members", ())]
 
 
-def _families(frame: Frame, values: Sequence[Value]) -> Iterator[Op]:
+def _variable_maps(frame: Frame, values: Sequence[Value]) -> Iterator[Op]:
     infos = [frame.unit.maps[value] for value in values]
     members = {member for info in infos for member in _members(frame, info)}
     return (info for info in infos if info not in members)
@@ -98,7 +104,7 @@ def _families(frame: Frame, values: Sequence[Value]) -> Iterator[Op]:
 def for_target(frame: Frame, target: Op) -> list[Entry]:
     entries = []
     for _, info in parameters(frame.unit, target):
-        first, *rest = _family(frame, info)
+        first, *rest = _variable_entries(frame, info)
         # A descriptor that comes alone or with private data must not change one that is on the device.
         if _is_descriptor(info) and (not rest or any(entry.flags & abi.PRIVATE for entry in rest)):
             first = replace(first, flags=abi.PRIVATE | abi.TO)
@@ -108,7 +114,7 @@ def for_target(frame: Frame, target: Op) -> list[Entry]:
 
 def for_data(frame: Frame, values: Sequence[Value]) -> list[Entry]:
     """A variable's own descriptor is left out: it is often a temporary, and each kernel is given it."""
-    families = ((info, _family(frame, info)) for info in _families(frame, values))
+    families = ((info, _variable_entries(frame, info)) for info in _variable_maps(frame, values))
     return [entry for info, family in families for entry in family[_is_descriptor(info) :]]
 
 
@@ -126,23 +132,23 @@ def for_lookup(frame: Frame, info: Op, by_value: bool) -> Entry:
     return Entry(info, base, begin, i64(0), abi.RETURN_PARAM)
 
 
-def _family(frame: Frame, root: Op) -> list[Entry]:
+def _variable_entries(frame: Frame, root: Op) -> list[Entry]:
     """The entries of one variable, its own first."""
     if is_copied(root) or _flags(root) & abi.LITERAL:
         word = _bits(frame, root) if is_copied(root) else frame.operand(root, "var_ptr")
         return [Entry(root, word, word, i64(_WORD), abi.LITERAL | _flags(root) & abi.IMPLICIT)]
     entries: list[Entry] = []
-    holders: list[tuple[tuple[int, ...], Op]] = []
+    parents: list[tuple[tuple[int, ...], Op]] = []
     paths = (), *root.attributes.get("member_paths", ())
     for info, path in zip((root, *_members(frame, root)), paths, strict=True):
         (entry, begin), is_data = _plain(frame, info), "var_ptr_ptr" in info.operands
-        around = [holder for start, holder in holders if path[: len(start)] == start and not is_data]
-        entries.append(replace(entry, holder=around[-1] if around else None))
+        around = [parent for start, parent in parents if path[: len(start)] == start and not is_data]
+        entries.append(replace(entry, parent=around[-1] if around else None))
         if is_data:
             size = i64(frame.types.size(t.pointee(info.operand("var_ptr").type)))
             entries.append(Entry(info, frame.operand(info, "var_ptr"), begin, size, abi.ATTACH | abi.ALWAYS))
         if "partial_map" in info.attributes:
-            holders.append((path, info))
+            parents.append((path, info))
     return entries
 
 
@@ -155,7 +161,7 @@ def _bits(frame: Frame, info: Op) -> Operand:
     return frame.out.load("ptr", word)
 
 
-def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
+def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_SectionDimension]]:
     """The base address, the bytes of one element, and the dimensions."""
     out, base, type_ = frame.out, frame.operand(info, "var_ptr"), info.attributes["var_type"]
     bounds = [frame.unit.maps[bound] for bound in info.operands.get("bounds", ())]
@@ -176,7 +182,7 @@ def _section(frame: Frame, info: Op) -> tuple[Operand, Operand, list[_Run]]:
             distance, step = step, i64(1)
         count = out.binary("sdiv", out.binary("add", out.binary("sub", upper, lower), step), step)
         offset, stride = out.binary("mul", lower, distance), out.binary("mul", distance, step)
-        runs.append(_Run(offset, out.intrinsic("smax", count, 0), stride))
+        runs.append(_SectionDimension(offset, out.intrinsic("smax", count, 0), stride))
         distance = out.binary("mul", distance, extent)
     return base, element, runs
 
@@ -195,7 +201,10 @@ def _plain(frame: Frame, info: Op) -> tuple[Entry, Operand]:
     lowest = out.offset("i8", base, offset) if runs else base
     begin, size = lowest, out.select(is_empty, i64(0), size)
     if _may_have_gaps(frame, info):
-        has_gaps, listed = out.compare("sgt", size, filled), [*reversed(runs), _Run(i64(0), element, i64(1))]
+        has_gaps, listed = (
+            out.compare("sgt", size, filled),
+            [*reversed(runs), _SectionDimension(i64(0), element, i64(1))],
+        )
         dimensions = out.array(
             [word for run in listed for word in (run.offset, run.count, run.stride)], "section"
         )
@@ -214,7 +223,7 @@ def _may_have_gaps(frame: Frame, info: Op) -> bool:
 def member_numbers(entries: Sequence[Entry]) -> list[int]:
     """For each entry, the number from 1 of the one that holds it, or 0."""
     numbers = {entry.info: n for n, entry in enumerate(entries, 1) if not entry.flags & abi.ATTACH}
-    return [numbers[entry.holder] if entry.holder else 0 for entry in entries]
+    return [numbers[entry.parent] if entry.parent else 0 for entry in entries]
 
 
 def map_types(entries: Sequence[Entry]) -> list[int]:

@@ -1,13 +1,22 @@
-"""Whether all of a team's threads can run a kernel from its start (SPMD), repeating its sequential code."""
+"""Decides whether a kernel can run in SPMD mode, in which all of a team's threads run it from its start.
+
+That is faster than generic mode, where one thread runs the sequential code and wakes the others for each
+parallel region. But every thread then repeats the sequential code, which must be harmless. `as_spmd` accepts
+two forms:
+
+- The kernel ends with its only parallel region, and the code before that stores only to local variables.
+- It has other parallel regions, which change the team's variables only by reductions. Each thread keeps its
+  own copy of those, and a store to mapped memory between regions is done by thread 0, between two barriers.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from compiler_core.codegen.call_graph import last_in
+from compiler_core.codegen.call_effects import last_in
 from compiler_core.codegen.sharing import Sharing
-from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.ir import Op, Value
 from compiler_core.ir.types import Address, Array, Box, pointee
 
@@ -26,14 +35,14 @@ class Spmd:
     """Whether the closing region may change what a thread is still reading on its way there."""
 
 
-def as_spmd(kernel: Op, sharing: Sharing, unit: Unit) -> Spmd | None:
+def as_spmd(kernel: Op, sharing: Sharing, unit: TranslationUnit) -> Spmd | None:
     region, calls = _closing_region(kernel, sharing), unit.calls
     sequential = list(_sequential(kernel))
     if region and sharing.can_repeat(calls.orders_memory(region)):
         read = [op.operand("address") for op in sequential if op.name == "fir.load"]
         copies = (copy for op in sequential if op is not region for copy in op.bound("private"))
         read += [copy.outer for copy in copies if unit.module.symbols[str(copy.recipe)].regions]
-        is_safe = all(sharing.is_local(address) or unit.accesses.is_read_only(address) for address in read)
+        is_safe = all(sharing.is_local(address) or unit.aliasing.is_read_only(address) for address in read)
         return Spmd(region, waits_to_fork=not is_safe)
     regions = {op: _reduced(op, sharing) for op in sequential if op.name == "omp.parallel"}
     stores = frozenset(op for op in sequential if op.name == "fir.store" and not _repeatable(op, sharing))

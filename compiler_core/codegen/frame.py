@@ -1,4 +1,9 @@
-"""The state of translating one function's operations, and the walk over its regions."""
+"""The state of translating one function, and the walk over its regions.
+
+A `Frame` maps each value of the IR to the LLVM operand that holds it. `translate` looks up an operation's
+handler, calls it, and records its results. A handler translates the regions of its operation by calling
+`region`.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from typing import NamedTuple
 
 from compiler_core.codegen.execution import Spmd
 from compiler_core.codegen.sharing import Sharing
-from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64
 from compiler_core.ir import Label, Op, Region, Unsupported, Value, sizes
 from compiler_core.ir.types import Type
@@ -53,7 +58,7 @@ class ThreadContext(NamedTuple):
 
 @dataclass(slots=True)
 class Workers:
-    """What a generic kernel's main thread has at its call."""
+    """The parallel regions that a generic kernel's workers can run, and the team memory taken so far."""
 
     kernel: str
     regions: list[str] = field(default_factory=list)
@@ -63,10 +68,15 @@ class Workers:
 
 class Frame:
     def __init__(
-        self, unit: Unit, out: Writer, handlers: Mapping[str, Handler], sharing: Sharing, place: ThreadContext
+        self,
+        unit: TranslationUnit,
+        out: Writer,
+        handlers: Mapping[str, Handler],
+        sharing: Sharing,
+        context: ThreadContext,
     ) -> None:
         self.unit, self.types, self.out = unit, unit.types, out
-        self.handlers, self.sharing, self.place = handlers, sharing, place
+        self.handlers, self.sharing, self.context = handlers, sharing, context
         self.values: dict[Value, Translation] = {}
         self.narrow_counters: dict[Op, Operand] = {}
         """The results of conversions that loops step in 32 bits: LLVM forgets that a truncation is exact."""
@@ -85,12 +95,12 @@ class Frame:
         self._exit = out.label("exit")
 
     @classmethod
-    def outside_functions(cls, unit: Unit, handlers: Mapping[str, Handler], op: Op) -> Frame:
+    def outside_functions(cls, unit: TranslationUnit, handlers: Mapping[str, Handler], op: Op) -> Frame:
         """For what writes no instruction of its own, such as a global."""
         return cls(unit, Writer("", {}, 0), handlers, Sharing(op, unit), ThreadContext())
 
-    def nested(self, out: Writer, sharing: Sharing, place: ThreadContext | None = None) -> Frame:
-        return Frame(self.unit, out, self.handlers, sharing, place or ThreadContext())
+    def nested(self, out: Writer, sharing: Sharing, context: ThreadContext | None = None) -> Frame:
+        return Frame(self.unit, out, self.handlers, sharing, context or ThreadContext())
 
     def __getitem__(self, value: Value) -> Operand:
         found = self.values.get(value)
@@ -200,11 +210,11 @@ class Frame:
             self.out.call("void", "free", self.out.load("ptr", slot))
 
     def barrier(self) -> None:
-        self.out.call("void", "__omp_lsp_barrier", self.place.threads, self.place.forked)
+        self.out.call("void", "__omp_lsp_barrier", self.context.threads, self.context.forked)
 
-    def meet_team(self) -> None:
+    def team_barrier(self) -> None:
         """A barrier in the sequential code of an SPMD kernel."""
-        self.out.call("void", "__omp_lsp_barrier", self.place.thread_limit, i32(0))
+        self.out.call("void", "__omp_lsp_barrier", self.context.thread_limit, i32(0))
 
     def leads_team(self) -> Operand:
         """In an SPMD kernel each thread has a copy of the team's variables, and only thread 0's counts."""
@@ -213,14 +223,14 @@ class Frame:
     @contextmanager
     def for_team(self) -> Iterator[None]:
         """One thread does what is inside, while no other reads what it changes."""
-        self.meet_team()
+        self.team_barrier()
         with self.out.when(self.leads_team(), "leader"):
             yield
-        self.meet_team()
+        self.team_barrier()
 
     @contextmanager
     def on_thread(self, thread: Operand | int, hint: str) -> Iterator[None]:
-        with self.out.when(self.out.compare("eq", self.place.thread, thread), hint):
+        with self.out.when(self.out.compare("eq", self.context.thread, thread), hint):
             yield
 
 

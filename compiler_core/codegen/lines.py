@@ -1,4 +1,9 @@
-"""The source line of each line of LLVM IR and of assembly, for previews."""
+"""The source line of each line of LLVM IR and of assembly, for previews.
+
+While a module is written, each instruction ends with a mark that holds its line, and `without_marks` splits
+those off. To follow lines through optimisation, `with_line_tables` gives them to LLVM as debug information,
+and `without_directives` reads them back from the assembly's `.loc` directives, which it removes.
+"""
 
 from __future__ import annotations
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from compiler_core.codegen.call_graph import closing_loop
+from compiler_core.codegen.call_effects import closing_loop
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.nests import Nest, quotient
+from compiler_core.codegen.nests import LoopNest, quotient
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.writer import Operand, Writer, i64
 from compiler_core.ir import Op
@@ -41,7 +41,7 @@ def _wrappers(frame: Frame, op: Op) -> None:
     wrappers = {}
     while op.name != "omp.loop_nest":
         wrappers[op.name], op = op, op.body.entry.ops[0]
-    nest, wsloop = Nest(frame, op), wrappers.get("omp.wsloop")
+    nest, wsloop = LoopNest(frame, op), wrappers.get("omp.wsloop")
     with ExitStack() as stack:
         for wrapper in wrappers.values():
             stack.enter_context(privatized(frame, wrapper))
@@ -52,23 +52,24 @@ def _wrappers(frame: Frame, op: Op) -> None:
         frame.barrier()
 
 
-def _run(out: Writer, nest: Nest, share: _Share) -> None:
+def _run(out: Writer, nest: LoopNest, share: _Share) -> None:
     if share.size == i64(1):
         first, end = (
             out.binary("add", number, share.whole.first) for number in (share.member, share.whole.count)
         )
         nest.run_spaced(first, end, share.members)
         return
-    with _dealt(out, share) as chunk:
+    with _own_chunks(out, share) as chunk:
         nest.run(chunk.first, chunk.count)
 
 
 @contextmanager
 def _own_share(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op | None) -> Iterator[_Share]:
     """This thread's. Where teams and then threads take chunks, this loops over the team's."""
-    out, place = frame.out, frame.place
+    out, context = frame.out, frame.context
     team, teams, thread, threads = (
-        out.resize(number, "i64", "zext") for number in (place.team, place.teams, place.thread, place.threads)
+        out.resize(number, "i64", "zext")
+        for number in (context.team, context.teams, context.thread, context.threads)
     )
     if distribute and wsloop and _is_one_pool(frame, distribute, wsloop):
         member = out.binary("add", out.binary("mul", team, threads), thread, "member")
@@ -79,7 +80,7 @@ def _own_share(frame: Frame, whole: _Range, distribute: Op | None, wsloop: Op | 
     with ExitStack() as stack:
         if distribute:
             size = _explicit_chunk(frame, distribute, "dist_chunk") or _even_chunk(frame, whole, teams)
-            whole = stack.enter_context(_dealt(out, _Share(whole, size, team, teams)))
+            whole = stack.enter_context(_own_chunks(out, _Share(whole, size, team, teams)))
         if wsloop:
             static = wsloop.attributes.get("schedule") == "static"
             size = _explicit_chunk(frame, wsloop, "chunk") or (
@@ -119,7 +120,7 @@ def _default_chunk(frame: Frame, whole: _Range, members: Operand) -> Operand:
 
 
 @contextmanager
-def _dealt(out: Writer, share: _Share) -> Iterator[_Range]:
+def _own_chunks(out: Writer, share: _Share) -> Iterator[_Range]:
     whole, size = share.whole, share.size
     if size == whole.count and share.members == i64(1):
         yield whole
@@ -136,9 +137,9 @@ def _dealt(out: Writer, share: _Share) -> Iterator[_Range]:
 def _in_order(frame: Frame, whole: _Range, size: Operand) -> Iterator[_Range]:
     """Each chunk runs on its usual thread, but only after the one before it."""
     out = frame.out
-    with _dealt(out, _Share(whole, size, i64(0), i64(1))) as chunk:
+    with _own_chunks(out, _Share(whole, size, i64(0), i64(1))) as chunk:
         number = out.binary("udiv", out.binary("sub", chunk.first, whole.first), size)
-        owner = out.binary("urem", number, out.resize(frame.place.threads, "i64", "zext"))
+        owner = out.binary("urem", number, out.resize(frame.context.threads, "i64", "zext"))
         with frame.on_thread(out.resize(owner, "i32"), "ordered"):
             yield chunk
         frame.barrier()

@@ -60,7 +60,7 @@ def _load(frame: Frame, op: Op) -> Operand:
     out, unit, address = frame.out, frame.unit, op.operand("address")
     notes, space = unit.access_notes(address), unit.target.global_space
     loaded = out.load(frame.result_type(op), frame[address], op.result.hint, notes)
-    if space and isinstance(op.result.type, t.Box) and unit.accesses.is_read_only(address):
+    if space and isinstance(op.result.type, t.Box) and unit.aliasing.is_read_only(address):
         # It is as the host left it, so it describes global memory, which has quicker instructions.
         base = out.load(f"ptr addrspace({space})", frame[address], "base", notes)
         return out.insert(loaded, out.cast("addrspacecast", base, "ptr"), 0)

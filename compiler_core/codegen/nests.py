@@ -1,4 +1,9 @@
-"""Runs some of the iterations of a collapsed loop nest, given their numbers."""
+"""Runs some of the iterations of a collapsed loop nest, given their numbers.
+
+An iteration's number has one digit for each loop, with that loop's trip count as its radix: in a nest of 4 by
+10, number 23 is step 2 of the outer loop and step 3 of the inner. Division is slow, above all on a GPU. So
+only the first number is divided into digits, and later ones are reached by adding with a carry.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +76,7 @@ def quotient(frame: Frame, lhs: Operand, rhs: Operand) -> Operand:
     return frame.out.call("i64", "__omp_lsp_quotient", lhs, rhs)
 
 
-class Nest:
+class LoopNest:
     def __init__(self, frame: Frame, op: Op) -> None:
         self._frame, self._op, out = frame, op, frame.out
         bounds = ([frame[value] for value in op.operands[key]] for key in ("lower", "upper", "step"))

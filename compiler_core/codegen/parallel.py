@@ -1,4 +1,9 @@
-"""Teams, parallel regions, and the constructs that pick a thread."""
+"""Teams, parallel regions, and the constructs that pick a thread.
+
+On a device, a parallel region takes one of three forms. In an SPMD kernel all threads are already there, and
+run it in place. A generic kernel's main thread outlines it into a function, leaves the values that it uses in
+team memory, and wakes the workers. Anywhere else it is nested, and runs on the one thread that meets it.
+"""
 
 from __future__ import annotations
 
@@ -30,13 +35,13 @@ def _no_tasks_are_pending(frame: Frame, op: Op) -> None:
 
 @HANDLERS.of("omp.parallel")
 def _parallel(frame: Frame, op: Op) -> None:
-    out, outer = frame.out, frame.place
+    out, outer = frame.out, frame.context
     if frame.spmd and op in frame.spmd.regions:
         _with_whole_team(frame, op, frame.spmd.regions[op])
     elif frame.spmd and op is frame.spmd.closing_region:
         thread, threads = out.call("i32", "__omp_lsp_thread_id", hint="thread"), _requested(frame, op)
         if frame.spmd.waits_to_fork:
-            frame.meet_team()
+            frame.team_barrier()
         with out.when(out.compare("ult", thread, threads), "parallel"):
             _run_region(frame, op, _entered(out, outer, thread, threads))
     elif frame.workers:
@@ -49,8 +54,8 @@ def _parallel(frame: Frame, op: Op) -> None:
 
 def _with_whole_team(frame: Frame, op: Op, reduced: list[Value]) -> None:
     out, thread = frame.out, frame.out.call("i32", "__omp_lsp_thread_id", hint="thread")
-    frame.meet_team()
-    _run_region(frame, op, _entered(out, frame.place, thread, frame.place.thread_limit))
+    frame.team_barrier()
+    _run_region(frame, op, _entered(out, frame.context, thread, frame.context.thread_limit))
     # The barrier above keeps thread 0 from posting a result while the last one is still being read.
     posted = []
     for variable in reduced:
@@ -62,13 +67,13 @@ def _with_whole_team(frame: Frame, op: Op, reduced: list[Value]) -> None:
         with out.when(frame.leads_team(), "post"):
             out.store(out.load(spelled, frame[variable]), board)
         posted.append((spelled, board, frame[variable]))
-    frame.meet_team()
+    frame.team_barrier()
     for spelled, board, own in posted:
         out.store(out.load(spelled, board), own)
 
 
 def _requested(frame: Frame, op: Op) -> Operand:
-    out, threads = frame.out, frame.place.thread_limit
+    out, threads = frame.out, frame.context.thread_limit
     if "num_threads" in op.operands:
         asked = out.intrinsic("smax", frame.wide(op.operand("num_threads")), 1)
         threads = out.resize(out.intrinsic("umin", asked, out.resize(threads, "i64")), "i32")
@@ -80,15 +85,15 @@ def _entered(out: Writer, outer: ThreadContext, thread: Operand, threads: Operan
     return outer._replace(thread=thread, threads=threads, level=i32(1), active_level=active)
 
 
-def _run_region(frame: Frame, op: Op, place: ThreadContext) -> None:
-    outer = frame.place, frame.parallel
-    frame.place, frame.parallel = place, op
+def _run_region(frame: Frame, op: Op, context: ThreadContext) -> None:
+    outer = frame.context, frame.parallel
+    frame.context, frame.parallel = context, op
     with privatized(frame, op):
-        if frame.spmd and op is frame.spmd.closing_region and place.teams == i32(1):
+        if frame.spmd and op is frame.spmd.closing_region and context.teams == i32(1):
             # No thread may change what another is still copying.
             frame.barrier()
         frame.region(op.body)
-    frame.place, frame.parallel = outer
+    frame.context, frame.parallel = outer
 
 
 def captured_by(frame: Frame, op: Op) -> dict[Value, Translation]:
@@ -99,7 +104,7 @@ def captured_by(frame: Frame, op: Op) -> dict[Value, Translation]:
 def _fork(frame: Frame, op: Op, workers: Workers) -> None:
     """Outlines the region for the workers, and passes the values that it uses through team memory."""
     unit, captured = frame.unit, captured_by(frame, op)
-    passed = variable_parts([*captured.values(), frame.place])
+    passed = variable_parts([*captured.values(), frame.context])
     layout = struct_of([operand.type for operand in passed])
     sizes = {
         frame.values[value]: unit.types.size(value.type)
@@ -114,7 +119,7 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
         thread, threads = out.parameter("i32", "thread"), out.parameter("i32", "threads")
         message = out.load(layout, mailbox(out))
         received = unpacked(out, message, passed)
-        outer = ThreadContext(*(received.get(operand, operand) for operand in frame.place))._replace(
+        outer = ThreadContext(*(received.get(operand, operand) for operand in frame.context))._replace(
             forked=i32(1)
         )
         inner = frame.nested(out, frame.sharing)
@@ -172,7 +177,7 @@ def _single(frame: Frame, op: Op) -> None:
 def _masked(frame: Frame, op: Op) -> None:
     out = frame.out
     chosen = frame.wide(op.operand("filter")) if "filter" in op.operands else 0
-    with out.when(out.compare("eq", out.resize(frame.place.thread, "i64"), chosen), "masked"):
+    with out.when(out.compare("eq", out.resize(frame.context.thread, "i64"), chosen), "masked"):
         frame.region(op.body)
 
 
@@ -181,6 +186,6 @@ def _sections(frame: Frame, op: Op) -> None:
     with privatized(frame, op):
         copies = [frame[binding.inner] for binding in (*op.bound("private"), *op.bound("reduction"))]
         for number, section in enumerate(inner for inner in op.body.ops() if inner.name == "omp.section"):
-            with frame.on_thread(frame.out.binary("urem", i32(number), frame.place.threads), "section"):
+            with frame.on_thread(frame.out.binary("urem", i32(number), frame.context.threads), "section"):
                 frame.region(section.body, *copies)
     _closing_barrier(frame, op)

@@ -1,4 +1,10 @@
-"""Private copies, and how those of a reduction are combined."""
+"""Private copies, and how those of a reduction are combined.
+
+The IR names a recipe for each private variable, which says how to initialise a copy and how to combine two.
+On a device, threads first reduce among themselves, in `__omp_lsp_reduce`. One of them then merges the result
+into the original, atomically if other teams may do so too. On the host, each thread merges its own copy
+atomically.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler_core.codegen import atomics
-from compiler_core.codegen.call_graph import AMONG_THREADS, changes_copied_original
+from compiler_core.codegen.call_effects import AMONG_THREADS, changes_copied_original
 from compiler_core.codegen.frame import Frame
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.writer import Operand, i32
@@ -85,7 +91,7 @@ def _combiner(frame: Frame, recipe: Op) -> str:
 
 
 def _reduce_among_threads(frame: Frame, binding: Binding) -> None:
-    out, unit, place, recipe = frame.out, frame.unit, frame.place, _recipe(frame, binding)
+    out, unit, context, recipe = frame.out, frame.unit, frame.context, _recipe(frame, binding)
     type_, shared_by_teams = (
         recipe.attributes["type"],
         frame.in_kernel and not frame.sharing.is_local(binding.outer),
@@ -97,7 +103,7 @@ def _reduce_among_threads(frame: Frame, binding: Binding) -> None:
     out.store(out.load(frame.types.llvm(type_), frame[binding.inner]), value)
     partials = unit.reduction_scratch(size)(out)
     combine = Operand("ptr", symbol(_combiner(frame, recipe)))
-    team = place.thread, place.threads, place.forked
+    team = context.thread, context.threads, context.forked
     out.call("void", "__omp_lsp_reduce", value, other, i32(size // 4), combine, partials, *team)
     with frame.on_thread(0, "reduce.threads"):
         _merge(frame, binding, value, shared_by_teams)

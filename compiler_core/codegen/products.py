@@ -12,7 +12,7 @@ SourceLines = tuple[int | None, ...]
 """For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
 
 
-class Position(NamedTuple):
+class SourcePosition(NamedTuple):
     file: str
     line: int
     """From 1."""
@@ -22,10 +22,10 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class HostRequest:
     """A place where a kernel waits for the host."""
 
-    position: Position
+    position: SourcePosition
     name: str
     """Of a service or, if there are `maps`, of a reverse-offload region."""
     maps: tuple[tuple[str, int], ...] | None = None
@@ -33,7 +33,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Argument:
+class KernelArgument:
     """Eight bytes: a value in the low bytes, or the device address of data or of its descriptor."""
 
     name: str
@@ -48,7 +48,7 @@ class KernelCode:
     """What the source's structure decides."""
     execution: Mode
     """How it runs. A generic launch gives one warp of each team to the main thread."""
-    arguments: tuple[Argument, ...]
+    arguments: tuple[KernelArgument, ...]
     """In order, starting with `dyn_ptr`, which may be null."""
     threads_wanted: int | None = None
     """The largest `num_threads`, 0 if no parallel region has one, and None if there is no such region."""
@@ -67,7 +67,7 @@ class DeviceCode:
     kernels: tuple[KernelCode, ...]
     variables: tuple[str, ...]
     """The symbols of the globals that the host may read and write."""
-    requests: tuple[Request, ...] = ()
+    requests: tuple[HostRequest, ...] = ()
     lines: SourceLines = ()
 
 

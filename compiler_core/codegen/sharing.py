@@ -1,6 +1,9 @@
-"""Which local variables several threads can tell apart from a copy of their own.
+"""Escape analysis: which local variables of a kernel or function are shared between threads.
 
-On a GPU one thread cannot reach another's stack, so such variables go to team memory.
+On a GPU one thread cannot reach another's stack, so a variable that is declared outside a parallel region and
+used inside it must be in team memory. One walk over the operations tracks which variables each address may
+point to, and notes what deeper parallel regions do to each: use it, store to it, reduce into it, or let its
+address escape. `execution` reads the same notes, to see whether a copy for each thread would do instead.
 """
 
 from __future__ import annotations
@@ -8,8 +11,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from compiler_core.codegen.call_graph import AMONG_THREADS, ATOMICS
-from compiler_core.codegen.unit import Unit
+from compiler_core.codegen.call_effects import AMONG_THREADS, ATOMICS
+from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.types import Address, Box
 from compiler_core.ir.verifier import reachable_blocks
@@ -47,9 +50,9 @@ class _Variable:
 class Sharing:
     """The local variables of one kernel or function."""
 
-    def __init__(self, root: Op, unit: Unit, copies: Iterable[Value] = ()) -> None:
+    def __init__(self, root: Op, unit: TranslationUnit, copies: Iterable[Value] = ()) -> None:
         """`copies` are the addresses of the arguments that a kernel gets by value."""
-        self._root, self._module, self._calls, self._accesses = root, unit.module, unit.calls, unit.accesses
+        self._root, self._module, self._calls, self._aliasing = root, unit.module, unit.calls, unit.aliasing
         self._variables: list[_Variable] = []
         self._points_to: dict[Value, frozenset[_Variable]] = {}
         self._forks = any(map(unit.calls.forks, root.walk()))
@@ -147,4 +150,4 @@ class Sharing:
                     variable.atomic |= atomic
                     variable.reduced |= value in reduced
                     variable.joined |= value in joined or (value in reduced and depth > variable.depth + 1)
-                    variable.stored |= op.name in _MAY_STORE and not self._accesses.only_reads(op, value)
+                    variable.stored |= op.name in _MAY_STORE and not self._aliasing.only_reads(op, value)

@@ -1,4 +1,4 @@
-"""The LLVM module being written."""
+"""The LLVM module being written: its functions, globals and metadata, and the analyses that they share."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from compiler_core.codegen.accesses import Accesses, Extent
-from compiler_core.codegen.call_graph import CallGraph
+from compiler_core.codegen.aliasing import AliasAnalysis, AliasSet
+from compiler_core.codegen.call_effects import CallEffects
 from compiler_core.codegen.lines import MARK, without_marks
 from compiler_core.codegen.llvm_types import LlvmTypes
-from compiler_core.codegen.products import Position, Request, SourceLines
+from compiler_core.codegen.products import HostRequest, SourceLines, SourcePosition
 from compiler_core.codegen.subscripts import without_overflow
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL, TEAM_SPACE, Target
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32, i64
@@ -24,26 +24,26 @@ from compiler_core.sema.layout import aligned
 class Naming:
     regions: Mapping[Op, str]
     """The symbol of each `omp.target`."""
-    position: Callable[[Loc], Position]
+    position: Callable[[Loc], SourcePosition]
     line: Callable[[Loc], int | None] | None = None
     """The line in the previewed file, if the source of each instruction is wanted."""
 
 
-class Unit:
+class TranslationUnit:
     def __init__(self, module: Module, target: Target, naming: Naming) -> None:
         self._naming = naming
         self.module = module
         self.target = target
         self.types = LlvmTypes(target)
-        self.calls = CallGraph(module)
-        self.accesses = Accesses(module)
+        self.calls = CallEffects(module)
+        self.aliasing = AliasAnalysis(module)
         ops = list(module.walk())
         self.maps = {op.result: op for op in ops if op.name.startswith("omp.map.")}
         self.without_overflow = without_overflow(ops)
         self.exported: dict[str, int] = {}
         """The variables that the host and the device exchange, with their sizes."""
         self.regions: list[str] = []
-        self.requests: list[Request] = []
+        self.requests: list[HostRequest] = []
         self._constants: dict[Operand, Operand] = {}
         self.pending: list[Callable[[], None]] = []
         """Functions that are called but not yet written."""
@@ -53,7 +53,7 @@ class Unit:
         self._functions: dict[str, str] = {}
         self._callees: dict[str, str] = {}
         self._metadata: dict[str, str] = {}
-        self._tags: dict[Extent, str] = {}
+        self._tags: dict[AliasSet, str] = {}
         self._team_bytes = 0
         self._scratch: dict[int, Callable[[Writer], Operand]] = {}
 
@@ -137,20 +137,20 @@ class Unit:
         return f", !llvm.loop {number}"
 
     def access_notes(self, address: Value) -> str:
-        """What ends a load or store. Each extent is a type of its own to LLVM's alias analysis."""
-        extent = self.accesses.extents.get(address)
-        if extent is None:
+        """What ends a load or store. Each alias set is a type of its own to LLVM's alias analysis."""
+        alias_set = self.aliasing.alias_sets.get(address)
+        if alias_set is None:
             return ""
-        if extent not in self._tags:
-            type_ = self._node("!" + quote(self.fresh(extent.name)), self._node('!"mapped"'))
-            self._tags[extent] = f", !tbaa {self._node(type_, type_, 'i64 0')}"
-        return self._tags[extent] + ("" if extent.is_written else ", !invariant.load !{}")
+        if alias_set not in self._tags:
+            type_ = self._node("!" + quote(self.fresh(alias_set.name)), self._node('!"mapped"'))
+            self._tags[alias_set] = f", !tbaa {self._node(type_, type_, 'i64 0')}"
+        return self._tags[alias_set] + ("" if alias_set.is_written else ", !invariant.load !{}")
 
     def name_of(self, target: Op) -> str:
         return self._naming.regions[target]
 
-    def position(self, loc: Loc | None) -> Position:
-        return self._naming.position(loc) if loc else Position("unknown", 0)
+    def position(self, loc: Loc | None) -> SourcePosition:
+        return self._naming.position(loc) if loc else SourcePosition("unknown", 0)
 
     def ident(self, loc: Loc | None) -> Operand:
         """LLVM's `ident_t`, by which the runtime knows where it is called."""

@@ -1,4 +1,8 @@
-"""Links, optimises and emits device code. LLVM can abort the process, so servers call this in a child."""
+"""From LLVM IR text to assembly and an object. LLVM can abort the process, so servers call this in a child.
+
+The runtime's `.ll` files and the vendor's maths library are linked in before optimising, and all but the
+entry points are made internal. They are therefore inlined or dropped, and the result loads by itself.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""From units of source to LLVM IR. What cannot be translated exactly is a `Refusal` at its line."""
+"""From units of source to LLVM IR. What cannot be translated exactly is a `Refusal` at its line.
+
+For a run, `Translator.program` finds the one main program, has it lowered for both sides with all that it
+calls, and checks that every procedure is defined by the sources, our runtime or the C library.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from compiler_core.codegen.abi import RUNTIME_ROUTINES
 from compiler_core.codegen.device import emit_device
 from compiler_core.codegen.host import emit_host, routines
 from compiler_core.codegen.memory import is_defined
-from compiler_core.codegen.products import DeviceCode, HostCode, Position, ProgramCode
+from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode, SourcePosition
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.codegen.unit import Naming
 from compiler_core.ir import Unsupported, verify
@@ -93,9 +97,9 @@ class Translator:
         span = locate(self.db, loc)
         return span.line if span.path == self.previewed else None
 
-    def _position(self, loc: Loc) -> Position:
+    def _position(self, loc: Loc) -> SourcePosition:
         span = locate(self.db, loc)
-        return Position(os.path.relpath(span.path, self.root), span.line + 1)
+        return SourcePosition(os.path.relpath(span.path, self.root), span.line + 1)
 
     def _refuse(self, problems: Sequence[tuple[Loc, str]]) -> None:
         if problems:

@@ -1,8 +1,8 @@
 """Every operation, as data.
 
-An operation's syntax declares its parts too. It is a list of pieces that are printed with spaces between
+An operation's syntax declares its parts too. It is a list of fragments that are printed with spaces between
 them. `{key}` or `{key:style}` stands for an operand group, a group of bindings or an attribute (the styles
-are in `printer`). A piece that starts with `?` is left out unless all its keys are present, and one that
+are in `printer`). A fragment that starts with `?` is left out unless all its keys are present, and one that
 starts with `~` follows without a space. `operands`, `results`, `arguments` (of the first region) and
 `attributes` (the entries of `DICTIONARY`) are not keys but views of the whole; `{0:region}` is a region.
 """
@@ -28,7 +28,7 @@ class Trait(Flag):
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Fragment:
     parts: tuple[tuple[str, str | None, str], ...]
     """Literal text, then a key and its style."""
     keys: tuple[str, ...]
@@ -38,7 +38,7 @@ class Piece:
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    pieces: tuple[Piece, ...]
+    fragments: tuple[Fragment, ...]
     keys: frozenset[str]
     required: frozenset[str]
     traits: Trait
@@ -61,19 +61,19 @@ DICTIONARY = {
 """The attributes that are printed in braces."""
 
 
-def _piece(text: str) -> Piece:
+def _fragment(text: str) -> Fragment:
     template = text.removeprefix("?").removeprefix("~")
     parts = tuple((literal, key, style or "") for literal, key, style, _ in Formatter().parse(template))
     keys = tuple(key for _, key, _ in parts if key)
-    return Piece(parts, keys, text.startswith("?"), text.removeprefix("?").startswith("~"))
+    return Fragment(parts, keys, text.startswith("?"), text.removeprefix("?").startswith("~"))
 
 
 def _op(*syntax: str, traits: Trait = Trait.NONE, ends: str | None = None, marks: str = "") -> Operation:
-    pieces = tuple(map(_piece, syntax))
-    keys = {key for piece in pieces for key in piece.keys} - VIEWS
-    required = {key for piece in pieces if not piece.optional for key in piece.keys} - VIEWS
+    fragments = tuple(map(_fragment, syntax))
+    keys = {key for fragment in fragments for key in fragment.keys} - VIEWS
+    required = {key for fragment in fragments if not fragment.optional for key in fragment.keys} - VIEWS
     return Operation(
-        pieces,
+        fragments,
         frozenset(keys.union(marks.split(), ["for_tasks"] * ("reduction" in keys))),
         frozenset(required),
         traits,
@@ -107,9 +107,9 @@ _SCHEDULE = ("?schedule({schedule}", "?= {chunk:typed}", "?~, {schedule_modifier
 
 def _clauses(names: str) -> list[str]:
     return [
-        piece
+        fragment
         for name in names.split()
-        for piece in (_SCHEDULE if name == "schedule" else ["?" + _CLAUSES[name]])
+        for fragment in (_SCHEDULE if name == "schedule" else ["?" + _CLAUSES[name]])
     ]
 
 

@@ -1,4 +1,9 @@
-"""Prints IR in MLIR's custom syntax."""
+"""Prints IR in MLIR's custom syntax.
+
+An operation is printed by filling in the syntax of its row in `operations`. Values are named after their
+hints, so that the reader sees `%n` rather than `%17`. Derived types get aliases, whose definitions precede
+the module.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from compiler_core.ir.names import Names, quote, symbol
 from compiler_core.ir.nodes import Binding, Label, Module, Op, Region, Value
 from compiler_core.ir.numbers import float_text
-from compiler_core.ir.operations import DICTIONARY, OPERATIONS, Piece, Trait
+from compiler_core.ir.operations import DICTIONARY, OPERATIONS, Fragment, Trait
 from compiler_core.ir.types import (
     I1,
     Array,
@@ -80,13 +85,13 @@ class Printer:
         if "symbol" in op.attributes and Trait.ISOLATED in OPERATIONS[op.name].traits:
             self._names = Names()
         text = indent + (f"{self._list(op.results)} = " if op.results else "") + op.name
-        for piece in OPERATIONS[op.name].pieces:
-            if piece.optional and not all(is_present(self._part(op, key)) for key in piece.keys):
+        for fragment in OPERATIONS[op.name].fragments:
+            if fragment.optional and not all(is_present(self._part(op, key)) for key in fragment.keys):
                 continue
-            added = self._piece(op, piece, indent)
+            added = self._fragment(op, fragment, indent)
             column = len(text) - text.rfind("\n")
-            if not piece.joined:
-                clause = piece.optional and op.regions and not added.startswith(("{", "=", "else"))
+            if not fragment.joined:
+                clause = fragment.optional and op.regions and not added.startswith(("{", "=", "else"))
                 wraps = clause and ("\n" in added or column + len(added) > _WIDTH)
                 text += f"\n{indent}{_INDENT * 2}" if wraps and op.name.startswith("omp.") else " "
             text += added
@@ -117,10 +122,10 @@ class Printer:
         ]
         return f"{{{', '.join(entries)}}}" if entries else None
 
-    def _piece(self, op: Op, piece: Piece, indent: str) -> str:
+    def _fragment(self, op: Op, fragment: Fragment, indent: str) -> str:
         return "".join(
             literal + (self._styled(op, key, style, indent) if key else "")
-            for literal, key, style in piece.parts
+            for literal, key, style in fragment.parts
         )
 
     def _styled(self, op: Op, key: str, style: str, indent: str) -> str:

@@ -1,4 +1,10 @@
-"""Checks the rules that code generation relies on. A failure is a fault of ours, not of the user's."""
+"""Checks the rules that code generation relies on. A failure is a fault of ours, not of the user's.
+
+`verify` takes a module and raises `InvalidIR` at the first bad operation. It walks each region down its
+dominator tree with the set of values defined so far, which finds any use that its definition does not
+dominate. Each operation is also checked against the rules for its name, such as which loop wrapper may hold
+which.
+"""
 
 from __future__ import annotations
 

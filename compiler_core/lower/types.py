@@ -46,7 +46,8 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
     if len(enclosing) >= limits.CONSTRUCT_DEPTH:
         ctx.refuse(f"types are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}")
     fields = tuple(
-        (each.name, _field_type(ctx, each, (*enclosing, record.ref))) for each in record.components
+        (component.name, _field_type(ctx, component, (*enclosing, record.ref)))
+        for component in record.components
     )
     if _component_count(built := ir.RecordType(name, fields)) > limits.COMPONENTS:
         _refuse_as_too_large(ctx, record)
@@ -129,9 +130,9 @@ def _held_types(
             ctx.refuse(
                 f"the type `{record.name}` holds an allocatable of its own type, which is not supported"
             )
-        held = [each.type for each in record.components if "pointer" not in each.attributes]
-        for each in held:
-            yield from _held_types(ctx, each, sizes, (*enclosing, record.ref))
+        held = [component.type for component in record.components if "pointer" not in component.attributes]
+        for held_type in held:
+            yield from _held_types(ctx, held_type, sizes, (*enclosing, record.ref))
         sizes[type_] = sum(1 + sizes.get(each, 0) for each in held)
         # Copying or dropping a value takes code for each.
         if sizes[type_] > limits.COMPONENTS:
@@ -140,9 +141,9 @@ def _held_types(
 
 def owns_memory(ctx: Context, type_: Type) -> bool:
     return any(
-        "allocatable" in each.attributes
+        "allocatable" in component.attributes
         for record in _held_types(ctx, type_, {})
-        for each in record.components
+        for component in record.components
     )
 
 

@@ -1,1 +1,12 @@
-"""Running built kernels."""
+"""Runs a compiled program, and serves the calls that it makes.
+
+`process` takes a `ProgramCode`, and starts a child process so that a crash cannot take the server with it.
+There, `child` makes objects of the code, loads them, binds their undefined symbols to Python functions, and
+calls the main program. Those functions are in three folders:
+
+- `offload/` is OpenMP's side: mapping data, launching kernels, and the memory routines of `omp_lib`.
+- `devices/` is what kernels run on: this processor, or an NVIDIA GPU.
+- `fortran/` is Fortran's own library: input and output, clocks, arguments and random numbers.
+
+Any of them ends the program by raising one of `outcomes`.
+"""

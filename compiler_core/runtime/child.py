@@ -18,11 +18,11 @@ from compiler_core.codegen import abi
 from compiler_core.driver.backend import compile_to_run, host_symbols
 from compiler_core.runtime.devices.cpu import CORES, CpuDevice
 from compiler_core.runtime.devices.interface import Device
-from compiler_core.runtime.devices.jit import Library
-from compiler_core.runtime.fortran import Fortran
+from compiler_core.runtime.devices.jit import JitLibrary
+from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.offload.entries import position
-from compiler_core.runtime.offload.interface import FailureAt, Offload
-from compiler_core.runtime.offload.routines import Routines
+from compiler_core.runtime.offload.interface import FailureAt, OffloadRuntime
+from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import Failure, Stop
 from compiler_core.runtime.process import ACTIVITY_BYTES, Job
@@ -39,10 +39,10 @@ _SETTINGS = {
 }
 
 
-class _Run:
+class _ProgramRun:
     def __init__(self, job: Job, activity: mmap.mmap) -> None:
         self._job, self._activity = job, activity
-        self._fortran, self._trace = Fortran(job.command), Trace(job.trace)
+        self._fortran, self._trace = FortranServices(job.command), Trace(job.trace)
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
 
@@ -54,13 +54,13 @@ class _Run:
         threading.stack_size(_THREAD_STACK_BYTES)
         program = self._job.program
         self._announce("it was being compiled")
-        offload = Offload(program, self._device(), self._fortran, self._trace, self._announce)
+        offload = OffloadRuntime(program, self._device(), self._fortran, self._trace, self._announce)
         self._bind_all(offload)
         imports = {
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
-        host = Library(
+        host = JitLibrary(
             compile_to_run(program.host), {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports
         )
         offload.register(host)
@@ -80,8 +80,8 @@ class _Run:
 
         return CudaDevice(compile_to_run(code), self._job.program.shares_memory)
 
-    def _bind_all(self, offload: Offload) -> None:
-        routines, listed = Routines(offload), ":qi" + "p" * 6
+    def _bind_all(self, offload: OffloadRuntime) -> None:
+        routines, listed = OmpLibRoutines(offload), ":qi" + "p" * 6
         located: dict[str, tuple[str, Callable[..., object]]] = {
             "__tgt_target_kernel": ("i:qiipp", offload.kernel),
             "__tgt_target_data_begin_mapper": (listed, offload.begin),
@@ -101,9 +101,9 @@ class _Run:
         for name, (signature, function) in located.items():
             self._bind(name, signature.replace(":", ":p"), partial(self._located, function))
         for name, signature, function in (
-            ("__tgt_push_mapper_component", ":pppqqp", offload.lister.push),
-            ("__omp_lsp_push_mapped_component", ":pppqqpp", offload.lister.push),
-            ("__tgt_mapper_num_components", "q:p", offload.lister.count),
+            ("__tgt_push_mapper_component", ":pppqqp", offload.entry_reader.push),
+            ("__omp_lsp_push_mapped_component", ":pppqqpp", offload.entry_reader.push),
+            ("__tgt_mapper_num_components", "q:p", offload.entry_reader.count),
             ("__omp_lsp_no_thread", ":i", _no_thread),
         ):
             self._bind(name, signature, partial(self._guarded, function, None))
@@ -162,10 +162,10 @@ def _no_thread(status: int) -> None:
     raise Failure(f"a parallel region cannot start its threads: {os.strerror(status)}")
 
 
-def _initial_task() -> abi.Task:
+def _initial_task() -> abi.HostTask:
     given = {field: os.environ.get(name, "").partition(",")[0].strip() for name, field in _SETTINGS.items()}
     numbers = {field: min(int(text), 2**31 - 1) for field, text in given.items() if text.isdecimal()}
-    return abi.Task(max_threads=CORES)._replace(**numbers)
+    return abi.HostTask(max_threads=CORES)._replace(**numbers)
 
 
 def main() -> NoReturn:
@@ -174,7 +174,7 @@ def main() -> NoReturn:
     shared, lifeline = map(int, sys.argv[1:])
     contents = mmap.mmap(shared, 0)
     threading.stack_size(_MAIN_STACK_BYTES)
-    threading.Thread(target=_Run(pickle.loads(contents[ACTIVITY_BYTES:]), contents).run).start()
+    threading.Thread(target=_ProgramRun(pickle.loads(contents[ACTIVITY_BYTES:]), contents).run).start()
     os.read(lifeline, 1)  # It returns when the parent has gone, however that came about.
     os._exit(1)
 

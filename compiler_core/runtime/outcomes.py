@@ -1,4 +1,4 @@
-"""How a service ends other than by returning."""
+"""How a call of the runtime ends the program, rather than returning."""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Translates host procedures to LLVM IR text, which offloads as LLVM 22's does."""
+"""Translates host procedures to LLVM IR text.
+
+Plain Fortran and worksharing use the same handlers as a device. `offload` and `mappers` turn target
+constructs into calls of LLVM 22's offload interface, `threads` runs parallel regions on real threads, and
+`routines` has `omp_lib`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from compiler_core.codegen.host import offload, routines, threads
 from compiler_core.codegen.products import HostCode
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.targets import HOST
-from compiler_core.codegen.unit import Naming, Unit
+from compiler_core.codegen.unit import Naming, TranslationUnit
 from compiler_core.ir import Module, Op
 
 __all__ = ["emit_host"]
@@ -23,7 +28,7 @@ _HANDLERS = {
 
 def emit_host(module: Module, naming: Naming) -> HostCode:
     """Raises `Unsupported`."""
-    unit = Unit(module, HOST, naming)
+    unit = TranslationUnit(module, HOST, naming)
     for op in module.symbols.values():
         if op.name == "func.func" and op.regions:
             _define(unit, op)
@@ -33,9 +38,9 @@ def emit_host(module: Module, naming: Naming) -> HostCode:
     return HostCode(text, tuple(unit.regions), tuple(unit.exported.items()), lines)
 
 
-def _define(unit: Unit, function: Op) -> None:
+def _define(unit: TranslationUnit, function: Op) -> None:
     returns = calls.return_type(unit, function)
     with located(function), unit.function(function.attributes["symbol"], returns, "dso_local") as out:
         is_plain = not any(op.name.startswith("omp.") for op in function.walk())
-        place = ThreadContext() if is_plain else threads.current_place(out)
-        calls.body(Frame(unit, out, _HANDLERS, Sharing(function, unit), place), function)
+        context = ThreadContext() if is_plain else threads.current_context(out)
+        calls.body(Frame(unit, out, _HANDLERS, Sharing(function, unit), context), function)

@@ -54,8 +54,8 @@ def _list_components(frame: Frame, info: Op, handle: Operand, given: Operand) ->
                 numbers[entry.info] = out.binary(
                     "add", out.call("i64", "__tgt_mapper_num_components", handle), 1
                 )
-        if entry.holder:
-            flags = out.binary("or", flags, out.binary("shl", numbers[entry.holder], abi.MEMBER_SHIFT))
+        if entry.parent:
+            flags = out.binary("or", flags, out.binary("shl", numbers[entry.parent], abi.MEMBER_SHIFT))
         mapper = mapper_function(frame, entries.mapper_of(entry))
         words = handle, entry.base, entry.begin, entry.size, flags, name_of(frame, entry)
         if mapper == NULL:

@@ -1,4 +1,9 @@
-"""Launches and data directives on the host, as calls of LLVM's offload interface."""
+"""Launches and data directives on the host, as calls of LLVM's offload interface.
+
+Each construct puts its map entries in parallel arrays, and passes them to `__tgt_target_kernel` or to a
+`__tgt_target_data_*_mapper` function. A target region is also compiled for the host. That version is called
+if the launch returns other than 0, as it does when an `if` clause is false.
+"""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from compiler_core.codegen import calls, locks
-from compiler_core.codegen.abi import DEVICE_COUNT, LOCATED, RUNTIME_ROUTINES, Task
+from compiler_core.codegen.abi import DEVICE_COUNT, LOCATED, RUNTIME_ROUTINES, HostTask
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.host.threads import current_task, field, read
 from compiler_core.codegen.writer import Operand, Writer, i32
@@ -59,7 +59,7 @@ def _get_schedule(out: Writer, *addresses: Operand) -> None:
 
 
 def _of_ancestor(name: str) -> Callable[[Writer, Operand], Operand]:
-    return lambda out, level: out.call("i32", "__omp_lsp_ancestor", level, i32(Task._fields.index(name)))
+    return lambda out, level: out.call("i32", "__omp_lsp_ancestor", level, i32(HostTask._fields.index(name)))
 
 
 _OTHERS: dict[str, Callable[..., Operand | None]] = {

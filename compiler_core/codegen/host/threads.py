@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler_core.codegen import parallel
-from compiler_core.codegen.abi import Task
+from compiler_core.codegen.abi import HostTask
 from compiler_core.codegen.frame import Frame, Handlers, ThreadContext
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.writer import Operand, Writer, i32, i64, struct_of
@@ -15,7 +15,7 @@ from compiler_core.ir.names import symbol
 
 HANDLERS = Handlers()
 
-_TASK_BYTES = 4 * len(Task._fields) + 16
+_TASK_BYTES = 4 * len(HostTask._fields) + 16
 
 
 def current_task(out: Writer) -> Operand:
@@ -23,14 +23,14 @@ def current_task(out: Writer) -> Operand:
 
 
 def field(out: Writer, task: Operand, name: str) -> Operand:
-    return out.offset("i32", task, i32(Task._fields.index(name)), hint=f"{name}.at")
+    return out.offset("i32", task, i32(HostTask._fields.index(name)), hint=f"{name}.at")
 
 
 def read(out: Writer, task: Operand, name: str) -> Operand:
     return out.load("i32", field(out, task, name), name)
 
 
-def current_place(out: Writer) -> ThreadContext:
+def current_context(out: Writer) -> ThreadContext:
     task = current_task(out)
     return ThreadContext(**{name: read(out, task, name) for name in ("team", "teams", "thread", "threads")})
 
@@ -45,19 +45,19 @@ def clause(frame: Frame, op: Op, name: str) -> Operand | None:
 @contextmanager
 def initial_task(frame: Frame, team: Operand, teams: Operand, limit: Operand | None) -> Iterator[None]:
     """What is inside runs on this thread as if no parallel region were around it."""
-    out, outer_place = frame.out, frame.place
+    out, outer_context = frame.out, frame.context
     outer, task = current_task(out), out.slot(f"[{_TASK_BYTES} x i8], align 8", "task")
     out.copy(task, outer, i64(_TASK_BYTES))
-    frame.place = ThreadContext(team, teams)
+    frame.context = ThreadContext(team, teams)
     for name in ("team", "teams", "thread", "threads", "level", "active_level"):
-        out.store(getattr(frame.place, name), field(out, task, name))
+        out.store(getattr(frame.context, name), field(out, task, name))
     if limit:
         limit = out.select(out.compare("sgt", limit, 0), limit, read(out, outer, "thread_limit"))
         out.store(limit, field(out, task, "thread_limit"))
     out.call("void", "__omp_lsp_enter", task)
     yield
     out.call("void", "__omp_lsp_enter", outer)
-    frame.place = outer_place
+    frame.context = outer_context
 
 
 @HANDLERS.of("omp.teams")
@@ -84,7 +84,7 @@ def _parallel(frame: Frame, op: Op) -> None:
     name = unit.fresh(f"{frame.out.name}.parallel")
     with unit.function(name) as out:
         message = out.load(struct_of([operand.type for operand in passed]), out.parameter("ptr", "captured"))
-        inner = frame.nested(out, frame.sharing, current_place(out))
+        inner = frame.nested(out, frame.sharing, current_context(out))
         inner.values, inner.parallel = (
             parallel.substituted(captured, parallel.unpacked(out, message, passed)),
             op,

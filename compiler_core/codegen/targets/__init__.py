@@ -1,4 +1,10 @@
-"""What differs between targets. Each one's runtime primitives are in the `.ll` file of its name."""
+"""What differs between targets, and the device runtime.
+
+The runtime is LLVM IR that the driver links into each build. `runtime.ll` has the logic of teams, workers and
+reductions, written once over about ten primitives such as thread ids, the barrier and the shuffle.
+`nvptx.ll`, `amdgpu.ll` and `cpu.ll` each supply those. So the `cpu` device tests nearly all that a GPU runs.
+`host.ll` is the runtime of the host's own threads.
+"""
 
 from __future__ import annotations
 

@@ -27,12 +27,12 @@ def extent(lower: Affine | None, upper: Affine | None) -> Affine | None:
 
 def product(factors: Iterable[Affine]) -> str:
     factors = list(factors)
-    number = prod(max(each.constant, 0) for each in factors if not each.terms)
-    unknown = [each for each in factors if each.terms]
+    number = prod(max(factor.constant, 0) for factor in factors if not factor.terms)
+    unknown = [factor for factor in factors if factor.terms]
     if not (unknown and number):
         return f"{number:,}"
     is_alone = number == 1 and len(unknown) == 1
-    spelt = (str(each) if is_alone or _is_plain(each) else f"({each})" for each in unknown)
+    spelt = (str(factor) if is_alone or _is_plain(factor) else f"({factor})" for factor in unknown)
     return "*".join([*[str(number)] * (number != 1), *spelt])
 
 
@@ -51,10 +51,10 @@ def bytes_of(db: Database, item: Access, is_written: bool) -> str | None:
     if size is None or len(item.subscripts) != place.rank:
         return text and f"sizeof({text})"
     factors = [Affine(size)]
-    for each in (each for each in item.subscripts if each.form != "index"):
-        count = None if each.form == "some" else extent(each.lower, each.upper)
+    for subscript in (written for written in item.subscripts if written.form != "index"):
+        count = None if subscript.form == "some" else extent(subscript.lower, subscript.upper)
         # The variables that `allocate` read may have changed since.
-        if count is None or (each.form == "whole" and count.names & varying):
+        if count is None or (subscript.form == "whole" and count.names & varying):
             return text and f"{size}*size({text})"
         factors.append(count)
     return product(factors)

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, Self
 
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
-from compiler_core.runtime.devices.interface import LaunchShape, Wishes, gpu_shape
-from compiler_core.runtime.devices.jit import Library
+from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
+from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.memory import POISON, LocalMemory, Memory
 from compiler_core.sema.layout import aligned
 
@@ -53,7 +53,7 @@ class CpuDevice:
         self._like_gpu = like_gpu
         entry_points = (f"__omp_lsp_cpu_{name}" for name in _ENTRY_POINTS)
         kernels = (kernel.name for kernel in code.kernels)
-        self._library = Library(binary, (*kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL))
+        self._library = JitLibrary(binary, (*kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL))
         self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
         self._runs: list[Future[None]] = []
         self._first: Callable[[], None] | None = None
@@ -76,16 +76,16 @@ class CpuDevice:
     def host_visible(self, size: int) -> int:
         return int(ctypes.memset(self.memory.allocate(size), 0, size))
 
-    def shape(self, kernel: KernelCode, wishes: Wishes) -> LaunchShape:
+    def shape(self, kernel: KernelCode, request: LaunchRequest) -> LaunchShape:
         """About one thread a core, unless the program asks for more."""
         if self._like_gpu:
-            return gpu_shape(kernel, wishes, GPU_LIKE, _MOST_THREADS, lambda _: GPU_LIKE.teams)
-        teams = wishes.teams if wishes.teams > 0 else min(FAST.teams, wishes.trips or FAST.teams)
+            return gpu_shape(kernel, request, GPU_LIKE, _MOST_THREADS, lambda _: GPU_LIKE.teams)
+        teams = request.teams if request.teams > 0 else min(FAST.teams, request.trips or FAST.teams)
         if kernel.threads_wanted is None:
             return LaunchShape(teams, 1)
         threads = max(_RESIDENT_TEAMS // teams, min(kernel.threads_wanted, _MOST_THREADS), 1)
-        if wishes.thread_limit > 0:
-            threads = min(wishes.thread_limit, max(threads, _MOST_THREADS))
+        if request.thread_limit > 0:
+            threads = min(request.thread_limit, max(threads, _MOST_THREADS))
         return LaunchShape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
 
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:

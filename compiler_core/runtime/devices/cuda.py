@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from compiler_core.codegen.arch import PTX_VERSIONS
 from compiler_core.codegen.products import KernelCode
 from compiler_core.driver.toolchain import INSTALL_CUDA
-from compiler_core.runtime.devices.interface import LaunchShape, Wishes, gpu_shape
+from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.memory import POISON, Bytes, Memory, OutOfMemory
 from compiler_core.runtime.outcomes import Failure
 
@@ -114,7 +114,7 @@ class CudaDevice(_Driver):
         address = int(self._in_context("cuMemHostAlloc", size, self.api.CU_MEMHOSTALLOC_DEVICEMAP))
         return int(ctypes.memset(address, 0, size))
 
-    def shape(self, kernel: KernelCode, wishes: Wishes) -> LaunchShape:
+    def shape(self, kernel: KernelCode, request: LaunchRequest) -> LaunchShape:
         """As many teams as run at once. One more would start when the others end, and run alone."""
         if kernel.name not in self._kernels:
             self._kernels[kernel.name] = self._load(kernel)
@@ -124,7 +124,9 @@ class CudaDevice(_Driver):
             query = "cuOccupancyMaxActiveBlocksPerMultiprocessor"
             return self._processors * max(int(self._in_context(query, loaded.function, threads, 0)), 1)
 
-        return gpu_shape(kernel, wishes, LaunchShape(1, _USUAL_THREADS, _WARP), loaded.most_threads, resident)
+        return gpu_shape(
+            kernel, request, LaunchShape(1, _USUAL_THREADS, _WARP), loaded.most_threads, resident
+        )
 
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         api, (function, _, fill, addresses) = self.api, self._kernels[kernel]

@@ -26,8 +26,8 @@ class LaunchShape:
             raise ValueError(f"a launch needs at least one team, of 1 to {MAX_THREADS} threads")
 
 
-class Wishes(NamedTuple):
-    """What the host has evaluated. Each is 0 where the device is to choose."""
+class LaunchRequest(NamedTuple):
+    """The clauses and the trip count that the host has evaluated. A 0 leaves the choice to the device."""
 
     teams: int
     thread_limit: int
@@ -42,7 +42,7 @@ class Device(Protocol):
     def host_visible(self, size: int) -> int:
         """Zeroed memory that has one address for the host and for a running kernel."""
 
-    def shape(self, kernel: KernelCode, wishes: Wishes) -> LaunchShape: ...
+    def shape(self, kernel: KernelCode, request: LaunchRequest) -> LaunchShape: ...
 
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         """The arguments are those after `dyn_ptr`. The same thread waits."""
@@ -54,22 +54,26 @@ class Device(Protocol):
 
 
 def gpu_shape(
-    kernel: KernelCode, wishes: Wishes, usual: LaunchShape, most_threads: int, resident: Callable[[int], int]
+    kernel: KernelCode,
+    request: LaunchRequest,
+    usual: LaunchShape,
+    most_threads: int,
+    resident: Callable[[int], int],
 ) -> LaunchShape:
     """Enough teams for one iteration a thread, up to the number that are `resident` with so many threads."""
     warp = usual.warp_size
     threads = (
-        wishes.thread_limit if wishes.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
+        request.thread_limit if request.thread_limit > 0 else max(usual.threads, kernel.threads_wanted or 0)
     )
     threads = 1 if kernel.threads_wanted is None else min(threads, most_threads)
-    if kernel.spreads_trips and not (wishes.teams > 0 or wishes.thread_limit > 0 or kernel.threads_wanted):
-        threads = _widened(threads, most_threads, wishes.trips, resident)
+    if kernel.spreads_trips and not (request.teams > 0 or request.thread_limit > 0 or kernel.threads_wanted):
+        threads = _widened(threads, most_threads, request.trips, resident)
     per_team = threads if kernel.spreads_trips else 1
     if kernel.execution == "generic":
         threads = min(threads, most_threads - 1) // warp * warp + 1
     room = resident(threads)
-    needed = min(-(-wishes.trips // per_team), room) if wishes.trips > 0 else room
-    return LaunchShape(wishes.teams if wishes.teams > 0 else needed, threads, warp)
+    needed = min(-(-request.trips // per_team), room) if request.trips > 0 else room
+    return LaunchShape(request.teams if request.teams > 0 else needed, threads, warp)
 
 
 def _widened(threads: int, most_threads: int, trips: int, resident: Callable[[int], int]) -> int:

@@ -9,7 +9,7 @@ from contextlib import suppress
 import llvmlite.binding as llvm
 
 
-class Library:
+class JitLibrary:
     def __init__(self, binary: bytes, exports: Iterable[str], imports: Mapping[str, int] = {}) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()

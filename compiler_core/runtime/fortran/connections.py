@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 from compiler_core.runtime.fortran.memory import to_system
 from compiler_core.runtime.fortran.modes import Specifiers
-from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import ERROR_UNIT, INPUT_UNIT, MODES, NO_UNIT, OUTPUT_UNIT
 
@@ -63,22 +63,22 @@ def _opened(name: str, status: str, action: str | None) -> tuple[BinaryIO, str]:
 class Connections:
     def __init__(self) -> None:
         self._lock = RLock()
-        self._internal: dict[int, Internal] = {}
+        self._internal: dict[int, InternalUnit] = {}
         self._internal_numbers = count(-(2**32), -1)
-        self._units: dict[int, External] = {}
+        self._units: dict[int, ExternalUnit] = {}
         for number, (descriptor, action) in _STANDARD.items():
             file = cast(BinaryIO, os.fdopen(descriptor, _ACTIONS[action][1], closefd=False))
-            self._units[number] = External(number, file, action=action, is_standard=True)
+            self._units[number] = ExternalUnit(number, file, action=action, is_standard=True)
 
-    def add_internal(self, unit: Internal) -> int:
+    def add_internal(self, unit: InternalUnit) -> int:
         number = next(self._internal_numbers)
         self._internal[number] = unit
         return number
 
-    def take_internal(self, number: int) -> Internal | None:
+    def take_internal(self, number: int) -> InternalUnit | None:
         return self._internal.pop(number, None)
 
-    def for_transfer(self, number: int, action: str, form: str) -> External:
+    def for_transfer(self, number: int, action: str, form: str) -> ExternalUnit:
         with self._lock:
             if number >= 0 and number not in self._units:
                 self.open(number, {"form": form, "status": "old" if action == "read" else "unknown"})
@@ -91,12 +91,12 @@ class Connections:
             raise IoProblem(f"{unit} is open for {unit.form} transfers")
         return unit
 
-    def _connected(self, number: int) -> External:
+    def _connected(self, number: int) -> ExternalUnit:
         if number not in self._units:
             raise IoProblem(f"unit {number} is not open")
         return self._units[number]
 
-    def _holder(self, path: Path) -> External | None:
+    def _holder(self, path: Path) -> ExternalUnit | None:
         return next((unit for unit in list(self._units.values()) if unit.path == path), None)
 
     def open(self, number: int, given: Specifiers) -> Answers:
@@ -125,10 +125,10 @@ class Connections:
                 unit.move_to(0)
             return {"newunit": number}
 
-    def _connect(self, number: int, given: Specifiers) -> External:
+    def _connect(self, number: int, given: Specifiers) -> ExternalUnit:
         status, action = str(given.get("status", "unknown")), given.get("action")
         if status == "scratch" and "file" not in given:
-            unit = External(number, tempfile.TemporaryFile(), action=str(action or "readwrite"))  # noqa: SIM115
+            unit = ExternalUnit(number, tempfile.TemporaryFile(), action=str(action or "readwrite"))  # noqa: SIM115
         elif status not in _STATUS_FLAGS or (number < 0 and "file" not in given):
             raise IoProblem(f"`open` cannot take status='{status}' here")
         else:
@@ -137,7 +137,7 @@ class Connections:
             if holder and holder.is_regular and not (action == holder.action == "read"):
                 raise IoProblem(f"'{name}' is already open as unit {holder.number}")
             file, action = _opened(name, status, str(action) if action else None)
-            unit = External(number, file, path, name, action)
+            unit = ExternalUnit(number, file, path, name, action)
         unit.access = str(given.get("access", "sequential"))
         unit.form = str(given.get("form", "unformatted" if unit.access == "stream" else "formatted"))
         unit.recl = int(given["recl"]) if "recl" in given else None
@@ -169,7 +169,7 @@ class Connections:
                 if unit.action != "read":
                     each_in_spite_of_errors.callback(unit.finish)
 
-    def _locked(self, number: int, work: Callable[[External], object]) -> Answers:
+    def _locked(self, number: int, work: Callable[[ExternalUnit], object]) -> Answers:
         unit = self._connected(number)
         with unit.lock:
             work(unit)
@@ -182,7 +182,7 @@ class Connections:
         return self._locked(number, lambda unit: unit.move_to(0)) if number in self._units else {}
 
     def backspace(self, number: int, _: Specifiers) -> Answers:
-        return self._locked(number, External.backspace)
+        return self._locked(number, ExternalUnit.backspace)
 
     def endfile(self, number: int, _: Specifiers) -> Answers:
         with self._lock:
@@ -203,12 +203,12 @@ class Connections:
         return found | _description(unit) if unit else _description(None) | found
 
 
-def _size(unit: External) -> int:
+def _size(unit: ExternalUnit) -> int:
     unit.file.flush()
     return os.fstat(unit.file.fileno()).st_size
 
 
-def _cut(unit: External) -> None:
+def _cut(unit: ExternalUnit) -> None:
     unit.finish_record()
     unit.move_to(unit.position())
     unit.file.truncate()
@@ -232,7 +232,7 @@ _UNCONNECTED: Answers = {
 }
 
 
-def _description(unit: External | None) -> Answers:
+def _description(unit: ExternalUnit | None) -> Answers:
     if unit is None:
         return dict(_UNCONNECTED)
     found: Answers = {

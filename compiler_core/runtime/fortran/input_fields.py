@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
-from compiler_core.runtime.fortran.memory import Item, store_integer
+from compiler_core.runtime.fortran.memory import IoItem, store_integer
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.reals import store_real
 from compiler_core.runtime.outcomes import IoProblem
@@ -19,25 +19,25 @@ _DIGITS = {"b": "01", "o": "01234567", "z": "0123456789abcdef"}
 _SHOWN = 40
 
 
-def unreadable(text: str, item: Item) -> IoProblem:
+def unreadable(text: str, item: IoItem) -> IoProblem:
     return IoProblem(f"'{text[:_SHOWN]}' cannot be read as {item.category}({item.kind})")
 
 
-def read_integer(item: Item, text: str) -> None:
+def read_integer(item: IoItem, text: str) -> None:
     found, limit = _INTEGER.fullmatch(text), 1 << 8 * item.kind - 1
     if not found or not -limit <= (number := int(found[1] + found[2])) < limit:
         raise unreadable(text, item)
     store_integer(item.memory, number)
 
 
-def read_bits(item: Item, text: str, letter: str) -> None:
+def read_bits(item: IoItem, text: str, letter: str) -> None:
     digits = _DIGITS[letter]
     if text.lower().strip(digits) or (number := int(text, len(digits))) >> 8 * item.kind:
         raise unreadable(text, item)
     store_integer(item.memory, number)
 
 
-def read_real(item: Item, text: str, modes: Modes, places: int = 0) -> None:
+def read_real(item: IoItem, text: str, modes: Modes, places: int = 0) -> None:
     """`places` says how many digits are the fraction if there is no decimal point."""
     if modes.round not in ("processor_defined", "nearest"):
         raise IoProblem(f"round='{modes.round}' is not supported for input")
@@ -52,7 +52,7 @@ def read_real(item: Item, text: str, modes: Modes, places: int = 0) -> None:
     store_real(item.memory, item.kind, value)
 
 
-def read_logical(item: Item, text: str) -> None:
+def read_logical(item: IoItem, text: str) -> None:
     if not (found := _LOGICAL.match(text)):
         raise unreadable(text, item)
     store_integer(item.memory, found[1] in "tT")

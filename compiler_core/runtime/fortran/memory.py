@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler_core.sema.layout import real_layout
+
 ABSENT = memoryview(bytearray())
 """An optional argument that is not there, as opposed to one that is empty."""
 
@@ -46,30 +48,27 @@ def store_integer(memory: memoryview, number: int) -> None:
     memory[:] = (number % (1 << 8 * len(memory))).to_bytes(len(memory), "little")
 
 
-def real_size(kind: int) -> int:
-    return {3: 2, 10: 16}.get(kind, kind)
-
-
-class Item(NamedTuple):
+class IoItem(NamedTuple):
     """One scalar of an input or output list."""
 
     category: str
     kind: int
     memory: memoryview
 
-    def parts(self) -> tuple[Item, ...]:
+    def parts(self) -> tuple[IoItem, ...]:
         if self.category != "complex":
             return (self,)
         half = len(self.memory) // 2
-        return Item("real", self.kind, self.memory[:half]), Item("real", self.kind, self.memory[half:])
+        return IoItem("real", self.kind, self.memory[:half]), IoItem("real", self.kind, self.memory[half:])
 
 
-def items_in(category: str, memory: memoryview, kind_or_count: int) -> Iterator[Item]:
+def items_in(category: str, memory: memoryview, kind_or_count: int) -> Iterator[IoItem]:
     """Strings come with their count, as they may be empty, and the rest with their kind."""
     if category == "character":
         kind, count, size = 1, kind_or_count, len(memory) // max(kind_or_count, 1)
     else:
         kind = kind_or_count
-        size = {"real": real_size(kind), "complex": 2 * real_size(kind)}.get(category, kind)
+        part = real_layout(kind).size
+        size = {"real": part, "complex": 2 * part}.get(category, kind)
         count = len(memory) // size
-    return (Item(category, kind, memory[at * size : (at + 1) * size]) for at in range(count))
+    return (IoItem(category, kind, memory[at * size : (at + 1) * size]) for at in range(count))

@@ -8,10 +8,11 @@ from array import array
 from decimal import Decimal
 from threading import Lock
 
-from compiler_core.runtime.fortran.memory import ABSENT, items_in, real_size, store_integer
+from compiler_core.runtime.fortran.memory import ABSENT, items_in, store_integer
 from compiler_core.runtime.fortran.reals import LAYOUTS, NATIVE_CODES, store_real
 from compiler_core.runtime.fortran.statements import Services
 from compiler_core.runtime.outcomes import Failure
+from compiler_core.sema.layout import real_layout
 
 _SEED_BYTES, _SEED_SIZE = 8, 2
 _BATCH_BYTES = 1 << 16
@@ -39,7 +40,7 @@ class RandomNumbers:
         shift, scale = 64 - bits, 2.0**-bits
         for start in range(0, len(harvest), _BATCH_BYTES):
             batch = harvest[start : start + _BATCH_BYTES]
-            values = [(word >> shift) * scale for word in self._words(len(batch) // real_size(kind))]
+            values = [(word >> shift) * scale for word in self._words(len(batch) // real_layout(kind).size)]
             if kind in NATIVE_CODES:
                 batch[:] = array(NATIVE_CODES[kind], values).tobytes()
             else:

@@ -16,9 +16,9 @@ from compiler_core.runtime.fortran.input_fields import (
     read_real,
     unreadable,
 )
-from compiler_core.runtime.fortran.memory import Item, store_text
-from compiler_core.runtime.fortran.transfers import Formatted, Request, Transfer
-from compiler_core.runtime.fortran.units import External
+from compiler_core.runtime.fortran.memory import IoItem, store_text
+from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer, FormattedTransfer
+from compiler_core.runtime.fortran.units import ExternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_EOR
 
@@ -28,9 +28,9 @@ _NO_DIGITS = re.compile(r"[-+]?(?=[.,]?(?:[edq][-+]?[0-9]+)?$)", re.IGNORECASE)
 _WORDS = {separator: re.compile(rf"[^ \t/{separator}]*") for separator in ",;"}
 
 
-class FormattedRead(Formatted):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+class FormattedRead(FormattedTransfer):
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
         self.answers["size"] = 0
         self.seek()
         self.next_record()
@@ -42,7 +42,7 @@ class FormattedRead(Formatted):
     def literal(self, text: str) -> None:
         raise IoProblem("a format for input contains a string")
 
-    def field(self, item: Item, edit: Edit) -> None:
+    def field(self, item: IoItem, edit: Edit) -> None:
         is_text = item.category == "character"
         if edit.width == 0:
             raise IoProblem("a format for input has a width of 0")
@@ -69,7 +69,7 @@ class FormattedRead(Formatted):
         message = f"end of record on {self.unit}"
         return IoProblem(message) if self.advancing else IoProblem(message, IOSTAT_EOR)
 
-    def _convert(self, item: Item, text: str, edit: Edit) -> None:
+    def _convert(self, item: IoItem, text: str, edit: Edit) -> None:
         number = text.replace(" ", "0" if self.modes.blank == "zero" else "") or "0"
         if item.category == "logical":
             read_logical(item, text)
@@ -84,7 +84,7 @@ class FormattedRead(Formatted):
 
     def finish(self) -> None:
         super().finish()
-        if not self.advancing and isinstance(self.unit, External):
+        if not self.advancing and isinstance(self.unit, ExternalUnit):
             self._record.column = self.column
             self.unit.partly_read = self._record
 
@@ -94,9 +94,9 @@ class _Value(NamedTuple):
     is_quoted: bool = False
 
 
-class ListRead(Transfer):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+class ListRead(DataTransfer):
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
         self.seek()
         self._next_record()
         self._category = ""
@@ -153,7 +153,7 @@ class ListRead(Transfer):
         self._column = end + 1
         return "".join((*pieces, self._text[start:end]))
 
-    def item(self, item: Item) -> None:
+    def item(self, item: IoItem) -> None:
         self._category = item.category
         if (value := next(self._values, None)) is None:
             return
@@ -173,10 +173,10 @@ class ListRead(Transfer):
         """The rest of the record is skipped."""
 
 
-class UnformattedRead(Transfer):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
-        assert isinstance(self.unit, External)
+class UnformattedRead(DataTransfer):
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
+        assert isinstance(self.unit, ExternalUnit)
         self._file = self.unit
         self._record = None if self.unit.access == "stream" else BytesIO(self.unit.take_unformatted_record())
 

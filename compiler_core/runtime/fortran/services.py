@@ -8,7 +8,7 @@ from functools import partial
 from compiler_core.runtime.fortran.connections import Connections
 from compiler_core.runtime.fortran.memory import memory_at
 from compiler_core.runtime.fortran.random_numbers import RandomNumbers
-from compiler_core.runtime.fortran.statements import Services, Statements
+from compiler_core.runtime.fortran.statements import IoStatements, Services
 from compiler_core.runtime.fortran.system import system_services
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.spec.services import SERVICES, Parameter
@@ -25,14 +25,14 @@ def _flush(files: Callable[[], None]) -> None:
         raise Failure(f"cannot write a file: {error.strerror}") from error
 
 
-class Fortran:
+class FortranServices:
     """The services for one run of a program, which any of its threads may call."""
 
     def __init__(self, command: Sequence[str]) -> None:
         """`command` is the program's name and its arguments."""
         self._connections = Connections()
         self._functions: Services = {
-            **Statements(self._connections).services(),
+            **IoStatements(self._connections).services(),
             **system_services(command),
             **RandomNumbers().services(),
             "flush_all": partial(_flush, self._connections.flush_all),

@@ -15,15 +15,15 @@ from compiler_core.lower.io.formats import BadFormat
 from compiler_core.runtime.fortran.connections import Answers, Connections
 from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
 from compiler_core.runtime.fortran.reading import FormattedRead, ListRead, UnformattedRead
-from compiler_core.runtime.fortran.transfers import Request, Transfer
-from compiler_core.runtime.fortran.units import Internal
+from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer
+from compiler_core.runtime.fortran.units import InternalUnit
 from compiler_core.runtime.fortran.writing import FormattedWrite, ListWrite, UnformattedWrite
 from compiler_core.runtime.outcomes import Failure, IoProblem
 from compiler_core.spec.services import CATEGORIES, CHOICES, FILE_STATEMENTS
 
 Services = dict[str, Callable[..., int | None]]
 
-_TRANSFERS: dict[str, type[Transfer]] = {
+_TRANSFERS: dict[str, type[DataTransfer]] = {
     "list_read": ListRead,
     "list_write": ListWrite,
     "formatted_read": FormattedRead,
@@ -39,10 +39,10 @@ class _Statement:
     name: str
     unit: int
     format: str
-    internal: Internal | None
+    internal: InternalUnit | None
     specifiers: dict[str, str | int] = field(default_factory=dict)
     answers: Answers = field(default_factory=lambda: {"iostat": 0})
-    transfer: Transfer | None = None
+    transfer: DataTransfer | None = None
     problem: IoProblem | None = None
     is_finished: bool = False
 
@@ -62,12 +62,14 @@ class _Statement:
             message = error.strerror or f"unit {self.unit} does not allow this"
             self.fail(IoProblem(message, error.errno) if error.errno else IoProblem(message))
 
-    def _started(self) -> Transfer:
+    def _started(self) -> DataTransfer:
         """Not before the first item, as the specifiers come after the statement's beginning."""
         if self.transfer is None:
             form, _, action = self.name.replace("list", "formatted").partition("_")
             unit = self.internal or self.connections.for_transfer(self.unit, action, form)
-            self.transfer = _TRANSFERS[self.name](Request(unit, self.specifiers, self.format, self.answers))
+            self.transfer = _TRANSFERS[self.name](
+                ControlList(unit, self.specifiers, self.format, self.answers)
+            )
         return self.transfer
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
@@ -86,7 +88,7 @@ class _Statement:
                 self.answers |= getattr(self.connections, self.name)(self.unit, self.specifiers)
 
 
-class Statements:
+class IoStatements:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._handles = count(1)
@@ -96,7 +98,7 @@ class Statements:
         return {
             "internal_input": self._internal_input,
             "internal_output": lambda length, records: self._connections.add_internal(
-                Internal(length, records)
+                InternalUnit(length, records)
             ),
             **{f"begin_{name}": partial(self._begin, name) for name in (*FILE_STATEMENTS, *_TRANSFERS)},
             "specify_text": self._specify_text,
@@ -112,7 +114,7 @@ class Statements:
         }
 
     def _internal_input(self, text: memoryview, length: int, records: int) -> int:
-        return self._connections.add_internal(Internal(length, records, load_text(text)))
+        return self._connections.add_internal(InternalUnit(length, records, load_text(text)))
 
     def _begin(self, name: str, unit: int, format_: memoryview | None = None) -> int:
         handle, internal = next(self._handles), self._connections.take_internal(unit)

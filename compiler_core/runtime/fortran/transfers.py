@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
 from compiler_core.runtime.fortran.connections import Answers
-from compiler_core.runtime.fortran.memory import Item, items_in
+from compiler_core.runtime.fortran.memory import IoItem, items_in
 from compiler_core.runtime.fortran.modes import MODE_EDITS, Specifiers
-from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 
 _SUITABLE = {
@@ -21,47 +21,47 @@ _SUITABLE = {
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    unit: External | Internal
+class ControlList:
+    unit: ExternalUnit | InternalUnit
     specifiers: Specifiers
     format: str
     answers: Answers
 
 
-class Transfer:
-    def __init__(self, request: Request) -> None:
-        self.unit, self.answers = request.unit, request.answers
-        self.modes = self.unit.modes.changed(request.specifiers)
-        self.advancing = request.specifiers.get("advance") != "no"
-        self.position = int(request.specifiers["pos"]) - 1 if "pos" in request.specifiers else None
-        is_stream = isinstance(self.unit, External) and self.unit.access == "stream"
+class DataTransfer:
+    def __init__(self, control: ControlList) -> None:
+        self.unit, self.answers = control.unit, control.answers
+        self.modes = self.unit.modes.changed(control.specifiers)
+        self.advancing = control.specifiers.get("advance") != "no"
+        self.position = int(control.specifiers["pos"]) - 1 if "pos" in control.specifiers else None
+        is_stream = isinstance(self.unit, ExternalUnit) and self.unit.access == "stream"
         if self.position is not None and (self.position < 0 or not is_stream):
             raise IoProblem(f"{self.unit} has no position {self.position + 1}: only a stream has, from 1")
 
     def seek(self) -> None:
-        if self.position is not None and isinstance(self.unit, External):
+        if self.position is not None and isinstance(self.unit, ExternalUnit):
             self.unit.move_to(self.position)
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
         for item in items_in(category, memory, kind_or_count):
             self.item(item)
 
-    def item(self, item: Item) -> None:
+    def item(self, item: IoItem) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
         raise NotImplementedError
 
 
-class Formatted(Transfer):
+class FormattedTransfer(DataTransfer):
     """Columns count from 0. Tabs cannot reach what earlier statements left before `margin`."""
 
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
-        self._edits: Iterator[Edit] = edits(request.format)
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
+        self._edits: Iterator[Edit] = edits(control.format)
         self.column = self.margin = 0
 
-    def item(self, item: Item) -> None:
+    def item(self, item: IoItem) -> None:
         for part in item.parts():
             edit = self._next_data_edit()
             if edit.name not in _SUITABLE[part.category]:
@@ -102,7 +102,7 @@ class Formatted(Transfer):
             case name if name in MODE_EDITS:
                 self.modes = self.modes.changed(MODE_EDITS[name])
 
-    def field(self, item: Item, edit: Edit) -> None:
+    def field(self, item: IoItem, edit: Edit) -> None:
         raise NotImplementedError
 
     def literal(self, text: str) -> None:

@@ -32,7 +32,7 @@ class InputRecord:
 
 
 @dataclass(slots=True)
-class Internal:
+class InternalUnit:
     length: int
     count: int
     text: str = ""
@@ -57,7 +57,7 @@ class Internal:
 
 
 @dataclass(slots=True)
-class External:
+class ExternalUnit:
     """Whoever uses the file holds the lock, so that the records of two threads never mix."""
 
     number: int

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from compiler_core.lower.io.formats import Edit
-from compiler_core.runtime.fortran.memory import Item, load_integer, load_text
+from compiler_core.runtime.fortran.memory import IoItem, load_integer, load_text
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.real_fields import fitted, listed_complex, listed_real, real_field
 from compiler_core.runtime.fortran.reals import load_real
-from compiler_core.runtime.fortran.transfers import Formatted, Request, Transfer
-from compiler_core.runtime.fortran.units import External, Internal
+from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer, FormattedTransfer
+from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 
 _BASES = {"b": "b", "o": "o", "z": "X"}
 _LIST_WIDTHS = {1: 4, 2: 6, 4: 11, 8: 20, 16: 40}
@@ -23,7 +23,7 @@ def _whole_number(sign: str, digits: str, edit: Edit) -> str:
     return fitted(sign + digits if digits else " ", edit.width)
 
 
-def _field(item: Item, edit: Edit, modes: Modes) -> str:
+def _field(item: IoItem, edit: Edit, modes: Modes) -> str:
     if edit.name in _BASES:
         bits = int.from_bytes(item.memory[: item.kind], "little")
         return _whole_number("", format(bits, _BASES[edit.name]), edit)
@@ -38,8 +38,8 @@ def _field(item: Item, edit: Edit, modes: Modes) -> str:
     return fitted(load_text(item.memory)[: edit.width or None], edit.width)
 
 
-def _deliver(transfer: Transfer, records: Sequence[str]) -> None:
-    if isinstance(transfer.unit, Internal):
+def _deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
+    if isinstance(transfer.unit, InternalUnit):
         transfer.unit.put_records(records)
         return
     with transfer.unit.lock:
@@ -47,12 +47,12 @@ def _deliver(transfer: Transfer, records: Sequence[str]) -> None:
         transfer.unit.put_records(records, transfer.advancing)
 
 
-class FormattedWrite(Formatted):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+class FormattedWrite(FormattedTransfer):
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
         self._records = [bytearray()]
 
-    def field(self, item: Item, edit: Edit) -> None:
+    def field(self, item: IoItem, edit: Edit) -> None:
         self.literal(_field(item, edit, self.modes))
 
     def literal(self, text: str) -> None:
@@ -71,20 +71,20 @@ class FormattedWrite(Formatted):
         _deliver(self, [record.decode("latin-1") for record in self._records])
 
 
-class ListWrite(Transfer):
+class ListWrite(DataTransfer):
     """One record, laid out as gfortran does."""
 
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
         self._pieces: list[str] = []
         self._after_string = False
 
-    def item(self, item: Item) -> None:
+    def item(self, item: IoItem) -> None:
         is_string = item.category == "character" and self.modes.delim == "none"
         self._pieces.append(" " * (not (is_string and self._after_string)) + self._text(item))
         self._after_string = is_string
 
-    def _text(self, item: Item) -> str:
+    def _text(self, item: IoItem) -> str:
         match item.category:
             case "integer":
                 return _field(item, Edit("i", _LIST_WIDTHS[item.kind]), self.modes)
@@ -101,9 +101,9 @@ class ListWrite(Transfer):
         _deliver(self, ["".join(self._pieces)])
 
 
-class UnformattedWrite(Transfer):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+class UnformattedWrite(DataTransfer):
+    def __init__(self, control: ControlList) -> None:
+        super().__init__(control)
         self._pieces: list[bytes] = []
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
@@ -111,7 +111,7 @@ class UnformattedWrite(Transfer):
 
     def finish(self) -> None:
         unit = self.unit
-        assert isinstance(unit, External)
+        assert isinstance(unit, ExternalUnit)
         with unit.lock:
             self.seek()
             put = unit.put_bytes if unit.access == "stream" else unit.put_unformatted_record

@@ -1,4 +1,12 @@
-"""A data environment: what is present, how often, and when it is copied (OpenMP 5.2, section 5.8.3)."""
+"""A device's data environment: what is present, and when it is copied (OpenMP 5.2, section 5.8.3).
+
+Each range of host addresses that is present has a reference count. Entering a construct adds one, and copies
+to the device if the count is now 1. Leaving takes one off, and copies back and frees if it is now 0. `always`
+copies whatever the count. So inside `target data map(a)`, a kernel's `map(a)` moves nothing.
+
+A construct changes each count once, however many of its entries lie in the range. Descriptors are not counted
+in this way: they only pin their storage, and are written afresh whenever they are attached.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +16,27 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from compiler_core.codegen import abi
-from compiler_core.codegen.products import Position
+from compiler_core.codegen.products import SourcePosition
 from compiler_core.runtime.devices.memory import LocalMemory, Memory
 from compiler_core.runtime.offload.journal import Journal
 from compiler_core.runtime.offload.ranges import Range, Ranges
-from compiler_core.runtime.offload.storage import Block, Storage
+from compiler_core.runtime.offload.storage import DeviceBlock, Storage
 from compiler_core.runtime.outcomes import Failure
 
 _NO_DATA = abi.LITERAL | abi.ATTACH | abi.RETURN_PARAM
 
-Watcher = Callable[[Position, bool, str, int], AbstractContextManager[object]]
-"""Surrounds each copy. It is told the place, whether the copy is to the device, the name and the bytes."""
+Watcher = Callable[[SourcePosition, bool, str, int], AbstractContextManager[object]]
+"""Surrounds each copy. It gets the source line, whether it goes to the device, the name and the bytes."""
 
 
-class Item(NamedTuple):
+class MapEntry(NamedTuple):
     base: int
     begin: int
     size: int
     flags: int
     name: str
-    is_holder: bool = False
-    """It only gives its members their place."""
+    is_parent: bool = False
+    """It is a structure that is listed only so that its mapped components keep their offsets."""
 
     @property
     def end(self) -> int:
@@ -48,7 +56,7 @@ class _Mapping(Range):
         return not self.is_permanent and self.count + self.held == times
 
 
-class Environment:
+class DataEnvironment:
     def __init__(
         self, host: LocalMemory, device: Memory, watch: Watcher, shares_memory: bool = False
     ) -> None:
@@ -58,14 +66,14 @@ class Environment:
         self._watch, self.shares_memory = watch, shares_memory
 
     def state(self) -> tuple[int, ...]:
-        """While it is the same, a target region that maps the same items does the same to memory."""
+        """While it is the same, a target region that maps the same entries does the same to memory."""
         return self._mappings.state, *self._storage.state()
 
     def associate(self, host: int, size: int, device: int) -> bool:
         """Makes memory that the caller owns present for good."""
         if found := self._storage.blocks.overlapping(host, host + size):
             return found[0].holds(host, host + size) and found[0].shift == device - host
-        self._storage.blocks.add(Block(host, host + size, device - host))
+        self._storage.blocks.add(DeviceBlock(host, host + size, device - host))
         self._mappings.add(_Mapping(host, host + size, "that is always present", is_permanent=True))
         return True
 
@@ -81,49 +89,49 @@ class Environment:
         mapping = self._mappings.at(host)
         return host + self._block(mapping).shift if mapping else host if self.shares_memory else None
 
-    def address(self, item: Item) -> int | None:
-        """What the item's base is on the device."""
-        block = self._serving(item) if item.base else None
-        return item.base + block.shift if block else item.base if self.shares_memory else None
+    def address(self, entry: MapEntry) -> int | None:
+        """What the entry's base is on the device."""
+        block = self._serving(entry) if entry.base else None
+        return entry.base + block.shift if block else entry.base if self.shares_memory else None
 
-    def _serving(self, item: Item) -> Block | None:
+    def _serving(self, entry: MapEntry) -> DeviceBlock | None:
         """An array of no or of unknown size is served by any section of it."""
-        if found := self._storage.blocks.overlapping(item.begin, max(item.end, item.begin + 1)):
+        if found := self._storage.blocks.overlapping(entry.begin, max(entry.end, entry.begin + 1)):
             return found[0]
-        return next(map(self._block, reversed(self._sections.get(item.base, {}))), None)
+        return next(map(self._block, reversed(self._sections.get(entry.base, {}))), None)
 
-    def reversed(self, host: Memory, device: LocalMemory, watch: Watcher) -> Environment:
+    def reversed(self, host: Memory, device: LocalMemory, watch: Watcher) -> DataEnvironment:
         """The host's environment as a kernel sees it, in which all that is mapped here is present."""
-        other = Environment(device, host, watch)
+        other = DataEnvironment(device, host, watch)
         for mapping in self._mappings:
             other.associate(
                 mapping.begin + self._block(mapping).shift, mapping.end - mapping.begin, mapping.begin
             )
         return other
 
-    def enter(self, items: Sequence[Item], at: Position) -> None:
-        descriptors, data = self._sorted(items)
+    def enter(self, entries: Sequence[MapEntry], at: SourcePosition) -> None:
+        descriptors, data = self._descriptors_and_data(entries)
         self._reserve([*descriptors, *data])
         for descriptor in descriptors:
             self._storage.reserve(descriptor.begin, descriptor.end, poison=False).pins[descriptor.begin] += 1
-        found = [(entry, self._present(entry, at)) for entry in data if not entry.is_holder]
-        for mapping, item in {mapping: item for item, mappings in found for mapping in mappings}.items():
-            mapping.held += bool(item.flags & abi.HOLD)
-            mapping.count += not item.flags & abi.HOLD
+        found = [(entry, self._present(entry, at)) for entry in data if not entry.is_parent]
+        for mapping, entry in {mapping: entry for entry, mappings in found for mapping in mappings}.items():
+            mapping.held += bool(entry.flags & abi.HOLD)
+            mapping.count += not entry.flags & abi.HOLD
         self._copy_all(found, abi.TO, 1, at)
-        self._attach(items)
+        self._attach(entries)
 
-    def exit(self, items: Sequence[Item], at: Position, checks_presence: bool = True) -> None:
-        descriptors, data = self._sorted(items)
-        found = [(entry, self._overlapping(entry, checks_presence)) for entry in data if not entry.is_holder]
-        left = {mapping: item for item, mappings in found for mapping in mappings}
-        for mapping, item in left.items():
-            mapping.held -= bool(mapping.held and item.flags & abi.HOLD)
-            mapping.count -= bool(mapping.count and not item.flags & abi.HOLD)
-        for item, mappings in found:
-            for mapping in mappings if item.flags & abi.DELETE else ():
+    def exit(self, entries: Sequence[MapEntry], at: SourcePosition, checks_presence: bool = True) -> None:
+        descriptors, data = self._descriptors_and_data(entries)
+        found = [(entry, self._overlapping(entry, checks_presence)) for entry in data if not entry.is_parent]
+        left = {mapping: entry for entry, mappings in found for mapping in mappings}
+        for mapping, entry in left.items():
+            mapping.held -= bool(mapping.held and entry.flags & abi.HOLD)
+            mapping.count -= bool(mapping.count and not entry.flags & abi.HOLD)
+        for entry, mappings in found:
+            for mapping in mappings if entry.flags & abi.DELETE else ():
                 # Deleting a component does not delete the rest of its variable.
-                if not item.flags >> abi.MEMBER_SHIFT or item.size >= mapping.end - mapping.begin:
+                if not entry.flags >> abi.MEMBER_SHIFT or entry.size >= mapping.end - mapping.begin:
                     mapping.count = 0
         self._copy_all(found, abi.FROM, 0, at)
         for mapping in reversed(left):
@@ -139,113 +147,119 @@ class Environment:
                     del block.pins[descriptor.begin]
         self._release_unused([*descriptors, *data])
 
-    def update(self, items: Sequence[Item], at: Position) -> None:
-        data = (item for item in self._sorted(items)[1] if not item.is_holder)
+    def update(self, entries: Sequence[MapEntry], at: SourcePosition) -> None:
+        data = (entry for entry in self._descriptors_and_data(entries)[1] if not entry.is_parent)
         found = [
-            (item._replace(flags=item.flags | abi.ALWAYS), self._overlapping(item, True)) for item in data
+            (entry._replace(flags=entry.flags | abi.ALWAYS), self._overlapping(entry, True)) for entry in data
         ]
         for way in (abi.TO, abi.FROM):
             self._copy_all(found, way, 0, at)
 
     @contextmanager
     def region(
-        self, items: Sequence[Item], at: Position, journal: Journal | None = None
+        self, entries: Sequence[MapEntry], at: SourcePosition, journal: Journal | None = None
     ) -> Iterator[list[int]]:
-        """Maps a target region's items, and gives its arguments. What is not on the device is null."""
-        own = [item for item in items if item.flags & abi.PRIVATE]
-        shared = [item for item in items if not item.flags & abi.PRIVATE]
-        private = Environment(self._storage.host, self._storage.device, self._watch)
+        """Maps a target region's entries, and gives its arguments. What is not on the device is null."""
+        own = [entry for entry in entries if entry.flags & abi.PRIVATE]
+        shared = [entry for entry in entries if not entry.flags & abi.PRIVATE]
+        private = DataEnvironment(self._storage.host, self._storage.device, self._watch)
         self._storage.journal = private._storage.journal = journal
         if own:
-            own += [item for item in items if item.flags & abi.ATTACH]
+            own += [entry for entry in entries if entry.flags & abi.ATTACH]
             private.enter(own, at)
         self.enter(shared, at)
         yield [
-            item.base
-            if item.flags & abi.LITERAL
-            else (private if item.flags & abi.PRIVATE else self).address(item) or 0
-            for item in items
-            if item.flags & abi.TARGET_PARAM
+            entry.base
+            if entry.flags & abi.LITERAL
+            else (private if entry.flags & abi.PRIVATE else self).address(entry) or 0
+            for entry in entries
+            if entry.flags & abi.TARGET_PARAM
         ]
         self.exit(shared, at, checks_presence=False)
         for block in list(private._storage.blocks):
             private._storage.release(block)
         self._storage.journal = None
 
-    def _attach(self, items: Sequence[Item]) -> None:
+    def _attach(self, entries: Sequence[MapEntry]) -> None:
         serving = {
-            item.base: block for item in items if not item.flags & _NO_DATA and (block := self._serving(item))
+            entry.base: block
+            for entry in entries
+            if not entry.flags & _NO_DATA and (block := self._serving(entry))
         }
-        for item in items:
-            if item.flags & abi.ATTACH:
-                self._storage.attach(item.base, item.size, item.begin, serving)
+        for entry in entries:
+            if entry.flags & abi.ATTACH:
+                self._storage.attach(entry.base, entry.size, entry.begin, serving)
 
-    def _block(self, mapping: _Mapping) -> Block:
+    def _block(self, mapping: _Mapping) -> DeviceBlock:
         block = self._storage.blocks.at(mapping.begin)
         assert block
         return block
 
-    def _sorted(self, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+    def _descriptors_and_data(self, entries: Sequence[MapEntry]) -> tuple[list[MapEntry], list[MapEntry]]:
         """The descriptors, and the data with each variable before its parts."""
-        attached = {(item.base, item.size) for item in items if item.flags & abi.ATTACH}
-        descriptors, data = list[Item](), list[Item]()
-        for item in items:
-            if item.size <= 0 or item.flags & _NO_DATA:
+        attached = {(entry.base, entry.size) for entry in entries if entry.flags & abi.ATTACH}
+        descriptors, data = list[MapEntry](), list[MapEntry]()
+        for entry in entries:
+            if entry.size <= 0 or entry.flags & _NO_DATA:
                 continue
-            if not self.shares_memory or self._mappings.overlapping(item.begin, item.end):
-                is_descriptor = (item.begin, item.size) in attached and _only_describes(item)
-                (descriptors if is_descriptor else data).append(item)
+            if not self.shares_memory or self._mappings.overlapping(entry.begin, entry.end):
+                is_descriptor = (entry.begin, entry.size) in attached and _only_describes(entry)
+                (descriptors if is_descriptor else data).append(entry)
         return descriptors, sorted(data, key=lambda each: -each.size)
 
-    def _reserve(self, items: Sequence[Item]) -> None:
+    def _reserve(self, entries: Sequence[MapEntry]) -> None:
         """A kernel reaches all the parts of a variable from one address."""
-        by_base: dict[int, list[Item]] = {}
-        for item in items:
-            by_base.setdefault(item.base, []).append(item)
+        by_base: dict[int, list[MapEntry]] = {}
+        for entry in entries:
+            by_base.setdefault(entry.base, []).append(entry)
         for parts in by_base.values():
-            if len(parts) > 1 or parts[0].is_holder:
-                self._storage.reserve(min(item.begin for item in parts), max(item.end for item in parts))
+            if len(parts) > 1 or parts[0].is_parent:
+                self._storage.reserve(min(entry.begin for entry in parts), max(entry.end for entry in parts))
 
-    def _overlapping(self, item: Item, checks_presence: bool) -> list[_Mapping]:
-        found = self._mappings.overlapping(item.begin, item.end)
-        is_present = found and (item.flags & abi.IMPLICIT or found[0].holds(item.begin, item.end))
-        if checks_presence and item.flags & abi.PRESENT and not is_present:
+    def _overlapping(self, entry: MapEntry, checks_presence: bool) -> list[_Mapping]:
+        found = self._mappings.overlapping(entry.begin, entry.end)
+        is_present = found and (entry.flags & abi.IMPLICIT or found[0].holds(entry.begin, entry.end))
+        if checks_presence and entry.flags & abi.PRESENT and not is_present:
             raise Failure(
-                f"`{item.name}` must be present on the device, and {'part of it ' * bool(found)}is not"
+                f"`{entry.name}` must be present on the device, and {'part of it ' * bool(found)}is not"
             )
         return found
 
-    def _present(self, item: Item, at: Position) -> list[_Mapping]:
-        """The mappings that serve the item: a new one, unless there are some."""
-        found = self._overlapping(item, True)
+    def _present(self, entry: MapEntry, at: SourcePosition) -> list[_Mapping]:
+        """The mappings that serve the entry: a new one, unless there are some."""
+        found = self._overlapping(entry, True)
         if not found:
-            block = self._storage.reserve(item.begin, item.end, poison=False)
-            self._storage.renew(block, item.begin, item.end, poison=not item.flags & abi.TO)
-            mapping = _Mapping(item.begin, item.end, f"that {at} mapped as `{item.name}`", item.base)
-            self._sections.setdefault(item.base, {})[mapping] = None
+            block = self._storage.reserve(entry.begin, entry.end, poison=False)
+            self._storage.renew(block, entry.begin, entry.end, poison=not entry.flags & abi.TO)
+            mapping = _Mapping(entry.begin, entry.end, f"that {at} mapped as `{entry.name}`", entry.base)
+            self._sections.setdefault(entry.base, {})[mapping] = None
             return [self._mappings.add(mapping)]
-        if not (item.flags & abi.IMPLICIT or found[0].holds(item.begin, item.end)):
-            raise Failure(f"`{item.name}` cannot be mapped: it reaches beyond the data {found[0].origin}")
+        if not (entry.flags & abi.IMPLICIT or found[0].holds(entry.begin, entry.end)):
+            raise Failure(f"`{entry.name}` cannot be mapped: it reaches beyond the data {found[0].origin}")
         if len(found) > 1:
             self._storage.reserve(found[0].begin, found[-1].end)
         return found
 
-    def _copy_all(self, found: list[tuple[Item, list[_Mapping]]], way: int, count: int, at: Position) -> None:
+    def _copy_all(
+        self, found: list[tuple[MapEntry, list[_Mapping]]], way: int, count: int, at: SourcePosition
+    ) -> None:
         """Copies what is to move this way `always`, or has this reference count."""
-        for item, mappings in found:
-            for mapping in mappings if item.flags & way else ():
-                if item.flags & abi.ALWAYS or mapping.is_referenced(count):
-                    begin, end = max(item.begin, mapping.begin), min(item.end, mapping.end)
-                    with self._watch(at, way == abi.TO, item.name, end - begin):
+        for entry, mappings in found:
+            for mapping in mappings if entry.flags & way else ():
+                if entry.flags & abi.ALWAYS or mapping.is_referenced(count):
+                    begin, end = max(entry.begin, mapping.begin), min(entry.end, mapping.end)
+                    with self._watch(at, way == abi.TO, entry.name, end - begin):
                         self._storage.copy(self._block(mapping), begin, end, way == abi.TO)
 
-    def _release_unused(self, items: Sequence[Item]) -> None:
-        blocks = {block for item in items for block in self._storage.blocks.overlapping(item.begin, item.end)}
+    def _release_unused(self, entries: Sequence[MapEntry]) -> None:
+        blocks = {
+            block for entry in entries for block in self._storage.blocks.overlapping(entry.begin, entry.end)
+        }
         for block in blocks:
             if not block.pins and not self._mappings.overlapping(block.begin, block.end):
                 self._storage.release(block)
 
 
-def _only_describes(item: Item) -> bool:
+def _only_describes(entry: MapEntry) -> bool:
     """A type may be no more than one descriptor, and so have its address and size."""
-    return not item.is_holder and not item.flags & abi.FROM
+    return not entry.is_parent and not entry.flags & abi.FROM

@@ -1,4 +1,9 @@
-"""The offload interface that compiled host code calls."""
+"""The functions of LLVM's offload interface, which compiled host code calls.
+
+`begin`, `end` and `update` serve the data directives. `kernel` repeats a cached launch if there is one.
+Otherwise it maps the entries, runs the kernel, unmaps them, and caches the launch if it left the data
+environment as it was.
+"""
 
 from __future__ import annotations
 
@@ -8,15 +13,21 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from threading import RLock
 
 from compiler_core.codegen import abi
-from compiler_core.codegen.products import KernelCode, Position, ProgramCode, Request
-from compiler_core.runtime.devices.interface import Device, Wishes
-from compiler_core.runtime.devices.jit import Library
+from compiler_core.codegen.products import HostRequest, KernelCode, ProgramCode, SourcePosition
+from compiler_core.runtime.devices.interface import Device, LaunchRequest
+from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.memory import LocalMemory, word, words
-from compiler_core.runtime.fortran import Fortran
-from compiler_core.runtime.offload.entries import Lister, contiguous_parts, with_holders
-from compiler_core.runtime.offload.environment import Environment, Item
+from compiler_core.runtime.fortran import FortranServices
+from compiler_core.runtime.offload.entries import EntryReader, contiguous_parts, with_parents
+from compiler_core.runtime.offload.environment import DataEnvironment, MapEntry
 from compiler_core.runtime.offload.journal import Journal
-from compiler_core.runtime.offload.launch_cache import ALL_MEMORY, Launch, Launches, Site, only_read
+from compiler_core.runtime.offload.launch_cache import (
+    ALL_MEMORY,
+    CachedLaunch,
+    LaunchCache,
+    LaunchSite,
+    read_only_addresses,
+)
 from compiler_core.runtime.offload.mailbox import MAILBOX_BYTES, Mailbox, serve_service
 from compiler_core.runtime.offload.trace import Trace
 from compiler_core.runtime.outcomes import Failure
@@ -27,7 +38,7 @@ _INITIAL_DEVICE = -1
 
 
 class FailureAt(Exception):
-    def __init__(self, at: Position, message: str) -> None:
+    def __init__(self, at: SourcePosition, message: str) -> None:
         super().__init__(f"{at}: error: {message}")
 
 
@@ -37,25 +48,25 @@ def is_host(device: int) -> bool:
     return device != 0
 
 
-class Offload:
+class OffloadRuntime:
     """Each construct holds the lock, so one kernel runs at a time."""
 
     def __init__(
         self,
         program: ProgramCode,
         device: Device,
-        fortran: Fortran,
+        fortran: FortranServices,
         trace: Trace,
         announce: Callable[[str], None],
     ) -> None:
         """`announce` is told what is going on, for the message about a crash."""
         self.device, self.host_memory, self.trace = device, LocalMemory(), trace
-        self.lock, self.lister = RLock(), Lister()
-        self.environment = Environment(self.host_memory, device.memory, trace.copy, program.shares_memory)
+        self.lock, self.entry_reader = RLock(), EntryReader()
+        self.environment = DataEnvironment(self.host_memory, device.memory, trace.copy, program.shares_memory)
         self._program, self._fortran, self._announce = program, fortran, announce
         self._kernels: dict[int, KernelCode] = {}
-        self._sites: dict[int, Site] = {}
-        self._launches = Launches(device)
+        self._sites: dict[int, LaunchSite] = {}
+        self._launch_cache = LaunchCache(device)
         self._copies: dict[int, ExitStack] = {}
         self._mailbox: Mailbox | None = None
         if program.device.requests:
@@ -63,7 +74,7 @@ class Offload:
             device.memory.write(device.address_of(abi.MAILBOX_SYMBOL), word(address))
             self._mailbox = Mailbox(address, device.is_running)
 
-    def register(self, host: Library) -> None:
+    def register(self, host: JitLibrary) -> None:
         self._host = host
         for kernel in self._program.device.kernels:
             self._kernels[host.address_of(f"{kernel.name}.region_id")] = kernel
@@ -71,56 +82,67 @@ class Offload:
             if size:
                 self.environment.associate(host.address_of(name), size, self.device.address_of(name))
 
-    def begin(self, at: Position, device: int, count: int, *arrays: int) -> None:
+    def begin(self, at: SourcePosition, device: int, count: int, *arrays: int) -> None:
         if is_host(device):
             return
         with self._doing(f"mapping data at {at}"):
-            items, bases = self.lister.read(count, *arrays), words(arrays[0], count)
-            self.environment.enter(items, at)
-            for number, item in enumerate(items):
-                if item.flags & abi.RETURN_PARAM:
-                    bases[number] = self.environment.address(item) or item.base
+            entries, bases = self.entry_reader.read(count, *arrays), words(arrays[0], count)
+            self.environment.enter(entries, at)
+            for number, entry in enumerate(entries):
+                if entry.flags & abi.RETURN_PARAM:
+                    bases[number] = self.environment.address(entry) or entry.base
 
-    def end(self, at: Position, device: int, *listed: int) -> None:
+    def end(self, at: SourcePosition, device: int, *listed: int) -> None:
         if not is_host(device):
             with self._doing(f"mapping data at {at}"):
-                self.environment.exit(self.lister.read(*listed), at)
+                self.environment.exit(self.entry_reader.read(*listed), at)
 
-    def update(self, at: Position, device: int, *listed: int) -> None:
+    def update(self, at: SourcePosition, device: int, *listed: int) -> None:
         if not is_host(device):
             with self._doing(f"copying data at {at}"):
-                self.environment.update(self.lister.read(*listed), at)
+                self.environment.update(self.entry_reader.read(*listed), at)
 
-    def kernel(self, at: Position, device: int, teams: int, threads: int, region: int, arguments: int) -> int:
+    def kernel(
+        self, at: SourcePosition, device: int, teams: int, threads: int, region: int, arguments: int
+    ) -> int:
         """Gives 1 if the host is to run the region itself."""
         if device and is_host(device):
             return 1
         listed = _KERNEL_ARGUMENTS.unpack_from(ALL_MEMORY, arguments)
         count, bases, begins, sizes, map_types, _, _, trips = listed
         with self.lock:
-            site = self._sites.get(map_types) or self._sites.setdefault(map_types, Site(count, map_types))
+            site = self._sites.get(map_types) or self._sites.setdefault(
+                map_types, LaunchSite(count, map_types)
+            )
             key = region, teams, threads, trips, site.key(bases, begins, sizes), self.environment.state()
-            if launch := self._launches.find(key):
+            if launch := self._launch_cache.find(key):
                 site.pass_literals(bases, launch.passed)
                 self._announce(launch.activity)
-                self._launches.repeat(launch)
+                self._launch_cache.repeat(launch)
                 self._announce("")
             else:
-                self._launch(at, self._kernels[region], Wishes(teams, threads, trips), listed[:-1], key)
+                self._launch(
+                    at, self._kernels[region], LaunchRequest(teams, threads, trips), listed[:-1], key
+                )
         return 0
 
     def _launch(
-        self, at: Position, kernel: KernelCode, wishes: Wishes, listed: Sequence[int], key: Hashable
+        self,
+        at: SourcePosition,
+        kernel: KernelCode,
+        request: LaunchRequest,
+        listed: Sequence[int],
+        key: Hashable,
     ) -> None:
         count, _, _, sizes, _, _, mappers = listed
-        shape, state = self.device.shape(kernel, wishes), self.environment.state()
+        shape, state = self.device.shape(kernel, request), self.environment.state()
         # What mappers and sections with gaps list is not in the key.
         is_listed = not mappers and min(words(sizes, count), default=0) >= 0
-        journal = Journal(is_spoilt=not is_listed or self.trace.is_on or kernel.calls_host)
-        activity, items = f"running the kernel at {at}", self.lister.read(*listed)
+        journal = Journal(is_incomplete=not is_listed or self.trace.is_on or kernel.calls_host)
+        activity, entries = f"running the kernel at {at}", self.entry_reader.read(*listed)
         with (
             self._doing(activity),
-            self.environment.region(items, at, journal) as passed,
+            self.environment.region(entries, at, journal) as passed,
             self.trace.launch(at, shape.teams, shape.threads),
         ):
             journal.started = len(journal.steps)
@@ -129,24 +151,24 @@ class Offload:
                 self._mailbox.serve(self._answer)
             self.device.wait()
         if journal.is_repeatable() and state == self.environment.state():
-            before = [*journal.before(only_read(kernel, items, passed))]
-            launch = Launch(activity, kernel.name, shape, passed, journal, before, [*journal.after()])
-            self._launches.remember(key, launch)
+            before = [*journal.before(read_only_addresses(kernel, entries, passed))]
+            launch = CachedLaunch(activity, kernel.name, shape, passed, journal, before, [*journal.after()])
+            self._launch_cache.remember(key, launch)
         else:
-            self._launches.discard(journal)
+            self._launch_cache.discard(journal)
 
-    def privatize(self, at: Position, arguments: int, results: int) -> None:
+    def privatize(self, at: SourcePosition, arguments: int, results: int) -> None:
         """Gives the arguments of a region that runs on the host, with copies of what is firstprivate."""
         *listed, _ = _KERNEL_ARGUMENTS.unpack_from(ALL_MEMORY, arguments)
-        on_host = Environment(
+        on_host = DataEnvironment(
             self.host_memory, self.host_memory, lambda *_: nullcontext(), shares_memory=True
         )
         with self.lock:
             stack = self._copies[results] = ExitStack()
-            passed = stack.enter_context(on_host.region(self.lister.read(*listed), at))
+            passed = stack.enter_context(on_host.region(self.entry_reader.read(*listed), at))
         self.host_memory.write(results, b"".join(map(word, passed)))
 
-    def release(self, at: Position, results: int) -> None:
+    def release(self, at: SourcePosition, results: int) -> None:
         with self.lock:
             self._copies.pop(results).close()
 
@@ -168,12 +190,12 @@ class Offload:
             raise FailureAt(request.position, str(failure)) from None
         return 0
 
-    def _run_on_host(self, request: Request, mailbox: Mailbox, message: Sequence[int]) -> None:
+    def _run_on_host(self, request: HostRequest, mailbox: Mailbox, message: Sequence[int]) -> None:
         rows = zip(message[::3], message[1::3], message[2::3], request.maps or (), strict=True)
-        listed = [Item(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
-        items = [part for entry in with_holders(listed) for part in contiguous_parts(entry, mailbox.read)]
+        listed = [MapEntry(base, begin, size, flags, name) for base, begin, size, (name, flags) in rows]
+        entries = [part for entry in with_parents(listed) for part in contiguous_parts(entry, mailbox.read)]
         environment = self.environment.reversed(
             self.host_memory, mailbox, lambda at, to_host, *rest: self.trace.copy(at, not to_host, *rest)
         )
-        with environment.region(items, request.position) as passed:
+        with environment.region(entries, request.position) as passed:
             self._host.call(request.name, *passed)

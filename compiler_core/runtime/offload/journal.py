@@ -1,4 +1,9 @@
-"""Notes what mapping a launch's data does to memory, so that it can be repeated without being worked out."""
+"""Records what mapping a launch's data does to memory, so that it can be repeated without being worked out.
+
+`storage` adds a step for each copy or fill, and notes the descriptors that it read to decide on them. The
+steps hold device addresses, so the small allocations that the launch made are kept, not freed, for as long as
+it is cached.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ _MOST_BYTES, _MOST_STEPS = 8 * 1024, 512
 """Beyond these, moving the data takes longer than deciding to."""
 
 
-class Step(NamedTuple):
+class MemoryStep(NamedTuple):
     run: Callable[[], None]
     allocation: int | None
     written: int | None = None
@@ -35,7 +40,7 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Journal:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[MemoryStep] = field(default_factory=list)
     started: int = 0
     """How many of them came before the kernel."""
     read: list[tuple[Bytes, bytes]] = field(default_factory=list)
@@ -44,10 +49,10 @@ class Journal:
     """Sizes by address."""
     kept: list[int] = field(default_factory=list)
     """The allocations that were released but, for the steps' sake, not freed."""
-    is_spoilt: bool = False
+    is_incomplete: bool = False
 
     def is_repeatable(self) -> bool:
-        is_short = not self.is_spoilt and len(self.steps) + len(self.allocated) <= _MOST_STEPS
+        is_short = not self.is_incomplete and len(self.steps) + len(self.allocated) <= _MOST_STEPS
         return is_short and sum(self.allocated.values()) <= _MOST_BYTES
 
     def keeps(self, allocation: int) -> bool:

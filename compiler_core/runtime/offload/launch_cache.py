@@ -1,5 +1,10 @@
-"""Launches that are remembered. A time step launches the same kernels on the same data, so this is the path
-whose length a GPU feels."""
+"""Repeats launches from their journals.
+
+A time step launches the same kernels on the same data, and working out the maps each time would take longer
+than a short kernel does. A launch is cached under its kernel, its sizes, the addresses that it maps and the
+state of the data environment. It is used again only if the descriptors that it read are unchanged too.
+Scalars that are passed by value are no part of the key, and are filled in for each launch.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,7 @@ from compiler_core.codegen import abi
 from compiler_core.codegen.products import KernelCode
 from compiler_core.runtime.devices.interface import Device, LaunchShape
 from compiler_core.runtime.devices.memory import words
-from compiler_core.runtime.offload.environment import Item
+from compiler_core.runtime.offload.environment import MapEntry
 from compiler_core.runtime.offload.journal import Journal
 
 ALL_MEMORY = memoryview((ctypes.c_char * 2**62).from_address(0))
@@ -21,7 +26,7 @@ ALL_MEMORY = memoryview((ctypes.c_char * 2**62).from_address(0))
 _MOST_REMEMBERED = 4096
 
 
-class Site:
+class LaunchSite:
     """Tells the launches of one kernel apart by all that they map. Scalars passed by value may differ."""
 
     def __init__(self, count: int, map_types: int) -> None:
@@ -42,7 +47,7 @@ class Site:
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class CachedLaunch:
     activity: str
     kernel: str
     shape: LaunchShape
@@ -52,28 +57,31 @@ class Launch:
     after: Sequence[Callable[[], None]]
 
 
-def only_read(kernel: KernelCode, items: Sequence[Item], passed: Sequence[int]) -> set[int]:
+def read_only_addresses(kernel: KernelCode, entries: Sequence[MapEntry], passed: Sequence[int]) -> set[int]:
     """The device addresses at which what the kernel leaves unchanged begins. An argument may point outside
     its section, or be empty or unused and so share its address with one that is changed."""
-    parameters = [entry for entry in items if entry.flags & abi.TARGET_PARAM]
-    mapped = [entry for entry in items if not entry.flags & (abi.LITERAL | abi.ATTACH)]
+    parameters = [entry for entry in entries if entry.flags & abi.TARGET_PARAM]
+    mapped = [entry for entry in entries if not entry.flags & (abi.LITERAL | abi.ATTACH)]
 
-    def is_alone(item: Item) -> bool:
-        others = (other for other in mapped if other is not item)
+    def is_alone(entry: MapEntry) -> bool:
+        others = (other for other in mapped if other is not entry)
         return not any(
-            other.begin <= item.begin < other.end or item.begin <= other.begin < item.end for other in others
+            other.begin <= entry.begin < other.end or entry.begin <= other.begin < entry.end
+            for other in others
         )
 
     unchanged = ((parameters[at], passed[at]) for at in kernel.unchanged)
-    return {address + item.begin - item.base for item, address in unchanged if item.size and is_alone(item)}
+    return {
+        address + entry.begin - entry.base for entry, address in unchanged if entry.size and is_alone(entry)
+    }
 
 
-class Launches:
+class LaunchCache:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._known: dict[Hashable, Launch] = {}
+        self._known: dict[Hashable, CachedLaunch] = {}
 
-    def find(self, key: Hashable) -> Launch | None:
+    def find(self, key: Hashable) -> CachedLaunch | None:
         launch = self._known.get(key)
         for memory, held in launch.journal.read if launch else ():
             if bytes(memory) != held:
@@ -81,7 +89,7 @@ class Launches:
                 return None
         return launch
 
-    def repeat(self, launch: Launch) -> None:
+    def repeat(self, launch: CachedLaunch) -> None:
         for step in launch.before:
             step()
         self._device.start(launch.kernel, launch.passed, launch.shape)
@@ -89,7 +97,7 @@ class Launches:
         for step in launch.after:
             step()
 
-    def remember(self, key: Hashable, launch: Launch) -> None:
+    def remember(self, key: Hashable, launch: CachedLaunch) -> None:
         if len(self._known) == _MOST_REMEMBERED:
             self._forget(next(iter(self._known)))
         self._known[key] = launch

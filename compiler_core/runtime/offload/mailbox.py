@@ -1,4 +1,9 @@
-"""The host's side of `__omp_lsp_call_host` in runtime.ll, and how it serves a kernel's services."""
+"""Answers a running kernel that calls the host. The kernel's side is `__omp_lsp_call_host` in runtime.ll.
+
+The two take turns at a header and a buffer that both can see. The kernel posts a request. The host cannot
+reach a GPU thread's stack, so it may then ask that thread to read or write memory for it, any number of
+times, before it answers.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from compiler_core.runtime.devices.memory import Bytes, LocalMemory, view
-from compiler_core.runtime.fortran import Fortran
+from compiler_core.runtime.fortran import FortranServices
 from compiler_core.spec.services import SERVICES, Parameter
 
 _BUFFER_BYTES = 64 * 1024
@@ -69,7 +74,7 @@ class Mailbox(LocalMemory):
         return True
 
 
-def serve_service(fortran: Fortran, mailbox: Mailbox, name: str, message: Sequence[int]) -> int:
+def serve_service(fortran: FortranServices, mailbox: Mailbox, name: str, message: Sequence[int]) -> int:
     """Calls the service with copies of the memory that it names."""
     given, passed, copies = iter(message), [], []
     for parameter in SERVICES[name]:

@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from compiler_core.runtime.devices.memory import LocalMemory, Memory, word
-from compiler_core.runtime.offload.journal import Journal, Step
+from compiler_core.runtime.offload.journal import Journal, MemoryStep
 from compiler_core.runtime.offload.ranges import Range, Ranges
 
 _ALIGNMENT = 16
 
 
 @dataclass(eq=False, slots=True)
-class Block(Range):
+class DeviceBlock(Range):
     shift: int
     """From a host address to the device's."""
     allocation: int | None = None
@@ -37,14 +37,14 @@ class _Attachment(Range):
 class Storage:
     def __init__(self, host: LocalMemory, device: Memory) -> None:
         self.host, self.device = host, device
-        self.blocks = Ranges[Block]()
+        self.blocks = Ranges[DeviceBlock]()
         self._attachments = Ranges[_Attachment]()
         self.journal: Journal | None = None
 
     def state(self) -> tuple[int, int]:
         return self.blocks.state, self._attachments.state
 
-    def reserve(self, begin: int, end: int, poison: bool = True) -> Block:
+    def reserve(self, begin: int, end: int, poison: bool = True) -> DeviceBlock:
         """The block for these bytes. Those that hold only some of them move into a larger one."""
         found = self.blocks.overlapping(begin, end)
         if found and (found[0].holds(begin, end) or any(old.allocation is None for old in found)):
@@ -53,17 +53,17 @@ class Storage:
             begin, end = min(begin, found[0].begin), max(end, found[-1].end)
         padding = begin % _ALIGNMENT
         allocation = self.device.allocate(end - begin + padding)
-        block = Block(begin, end, allocation + padding - begin, allocation)
+        block = DeviceBlock(begin, end, allocation + padding - begin, allocation)
         if self.journal:
             self.journal.allocated[allocation] = end - begin
-            self.journal.is_spoilt |= bool(found)
+            self.journal.is_incomplete |= bool(found)
         if poison or found:
             self._do(block, partial(self.device.poison, begin + block.shift, end - begin))
         for old in found:
             self._move(old, block)
         return self.blocks.add(block)
 
-    def _move(self, old: Block, new: Block) -> None:
+    def _move(self, old: DeviceBlock, new: DeviceBlock) -> None:
         assert old.allocation
         self.device.send(old.begin + old.shift, old.end - old.begin, self.device, old.begin + new.shift)
         self.device.free(old.allocation)
@@ -79,14 +79,14 @@ class Storage:
                     attachment.begin + (self.blocks.at(attachment.begin) or new).shift, attachment.on_device
                 )
 
-    def release(self, block: Block) -> None:
+    def release(self, block: DeviceBlock) -> None:
         self.blocks.remove(block)
         for attachment in self._attachments.overlapping(block.begin, block.end):
             self._attachments.remove(attachment)
         if block.allocation and not (self.journal and self.journal.keeps(block.allocation)):
             self.device.free(block.allocation)
 
-    def attach(self, descriptor: int, size: int, data: int, by_base: Mapping[int, Block]) -> None:
+    def attach(self, descriptor: int, size: int, data: int, by_base: Mapping[int, DeviceBlock]) -> None:
         """If the descriptor is on the device, makes it the host's, but for the device's copy of the data."""
         block = self.blocks.at(descriptor)
         if block is None or not block.holds(descriptor, descriptor + size):
@@ -105,7 +105,7 @@ class Storage:
         address = descriptor + block.shift
         self._do(block, partial(self.device.write, address, on_device), address)
 
-    def renew(self, block: Block, begin: int, end: int, poison: bool) -> None:
+    def renew(self, block: DeviceBlock, begin: int, end: int, poison: bool) -> None:
         """These bytes are newly mapped, and may now belong to another variable."""
         for attachment in self._attachments.overlapping(begin, end):
             if (
@@ -117,7 +117,7 @@ class Storage:
         for first, last in self._between_descriptors(begin, end) if poison else ():
             self._do(block, partial(self.device.poison, first + block.shift, last - first))
 
-    def copy(self, block: Block, begin: int, end: int, to_device: bool) -> None:
+    def copy(self, block: DeviceBlock, begin: int, end: int, to_device: bool) -> None:
         """An attached descriptor keeps its own side's address."""
         for first, last in self._between_descriptors(begin, end):
             address, size = first + block.shift, last - first
@@ -129,7 +129,7 @@ class Storage:
 
     def _do(
         self,
-        block: Block,
+        block: DeviceBlock,
         step: Callable[[], None],
         written: int | None = None,
         source: int = 0,
@@ -137,7 +137,9 @@ class Storage:
     ) -> None:
         step()
         if self.journal:
-            self.journal.steps.append(Step(step, block.allocation, written, self.host.read(source, size)))
+            self.journal.steps.append(
+                MemoryStep(step, block.allocation, written, self.host.read(source, size))
+            )
 
     def _inspect(self, address: int, size: int) -> bytes:
         memory = self.host.read(address, size)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter
 
-from compiler_core.codegen.products import Position
+from compiler_core.codegen.products import SourcePosition
 
 
 def say(line: str) -> None:
@@ -18,22 +18,24 @@ def say(line: str) -> None:
 class Trace:
     def __init__(self, is_on: bool) -> None:
         self.is_on = is_on
-        self._counts: defaultdict[Position, Counter[str]] = defaultdict(Counter)
-        self._seconds: defaultdict[Position, float] = defaultdict(float)
+        self._counts: defaultdict[SourcePosition, Counter[str]] = defaultdict(Counter)
+        self._seconds: defaultdict[SourcePosition, float] = defaultdict(float)
 
-    def copy(self, at: Position, to_device: bool, name: str, size: int) -> AbstractContextManager[object]:
+    def copy(
+        self, at: SourcePosition, to_device: bool, name: str, size: int
+    ) -> AbstractContextManager[object]:
         if not self.is_on:
             return nullcontext()
         way = "to" if to_device else "from"
         return self._event(at, f"copy {way} device: {name}, {size} bytes", {"copies": 1, way: size})
 
-    def launch(self, at: Position, teams: int, threads: int) -> AbstractContextManager[object]:
+    def launch(self, at: SourcePosition, teams: int, threads: int) -> AbstractContextManager[object]:
         if not self.is_on:
             return nullcontext()
         return self._event(at, f"launch: {teams} x {threads} threads", {"launches": 1})
 
     @contextmanager
-    def _event(self, at: Position, what: str, counts: dict[str, int]) -> Iterator[None]:
+    def _event(self, at: SourcePosition, what: str, counts: dict[str, int]) -> Iterator[None]:
         start = perf_counter()
         yield
         seconds = perf_counter() - start

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compiler_core.runtime.fortran import Fortran
+from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.fortran.reals import load_real, store_real
 from compiler_core.runtime.outcomes import Failure, Stop
 from compiler_core.spec.services import NO_UNIT, Condition
@@ -20,7 +20,7 @@ seeded = settings(max_examples=300, derandomize=True, deadline=None, database=No
 
 class Program:
     def __init__(self):
-        self.fortran = Fortran(["main"])
+        self.fortran = FortranServices(["main"])
 
     def __call__(self, name, *operands):
         """An operand is a number, `bytes`, a buffer, or `None` for an absent one."""

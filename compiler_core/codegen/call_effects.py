@@ -1,4 +1,9 @@
-"""What a kernel or a parallel region may do, counting all that it calls."""
+"""What a kernel or a parallel region may do, counting all that it calls.
+
+Each function of the IR is summarised once, by the names of its operations and of its callees. A question such
+as "may this call open a parallel region?" then looks through the summaries that the call can reach. It works
+on the IR, not on `sema`'s call graph, because lowering adds calls and functions of its own.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,7 @@ ATOMICS = frozenset({"omp.atomic.read", "omp.atomic.write", "omp.atomic.update"}
 _KEEPS_ADDRESS = "a store or return of an address"
 
 
-class CallGraph:
+class CallEffects:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._direct: dict[str, tuple[set[str], set[str]]] = {}
@@ -63,12 +68,12 @@ class CallGraph:
     def may_keep_addresses(self, call: Op) -> bool:
         return _KEEPS_ADDRESS in self._reaches(call)
 
-    def asks_host(self, target: Op) -> bool:
+    def calls_host(self, target: Op) -> bool:
         """Whether a kernel may use the mailbox."""
         operations, functions = self._inside(target)
         return "omp.target" in operations or any(name.startswith(PREFIX) for name in functions)
 
-    def hears_host(self, target: Op) -> bool:
+    def may_see_host_writes(self, target: Op) -> bool:
         """Whether a kernel can wait for the host, or another kernel, to change its memory."""
         return bool(self._inside(target)[0] & {"omp.target", "omp.flush", "omp.atomic.read", _USES_LOCK})
 

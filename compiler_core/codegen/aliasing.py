@@ -1,4 +1,13 @@
-"""Which of a kernel's loads and stores Fortran's rules keep apart, and which memory it only reads."""
+"""Alias analysis: which of a kernel's loads and stores cannot overlap, and which memory it only reads.
+
+Fortran forbids a second name for most of what a kernel changes, but LLVM cannot know that. Lowering marks the
+arguments for which it holds. From each of them, `follow` traces every address that is computed from it, and
+puts them in one `AliasSet`. Loading the descriptor of an allocatable starts a further set, for its data. A
+set counts as written if it is stored to, or if its address goes where it cannot be traced.
+
+LLVM is told through type-based alias tags and `!invariant.load`, and so keeps values in registers across
+stores.
+"""
 
 from __future__ import annotations
 
@@ -16,60 +25,60 @@ _INQUIRIES = frozenset({"fir.box_dims", "fir.box_elesize", "fir.is_present"})
 
 
 @dataclass(eq=False, slots=True)
-class Extent:
-    """Memory that nothing else names: an argument's own, or the data behind descriptors in another extent."""
+class AliasSet:
+    """Memory that nothing else names: an argument's own, or the data behind descriptors in another set."""
 
     name: str
     owns_data: bool = True
     """Whether the data behind its descriptors, other than pointers', has no other name either."""
     is_written: bool = False
     """Also set if its address goes where it cannot be followed."""
-    behind: dict[str, Extent] = field(default_factory=dict)
+    behind: dict[str, AliasSet] = field(default_factory=dict)
     """By the name of the component that is the descriptor."""
 
-    def with_data(self) -> Iterator[Extent]:
+    def with_data(self) -> Iterator[AliasSet]:
         yield self
         for data in self.behind.values():
             yield from data.with_data()
 
-    def certain(self) -> Iterator[Extent]:
+    def certain(self) -> Iterator[AliasSet]:
         """A descriptor that may change may come to describe anything."""
         yield self
         for data in () if self.is_written else self.behind.values():
             yield from data.certain()
 
 
-class Accesses:
+class AliasAnalysis:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._users: dict[Op, dict[Value, list[Op]]] = {}
         self._changed_parameters: dict[Value, bool] = {}
-        self.extents: dict[Value, Extent] = {}
+        self.alias_sets: dict[Value, AliasSet] = {}
         """What an address points into, where that is certain."""
 
-    def follow(self, kernel: Op, argument: Value, extent: Extent) -> None:
-        found, certain = self._addresses(kernel, argument, extent), set(extent.certain())
-        self.extents.update({value: pointee for value, pointee in found.items() if pointee in certain})
+    def follow(self, kernel: Op, argument: Value, alias_set: AliasSet) -> None:
+        found, certain = self._addresses(kernel, argument, alias_set), set(alias_set.certain())
+        self.alias_sets.update({value: pointee for value, pointee in found.items() if pointee in certain})
 
     def is_read_only(self, address: Value) -> bool:
-        return address in self.extents and not self.extents[address].is_written
+        return address in self.alias_sets and not self.alias_sets[address].is_written
 
-    def _addresses(self, body: Op, start: Value, whole: Extent) -> dict[Value, Extent]:
+    def _addresses(self, body: Op, start: Value, whole: AliasSet) -> dict[Value, AliasSet]:
         found, pending, users = {}, [(start, whole, "")], self._users_in(body)
         while pending:
-            value, extent, component = pending.pop()
-            found[value] = extent
+            value, alias_set, component = pending.pop()
+            found[value] = alias_set
             for op in users.get(value, ()):
                 if op.name in _ADDRESSING and isinstance(op.result.type, t.Address | t.Box):
-                    pending.append((op.result, extent, op.attributes.get("field", component)))
+                    pending.append((op.result, alias_set, op.attributes.get("field", component)))
                 elif op.name == "fir.load" and isinstance(op.result.type, t.Box):
-                    if extent.owns_data and not isinstance(op.result.type.element, t.Ptr):
-                        data = extent.behind.setdefault(
-                            component, Extent(f"{extent.name}.{component or 'data'}")
+                    if alias_set.owns_data and not isinstance(op.result.type.element, t.Ptr):
+                        data = alias_set.behind.setdefault(
+                            component, AliasSet(f"{alias_set.name}.{component or 'data'}")
                         )
                         pending.append((op.result, data, ""))
                 elif not self.only_reads(op, value):
-                    extent.is_written = True
+                    alias_set.is_written = True
         return found
 
     def _users_in(self, body: Op) -> dict[Value, list[Op]]:
@@ -91,8 +100,8 @@ class Accesses:
     def _changes(self, function: Op, parameter: Value) -> bool:
         if parameter not in self._changed_parameters:
             self._changed_parameters[parameter] = True  # What a recursive call finds.
-            self._addresses(function, parameter, whole := Extent(""))
-            self._changed_parameters[parameter] = any(extent.is_written for extent in whole.with_data())
+            self._addresses(function, parameter, whole := AliasSet(""))
+            self._changed_parameters[parameter] = any(alias_set.is_written for alias_set in whole.with_data())
         return self._changed_parameters[parameter]
 
 
