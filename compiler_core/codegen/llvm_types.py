@@ -11,7 +11,7 @@ from compiler_core.ir import Unsupported, sizes
 from compiler_core.ir import types as t
 from compiler_core.ir.nodes import Number
 from compiler_core.ir.numbers import float_bits
-from compiler_core.sema.layout import addendum_words
+from compiler_core.sema.layout_rules import addendum_words
 
 DESCRIPTOR_VERSION = 20240719
 DESCRIPTOR_HEADER = ("ptr", "i64", "i32", "i8", "i8", "i8", "i8")

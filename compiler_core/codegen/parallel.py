@@ -16,7 +16,7 @@ from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
 from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
 from compiler_core.ir.types import pointee
-from compiler_core.sema.layout import aligned
+from compiler_core.sema.layout_rules import aligned
 
 HANDLERS = Handlers()
 

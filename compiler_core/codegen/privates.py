@@ -18,7 +18,7 @@ from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.writer import Operand, i32
 from compiler_core.ir import Binding, Op, Unsupported
 from compiler_core.ir.names import symbol
-from compiler_core.sema.layout import aligned
+from compiler_core.sema.layout_rules import aligned
 
 _LARGEST_REDUCTION = 512
 """Bytes. Team memory holds one value for each warp."""

@@ -17,7 +17,7 @@ from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct,
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
 from compiler_core.pft.location import Loc
-from compiler_core.sema.layout import aligned
+from compiler_core.sema.layout_rules import aligned
 
 
 @dataclass(frozen=True, slots=True)

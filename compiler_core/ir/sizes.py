@@ -1,4 +1,4 @@
-"""The sizes and alignments of IR types, by the rules of `sema/layout.py`.
+"""The sizes and alignments of IR types, by the rules of `sema/layout_rules.py`.
 
 Code generation reads only the IR, which also has types that no declaration names, such as a common block's.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from math import prod
 
 from compiler_core.ir import types as t
-from compiler_core.sema import layout as rules
+from compiler_core.sema import layout_rules as rules
 
 
 def layout_of(type_: t.Type) -> rules.Layout:

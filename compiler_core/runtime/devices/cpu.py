@@ -18,7 +18,7 @@ from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.memory import POISON, LocalMemory, Memory
-from compiler_core.sema.layout import aligned
+from compiler_core.sema.layout_rules import aligned
 
 _BARRIER_BYTES = 264
 _TEAM_STATE_BYTES = 16

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler_core.sema.layout import real_layout
+from compiler_core.sema.layout_rules import real_layout
 
 ABSENT = memoryview(bytearray())
 """An optional argument that is not there, as opposed to one that is empty."""

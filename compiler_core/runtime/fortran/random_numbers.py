@@ -12,7 +12,7 @@ from compiler_core.runtime.fortran.memory import ABSENT, items_in, store_integer
 from compiler_core.runtime.fortran.reals import LAYOUTS, NATIVE_CODES, store_real
 from compiler_core.runtime.fortran.statements import Services
 from compiler_core.runtime.outcomes import Failure
-from compiler_core.sema.layout import real_layout
+from compiler_core.sema.layout_rules import real_layout
 
 _SEED_BYTES, _SEED_SIZE = 8, 2
 _BATCH_BYTES = 1 << 16
