@@ -1,0 +1,1 @@
+      integer, parameter :: wp = 8
