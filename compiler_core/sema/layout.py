@@ -1,7 +1,7 @@
 """Lays out a Fortran type by the rules of `layout_rules.py`.
 
-The result folds `storage_size`, `sizeof` and `c_sizeof`, and gives the editor its byte counts. It has to agree
-with the size of the IR type that `lower/types.py` makes of the same type.
+The result folds `storage_size`, `sizeof` and `c_sizeof`, and gives the editor its byte counts. It has to
+agree with the size of the IR type that `lower/types.py` makes of the same type.
 """
 
 from __future__ import annotations

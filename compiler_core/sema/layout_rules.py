@@ -8,8 +8,8 @@
 
 So `integer(1) :: a; real(8) :: b; integer(2) :: c` has `b` at 8 and `c` at 16, and takes 24 bytes.
 
-`layout.py` applies these rules to Fortran's types, and `ir/sizes.py` to the IR's. They import nothing, so that
-a running program can use them without loading the front end.
+`layout.py` applies these rules to Fortran's types, and `ir/sizes.py` to the IR's. They import nothing, so
+that a running program can use them without loading the front end.
 """
 
 from __future__ import annotations
