@@ -10,6 +10,7 @@ Lowering builds it, users read it, and code generation takes nothing else. It pr
 - `cursor`, `values` and `builder`: the three layers of `Builder`, from the insertion point up to whole
   constructs.
 - `printer` and `verifier`: both are driven by the rows, so a new operation rarely needs code in them.
+- `abridged`: a short form of the printed IR, for hovers.
 """
 
 from compiler_core.ir.builder import Builder

@@ -26,7 +26,7 @@ from itertools import groupby
 
 from compiler_core.ir.names import symbol
 from compiler_core.ir.nodes import Binding, Op, Region
-from compiler_core.ir.operations import OPERATIONS, Piece
+from compiler_core.ir.operations import OPERATIONS, Fragment
 from compiler_core.ir.printer import Printer, is_present, literal_text
 from compiler_core.ir.types import I1
 
@@ -127,14 +127,16 @@ class _Abridger(Printer):
         is_preamble = is_preamble and op.name != "omp.loop_nest"
         results = [*_with_commas([self._name(value) for value in op.results]), "="] if op.results else []
         lines = [_Line(indent, [*results, op.name], operations=1)]
-        for piece in OPERATIONS[op.name].pieces:
-            is_absent = piece.optional and not all(is_present(self._part(op, key)) for key in piece.keys)
-            if is_absent or piece.parts[0][0].startswith(": "):
+        for fragment in OPERATIONS[op.name].fragments:
+            is_absent = fragment.optional and not all(
+                is_present(self._part(op, key)) for key in fragment.keys
+            )
+            if is_absent or fragment.parts[0][0].startswith(": "):
                 continue
-            words, line = self._words(op, piece), lines[-1]
-            _, key, style = piece.parts[-1]
-            is_clause = piece.optional and op.name.startswith("omp.") and words[0][:1].isalpha()
-            if piece.joined:
+            words, line = self._words(op, fragment), lines[-1]
+            _, key, style = fragment.parts[-1]
+            is_clause = fragment.optional and op.name.startswith("omp.") and words[0][:1].isalpha()
+            if fragment.joined:
                 _attach(line.words, words)
             elif op.regions and is_clause and len(line.indent + " ".join(line.words + words)) > WIDTH:
                 lines.append(_Line(indent + _INDENT * 2, words))
@@ -145,9 +147,9 @@ class _Abridger(Printer):
                 lines.append(_Line(indent, ["}"]))
         return lines
 
-    def _words(self, op: Op, piece: Piece) -> list[str]:
+    def _words(self, op: Op, fragment: Fragment) -> list[str]:
         words = [""]
-        for literal, key, style in piece.parts:
+        for literal, key, style in fragment.parts:
             if key == "var_type":
                 literal, key = "", None
             is_annotation = style in _TYPE_STYLES and literal.endswith(" : ")
