@@ -5,7 +5,7 @@
     10 a = N + &  ! a comment
            b; c = 0
 
-give the statements `a = 100 + b`, with the label 10, and `c = 0`. A `Statement` holds no position, so equal
+give, blanks aside, `a = 100 + b` with the label 10, and `c = 0`. A `Statement` holds no position, so equal
 ones share a parse and inserting a line changes none. Beside each, a `Layout` says where its characters came
 from, through continuation lines, macros and includes.
 
