@@ -138,11 +138,19 @@ class Analysis:
 
     def regions(self, path: Path, lines: range = _ALL_LINES) -> tuple[Region, ...]:
         """Those that reach into the lines."""
-        found = (self._region(each) for each in self._constructs(path, lines) if each.outermost.is_kernel)
-        return tuple(e for e in found if e.directive.line < lines.stop and lines.start <= e.last_line)
+        found = (
+            self._region(construct)
+            for construct in self._constructs(path, lines)
+            if construct.outermost.is_kernel
+        )
+        return tuple(
+            region
+            for region in found
+            if region.directive.line < lines.stop and lines.start <= region.last_line
+        )
 
     def kernels(self, path: Path) -> tuple[Kernel, ...]:
-        return tuple(self._kernel(each) for each in self._constructs(path) if each.is_kernel)
+        return tuple(self._kernel(construct) for construct in self._constructs(path) if construct.is_kernel)
 
     def kernel_at(self, path: Path, line: int) -> Kernel | None:
         construct = kernel_on(self.db, path, line)
@@ -183,19 +191,28 @@ class Analysis:
         except ValueError as error:
             raise Refusal(Note(Span(path, line or 0, 0, line or 0, 0), str(error))) from None
         if line is None:
-            kernels = [each for each in self._constructs(path) if each.is_kernel]
+            kernels = [construct for construct in self._constructs(path) if construct.is_kernel]
             linked = device_module(self.db, path, with_other_files=True)
         else:
             here = (
-                each for each in self._constructs(path) if name and self._region(each).directive.line == line
+                construct
+                for construct in self._constructs(path)
+                if name and self._region(construct).directive.line == line
             )
             kernels = [
-                next((e for e in here if e.is_kernel and self._name(e) == name), None)
+                next(
+                    (
+                        construct
+                        for construct in here
+                        if construct.is_kernel and self._name(construct) == name
+                    ),
+                    None,
+                )
                 or self._required(path, line)
             ]
             linked = kernel_module(self.db, kernels[0], "device")
         translator = self._translator(path if with_lines else None)
-        return translator.device(linked, [Loc(each.unit, each.index) for each in kernels], arch)
+        return translator.device(linked, [Loc(kernel.unit, kernel.index) for kernel in kernels], arch)
 
     def host_code(self, path: Path, line: int | None, with_lines: bool = False) -> HostCode:
         """LLVM IR for the launch of the kernel at `line`, or for the whole file."""
@@ -221,8 +238,12 @@ class Analysis:
         return locate(self.db, loc)
 
     def _constructs(self, path: Path, lines: range = _ALL_LINES) -> list[DeviceConstruct]:
-        found = (each for unit in units_on(self.db, path, lines) for each in device_constructs(self.db, unit))
-        return [each for each in found if each.is_region]
+        found = (
+            construct
+            for unit in units_on(self.db, path, lines)
+            for construct in device_constructs(self.db, unit)
+        )
+        return [construct for construct in found if construct.is_region]
 
     def _region(self, construct: DeviceConstruct) -> Region:
         directive = self._locate(Loc(construct.unit, construct.index, SENTINEL_OFFSET))
@@ -238,17 +259,18 @@ class Analysis:
     def _name(self, kernel: DeviceConstruct) -> str:
         """The ids come from the path below the root, so that builds reproduce anywhere."""
         relative = Path(os.path.relpath(kernel.unit.path, self.root))
-        device, file = (zlib.crc32(os.fsencode(each.as_posix())) for each in (relative.parent, relative))
+        device, file = (zlib.crc32(os.fsencode(part.as_posix())) for part in (relative.parent, relative))
         line = self._region(kernel).directive.line + 1
         procedure = re.sub(r"\W", "_", procedure_symbol(self.db, kernel.unit), flags=re.ASCII)
         # An included file or a macro can put several kernels on one line.
         earlier = (
-            each
-            for each in device_constructs(self.db, kernel.unit)
-            if each.is_region and each.index < kernel.index
+            construct
+            for construct in device_constructs(self.db, kernel.unit)
+            if construct.is_region and construct.index < kernel.index
         )
         lines = (
-            self._region(each).directive.line + 1 for each in sorted(earlier, key=lambda each: -each.index)
+            self._region(construct).directive.line + 1
+            for construct in sorted(earlier, key=lambda construct: -construct.index)
         )
         count = len(list(takewhile(line.__eq__, lines)))
         return f"__omp_offloading_{device:x}_{file:x}_{procedure}_l{line}" + (f"_{count}" if count else "")

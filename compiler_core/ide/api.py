@@ -1,4 +1,7 @@
-"""The questions that an editor may ask, as `Analysis.ide` offers them."""
+"""`Ide`, which has a method for each question that an editor may ask. `Analysis.ide` gives one.
+
+The server imports the records of the answers from here too, so the folders of `ide` can change without it.
+"""
 
 from __future__ import annotations
 
@@ -11,19 +14,19 @@ from compiler_core.ide.annotations.hints import Hint
 from compiler_core.ide.annotations.tokens import TREATMENTS, Token
 from compiler_core.ide.completion import candidates, signatures
 from compiler_core.ide.completion.candidates import Suggestion
-from compiler_core.ide.completion.signatures import Form
+from compiler_core.ide.completion.signatures import SignatureLabel
 from compiler_core.ide.completion.unfinished import is_in_directive
 from compiler_core.ide.hover import description
 from compiler_core.ide.hover.description import Description
 from compiler_core.ide.kernels import builds, launch, movement
-from compiler_core.ide.kernels.builds import Mark
+from compiler_core.ide.kernels.builds import Fingerprint
 from compiler_core.ide.kernels.launch import Launch
 from compiler_core.ide.kernels.movement import Movement
 from compiler_core.ide.kernels.transfers import UNLESS_MAPPED, Transfer
 from compiler_core.ide.navigation import calls, definitions, structure
-from compiler_core.ide.navigation.calls import Link
+from compiler_core.ide.navigation.calls import CallEdge
 from compiler_core.ide.navigation.definitions import Highlight
-from compiler_core.ide.navigation.structure import Item
+from compiler_core.ide.navigation.structure import OutlineItem
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
@@ -38,14 +41,14 @@ from compiler_core.xref.uses import Position
 __all__ = [
     "TREATMENTS",
     "UNLESS_MAPPED",
+    "CallEdge",
     "Description",
-    "Form",
+    "Fingerprint",
     "Ide",
-    "Item",
     "Launch",
-    "Link",
-    "Mark",
+    "OutlineItem",
     "Position",
+    "SignatureLabel",
     "Token",
     "Transfer",
 ]
@@ -64,10 +67,10 @@ class Ide:
     def highlights(self, at: Position) -> list[Highlight]:
         return definitions.highlights(self.db, at)
 
-    def file_symbols(self, path: Path) -> list[Item]:
+    def file_symbols(self, path: Path) -> list[OutlineItem]:
         return structure.file_symbols(self.db, path)
 
-    def workspace_symbols(self, wanted: str) -> list[tuple[Item, str]]:
+    def workspace_symbols(self, wanted: str) -> list[tuple[OutlineItem, str]]:
         return structure.workspace_symbols(self.db, wanted)
 
     def folds(self, path: Path) -> list[tuple[int, int]]:
@@ -91,15 +94,15 @@ class Ide:
     def movement(self, path: Path, line: int) -> Movement | None:
         return movement.movement(self.db, path, line)
 
-    def mark(self, path: Path, line: int) -> Mark | None:
-        return builds.mark(self.db, path, line)
+    def fingerprint(self, path: Path, line: int) -> Fingerprint | None:
+        return builds.fingerprint(self.db, path, line)
 
-    def still_built(self, path: Path, built: Mapping[Mark, str]) -> dict[int, str]:
+    def still_built(self, path: Path, built: Mapping[Fingerprint, str]) -> dict[int, str]:
         return builds.still_built(self.db, path, built)
 
     def offloading_files(self) -> list[Path]:
         sentinels = ("$omp", "c$omp")  # To a search, `$` is a letter.
-        return [path for each in sentinels for path in search.files_with(self.db, each, r"\s*target")]
+        return [path for sentinel in sentinels for path in search.files_with(self.db, sentinel, r"\s*target")]
 
     def main_programs(self, path: Path, lines: range) -> list[Span]:
         return structure.main_programs(self.db, path, lines)
@@ -113,7 +116,7 @@ class Ide:
     def complete(self, at: Position) -> list[Suggestion]:
         return candidates.complete(self.db, at)
 
-    def signatures(self, at: Position) -> list[Form]:
+    def signatures(self, at: Position) -> list[SignatureLabel]:
         return signatures.signatures(self.db, at)
 
     def implicit_clauses(self, path: Path, lines: range) -> list[Hint]:
@@ -127,11 +130,11 @@ class Ide:
         written_out = [Rewrite("Write out the implicit clauses", (edit,))] if edit else []
         return [*written_out, *regroupings(self.db, path, line)]
 
-    def procedure_at(self, at: Position) -> Item | None:
+    def procedure_at(self, at: Position) -> OutlineItem | None:
         return calls.procedure_at(self.db, at)
 
-    def callers(self, at: Position) -> list[Link]:
+    def callers(self, at: Position) -> list[CallEdge]:
         return calls.incoming(self.db, at)
 
-    def callees(self, at: Position) -> list[Link]:
+    def callees(self, at: Position) -> list[CallEdge]:
         return calls.outgoing(self.db, at)

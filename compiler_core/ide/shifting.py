@@ -1,4 +1,9 @@
-"""Keeps what has been given positions in a unit, so that an edit elsewhere only shifts it."""
+"""Memoises results that hold line numbers, such as a procedure's tokens or folds.
+
+Inserting a line above a procedure changes all its positions, and locating them again is most of the work. So
+the result is kept with the text that it was made from. While that text is the same, the query gives the old
+result and the number of lines by which it has moved.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ from compiler_core.source.reader import source_file
 T = TypeVar("T")
 
 
-class Placed(NamedTuple, Generic[T]):
+class Shifted(NamedTuple, Generic[T]):
     value: T
     shift: int
     """How far its lines have moved down."""
@@ -21,14 +26,14 @@ class Placed(NamedTuple, Generic[T]):
     made_from: tuple[object, list[str]]
 
 
-def placed_once(
+def shifting_query(
     basis: Callable[[Database, UnitId], object],
-) -> Callable[[Callable[[Database, UnitId], T]], Query[UnitId, Placed[T]]]:
+) -> Callable[[Callable[[Database, UnitId], T]], Query[UnitId, Shifted[T]]]:
     """For a function whose result follows from the query `basis` and the text of the unit's lines."""
 
-    def decorate(place: Callable[[Database, UnitId], T]) -> Query[UnitId, Placed[T]]:
+    def decorate(place: Callable[[Database, UnitId], T]) -> Query[UnitId, Shifted[T]]:
         @query
-        def placed(db: Database, unit: UnitId) -> Placed[T]:
+        def placed(db: Database, unit: UnitId) -> Shifted[T]:
             source, ranges = source_file(db, unit.path), outline(db, unit.path).units[unit].ranges
             starts = source.scanned.statements.lines
             start, stop = (ranges[0][0], ranges[-1][1]) if ranges else (0, 0)
@@ -39,8 +44,8 @@ def placed_once(
             )
             old = placed.previous(db, unit)
             if old and old.made_from == made_from:
-                return Placed(old.value, old.shift + first - old.first_line, first, made_from)
-            return Placed(place(db, unit), 0, first, made_from)
+                return Shifted(old.value, old.shift + first - old.first_line, first, made_from)
+            return Shifted(place(db, unit), 0, first, made_from)
 
         return placed
 

@@ -35,7 +35,7 @@ class DirectiveLayout:
         self._db, self._unit, self._nest = db, unit, nest
         source = source_file(db, unit.path)
         self._lines, self._is_fixed = source.lines, source.context.fixed
-        self._opening = self._block([each.index for each in nest])
+        self._opening = self._block([construct.index for construct in nest])
         self._is_upper = is_upper_case(unit_statements(db, unit)[nest[0].index].text)
         written = SENTINEL.match(self._lines[self._opening.line])
         assert written
@@ -45,7 +45,7 @@ class DirectiveLayout:
         return text.upper() if self._is_upper else text
 
     def edits(self, openers: Sequence[str], closers: Sequence[str]) -> tuple[Edit, ...]:
-        ends = [each.last for each in reversed(self._nest) if each.end]
+        ends = [construct.last for construct in reversed(self._nest) if construct.end]
         closing = self._block(ends) if ends else self._after_loop()
         self._require_one_branch(closing.end_line)
         text = self._written([self.cased(f"end {name}") for name in closers])
@@ -61,7 +61,7 @@ class DirectiveLayout:
         rows = [row for row in self._lines[first : last + 1] if row.strip()]
         bodies = (row[6:] if self._is_fixed else SENTINEL.sub("", row, count=1) for row in rows)
         meant = (unit_statements(self._db, self._unit)[index].text for index in indexes)
-        written, read = (re.sub(r"[\s&]", "", "".join(each)) for each in (bodies, meant))
+        written, read = (re.sub(r"[\s&]", "", "".join(texts)) for texts in (bodies, meant))
         if written != read or not all(map(SENTINEL.match, rows)):
             raise CannotRewrite("a comment, a macro or a line of the preprocessor's is among the directives")
         return Span(self._unit.path, first, 0, last, len(self._lines[last]))
@@ -71,9 +71,11 @@ class DirectiveLayout:
         end = locate(self._db, Loc(self._unit, node.last))
         line = self._lines[end.end_line]
         loops = (
-            each for each in nodes_in(unit_tree(self._db, self._unit).body) if isinstance(each, DoConstruct)
+            inner
+            for inner in nodes_in(unit_tree(self._db, self._unit).body)
+            if isinstance(inner, DoConstruct)
         )
-        is_shared = any(each.index < node.index and each.last == node.last for each in loops)
+        is_shared = any(loop.index < node.index and loop.last == node.last for loop in loops)
         if is_shared or is_include_line(line) or has_code_after(line, end.end_column):
             raise CannotRewrite("no end directive can follow the construct's last statement")
         return end_of_line(end, self._lines)

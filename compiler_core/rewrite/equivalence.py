@@ -1,4 +1,9 @@
-"""Whether two nests of directives around the same statements mean the same, by planning both."""
+"""Whether two nests of directives around the same statements mean the same.
+
+Both are planned as for lowering, and each plan is flattened to a set of facts, such as "`t` is private on
+`parallel`". The nests are equivalent if the sets are equal. Otherwise a fact that differs names the variable
+or the clause for the user.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,7 @@ SAID_BY_ANOTHER = {("target", "thread_limit"): "teams", ("teams", "if"): "target
 """A leaf can do without a clause that this other leaf has. Older compilers reject it there."""
 
 
-class Written(NamedTuple):
+class DirectiveText(NamedTuple):
     """A directive with the text that its offsets count in."""
 
     directive: Directive
@@ -29,24 +34,26 @@ class Written(NamedTuple):
         return self.text[part.start : part.end]
 
 
-def _plans(typer: Typer, nest: Sequence[Written], around: OmpConstruct) -> list[ConstructPlan]:
+def _plans(typer: Typer, nest: Sequence[DirectiveText], around: OmpConstruct) -> list[ConstructPlan]:
     body: Body = around.body
-    for each in reversed(nest):
-        body = (replace(around, stmt=each.directive, body=body, end=None),)
+    for written in reversed(nest):
+        body = (replace(around, stmt=written.directive, body=body, end=None),)
     plans = list(plan_constructs(typer, body))
     while len(plans) < len(nest):
         plans.append(plans[-1].inner[0])
     return plans
 
 
-def _facts(typer: Typer, nest: Sequence[Written], around: OmpConstruct) -> Iterator[tuple[object, ...]]:
+def _facts(typer: Typer, nest: Sequence[DirectiveText], around: OmpConstruct) -> Iterator[tuple[object, ...]]:
     """Each starts with the variable or the clause that it is about."""
     plans = _plans(typer, nest, around)
     others = set()
     for written, plan in zip(nest, plans, strict=True):
         for leaf in plan.leaves:
-            yield from ((each.variable.name, leaf.name, each.first, each.last) for each in leaf.privates)
-            yield from ((each.variable.name, leaf.name, each) for each in leaf.reductions)
+            yield from (
+                (private.variable.name, leaf.name, private.first, private.last) for private in leaf.privates
+            )
+            yield from ((reduction.variable.name, leaf.name, reduction) for reduction in leaf.reductions)
             for clause in leaf.leaf.clauses:
                 is_moot = clause.name == "default" and words(clause.args) == ["shared"]
                 if clause.name == "linear" or not (is_moot or clause.name in (*SHARING, "map")):
@@ -59,10 +66,10 @@ def _facts(typer: Typer, nest: Sequence[Written], around: OmpConstruct) -> Itera
     for name, where, text in others:
         if (name, SAID_BY_ANOTHER.get((where, name)), text) not in others:
             yield name, where, text
-    for each in treatments(typer, plans[0]) if plans[0].names[0] == "target" else ():
+    for treatment in treatments(typer, plans[0]) if plans[0].names[0] == "target" else ():
         # Only an implicit map makes do with the part that is on the device already.
-        is_implicit = each.kind == "map" and bool(each.rule) and not each.as_if_written
-        yield each.variable.name, each.kind, each.items, is_implicit
+        is_implicit = treatment.kind == "map" and bool(treatment.rule) and not treatment.as_if_written
+        yield treatment.variable.name, treatment.kind, treatment.items, is_implicit
 
 
 def _invalid(directive: Directive) -> Iterator[str]:
@@ -75,20 +82,20 @@ def _invalid(directive: Directive) -> Iterator[str]:
         elif clause.name in ONCE:
             seen.add(key)
     kinds: dict[str | None, set[str]] = {}
-    for clause in (each for each in directive.clauses if each.name in (*SHARING, "map")):
+    for clause in (clause for clause in directive.clauses if clause.name in (*SHARING, "map")):
         for name in map(base_name, clause.args):
             kinds.setdefault(name, set()).add(clause.name)
     for name, listed in kinds.items():
         is_exclusive = {"map", "private"} <= listed or {"map", "firstprivate"} <= listed
         if is_exclusive or (len(listed - {"map"}) > 1 and listed != {"firstprivate", "lastprivate"}):
-            yield f"`{name}` would be in {' and '.join(f'`{each}`' for each in sorted(listed))}"
+            yield f"`{name}` would be in {' and '.join(f'`{kind}`' for kind in sorted(listed))}"
 
 
 def difference(
-    typer: Typer, old: Sequence[Written], new: Sequence[Written], inner: OmpConstruct
+    typer: Typer, old: Sequence[DirectiveText], new: Sequence[DirectiveText], inner: OmpConstruct
 ) -> str | None:
     """`inner` is the construct that holds the statements."""
-    if problem := next((problem for each in new for problem in _invalid(each.directive)), None):
+    if problem := next((problem for written in new for problem in _invalid(written.directive)), None):
         return problem
     changed = set(_facts(typer, old, inner)) ^ set(_facts(typer, new, inner))
-    return f"it would change the meaning of `{min(str(each[0]) for each in changed)}`" if changed else None
+    return f"it would change the meaning of `{min(str(fact[0]) for fact in changed)}`" if changed else None

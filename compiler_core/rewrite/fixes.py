@@ -72,7 +72,9 @@ def _realignments(db: Database, edits: list[Edit]) -> Iterator[Edit]:
         code = _code(source, number)
         if source.lines[number][len(code) :].strip():
             inside = (edit for edit in own if edit.span.column < len(code))
-            edited = spliced(code, (Edit(replace(e.span, line=0, end_line=0), e.text) for e in inside))
+            edited = spliced(
+                code, (Edit(replace(edit.span, line=0, end_line=0), edit.text) for edit in inside)
+            )
             if growth := len(edited.rpartition("\n")[2]) - len(code):
                 yield Edit(Span(path, number, len(code) - max(growth, 0), number, len(code)), " " * -growth)
 
@@ -99,7 +101,7 @@ class _Editor:
         """A name in the letter case that the procedure gives it."""
         if at % 2 and part.islower():
             pattern = re.compile(rf"(?<![\w%]){re.escape(part)}(?!\w)", re.IGNORECASE)
-            uses = (pattern.search(each.text) for each in unit_statements(self.db, self.whole.unit))
+            uses = (pattern.search(statement.text) for statement in unit_statements(self.db, self.whole.unit))
             return next((use[0] for use in uses if use), part)
         return part
 

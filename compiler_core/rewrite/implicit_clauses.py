@@ -1,4 +1,8 @@
-"""The edit that writes out the clauses that a target directive implies, where they mean the same."""
+"""Finds the clauses that a target directive implies, and makes the edit that writes them out.
+
+Writing a clause is not always neutral. On a combined directive `firstprivate(t)` also gives each thread a
+copy, and an explicit `map(a)` fails where only part of `a` is on the device. Such variables stay implicit.
+"""
 
 from __future__ import annotations
 
@@ -52,11 +56,11 @@ def kernels_written_on(
     """Those whose directive is written out on one of the lines."""
     source = source_file(db, path)
     for unit in units_on(db, path, lines):
-        for each in device_constructs(db, unit):
-            span = locate(db, Loc(unit, each.index, SENTINEL_OFFSET))
+        for construct in device_constructs(db, unit):
+            span = locate(db, Loc(unit, construct.index, SENTINEL_OFFSET))
             is_shown = span.line < lines.stop and span.end_line >= lines.start
-            if each.is_kernel and is_shown and SENTINEL.match(source.lines[span.end_line]):
-                yield each, unit_plans(db, unit).kernels[each.index], end_of(span)
+            if construct.is_kernel and is_shown and SENTINEL.match(source.lines[span.end_line]):
+                yield construct, unit_plans(db, unit).kernels[construct.index], end_of(span)
 
 
 def implied(
@@ -66,10 +70,10 @@ def implied(
     uses: dict[Variable, list[Occurrence]] = {}
     for name, written in unit_occurrences(db, kernel.unit).items():
         start = bisect_left(written, kernel.index, key=_index)
-        for each in written[start : bisect_right(written, kernel.last, key=_index)]:
-            is_value = each.role in ("value", "applied")
-            if is_value and isinstance(symbol := each.site.scope.resolve(name), Variable):
-                uses.setdefault(symbol, []).append(each)
+        for use in written[start : bisect_right(written, kernel.last, key=_index)]:
+            is_value = use.role in ("value", "applied")
+            if is_value and isinstance(symbol := use.site.scope.resolve(name), Variable):
+                uses.setdefault(symbol, []).append(use)
     for treatment in plan.treatments:
         if treatment.rule and treatment.kind in ("map", "firstprivate"):
             yield treatment, uses.get(treatment.variable, [])
@@ -106,9 +110,15 @@ def _is_named(argument: Expr, name: str) -> bool:
 
 
 def _mapped_in_part(db: Database, path: Path) -> set[str | None]:
-    directives = (each.directive for unit in file_units(db, path) for each in device_constructs(db, unit))
+    directives = (
+        construct.directive for unit in file_units(db, path) for construct in device_constructs(db, unit)
+    )
     items = (
-        item for each in directives for clause in each.clauses if clause.name == "map" for item in clause.args
+        item
+        for directive in directives
+        for clause in directive.clauses
+        if clause.name == "map"
+        for item in clause.args
     )
     return {base_name(item) for item in items if not isinstance(item, Name)}
 
@@ -116,9 +126,9 @@ def _mapped_in_part(db: Database, path: Path) -> set[str | None]:
 def _cannot_be_private(db: Database, path: Path, variable: Variable, written: str) -> bool:
     """Compilers reject a clause for one that is in a namelist or a statement function, or is a pointee."""
     for unit in {variable.owner.unit, *file_units(db, path)}:
-        for use in (each for name in {variable.name, written} for each in named_in(db, unit, name)):
+        for use in (use for name in {variable.name, written} for use in named_in(db, unit, name)):
             is_in_function = any(
-                each.index == use.site.at for each in specification(db, unit).statement_functions
+                function.index == use.site.at for function in specification(db, unit).statement_functions
             )
             is_listed = isinstance(use.site.stmt, decl.Namelist | decl.CrayPointer)
             if (is_listed or is_in_function) and use.site.scope.resolve(use.name) == variable:
@@ -137,7 +147,7 @@ def _means_the_same(
         if _cannot_be_private(db, kernel.unit.path, variable, uses[0].name):
             return False
         # On a compound directive the clause would also give each team and thread a copy.
-        return len(kernel.directive.leaves) == 1 or not any(_may_change(db, each) for each in uses)
+        return len(kernel.directive.leaves) == 1 or not any(_may_change(db, use) for use in uses)
     # Only an implicit map makes do with the part that is on the device already.
     is_whole = all(isinstance(item.designator, Var) for item in treatment.items)
     return is_whole and uses[0].name not in _mapped_in_part(db, kernel.unit.path)

@@ -1,4 +1,8 @@
-"""Chooses `private` or `lastprivate` for shared scalars. That is safe if it keeps the serial meaning."""
+"""Chooses `private` or `lastprivate` for shared scalars, from the liveness of each around the construct.
+
+The fix is safe to apply unseen only if it keeps the serial meaning: no value flows into the construct, any
+value that flows out is the last iteration's, and nothing else can reach the variable's storage.
+"""
 
 from __future__ import annotations
 

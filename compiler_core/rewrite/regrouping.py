@@ -1,4 +1,11 @@
-"""Splits a combined directive into a nest of directives, and combines such a nest."""
+"""Splits a combined directive into a nest of directives, and combines such a nest.
+
+    !$omp target teams loop reduction(+: s)     <->     !$omp target map(tofrom: s)
+                                                        !$omp teams loop reduction(+: s)
+
+The new directives are put together from the text of the old clauses, so the user's spelling stays. They are
+then parsed, and `equivalence` compares their plans with those of the old ones. Any difference is a refusal.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +24,7 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Edit
 from compiler_core.rewrite.directive_layout import CannotRewrite, DirectiveLayout
-from compiler_core.rewrite.equivalence import SAID_BY_ANOTHER, SHARING, Written, difference
+from compiler_core.rewrite.equivalence import SAID_BY_ANOTHER, SHARING, DirectiveText, difference
 from compiler_core.sema.symbols import Unknown
 from compiler_core.sema.usage import variables_in
 from compiler_core.spec.clauses import CLAUSES
@@ -68,7 +75,7 @@ def _joins(pair: tuple[str, str]) -> bool:
     return pair[1] in _JOINS.get(pair[0], ())
 
 
-def _with_items(written: Written, whole: Clause, items: Sequence[Argument]) -> str:
+def _with_items(written: DirectiveText, whole: Clause, items: Sequence[Argument]) -> str:
     text = written.text
     if len(items) == len(whole.args):
         return written.of(whole)
@@ -87,13 +94,13 @@ class _Rewriter:
                 break
             self.nest.append(node := inner)
 
-    def _written(self, node: OmpConstruct) -> Written:
+    def _written(self, node: OmpConstruct) -> DirectiveText:
         if node.end and node.end.clauses:
             raise CannotRewrite("its end directive has a clause")
-        written = Written(node.stmt, unit_statements(self._db, self._unit)[node.index].text)
+        written = DirectiveText(node.stmt, unit_statements(self._db, self._unit)[node.index].text)
         if not written.text.lower().startswith(node.stmt.leaves[0]):
             raise CannotRewrite("it is a metadirective")
-        for clause in (each for each in node.stmt.clauses if each.name in (*SHARING, "map")):
+        for clause in (clause for clause in node.stmt.clauses if clause.name in (*SHARING, "map")):
             for name in filter(None, map(base_name, clause.args)):
                 if not name.startswith("/") and isinstance(found := self._typer.scope.resolve(name), Unknown):
                     raise CannotRewrite(found.reason)
@@ -107,11 +114,11 @@ class _Rewriter:
             directive = parse(statement._replace(text=text))
             if not isinstance(directive, Directive):
                 raise CannotRewrite(f"`{text}` is not a directive")
-            new.append(Written(directive, text))
+            new.append(DirectiveText(directive, text))
         if problem := difference(self._typer, list(map(self._written, old)), new, old[-1]):
             raise CannotRewrite(problem)
-        closers = [each.directive.name for each in reversed(new)]
-        is_open = association(old[-1].stmt.leaves) == "loop" and not any(each.end for each in old)
+        closers = [written.directive.name for written in reversed(new)]
+        is_open = association(old[-1].stmt.leaves) == "loop" and not any(construct.end for construct in old)
         return layout.edits(texts, closers[is_open:])
 
     def split(self) -> tuple[Edit, ...]:
@@ -122,7 +129,7 @@ class _Rewriter:
             node.stmt.leaves,
         )
         groups = [*((name,) for name in names[: self.separable]), names[self.separable :]]
-        whole = {each.start: each for each in node.stmt.clauses}
+        whole = {clause.start: clause for clause in node.stmt.clauses}
         dealt: list[dict[int, Clause]] = [{} for _ in groups]
         for at, leaf in enumerate(split(node, "unknown")):
             at = min(at, self.separable)
@@ -132,10 +139,10 @@ class _Rewriter:
                 is_empty = not clause.args and whole[clause.start].args
                 if not (is_said or is_empty or CLAUSES[clause.name].leaves.isdisjoint(groups[at])):
                     dealt[at][clause.start] = clause
-        dealt[-1] |= {start: each for start, each in whole.items() if each.name == "bind"}
+        dealt[-1] |= {start: clause for start, clause in whole.items() if clause.name == "bind"}
         for start, clause in whole.items():
-            is_repeated = sum(start in each for each in dealt) > 1
-            if clause.name == "if" and is_repeated and any(isinstance(e, Apply) for e in walk(clause)):
+            is_repeated = sum(start in clauses for clauses in dealt) > 1
+            if clause.name == "if" and is_repeated and any(isinstance(node, Apply) for node in walk(clause)):
                 raise CannotRewrite("the condition of `if` would be evaluated twice")
         texts = []
         for at, (group, clauses) in enumerate(zip(groups, dealt, strict=True)):
@@ -145,39 +152,58 @@ class _Rewriter:
             texts.append(" ".join((layout.cased(" ".join(group)), *own, *extra)))
         return self._edits(layout, [node], texts)
 
-    def _maps(self, written: Written) -> Iterator[tuple[str, list[str]]]:
+    def _maps(self, written: DirectiveText) -> Iterator[tuple[str, list[str]]]:
         """A combined `target` maps what its other leaves copy out."""
-        implied = {e.variable.name for e in treatments(self._typer, self._plan) if e.as_if_written}
-        clauses = (each for each in written.directive.clauses if each.name in _COPIED[1:])
-        items = (item for each in clauses for item in each.args if base_name(item) in implied)
+        implied = {
+            treatment.variable.name
+            for treatment in treatments(self._typer, self._plan)
+            if treatment.as_if_written
+        }
+        clauses = (clause for clause in written.directive.clauses if clause.name in _COPIED[1:])
+        items = (item for clause in clauses for item in clause.args if base_name(item) in implied)
         yield "map(tofrom: ", list(dict.fromkeys(map(written.of, items)))
 
-    def _shared(self, written: Written, dealt: list[dict[int, Clause]]) -> Iterator[tuple[str, list[str]]]:
+    def _shared(
+        self, written: DirectiveText, dealt: list[dict[int, Clause]]
+    ) -> Iterator[tuple[str, list[str]]]:
         """Under a `default` clause, what the inner directives' clauses use has to be listed."""
-        own, inner = dealt[0].values(), [each for clauses in dealt[1:] for each in clauses.values()]
-        if any(each.name == "default" and words(each.args) != ["shared"] for each in own):
-            listed = {base_name(item) for each in own if each.name in SHARING for item in each.args}
-            private = {base_name(item) for each in inner if each.name == "private" for item in each.args}
-            used = (item for each in inner if each.name != "private" for item in each.args)
-            names = (v.name for e in used if isinstance(e, Expr) for v in variables_in(self._typer, e))
+        own, inner = dealt[0].values(), [clause for clauses in dealt[1:] for clause in clauses.values()]
+        if any(clause.name == "default" and words(clause.args) != ["shared"] for clause in own):
+            listed = {base_name(item) for clause in own if clause.name in SHARING for item in clause.args}
+            private = {
+                base_name(item) for clause in inner if clause.name == "private" for item in clause.args
+            }
+            used = (item for clause in inner if clause.name != "private" for item in clause.args)
+            names = (
+                v.name
+                for argument in used
+                if isinstance(argument, Expr)
+                for v in variables_in(self._typer, argument)
+            )
             yield "shared(", [name for name in dict.fromkeys(names) if name not in listed | private]
 
     def combine(self) -> tuple[Edit, ...]:
         nest, layout = list(map(self._written, self.nest)), DirectiveLayout(self._db, self._unit, self.nest)
-        leaves = [leaf for each in nest for leaf in each.directive.leaves]
-        clauses = [(written, each) for written in nest for each in written.directive.clauses]
+        leaves = [leaf for written in nest for leaf in written.directive.leaves]
+        clauses = [(written, clause) for written in nest for clause in written.directive.clauses]
         copied = {
-            base_name(item) for _, each in clauses if each.name in ("private", *_COPIED) for item in each.args
+            base_name(item)
+            for _, clause in clauses
+            if clause.name in ("private", *_COPIED)
+            for item in clause.args
         }
         texts: dict[str, str] = {}
         seen: set[tuple[str, ...]] = set()
         for written, clause in clauses:
             spelt = [written.of(clause)]
             if clause.name == "if" and not clause.modifiers:
-                meant = (each for each in written.directive.leaves if each in CLAUSES["if"].leaves)
+                meant = (leaf for leaf in written.directive.leaves if leaf in CLAUSES["if"].leaves)
                 spelt = [layout.cased(f"if({leaf}: ") + spelt[0].partition("(")[2] for leaf in meant]
             elif clause.name in SHARING:
-                keys = {(clause.name, *words(clause.modifiers), _key(written.of(e))): e for e in clause.args}
+                keys = {
+                    (clause.name, *words(clause.modifiers), _key(written.of(argument))): argument
+                    for argument in clause.args
+                }
                 items = [
                     item
                     for key, item in keys.items()
@@ -185,7 +211,7 @@ class _Rewriter:
                 ]
                 seen.update(keys)
                 spelt = [_with_items(written, clause, items)] if items else []
-            texts |= {_key(each): each for each in spelt}
+            texts |= {_key(text): text for text in spelt}
         return self._edits(layout, self.nest, [" ".join((layout.cased(" ".join(leaves)), *texts.values()))])
 
 

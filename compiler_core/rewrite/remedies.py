@@ -1,4 +1,7 @@
-"""The remedies that several rules offer."""
+"""What a rule proposes as a fix, in terms of statements and clauses. `fixes` turns it into edits.
+
+A `Remedy` holds no line numbers, so it can be cached with its finding.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +54,7 @@ def add_directive(loc: Loc, directive: str, is_safe: bool = True, after: bool = 
 
 def move_item(db: Database, item: Loc, clause: Clause, opening: str, is_safe: bool = True) -> Remedy | None:
     """Takes an item out of its clause, and puts it in one that starts with `opening`, such as `map(to: `."""
-    spans = [(each.start, each.end) for each in clause.args]
+    spans = [(argument.start, argument.end) for argument in clause.args]
     if (item.start, item.end) not in spans:
         return None
     new = f"{opening}`{spelling(db, item)}`)"
@@ -68,7 +71,9 @@ def move_item(db: Database, item: Loc, clause: Clause, opening: str, is_safe: bo
 
 def retype(db: Database, mapping: Mapping, map_type: str, *added: str) -> Remedy | None:
     clause = mapping.clause
-    if clause is None or any(not isinstance(each, Word) or each.args for each in clause.modifiers):
+    if clause is None or any(
+        not isinstance(modifier, Word) or modifier.args for modifier in clause.modifiers
+    ):
         return None
     spelt = ", ".join(dict.fromkeys((*added, *mapping.modifiers, map_type)))
     return move_item(db, mapping.access.loc, clause, f"map({spelt}: ")

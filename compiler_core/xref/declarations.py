@@ -1,4 +1,8 @@
-"""Where each scope of a unit declares its names. Symbols do not say, so that they outlive edits."""
+"""Where each scope of a unit declares its names. Symbols hold no positions, so that they survive edits.
+
+Several statements may describe one name, as `subroutine s(a)`, `dimension a(9)` and `real a` do. They are
+ranked, and the one that gives the type wins.
+"""
 
 from __future__ import annotations
 
@@ -46,31 +50,33 @@ def header_name(db: Database, unit: UnitId) -> Loc | None:
 def _declared_by(statement: stmt.Stmt) -> Iterator[tuple[Name, int]]:
     match statement:
         case decl.Declaration(type_, attributes, entities):
-            if type_ or any(each.name not in _NOT_DECLARING for each in attributes):
-                yield from ((each.name, _TYPED if type_ else _DESCRIBED) for each in entities)
+            if type_ or any(attribute.name not in _NOT_DECLARING for attribute in attributes):
+                yield from ((entity.name, _TYPED if type_ else _DESCRIBED) for entity in entities)
         case decl.Header(dummies=dummies, result=result):
-            yield from ((each, _LISTED) for each in (*dummies, result) if isinstance(each, Name))
+            yield from ((dummy, _LISTED) for dummy in (*dummies, result) if isinstance(dummy, Name))
         case decl.TypeStart(name):
             yield name, _TYPED
         case decl.InterfaceStart(Name() as name) | decl.Generic(name):
             yield name, _DESCRIBED
         case decl.Common(groups):
-            yield from ((each.name, _DESCRIBED) for group in groups for each in group.entities)
+            yield from ((entity.name, _DESCRIBED) for group in groups for entity in group.entities)
         case decl.Namelist(groups):
             yield from ((group.name, _TYPED) for group in groups if group.name)
         case decl.CrayPointer(pointers, pointees):
-            yield from ((each, _DESCRIBED) for each in (*pointers, *(each.name for each in pointees)))
+            yield from (
+                (pointer, _DESCRIBED) for pointer in (*pointers, *(pointee.name for pointee in pointees))
+            )
 
 
 def _construct_names(statement: stmt.Stmt) -> Iterator[Name]:
     """An index with no type of its own takes that of the variable outside, and so counts as that variable."""
     match statement:
         case stmt.Associate(associations) | stmt.ImageBlock(associations=associations):
-            yield from (each.alias for each in associations)
+            yield from (association.alias for association in associations)
         case stmt.Select(alias=Name() as alias):
             yield alias
         case stmt.Do(stmt.Concurrent() as control) | stmt.Forall(control) if control.type:
-            yield from (each.variable for each in control.ranges)
+            yield from (index.variable for index in control.ranges)
 
 
 def _add_header(found: dict[Owner, Declared], site: Site, header: decl.Header) -> None:
@@ -123,6 +129,6 @@ def unit_occurrences(db: Database, unit: UnitId) -> Mapping[str, list[Occurrence
     statements = unit_statements(db, unit)
     found: dict[str, list[Occurrence]] = {}
     for site in sites(db, unit).values():
-        for each in occurrences(site, statements[site.at].text):
-            found.setdefault(each.name, []).append(each)
+        for occurrence in occurrences(site, statements[site.at].text):
+            found.setdefault(occurrence.name, []).append(occurrence)
     return found

@@ -21,14 +21,14 @@ from compiler_core.xref.sites import Site, sites
 def bound_by(site: Site) -> dict[str, directives.Binding]:
     """The iterators of a directive, or the variable of a mapper."""
     nodes = walk(site.stmt) if isinstance(site.stmt, directives.Directive) else ()
-    return {each.name.id: each for each in nodes if isinstance(each, directives.Binding)}
+    return {node.name.id: node for node in nodes if isinstance(node, directives.Binding)}
 
 
 def typer_at(db: Database, site: Site) -> Typer:
     typer, owner = Typer(Semantics(db), site.scope), Owner(site.scope.owner.unit, site.at)
     bound: dict[str, Symbol] = {
-        name: Variable(name, owner, typer.type(each.type) if each.type else INTEGER)
-        for name, each in bound_by(site).items()
+        name: Variable(name, owner, typer.type(binding.type) if binding.type else INTEGER)
+        for name, binding in bound_by(site).items()
     }
     return typer.within(site.scope.nested(owner, bound)) if bound else typer
 
@@ -49,12 +49,20 @@ def private_members(db: Database, typer: Typer, record: Record) -> Iterator[str]
     while scope:
         hosts.add(scope.owner.unit)
         scope = scope.host
-    for each in (each for each in lineage(typer, record) if each.ref.owner.unit not in hosts):
+    for ancestor in (ancestor for ancestor in lineage(typer, record) if ancestor.ref.owner.unit not in hosts):
         defaults: dict[bool, set[AttributeName]] = {}
-        for site in (site for site in sites(db, each.ref.owner.unit).values() if site.record == each.name):
-            if site.scope.owner == each.ref.owner and isinstance(site.stmt, decl.Declaration | decl.Generic):
+        for site in (
+            site for site in sites(db, ancestor.ref.owner.unit).values() if site.record == ancestor.name
+        ):
+            if site.scope.owner == ancestor.ref.owner and isinstance(
+                site.stmt, decl.Declaration | decl.Generic
+            ):
                 line = site.stmt
-                names = [line.name] if isinstance(line, decl.Generic) else [e.name for e in line.entities]
+                names = (
+                    [line.name]
+                    if isinstance(line, decl.Generic)
+                    else [entity.name for entity in line.entities]
+                )
                 access = {attribute.name for attribute in line.attributes} & {"public", "private"}
                 if access and not names:
                     defaults[site.is_binding] = access
@@ -67,9 +75,12 @@ def member_of(typer: Typer, record: Record | None, name: str) -> Symbol | None:
         return None
     if component := record.component(name):
         return component
-    if specifics := [each.procedure for each in bindings_named(record, name)]:
+    if specifics := [binding.procedure for binding in bindings_named(record, name)]:
         return specifics[0] if record.binding(name) else Generic(name, tuple(specifics))
-    return next((each for each in lineage(typer, record) if each.name == name and each is not record), None)
+    return next(
+        (ancestor for ancestor in lineage(typer, record) if ancestor.name == name and ancestor is not record),
+        None,
+    )
 
 
 def bindings_named(record: Record, name: str) -> list[Binding]:
@@ -106,4 +117,4 @@ def record_of(typer: Typer, designator: Expr) -> Record | None:
 
 def specifics_of(symbol: Symbol | None) -> list[Procedure]:
     found = symbol.specifics if isinstance(symbol, Generic) else (symbol,)
-    return [each for each in found if isinstance(each, Procedure)]
+    return [specific for specific in found if isinstance(specific, Procedure)]

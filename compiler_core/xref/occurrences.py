@@ -42,7 +42,7 @@ def occurrences(site: Site, text: str) -> list[Occurrence]:
     """`text` is the statement's."""
     closer = site.stmt
     if not isinstance(closer, stmt.End):
-        return list({each.loc: each for each in _Reader(site).read(site.stmt)}.values())
+        return list({occurrence.loc: occurrence for occurrence in _Reader(site).read(site.stmt)}.values())
     is_unit = closer.kind in UNIT_KINDS
     if not closer.name or not (is_unit or closer.kind in ("type", "interface")):
         return []
@@ -98,7 +98,7 @@ class _Reader:
                 yield Occurrence(member, "member", loc, self.site, base, node is self.assigned)
                 return
             case decl.Header(name=name, ancestors=ancestors):
-                special = [(name, "header"), *((each, "module") for each in ancestors)]
+                special = [(name, "header"), *((ancestor, "module") for ancestor in ancestors)]
             case decl.Use(module):
                 special = [(module, "module")]
             case decl.Rename(_, remote):
@@ -115,7 +115,7 @@ class _Reader:
             case decl.Entity(name) if self.site.record and not _is_final(self.site):
                 special = [(name, "own member")]
             case decl.Generic(name, _, specifics) if self.site.record:
-                special = [(each, "own member") for each in (name, *specifics)]
+                special = [(member, "own member") for member in (name, *specifics)]
         yield from (self._name(name, role) for name, role in special if name and role)
         for child in children(node):
             if all(child != name for name, _ in special):
@@ -124,4 +124,6 @@ class _Reader:
 
 def _is_final(site: Site) -> bool:
     line = site.stmt
-    return isinstance(line, decl.Declaration) and any(each.name == "final" for each in line.attributes)
+    return isinstance(line, decl.Declaration) and any(
+        attribute.name == "final" for attribute in line.attributes
+    )

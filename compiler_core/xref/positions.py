@@ -31,9 +31,11 @@ def units_on(db: Database, path: Path, lines: range) -> list[UnitId]:
 def kernel_on(db: Database, path: Path, line: int) -> DeviceConstruct | None:
     """The first that holds the line."""
     for unit in units_on(db, path, range(line, line + 1)):
-        for each in device_constructs(db, unit):
-            if each.is_kernel and line_of(db, unit, each.index) <= line <= last_line_of(db, unit, each.last):
-                return each
+        for construct in device_constructs(db, unit):
+            if construct.is_kernel and line_of(db, unit, construct.index) <= line <= last_line_of(
+                db, unit, construct.last
+            ):
+                return construct
     return None
 
 

@@ -1,4 +1,10 @@
-"""From a name to the place that declares it. Two names mean the same if they lead to the same place."""
+"""From an occurrence of a name to its symbol and the place that declares it.
+
+Two occurrences refer to the same thing if they lead to the same place. The role of the occurrence says where
+to look: a component in its object's type, a keyword among the callee's dummy arguments, and an ordinary name
+outwards through the scopes and along `use` statements. An implicitly typed variable counts as declared at its
+first use, and an external procedure at its definition.
+"""
 
 from __future__ import annotations
 
@@ -105,26 +111,26 @@ def named(db: Database, scope: Scope, name: str, is_call: bool = False) -> Meani
         place = _first_use(db, owner, symbol.name)
     elif place is None and isinstance(symbol, Unknown) and not scope.lookup(name):
         # An external procedure that is passed on, or named in a directive.
-        is_called = any(each.role == "called" for each in unit_occurrences(db, unit).get(name, ()))
+        is_called = any(use.role == "called" for use in unit_occurrences(db, unit).get(name, ()))
         return _external(db, Procedure(name), unit, None) if is_called else Meaning(symbol)
     return Meaning(symbol, place)
 
 
 def _first_use(db: Database, unit: UnitId, name: str) -> Loc | None:
     """An implicitly typed variable has no other declaration."""
-    for each in unit_occurrences(db, unit).get(name, ()):
-        is_free = each.role in ("value", "applied") and name not in members.bound_by(each.site)
-        if is_free and not _trace(db, _scope_of(each), name, frozenset()):
-            return each.loc
+    for use in unit_occurrences(db, unit).get(name, ()):
+        is_free = use.role in ("value", "applied") and name not in members.bound_by(use.site)
+        if is_free and not _trace(db, _scope_of(use), name, frozenset()):
+            return use.loc
     return None
 
 
 @query
 def _applied(db: Database, unit: UnitId) -> frozenset[Variable]:
     """Those that stand before arguments or subscripts."""
-    uses = (each for named in unit_occurrences(db, unit).values() for each in named if each.role == "applied")
-    found = (each.site.scope.lookup(each.name) for each in uses)
-    return frozenset(each for each in found if isinstance(each, Variable))
+    uses = (use for named in unit_occurrences(db, unit).values() for use in named if use.role == "applied")
+    found = (use.site.scope.lookup(use.name) for use in uses)
+    return frozenset(symbol for symbol in found if isinstance(symbol, Variable))
 
 
 def _is_function(db: Database, variable: Variable, is_call: bool) -> bool:
@@ -139,9 +145,9 @@ def _is_abstract(db: Database, place: Loc | None) -> bool:
         return False
     known = sites(db, place.unit)
     owner = known[place.index].scope.host
-    earlier = (each for each in reversed(list(known.values())) if each.at <= place.index)
-    blocks = (each.stmt for each in earlier if owner and each.scope.owner == owner.owner)
-    return next((each.abstract for each in blocks if isinstance(each, decl.InterfaceStart)), False)
+    earlier = (site for site in reversed(list(known.values())) if site.at <= place.index)
+    blocks = (site.stmt for site in earlier if owner and site.scope.owner == owner.owner)
+    return next((block.abstract for block in blocks if isinstance(block, decl.InterfaceStart)), False)
 
 
 def _external(db: Database, procedure: Procedure, user: UnitId, declared: Loc | None) -> Meaning:
@@ -185,8 +191,8 @@ def _remote_name(db: Database, use: decl.Use, uses: list[decl.Use], name: str, u
     """What the module calls `name`, if this statement brings it in."""
     if listed := next((item.remote.id for item in use.items if item.local.id == name), None):
         return listed
-    same = (each for each in uses if each.module.id == use.module.id)
-    if use.only or any(item.remote.id == name for each in same for item in each.items):
+    same = (other for other in uses if other.module.id == use.module.id)
+    if use.only or any(item.remote.id == name for other in same for item in other.items):
         return None
     return name if name in Semantics(db).exports(use, user).symbols else None
 
@@ -195,8 +201,8 @@ def _member(db: Database, typer: Typer, record: Record | None, name: str) -> Mea
     symbol = members.member_of(typer, record, name)
     if isinstance(symbol, Record):
         return Meaning(symbol, declared_in(db, symbol.ref.owner).place(symbol.name))
-    for each in members.lineage(typer, record):
-        if place := declared_in(db, each.ref.owner).place(f"{each.name}%{name}"):
+    for ancestor in members.lineage(typer, record):
+        if place := declared_in(db, ancestor.ref.owner).place(f"{ancestor.name}%{name}"):
             site = sites(db, place.unit)[place.index]
             line = site.stmt
             # `procedure :: name` names the binding and its procedure at once.
@@ -221,4 +227,4 @@ def _keyword(db: Database, typer: Typer, callee: Symbol | None, name: str) -> Me
                 fallback = Owner(procedure.unit) if procedure.unit else None
                 owner = as_declared(db, dummy).owner if isinstance(dummy, Variable) else fallback
                 found.append(Meaning(dummy, declared_in(db, owner).place(name) if owner else None))
-    return found[0] if len({each.place for each in found}) == 1 else Meaning()
+    return found[0] if len({candidate.place for candidate in found}) == 1 else Meaning()

@@ -34,7 +34,7 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
         joined = _CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
         if needle in joined and pattern.search(joined.decode("latin-1")):
             return True
-        return any(includes_word(data[slice(*each.span(1))]) for each in _INCLUDE.finditer(lowered))
+        return any(includes_word(data[slice(*include.span(1))]) for include in _INCLUDE.finditer(lowered))
 
     def includes_word(file: bytes) -> bool:
         if file not in included:

@@ -1,4 +1,8 @@
-"""Each statement of a unit with the scope that it stands in, and the statements at a line."""
+"""Pairs each statement of a unit with the scope that it stands in. Such a pair is a `Site`.
+
+`sema` enters the scope of a `block` or an `associate` as it walks the tree. An editor starts from a line, so
+this walks the tree once and keeps the scope of every statement.
+"""
 
 from __future__ import annotations
 

@@ -41,11 +41,11 @@ def word_at(db: Database, at: Position) -> str:
 def occurrence_at(db: Database, at: Position) -> Occurrence | None:
     word = word_at(db, at).lower()
     for site in sites_at(db, at.path, at.line):
-        for each in occurrences(site, unit_statements(db, site.scope.owner.unit)[site.at].text):
-            is_here = covers(locate(db, each.loc), at.line, at.column)
+        for occurrence in occurrences(site, unit_statements(db, site.scope.owner.unit)[site.at].text):
+            is_here = covers(locate(db, occurrence.loc), at.line, at.column)
             # All that a macro or an include brings in is located at it, so then the word must match too.
-            if is_here and (each.name == word or not origins(db, each.loc)):
-                return each
+            if is_here and (occurrence.name == word or not origins(db, occurrence.loc)):
+                return occurrence
     return None
 
 
@@ -99,19 +99,19 @@ def _is_in_body(db: Database, place: Loc | None) -> bool:
 
 def is_written_in(db: Database, unit: UnitId, name: str) -> bool:
     """A quick look, which saves parsing most units."""
-    return any(name in each.text.lower().replace(" ", "") for each in unit_statements(db, unit))
+    return any(name in statement.text.lower().replace(" ", "") for statement in unit_statements(db, unit))
 
 
 def named_in(db: Database, unit: UnitId, name: str) -> list[Occurrence]:
     return unit_occurrences(db, unit).get(name, []) if is_written_in(db, unit, name) else []
 
 
-def is_same(db: Database, each: Occurrence, origin: Occurrence, target: Meaning) -> bool:
-    found = meaning(db, each)
+def is_same(db: Database, use: Occurrence, origin: Occurrence, target: Meaning) -> bool:
+    found = meaning(db, use)
     if target.place or found.place:
         return found.place == target.place
-    is_part = {each.role, origin.role} & {"member", "keyword"}
-    return not is_part or each.role == origin.role
+    is_part = {use.role, origin.role} & {"member", "keyword"}
+    return not is_part or use.role == origin.role
 
 
 def uses_of(db: Database, origin: Occurrence) -> Iterator[Occurrence]:
@@ -120,9 +120,9 @@ def uses_of(db: Database, origin: Occurrence) -> Iterator[Occurrence]:
     names = list(dict.fromkeys([origin.name, target.symbol.name if target.symbol else origin.name]))
     for name in names:
         for unit in units_to_search(db, origin, target, name):
-            for each in named_in(db, unit, name):
-                if is_same(db, each, origin, target):
-                    yield each
-                    items = each.site.stmt.items if isinstance(each.site.stmt, Use) else ()
+            for use in named_in(db, unit, name):
+                if is_same(db, use, origin, target):
+                    yield use
+                    items = use.site.stmt.items if isinstance(use.site.stmt, Use) else ()
                     aliases = {item.local.id for item in items if item.remote.id == name}
                     names += sorted(aliases - set(names))

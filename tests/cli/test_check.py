@@ -54,7 +54,7 @@ def test_flags_reach_the_preprocessor(omp_lsp):
 def test_a_mistake_in_the_configuration_is_reported_once(omp_lsp):
     outcome = omp_lsp("check . --format json", {"a.f90": SAXPY, "b.f90": "", "omp-lsp.toml": "arch = 3"})
     assert outcome.status == 1
-    assert [(each["path"], each["code"]) for each in outcome.json()] == [
+    assert [(finding["path"], finding["code"]) for finding in outcome.json()] == [
         ("omp-lsp.toml", "invalid-configuration")
     ]
 
@@ -65,7 +65,7 @@ def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
         Analysis, "diagnostics", lambda self, path, _: real(self, path) if path.stem == "b" else 1 / 0
     )
     outcome = omp_lsp("check a.f90 b.f90 --format json", {"a.f90": SAXPY, "b.f90": NESTED})
-    assert [each["code"] for each in outcome.json()] == ["internal-error", "nested-target"]
+    assert [finding["code"] for finding in outcome.json()] == ["internal-error", "nested-target"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from compiler_core.runtime.outcomes import Failure
 from omp_lsp.cli import doctor
 from tests.samples import SAXPY
 
-NEEDY = """\
+MISSING_PARTS = """\
 #include "config.h"
 module needy
   use iso_c_binding
@@ -29,7 +29,7 @@ def rows(out):
 
 
 def test_it_names_what_is_missing_and_who_needs_it(omp_lsp):
-    files = {"a.F90": NEEDY, "kinds.f90": "module kinds\nuse netcdf\nend\n", "clean.f90": SAXPY}
+    files = {"a.F90": MISSING_PARTS, "kinds.f90": "module kinds\nuse netcdf\nend\n", "clean.f90": SAXPY}
     status, out, _ = omp_lsp("doctor a.F90", files)
     missing = re.findall(r"`(\S+)` was not found, for a.F90$", out, re.MULTILINE)
     assert (status, missing) == (0, ["config.h", "limits.inc", "hdf5", "netcdf", "petsc"])

@@ -6,4 +6,4 @@ EXAMPLES = {file.name: file.read_text() for file in (Path(__file__).parents[2] /
 def test_the_examples_are_as_the_demo_describes_them(omp_lsp):
     assert omp_lsp("check heat.f90 --format json", EXAMPLES).json() == []
     mistakes = omp_lsp("check mistakes.f90 --format json").json()
-    assert [each["code"] for each in mistakes] == ["nested-target", "syntax-error"]
+    assert [mistake["code"] for mistake in mistakes] == ["nested-target", "syntax-error"]

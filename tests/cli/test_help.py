@@ -10,7 +10,7 @@ def test_with_no_arguments_it_lists_the_commands_and_each_has_examples_that_pars
     assert (status, out) == (2, "") and "check" in commands
     for command in commands:
         examples = re.findall(r"^  omp-lsp (.*)", omp_lsp(f"{command} --help").out, re.MULTILINE)
-        assert {parse(each.split())[1].command for each in examples} == {command}
+        assert {parse(example.split())[1].command for example in examples} == {command}
 
 
 def test_a_configured_architecture_that_cannot_be_built_for_lists_those_that_can(omp_lsp):

@@ -28,7 +28,7 @@ def test_kernels_lists_what_lowers_and_what_does_not(omp_lsp):
     assert "n" in saxpy["host_eval"]
     scalar = {"name": "a", "treatment": "firstprivate", "implicit": True}
     assert {**scalar, "reason": "the default for a scalar"} in saxpy["variables"]
-    assert (saxpy["unsupported"], [each["line"] for each in refused["unsupported"]]) == ([], [6])
+    assert (saxpy["unsupported"], [note["line"] for note in refused["unsupported"]]) == ([], [6])
 
 
 def test_kernels_prints_a_table_of_variables(omp_lsp):

@@ -15,7 +15,7 @@ def two_cores(monkeypatch):
 
 def test_children_find_the_same_in_the_same_order(omp_lsp, two_cores, monkeypatch):
     alone = omp_lsp("check . -D _SIZE=2 --format json", FILES)
-    assert [each["code"] for each in alone.json()] == [
+    assert [finding["code"] for finding in alone.json()] == [
         "invalid-configuration",
         "nested-target",
         "syntax-error",
@@ -29,7 +29,7 @@ def test_a_child_that_dies_costs_one_file(omp_lsp, two_cores, monkeypatch):
     monkeypatch.setattr(checkers, "BYTES_A_CHILD", 1)
     monkeypatch.setattr(checkers, "Child", lambda _, title: Child("no_such_module", title))
     found = omp_lsp("check . --format json", FILES).json()[1:]
-    assert [(each["path"], each["code"]) for each in found] == [
+    assert [(finding["path"], finding["code"]) for finding in found] == [
         (name, "internal-error") for name in [*FILES][:3]
     ]
 

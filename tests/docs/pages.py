@@ -15,5 +15,5 @@ def blocks(page):
 
 
 def only_block(name, language):
-    [text] = [text for each, text in blocks(CHECKOUT / "docs" / name) if each == language]
+    [text] = [text for written, text in blocks(CHECKOUT / "docs" / name) if written == language]
     return text

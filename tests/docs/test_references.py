@@ -25,7 +25,7 @@ def links(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
-    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def shell_lines(page):

@@ -35,7 +35,7 @@ class Project:
     def edited(self, edits):
         """The text of each file that the edits change."""
         files = {}
-        for edit in sorted(edits, key=lambda each: each.span, reverse=True):
+        for edit in sorted(edits, key=lambda edit: edit.span, reverse=True):
             span = edit.span
             lines = files.setdefault(span.path.name, self.analysis.text(span.path).split("\n"))
             lines[span.line] = (

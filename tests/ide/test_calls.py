@@ -1,25 +1,25 @@
 from tests.ide.project import Project, start_of
 
-MODULE = """module m
+GENERIC_AND_BOUND = """module m
   type t; contains; procedure :: go => whole; generic :: run => go; end type
   interface either; module procedure whole, part; end interface
 contains
   subroutine ‸whole(x); class(t) x; end
   subroutine part(y); real y; end
 end"""
-USERS = """subroutine direct(x); use m; type(t) x; call «whole»(x); call other(whole); end
+CALLERS = """subroutine direct(x); use m; type(t) x; call «whole»(x); call other(whole); end
 subroutine generic(x); use m; type(t) x; call «either»(x); call either(1.0); end
 subroutine bound(x); use m; type(t) x; call x%«go»(); call x%«run»(); end"""
 
 
 def test_callers_by_name_by_generic_and_by_binding(tmp_path):
-    project = Project(tmp_path, MODULE, b_f90=USERS)
+    project = Project(tmp_path, GENERIC_AND_BOUND, b_f90=CALLERS)
     assert project.ide.procedure_at(project.cursor).name == "whole"
     links = project.ide.callers(project.cursor)
-    assert [each.other.name for each in links] == ["direct", "generic", "bound"]
-    assert [span for each in links for span in each.calls] == project.marks
+    assert [link.other.name for link in links] == ["direct", "generic", "bound"]
+    assert [span for link in links for span in link.calls] == project.marks
     callees = project.ide.callees(start_of(links[1].other.name_span))
-    assert [each.other.name for each in callees] == ["whole", "part"]
+    assert [link.other.name for link in callees] == ["whole", "part"]
 
 
 def test_only_procedures_have_a_hierarchy(tmp_path):
@@ -39,7 +39,7 @@ def test_a_call_of_a_binding_reaches_its_overrides(tmp_path):
     end"""
     users = """subroutine any_type(x); use m; class(t) x; call x%«run»(); end
     subroutine exact_type(x); use m; type(t) x; call x%go(); end"""
-    project = Project(tmp_path, child, m_f90=MODULE.replace("‸", ""), b_f90=users)
+    project = Project(tmp_path, child, m_f90=GENERIC_AND_BOUND.replace("‸", ""), b_f90=users)
     [link] = project.ide.callers(project.cursor)
     assert (link.other.name, link.calls) == ("any_type", project.marks)
     assert names(project.ide.callees(start_of(link.other.name_span))) == ["whole", "override"]
@@ -50,7 +50,7 @@ def test_callers_under_a_name_that_another_file_gives(tmp_path):
     subroutine renamed(x); use m, only: t, other => whole; type(t) x; call «other»(x); end
     subroutine generic(x); use wrap; type(t) x; call «wrapped»(x); end
     subroutine namesake(x); call other(x); end"""
-    project = Project(tmp_path, MODULE, b_f90=users)
+    project = Project(tmp_path, GENERIC_AND_BOUND, b_f90=users)
     assert [span for link in project.ide.callers(project.cursor) for span in link.calls] == project.marks
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.ide.project import Project
 
-MODULE = """module shapes
+SHAPES = """module shapes
   type point; real x, y; contains; procedure :: move; end type
   type, extends(point) :: ring; type(point) rim(4); end type
   integer, parameter :: wp = 8
@@ -13,15 +13,15 @@ contains
   function disc(r); end
   function box(w, h); end
 end"""
-START = "subroutine s(Grid, n); use shapes; implicit none; integer n; real Grid(n); type(ring) r(2); "
+DECLARATIONS = "subroutine s(Grid, n); use shapes; implicit none; integer n; real Grid(n); type(ring) r(2); "
 
 
 def typing(tmp_path, line):
-    return Project(tmp_path, f"{START}{line}; end", shapes_f90=MODULE)
+    return Project(tmp_path, f"{DECLARATIONS}{line}; end", shapes_f90=SHAPES)
 
 
 def offered(project):
-    return {each.text for each in project.ide.complete(project.cursor)}
+    return {suggestion.text for suggestion in project.ide.complete(project.cursor)}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_signatures(tmp_path, line, expected):
     project = typing(tmp_path, line)
     forms = project.ide.signatures(project.cursor)
     assert [
-        (each.name, " ".join(a.label for a in each.arguments), each.current) for each in forms
+        (form.name, " ".join(a.label for a in form.arguments), form.current) for form in forms
     ] == expected
 
 

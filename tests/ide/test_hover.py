@@ -43,7 +43,7 @@ def test_a_variable_in_a_region_shows_its_treatment(tmp_path):
     )
     said = [project.ide.describe(start_of(span)).sentences[:1] for span in project.marks]
     where = "In the `target teams distribute parallel do` on line 2: "
-    assert [[each.removeprefix(where) for each in sentences] for sentences in said] == [
+    assert [[sentence.removeprefix(where) for sentence in sentences] for sentences in said] == [
         ["`private` (a clause says so)."],
         ["implicitly `map(tofrom)` (the default for an array). Then shared by the threads."],
         ["`private` (the counter of a shared loop)."],
@@ -62,7 +62,7 @@ def test_directives_and_clauses_are_explained(tmp_path):
     project = Project(tmp_path, "!$omp «parallel do» «schedule(static)»; do i = 1, 2; end do; end")
     name, clause = (project.ide.describe(start_of(span)) for span in project.marks)
     assert [name.span, clause.span] == project.marks
-    assert [each.split(":")[0] for each in name.sentences + clause.sentences] == [
+    assert [sentence.split(":")[0] for sentence in name.sentences + clause.sentences] == [
         "`parallel`",
         "`do`",
         "`schedule`",

@@ -50,8 +50,8 @@ def check_same(project):
     for span in project.marks:
         assert project.ide.definition(start_of(span)) == declaration
         assert project.ide.references(start_of(span)) == project.marks
-        here = [each for each in project.marks if each.path == span.path]
-        assert [each.span for each in project.ide.highlights(start_of(span))] == here
+        here = [mark for mark in project.marks if mark.path == span.path]
+        assert [highlight.span for highlight in project.ide.highlights(start_of(span))] == here
     assert declaration not in project.ide.references(project.cursor, with_declaration=False)
 
 
@@ -107,10 +107,14 @@ def test_no_definition_is_guessed(tmp_path, source):
 
 def test_highlights_tell_assignments(tmp_path):
     project = Project(tmp_path, "real ‸a(2); a(1) = a(2); end")
-    assert [each.is_assigned for each in project.ide.highlights(project.cursor)] == [False, True, False]
+    assert [highlight.is_assigned for highlight in project.ide.highlights(project.cursor)] == [
+        False,
+        True,
+        False,
+    ]
 
 
-MODULE = """module Grid
+GRID = """module Grid
   real, parameter :: dx = 1
   type cell
     real u
@@ -131,11 +135,11 @@ end module"""
 
 
 def test_symbols_and_folds(tmp_path):
-    project = Project(tmp_path, MODULE)
+    project = Project(tmp_path, GRID)
     (module,) = project.ide.file_symbols(project.path)
     assert [
-        (each.name, each.kind, holder, each.extent.line, each.extent.end_line)
-        for each, holder in module.walk()
+        (item.name, item.kind, holder, item.extent.line, item.extent.end_line)
+        for item, holder in module.walk()
     ] == [
         ("Grid", "module", "", 0, 17),
         ("dx", "constant", "Grid", 1, 1),
@@ -148,8 +152,8 @@ def test_symbols_and_folds(tmp_path):
 
 
 def test_workspace_symbols_find_kernels_by_their_procedure(tmp_path):
-    project = Project(tmp_path, "subroutine Steps; call step; end", b_f90=MODULE)
-    assert [each.name for each, _ in project.ide.workspace_symbols("STEP")] == [
+    project = Project(tmp_path, "subroutine Steps; call step; end", b_f90=GRID)
+    assert [item.name for item, _ in project.ide.workspace_symbols("STEP")] == [
         "Steps",
         "step",
         "target teams loop",

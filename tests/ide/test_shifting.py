@@ -11,7 +11,7 @@ EVERYTHING = range(10_000)
 
 def tokens(analysis, path):
     found = analysis.ide.tokens(path, EVERYTHING)
-    return [each._replace(line=each.line + shift) for shift, unit in found for each in unit]
+    return [token._replace(line=token.line + shift) for shift, unit in found for token in unit]
 
 
 def test_variables_are_told_apart_by_their_treatment_where_they_stand(tmp_path):
@@ -27,7 +27,10 @@ t = TWICE(h) + 1.e1 + e1 + sum(A, dim=1); print *, 't', t
         "a.F90",
     )
     lines = project.analysis.text(project.path).split("\n")
-    found = [(lines[e.line][e.column : e.end_column], e.kind) for e in tokens(project.analysis, project.path)]
+    found = [
+        (lines[token.line][token.column : token.end_column], token.kind)
+        for token in tokens(project.analysis, project.path)
+    ]
     assert " ".join(f"{text}:{kind}" for text, kind in found if kind != "directive") == (
         "map:clause a:mapped reduction:clause s:reduction t:firstprivate e1:firstprivate A:mapped "
         "t:firstprivate private:clause t:private t:private h:resident s:reduction"
@@ -52,6 +55,6 @@ def test_after_any_edits_they_equal_fresh_results(tmp_path):
         at = chance.randrange(len(lines))
         lines[at : at + 1] = chance.choice([["\n", lines[at]], [f" {lines[at]}"], [lines[at]] * 2, []])
         fresh = Analysis(tmp_path)
-        for each in (analysis, fresh):
-            each.set_buffer(path, "".join(lines))
+        for compared in (analysis, fresh):
+            compared.set_buffer(path, "".join(lines))
         assert results(analysis) == results(fresh)

@@ -9,18 +9,19 @@ from compiler_core.analysis import Analysis
 from compiler_core.rewrite.splicing import fixed_text
 from compiler_core.source.reader import source_file
 
-START = "program p; implicit none; integer i, s, t, a(99), b(99); a = 1; b = 2; s = 0; t = 0; "
-FINISH = "; print *, s, sum(a), sum(b); end"
-LOOP = "target teams distribute parallel do"
+DECLARATIONS = "program p; implicit none; integer i, s, t, a(99), b(99); a = 1; b = 2; s = 0; t = 0; "
+PRINT_RESULTS = "; print *, s, sum(a), sum(b); end"
+COMBINED = "target teams distribute parallel do"
 PROGRAMS = [
-    f"@{LOOP} map(to: a, b); do i = 1, 99; t = a(i); s = s + t; b(i) = t; end do; @end {LOOP}",
-    f"@{LOOP} map(to: b); do i = 1, 99; b(i) = a(i); end do",
+    f"@{COMBINED} map(to: a, b); do i = 1, 99; t = a(i); s = s + t; b(i) = t; end do; @end {COMBINED}",
+    f"@{COMBINED} map(to: b); do i = 1, 99; b(i) = a(i); end do",
     "@target teams map(from: b); @parallel do; do i = 1, 99; b(i) = i; end do; @end parallel do; "
     "@end target teams",
     "@target; @parallel do; do i = 1, 99; t = a(i); b(i) = t; end do; a(1) = t; @end target",
-    f"@target data map(to: a) map(b); a = 5; @{LOOP}; do i = 1, 99; b(i) = a(i); end do; @end {LOOP}; "
+    f"@target data map(to: a) map(b); a = 5; @{COMBINED}; do i = 1, 99; b(i) = a(i); end do; "
+    f"@end {COMBINED}; "
     "s = b(3); @end target data",
-    f"s = 3; @{LOOP} private(t, s); do i = 1, 99; t = a(i); b(i) = t + s; end do",
+    f"s = 3; @{COMBINED} private(t, s); do i = 1, 99; t = a(i); b(i) = t + s; end do",
 ]
 
 
@@ -49,12 +50,16 @@ class Layout:
 
     def _directive(self, text):
         lines = self._rows(text)
-        is_loop = text.startswith(LOOP)
+        is_loop = text.startswith(COMBINED)
         if is_loop and self.is_guarded and self.has_rival:
             lines = ["#ifndef SMALL", *lines, "#else", *self._rows(text + " num_teams(2)"), "#endif"]
         if self.has_twins and is_loop:
             return [f"{self.sentinel}acc parallel loop", *lines]
-        return [*lines, f"{self.sentinel}acc end parallel loop"] if self.has_twins and LOOP in text else lines
+        return (
+            [*lines, f"{self.sentinel}acc end parallel loop"]
+            if self.has_twins and COMBINED in text
+            else lines
+        )
 
     def _rows(self, text):
         rows = [""]
@@ -82,7 +87,7 @@ def fixed_fully(path, text):
 
 @pytest.mark.parametrize("seed", range(120))
 def test_the_layout_changes_no_fix_and_no_fix_harms_the_layout(tmp_path, seed):
-    program, layout = START + PROGRAMS[seed % len(PROGRAMS)] + FINISH, Layout(seed)
+    program, layout = DECLARATIONS + PROGRAMS[seed % len(PROGRAMS)] + PRINT_RESULTS, Layout(seed)
     plain = program.replace("@", "!$omp ").replace("; ", "\n")
     mended, wanted = fixed_fully(tmp_path / "plain.f90", plain)
     assert mended != plain

@@ -34,7 +34,7 @@ def test_a_clause_is_added_in_the_style_of_its_directive(tmp_path, before, after
 def test_fixed_form_gets_a_continuation_line(tmp_path):
     def source(directive):
         lines = SUM.format("@").splitlines()
-        return "".join(f"{directive}\n" if each == "@" else f"      {each}\n" for each in lines)
+        return "".join(f"{directive}\n" if line == "@" else f"      {line}\n" for line in lines)
 
     result = fixed(tmp_path, source("C$OMP TARGET TEAMS LOOP"), "a.f")
     assert result == source("C$OMP TARGET TEAMS LOOP\nC$OMP& REDUCTION(+: Total)")
@@ -65,7 +65,9 @@ end program
     ],
 )
 def test_a_map_type_changes_for_one_item_and_never_in_a_macro(tmp_path, before, after):
-    assert [each.code for each in diagnose(tmp_path, COPY.format(before), "a.F90")] == ["lost-device-write"]
+    assert [diagnostic.code for diagnostic in diagnose(tmp_path, COPY.format(before), "a.F90")] == [
+        "lost-device-write"
+    ]
     assert fixed(tmp_path, COPY.format(before), "a.F90") == COPY.format(after)
 
 
@@ -88,7 +90,7 @@ subroutine s(a)
   !$omp end target data
 end subroutine
 """
-    assert [each.code for each in diagnose(tmp_path, text)] == ["stale-host-read"]
+    assert [diagnostic.code for diagnostic in diagnose(tmp_path, text)] == ["stale-host-read"]
     assert fixed(tmp_path, text) == text
 
 

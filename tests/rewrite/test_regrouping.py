@@ -7,19 +7,26 @@ from compiler_core.rewrite.splicing import fixed_text
 from tests.ide.project import Project
 from tests.tools import tool
 
-START = "subroutine s(n, a, b, r, t, c); integer :: n, i, j; real :: a(n), b(n), r, t; logical :: c; "
+DECLARATIONS = "subroutine s(n, a, b, r, t, c); integer :: n, i, j; real :: a(n), b(n), r, t; logical :: c; "
 LOOP = "do i = 1, n; t = b(i); a(i) = t; r = r + t; end do"
-ALL = "target teams distribute parallel do"
+COMBINED = "target teams distribute parallel do"
 LINE = 4
 
 
 def nested(tmp_path, *directives, ends=()):
-    lines = [*(f"!$omp {each}" for each in directives), LOOP, *(f"!$omp end {each}" for each in ends), "end"]
-    return Project(tmp_path, START + "; ".join(lines))
+    lines = [
+        *(f"!$omp {directive}" for directive in directives),
+        LOOP,
+        *(f"!$omp end {end}" for end in ends),
+        "end",
+    ]
+    return Project(tmp_path, DECLARATIONS + "; ".join(lines))
 
 
 def attempt(project, word, line=LINE):
-    (found,) = (each for each in project.ide.rewrites(project.path, line) if each.title.startswith(word))
+    (found,) = (
+        rewrite for rewrite in project.ide.rewrites(project.path, line) if rewrite.title.startswith(word)
+    )
     return found
 
 
@@ -28,14 +35,21 @@ def rewrite(project, word, line=LINE):
 
     def plans():
         kernels = project.analysis.kernels(project.path)
-        return [(k.mode, k.host_eval, {each.name: each.treatment for each in k.variables}) for k in kernels]
+        return [
+            (k.mode, k.host_eval, {variable.name: variable.treatment for variable in k.variables})
+            for k in kernels
+        ]
 
     before, found = plans(), attempt(project, word, line)
     assert not found.refusal
     text, _ = fixed_text(project.analysis.text(project.path), [Fix("", found.edits, True)])
     project.analysis.set_buffer(project.path, text)
     assert plans() == before
-    assert not [each for each in project.analysis.diagnostics(project.path) if each.severity == "error"]
+    assert not [
+        diagnostic
+        for diagnostic in project.analysis.diagnostics(project.path)
+        if diagnostic.severity == "error"
+    ]
     return text
 
 
@@ -44,12 +58,12 @@ def directives(text):
 
 
 SPLITS = {
-    f"{ALL} map(to: b) reduction(+: r) private(t) num_teams(4)": [
+    f"{COMBINED} map(to: b) reduction(+: r) private(t) num_teams(4)": [
         "target map(to: b) map(tofrom: r)",
         "teams reduction(+: r) num_teams(4)",
         "distribute parallel do reduction(+: r) private(t)",
     ],
-    f"{ALL} if(c) thread_limit(8) lastprivate(t) nowait": [
+    f"{COMBINED} if(c) thread_limit(8) lastprivate(t) nowait": [
         "target if(c) nowait map(tofrom: t)",
         "teams thread_limit(8)",
         "distribute parallel do if(c) lastprivate(t)",
@@ -72,7 +86,7 @@ def test_splitting_deals_out_the_clauses_and_combining_gathers_them(tmp_path):
     for combined, expected in SPLITS.items():
         project = nested(tmp_path, combined)
         texts.append(rewrite(project, "Split"))
-        ends = [f"end {each.split()[0]}" for each in reversed(expected[:-1])]
+        ends = [f"end {directive.split()[0]}" for directive in reversed(expected[:-1])]
         assert directives(texts[-1]) == expected + ends
         texts.append(rewrite(project, "Combine"))
         assert directives(texts[-1])[0].startswith(combined.partition("(")[0].rpartition(" ")[0])
@@ -112,15 +126,15 @@ def test_combining_is_refused_where_it_would_change_something(tmp_path, outer, i
 @pytest.mark.parametrize(
     ("source", "line", "why"),
     [
-        (f"!$omp {ALL} if(f(n) > 0); {LOOP}", 4, "twice"),
-        (f"#ifndef A; !$omp {ALL}; #endif; {LOOP}", 5, "different branches"),
-        (f"#define M map(a); !$omp {ALL} M; {LOOP}", 5, "a macro"),
+        (f"!$omp {COMBINED} if(f(n) > 0); {LOOP}", 4, "twice"),
+        (f"#ifndef A; !$omp {COMBINED}; #endif; {LOOP}", 5, "different branches"),
+        (f"#define M map(a); !$omp {COMBINED} M; {LOOP}", 5, "a macro"),
         ("do 1 j = 1, n; !$omp parallel do; do 1 i = 1, n; 1 a(i) = 0", 5, "no end directive"),
         ("!$omp parallel do; do i = 1, n; end do;t = 0", 4, "no end directive"),
     ],
 )
 def test_splitting_is_refused_where_it_would_change_something(tmp_path, source, line, why):
-    assert why in attempt(Project(tmp_path, f"{START}{source}; end", "a.F90"), "Split", line).refusal
+    assert why in attempt(Project(tmp_path, f"{DECLARATIONS}{source}; end", "a.F90"), "Split", line).refusal
 
 
 def test_fixed_form_keeps_its_columns_and_its_case(tmp_path):

@@ -26,7 +26,7 @@ RENAMED += ["result", "keyword", "common"]
 def test_every_use_changes_and_the_result_compiles(tmp_path, case):
     project = Project(tmp_path, SAME[case])
     edits = project.ide.rename(project.cursor, "fresh")
-    assert [each.span for each in edits] == project.marks
+    assert [edit.span for edit in edits] == project.marks
     project.path.write_text(project.edited(edits)["a.f90"])
     if case != "component":  # gfortran 12 cannot map a component of an element.
         subprocess.run([tool("gfortran"), "-fopenmp", "-fsyntax-only", "a.f90"], cwd=tmp_path, check=True)

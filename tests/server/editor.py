@@ -29,7 +29,7 @@ def span(line, column, end_line, end_column):
 
 
 def codes(diagnostics):
-    return [(each.code, each.range.start.line) for each in diagnostics]
+    return [(diagnostic.code, diagnostic.range.start.line) for diagnostic in diagnostics]
 
 
 async def until(condition):
@@ -122,11 +122,15 @@ class Editor:
         wanted = self.uri(name), self._versions.get(name)
 
         def fresh():
-            return [each for each in self.published[seen:] if (each.uri, each.version) == wanted]
+            return [
+                published
+                for published in self.published[seen:]
+                if (published.uri, published.version) == wanted
+            ]
 
         await until(fresh)
         diagnostics = list(fresh()[0].diagnostics)
-        assert not [each for each in diagnostics if each.code == "internal-error"]
+        assert not [diagnostic for diagnostic in diagnostics if diagnostic.code == "internal-error"]
         return diagnostics
 
     async def hover(self, name, line, column):

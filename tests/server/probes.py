@@ -9,7 +9,7 @@ SIZES = "module sizes\n  integer, parameter :: width = 4\nend module sizes\n"
 def codes(wire, uri):
     found = wire.diagnostics(uri)
     assert "internal-error" not in str(found), found
-    return [each["code"] for each in found]
+    return [diagnostic["code"] for diagnostic in found]
 
 
 def hover(wire, uri, line=4, column=10):

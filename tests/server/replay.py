@@ -20,7 +20,7 @@ FRAGMENTS = (
     *" \t\n\n&!;'\"(),:=%*/+-.#_019aixé😀",
     *("&\n", "\r\n", "::", "=>", "(:)", "(/", "end", "end do\n", "contains\n", "implicit none\n", "block\n"),
     *("#if 0\n", "#else\n", "#endif\n", "#define n 4\n", "do i = 1, n\n", "subroutine s(a)\n", "return\n"),
-    *(f"!$omp {each}\n" for each in ("target", "end target", "parallel do", "declare target", "atomic")),
+    *(f"!$omp {name}\n" for name in ("target", "end target", "parallel do", "declare target", "atomic")),
     *(" collapse(2)", " map(to: a)", " nowait", " default(none)", " reduction(+: i)", ", pointer", " teams"),
 )  # fmt: skip
 ABOUT_A_FILE = ("codeLens", "inlayHint", "documentSymbol", "foldingRange", "semanticTokens/full")
@@ -39,12 +39,12 @@ INTERNAL_ERROR = -32603
 
 def random_edit(text, chance):
     """The start and end of what is replaced, and what replaces it. Directives get more than their share."""
-    lines = [each.span() for each in re.finditer(r".*\n?", text)]
-    directives = [each for each in lines if "$omp" in text[slice(*each)].lower()]
-    words = [each.span() for each in re.finditer(r"\w+", text)] or lines
+    lines = [match.span() for match in re.finditer(r".*\n?", text)]
+    directives = [line for line in lines if "$omp" in text[slice(*line)].lower()]
+    words = [match.span() for match in re.finditer(r"\w+", text)] or lines
     first, last = chance.choice(directives if directives and chance.random() < 0.3 else lines)
     at = chance.randint(first, last)
-    word = chance.choice([each for each in words if first <= each[0] < last] or words)
+    word = chance.choice([word for word in words if first <= word[0] < last] or words)
     return chance.choice(
         [
             (at, at, chance.choice(FRAGMENTS)),
@@ -134,9 +134,9 @@ class Replay:
     def published(self, wire, uri):
         found = wire.diagnostics(uri)
         wire.unclaimed.clear()
-        for each in found:
-            if each["code"] == "internal-error":
-                self.fault(each["message"])
+        for diagnostic in found:
+            if diagnostic["code"] == "internal-error":
+                self.fault(diagnostic["message"])
         return found
 
     def view(self, wire, uri, kernel):
@@ -177,8 +177,8 @@ class Replay:
 def replay(root, edits, seed, sizes=range(12_000), keep=None, per_session=EDITS_A_SESSION):
     chance = random.Random(f"{seed} {root.name}")
     files = Analysis(root).fortran_files(root)
-    files = [each for each in files if each.stat().st_size < sizes.stop]
-    chosen = [each for each in files if each.stat().st_size in sizes]
+    files = [file for file in files if file.stat().st_size < sizes.stop]
+    chosen = [file for file in files if file.stat().st_size in sizes]
     with Wire(patience=600) as wire, Wire(patience=600) as fresh:
         wire.initialize(root)
         fresh.initialize(None)
@@ -193,8 +193,8 @@ def replay(root, edits, seed, sizes=range(12_000), keep=None, per_session=EDITS_
 def _partner(path, files, chance):
     """A file that is named after a module which `path` uses, else a neighbour."""
     used = re.findall(r"use\s+(\w+)", path.read_text("latin-1").lower())
-    modules = [each for each in files if each.stem.lower() in used]
-    return chance.choice(modules or [each for each in files if each.parent == path.parent])
+    modules = [file for file in files if file.stem.lower() in used]
+    return chance.choice(modules or [file for file in files if file.parent == path.parent])
 
 
 def main():

@@ -96,7 +96,7 @@ def test_what_cannot_be_read_is_unknown_and_a_read_only_cache_is_passed_over(con
 def test_two_servers_share_a_cache_that_is_damaged_and_deleted(connect, project, tmp_path):
     def build_in_both():
         requests = [command(wire, "buildKernel", uri) for wire in wires]
-        first, second = (wire.reply(each)["result"] for wire, each in zip(wires, requests, strict=True))
+        first, second = (wire.reply(pair)["result"] for wire, pair in zip(wires, requests, strict=True))
         assert first == second and all(map(os.path.getsize, first["files"].values()))
 
     cache, uri = tmp_path / "omp-lsp", (project / "a.f90").as_uri()

@@ -27,11 +27,13 @@ def test_a_fault_of_our_own_costs_one_rule_in_one_procedure_or_one_request(proje
     with Wire([sys.executable, "-c", FAULTY_SERVER, "--stdio"]) as wire:
         wire.initialize(project)
         wire.open(uri := (project / "a.f90").as_uri(), NESTED + racing)
-        found = [(each["code"], each["range"]["start"]["line"]) for each in wire.diagnostics(uri)]
+        found = [
+            (diagnostic["code"], diagnostic["range"]["start"]["line"]) for diagnostic in wire.diagnostics(uri)
+        ]
         assert found == [("internal-error", 0), ("nested-target", 3), ("data-race", 14)]
         assert wire.ask("textDocument/codeLens", textDocument={"uri": uri})["error"]["code"] == INTERNAL_ERROR
         assert wire.ask("textDocument/foldingRange", textDocument={"uri": uri})["result"]
-        assert all(each in wire.log() for each in ("Traceback", "ZeroDivisionError", "IndexError", "noise"))
+        assert all(word in wire.log() for word in ("Traceback", "ZeroDivisionError", "IndexError", "noise"))
 
 
 def test_every_wrong_request_gets_an_error_and_the_next_an_answer(connect, project):

@@ -1,4 +1,4 @@
-"""The clauses that a target directive implies."""
+"""Inlay hints: the clauses that a target directive implies, each with the reason for every variable."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Hint(NamedTuple):
 def _unit_hints(db: Database, unit: UnitId) -> dict[int, list[tuple[str, tuple[str, ...]]]]:
     """Clauses with their reasons, by the index of the directive."""
     found, statements = {}, unit_statements(db, unit)
-    for kernel in (each for each in device_constructs(db, unit) if each.is_kernel):
+    for kernel in (construct for construct in device_constructs(db, unit) if construct.is_kernel):
         groups: dict[str, dict[str, str]] = {}
         for treatment, uses in implied(db, kernel, unit_plans(db, unit).kernels[kernel.index]):
             loc = uses[0].loc if uses else None
@@ -40,4 +40,4 @@ def _unit_hints(db: Database, unit: UnitId) -> dict[int, list[tuple[str, tuple[s
 
 def hints(db: Database, path: Path, lines: range) -> Iterator[Hint]:
     for kernel, _, end in kernels_written_on(db, path, lines):
-        yield from (Hint(end, *each) for each in _unit_hints(db, kernel.unit)[kernel.index])
+        yield from (Hint(end, *hint) for hint in _unit_hints(db, kernel.unit)[kernel.index])

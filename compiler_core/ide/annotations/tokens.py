@@ -1,4 +1,9 @@
-"""What to colour: directives, their clauses, and each variable in a kernel by its treatment."""
+"""Semantic tokens: directives, their clauses, and each variable in a kernel by how it is shared or mapped.
+
+One pass over a procedure's statements keeps a stack of the constructs around each, with what they do to each
+variable. It gives offsets in statements, which survive edits elsewhere. A second step makes them lines and
+columns.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.flow.access.procedure import has_directives
-from compiler_core.ide.shifting import placed_once
+from compiler_core.ide.shifting import shifting_query
 from compiler_core.openmp.kernels import Plans, unit_plans
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc, locate
@@ -49,17 +54,22 @@ class Token(NamedTuple):
 def _treatments(plans: Plans, index: int) -> dict[Variable, str]:
     """Inside the construct at `index`, apart from what it inherits."""
     plan, kernel = plans.constructs[index], plans.kernels.get(index)
-    found = {e.variable: _AT_EDGE.get(e.kind, "resident") for e in (kernel.treatments if kernel else ())}
+    found = {
+        treatment.variable: _AT_EDGE.get(treatment.kind, "resident")
+        for treatment in (kernel.treatments if kernel else ())
+    }
     for leaf in plan.leaves:
-        found |= {each.variable: "firstprivate" if each.first else "private" for each in leaf.privates}
-        found |= {each.variable: "reduction" for each in leaf.reductions}
+        found |= {
+            private.variable: "firstprivate" if private.first else "private" for private in leaf.privates
+        }
+        found |= {reduction.variable: "reduction" for reduction in leaf.reductions}
     return found | dict.fromkeys(plan.nest.variables, "private")
 
 
 def _in_directive(directive: Directive, text: str) -> _Marks:
     name = re.finditer(r"\w+", text[: directive.end])
     marks = [(*word.span(), "directive") for word in name]
-    return marks + [(each.start, each.start + len(each.name), "clause") for each in directive.clauses]
+    return marks + [(clause.start, clause.start + len(clause.name), "clause") for clause in directive.clauses]
 
 
 class _Kinds(dict[str, str | None]):
@@ -94,9 +104,9 @@ def _marks(db: Database, unit: UnitId) -> dict[int, _Marks]:
             if not (kinds is not None and kinds.scope is site.scope and kinds.treatments is around[-1][1]):
                 kinds = _Kinds(site.scope, around[-1][1])
             if isinstance(stmt, Directive):
-                names = [(each.start, each.end) for each in walk(stmt) if isinstance(each, Name)]
+                names = [(node.start, node.end) for node in walk(stmt) if isinstance(node, Name)]
             else:
-                names = [each.span() for each in _NAME.finditer(text) if each[1]]
+                names = [match.span() for match in _NAME.finditer(text) if match[1]]
             marks += [(start, end, kind) for start, end in names if (kind := kinds[text[start:end]])]
         if marks:
             found[index] = marks
@@ -119,9 +129,9 @@ def _placed(db: Database, unit: UnitId, index: int, marks: _Marks) -> Iterator[T
             yield Token(span.line, span.column, span.end_column, kind)
 
 
-@placed_once(_marks)
+@shifting_query(_marks)
 def _unit_tokens(db: Database, unit: UnitId) -> list[Token]:
-    placed = (token for index, each in _marks(db, unit).items() for token in _placed(db, unit, index, each))
+    placed = (token for index, marks in _marks(db, unit).items() for token in _placed(db, unit, index, marks))
     return sorted({token[:2]: token for token in placed}.values())
 
 

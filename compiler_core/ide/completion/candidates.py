@@ -58,17 +58,20 @@ def complete(db: Database, at: Position) -> list[Suggestion]:
         return []
     spelling = _spellings(db, line.typer.scope.owner.unit)
     found: dict[str, Suggestion] = {}
-    for each in _suggestions(db, line):
-        own = each.text.upper() if line.is_upper else each.text
+    for suggestion in _suggestions(db, line):
+        own = suggestion.text.upper() if line.is_upper else suggestion.text
         found.setdefault(
-            each.text, each._replace(text=own if each.kind == "keyword" else spelling.get(each.text, own))
+            suggestion.text,
+            suggestion._replace(
+                text=own if suggestion.kind == "keyword" else spelling.get(suggestion.text, own)
+            ),
         )
     return list(found.values())
 
 
 def _spellings(db: Database, unit: UnitId) -> dict[str, str]:
     """The letter case in which the unit or its hosts first write each word."""
-    words = [word for each in unit_statements(db, unit) for word in _NAME.findall(each.text)]
+    words = [word for statement in unit_statements(db, unit) for word in _NAME.findall(statement.text)]
     return {word.lower(): word for word in reversed(words)} | (_spellings(db, unit.host) if unit.host else {})
 
 
@@ -78,12 +81,12 @@ def _suggestions(db: Database, line: Unfinished) -> Iterable[Suggestion]:
     if inside.endswith("%"):
         found = _members(db, line.typer, inside[:-1])
         takes_calls = not line.is_directive or "procedure" in directive_words.offer(groups).kinds
-        return [each for each in found if takes_calls or each.kind != "procedure"]
+        return [suggestion for suggestion in found if takes_calls or suggestion.kind != "procedure"]
     if not line.is_directive:
         return _in_fortran(db, line, groups)
     offer = directive_words.offer(groups)
     words = [Suggestion(word, "keyword", "", meaning) for word, meaning in offer.words.items()]
-    return words + [each for each in _names(db, line) if each.kind in offer.kinds]
+    return words + [suggestion for suggestion in _names(db, line) if suggestion.kind in offer.kinds]
 
 
 def _suggestion(name: str, symbol: Symbol) -> Suggestion:
@@ -107,7 +110,7 @@ def _named(symbols: Iterable[tuple[str, Symbol | None]]) -> list[Suggestion]:
 def _names(db: Database, line: Unfinished) -> list[Suggestion]:
     scope = line.typer.scope
     used = unit_occurrences(db, scope.owner.unit).items() if scope.implicit else ()
-    implied = {name for name, uses in used if any(each.is_assigned and each.role == "value" for each in uses)}
+    implied = {name for name, uses in used if any(use.is_assigned and use.role == "value" for use in uses)}
     symbols = ((name, scope.resolve(name)) for name in sorted(scope.visible_names() | implied))
     # A half-typed declaration puts each of its words in the scope.
     return _named(
@@ -121,8 +124,8 @@ def _members(db: Database, typer: Typer, holder: str) -> list[Suggestion]:
     if record is None:
         return []
     names = [
-        *(each.name for each in record.components),
-        *(each.name for each in record.bindings),
+        *(component.name for component in record.components),
+        *(binding.name for binding in record.bindings),
         *dict(record.generics),
     ]
     hidden = set(members.private_members(db, typer, record))
@@ -145,10 +148,10 @@ def _in_fortran(db: Database, line: Unfinished, groups: list[Group]) -> Iterable
         return only + _named(sorted(exports.items(), key=lambda pair: pair[0])) if use[3] else []
     names = _names(db, line)
     if re.search(r"\b(?:type|class|extends|is)\s*$", last.before) and not last.inside.strip():
-        return [each for each in names if each.kind == "type"]
+        return [name for name in names if name.kind == "type"]
     if re.search(r"\bcall\s+$", last.inside):
         own = [
-            each for each in names if each.kind == "procedure" or each.detail.startswith(("type", "class"))
+            name for name in names if name.kind == "procedure" or name.detail.startswith(("type", "class"))
         ]
         return own + [Suggestion(name, "procedure", "intrinsic") for name in sorted(SUBROUTINES)]
     if len(groups) == 1 and "::" in statement and "=" not in statement.rpartition(",")[2]:

@@ -28,13 +28,13 @@ class Argument(NamedTuple):
     declaration: str = ""
 
 
-class Form(NamedTuple):
+class SignatureLabel(NamedTuple):
     name: str
     arguments: list[Argument]
     current: int | None = None
 
 
-def signatures(db: Database, at: Position) -> list[Form]:
+def signatures(db: Database, at: Position) -> list[SignatureLabel]:
     """One for each procedure that the call may mean."""
     line = unfinished(db, at)
     if line is None:
@@ -46,8 +46,8 @@ def signatures(db: Database, at: Position) -> list[Form]:
     return []
 
 
-def _current(form: Form, inside: str) -> int | None:
-    names = [each.label.strip("[]") for each in form.arguments]
+def _current(form: SignatureLabel, inside: str) -> int | None:
+    names = [argument.label.strip("[]") for argument in form.arguments]
     if keyword := _KEYWORD.match(inside.rpartition(",")[2]):
         return names.index(keyword[1]) if keyword[1] in names else None
     count = inside.count(",")
@@ -62,7 +62,7 @@ def _argument(db: Database, dummy: Symbol, prefix: str = "") -> Argument:
     return Argument(label, "; ".join(declaration(db, place, dummy)))
 
 
-def _forms(db: Database, typer: Typer, callee: Expr) -> Iterator[Form]:
+def _forms(db: Database, typer: Typer, callee: Expr) -> Iterator[SignatureLabel]:
     if isinstance(callee, Component):
         record = members.record_of(typer, callee.base)
         for binding in members.bindings_named(record, callee.member) if record else ():
@@ -71,14 +71,20 @@ def _forms(db: Database, typer: Typer, callee: Expr) -> Iterator[Form]:
     assert isinstance(callee, Name)
     symbol = named(db, typer.scope, callee.id, is_call=True).symbol
     if isinstance(symbol, IntrinsicProcedure) and symbol.name in FUNCTIONS:
-        yield Form(callee.id, [Argument(word) for word in intrinsic_arguments(symbol.name)])
+        yield SignatureLabel(callee.id, [Argument(word) for word in intrinsic_arguments(symbol.name)])
     yield from _of_procedures(db, typer, symbol, None)
     if made := as_record(symbol):
-        yield Form(callee.id, [_argument(db, each, f"{made.name}%") for each in made.components])
+        yield SignatureLabel(
+            callee.id, [_argument(db, component, f"{made.name}%") for component in made.components]
+        )
 
 
-def _of_procedures(db: Database, typer: Typer, symbol: Symbol | None, passed: str | None) -> Iterator[Form]:
+def _of_procedures(
+    db: Database, typer: Typer, symbol: Symbol | None, passed: str | None
+) -> Iterator[SignatureLabel]:
     for procedure in members.specifics_of(symbol):
         if signature := typer.program.signature(procedure):
             dummies = signature.dummies[1:] if passed == "" else signature.dummies
-            yield Form(procedure.name, [_argument(db, each) for each in dummies if each.name != passed])
+            yield SignatureLabel(
+                procedure.name, [_argument(db, dummy) for dummy in dummies if dummy.name != passed]
+            )

@@ -60,7 +60,7 @@ def _lines_before(lines: list[str], line: int, head: Head, fixed: bool) -> str:
 def _typer(db: Database, at: Position) -> Typer | None:
     for loc in statements_at(db, at.path, at.line)[-1:]:
         known = sites(db, loc.unit)
-        site = next((each for each in reversed(list(known.values())) if each.at <= loc.index), None)
+        site = next((site for site in reversed(list(known.values())) if site.at <= loc.index), None)
         if site is None:
             return Typer(Semantics(db), unit_scope(db, loc.unit))
         is_current = locate(db, site.loc()).end_line >= at.line

@@ -53,8 +53,10 @@ def describe(db: Database, at: Position) -> Description | None:
         sentences = (*_remarks(db, symbol, place, occurrence.loc), *offload)
         span = locate(db, occurrence.loc)
         return Description(span, code, sentences, offload=tuple(offload)) if code or sentences else None
-    found = (each for site in sites_at(db, at.path, at.line) for each in _of_directive(db, site))
-    return next((each for each in found if covers(each.span, at.line, at.column)), None)
+    found = (
+        description for site in sites_at(db, at.path, at.line) for description in _of_directive(db, site)
+    )
+    return next((description for description in found if covers(description.span, at.line, at.column)), None)
 
 
 def _of_directive(db: Database, site: Site) -> Iterator[Description]:
@@ -94,8 +96,8 @@ def declaration(db: Database, place: Loc | None, symbol: Symbol | None) -> Itera
     header = site.stmt
     if isinstance(header, decl.Header) and header.name and header.name.id == name:
         yield _tidy(statement_text(db, site.loc()))
-        for each in (*header.dummies, header.result or header.name):
-            yield from (f"  {line}" for line in _statements_of(db, site, getattr(each, "id", "")))
+        for dummy in (*header.dummies, header.result or header.name):
+            yield from (f"  {line}" for line in _statements_of(db, site, getattr(dummy, "id", "")))
         return
     lines = list(_statements_of(db, site, name))
     is_typed = isinstance(header, decl.Declaration) and header.type is not None
@@ -114,23 +116,23 @@ def _has_typed_result(db: Database, variable: Variable) -> bool:
 
 
 def _statements_of(db: Database, home: Site, name: str) -> Iterator[str]:
-    for each in unit_occurrences(db, home.scope.owner.unit).get(name, ()):
-        site, line = each.site, each.site.stmt
+    for use in unit_occurrences(db, home.scope.owner.unit).get(name, ()):
+        site, line = use.site, use.site.stmt
         if (site.scope.owner, site.record) != (home.scope.owner, home.record):
             continue
         starts = [entity.name.start for entity in line.entities] if isinstance(line, decl.Declaration) else []
-        if each.loc.start in starts:
+        if use.loc.start in starts:
             text = statement_text(db, site.loc())
-            end = next((start for start in starts if start > each.loc.start), len(text))
-            own = _tidy(text[: starts[0]] + text[each.loc.start : end])
+            end = next((start for start in starts if start > use.loc.start), len(text))
+            own = _tidy(text[: starts[0]] + text[use.loc.start : end])
             yield own + ")" * (own.count("(") == own.count(")") + 1)  # As in `parameter (a = 1, b = 2)`.
         elif isinstance(line, decl.Common):
-            yield from _in_common(statement_text(db, site.loc()), line, each.loc.start)
+            yield from _in_common(statement_text(db, site.loc()), line, use.loc.start)
 
 
 def _in_common(text: str, common: decl.Common, start: int) -> Iterator[str]:
     for group in common.groups:
-        for entity in (each for each in group.entities if each.name.start == start):
+        for entity in (entity for entity in group.entities if entity.name.start == start):
             block = text[group.name.start : group.name.end] if group.name else ""
             own = _WITH_BOUNDS.match(text, start) if entity.shape else None
             yield _tidy(f"common /{block}/ {own[0] if own else text[start : entity.name.end]}")

@@ -1,4 +1,7 @@
-"""Tells whether a kernel is still the one that was built."""
+"""Tells whether a kernel is still the one that was built, so that its lens can keep showing its registers.
+
+Line numbers change with every edit, so a build is remembered by a fingerprint of the kernel's device IR.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from compiler_core.syntax.directives import Directive
 from compiler_core.xref.positions import kernel_on, line_of
 
 
-class Mark(NamedTuple):
+class Fingerprint(NamedTuple):
     unit: UnitId
     directive: Directive
     digest: bytes
@@ -25,23 +28,30 @@ class Mark(NamedTuple):
 
 
 @query
-def _mark(db: Database, kernel: DeviceConstruct) -> Mark:
+def _fingerprint(db: Database, kernel: DeviceConstruct) -> Fingerprint:
     text = print_module(kernel_module(db, kernel, "device").module)
-    return Mark(kernel.unit, kernel.directive, hashlib.sha256(text.encode("utf-8", "replace")).digest())
+    return Fingerprint(
+        kernel.unit, kernel.directive, hashlib.sha256(text.encode("utf-8", "replace")).digest()
+    )
 
 
-def mark(db: Database, path: Path, line: int) -> Mark | None:
+def fingerprint(db: Database, path: Path, line: int) -> Fingerprint | None:
     kernel = kernel_on(db, path, line)
-    return _mark(db, kernel) if kernel else None
+    return _fingerprint(db, kernel) if kernel else None
 
 
-def still_built(db: Database, path: Path, builds: Mapping[Mark, str]) -> dict[int, str]:
+def still_built(db: Database, path: Path, builds: Mapping[Fingerprint, str]) -> dict[int, str]:
     """By the line of each directive. Only the kernels that may have been built are lowered."""
-    built = {(each.unit, each.directive) for each in builds}
+    built = {(build.unit, build.directive) for build in builds}
     units = {unit for unit, _ in built}.intersection(file_units(db, path))
-    alike = (e for unit in units for e in device_constructs(db, unit) if (unit, e.directive) in built)
+    alike = (
+        construct
+        for unit in units
+        for construct in device_constructs(db, unit)
+        if (unit, construct.directive) in built
+    )
     return {
-        line_of(db, each.unit, each.index): figures
-        for each in alike
-        if each.is_kernel and (figures := builds.get(_mark(db, each)))
+        line_of(db, construct.unit, construct.index): figures
+        for construct in alike
+        if construct.is_kernel and (figures := builds.get(_fingerprint(db, construct)))
     }

@@ -47,7 +47,7 @@ class Launch(NamedTuple):
 
 def launch(db: Database, path: Path, line: int) -> Launch | None:
     kernel = kernel_on(db, path, line)
-    regions = {each.loc.index: each for each, _ in unit_flow(db, kernel.unit).regions} if kernel else {}
+    regions = {region.loc.index: region for region, _ in unit_flow(db, kernel.unit).regions} if kernel else {}
     if kernel is None or kernel.index not in regions:
         return None
     region, plan = regions[kernel.index], unit_plans(db, kernel.unit).kernels[kernel.index]
@@ -69,18 +69,20 @@ def _asked(db: Database, unit: UnitId, plan: ConstructPlan, name: ClauseName) ->
 
 
 def _teams(db: Database, unit: UnitId, kernel: KernelPlan) -> Count:
-    league = next((each for each in kernel.target.walk() if "teams" in each.names), None)
+    league = next((plan for plan in kernel.target.walk() if "teams" in plan.names), None)
     if league is None:
         return "1", ""
     return ("", asked) if (asked := _asked(db, unit, league, "num_teams")) else _AUTOMATIC
 
 
 def _threads(db: Database, unit: UnitId, kernel: KernelPlan, region: Region) -> Count:
-    parallel = [each for each in kernel.target.walk() if "parallel" in each.names]
+    parallel = [construct for construct in kernel.target.walk() if "parallel" in construct.names]
     if not parallel:
         return "1" + ", unless a call starts more" * any(_invocations(region.body)), ""
-    asked = {_asked(db, unit, each, "num_threads") for each in parallel}
-    limit = next(filter(None, (_asked(db, unit, each, "thread_limit") for each in kernel.chain)), None)
+    asked = {_asked(db, unit, construct, "num_threads") for construct in parallel}
+    limit = next(
+        filter(None, (_asked(db, unit, construct, "thread_limit") for construct in kernel.chain)), None
+    )
     if len(asked) == 1 and (wanted := asked.pop()):
         return "", f"min({wanted}, {limit})" if limit else wanted
     return ("at most", limit) if limit else _AUTOMATIC
@@ -111,7 +113,9 @@ def _traffic(db: Database, region: Region) -> dict[str, Traffic]:
         traffic = found.setdefault(mapping.access.place.root.name, Traffic([], []))
         traffic.inward.append(inward)
         traffic.outward.append(outward)
-    for variable in (each.variable for each in region.treatments if each.kind == "firstprivate"):
+    for variable in (
+        treatment.variable for treatment in region.treatments if treatment.kind == "firstprivate"
+    ):
         size = None if variable.rank else element_bytes(db, variable.type)
         copied = Transfer(variable.name, "to", str(size or f"sizeof({variable.name})"), True, None)
         found[variable.name] = Traffic([copied], [])
@@ -120,9 +124,9 @@ def _traffic(db: Database, region: Region) -> dict[str, Traffic]:
 
 def _invocations(body: tree.Body) -> Iterator[tree.Invocation]:
     events = (
-        each for step, around in tree.steps(body) if tree.is_on_device(around, True) for each in step.events
+        event for step, around in tree.steps(body) if tree.is_on_device(around, True) for event in step.events
     )
-    return (each for each in events if isinstance(each, tree.Invocation) and not is_library(each))
+    return (event for event in events if isinstance(event, tree.Invocation) and not is_library(event))
 
 
 def _calls(db: Database, unit: UnitId, region: Region) -> Iterator[str]:

@@ -22,7 +22,7 @@ def treatments_at(db: Database, loc: Loc, variable: Variable) -> Iterator[str]:
     for index, plan in sorted(plans.constructs.items()):
         if index <= loc.index <= plan.node.last:
             at_edge = plans.kernels[index].treatments if index in plans.kernels else ()
-            facts = [_described(each) for each in at_edge if each.variable == variable]
+            facts = [_described(treatment) for treatment in at_edge if treatment.variable == variable]
             if inside := _inside(plan, variable, is_reported=bool(facts)):
                 facts.append(inside)
             if facts:
@@ -44,13 +44,13 @@ def _inside(plan: ConstructPlan, variable: Variable, is_reported: bool) -> str |
         for reduction in leaf.reductions:
             if reduction.variable == variable:
                 return f"a private copy, combined by `reduction({reduction.operator})`"
-        for each in leaf.privates:
-            if each.variable == variable:
-                kind = _PRIVATE.get((each.first, each.last), "`firstprivate` and `lastprivate`")
-                return f"{kind} ({each.rule or 'a clause says so'})"
+        for private in leaf.privates:
+            if private.variable == variable:
+                kind = _PRIVATE.get((private.first, private.last), "`firstprivate` and `lastprivate`")
+                return f"{kind} ({private.rule or 'a clause says so'})"
         if variable in leaf.shared and leaf.name in _SHARING and not shared:
             shared = f"shared by the {_SHARING[leaf.name]}"
-    linear = (item for each in plan.node.stmt.clauses if each.name == "linear" for item in each.args)
+    linear = (item for clause in plan.node.stmt.clauses if clause.name == "linear" for item in clause.args)
     if variable.name in map(base_name, linear):
         return "`linear` (a clause says so)"
     return "`threadprivate`" if shared and "threadprivate" in variable.attributes else shared

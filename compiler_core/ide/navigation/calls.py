@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compiler_core.ide.navigation.structure import Item, unit_item
+from compiler_core.ide.navigation.structure import OutlineItem, unit_item
 from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
@@ -33,8 +33,8 @@ from compiler_core.xref.resolution import meaning
 from compiler_core.xref.uses import Position, named_in, occurrence_at, units_to_search
 
 
-class Link(NamedTuple):
-    other: Item
+class CallEdge(NamedTuple):
+    other: OutlineItem
     calls: list[Span]
     """In the caller."""
 
@@ -48,7 +48,7 @@ def _unit_at(db: Database, at: Position) -> UnitId | None:
     )
 
 
-def procedure_at(db: Database, at: Position) -> Item | None:
+def procedure_at(db: Database, at: Position) -> OutlineItem | None:
     unit = _unit_at(db, at)
     return unit_item(db, unit) if unit else None
 
@@ -79,15 +79,15 @@ def _typed_call(db: Database, use: Occurrence) -> Procedure | None:
     return None
 
 
-def _links(db: Database, pairs: Iterable[tuple[UnitId, Occurrence]]) -> list[Link]:
+def _links(db: Database, pairs: Iterable[tuple[UnitId, Occurrence]]) -> list[CallEdge]:
     found: dict[UnitId, set[Span]] = {}
     for unit, use in pairs:
         found.setdefault(unit, set()).add(locate(db, use.loc))
-    links = (Link(unit_item(db, unit), sorted(spans)) for unit, spans in found.items())
+    links = (CallEdge(unit_item(db, unit), sorted(spans)) for unit, spans in found.items())
     return sorted(links, key=lambda link: link.calls)
 
 
-def outgoing(db: Database, at: Position) -> list[Link]:
+def outgoing(db: Database, at: Position) -> list[CallEdge]:
     unit = _unit_at(db, at)
     uses = (use for named in unit_occurrences(db, unit).values() for use in named) if unit else ()
     return _links(db, ((callee, use) for use in uses for callee in _callees(db, use)))
@@ -111,7 +111,7 @@ def _other_names(use: Occurrence) -> Iterator[str]:
                     yield name_given
 
 
-def incoming(db: Database, at: Position) -> list[Link]:
+def incoming(db: Database, at: Position) -> list[CallEdge]:
     unit = _unit_at(db, at)
     header = (
         next((use for use in named_in(db, unit, unit.name) if use.role == "header"), None) if unit else None

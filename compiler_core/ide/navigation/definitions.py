@@ -44,7 +44,7 @@ def references(db: Database, at: Position, with_declaration: bool) -> list[Span]
     if origin is None:
         return []
     left_out = None if with_declaration else meaning(db, origin).place
-    return sorted({written_at(db, each.loc) for each in uses_of(db, origin) if each.loc != left_out})
+    return sorted({written_at(db, use.loc) for use in uses_of(db, origin) if use.loc != left_out})
 
 
 def highlights(db: Database, at: Position) -> list[Highlight]:
@@ -55,7 +55,7 @@ def highlights(db: Database, at: Position) -> list[Highlight]:
     units = file_units(db, at.path)
     if is_local(db, target):
         units = tuple(unit for unit in units if is_within(unit, (target.place or origin.loc).unit))
-    named = (each for unit in units for each in named_in(db, unit, origin.name))
-    same = (each for each in named if is_same(db, each, origin, target))
-    found = {Highlight(written_at(db, each.loc), each.is_assigned) for each in same}
-    return sorted(each for each in found if each.span.path == at.path)
+    named = (use for unit in units for use in named_in(db, unit, origin.name))
+    same = (use for use in named if is_same(db, use, origin, target))
+    found = {Highlight(written_at(db, use.loc), use.is_assigned) for use in same}
+    return sorted(highlight for highlight in found if highlight.span.path == at.path)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
-from compiler_core.ide.shifting import placed_once
+from compiler_core.ide.shifting import shifting_query
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate
@@ -31,47 +31,51 @@ _HAS_MORE_THAN_PROCEDURES = re.compile(rb"\$omp\s+target|^[ \t]*program\b", re.M
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class OutlineItem:
     name: str
     kind: str
     """A kind of unit, or `kernel`, `type`, `component`, `binding`, `interface`, `variable` or `constant`."""
     extent: Span
     name_span: Span
-    children: tuple[Item, ...] = ()
+    children: tuple[OutlineItem, ...] = ()
 
-    def moved(self, lines: int) -> Item:
+    def moved(self, lines: int) -> OutlineItem:
         if not lines:
             return self
         extent, name = (
-            Span(each.path, each.line + lines, each.column, each.end_line + lines, each.end_column)
-            for each in (self.extent, self.name_span)
+            Span(span.path, span.line + lines, span.column, span.end_line + lines, span.end_column)
+            for span in (self.extent, self.name_span)
         )
-        return Item(self.name, self.kind, extent, name, tuple(each.moved(lines) for each in self.children))
+        return OutlineItem(
+            self.name, self.kind, extent, name, tuple(child.moved(lines) for child in self.children)
+        )
 
-    def walk(self, container: str = "") -> Iterator[tuple[Item, str]]:
+    def walk(self, container: str = "") -> Iterator[tuple[OutlineItem, str]]:
         yield self, container
         for child in self.children:
             yield from child.walk(self.name)
 
 
-def _item(db: Database, unit: pft.UnitId, name: Name, kind: str, first: int, last: int) -> Item:
+def _item(db: Database, unit: pft.UnitId, name: Name, kind: str, first: int, last: int) -> OutlineItem:
     written = unit_statements(db, unit)[first].text[name.start : name.end]
-    return Item(
+    return OutlineItem(
         written, kind, extent_of(db, unit, first, last), locate(db, Loc(unit, first, name.start, name.end))
     )
 
 
-def _entities(db: Database, unit: pft.UnitId, lines: Iterable[pft.Simple], kind: str) -> Iterator[Item]:
+def _entities(
+    db: Database, unit: pft.UnitId, lines: Iterable[pft.Simple], kind: str
+) -> Iterator[OutlineItem]:
     for line in lines:
         if isinstance(line.stmt, Declaration) and (line.stmt.type or kind == "constant"):
-            is_constant = any(each.name == "parameter" for each in line.stmt.attributes)
+            is_constant = any(attribute.name == "parameter" for attribute in line.stmt.attributes)
             for entity in line.stmt.entities:
                 yield _item(
                     db, unit, entity.name, "constant" if is_constant else kind, line.index, line.index
                 )
 
 
-def _declared(db: Database, unit: pft.UnitId) -> Iterator[Item]:
+def _declared(db: Database, unit: pft.UnitId) -> Iterator[OutlineItem]:
     """A procedure's own variables would crowd out the rest."""
     spec = specification(db, unit)
     is_module = spec.kind in ("module", "submodule")
@@ -95,39 +99,39 @@ def _declared(db: Database, unit: pft.UnitId) -> Iterator[Item]:
                 yield from _entities(db, unit, (node,), "variable")
 
 
-def unit_item(db: Database, unit: pft.UnitId) -> Item:
+def unit_item(db: Database, unit: pft.UnitId) -> OutlineItem:
     """Without what it holds."""
     statements, name = unit_statements(db, unit), header_name(db, unit)
     written = statements[0].text[name.start : name.end] if name else unit.name or "main"
-    return Item(written, unit_kind(db, unit), unit_extent(db, unit), locate(db, name or Loc(unit, 0)))
+    return OutlineItem(written, unit_kind(db, unit), unit_extent(db, unit), locate(db, name or Loc(unit, 0)))
 
 
-def _whole(db: Database, unit: pft.UnitId) -> Item:
+def _whole(db: Database, unit: pft.UnitId) -> OutlineItem:
     kernels = (
-        Item(
-            each.directive.name,
+        OutlineItem(
+            construct.directive.name,
             "kernel",
-            extent_of(db, unit, each.index, each.last),
-            locate(db, each.name_loc),
+            extent_of(db, unit, construct.index, construct.last),
+            locate(db, construct.name_loc),
         )
-        for each in device_constructs(db, unit)
-        if each.is_kernel
+        for construct in device_constructs(db, unit)
+        if construct.is_kernel
     )
     procedures = (_unit(db, child) for child in contained(db, unit))
     return replace(unit_item(db, unit), children=(*_declared(db, unit), *kernels, *procedures))
 
 
-_without_procedures = placed_once(unit_statements)(_whole)
+_without_procedures = shifting_query(unit_statements)(_whole)
 
 
-def _unit(db: Database, unit: pft.UnitId) -> Item:
+def _unit(db: Database, unit: pft.UnitId) -> OutlineItem:
     if contained(db, unit):
         return _whole(db, unit)
     placed = _without_procedures(db, unit)
     return placed.value.moved(placed.shift)
 
 
-def file_symbols(db: Database, path: Path) -> list[Item]:
+def file_symbols(db: Database, path: Path) -> list[OutlineItem]:
     return [_unit(db, unit) for unit in file_units(db, path) if not unit.host and unit_statements(db, unit)]
 
 
@@ -137,7 +141,7 @@ def main_programs(db: Database, path: Path, lines: range) -> list[Span]:
     return [locate(db, Loc(unit, 0)) for unit in programs if header_name(db, unit)]
 
 
-def workspace_symbols(db: Database, wanted: str) -> list[tuple[Item, str]]:
+def workspace_symbols(db: Database, wanted: str) -> list[tuple[OutlineItem, str]]:
     """Each with the name of what holds it. A kernel is also found by its procedure's name."""
     wanted = wanted.lower()
 
@@ -170,24 +174,30 @@ def _foldable(db: Database, unit: pft.UnitId) -> Iterator[tuple[int, int, bool]]
         is_unclosed = (isinstance(node, pft.OmpConstruct) and not node.end) or isinstance(
             node, pft.BrokenConstruct
         )
-        arms = (each.index for each in nested_in(node) if isinstance(each, pft.Branch))
+        arms = (child.index for child in nested_in(node) if isinstance(child, pft.Branch))
         if isinstance(node, pft.IfConstruct | pft.WhereConstruct | pft.SelectConstruct):
             yield from ((first, last, True) for first, last in pairwise((*arms, node.last)))
         if not isinstance(node, pft.IfConstruct | pft.WhereConstruct):
             yield node.index, node.last, not is_unclosed
 
 
-@placed_once(unit_statements)
+@shifting_query(unit_statements)
 def _unit_folds(db: Database, unit: pft.UnitId) -> list[tuple[int, int]]:
     found = []
     for first, last, is_closer in _foldable(db, unit):
         end = locate(db, Loc(unit, last))
         found.append((locate(db, Loc(unit, first)).line, end.line - 1 if is_closer else end.end_line))
-    return [each for each in found if each[0] < each[1]]
+    return [fold for fold in found if fold[0] < fold[1]]
 
 
 def folds(db: Database, path: Path) -> list[tuple[int, int]]:
     """First and last lines."""
     units = file_units(db, path) if source_file(db, path).statements else ()
     placed = (_unit_folds(db, unit) for unit in units)
-    return sorted({(first + each.shift, last + each.shift) for each in placed for first, last in each.value})
+    return sorted(
+        {
+            (first + unit_folds.shift, last + unit_folds.shift)
+            for unit_folds in placed
+            for first, last in unit_folds.value
+        }
+    )

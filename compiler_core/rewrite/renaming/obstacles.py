@@ -47,7 +47,7 @@ def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> 
         is_built_in = any(file in statement.text.lower() for file in BUILT_IN_INCLUDES)
         if line and is_include(line) and not is_built_in:
             raise refusal(db, Loc(unit, index), f"this file was not found, and may use `{name}`")
-        is_opaque = isinstance(line, Directive) and any(pattern.search(each) for each in _free_words(line))
+        is_opaque = isinstance(line, Directive) and any(pattern.search(word) for word in _free_words(line))
         is_opaque |= isinstance(line, decl.TypeStart) and bool(line.parameters)
         if pattern.search(statement.text) and (line is None or isinstance(line, BadStatement) or is_opaque):
             raise refusal(db, Loc(unit, index), f"it is not certain what `{name}` means in this statement")
@@ -55,9 +55,9 @@ def check_unread(db: Database, unit: UnitId, name: str, must_be_whole: bool) -> 
 
 def _free_words(directive: Directive) -> Iterator[str]:
     """Those that may be the user's names, such as the procedure in a reduction's combiner."""
-    reductions = (each for each in directive.clauses if each.name.endswith("reduction"))
+    reductions = (clause for clause in directive.clauses if clause.name.endswith("reduction"))
     roots = (directive,) if directive.name.startswith("declare ") else tuple(reductions)
-    return (each.text for root in roots for each in walk(root) if isinstance(each, Word))
+    return (node.text for root in roots for node in walk(root) if isinstance(node, Word))
 
 
 def check_macros(db: Database, path: Path, old: str, new: str) -> None:

@@ -1,4 +1,9 @@
-"""Renaming, which changes every use, asks about those that it cannot resolve, or refuses."""
+"""Renames a name in all its uses, or refuses.
+
+Every occurrence of the old name must either resolve to the target or be something else for certain. Then the
+new name must not capture or be captured: wherever one of the two is written, the other must be out of scope.
+Last come the likely uses in text that is not analysed, and the lengths of the changed lines.
+"""
 
 from __future__ import annotations
 
@@ -70,7 +75,7 @@ def _why_fixed(db: Database, name: str, target: Meaning) -> str | None:
     symbol, place = target
     if place is None or is_builtin(place.unit) or isinstance(symbol, IntrinsicProcedure):
         return "is not declared in the workspace"
-    if place not in (each.loc for each in named_in(db, place.unit, name)):
+    if place not in (use.loc for use in named_in(db, place.unit, name)):
         return "is another name for something, given by a `use` statement"
     site = sites(db, place.unit)[place.index]
     if isinstance(symbol, Procedure) and not symbol.indirect and not (symbol.unit and symbol.unit.host):
@@ -92,9 +97,9 @@ def _why_fixed(db: Database, name: str, target: Meaning) -> str | None:
 
 def _is_in_shared_type(db: Database, site: Site) -> bool:
     name = site.stmt.name.id if isinstance(site.stmt, decl.TypeStart) else site.record
-    for each in sites(db, site.scope.owner.unit).values() if name else ():
-        line = each.stmt
-        is_own = each.record == name or (isinstance(line, decl.TypeStart) and line.name.id == name)
+    for other in sites(db, site.scope.owner.unit).values() if name else ():
+        line = other.stmt
+        is_own = other.record == name or (isinstance(line, decl.TypeStart) and line.name.id == name)
         attributes = line.attributes if is_own and isinstance(line, decl.TypeStart | decl.Declaration) else ()
         if any(attribute.name in ("sequence", "bind") for attribute in attributes):
             return True
@@ -104,12 +109,12 @@ def _is_in_shared_type(db: Database, site: Site) -> bool:
 def _is_separate(db: Database, unit: UnitId) -> bool:
     header = sites(db, unit).get(0)
     attributes = header.stmt.attributes if header and isinstance(header.stmt, decl.Header) else ()
-    return unit_kind(db, unit) == "procedure" or any(each.name == "module" for each in attributes)
+    return unit_kind(db, unit) == "procedure" or any(attribute.name == "module" for attribute in attributes)
 
 
 def _is_bound(db: Database, unit: UnitId) -> bool:
     uses = named_in(db, unit.host, unit.name) if unit.host else ()
-    return any(each.site.is_binding for each in uses)
+    return any(use.site.is_binding for use in uses)
 
 
 def rename(db: Database, at: Position, new: str, can_ask: bool = False) -> list[Replacement]:
@@ -124,18 +129,18 @@ def rename(db: Database, at: Position, new: str, can_ask: bool = False) -> list[
         written = named_in(db, unit, old)
         if written and target.place and _is_twin(db, unit, target.place.unit):
             raise refusal(db, written[0].loc, f"this other version of `{unit.names[0]}` has `{old}` too")
-        own = [each for each in written if meaning(db, each).place == target.place]
-        for each in written:
-            if meaning(db, each).place != target.place and not _is_something_else(db, each, target):
-                raise refusal(db, each.loc, f"it is not certain what this `{old}` means")
+        own = [use for use in written if meaning(db, use).place == target.place]
+        for use in written:
+            if meaning(db, use).place != target.place and not _is_something_else(db, use, target):
+                raise refusal(db, use.loc, f"it is not certain what this `{old}` means")
         check_unread(db, unit, old, must_be_whole=is_local(db, target) or bool(own))
         uses += own
     if new.lower() != old:
         _check_capture(db, origin, target, new.lower())
-    for each in uses:
-        if why := _why_not(db, each, target, new.lower()):
-            raise refusal(db, each.loc, why)
-    spans = sorted({locate(db, each.loc) for each in uses})
+    for use in uses:
+        if why := _why_not(db, use, target, new.lower()):
+            raise refusal(db, use.loc, why)
+    spans = sorted({locate(db, use.loc) for use in uses})
     doubts = _unread_uses(db, origin, target, new)
     if doubts and not can_ask:
         span = min(doubts)
@@ -170,23 +175,23 @@ def _is_member(db: Database, target: Meaning) -> bool:
     return bool(target.place and sites(db, target.place.unit)[target.place.index].record)
 
 
-def _is_something_else(db: Database, each: Occurrence, target: Meaning) -> bool:
+def _is_something_else(db: Database, use: Occurrence, target: Meaning) -> bool:
     """For certain, of a name that does not lead to the target."""
-    found = meaning(db, each)
-    if each.role == "keyword":
+    found = meaning(db, use)
+    if use.role == "keyword":
         if found.place or not (is_dummy(target) or _is_member(db, target)):
             return True
-        callee = each.base
+        callee = use.base
         return isinstance(callee, Name) and isinstance(
-            named(db, each.site.scope, callee.id, is_call=True).symbol, IntrinsicProcedure
+            named(db, use.site.scope, callee.id, is_call=True).symbol, IntrinsicProcedure
         )
-    is_outside = is_dummy(target) and target.place and not is_within(each.loc.unit, target.place.unit)
-    if (is_outside and each.role != "passed") or (each.role in _IN_TYPES) != _is_member(db, target):
+    is_outside = is_dummy(target) and target.place and not is_within(use.loc.unit, target.place.unit)
+    if (is_outside and use.role != "passed") or (use.role in _IN_TYPES) != _is_member(db, target):
         return True
     if isinstance(found.symbol, Generic):
         return False  # It may merge with the target.
     is_procedure = isinstance(found.symbol, IntrinsicProcedure | Procedure)
-    return found.place is not None or (is_procedure and not each.site.scope.unseen_for(each.name))
+    return found.place is not None or (is_procedure and not use.site.scope.unseen_for(use.name))
 
 
 def _check_capture(db: Database, origin: Occurrence, target: Meaning, new: str) -> None:
@@ -199,9 +204,9 @@ def _check_capture(db: Database, origin: Occurrence, target: Meaning, new: str) 
             is_label = isinstance(site.stmt, Opener) and site.stmt.name == new
             if is_label and named(db, site.scope, origin.name).place == target.place:
                 raise refusal(db, site.loc(), f"`{new}` already names this construct")
-        for each in named_in(db, unit, new):
-            if each.role != "alias" and meaning(db, each._replace(name=origin.name)).place == target.place:
-                raise refusal(db, each.loc, f"`{new}` already means something here")
+        for use in named_in(db, unit, new):
+            if use.role != "alias" and meaning(db, use._replace(name=origin.name)).place == target.place:
+                raise refusal(db, use.loc, f"`{new}` already means something here")
 
 
 def _why_not(db: Database, use: Occurrence, target: Meaning, new: str) -> str | None:
@@ -230,9 +235,9 @@ def _why_not(db: Database, use: Occurrence, target: Meaning, new: str) -> str | 
         is_taken = members.member_of(typer, record, new)
         return f"the type already has a `{new}`" if is_taken else None
     others = (
-        each
-        for each in unit_occurrences(db, use.loc.unit).get(new, ())
-        if each.role not in (*_IN_TYPES, "keyword")
+        other
+        for other in unit_occurrences(db, use.loc.unit).get(new, ())
+        if other.role not in (*_IN_TYPES, "keyword")
     )
     if site.inner.lookup(new) or site.scope.lookup(new) or any(others):
         return f"`{new}` already means something here"
@@ -253,13 +258,13 @@ def _has_type(db: Database, declaration: Occurrence, symbol: Variable | Constant
     line = declaration.site.stmt
     if isinstance(line, decl.Header):
         is_result = line.kind == "function" and declaration.name in (
-            each.id for each in (line.name, line.result) if each
+            name.id for name in (line.name, line.result) if name
         )
         if not is_result:
             return isinstance(symbol, Procedure)
         result = line.result.id if line.result else declaration.name
-        lines = (each.site.stmt for each in named_in(db, declaration.loc.unit, result))
-        is_typed = any(isinstance(each, decl.Declaration) and each.type for each in lines)
+        lines = (use.site.stmt for use in named_in(db, declaration.loc.unit, result))
+        is_typed = any(isinstance(statement, decl.Declaration) and statement.type for statement in lines)
         return bool(line.type or is_typed or result != declaration.name)
     return declaration.role == "alias" or (isinstance(line, decl.Declaration) and line.type is not None)
 
@@ -279,5 +284,6 @@ def _sets_c_name(site: Site, use: Occurrence, symbol: object) -> bool:
         is_entity = isinstance(line, decl.Declaration) and isinstance(symbol, Variable)
         attributes = line.attributes if is_entity and isinstance(line, decl.Declaration) else ()
     return any(
-        each.name == "bind" and not any(isinstance(arg, Keyword) for arg in each.args) for each in attributes
+        attribute.name == "bind" and not any(isinstance(arg, Keyword) for arg in attribute.args)
+        for attribute in attributes
     )

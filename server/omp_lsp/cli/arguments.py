@@ -118,8 +118,8 @@ def _parser() -> ArgumentParser:
         help="auto, the default, is cuda if there is a GPU; cpu has memory of its own, as a GPU does",
     )
     run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
-    for each in (build, run):
-        each.add_argument(
+    for compiling in (build, run):
+        compiling.add_argument(
             "--fast-math", action="store_true", help="let kernels reorder and approximate real arithmetic"
         )
     return parser

@@ -40,9 +40,9 @@ def _check(sources: Sequence[Source], arguments: Namespace) -> list[Diagnostic]:
 
     def findings() -> Iterator[Sequence[Diagnostic]]:
         # Not `bar.track`, which gives up counting once it finds the bar stopped.
-        for each in check_each(sources, arguments):
+        for of_file in check_each(sources, arguments):
             bar.advance(task)
-            yield each
+            yield of_file
 
     found = []
     with bar:

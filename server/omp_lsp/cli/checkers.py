@@ -15,7 +15,7 @@ from compiler_core.results import Diagnostic
 from omp_lsp.cli.sources import Source, absolute
 from omp_lsp.common.faults import diagnose, internal_error
 from omp_lsp.common.interpreter import freeze_survivors, tune_collector
-from omp_lsp.workers.child import Child, Failure, serve_parent
+from omp_lsp.workers.child import Child, ChildFailure, serve_parent
 
 BYTES_A_CHILD = 100_000
 """Less than this is checked sooner than a child starts."""
@@ -31,7 +31,9 @@ def cores() -> int:
 
 def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequence[Diagnostic]]:
     """In the order of `sources`."""
-    children = min(cores(), len(sources), sum(each.path.stat().st_size for each in sources) // BYTES_A_CHILD)
+    children = min(
+        cores(), len(sources), sum(source.path.stat().st_size for source in sources) // BYTES_A_CHILD
+    )
     if children < 2:
         yield from (_check(*source) for source in sources)
         return
@@ -44,7 +46,7 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequ
             found = child.ask(((source.analysis.root, *flags), source.path))
         finally:
             idle.put(child)
-        return [internal_error(source.path, found.message)] if isinstance(found, Failure) else found
+        return [internal_error(source.path, found.message)] if isinstance(found, ChildFailure) else found
 
     with ExitStack() as stack:
         for _ in range(children):

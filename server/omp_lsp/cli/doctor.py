@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
 
     _heading(terminal, "Modules and included files")
     complete = _missing(terminal, sources)
-    return SUCCEEDED if complete and all(each.severity != "error" for each in mistakes) else FAILED
+    return SUCCEEDED if complete and all(mistake.severity != "error" for mistake in mistakes) else FAILED
 
 
 def _heading(terminal: Terminal, title: str) -> None:

@@ -51,7 +51,7 @@ def _fix(source: Source) -> int:
         total += applied
         analysis.set_buffer(path, text)
     if text != original:
-        _rewrite(path, *(each.encode("utf-8", "surrogateescape") for each in (original, text)))
+        _rewrite(path, *(version.encode("utf-8", "surrogateescape") for version in (original, text)))
     return total
 
 

@@ -62,8 +62,13 @@ def _as_json(kernel: Kernel) -> dict[str, object]:
         "mode": kernel.mode,
         "host_eval": kernel.host_eval,
         "variables": [
-            {"name": each.name, "treatment": each.treatment, "implicit": each.implicit, "reason": each.reason}
-            for each in kernel.variables
+            {
+                "name": variable.name,
+                "treatment": variable.treatment,
+                "implicit": variable.implicit,
+                "reason": variable.reason,
+            }
+            for variable in kernel.variables
         ],
         "unsupported": [
             {"path": shown_path(note.span.path), "line": note.span.line + 1, "message": note.message}

@@ -17,15 +17,19 @@ from omp_lsp.common.running import choose_device, require_posix, stops_a_run
 
 def run(arguments: Namespace) -> int:
     terminal, first = Terminal(stderr=True), arguments.files[0]
-    if folder := next((each for each in arguments.files if each.is_dir()), None):
+    if folder := next((file for file in arguments.files if file.is_dir()), None):
         raise WrongCall(f"{folder} is a folder; run takes files")
     first.open("rb").close()
     require_posix(first.absolute())
     arguments.root = arguments.root or find_root(first.absolute())  # A program has one root.
     sources = find_sources(arguments.files, arguments)
-    analysis, paths = sources[0].analysis, [each.path for each in sources]
+    analysis, paths = sources[0].analysis, [source.path for source in sources]
     analysis.prefer(paths)
-    errors = [each for each in diagnostics(sources, starmap(diagnose, sources)) if each.severity == "error"]
+    errors = [
+        diagnostic
+        for diagnostic in diagnostics(sources, starmap(diagnose, sources))
+        if diagnostic.severity == "error"
+    ]
     for error in errors:
         terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
     if any(map(stops_a_run, errors)):

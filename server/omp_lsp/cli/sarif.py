@@ -15,9 +15,9 @@ Json = dict[str, object]
 
 
 def sarif(diagnostics: Sequence[Diagnostic]) -> Json:
-    codes = sorted({each.code for each in diagnostics})
+    codes = sorted({diagnostic.code for diagnostic in diagnostics})
     driver = {"name": "omp-lsp", "version": __version__, "rules": [_rule(code) for code in codes]}
-    results = [_result(each, codes.index(each.code)) for each in diagnostics]
+    results = [_result(diagnostic, codes.index(diagnostic.code)) for diagnostic in diagnostics]
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -77,7 +77,7 @@ def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnosti
     seen: set[Diagnostic] = set()
     analyses = dict.fromkeys(source.analysis for source in sources)
     for found in chain((analysis.configuration_diagnostics() for analysis in analyses), findings):
-        yield from (each for each in found if each not in seen)
+        yield from (source for source in found if source not in seen)
         seen.update(found)
         freeze_survivors()
 
@@ -85,7 +85,11 @@ def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnosti
 def report_errors(sources: Sequence[Source]) -> bool:
     """Print the errors on standard error, and say whether there were any."""
     terminal = Terminal(stderr=True)
-    errors = [each for each in diagnostics(sources, starmap(diagnose, sources)) if each.severity == "error"]
+    errors = [
+        diagnostic
+        for diagnostic in diagnostics(sources, starmap(diagnose, sources))
+        if diagnostic.severity == "error"
+    ]
     for error in errors:
         terminal.diagnostic(error)
     return bool(errors)

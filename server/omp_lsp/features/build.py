@@ -4,13 +4,13 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
-from compiler_core.ide.api import Mark
+from compiler_core.ide.api import Fingerprint
 from compiler_core.results import Kernel
 from omp_lsp.common.artifacts import BuiltKernel
 from omp_lsp.common.files import cache_folder
 from omp_lsp.common.kernels import kernel_at
 from omp_lsp.features.lenses import refresh_lenses
-from omp_lsp.protocol.commands import BUILD_KERNEL, Target, analyse, register_command
+from omp_lsp.protocol.commands import BUILD_KERNEL, CommandArgument, analyse, register_command
 from omp_lsp.protocol.progress import showing_progress
 from omp_lsp.protocol.server import Server
 
@@ -21,23 +21,23 @@ def register(server: Server) -> None:
     register_command(server, BUILD_KERNEL, build)
 
 
-async def build(server: Server, target: Target) -> dict[str, object]:
-    def lower(analysis: Analysis) -> tuple[Kernel, Mark | None, DeviceCode]:
+async def build(server: Server, target: CommandArgument) -> dict[str, object]:
+    def lower(analysis: Analysis) -> tuple[Kernel, Fingerprint | None, DeviceCode]:
         kernel = kernel_at(analysis, target.path, target.line)
         code = analysis.device_code(target.path, target.line, target.arch or analysis.arch(target.path))
-        return kernel, analysis.ide.mark(target.path, target.line), code
+        return kernel, analysis.ide.fingerprint(target.path, target.line), code
 
     # Queued before anything is awaited, so that no edit can move the kernel first.
     lowering = analyse(server, target, lower)
     async with showing_progress(server, "Building offload kernel", "Lowering") as report:
-        kernel, mark, code = await lowering
+        kernel, fingerprint, code = await lowering
         directive = kernel.region.directive
         built = BuiltKernel(kernel, code, await server.compile(code, directive, report))
         files = {key: str(file) for key, file in built.write(cache_folder(target.path, code.arch)).items()}
 
-    if mark:
+    if fingerprint:
         # A new dictionary, since the analysis thread may be reading the old one.
-        server.builds = {**server.builds, mark: _pressure(built)}
+        server.builds = {**server.builds, fingerprint: _pressure(built)}
         refresh_lenses(server)
     done = f"Built {kernel.procedure}, line {directive.line + 1}, for {code.arch}"
     server.tell(

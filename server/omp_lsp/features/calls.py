@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from compiler_core.ide.api import Ide, Item, Link, Position
-from omp_lsp.protocol.places import Places, ask_at
+from compiler_core.ide.api import CallEdge, Ide, OutlineItem, Position
+from omp_lsp.protocol.locations import Locations, ask_at
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import path_of
 from omp_lsp.scheduling.workspace import Workspace
@@ -20,22 +20,22 @@ def register(server: Server) -> None:
     server.feature(types.CALL_HIERARCHY_OUTGOING_CALLS)(outgoing)
 
 
-def _item(places: Places, item: Item) -> types.CallHierarchyItem:
+def _item(locations: Locations, item: OutlineItem) -> types.CallHierarchyItem:
     return types.CallHierarchyItem(
         name=item.name,
         kind=types.SymbolKind.Function,
-        uri=places.uri(item.extent.path),
-        range=places.range(item.extent),
-        selection_range=places.range(item.name_span),
+        uri=locations.uri(item.extent.path),
+        range=locations.range(item.extent),
+        selection_range=locations.range(item.name_span),
     )
 
 
 async def prepare(
     server: Server, params: types.CallHierarchyPrepareParams
 ) -> list[types.CallHierarchyItem] | None:
-    def answer(ide: Ide, at: Position, places: Places) -> list[types.CallHierarchyItem] | None:
+    def answer(ide: Ide, at: Position, locations: Locations) -> list[types.CallHierarchyItem] | None:
         item = ide.procedure_at(at)
-        return [_item(places, item)] if item else None
+        return [_item(locations, item)] if item else None
 
     return await ask_at(server, params, answer)
 
@@ -43,7 +43,7 @@ async def prepare(
 async def _links(
     server: Server,
     item: types.CallHierarchyItem,
-    find: Callable[[Ide, Position], list[Link]],
+    find: Callable[[Ide, Position], list[CallEdge]],
     make: Callable[[types.CallHierarchyItem, list[types.Range]], T],
 ) -> list[T]:
     """The item's file need not be open."""
@@ -52,10 +52,10 @@ async def _links(
         if (path := path_of(item.uri)) is None:
             return []
         analysis, start = workspace.analysis(path), item.selection_range.start
-        places = Places(server, analysis)
+        locations = Locations(server, analysis)
         at = Position(path, start.line, server.encoding.column(workspace.lines(analysis, path), start))
         return [
-            make(_item(places, other), list(map(places.range, spans)))
+            make(_item(locations, other), list(map(locations.range, spans)))
             for other, spans in find(analysis.ide, at)
         ]
 

@@ -3,9 +3,9 @@
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind
 
-from compiler_core.ide.api import Form, Ide, Position
+from compiler_core.ide.api import Ide, Position, SignatureLabel
 from omp_lsp.common.text import printable
-from omp_lsp.protocol.places import Places, ask_at
+from omp_lsp.protocol.locations import Locations, ask_at
 from omp_lsp.protocol.server import Server
 
 _KINDS = {
@@ -24,7 +24,7 @@ def register(server: Server) -> None:
 
 
 async def complete(server: Server, params: types.CompletionParams) -> list[types.CompletionItem] | None:
-    def answer(ide: Ide, at: Position, _: Places) -> list[types.CompletionItem]:
+    def answer(ide: Ide, at: Position, _: Locations) -> list[types.CompletionItem]:
         return [
             types.CompletionItem(
                 text, kind=_KINDS[kind], detail=detail or None, documentation=meaning or None
@@ -35,14 +35,14 @@ async def complete(server: Server, params: types.CompletionParams) -> list[types
     return await ask_at(server, params, answer)
 
 
-def _signature(form: Form, by_offset: bool) -> types.SignatureInformation:
+def _signature(form: SignatureLabel, by_offset: bool) -> types.SignatureInformation:
     """Editors look for a label that is text anywhere in the signature, and so may find the wrong one."""
     parameters, start = [], len(form.name) + 1
     for label, declaration in form.arguments:
         place = (start, start + len(label)) if by_offset else label
         parameters.append(types.ParameterInformation(place, printable(declaration) or None))
         start += len(label) + len(", ")
-    label = f"{form.name}({', '.join(each.label for each in form.arguments)})"
+    label = f"{form.name}({', '.join(argument.label for argument in form.arguments)})"
     return types.SignatureInformation(label, None, parameters, form.current)
 
 

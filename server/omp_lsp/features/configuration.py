@@ -74,7 +74,7 @@ def _apply(server: Server, workspace: Workspace, sections: Mapping[Path | None, 
 
 
 def _folders(server: Server) -> dict[Path, str]:
-    return {path: each.uri for each in server.workspace.folders.values() if (path := path_of(each.uri))}
+    return {path: folder.uri for folder in server.workspace.folders.values() if (path := path_of(folder.uri))}
 
 
 def _table(value: object) -> Settings:

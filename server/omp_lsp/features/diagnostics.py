@@ -41,9 +41,9 @@ class _Publisher:
 
         configuration: dict[str, list[types.Diagnostic]] = {}
         for analysis in dict.fromkeys(workspace.analysis(document.path) for document in documents):
-            for each in analysis.configuration_diagnostics():
-                converted = self._convert(workspace, analysis, [each])
-                configuration.setdefault(each.span.path.as_uri(), []).extend(converted)
+            for diagnostic in analysis.configuration_diagnostics():
+                converted = self._convert(workspace, analysis, [diagnostic])
+                configuration.setdefault(diagnostic.span.path.as_uri(), []).extend(converted)
         for uri in (self._sent.keys() | configuration.keys()) - {document.uri for document in documents}:
             self._publish(uri, None, configuration.get(uri, []))
             if uri not in configuration:
@@ -51,7 +51,9 @@ class _Publisher:
 
     def _findings(self, workspace: Workspace, path: Path) -> list[types.Diagnostic]:
         analysis = workspace.analysis(path)
-        return self._convert(workspace, analysis, [anchored(each, path) for each in diagnose(analysis, path)])
+        return self._convert(
+            workspace, analysis, [anchored(diagnostic, path) for diagnostic in diagnose(analysis, path)]
+        )
 
     def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:
         def send() -> None:
@@ -79,14 +81,14 @@ class _Publisher:
 
         return [
             types.Diagnostic(
-                range=locate(each.span).range,
-                message=printable(each.message),
-                severity=_SEVERITIES[each.severity],
-                code=each.code,
+                range=locate(diagnostic.span).range,
+                message=printable(diagnostic.message),
+                severity=_SEVERITIES[diagnostic.severity],
+                code=diagnostic.code,
                 source="omp-lsp",
-                related_information=[relate(note) for note in each.related] or None,
+                related_information=[relate(note) for note in diagnostic.related] or None,
             )
-            for each in diagnostics
+            for diagnostic in diagnostics
         ]
 
 

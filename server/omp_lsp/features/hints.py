@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from compiler_core.ide.api import Ide
-from omp_lsp.protocol.places import Places, ask_about
+from omp_lsp.protocol.locations import Locations, ask_about
 from omp_lsp.protocol.server import Server
 
 
@@ -22,10 +22,10 @@ def refresh_hints(server: Server) -> None:
 
 
 async def inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.InlayHint] | None:
-    def answer(ide: Ide, path: Path, places: Places) -> list[types.InlayHint]:
+    def answer(ide: Ide, path: Path, locations: Locations) -> list[types.InlayHint]:
         lines = range(params.range.start.line, params.range.end.line + 1)
         return [
-            types.InlayHint(places.range(after).end, clause, tooltip="\n".join(reasons), padding_left=True)
+            types.InlayHint(locations.range(after).end, clause, tooltip="\n".join(reasons), padding_left=True)
             for after, clause, reasons in ide.implicit_clauses(path, lines)
         ]
 

@@ -12,8 +12,8 @@ from omp_lsp.common.faults import refusing_on_fault
 from omp_lsp.common.kernels import kernel_at
 from omp_lsp.features.kernel_summary import notes, summary
 from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR
+from omp_lsp.protocol.locations import is_ours
 from omp_lsp.protocol.markup import Markdown, PlainText
-from omp_lsp.protocol.places import is_ours
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document
 
@@ -50,7 +50,7 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
         column = server.encoding.column(document.lines, params.position)
         at = Position(path, line, column)
         near = analysis.regions(path, range(line, line + 1))
-        region = next((each for each in near if _covers(each.directive, path, line, column)), None)
+        region = next((region for region in near if _covers(region.directive, path, line, column)), None)
         found = analysis.ide.describe(at)
         if found and not is_ours(server, analysis.ide, at):
             found = found._replace(code="", sentences=found.offload) if found.offload else None

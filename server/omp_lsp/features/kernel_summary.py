@@ -60,32 +60,45 @@ def _variables(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iter
         )
         rows.setdefault(cells, []).append(variable.name)
     table = [
-        (", ".join(map(markup.code, names)), treatment, why, *(_each(size, len(names)) for size in sizes))
+        (
+            ", ".join(map(markup.code, names)),
+            treatment,
+            why,
+            *(_per_variable(size, len(names)) for size in sizes),
+        )
         for (treatment, why, *sizes), names in rows.items()
     ]
     yield markup.table(_HEADINGS, table[:_MOST_ROWS], figures=2)
     yield from _rest(sum(map(len, list(rows.values())[_MOST_ROWS:])))
-    if any(each.note == UNLESS_MAPPED and each.kind == "to" for both in traffic.values() for each in both[0]):
+    if any(
+        transfer.note == UNLESS_MAPPED and transfer.kind == "to"
+        for both in traffic.values()
+        for transfer in both[0]
+    ):
         yield "Data that a caller has already mapped is not copied."
 
 
-def _each(size: str, variables: int) -> str:
+def _per_variable(size: str, variables: int) -> str:
     return f"{size} each" if variables > 1 and size not in ("0", _UNKNOWN) else size
 
 
 def _why(variable: Variable, transfers: list[Transfer]) -> str:
-    remarks = (each.note for each in transfers if each.note and not each.kind and each.note != UNLESS_MAPPED)
+    remarks = (
+        transfer.note
+        for transfer in transfers
+        if transfer.note and not transfer.kind and transfer.note != UNLESS_MAPPED
+    )
     return "; ".join((variable.reason, *dict.fromkeys(remarks)))
 
 
 def _bytes(markup: PlainText, transfers: list[Transfer], direction: str) -> str:
-    copies = [each for each in transfers if each.kind == direction]
+    copies = [transfer for transfer in transfers if transfer.kind == direction]
     if not copies:
         return "0"
-    sizes = [each.bytes for each in copies if each.bytes]
+    sizes = [copy.bytes for copy in copies if copy.bytes]
     if len(sizes) < len(copies):
         return _UNKNOWN
-    return "up to " * any(not each.is_certain for each in copies) + markup.code(" + ".join(sizes))
+    return "up to " * any(not copy.is_certain for copy in copies) + markup.code(" + ".join(sizes))
 
 
 def notes(markup: PlainText, found: tuple[Note, ...], path: Path) -> str:

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from compiler_core.ide.api import Ide, Position
 from compiler_core.results import Refusal
 from omp_lsp.common.text import printable
-from omp_lsp.protocol.places import Places, ask_at
+from omp_lsp.protocol.locations import Locations, ask_at
 from omp_lsp.protocol.server import Server
 
 
@@ -23,16 +23,16 @@ def register(server: Server) -> None:
 
 
 async def definition(server: Server, params: types.DefinitionParams) -> types.Location | None:
-    def answer(ide: Ide, at: Position, places: Places) -> types.Location | None:
+    def answer(ide: Ide, at: Position, locations: Locations) -> types.Location | None:
         span = ide.definition(at)
-        return places.location(span) if span else None
+        return locations.location(span) if span else None
 
     return await ask_at(server, params, answer)
 
 
 async def references(server: Server, params: types.ReferenceParams) -> list[types.Location] | None:
-    def answer(ide: Ide, at: Position, places: Places) -> list[types.Location]:
-        return [places.location(span) for span in ide.references(at, params.context.include_declaration)]
+    def answer(ide: Ide, at: Position, locations: Locations) -> list[types.Location]:
+        return [locations.location(span) for span in ide.references(at, params.context.include_declaration)]
 
     return await ask_at(server, params, answer)
 
@@ -40,10 +40,10 @@ async def references(server: Server, params: types.ReferenceParams) -> list[type
 async def highlights(
     server: Server, params: types.DocumentHighlightParams
 ) -> list[types.DocumentHighlight] | None:
-    def answer(ide: Ide, at: Position, places: Places) -> list[types.DocumentHighlight]:
+    def answer(ide: Ide, at: Position, locations: Locations) -> list[types.DocumentHighlight]:
         kinds = types.DocumentHighlightKind
         return [
-            types.DocumentHighlight(places.range(span), kinds.Write if is_assigned else kinds.Text)
+            types.DocumentHighlight(locations.range(span), kinds.Write if is_assigned else kinds.Text)
             for span, is_assigned in ide.highlights(at)
         ]
 
@@ -61,7 +61,9 @@ def _explaining_refusal() -> Iterator[None]:
 
 async def prepare_rename(server: Server, params: types.PrepareRenameParams) -> types.Range | None:
     with _explaining_refusal():
-        return await ask_at(server, params, lambda ide, at, places: places.range(ide.name_to_rename(at)))
+        return await ask_at(
+            server, params, lambda ide, at, locations: locations.range(ide.name_to_rename(at))
+        )
 
 
 def _can_ask(server: Server) -> bool:
@@ -72,21 +74,21 @@ def _can_ask(server: Server) -> bool:
 
 
 async def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    def answer(ide: Ide, at: Position, places: Places) -> types.WorkspaceEdit:
+    def answer(ide: Ide, at: Position, locations: Locations) -> types.WorkspaceEdit:
         changes: dict[str, list[types.TextEdit | types.AnnotatedTextEdit]] = {}
         questions: dict[str, types.ChangeAnnotation] = {}
         for span, text, doubt in ide.rename(at, params.new_name, _can_ask(server)):
-            edits = changes.setdefault(places.uri(span.path), [])
+            edits = changes.setdefault(locations.uri(span.path), [])
             if doubt:
                 questions[doubt] = types.ChangeAnnotation(f"Rename {doubt}", needs_confirmation=True)
-                edits.append(types.AnnotatedTextEdit(doubt, places.range(span), text))
+                edits.append(types.AnnotatedTextEdit(doubt, locations.range(span), text))
             else:
-                edits.append(types.TextEdit(places.range(span), text))
+                edits.append(types.TextEdit(locations.range(span), text))
         if not questions:
             return types.WorkspaceEdit(cast("dict[str, list[types.TextEdit]]", changes))
         documents = [
             types.TextDocumentEdit(
-                types.OptionalVersionedTextDocumentIdentifier(uri, places.version(uri)), edits
+                types.OptionalVersionedTextDocumentIdentifier(uri, locations.version(uri)), edits
             )
             for uri, edits in changes.items()
         ]

@@ -28,18 +28,18 @@ def quick_fixes(
     if is_idle or (params.context.only and _KIND not in params.context.only):
         return []
     actions: dict[Fix, types.CodeAction] = {}
-    for each in diagnose(analysis, document.path, with_fixes=True):
-        span = each.span
+    for diagnostic in diagnose(analysis, document.path, with_fixes=True):
+        span = diagnostic.span
         is_in_range = span.line <= params.range.end.line and params.range.start.line <= span.end_line
-        if is_in_range and (fix := each.fix):
+        if is_in_range and (fix := diagnostic.fix):
             if len(actions) < _MOST_TRIED:
-                fix = analysis.tried_fix(document.path, each)
+                fix = analysis.tried_fix(document.path, diagnostic)
             else:
                 fix = replace(fix, is_safe=False)
             if fix is None:
                 continue
             shown = server.encoding.range(document.lines, span)
-            mended = [d for d in params.context.diagnostics if (d.code, d.range) == (each.code, shown)]
+            mended = [d for d in params.context.diagnostics if (d.code, d.range) == (diagnostic.code, shown)]
             edit = _workspace_edit(server, analysis, document, fix)
             actions[fix] = types.CodeAction(
                 printable(fix.title), _KIND, mended or None, fix.is_safe, edit=edit

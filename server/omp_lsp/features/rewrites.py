@@ -20,8 +20,8 @@ def rewrites(
     actions = []
     for title, edits, refusal in analysis.ide.rewrites(document.path, params.range.start.line):
         changes = [
-            types.TextEdit(server.encoding.range(document.lines, each.span), edit_text(document.lines, each))
-            for each in edits
+            types.TextEdit(server.encoding.range(document.lines, edit.span), edit_text(document.lines, edit))
+            for edit in edits
         ]
         if changes:
             actions.append(types.CodeAction(title, _KIND, edit=types.WorkspaceEdit({document.uri: changes})))

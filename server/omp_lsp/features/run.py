@@ -14,7 +14,7 @@ from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Note, Refusal
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.common.running import choose_device, require_posix, stops_a_run
-from omp_lsp.protocol.commands import RUN_PROGRAM, Target, analyse, register_command
+from omp_lsp.protocol.commands import RUN_PROGRAM, CommandArgument, analyse, register_command
 from omp_lsp.protocol.progress import showing_progress
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import UNTITLED
@@ -26,12 +26,14 @@ def register(server: Server) -> None:
     register_command(server, RUN_PROGRAM, run)
 
 
-async def run(server: Server, target: Target) -> dict[str, object]:
+async def run(server: Server, target: CommandArgument) -> dict[str, object]:
     require_posix(target.path)
 
     def compile_(analysis: Analysis) -> tuple[str, ProgramCode]:
-        if errors := [each for each in analysis.diagnostics(target.path) if stops_a_run(each)]:
-            raise Refusal(*(Note(each.span, each.message) for each in errors))
+        if errors := [
+            diagnostic for diagnostic in analysis.diagnostics(target.path) if stops_a_run(diagnostic)
+        ]:
+            raise Refusal(*(Note(error.span, error.message) for error in errors))
         name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")
         return name, analysis.program([target.path], arch)
 

@@ -12,7 +12,7 @@ from omp_lsp.common.files import READ_ONLY, cache_folder, write_atomically
 from omp_lsp.common.kernels import kernel_at
 from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE, preview
 from omp_lsp.common.text import printable
-from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR, Target, analyse, register_command
+from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR, CommandArgument, analyse, register_command
 from omp_lsp.protocol.server import Server
 
 _SUFFIXES = {"pft": ".pft", "mlir": ".mlir", "llvm": ".ll"}
@@ -23,7 +23,7 @@ def register(server: Server) -> None:
     register_command(server, SHOW_HOST_IR, partial(show, side="host"))
 
 
-async def show(server: Server, target: Target, side: Side) -> dict[str, str]:
+async def show(server: Server, target: CommandArgument, side: Side) -> dict[str, str]:
     if side == "host" and target.stage not in HOST_STAGES:
         raise JsonRpcInvalidParams(NO_HOST_STAGE)
 

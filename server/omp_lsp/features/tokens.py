@@ -81,7 +81,7 @@ def _joined(pieces: Pieces) -> list[int]:
 
 def _runs(analysis: Analysis, document: Document, lines: range) -> Iterator[tuple[int, Sequence[Token]]]:
     """In order, each with what to add to its tokens' lines."""
-    skipped = (line for each in analysis.ide.inactive_lines(document.path) for line in each if line in lines)
+    skipped = (line for run in analysis.ide.inactive_lines(document.path) for line in run if line in lines)
     inactive = [(line, end) for line in skipped if (end := len(line_at(document.lines, line)))][::-1]
     for shift, found in analysis.ide.tokens(document.path, lines):
         dimmed = []
@@ -89,8 +89,13 @@ def _runs(analysis: Analysis, document: Document, lines: range) -> Iterator[tupl
             line, end = inactive.pop()
             dimmed.append(Token(line - shift, 0, end, "inactive"))
         # A continued directive may have skipped lines in it.
-        hidden = {each.line for each in dimmed}
-        yield shift, sorted([*dimmed, *(e for e in found if e.line not in hidden)]) if dimmed else found
+        hidden = {skipped.line for skipped in dimmed}
+        yield (
+            shift,
+            sorted([*dimmed, *(unit_tokens for unit_tokens in found if unit_tokens.line not in hidden)])
+            if dimmed
+            else found,
+        )
     yield 0, [Token(line, 0, end, "inactive") for line, end in reversed(inactive)]
 
 

@@ -19,8 +19,8 @@ from omp_lsp.common.kernels import chosen_kernels
 from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE
 from omp_lsp.common.text import printable
 from omp_lsp.features.line_maps import Lines, pft_lines, without_locations
-from omp_lsp.protocol.commands import Target, parse_target
-from omp_lsp.protocol.places import Places
+from omp_lsp.protocol.commands import CommandArgument, parse_target
+from omp_lsp.protocol.locations import Locations
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document, path_of
 from omp_lsp.scheduling.workspace import Workspace
@@ -40,7 +40,7 @@ def _fields(params: Any) -> dict[str, Any]:
     return dict(params._asdict()) if hasattr(params, "_asdict") else {}
 
 
-def _staged(analysis: Analysis, target: Target, side: Side) -> tuple[str, Lines] | DeviceCode:
+def _staged(analysis: Analysis, target: CommandArgument, side: Side) -> tuple[str, Lines] | DeviceCode:
     path, line = target.path, target.line
     if target.stage == "pft":
         return (text := analysis.pft(path, line)), pft_lines(text)
@@ -97,11 +97,11 @@ def _listed(server: Server, path: Path, workspace: Workspace) -> list[Answer]:
     with suppress(Refusal):  # A fault of ours costs one file, and is in the log.
         found = chosen_kernels(analysis, path, None)
     findings = diagnose(analysis, path) if found else ()
-    built, uri = analysis.ide.still_built(path, server.builds), Places(server, analysis).uri(path)
+    built, uri = analysis.ide.still_built(path, server.builds), Locations(server, analysis).uri(path)
 
     def row(kernel: Kernel) -> Answer:
         first, last = kernel.region.directive.line, kernel.region.last_line
-        counts = Counter(each.severity for each in findings if first <= each.span.line <= last)
+        counts = Counter(finding.severity for finding in findings if first <= finding.span.line <= last)
         return {
             "uri": uri,
             "line": first,
@@ -135,7 +135,7 @@ async def data_movement(server: Server, params: Any) -> Answer | None:
         found = analysis.ide.movement(target.path, target.line)
         if found is None:
             return None
-        events = [each._asdict() for each in found.events]
+        events = [event._asdict() for event in found.events]
         return {"procedure": found.procedure, "events": events}
 
     return await server.read(fields["uri"], answer)

@@ -1,6 +1,6 @@
 """The Language Server Protocol, on pygls.
 
 `connection` reads messages, and `server.Server` is the object that every feature is given. The rest is for
-features to use: `places` converts positions, `commands` parses a command's argument, `progress` reports long
-work and `markup` writes Markdown.
+features to use: `locations` converts positions, `commands` parses a command's argument, `progress` reports
+long work and `markup` writes Markdown.
 """

@@ -13,7 +13,7 @@ from compiler_core.analysis import Analysis, check_arch
 from compiler_core.results import Note, Refusal, Stage
 from omp_lsp.common.faults import explain_file_error, refusing_on_fault, whole_line
 from omp_lsp.common.text import printable
-from omp_lsp.protocol.places import Places
+from omp_lsp.protocol.locations import Locations
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import path_of
 from omp_lsp.scheduling.workspace import Workspace
@@ -27,14 +27,16 @@ RUN_PROGRAM = "omp-lsp.runProgram"
 
 
 @dataclass(frozen=True)
-class Target:
+class CommandArgument:
     path: Path
     line: int
     stage: Stage
     arch: str | None
 
 
-def register_command(server: Server, name: str, run: Callable[[Server, Target], Awaitable[object]]) -> None:
+def register_command(
+    server: Server, name: str, run: Callable[[Server, CommandArgument], Awaitable[object]]
+) -> None:
     @server.command(name)
     async def command(*arguments: Any) -> object:
         target = parse_target(*arguments)
@@ -50,19 +52,21 @@ def register_command(server: Server, name: str, run: Callable[[Server, Target], 
             raise JsonRpcException(printable(message), types.LSPErrorCodes.RequestFailed, data) from None
 
 
-def _located(server: Server, target: Target, notes: tuple[Note, ...], workspace: Workspace) -> list[object]:
-    places = Places(server, workspace.analysis(target.path))
+def _located(
+    server: Server, target: CommandArgument, notes: tuple[Note, ...], workspace: Workspace
+) -> list[object]:
+    locations = Locations(server, workspace.analysis(target.path))
     return [
         {
-            "uri": places.uri(each.span.path),
-            "range": places.range(each.span),
-            "message": printable(each.message),
+            "uri": locations.uri(note.span.path),
+            "range": locations.range(note.span),
+            "message": printable(note.message),
         }
-        for each in notes
+        for note in notes
     ]
 
 
-def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Awaitable[T]:
+def analyse(server: Server, target: CommandArgument, work: Callable[[Analysis], T]) -> Awaitable[T]:
     """Run on the text as it stood when the command was given, whatever has been typed since."""
 
     def run(workspace: Workspace) -> T:
@@ -72,10 +76,12 @@ def analyse(server: Server, target: Target, work: Callable[[Analysis], T]) -> Aw
     return server.ask(run, keeps_text=True)
 
 
-def parse_target(*arguments: Any) -> Target:
+def parse_target(*arguments: Any) -> CommandArgument:
     match arguments:
         case [{"uri": str(uri), "line": int(line)}] if line >= 0 and (path := path_of(uri)):
-            target = Target(path, line, arguments[0].get("stage") or "mlir", arguments[0].get("arch"))
+            target = CommandArgument(
+                path, line, arguments[0].get("stage") or "mlir", arguments[0].get("arch")
+            )
         case _:
             raise JsonRpcInvalidParams(
                 "The command takes one object with a file's `uri` and a `line` from 0."

@@ -15,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import Compiled, DeviceCode
-from compiler_core.ide.api import Mark
+from compiler_core.ide.api import Fingerprint
 from compiler_core.results import Span
 from omp_lsp.common.text import printable
 from omp_lsp.protocol.connection import Connection
@@ -43,7 +43,7 @@ class Server(LanguageServer):
             lambda *step: self.loop.call_soon_threadsafe(self.indexing.put_nowait, step)
         )
         self.worker = worker
-        self.builds: dict[Mark, str] = {}
+        self.builds: dict[Fingerprint, str] = {}
         """The registers and spills of the kernels built so far."""
         self.navigates = True
         """The `omp-lsp.navigation` setting, as the analysis thread has reached it."""

@@ -26,7 +26,7 @@ Progress = Callable[[str], object]
 
 
 @dataclass(frozen=True)
-class Failure:
+class ChildFailure:
     message: str
 
 
@@ -47,7 +47,7 @@ class Child:
         self.stop()
 
     def ask(self, request: object, progress: Progress = lambda step: None) -> Any:
-        """The child names each step as it begins, and ends with its answer or a `Failure`."""
+        """The child names each step as it begins, and ends with its answer or a `ChildFailure`."""
         with self._turn:
             process = self._process if self._process and self._process.poll() is None else self._start()
             assert process.stdin and process.stdout
@@ -58,7 +58,7 @@ class Child:
                     progress(reply)
                 return reply
             self.stop()
-            return Failure(self._cause_of_death(process.returncode))
+            return ChildFailure(self._cause_of_death(process.returncode))
 
     def stop(self) -> None:
         """A request that is under way fails."""
@@ -97,7 +97,7 @@ def serve_parent(answer: Callable[[Any, Callable[[str], None]], object]) -> NoRe
             try:
                 send(answer(requests.get(), send))
             except Exception as error:
-                send(Failure(explain(error)))
+                send(ChildFailure(explain(error)))
 
     start_deep_thread(serve).add_done_callback(lambda _: os._exit(1))
     # This thread only reads, so it sees the parent go even in the middle of a request.

@@ -2,7 +2,7 @@
 
 from compiler_core.codegen.products import Compiled, DeviceCode
 from compiler_core.results import Note, Refusal, Span
-from omp_lsp.workers.child import Child, Failure, Progress
+from omp_lsp.workers.child import Child, ChildFailure, Progress
 
 
 class Worker(Child):
@@ -11,7 +11,7 @@ class Worker(Child):
 
     def compile(self, code: DeviceCode, place: Span, progress: Progress = lambda step: None) -> Compiled:
         """A failure is a `Refusal` at `place`."""
-        outcome: Compiled | Failure = self.ask(code, progress)
-        if isinstance(outcome, Failure):
+        outcome: Compiled | ChildFailure = self.ask(code, progress)
+        if isinstance(outcome, ChildFailure):
             raise Refusal(Note(place, outcome.message))
         return outcome

@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcException
 from tests.samples import NEEDS_MACRO
 from tests.server.editor import FULL_CAPABILITIES, codes, span
 
-MODULE = "module m\n  character :: c = '😀'; real :: a(9)\nend module\n"
+WITH_EMOJI = "module m\n  character :: c = '😀'; real :: a(9)\nend module\n"
 USER = """subroutine s(k)
   use m
   !$omp target
@@ -38,7 +38,7 @@ CLIENTS = {"utf-8": (RICH, 4), "utf-16": ({**RICH, "general": {}}, 2), "bare": (
 
 @pytest.mark.parametrize(("capabilities", "width"), CLIENTS.values(), ids=CLIENTS)
 async def test_each_feature_answers(start, project, capabilities, width):
-    (project / "m.f90").write_text(MODULE)
+    (project / "m.f90").write_text(WITH_EMOJI)
     editor = await start(capabilities)
     client, uri = editor.client, editor.uri("a.F90")
     client.text_document_did_open(
@@ -57,7 +57,7 @@ async def test_each_feature_answers(start, project, capabilities, width):
 
     assert await client.text_document_prepare_rename_async(types.PrepareRenameParams(**at)) == use
     edit = await client.text_document_rename_async(types.RenameParams(new_name="b", **at))
-    assert {file: [each.range for each in edits] for file, edits in edit.changes.items()} == {
+    assert {file: [edit.range for edit in edits] for file, edits in edit.changes.items()} == {
         uri: [use],
         editor.uri("m.f90"): [declared],
     }
@@ -65,11 +65,11 @@ async def test_each_feature_answers(start, project, capabilities, width):
         await client.text_document_rename_async(types.RenameParams(new_name="k", **at))
 
     symbols = await client.text_document_document_symbol_async(types.DocumentSymbolParams(**document))
-    assert [each.name for each in symbols] == (["s"] if capabilities else ["s", "s: target"])
+    assert [symbol.name for symbol in symbols] == (["s"] if capabilities else ["s", "s: target"])
     (kernel,) = await client.workspace_symbol_async(types.WorkspaceSymbolParams("target"))
     assert kernel.location == types.Location(uri, span(2, 8, 2, 14))
     folds = await client.text_document_folding_range_async(types.FoldingRangeParams(**document))
-    assert [(each.start_line, each.end_line) for each in folds] == [(0, 8), (2, 3)]
+    assert [(fold.start_line, fold.end_line) for fold in folds] == [(0, 8), (2, 3)]
 
     hover = await editor.hover("a.F90", 3, use.start.character)
     assert (
@@ -78,7 +78,7 @@ async def test_each_feature_answers(start, project, capabilities, width):
         and "map(tofrom)" in hover.contents.value
     )
     items = await client.text_document_completion_async(types.CompletionParams(**at))
-    assert {"a", "c", "k"} <= {each.label for each in items}
+    assert {"a", "c", "k"} <= {item.label for item in items}
     in_call = {**document, "position": types.Position(8, 9)}
     (form,) = (
         await client.text_document_signature_help_async(types.SignatureHelpParams(**in_call))
@@ -88,12 +88,12 @@ async def test_each_feature_answers(start, project, capabilities, width):
     hints = await client.text_document_inlay_hint_async(
         types.InlayHintParams(range=span(0, 0, 9, 0), **document)
     )
-    assert [(each.label, each.position.character) for each in hints] == [
+    assert [(hint.label, hint.position.character) for hint in hints] == [
         ("map(tofrom: a)", 14),
         ("firstprivate(k)", 14),
     ]
     actions = await editor.actions("a.F90", 2, only=["refactor"])
-    written = [edit.new_text for each in actions for edit in each.edit.changes[uri]]
+    written = [edit.new_text for action in actions for edit in action.edit.changes[uri]]
     assert written == ([" map(tofrom: a) firstprivate(k)"] if capabilities else [])
     tokens = await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(**document))
     assert list(tokens.data)[-5:] == [2, 0, 2 + width, 0, 0]
@@ -107,7 +107,7 @@ async def test_each_feature_answers(start, project, capabilities, width):
 
 
 async def test_settings_that_come_after_the_server_has_stopped_waiting_still_apply(editor):
-    await editor.open("a.f90", MODULE)
+    await editor.open("a.f90", WITH_EMOJI)
     is_ready = asyncio.Event()
 
     async def slowly(params):

@@ -21,8 +21,11 @@ async def test_a_burst_of_edits_ends_on_the_last_and_never_goes_back(editor):
     for _ in range(40):
         editor.type("a.f90", span(0, 0, 0, 0), "\n")
     assert codes(await editor.edit("a.f90", span(0, 0, 0, 0), "\n")) == [("nested-target", 44)]
-    assert all(codes(each.diagnostics) == [("nested-target", each.version + 2)] for each in editor.published)
-    versions = [each.version for each in editor.published]
+    assert all(
+        codes(published.diagnostics) == [("nested-target", published.version + 2)]
+        for published in editor.published
+    )
+    versions = [published.version for published in editor.published]
     assert versions == sorted(set(versions))
     assert await editor.after("a.f90", editor.close, "a.f90") == []
 
@@ -49,7 +52,9 @@ async def test_a_dependant_follows_the_buffer_and_the_disk(editor, project):
     )
     assert await editor.after("user.f90", editor.close, "lib/sizes.f90") == []
 
-    assert [each.method for each in editor.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+    assert [registration.method for registration in editor.registrations] == [
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+    ]
     renamed = SIZES.replace("width", "height")
     assert codes(await editor.after("user.f90", editor.save_outside, "lib/sizes.f90", renamed)) == broken
     assert await editor.after("user.f90", editor.save_outside, "lib/sizes.f90", None) == []
@@ -59,7 +64,7 @@ async def test_settings_hold_from_the_first_diagnostics_and_change_without_a_res
     editor = await start(settings={"defines": ["_SIZE=4"], "serverPath": "omp-lsp"})
     assert await editor.open("a.F90", NEEDS_MACRO) == []
     assert codes(await editor.after("a.F90", editor.configure, {})) == [("undefined-macro", 2)]
-    assert {each.uri for each in editor.published} == {editor.uri("a.F90")}
+    assert {published.uri for published in editor.published} == {editor.uri("a.F90")}
 
 
 async def test_a_mistake_in_the_configuration_shows_there_until_it_is_mended(editor, project):
@@ -93,5 +98,5 @@ async def test_a_mistake_in_an_included_file_shows_on_the_including_line(editor,
     (project / "part.inc").write_text("\n\n\n\nx = (1 +\n")
     [found] = await editor.open("a.f90", "program p\ninclude 'part.inc'\nend\n")
     assert codes([found]) == [("syntax-error", 1)]
-    places = [(each.location.uri, each.location.range.start.line) for each in found.related_information]
+    places = [(note.location.uri, note.location.range.start.line) for note in found.related_information]
     assert (editor.uri("part.inc"), 4) in places

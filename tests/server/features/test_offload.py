@@ -48,10 +48,10 @@ async def check_hovers(editor, is_rich, width):
     hover = await editor.hover("p.f90", 3, 10)
     assert hover.range == span(3, 2, 3, 71 + width)
     tokens = MarkdownIt().enable("table").parse(hover.contents.value)
-    cells = [tokens[at + 1] for at, each in enumerate(tokens) if each.type == "td_open"]
+    cells = [tokens[at + 1] for at, token in enumerate(tokens) if token.type == "td_open"]
     row = ["".join(part.content for part in cell.children) for cell in cells[5:10]]
     assert row == ["a", "map(tofrom)", "the default for an array", "36", "36"]
-    inline = [part for each in tokens for part in each.children or ()]
+    inline = [part for token in tokens for part in token.children or ()]
     assert {part.type for part in inline} <= {
         "text",
         "code_inline",
@@ -96,13 +96,13 @@ async def check_tokens(editor, width):
 
 
 async def check_actions(editor, is_rich, width):
-    actions = {each.title: each for each in await editor.actions("p.f90", 3)}
+    actions = {action.title: action for action in await editor.actions("p.f90", 3)}
     assert ("Split the combined directive" in actions) == is_rich
     if is_rich:
         edits = actions["Split the combined directive"].edit.changes[editor.uri("p.f90")]
-        assert [each.range for each in edits] == [span(3, 0, 3, 71 + width), span(6, 8, 6, 8)]
-        for each in reversed(edits):
-            editor.type("p.f90", each.range, each.new_text)
+        assert [edit.range for edit in edits] == [span(3, 0, 3, 71 + width), span(6, 8, 6, 8)]
+        for edit in reversed(edits):
+            editor.type("p.f90", edit.range, edit.new_text)
         *_, combine = await editor.actions("p.f90", 3, only=["refactor"])
         assert combine.title == "Combine the nested directives" and combine.edit
         editor.type("p.f90", span(3, 14, 4, 0), "\n")
@@ -132,7 +132,7 @@ async def check_navigation_setting(editor):
     assert await answers() == [True] * 5
     editor.configure({"navigation": False})
     assert await answers() == [False, True, False, False, True]
-    assert not [each for each in editor.published if each.uri.endswith(".toml")]
+    assert not [published for published in editor.published if published.uri.endswith(".toml")]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ async def check_navigation_setting(editor):
 )
 async def test_each_feature_answers(start, capabilities, width):
     editor = await start(capabilities)
-    assert not [each for each in await editor.open("p.f90", PROGRAM) if each.severity == 1]
+    assert not [diagnostic for diagnostic in await editor.open("p.f90", PROGRAM) if diagnostic.severity == 1]
     await check_hovers(editor, bool(capabilities), width)
     await check_tokens(editor, width)
     await check_actions(editor, bool(capabilities), width)
@@ -173,12 +173,12 @@ async def test_the_requests_of_the_extension(editor, project):
         await ask(editor, "preview", "a.f90", line=4)
 
     moved = await ask(editor, "dataMovement", "a.f90", line=1)
-    assert [(each.line, each.kind, each.bytes) for each in moved.events][1:3] == [
+    assert [(event.line, event.kind, event.bytes) for event in moved.events][1:3] == [
         (4, "to", "4*n"),
         (4, "launch", None),
     ]
     listed = await ask(editor, "kernels")
-    assert [(each["uri"], each["line"], each["mode"], each["unsupported"]) for each in listed] == [
+    assert [(kernel["uri"], kernel["line"], kernel["mode"], kernel["unsupported"]) for kernel in listed] == [
         (editor.uri("a.f90"), 4, "spmd", 0),
         (editor.uri("closed.f90"), 3, "generic", 1),
         (editor.uri("old.f"), 0, "generic", 0),
@@ -207,4 +207,4 @@ async def test_the_requests_of_the_extension(editor, project):
     assert "omp.target" in (await editor.hover("Untitled-1", 4, 10)).contents.value
     show = (await editor.lenses("Untitled-1"))[0].command
     assert "omp.target" in (await editor.execute(show.command, show.arguments))["text"]
-    assert [each["uri"] for each in await ask(editor, "kernels", "Untitled-1")] == ["untitled:Untitled-1"]
+    assert [kernel["uri"] for kernel in await ask(editor, "kernels", "Untitled-1")] == ["untitled:Untitled-1"]

@@ -21,7 +21,7 @@ class AtPosition(Protocol):
     position: types.Position
 
 
-class Places:
+class Locations:
     """For one answer, on the analysis thread."""
 
     def __init__(self, server: Server, analysis: Analysis) -> None:
@@ -55,17 +55,17 @@ def is_ours(server: Server, ide: Ide, at: Position) -> bool:
 
 
 async def ask_at(
-    server: Server, params: AtPosition, question: Callable[[Ide, Position, Places], T]
+    server: Server, params: AtPosition, question: Callable[[Ide, Position, Locations], T]
 ) -> T | None:
     def answer(analysis: Analysis, document: Document) -> T | None:
-        places = Places(server, analysis)
-        at = places.position(document, params.position)
-        return question(analysis.ide, at, places) if is_ours(server, analysis.ide, at) else None
+        locations = Locations(server, analysis)
+        at = locations.position(document, params.position)
+        return question(analysis.ide, at, locations) if is_ours(server, analysis.ide, at) else None
 
     return await server.read(params.text_document.uri, answer)
 
 
-async def ask_about(server: Server, uri: str, question: Callable[[Ide, Path, Places], T]) -> T | None:
+async def ask_about(server: Server, uri: str, question: Callable[[Ide, Path, Locations], T]) -> T | None:
     return await server.read(
-        uri, lambda analysis, document: question(analysis.ide, document.path, Places(server, analysis))
+        uri, lambda analysis, document: question(analysis.ide, document.path, Locations(server, analysis))
     )

@@ -10,14 +10,17 @@ COMBINED = "!$omp target teams distribute parallel do"
 
 
 def clauses(project):
-    return [each.clause for each in project.ide.implicit_clauses(project.path, range(99))]
+    return [hint.clause for hint in project.ide.implicit_clauses(project.path, range(99))]
 
 
 def write_out(project, line):
     """Checks that no treatment changes, and that a compiler takes the result."""
 
     def treatments():
-        return {each.name: each.treatment for each in project.analysis.kernels(project.path)[0].variables}
+        return {
+            variable.name: variable.treatment
+            for variable in project.analysis.kernels(project.path)[0].variables
+        }
 
     before = treatments()
     text = project.edited([project.ide.write_out_clauses(project.path, line)])[project.path.name]
