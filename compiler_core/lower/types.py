@@ -61,7 +61,7 @@ def _refuse_as_too_large(ctx: Context, record: Record) -> NoReturn:
 def _component_count(type_: ir.Type) -> int:
     held = type_.element if isinstance(type_, ir.Array) else type_
     fields = held.fields if isinstance(held, ir.RecordType) else None
-    return sum(1 + _component_count(each) for _, each in fields or ())
+    return sum(1 + _component_count(field) for _, field in fields or ())
 
 
 def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, ...]) -> ir.Type:
@@ -133,7 +133,7 @@ def _held_types(
         held = [component.type for component in record.components if "pointer" not in component.attributes]
         for held_type in held:
             yield from _held_types(ctx, held_type, sizes, (*enclosing, record.ref))
-        sizes[type_] = sum(1 + sizes.get(each, 0) for each in held)
+        sizes[type_] = sum(1 + sizes.get(held_type, 0) for held_type in held)
         # Copying or dropping a value takes code for each.
         if sizes[type_] > limits.COMPONENTS:
             _refuse_as_too_large(ctx, record)

@@ -205,7 +205,7 @@ class DataEnvironment:
             if not self.shares_memory or self._mappings.overlapping(entry.begin, entry.end):
                 is_descriptor = (entry.begin, entry.size) in attached and _only_describes(entry)
                 (descriptors if is_descriptor else data).append(entry)
-        return descriptors, sorted(data, key=lambda each: -each.size)
+        return descriptors, sorted(data, key=lambda entry: -entry.size)
 
     def _reserve(self, entries: Sequence[MapEntry]) -> None:
         """A kernel reaches all the parts of a variable from one address."""
