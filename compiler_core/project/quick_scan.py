@@ -12,7 +12,8 @@ from typing import Literal
 
 Category = Literal["module", "procedure", "parent", "included", "called", "offload"]
 """A parent is a derived type that another extends, under its own name or after a rename.
-What is included is the name of a file, without its folder. What is called may also be an array.
+What is included is the name of a file, without its folder. What is called may also be an array, or only
+be given another name by a generic, a binding or a `use`.
 The only name under `offload` is `target`, in a file that seems to have such directives."""
 
 _NORMALISE = bytes.maketrans(
@@ -32,6 +33,8 @@ _PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
 
 _CALLED = re.compile(rb"(?<![\w$])([a-z][\w$]*+)%s*+\(" % _GAP)
 _CALLED_BARE = re.compile(rb"(?:call|=>)%s*+(?:[^%%!;\n]{1,200}+%% *+)*+([a-z][\w$]*+)" % _GAP)
+_GIVEN_A_NAME = re.compile(rb"(?:procedure|generic)\b((?:[^&!;\n]++|%s)*+)" % _GAP)
+_WORD = re.compile(rb"[a-z][\w$]*+")
 
 _NOTHING = re.compile(rb" *")
 _ANYTHING = re.compile(rb".*")
@@ -62,7 +65,8 @@ def defined_names(data: bytes, category: Category) -> frozenset[str]:
         return frozenset(["target"] if b"$omp" in text and b"target" in text else [])
     if category == "called":
         text = _SPLIT.sub(b"", text)
-        return frozenset(map(bytes.decode, {*_CALLED.findall(text), *_CALLED_BARE.findall(text)}))
+        listed = _WORD.findall(b" ".join(_GIVEN_A_NAME.findall(text)))
+        return frozenset(map(bytes.decode, {*_CALLED.findall(text), *_CALLED_BARE.findall(text), *listed}))
     return frozenset(
         b":".join(_SPLIT.sub(b"", name) for name in match.groups()).decode()
         for keyword, prefix, heading in _HEADINGS[category]

@@ -5,7 +5,8 @@ submodules, external procedures in any file, and every override of a type-bound 
 
 `callees` and `callers` are the graph's edges. They come from names and scopes, without typing each
 statement, so a call of a generic counts as a call of all its specifics. Callers are found by asking the
-workspace's index which files mention one of the unit's names, and reading only those.
+workspace's index which files mention one of the unit's names, and reading only those. A module in such a
+file may give it another name, by a generic, a binding or a `use`, which is then looked for in turn.
 
 The graph is built on demand and an edit recomputes only the edges of the edited unit. For that reason
 `component` does not run Tarjan's algorithm over the whole graph: the query engine already detects cycles, and
@@ -179,7 +180,7 @@ def _callers_in(db: Database, path: Path) -> dict[UnitId, list[UnitId]]:
 
 @query
 def _aliases(db: Database, host: UnitId) -> dict[str, set[str]]:
-    """The generics and bindings by which each of a module's procedures can also be called."""
+    """The names, generics and bindings by which a module lets each procedure be called."""
     found: dict[str, set[str]] = {}
     scope = unit_scope(db, host)
     visible = {**(scope.host.symbols if scope.host else {}), **scope.symbols}
@@ -194,14 +195,23 @@ def _aliases(db: Database, host: UnitId) -> dict[str, set[str]]:
     return found
 
 
+def _files_calling(db: Database, unit: UnitId) -> set[Path]:
+    names, paths = [unit.name], set[Path]()
+    for name in names:
+        for path in sorted({unit.path, *files_naming(db, ("called", name, unit.path))} - paths):
+            paths.add(path)
+            for module in file_units(db, path):
+                if unit_kind(db, module) in ("module", "submodule"):
+                    names += sorted(_aliases(db, module).get(unit.name, set()).difference(names))
+    return paths
+
+
 @query
 def callers(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
     if unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
         return ()
-    paths = {unit.path}
-    if not unit.host or ancestor_module(db, unit.host):
-        names = {unit.name, *(_aliases(db, unit.host).get(unit.name, ()) if unit.host else ())}
-        paths.update(path for name in names for path in files_naming(db, ("called", name, unit.path)))
+    is_internal = unit.host and not ancestor_module(db, unit.host)
+    paths = {unit.path} if is_internal else _files_calling(db, unit)
     return tuple(caller for path in sorted(paths) for caller in _callers_in(db, path).get(unit, ()))
 
 

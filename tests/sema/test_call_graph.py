@@ -1,3 +1,5 @@
+import pytest
+
 from compiler_core.analysis import Analysis
 from compiler_core.pft.outline import file_units
 from compiler_core.project import limits
@@ -89,6 +91,30 @@ def test_edges_cross_files_by_every_kind_of_call(tmp_path):
     for callee in called:
         assert workspace.ask(call_graph.callers, *callee.split(":")) == ["app/main:main"]
         assert workspace.ask(call_graph.entry_points, *callee.split(":")) == ["app/main:main"]
+
+
+@pytest.mark.parametrize(
+    ("wrapping", "calling"),
+    [
+        ("use m\ninterface g\nmodule procedure v, & ! both\n w\nend interface", "use wrap\ncall g(1.0)"),
+        ("use m\ngeneric :: g => v, w", "use wrap\ncall g(1.0)"),
+        ("use m, g => w", "use wrap\ncall g(1.0)"),
+        ("use m\ninterface g\nprocedure w\nend interface", "use outer\ncall h(1.0)"),
+        (
+            "use m\ntype t\ncontains\nprocedure, nopass :: w\ngeneric :: g => w\nend type",
+            "use wrap\ntype(t) x\ncall x%g(1.0)",
+        ),
+    ],
+)
+def test_a_caller_may_use_a_name_from_another_module(tmp_path, wrapping, calling):
+    workspace = Workspace(
+        tmp_path,
+        m="module m\ncontains\nsubroutine v(i)\nend subroutine\nsubroutine w(x)\nend subroutine\nend\n",
+        wrap=f"module wrap\n{wrapping}\nend\n",
+        outer="module outer\nuse wrap, h => g\nend\n",
+        main=f"program main\n{calling}\nend\n",
+    )
+    assert workspace.ask(call_graph.callers, "m", "w") == ["main:main"]
 
 
 def test_a_call_into_another_folder_may_reach_each_version(tmp_path):
