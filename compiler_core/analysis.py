@@ -34,12 +34,14 @@ from compiler_core.pft.outline import file_units
 from compiler_core.pft.printer import format_node, format_unit
 from compiler_core.project import settings, workspace
 from compiler_core.project.build_flags import workspace_build
+from compiler_core.project.includes import unread_includes
 from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
+from compiler_core.source.reader import source_file
 from compiler_core.xref.positions import kernel_on, units_on
 
 if TYPE_CHECKING:
@@ -122,6 +124,10 @@ class Analysis:
 
     def missing(self, path: Path) -> tuple[str, ...]:
         return missing_parts(self.db, path)
+
+    def unread_includes(self, path: Path) -> tuple[str | OSError, ...]:
+        """The name of each that was not found, and the error of each that cannot be read."""
+        return tuple(unread_includes(self.db, path, source_file(self.db, path).scanned.includes))
 
     def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
         return settings.configuration_diagnostics(self.db)

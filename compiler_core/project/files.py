@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -29,6 +30,20 @@ def read_bytes(path: Path) -> bytes | None:
             return file.read(size)
     except OSError:
         return None
+
+
+def read_error(path: Path) -> OSError | None:
+    """Why a file or a folder cannot be read. A pipe is not opened, since that could wait for ever."""
+    try:
+        if path.is_dir():
+            os.scandir(path).close()
+        elif path.exists() and not path.is_file():
+            return OSError(errno.EINVAL, "Not a file or a folder", str(path))
+        else:
+            path.open("rb").close()
+    except OSError as error:
+        return error
+    return None
 
 
 def read_text(path: Path) -> str | None:

@@ -108,7 +108,7 @@ def _walk(
                     yield entry
                 elif recursive:
                     folders.append(entry.path)
-            elif os.path.isfile(entry.path):  # noqa: PTH113 (never raises)
+            elif os.path.exists(entry.path) and not os.path.isdir(entry.path):  # noqa: PTH110, PTH112 (never raise)
                 yield entry
             elif recursive and not Path(real).is_relative_to(os.path.realpath(entry.path)):
                 links.append(entry.path)

@@ -11,13 +11,17 @@ from omp_lsp.cli.sarif import sarif
 from omp_lsp.cli.sources import Source, diagnostics, readable_sources
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
+from omp_lsp.common.faults import explain_file_error
 from omp_lsp.common.text import count
+
+_MOST_NAMED = 5
 
 
 def run(arguments: Namespace) -> int:
     sources, unread = readable_sources(arguments)
     unwritten = fix_all(sources) if arguments.fix else 0
-    found = _check(sources, arguments)
+    found, includes = _check(sources, arguments)
+    unread += _report_includes(includes)
 
     totals = Counter(diagnostic.severity for diagnostic in found)
     if arguments.format == "json":
@@ -26,6 +30,7 @@ def run(arguments: Namespace) -> int:
         write_result(json_text(sarif(found)))
     else:
         outcome = ", ".join(count(total, severity) for severity, total in totals.items()) or "no problems"
+        outcome += " in what could be read" * bool(includes)
         rest = f" Could not read {count(unread, 'other path')}." if unread else ""
         Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), f".{rest}")
     if unread or unwritten:
@@ -33,16 +38,31 @@ def run(arguments: Namespace) -> int:
     return FAILED if totals["error"] or (arguments.strict and totals["warning"]) else SUCCEEDED
 
 
-def _check(sources: Sequence[Source], arguments: Namespace) -> list[Diagnostic]:
-    """Text is printed as it is found."""
+def _report_includes(includes: Sequence[str | OSError]) -> int:
+    """Gives the number of those that are there but cannot be read. A missing one is no error."""
+    terminal = Terminal(stderr=True)
+    errors = sorted({explain_file_error(error) for error in includes if isinstance(error, OSError)})
+    for error in errors:
+        terminal.complain(error)
+    if missing := sorted({name for name in includes if isinstance(name, str)}):
+        names = ", ".join(f"`{name}`" for name in missing[:_MOST_NAMED])
+        names += " and others that `omp-lsp doctor` lists" * (len(missing) > _MOST_NAMED)
+        terminal.complain(f"did not find or check {count(len(missing), 'included file')}: {names}", "warning")
+    return len(errors)
+
+
+def _check(sources: Sequence[Source], arguments: Namespace) -> tuple[list[Diagnostic], list[str | OSError]]:
+    """Also gives the included files that were not read. Text is printed as it is found."""
+    includes: list[str | OSError] = []
     terminal, bar = Terminal(), Terminal(stderr=True).progress()
     task = bar.add_task("Checking", total=len(sources))
 
     def findings() -> Iterator[Sequence[Diagnostic]]:
         # Not `bar.track`, which gives up counting once it finds the bar stopped.
-        for of_file in check_each(sources, arguments):
+        for checked in check_each(sources, arguments):
             bar.advance(task)
-            yield of_file
+            includes.extend(checked.unread_includes)
+            yield checked.diagnostics
 
     found = []
     with bar:
@@ -52,7 +72,7 @@ def _check(sources: Sequence[Source], arguments: Namespace) -> list[Diagnostic]:
                 bar.stop()  # The two may share a terminal.
                 terminal.diagnostic(diagnostic)
                 bar.start()
-    return found
+    return found, includes
 
 
 def _as_json(diagnostic: Diagnostic) -> dict[str, object]:

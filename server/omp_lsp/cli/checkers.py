@@ -11,8 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from compiler_core.analysis import Analysis
-from compiler_core.results import Diagnostic
-from omp_lsp.cli.sources import Source, absolute
+from omp_lsp.cli.sources import Checked, Source, absolute
 from omp_lsp.common.faults import diagnose, internal_error
 from omp_lsp.common.interpreter import freeze_survivors, tune_collector
 from omp_lsp.workers.child import Child, ChildFailure, serve_parent
@@ -29,7 +28,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequence[Diagnostic]]:
+def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Checked]:
     """In the order of `sources`."""
     children = min(
         cores(), len(sources), sum(source.path.stat().st_size for source in sources) // BYTES_A_CHILD
@@ -40,13 +39,17 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequ
     flags = tuple(map(absolute, arguments.include)), tuple(arguments.defines)
     idle: SimpleQueue[Child] = SimpleQueue()
 
-    def check(source: Source) -> Sequence[Diagnostic]:
+    def check(source: Source) -> Checked:
         child = idle.get()
         try:
             found = child.ask(((source.analysis.root, *flags), source.path))
         finally:
             idle.put(child)
-        return [internal_error(source.path, found.message)] if isinstance(found, ChildFailure) else found
+        return (
+            Checked([internal_error(source.path, found.message)])
+            if isinstance(found, ChildFailure)
+            else found
+        )
 
     with ExitStack() as stack:
         for _ in range(children):
@@ -56,11 +59,13 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Sequ
         yield from threads.map(check, sources)
 
 
-def _check(analysis: Analysis, path: Path) -> Sequence[Diagnostic]:
+def _check(analysis: Analysis, path: Path) -> Checked:
     if next(_files_checked) % _FILES_REMEMBERED == 0:
         analysis.forget_unused()
     freeze_survivors()
-    return diagnose(analysis, path)
+    found = diagnose(analysis, path)
+    has_failed = any(diagnostic.code == "internal-error" for diagnostic in found)
+    return Checked(found, () if has_failed else analysis.unread_includes(path))
 
 
 @cache

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.analysis import Analysis, find_root
+from compiler_core.project.files import read_error
 from compiler_core.results import Diagnostic
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
@@ -18,6 +19,11 @@ from omp_lsp.common.interpreter import freeze_survivors
 class Source(NamedTuple):
     analysis: Analysis
     path: Path
+
+
+class Checked(NamedTuple):
+    diagnostics: Sequence[Diagnostic]
+    unread_includes: Sequence[str | OSError] = ()
 
 
 def open_analysis(path: Path, arguments: Namespace) -> Analysis:
@@ -53,12 +59,9 @@ def _sources_and_errors(paths: Iterable[Path], arguments: Namespace) -> tuple[li
     errors: list[OSError] = []
 
     def is_readable(path: Path) -> bool:
-        try:
-            _require_readable(path)
-        except OSError as error:
+        if error := read_error(path):
             errors.append(error)
-            return False
-        return True
+        return error is None
 
     for given in filter(is_readable, paths):
         path = absolute(given)
@@ -93,15 +96,6 @@ def report_errors(sources: Sequence[Source]) -> bool:
     for error in errors:
         terminal.diagnostic(error)
     return bool(errors)
-
-
-def _require_readable(path: Path) -> None:
-    if path.is_dir():
-        os.scandir(path).close()
-    elif path.exists() and not path.is_file():
-        raise WrongCall(f"{path} is not a file or a folder")
-    else:
-        path.open("rb").close()
 
 
 def absolute(path: Path) -> Path:
