@@ -231,9 +231,11 @@ class Analysis:
         """Modules and procedures are looked up in these files first."""
         workspace.prefer_files(self.db, paths)
 
-    def program(self, paths: Sequence[Path], arch: str) -> ProgramCode:
+    def program(self, paths: Sequence[Path], arch: str, without: Sequence[str] = ()) -> ProgramCode:
         """The main program in these files, with all that it calls."""
-        return self._translator().program(paths, arch)
+        from compiler_core.driver.program import translate_program
+
+        return translate_program(self._translator(), paths, arch, without)
 
     def _translator(self, previewed: Path | None = None) -> Translator:
         from compiler_core.driver.sources import Translator  # Most commands have no use for it.

@@ -27,6 +27,8 @@ DEVICE_COUNT = 1
 MAILBOX_SYMBOL = "__omp_lsp_mailbox"
 INITIAL_TASK_SYMBOL = "__omp_lsp_initial_task"
 MAIN_SYMBOL = "_QQmain"
+REFUSE_SYMBOL = "__omp_lsp_refuse"
+"""Ends the run at something that could not be compiled. It takes an `ident_t` and the message."""
 LOCATED = ".at"
 """Ends the symbol of a routine that is told where it is called, by an `ident_t` before its arguments."""
 

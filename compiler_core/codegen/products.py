@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from compiler_core.results import Mode
+from compiler_core.results import Mode, Note
 
 SourceLines = tuple[int | None, ...]
 """For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
@@ -88,6 +89,12 @@ class ProgramCode:
     device: DeviceCode
     shares_memory: bool
     """It requires `unified_shared_memory`."""
+    files: tuple[Path, ...] = ()
+    """The user's files that hold its procedures."""
+    stops: tuple[Note, ...] = ()
+    """What could not be compiled, and ends the run if it is reached."""
+    left_out: tuple[Note, ...] = ()
+    """The statements that need a module which the user has chosen to do without."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from compiler_core.codegen.aliasing import AliasAnalysis, AliasSet
 from compiler_core.codegen.call_effects import CallEffects
@@ -27,11 +27,14 @@ class Naming:
     position: Callable[[Loc], SourcePosition]
     line: Callable[[Loc], int | None] | None = None
     """The line in the previewed file, if the source of each instruction is wanted."""
+    stops: Mapping[Op, tuple[Loc, str] | None] = field(default_factory=dict)
+    """The host's calls that a run cannot make: where and why each stops it, or None if it is left out."""
 
 
 class TranslationUnit:
     def __init__(self, module: Module, target: Target, naming: Naming) -> None:
         self._naming = naming
+        self.stops = naming.stops
         self.module = module
         self.target = target
         self.types = LlvmTypes(target)

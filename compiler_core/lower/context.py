@@ -61,6 +61,8 @@ class Collected:
     """What lowering a procedure yields beside its IR."""
 
     problems: list[tuple[Loc, str]] = field(default_factory=list)
+    stand_ins: dict[Op, tuple[Loc, str]] = field(default_factory=dict)
+    """The opaque calls, each with its problem."""
     callees: dict[UnitId, None] = field(default_factory=dict)
     targets: dict[int, Op] = field(default_factory=dict)
 
@@ -202,4 +204,6 @@ class Context:
         text = " ".join(unit_statements(self.db, loc.unit)[loc.index].text.split())
         text = text if len(text) <= _LABEL_WIDTH else f"{text[:_LABEL_WIDTH]}..."
         label = f"{text}: {refusal.message}".replace("`", "'")
-        return self.b.call(f"omp_lsp.opaque.{type_}" if type_ else "omp_lsp.opaque", [], type_, opaque=label)
+        call = self.b.call(f"omp_lsp.opaque.{type_}" if type_ else "omp_lsp.opaque", [], type_, opaque=label)
+        self.collected.stand_ins[call] = loc, refusal.message
+        return call

@@ -29,12 +29,17 @@ class Linked:
     module: Module
     targets: dict[Loc, Op] = field(default_factory=dict)
     problems: list[tuple[Loc, str]] = field(default_factory=list)
+    stand_ins: dict[Op, tuple[Loc, str]] = field(default_factory=dict)
+    """The opaque calls, each with its problem."""
+    units: dict[UnitId, None] = field(default_factory=dict)
 
     def add(self, unit: UnitId, lowered: Lowered) -> None:
         for op in lowered.module.symbols.values():
             self.module.add(op)
         self.module.requirements |= lowered.module.requirements
         self.problems += lowered.problems
+        self.stand_ins.update(lowered.stand_ins)
+        self.units[unit] = None
         self.targets.update({Loc(unit, index): op for index, op in lowered.targets.items()})
 
     def add_kernels(self, unit: UnitId, lowered: Lowered) -> None:
@@ -115,8 +120,8 @@ def device_module(db: Database, path: Path, with_other_files: bool = False) -> L
     return linked
 
 
-def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked, list[UnitId]]:
-    """The host's module, the device's, and the host's procedures."""
+def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked]:
+    """The host's module and the device's."""
     host, device = Linked(Module()), Linked(Module(device=True))
     units = _add_reached(db, host, [main])
     _add_kernels_of(db, device, units)
@@ -124,4 +129,4 @@ def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked, list[Unit
     for op in host.module.symbols.values():
         if op.name == "fir.global" and "declare_target" in op.attributes:
             device.module.add(op)
-    return host, device, units
+    return host, device

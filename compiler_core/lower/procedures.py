@@ -65,6 +65,7 @@ class Lowered:
     callees: tuple[UnitId, ...]
     targets: dict[int, Op]
     """By the index of the directive."""
+    stand_ins: dict[Op, tuple[Loc, str]]
 
 
 def _start(db: Database, unit: UnitId, side: Side) -> Context:
@@ -78,7 +79,7 @@ def _finish(ctx: Context, function: Op) -> Lowered:
     problems = tuple(dict.fromkeys(found.problems))
     module = clean_up(ctx.b.module, function)
     module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
-    return Lowered(module, function, problems, tuple(found.callees), found.targets)
+    return Lowered(module, function, problems, tuple(found.callees), found.targets, found.stand_ins)
 
 
 @dataclass

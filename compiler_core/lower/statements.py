@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from compiler_core.ir import Label
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import calls
+from compiler_core.lower.expr import calls, externals
 from compiler_core.lower.intrinsics import host_subroutines, subroutines
 from compiler_core.lower.io import stopping
 from compiler_core.lower.io.statements import io_statement
@@ -121,7 +121,7 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
     if name in host_subroutines.NAMES and not is_users:
         host_subroutines.call(ctx, name, args)
         return
-    call = ctx.valid(subroutine(ctx.typer, procedure, args))
+    call = ctx.valid(subroutine(externals.assuming_external(ctx, name), procedure, args))
     if not isinstance(call, Call):
         ctx.refuse("this is not a subroutine")
     calls.subroutine(ctx, call)

@@ -90,6 +90,7 @@ class _ProgramRun:
             "__omp_lsp_privatize": (":pp", offload.privatize),
             "__omp_lsp_release": (":p", offload.release),
             "__omp_lsp_no_memory": (":q", _no_memory),
+            abi.REFUSE_SYMBOL: (":p", _refuse),
         }
         for name, signature in abi.RUNTIME_ROUTINES.items():
             located[name + abi.LOCATED] = signature, getattr(routines, name)
@@ -156,6 +157,11 @@ class _ProgramRun:
 
 def _no_memory(_: object, size: int) -> None:
     raise Failure(f"the host is out of memory: it has no room for {size:,} more bytes")
+
+
+def _refuse(at: object, message: int) -> None:
+    say(f"{at}: error: {ctypes.string_at(message).decode(errors='replace')}")
+    raise Stop(1)
 
 
 def _no_thread(status: int) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.sema.declaration_table import DeclarationTable
-from compiler_core.sema.scope import Exports, Program, UnseenNames
-from compiler_core.sema.symbols import Generic, Record, Symbol, Unknown
+from compiler_core.sema.scope import Exports, Program, UnseenNames, unseen_name
+from compiler_core.sema.symbols import Generic, Record, Symbol
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
 
@@ -61,11 +61,8 @@ def imported(program: Program, table: DeclarationTable, user: UnitId) -> Exports
             _absorb(symbols, {name: module.symbols[name] for name in module.declaratives})
         for item in use.items:
             name = item.remote.id
-            why = (
-                module.unseen[0].reason
-                if module.unseen
-                else f"the module `{use.module.id}` does not export it"
+            symbol = module.symbols.get(name) or unseen_name(
+                name, module.unseen or [UnseenNames(f"the module `{use.module.id}` does not export it")]
             )
-            symbol = module.symbols.get(name) or Unknown(name, f"`{name}` is unknown, because {why}")
             _absorb(symbols, {item.local.id: symbol})
     return Exports(symbols, tuple(dict.fromkeys(unseen)), frozenset(requirements))

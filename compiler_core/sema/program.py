@@ -17,7 +17,7 @@ from compiler_core.sema import mpi
 from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
-from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Scope, UnseenNames
+from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Scope, UnseenNames, module_not_found
 from compiler_core.sema.symbols import (
     Generic,
     Procedure,
@@ -131,7 +131,7 @@ def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
 def _why_missing(db: Database, name: str, user: Path) -> str:
     rivals = [f"`{os.path.relpath(path, workspace_root(db))}`" for path in module_rivals(db, (name, user))]
     if len(rivals) < 2:
-        return f"the module `{name}` was not found"
+        return module_not_found(name)
     others = f" and {len(rivals) - 2} more" if rivals[2:] else ""
     places = " and ".join(rivals[:2]) + others
     return f"the module `{name}` is in {places}; `exclude` all but one in omp-lsp.toml"
@@ -228,7 +228,7 @@ def _host_scope(db: Database, unit: UnitId) -> Scope | None:
         host = _module_unit(db, module, unit.path)
     else:
         host = _top_unit(db, (submodule_file(db, (module, parent, unit.path)), parent, "submodule"))
-    scope = unit_scope(db, host) if host else _unseen_scope(unit, f"the module `{parent}` was not found")
+    scope = unit_scope(db, host) if host else _unseen_scope(unit, module_not_found(parent))
     return replace(scope, implicit=DEFAULT_IMPLICIT)
 
 

@@ -7,7 +7,7 @@ an undeclared name is `Unknown`: it is neither an error nor an implicit `real`.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
 from typing import Protocol
@@ -21,6 +21,7 @@ from compiler_core.syntax.declarations import Use
 DEFAULT_IMPLICIT: Mapping[str, Type] = {
     letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$"
 }
+_BECAUSE, _AND = ", because ", ", and "
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,23 @@ class UnseenNames:
     """They all start with one of these."""
     may_redeclare: bool = False
     """The unseen text is part of this scope, so it may also say more about a name that we do see."""
+
+
+def unseen_name(name: str, sources: Sequence[UnseenNames]) -> Unknown:
+    """It blames all the sources that fit the name best, since nothing tells which of them declares it."""
+    fitting = [source for source in sources if name.startswith(source.prefixes)] or sources
+    closest = max(len(source.prefixes[0]) for source in fitting)
+    reasons = dict.fromkeys(source.reason for source in fitting if len(source.prefixes[0]) == closest)
+    return Unknown(name, f"`{name}` is unknown{_BECAUSE}{_AND.join(reasons)}")
+
+
+def causes(message: str) -> list[str]:
+    """The reasons of the `UnseenNames` that a message blames."""
+    return message.partition(_BECAUSE)[2].split(_AND) if _BECAUSE in message else []
+
+
+def module_not_found(name: str) -> str:
+    return f"the module `{name}` was not found"
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +94,8 @@ class Scope:
             return symbol
         if name.startswith("_"):
             return Unknown(name, f"`{name.upper()}` looks like a macro that is not defined", undeclared=True)
-        if source := self.unseen_for(name):
-            return Unknown(name, f"`{name}` is unknown, because {source.reason}")
+        if self.unseen_for(name):
+            return unseen_name(name, self.unseen)
         if implied := self.implicit.get(name[0]):
             return Variable(name, Owner(self.owner.unit), implied)
         return Unknown(name, f"`{name}` is not declared", undeclared=True)

@@ -8,6 +8,7 @@ from textwrap import dedent
 import pytest
 
 from compiler_core.analysis import Analysis
+from compiler_core.results import Refusal
 from compiler_core.runtime.devices.cuda import find_gpu
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
@@ -33,9 +34,13 @@ def gpu_arch():
 
 
 def compiled(folder, source, arch="cpu"):
+    """What would stop the run when it is reached is refused at once."""
     path = folder / "main.f90"
     path.write_text(dedent(source).lstrip("\n"))
-    return Analysis(folder).program([path], arch)
+    program = Analysis(folder).program([path], arch)
+    if program.stops:
+        raise Refusal(*program.stops)
+    return program
 
 
 def run(folder, source, device="cpu", trace=False):

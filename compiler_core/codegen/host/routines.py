@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from compiler_core.codegen import calls, locks
-from compiler_core.codegen.abi import DEVICE_COUNT, LOCATED, RUNTIME_ROUTINES, HostTask
+from compiler_core.codegen.abi import DEVICE_COUNT, LOCATED, REFUSE_SYMBOL, RUNTIME_ROUTINES, HostTask
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.host.threads import current_task, field, read
 from compiler_core.codegen.writer import Operand, Writer, i32
@@ -91,7 +91,11 @@ def _routine(frame: Frame, name: str, arguments: list[Operand]) -> Operand | Non
 def _call(frame: Frame, op: Op) -> list[Operand]:
     out, name, returns = frame.out, op.attributes["callee"], calls.result_type(frame, op)
     arguments = [frame[argument] for argument in op.uses()]
-    if frame.unit.module.symbols[name].regions:
+    if op in frame.unit.stops:
+        if stop := frame.unit.stops[op]:
+            out.call("void", REFUSE_SYMBOL, frame.unit.ident(stop[0]), frame.unit.string(stop[1]))
+        result = Operand(returns, "zeroinitializer")
+    elif frame.unit.module.symbols[name].regions:
         result = out.call(returns, name, *arguments)
     elif name in INLINE_ROUTINES:
         value = _routine(frame, name, arguments)

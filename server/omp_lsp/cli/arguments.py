@@ -118,6 +118,14 @@ def _parser() -> ArgumentParser:
         help="auto, the default, is cuda if there is a GPU; cpu has memory of its own, as a GPU does",
     )
     run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
+    run.add_argument(
+        "--without",
+        action="append",
+        type=str.lower,
+        default=[],
+        metavar="MODULE",
+        help="leave out the statements that need a module with no source",
+    )
     for compiling in (build, run):
         compiling.add_argument(
             "--fast-math", action="store_true", help="let kernels reorder and approximate real arithmetic"

@@ -10,9 +10,9 @@ from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
 from omp_lsp.cli.sources import diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
-from omp_lsp.cli.terminal import Terminal
+from omp_lsp.cli.terminal import Terminal, shown_path
 from omp_lsp.common.faults import diagnose, refusing_on_fault, whole_line
-from omp_lsp.common.running import choose_device, require_posix, stops_a_run
+from omp_lsp.common.running import choose_device, gap_notes, require_posix, stops_a_run
 
 
 def run(arguments: Namespace) -> int:
@@ -40,7 +40,9 @@ def run(arguments: Namespace) -> int:
         terminal.complain(f"cannot run on a GPU: {failure}. `--device cpu` needs none")
         return FAILED
     with refusing_on_fault(whole_line(paths[0], 0)):
-        program = analysis.program(paths, arch)
+        program = analysis.program(paths, arch, arguments.without)
+    for line in gap_notes(program, shown_path):
+        terminal.say(line)
     if arguments.fast_math:
         program = replace(program, device=with_fast_maths(program.device))
     if arguments.device == "auto":

@@ -1,18 +1,55 @@
 """What the command line and the editor share in running a program."""
 
 import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
+from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Diagnostic, Note, Refusal
 from compiler_core.runtime.outcomes import Failure
+from compiler_core.sema.scope import causes
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 from omp_lsp.common.faults import whole_line
+from omp_lsp.common.text import count
 
 CPU = "the cpu device", "cpu"
+_CAUSES_SHOWN, _ITEMS_SHOWN = 8, 3
+_UNDEFINED = re.compile(r"the source of (`.+`) was not found|(`.+`) is not defined")
 
 
 def stops_a_run(diagnostic: Diagnostic) -> bool:
     return diagnostic.severity == "error" and diagnostic.code in LANGUAGE_ERRORS
+
+
+def gap_notes(program: ProgramCode, shown: Callable[[Path], str]) -> Iterator[str]:
+    """Lines that list, by cause, what the run will skip and where it would stop."""
+    for notes, fate in ((program.left_out, "leaves out"), (program.stops, "stops if it reaches one of")):
+        by_cause: dict[str, dict[tuple[Path, int], None]] = {}
+        for note in notes:
+            by_cause.setdefault(_cause(note, notes), {})[note.span.path, note.span.line + 1] = None
+        if total := len({place for places in by_cause.values() for place in places}):
+            which = "this statement" if total == 1 else f"these {total} statements"
+            yield f"omp-lsp: note: the run {fate.removesuffix(' one of') if total == 1 else fate} {which}:"
+        for cause, places in islice(by_cause.items(), _CAUSES_SHOWN):
+            yield f"  {cause}: {_abridged([f'{shown(path)}:{line}' for path, line in places])}"
+        if len(by_cause) > _CAUSES_SHOWN:
+            yield f"  and {count(len(by_cause) - _CAUSES_SHOWN, 'more cause')}"
+
+
+def _cause(note: Note, among: Sequence[Note]) -> str:
+    if not _UNDEFINED.fullmatch(note.message):
+        return ", and ".join(causes(note.message)) or note.message
+    names = dict.fromkeys(
+        found[1] or found[2] for other in among if (found := _UNDEFINED.fullmatch(other.message))
+    )
+    return f"nothing defines {_abridged(list(names))}"
+
+
+def _abridged(items: Sequence[str]) -> str:
+    more = len(items) - _ITEMS_SHOWN
+    return ", ".join(items[:_ITEMS_SHOWN]) + f" and {more} more" * (more > 0)
 
 
 def require_posix(program: Path) -> None:

@@ -1,0 +1,107 @@
+"""From the files of a program to the LLVM IR of both its sides.
+
+It finds the one main program, and has it lowered with all that it calls. What a kernel lacks is refused at
+once. What the host lacks, a statement that was not lowered or a procedure that nothing defines, becomes a
+*stop*: a call that ends the run with the refusal's message, if it is ever reached.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+
+from compiler_core.codegen import calls
+from compiler_core.codegen.abi import RUNTIME_ROUTINES
+from compiler_core.codegen.host import routines
+from compiler_core.codegen.memory import is_defined
+from compiler_core.codegen.products import ProgramCode
+from compiler_core.codegen.scalars import C_MATHS
+from compiler_core.driver.omissions import can_be_left_out
+from compiler_core.driver.sources import Translator
+from compiler_core.ir import Op
+from compiler_core.lower.modules import Linked, whole_program
+from compiler_core.openmp.regions import device_constructs
+from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units, unit_kind
+from compiler_core.results import Note, Refusal, Span
+from compiler_core.sema.program import unit_scope
+from compiler_core.spec.services import PREFIX, SERVICES
+
+Problem = tuple[Loc, str]
+
+_PACKAGE = Path(__file__).parents[1]
+_SERVICES = {PREFIX + name for name in SERVICES}
+_ON_HOST = {*routines.INLINE_ROUTINES, *RUNTIME_ROUTINES, *_SERVICES}
+_ON_DEVICE = {*calls.INLINE_ROUTINES, *C_MATHS, *(f"{name}f" for name in C_MATHS), *_SERVICES}
+
+
+def translate_program(
+    translator: Translator, paths: Sequence[Path], arch: str, without: Sequence[str]
+) -> ProgramCode:
+    """The statements that need one of the modules `without` are left out. Raises `Refusal`."""
+    db = translator.db
+    host, device = whole_program(db, _main(translator, paths))
+    stood_in_for = set(host.stand_ins.values())
+    translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
+
+    process = ctypes.CDLL(None)
+    on_host, on_device = dict(_imports(host, _ON_HOST)), dict(_imports(device, _ON_DEVICE))
+    defined = {name for name in {*on_host.values(), *on_device.values()} if hasattr(process, name)}
+    undefined = dict(_undefined(on_host, defined))
+    translator.refuse(
+        [
+            *(problem for op, problem in undefined.items() if op.name != "fir.call"),
+            *(item for _, item in _undefined(on_device, defined if arch == "cpu" else (), " on the device")),
+        ]
+    )
+
+    gaps = {op: gap for op in host.module.walk() if (gap := host.stand_ins.get(op) or undefined.get(op))}
+    stops = {op: None if can_be_left_out(db, op, gap[1], without) else gap for op, gap in gaps.items()}
+    notes = {op: Note(locate(db, loc), message) for op, (loc, message) in gaps.items()}
+    constructs = (construct for unit in host.units for construct in device_constructs(db, unit))
+    kernels = [Loc(construct.unit, construct.index) for construct in constructs if construct.is_kernel]
+    files = dict.fromkeys((*paths, *(unit.path for unit in (*host.units, *device.units))))
+    return ProgramCode(
+        translator.host(host, stops),
+        translator.device(device, kernels, arch, whole=True),
+        any("unified_shared_memory" in unit_scope(db, unit).requirements for unit in host.units),
+        files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
+        stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
+        left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
+    )
+
+
+def _main(translator: Translator, paths: Sequence[Path]) -> UnitId:
+    db = translator.db
+    units = {unit: unit_kind(db, unit) for path in paths for unit in file_units(db, path)}
+    mains = [unit for unit, kind in units.items() if kind == "program"]
+    if not mains:
+        raise Refusal(Note(Span(paths[0], 0, 0, 0, 0), "there is no main program to run"))
+    translator.refuse([(Loc(unit, 0), "this is a second main program") for unit in mains[1:]])
+    translator.refuse(
+        [(Loc(unit, 0), "`block data` is not supported") for unit in units if units[unit] == "block data"]
+    )
+    return mains[0]
+
+
+def _imports(linked: Linked, provided: Container[str]) -> Iterator[tuple[Op, str]]:
+    """The operations that name a symbol which neither the module nor our runtime defines."""
+    # What a reverse-offload region calls is the host's to define.
+    reverse = (op for op in linked.targets.values() if linked.module.device and "ancestor" in op.attributes)
+    skipped = {inner for op in reverse for inner in op.walk()}
+    for op in linked.module.walk():
+        name = op.attributes.get({"fir.call": "callee", "fir.address_of": "symbol"}.get(op.name, ""))
+        if name is None or name in provided or op in skipped or op in linked.stand_ins:
+            continue
+        if not is_defined(linked.module.symbols[name]):
+            yield op, name
+
+
+def _undefined(
+    imports: dict[Op, str], defined: Container[str], where: str = ""
+) -> Iterator[tuple[Op, Problem]]:
+    for op, name in imports.items():
+        if op.loc and name not in defined:
+            yield op, (op.loc, f"`{name}` is not defined{where}")
