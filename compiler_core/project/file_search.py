@@ -51,7 +51,7 @@ def files_where(
     for path in sorted(buffers):
         if is_fortran(path.name) and is_excluded(str(path)) == excluded and test(unsaved_bytes(db, path)):
             yield path
-    names = excluded_files(db, None) if excluded else listing(db, None).fortran
+    names = (excluded_files if excluded else listing)(db, None).fortran
     search = _resumed(
         db,
         (question, excluded),

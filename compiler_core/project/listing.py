@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -117,9 +117,13 @@ def _walk(
 @query
 def listing(db: Database, folder: Path | None) -> Listing:
     """The files directly in a folder, or with None all those of the workspace."""
+    return _listed(db, _walk(folder or workspace_root(db), exclusion(db), recursive=folder is None))
+
+
+def _listed(db: Database, entries: Iterable[os.DirEntry[str]]) -> Listing:
     by_name: dict[str, list[str]] = {}
     fortran, links = [], []
-    for entry in _walk(folder or workspace_root(db), exclusion(db), recursive=folder is None):
+    for entry in entries:
         by_name.setdefault(entry.name, []).append(entry.path)
         if is_fortran(entry.name):
             fortran.append(entry.path)
@@ -128,13 +132,13 @@ def listing(db: Database, folder: Path | None) -> Listing:
 
 
 @query
-def excluded_files(db: Database, _: None) -> tuple[str, ...]:
-    """The workspace's Fortran sources that the `exclude` setting covers."""
-    tree_version(db, None)
+def excluded_files(db: Database, _: None) -> Listing:
+    """Those of the workspace that the `exclude` setting covers."""
     entries = (
         _walk(workspace_root(db), lambda _: False, recursive=True) if _exclude_patterns(db, None) else ()
     )
-    return tuple(filter(exclusion(db), (entry.path for entry in entries if is_fortran(entry.name))))
+    is_excluded = exclusion(db)
+    return _listed(db, (entry for entry in entries if is_excluded(entry.path)))
 
 
 def fortran_files(db: Database, folder: Path, on_error: _OnError = lambda _: None) -> list[Path]:

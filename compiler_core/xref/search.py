@@ -8,10 +8,11 @@ from pathlib import Path
 
 from compiler_core.project.file_search import files_where, saved_bytes, unsaved_bytes
 from compiler_core.project.files import open_buffers
-from compiler_core.project.listing import listing
+from compiler_core.project.listing import excluded_files, listing
 from compiler_core.query import Database
 
-_CONTINUATION = re.compile(rb"&(?<=\w&)[ \t\r]*\n[ \t]*(?:!\$(?:omp)?[ \t]*)?&")
+_CONTINUATION = re.compile(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
+_FIXED_CONTINUATION = re.compile(rb"\n     [^\s0]")
 _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 
@@ -26,6 +27,10 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
     """Those that have the word before the pattern `follower`, or include a file that has."""
     # Without IGNORECASE, a pattern that starts with a word is many times faster.
     pattern, needle = re.compile(word_pattern(name, follower).pattern), name.encode()
+    spread = re.compile(
+        rb"(?:(?<![\w$])|(?<=call))%s(?![\w$])"
+        % rb"[ \t\r]*+".join(re.escape(letter).encode() for letter in name)
+    )
     by_name = listing(db, None).by_name
     included: dict[bytes, bool] = {}
 
@@ -34,12 +39,19 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
         joined = _CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
         if needle in joined and pattern.search(joined.decode("latin-1")):
             return True
+        fixed = _FIXED_CONTINUATION.sub(b"", lowered)  # In fixed form, blanks may split it too.
+        is_split = fixed.translate(None, b" \t\r").count(needle) > lowered.count(needle)
+        if (is_split or b"call" + needle in lowered) and spread.search(fixed):
+            return True
         return any(includes_word(data[slice(*include.span(1))]) for include in _INCLUDE.finditer(lowered))
 
     def includes_word(file: bytes) -> bool:
         if file not in included:
             included[file] = False  # It may include itself.
-            paths = by_name.get(file.decode("utf-8", "surrogateescape"), ())
+            written = file.decode("utf-8", "surrogateescape")
+            paths = by_name.get(written, [])
+            if excluded or not paths:
+                paths = paths + excluded_files(db, None).by_name.get(written, [])
             included[file] = any(has_word(saved_bytes(db, Path(path))) for path in paths)
         return included[file]
 

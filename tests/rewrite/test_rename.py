@@ -107,6 +107,9 @@ def test_what_is_not_certain_is_refused(tmp_path, source, new, why):
     [
         ("real ‸x; #ifdef GPU; «X» = t%x + len('x') ! x; #endif; end", {}),
         ("real ‸data; !$acc data copy(a, &; !$acc& «data») ! data; !$acc end data; end", {}),
+        ('real ‸x; #if 0; print *, "x &; ! x; &x", «x», "x"; #endif; end', {}),
+        ('real ‸x; print *, "a &; #if 1; &b"; #else; &x", «x»; #endif; end', {}),
+        ("module m; real ‸x; end", {"b_F": "#if 0;       use m;       print *, 'x;      &x', «x»; #endif"}),
         ("real ‸x; #ifdef GPU; !$acc update self(«x»); !$omp target update to(«x»); #endif; end", {}),
         ("module m; real ‸x; end", {"b_F90": "#ifdef GPU; use m, only: «x»; «x» = 1; end; #endif"}),
         ("module m; real ‸x; end", {"b_F": "#ifdef GPU; c x;       use m;       «x» = 1;       end; #endif"}),
@@ -142,6 +145,37 @@ def test_text_that_is_not_analysed_needs_confirmation(tmp_path, source, others):
     if project.marks:
         with pytest.raises(Refusal, match="cannot ask"):
             project.ide.rename(project.cursor, "y")
+
+
+@pytest.mark.parametrize(
+    ("others", "why"),
+    [
+        ({"old_F90": 'use m; #include "old.h"; end', "old_h": "rho = 0"}, "included"),
+        (
+            {"b_F90": '#if 0; use m; #include "b.h"; end; #endif', "b_h": "include 'c.h'", "c_h": "rho = 0"},
+            "included",
+        ),
+        ({"b_F90": 'use m; #include "b.h"; end', "b_h": "#ifdef GPU; rho = 0; #endif"}, "included"),
+        ({"b_F90": 'use m; #include "b.h"; end', "b_h": "!$acc update self(rho)"}, "included"),
+        (
+            {
+                "b_F90": '#include "b.h"; use m; #if 0; R = 0; #endif; end',
+                "b_h": "#define R S; #define S rho",
+            },
+            "macro",
+        ),
+        ({"b_F90": "#define R \\;  rho; use m; #if 0; R = 0; #endif; end"}, "macro"),
+        ({"b_F90": "#if 0; use m; r&; ! why; &ho = 0; end; #endif"}, "split"),
+        ({"b_F": "#if 0;       use m;       r ho = 0;       end; #endif"}, "split"),
+        ({"b_F": "#if 0;       use m;       r;      &ho = 0;       end; #endif"}, "split"),
+        ({"b_f": "      use m;       r ho = 0;       end"}, "split"),
+    ],
+)
+def test_an_unread_use_that_cannot_be_changed_is_refused(tmp_path, others, why):
+    (tmp_path / "omp-lsp.toml").write_text('exclude = ["old.*"]')
+    project = Project(tmp_path, "module m; real ‸rho; end", **others)
+    with pytest.raises(Refusal, match=why):
+        project.ide.rename(project.cursor, "density", can_ask=True)
 
 
 def test_a_name_that_two_versions_of_a_module_have_is_refused(tmp_path):

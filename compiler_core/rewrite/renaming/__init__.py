@@ -2,5 +2,5 @@
 
 `rename` finds the uses, and checks that none would come to mean something else. `obstacles` refuses what the
 text itself forbids, such as a use in a macro or a line that would grow too long. `unread` finds likely uses
-in text that the analysis leaves out, which the user is asked to confirm.
+in text that the analysis leaves out, which the user is asked to confirm; `code_lines` reads that text.
 """

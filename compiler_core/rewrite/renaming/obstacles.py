@@ -13,6 +13,7 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
+from compiler_core.rewrite.all_branches import all_lines
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 from compiler_core.source.literals import mask
 from compiler_core.source.reader import source_file
@@ -62,8 +63,8 @@ def _free_words(directive: Directive) -> Iterator[str]:
 
 def check_macros(db: Database, path: Path, old: str, new: str) -> None:
     source, pattern = source_file(db, path), word_pattern(old)
-    for line, text in enumerate(source.lines):
-        if _DEFINE.match(text) and pattern.search(text):
+    for line, _, text, included_under in all_lines(db, path):
+        if text and included_under is None and _DEFINE.match(text) and pattern.search(text):
             raise refusal_at(path, line, f"`{old}` is in a macro")
     for line, definition in source.scanned.definitions:
         if definition.name == new:

@@ -12,14 +12,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compiler_core.pft.location import Loc, locate
-from compiler_core.project.files import file_text
-from compiler_core.project.includes import include_file
 from compiler_core.query import Database
 from compiler_core.results import Span
+from compiler_core.rewrite.all_branches import DEFINITION, Line, all_lines
+from compiler_core.rewrite.renaming.code_lines import code_lines, has_split_word, statements_of
 from compiler_core.rewrite.renaming.obstacles import refusal_at
-from compiler_core.source.forms import fixed_code, fixed_head, free_head
+from compiler_core.source.forms import fixed_code
 from compiler_core.source.inactive import inactive_lines
 from compiler_core.source.literals import mask
+from compiler_core.source.macros import NAME
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.parser import parse
@@ -36,7 +37,6 @@ FOREIGN = "in a directive that is not OpenMP's"
 EXCLUDED = "in a file that `exclude` covers"
 
 _FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf|@acc)", re.IGNORECASE)
-_INCLUDE = re.compile(r"""\s*#?\s*include\s*["'<]([^"'>]+)""", re.IGNORECASE)
 _USE = re.compile(r"\s*use\b", re.IGNORECASE)
 _BASE = re.compile(r"(?<![\w%)])(?:\w++(?:\([^()]*+\))?%)++$")
 _KEYWORD = re.compile(r"\s*=(?![=>])")
@@ -51,47 +51,76 @@ class Unread:
         self._target, self._place = target, target.place
         self._is_member = bool(sites(db, self._place.unit)[self._place.index].record)
         self._home = unit_extent(db, self._place.unit)
+        self._skipped = {number for lines in inactive_lines(db, path) for number in lines}
+        self._code = (
+            {line.number: line for line in code_lines(self._source)} if self._skipped or is_excluded else {}
+        )
 
     def uses(self, name: str) -> Iterator[tuple[Span, str]]:
-        """Each with where it lies, as words for the user."""
+        """Each with where it lies, as words for the user. It refuses what it could not change."""
         pattern, path = word_pattern(name), self._source.path
-        for number, code, where in self._rows():
-            is_home = path == self._home.path and self._home.line <= number <= self._home.end_line
-            if not is_home and is_local(self._db, self._target):
-                continue
-            if where == SKIPPED:
-                self._check_include(number, name)
-            for word in () if code.lstrip().startswith("#") else pattern.finditer(code):
-                if self._may_be_use(name, number, word, where, is_home):
+        rows = [row for row in self._rows() if self._is_in_scope(row[0])]
+        self._check_includes(name, rows)
+        for statement in statements_of(list(self._code.values())):
+            unread = [line.number for line in statement if self._where(line.number)]
+            if (
+                unread
+                and self._is_in_scope(unread[0])
+                and has_split_word(statement, name, self._source.context.fixed)
+            ):
+                raise refusal_at(path, unread[0], f"`{name}` is split here")
+        for number, code, where in rows:
+            for word in pattern.finditer(code):
+                if self._may_be_use(name, number, word, where, self._is_home(number)):
                     yield Span(path, number, word.start(), number, word.end()), where
+
+    def _is_home(self, number: int) -> bool:
+        return self._source.path == self._home.path and self._home.line <= number <= self._home.end_line
+
+    def _is_in_scope(self, number: int) -> bool:
+        return self._is_home(number) or not is_local(self._db, self._target)
+
+    def _where(self, number: int) -> str | None:
+        return SKIPPED if number in self._skipped else EXCLUDED if self._is_excluded else None
 
     def _rows(self) -> Iterator[tuple[int, str, str]]:
         """Lines with only their code left, in its columns."""
         source, depth = self._source, 0
-        skipped = {number for lines in inactive_lines(self._db, source.path) for number in lines}
         for number, line in enumerate(source.lines):
-            foreign = _FOREIGN.match(line)
-            if not (foreign or number in skipped or self._is_excluded):
-                continue
-            where = SKIPPED if number in skipped else EXCLUDED if self._is_excluded else FOREIGN
-            if line.lstrip().startswith("#"):
-                yield number, line, where
-                continue
-            line = fixed_code(line, source.context.settings) if source.context.fixed else line
-            if head := fixed_head(line) if source.context.fixed else free_head(line, None):
-                yield number, " " * head.start + mask(line, 0, head.start)[0], where
-            elif foreign:
+            where = self._where(number)
+            if where and number in self._code:
+                yield number, self._code[number].code, where
+            elif number not in self._code and (foreign := _FOREIGN.match(line)):
+                line = fixed_code(line, source.context.settings) if source.context.fixed else line
                 code = " " * foreign.end() + mask(line, 0, foreign.end())[0]
                 if foreign[0].lower().endswith("$acc"):
                     code, depth = _in_parentheses(code, depth)
-                yield number, code, where
+                yield number, code, where or FOREIGN
 
-    def _check_include(self, number: int, name: str) -> None:
-        path = self._source.path
-        written = _INCLUDE.match(self._source.lines[number])
-        included = include_file(self._db, (written[1], path, path)) if written else None
-        if included and word_pattern(name).search(file_text(self._db, included) or ""):
-            raise refusal_at(path, number, f"`{name}` is in this included file")
+    def _check_includes(self, name: str, rows: list[tuple[int, str, str]]) -> None:
+        """At any depth, and through the macros that they define."""
+        pattern, path = word_pattern(name), self._source.path
+        words = {word for _, code, _ in rows for word in NAME.findall(code)}
+        macros: dict[str, list[Line]] = {}
+        for line in all_lines(self._db, path):
+            if line.included_under is None or line.text is None:
+                continue
+            if definition := DEFINITION.match(line.text):
+                macros.setdefault(definition[1], []).append(line._replace(text=definition[2]))
+                continue
+            is_unread = (
+                self._where(line.number) or line.guard != line.included_under or _FOREIGN.match(line.text)
+            )
+            if is_unread and self._is_in_scope(line.number):
+                if pattern.search(line.text):
+                    raise refusal_at(path, line.number, f"`{name}` is in this included file")
+                words.update(NAME.findall(line.text))
+        pending = sorted(words)
+        for word in pending:
+            for line in macros.pop(word, ()):
+                if pattern.search(line.text or ""):
+                    raise refusal_at(path, line.number, f"`{name}` is in a macro of this included file")
+                pending += NAME.findall(line.text or "")
 
     def _may_be_use(self, name: str, number: int, word: re.Match[str], where: str, is_home: bool) -> bool:
         before = word.string[: word.start()].rstrip()
@@ -108,12 +137,7 @@ class Unread:
         return bool(_USE.match(word.string)) or not self._is_hidden(name, number, where)
 
     def _is_continued(self, number: int) -> bool:
-        lines = self._source.lines
-        if self._source.context.fixed:
-            head = fixed_head(lines[number])
-            return bool(head and head.continues)
-        above = (lines[at] for at in reversed(range(number)) if not lines[at].lstrip().startswith("#"))
-        return next(filter(None, (mask(line)[0].strip() for line in above)), "").endswith("&")
+        return number in self._code and self._code[number].continues
 
     def _sites_around(self, number: int) -> list[Site]:
         """Those of the statements before and after a line."""
