@@ -189,3 +189,32 @@ def test_a_lost_continuation_mark_in_fixed_form(tmp_path):
     text = "      real a(9)\nc$omp target update\nc$omp to(a)\n      end\n"
     [found] = diagnose(tmp_path, text, "main.f")
     assert "column 6" in found.message
+
+
+IN_TEAMS = "subroutine s(t, n); real t(n); !$omp target teams; {}; !$omp end target teams; contains; {}; end"
+EACH = "do i = 2, n; t(i) = t(i) + 1; end do"
+
+
+@pytest.mark.parametrize(
+    ("body", "called", "advice"),
+    [
+        (EACH, "", "put `distribute parallel do` before it"),
+        ("do i = 2, n; t(i) = t(i - 1) + 1; end do", "", "may need each other, so remove `teams`"),
+        (f"do k = 1, 9; !$omp parallel do; {EACH}; end do", "", "make it a kernel of its own"),
+        ("call w(t)", f"!$omp parallel do; {EACH}", "use `distribute parallel do`"),
+        (
+            "call w(t)",
+            f"!$omp parallel; !$omp do; {EACH}; !$omp end parallel",
+            "take it out of the `parallel`",
+        ),
+        (
+            "!$omp parallel; call w(t); !$omp end parallel",
+            f"!$omp do; {EACH}",
+            "take it out of the `parallel`",
+        ),
+    ],
+)
+def test_distribute_is_advised_only_where_it_is_right(tmp_path, body, called, advice):
+    text = IN_TEAMS.format(body, f"subroutine w(t); real t(n); {called}; end subroutine").replace("; ", "\n")
+    [found] = (found for found in diagnose(tmp_path, text) if found.code == "missing-distribute")
+    assert advice in found.message

@@ -15,21 +15,21 @@ subroutine example(a, n)
 end subroutine
 ```
 
-Write `distribute parallel do`, or remove `teams`.
+Write `distribute parallel do`, or remove `teams` if the iterations need each other.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from compiler_core.checks.findings import Finding, through
-from compiler_core.checks.rules.parallelism.unshared_loops import long_loops
+from compiler_core.checks.rules.parallelism.unshared_loops import can_be_shared, long_loops, seems_independent
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.parallel.kernels import DeviceCode, has_limit_of_one, in_device_code
+from compiler_core.flow.parallel.kernels import DeviceCode, device_code, has_limit_of_one, in_device_code
 from compiler_core.flow.parallel.races import races_of_kind, sharing_levels
 from compiler_core.flow.parallel.reach import call_chain, reached_from
 from compiler_core.pft.location import Loc, spelling
@@ -40,7 +40,15 @@ from compiler_core.rewrite.remedies import Change, Remedy
 _MESSAGE = "every team runs all the iterations of this loop, so its work is done many times over; "
 
 
-def _advice(frame: tree.Loop | tree.Region, around: tree.Context) -> str:
+def _holds_only(frame: tree.Loop | tree.Region, around: tree.Context) -> bool:
+    """Teams cannot wait for each other, so what comes before or after a distributed loop would race."""
+    return all(
+        isinstance(outer, tree.Region) and len(outer.body) == 1 and outer.body[0] is inner
+        for outer, inner in pairwise((*around, frame))
+    )
+
+
+def _how_to_share(frame: tree.Loop | tree.Region, around: tree.Context) -> str:
     """`distribute` may stand only directly in `teams`."""
     if tree.is_within(around, "parallel") or (
         isinstance(frame, tree.Region) and "parallel" not in frame.names
@@ -51,6 +59,26 @@ def _advice(frame: tree.Loop | tree.Region, around: tree.Context) -> str:
         if isinstance(frame, tree.Loop)
         else "use `distribute parallel do`"
     )
+
+
+def _advice(
+    db: Database, unit: UnitId, code: DeviceCode, frame: tree.Loop | tree.Region, around: tree.Context
+) -> str:
+    sharing = (
+        _how_to_share(frame, around)
+        if _holds_only(frame, around)
+        else "make it a kernel of its own, with `target teams distribute parallel do`"
+    )
+    if isinstance(frame, tree.Region) or can_be_shared(db, unit, code, frame):
+        return sharing
+    serial = (
+        "remove `teams`"
+        if code.leaves.isdisjoint(("parallel", "distribute", "workdistribute"))
+        else "give it a plain `target` region of its own"
+    )
+    if seems_independent(db, unit, frame):
+        return f"{serial} or, if its iterations share nothing that they set, {sharing}"
+    return f"its iterations may need each other, so {serial}"
 
 
 def _remedy(db: Database, region: tree.Region, parent: object) -> Remedy | None:
@@ -84,7 +112,8 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         assert not isinstance(frame, tree.Arm)
         notes = [(race.among.region.loc, "the teams start here")]
         notes += [(trail(db, race.write.access)[0], f"each of them writes `{race.write.access.place}`")]
-        message = _MESSAGE + _advice(frame, context[: context.index(frame)])
+        code = next(code for code in device_code(db, unit) if code.kernel in (None, race.write.context[0]))
+        message = _MESSAGE + _advice(db, unit, code, frame, context[: context.index(frame)])
         if isinstance(frame, tree.Loop):
             yield through([frame.head.loc], message, tuple(notes))
         else:
@@ -114,14 +143,21 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
         if "do" in region.names and any(item.place in summed for _, item in region.items):
             yield through(
                 [region.loc],
-                _MESSAGE + _advice(region, around),
+                _MESSAGE + _advice(db, unit, code, region, around),
                 ((teams.loc, "the teams start here"),),
             )
-    shared = (site.access for site in code.sites if site.access.mode == "write" and any(sharing_levels(site)))
-    writers = {access.inside[0] for access in shared if access.inside}
+    shared = (site for site in code.sites if site.access.mode == "write" and any(sharing_levels(site)))
+    writers = {site.access.inside[0]: site.context for site in shared if site.access.inside}
     for reached in (reached for reached in reached_from(db, unit) if reached.unit in writers):
-        ways = [[region.loc] for region, _ in unit_flow(db, reached.unit).regions if "do" in region.names]
-        loops = long_loops(db, reached.unit, unit_flow(db, reached.unit).condensed, {})
-        for way in ways or islice(loops, 1):
+        flow, at_call = unit_flow(db, reached.unit), writers[reached.unit]
+        ways = [
+            ([region.loc], _how_to_share(region, (*at_call, *around)))
+            for region, around in flow.regions
+            if "do" in region.names
+        ]
+        advice = "if its iterations are independent, give it `distribute parallel do`"
+        advice += ", outside any `parallel`" * ("parallel" in code.leaves)
+        loops = ((way, advice) for way in long_loops(db, reached.unit, flow.condensed, {}))
+        for way, advice in ways or islice(loops, 1):
             notes = ((teams.loc, "the teams start here"),)
-            yield through([*call_chain(db, reached), *way], _MESSAGE + "use `distribute parallel do`", notes)
+            yield through([*call_chain(db, reached), *way], _MESSAGE + advice, notes)
