@@ -24,6 +24,8 @@ from compiler_core.rewrite.other_builds import may_differ
 from compiler_core.rewrite.splicing import apart, spliced
 
 _MOST_TRIALS = 8
+_PROVED_IN_THE_PROCEDURE = ("data-race", "missing-reduction", "syntax-error", "ignored-directive")
+"""Their fixes hold whatever the procedures that are called do."""
 _QUOTED_NAME = re.compile(r"`(\w+)[%`]")
 _LISTED_NAME = re.compile(r"[(:,]\s*([a-z]\w*)\s*(?=[(),%])", re.IGNORECASE)
 
@@ -91,7 +93,8 @@ def verdict(db: Database, edits: Iterable[Edit], others: Iterable[Path] = ()) ->
 def _is_candidate(db: Database, found: Diagnostic, fix: Fix) -> bool:
     names = _QUOTED_NAME.findall(found.message)
     names += (name for edit in fix.edits for name in _LISTED_NAME.findall(edit.text))
-    return fix.is_safe and not may_differ(db, fix.edits, names)
+    rests_on_calls = found.code not in _PROVED_IN_THE_PROCEDURE
+    return fix.is_safe and not may_differ(db, fix.edits, {name.lower() for name in names}, rests_on_calls)
 
 
 def tried(db: Database, path: Path, found: Diagnostic) -> Fix | None:

@@ -5,7 +5,8 @@ an included file, or could change the meaning, there is no edit. Nothing here wr
 
     remedies, privatising   what a rule proposes, such as "add `private(t)` to this directive"
     fixes                   a remedy as edits
-    other_builds            whether a fix could be wrong in another `#if` branch
+    proofs, sight           whether a remedy is safe to apply unseen
+    other_builds            whether a fix could be wrong in another `#if` branch; `all_branches` reads them
     implicit_clauses        writes out the clauses that a target directive implies
     regrouping              splits or combines directives, checked by `equivalence`, laid out by
                             `directive_layout`

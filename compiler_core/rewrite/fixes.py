@@ -19,6 +19,7 @@ from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.results import Edit, Fix, Span
 from compiler_core.rewrite.privatising import privatised
+from compiler_core.rewrite.proofs import is_proved
 from compiler_core.rewrite.remedies import Change, Privatisation, Remedy
 from compiler_core.rewrite.splicing import spliced
 from compiler_core.rewrite.style import (
@@ -53,7 +54,7 @@ def fix_for(db: Database, proposed: Remedy | Privatisation) -> Fix | None:
         if not found:
             return None
         edits += found
-    return Fix(remedy.title, (*edits, *_realignments(db, edits)), remedy.is_safe)
+    return Fix(remedy.title, (*edits, *_realignments(db, edits)), is_proved(db, remedy))
 
 
 def _code(source: SourceFile, number: int) -> str:

@@ -1,7 +1,7 @@
 """Chooses `private` or `lastprivate` for shared scalars, from the liveness of each around the construct.
 
-The fix is safe to apply unseen only if it keeps the serial meaning: no value flows into the construct, any
-value that flows out is the last iteration's, and nothing else can reach the variable's storage.
+The fix is safe to apply unseen only if it keeps the serial meaning: no value flows into the construct, and
+any value that flows out is the last iteration's. `proofs` sees to it that the liveness has missed nothing.
 """
 
 from __future__ import annotations
@@ -13,8 +13,6 @@ from compiler_core.flow.parallel.liveness import Liveness, identity, liveness
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.rewrite.remedies import Privatisation, Remedy, add_clause
-
-_ALIASED = frozenset({"target", "equivalence", "volatile", "asynchronous"})
 
 
 @query
@@ -33,11 +31,10 @@ def privatised(db: Database, wanted: Privatisation) -> Remedy:
     is_safe = True
     for variable in wanted.variables:
         key = identity(variable)
-        is_aliased = variable.common is not None or bool(variable.attributes & _ALIASED)
         is_last = key in live.flowing_out & live.always_set and "loop" not in live.region.directive.leaves
         listed.setdefault("lastprivate" if is_last else "private", []).append(f"`{variable.name}`")
         is_lost = key in live.flowing_out and (key in wanted_on_host or not (is_last and _keeps_last(live)))
-        is_safe &= not (is_aliased or is_lost or key in live.flowing_in)
+        is_safe &= not (is_lost or key in live.flowing_in)
         is_safe &= variable.name not in _badly_mapped(db, wanted.loc.unit)
     clauses = (f"{clause}({', '.join(names)})" for clause, names in listed.items())
     return add_clause(wanted.loc, " ".join(clauses), is_safe)

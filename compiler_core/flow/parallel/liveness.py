@@ -2,7 +2,8 @@
 
 Each node is summarised by the values that it may read and those that it surely overwrites. One backward pass
 then gives what is live after each construct. Doubt counts as a read: a loop may run no times, and a `go to`
-may lead to any statement of its construct or procedure.
+may lead to any statement of its construct or procedure. So may an `err=`, an alternate return and the `exit`
+of a named construct. A procedure may read whatever it is given.
 """
 
 from __future__ import annotations
@@ -11,12 +12,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.access.effects import accesses
-from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.access.procedure import passed_by, unit_flow
 from compiler_core.flow.access.tree import Access, Body, Choice, Context, Jump, Loop, Node, Region, Step
 from compiler_core.flow.parallel.kernels import shared_loops
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import BlockConstruct, UnitId
+from compiler_core.pft.outline import unit_statements
+from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.sema.constructs import gathered
+from compiler_core.sema.mentions import Statement
+from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.usage import variables_of
+from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Keyword, Name, Unary
+from compiler_core.syntax.parser import parse
 
 Identity = tuple[object, str]
 Variables = frozenset[Identity]
@@ -54,11 +65,28 @@ def liveness(db: Database, unit: UnitId) -> dict[int, Liveness]:
     return {found.region.index: found for found in search.backwards(body, (), at_entry & search.saved, _NONE)}
 
 
-def _sets_all(write: Access) -> bool:
-    """A string may be set in part, and a called procedure may return before it writes."""
-    root = write.place.root
-    is_whole = not (write.place.path or root.rank or root.type.category == "character")
-    return is_whole and not (write.guarded or write.inside)
+def _sets_all(step: Step, write: Access) -> bool:
+    """Unlike `z%re = 0` and `s(1:1) = ""`, or an input statement, which may leave its item as it was."""
+    match step.stmt:
+        case stmt.Assignment(Name() as target) | stmt.Do(stmt.Bounds(target)):
+            root = write.place.root
+            is_whole = not (write.place.path or write.subscripts or root.type.category == "derived")
+            return is_whole and write.loc.start == target.start and not write.inside
+    return False
+
+
+def _may_branch(statement: stmt.Stmt | None) -> bool:
+    if isinstance(statement, stmt.Call):
+        return any(isinstance(given, Unary) and given.operator == "*" for given in statement.args)
+    controls = statement.controls if isinstance(statement, stmt.Io) else ()
+    return any(isinstance(control, Keyword) and control.name in ("err", "end", "eor") for control in controls)
+
+
+def _sizing_blocks(node: Statement, typer: Typer) -> Iterator[tuple[int, Variables]]:
+    """The flow tree leaves out a block's declarations, which read their bounds on entry."""
+    if isinstance(node, BlockConstruct):
+        used = (variable for variable in variables_of(typer, node) if variable.owner.construct != node.index)
+        yield node.index, frozenset(map(identity, used))
 
 
 class _Search:
@@ -68,6 +96,7 @@ class _Search:
         self._db, self._unit = db, unit
         self._summaries: dict[Node, _Summary] = {}
         self._reads_anywhere: dict[int, Variables] = {}
+        self._blocks = dict(gathered(unit_typer(db, unit), unit_tree(db, unit).body, _sizing_blocks))
         self.saved: set[Identity] = set()
 
     def backwards(
@@ -85,7 +114,8 @@ class _Search:
             elif isinstance(node, Region):
                 loops = shared_loops(node)
                 always_set = self.body(loops[-1].body, node.body).overwrites if loops else _NONE
-                yield Liveness(node, context, self.body(node.body, node.body).reads, always_set, live)
+                flowing_in = self.body((node.head, *node.body), node.body).reads
+                yield Liveness(node, context, flowing_in, always_set, live)
                 yield from self.backwards(node.body, (*context, node), live, outside)
             live = summary.reads | (live - summary.overwrites) | (outside if summary.may_leave else _NONE)
 
@@ -110,12 +140,12 @@ class _Search:
     def _summarise(self, node: Node, scope: Body) -> _Summary:
         match node:
             case Step():
-                return self._step(node)
+                return self._leaping(scope) if _may_branch(node.stmt) else self._step(node)
             case Jump(kind=kind):
-                if kind == "goto" and id(scope) not in self._reads_anywhere:
-                    self._reads_anywhere[id(scope)] = _NONE.union(*self._all_reads(scope))
-                return _Summary(
-                    self._reads_anywhere[id(scope)] if kind == "goto" else _NONE, _NONE, kind != "stop"
+                jump = stmt.action_of(parse(unit_statements(self._db, self._unit)[node.index]))
+                is_named = kind == "exit" and isinstance(jump, stmt.Jump) and jump.name
+                return (
+                    self._leaping(scope) if kind == "goto" or is_named else _Summary(may_leave=kind != "stop")
                 )
             case Choice():
                 arms = [self.body((arm.test, *arm.body), scope) for arm in node.arms]
@@ -127,17 +157,29 @@ class _Search:
                 )
             case Loop():
                 whole = self.body((node.head, *node.body), scope)
-                return whole if node.trips else whole._replace(overwrites=_NONE)
+                is_counted = (
+                    isinstance(node.head.stmt, stmt.Do) and type(node.head.stmt.control) is stmt.Bounds
+                )
+                return whole if node.trips and is_counted else whole._replace(overwrites=_NONE)
             case Region():
                 items = [(clause.name, identity(item.place.root)) for clause, item in node.items]
                 inner = self.body(node.body, node.body).reads - {
                     item for by, item in items if by == "private"
                 }
                 listed = {item for by, item in items if by not in _NOT_READING}
+                listed |= {identity(mapping.access.place.root) for mapping in node.mappings if mapping.clause}
                 return _Summary(self._step(node.head).reads | inner | listed)  # It may write only copies.
 
+    def _leaping(self, scope: Body) -> _Summary:
+        if id(scope) not in self._reads_anywhere:
+            self._reads_anywhere[id(scope)] = _NONE.union(*self._all_reads(scope))
+        return _Summary(self._reads_anywhere[id(scope)], _NONE, may_leave=True)
+
     def _step(self, step: Step) -> _Summary:
-        reads: set[Identity] = set()
+        reads = {
+            *self._blocks.get(step.index, ()),
+            *(identity(given.place.root) for given in passed_by(step)),
+        }
         overwrites: set[Identity] = set()
         for access in accesses(self._db, self._unit, step):
             root = access.place.root
@@ -145,7 +187,7 @@ class _Search:
                 self.saved.add(identity(root))
             if access.mode != "write":
                 reads |= {identity(root)} - overwrites
-            elif _sets_all(access):
+            elif _sets_all(step, access):
                 overwrites.add(identity(root))
         return _Summary(frozenset(reads), frozenset(overwrites))
 
@@ -156,5 +198,7 @@ class _Search:
                     yield from self._all_reads((arm.test, *arm.body))
             elif isinstance(node, Loop):
                 yield from self._all_reads((node.head, *node.body))
-            elif not isinstance(node, Jump):
+            elif isinstance(node, Step):
+                yield self._step(node).reads
+            elif isinstance(node, Region):
                 yield self._summary(node, body).reads

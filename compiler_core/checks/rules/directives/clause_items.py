@@ -68,7 +68,9 @@ def item_problems(site: DirectiveSite) -> Iterator[Problem]:
 def _clash(site: DirectiveSite, first: str, second: str) -> bool:
     pair = {first, second}
     if pair <= set(_SHARING):
-        return pair == {"reduction"} or (len(pair) > 1 and pair != {"firstprivate", "lastprivate"})
+        # On `distribute`, one team could set the last value before another has taken the first.
+        may_share = pair == {"firstprivate", "lastprivate"} and "distribute" not in site.directive.leaves
+        return pair == {"reduction"} or (len(pair) > 1 and not may_share)
     if site.directive.name == "target update":
         return pair == {"to", "from"}
     return (
