@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compiler_core.checks import trial
-from compiler_core.checks.report import file_diagnostics
+from compiler_core.checks.report import file_coverage, file_diagnostics
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.ir import print_module, verify
@@ -38,7 +38,7 @@ from compiler_core.project.includes import unread_includes
 from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
-from compiler_core.results import Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
+from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.sema.missing import missing_parts
 from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
@@ -132,9 +132,14 @@ class Analysis:
     def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
         return settings.configuration_diagnostics(self.db)
 
-    def diagnostics(self, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+    def diagnostics(
+        self, path: Path, with_fixes: bool = False, with_callers: bool = True
+    ) -> tuple[Diagnostic, ...]:
         """Their fixes are untried, so only `tried_fix` and `safe_fixes` say what is safe."""
-        return file_diagnostics(self.db, path, with_fixes)
+        return file_diagnostics(self.db, path, with_fixes, with_callers)
+
+    def coverage(self, path: Path) -> Coverage:
+        return file_coverage(self.db, path)
 
     def tried_fix(self, path: Path, diagnostic: Diagnostic) -> Fix | None:
         return trial.tried(self.db, path, diagnostic)

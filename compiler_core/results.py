@@ -57,6 +57,18 @@ class Diagnostic:
 
 
 @dataclass(frozen=True, slots=True)
+class Coverage:
+    """How far a file's mapped arrays were followed. One array has the same key in every file."""
+
+    arrays: frozenset[str] = frozenset()
+    lost: frozenset[str] = frozenset()
+    doubtful: frozenset[str] = frozenset()
+    """Those that were lost on some paths, or on all."""
+    unchecked: tuple[Diagnostic, ...] = ()
+    """Where and why."""
+
+
+@dataclass(frozen=True, slots=True)
 class Region:
     """A target region as an editor needs it, known without lowering anything."""
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from compiler_core.flow.access.tree import Access
 from compiler_core.pft.location import Loc, spelling
@@ -27,6 +28,12 @@ class Finding:
     remedy: Remedy | Privatisation | None = None
     is_habit: bool = False
     """Working code often does this throughout. A file with many such findings gets them as hints."""
+    is_hint: bool = False
+    """It may well be no mistake, so it is a hint whatever its rule's severity."""
+
+    @property
+    def files(self) -> set[Path]:
+        return {self.loc.unit.path, *(loc.unit.path for loc, _ in self.related)}
 
 
 def chain(trail: Sequence[Loc], what: str) -> Related:
@@ -39,9 +46,9 @@ def through(
     trail: Sequence[Loc], message: str, related: Related = (), remedy: Remedy | None = None, subject: str = ""
 ) -> Finding:
     """A finding at the end of a chain of calls. It is shown at the last place in the first one's file."""
-    shown = next(each for each in reversed(trail) if each.unit.path == trail[0].unit.path)
+    shown = next(loc for loc in reversed(trail) if loc.unit.path == trail[0].unit.path)
     notes = (*chain(trail, "it happens here"), *related)
-    kept = tuple(dict.fromkeys(each for each in notes if each[0] != shown))
+    kept = tuple(dict.fromkeys(note for note in notes if note[0] != shown))
     return Finding(shown, message, kept, once=f"{trail[-1]} {subject}", remedy=remedy)
 
 

@@ -39,6 +39,6 @@ def placing(db: Database, findings: tuple[Finding, ...], earlier: Placing | None
         and all(_whereabouts(db, unit) == known for unit, known in earlier.whereabouts.items())
     ):
         return earlier
-    units = {loc.unit for each in findings for loc, _ in ((each.loc, ""), *each.related)}
+    units = {loc.unit for finding in findings for loc, _ in ((finding.loc, ""), *finding.related)}
     whereabouts = {unit: _whereabouts(db, unit) for unit in units}
-    return Placing(findings, whereabouts, tuple(placed(db, each) for each in findings))
+    return Placing(findings, whereabouts, tuple(placed(db, finding) for finding in findings))

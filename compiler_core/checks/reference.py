@@ -28,13 +28,8 @@ _INTRODUCTION = """\
 
 ## What the rules can see
 
-- A missing module, a recursive or unknown procedure, a pointer assignment, a mapper, a `go to` or an `if`
-  clause on a device construct silences the rules about the data that it could affect.
-- A procedure's arguments and module variables may have been mapped by its caller. A mistake that matters only
-  if they were not is reported when the main program is checked.
-- On the host, calls are followed into two more files. An external procedure is followed within its own file.
-  Mapped data is not followed into a call that goes more than 12 deep, or that makes more than about
-  1,500 accesses and maps.
+- [The analysis of mapped data](data-analysis.md) says what the rules about copies and maps follow, and what
+  they cannot.
 - Races are looked for in device code only, and not in a kernel that takes locks or calls an unknown
   subroutine. At most 50,000 pairs of array accesses are compared in one kernel.
 """

@@ -38,6 +38,8 @@ from compiler_core.checks.rules.mapping import (
     map_out_of_bounds,
     missing_wait,
     noncontiguous_map,
+    not_checked,
+    not_present,
     stale_device_read,
     stale_host_read,
     transfer_in_loop,
@@ -59,7 +61,7 @@ from compiler_core.checks.rules.races import (
     uninitialized_private,
 )
 
-__all__ = ["FORTRAN_RULES", "RULES", "UNIT_RULES"]
+__all__ = ["DATA_RULES", "FORTRAN_RULES", "RULES", "UNIT_RULES"]
 
 
 def _by_code(*modules: ModuleType) -> dict[str, ModuleType]:
@@ -69,47 +71,56 @@ def _by_code(*modules: ModuleType) -> dict[str, ModuleType]:
 FORTRAN_RULES = _by_code(syntax_error, undeclared_name, undefined_macro, limit_exceeded)
 """The only ones that can apply to a procedure that has nothing to do with OpenMP."""
 
-UNIT_RULES = FORTRAN_RULES | _by_code(
+DATA_RULES = _by_code(
     assumed_size_map,
-    collapse_depth,
-    cross_team_critical,
-    data_race,
-    default_none,
-    device_allocation,
-    device_indirect_call,
-    device_io,
-    device_runtime_call,
-    device_saved_local,
     freed_while_mapped,
-    idle_threads,
     ineffective_map,
-    invalid_clause,
-    invalid_nesting,
-    loop_carried_dependence,
     lost_device_write,
     lost_scalar_write,
     map_out_of_bounds,
-    missing_declare_target,
-    missing_distribute,
-    missing_reduction,
     missing_wait,
-    nested_target,
-    non_canonical_loop,
-    noncontiguous_map,
-    reverse_offload,
-    reverse_offload_requires,
-    reverse_offload_restriction,
-    serial_kernel,
+    not_present,
     stale_device_read,
     stale_host_read,
-    teams_not_alone,
     transfer_in_loop,
     unbalanced_map,
-    uncoalesced_access,
     uninitialized_device_read,
-    uninitialized_private,
     unmapped_component,
 )
+"""Those that follow mapped data down the calls. Their findings may stand in the file of a callee."""
 
-RULES = UNIT_RULES | _by_code(ignored_directive)
-"""Comments belong to no procedure, so that rule has a `check_file` function."""
+UNIT_RULES = (
+    FORTRAN_RULES
+    | DATA_RULES
+    | _by_code(
+        collapse_depth,
+        cross_team_critical,
+        data_race,
+        default_none,
+        device_allocation,
+        device_indirect_call,
+        device_io,
+        device_runtime_call,
+        device_saved_local,
+        idle_threads,
+        invalid_clause,
+        invalid_nesting,
+        loop_carried_dependence,
+        missing_declare_target,
+        missing_distribute,
+        missing_reduction,
+        nested_target,
+        non_canonical_loop,
+        noncontiguous_map,
+        reverse_offload,
+        reverse_offload_requires,
+        reverse_offload_restriction,
+        serial_kernel,
+        teams_not_alone,
+        uncoalesced_access,
+        uninitialized_private,
+    )
+)
+
+RULES = UNIT_RULES | _by_code(ignored_directive, not_checked)
+"""The last two belong to no one procedure, so they have a `check_file` function."""

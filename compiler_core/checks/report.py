@@ -1,4 +1,9 @@
-"""Runs the rules over a file, and gives their findings positions and severities."""
+"""Runs the rules over a file, and gives their findings positions and severities.
+
+A file's findings are those of its own procedures. With its callers, they also include what the data rules
+find from any procedure above, if the finding or one of its notes lies in the file. Either kind may stand in
+another file, on the line to change.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +11,17 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
-from compiler_core.checks.registry import FORTRAN_RULES, UNIT_RULES
+from compiler_core.checks.registry import DATA_RULES, FORTRAN_RULES, UNIT_RULES
 from compiler_core.checks.rules.directives import ignored_directive
+from compiler_core.checks.rules.mapping import not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
+from compiler_core.flow.mapping.coverage import coverage
+from compiler_core.flow.mapping.program import units_above
 from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
@@ -22,7 +31,7 @@ from compiler_core.project import limits
 from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
-from compiler_core.results import Diagnostic
+from compiler_core.results import Coverage, Diagnostic
 from compiler_core.rewrite.fixes import fix_for
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.parser import parse
@@ -51,7 +60,7 @@ def unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     found: list[Finding] = []
     for code in codes:
         found += _run(db, unit, code)
-        if code in FORTRAN_RULES and sum(not each.once for each in found) >= 2 * limits.DIAGNOSTICS:
+        if code in FORTRAN_RULES and sum(not finding.once for finding in found) >= 2 * limits.DIAGNOSTICS:
             break
     return tuple(found)
 
@@ -81,7 +90,7 @@ def _despite_faults(db: Database, unit: UnitId) -> Iterable[tuple[Finding, Diagn
         findings = [Finding(Loc(unit, 0), limits.CHAIN_TOO_LONG, code="limit-exceeded")]
     except Exception:
         findings = _rule_by_rule(db, unit)
-    return [(each, placed(db, each)) for each in findings]
+    return [(finding, placed(db, finding)) for finding in findings]
 
 
 def _is_fragment(db: Database, path: Path) -> bool:
@@ -103,18 +112,20 @@ def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
     """The gravest are kept. The one that stands for the others is as grave as they are."""
     if len(found) <= limits.DIAGNOSTICS:
         return found
-    *kept, next_ = sorted(found, key=lambda each: _GRAVEST_FIRST.index(each.severity))[
+    *kept, next_ = sorted(found, key=lambda shown: _GRAVEST_FIRST.index(shown.severity))[
         : limits.DIAGNOSTICS + 1
     ]
     message = f"this file has more than the limit of {limits.DIAGNOSTICS:,} findings; the rest are not shown"
     kept.append(Diagnostic(next_.span, next_.severity, "limit-exceeded", message))
-    return tuple(sorted(kept, key=lambda each: each.span))
+    return tuple(sorted(kept, key=lambda shown: shown.span))
 
 
 def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]:
     start = source_file(db, path).statements[: limits.DIAGNOSTICS + 1]
     findings: list[tuple[Finding, Diagnostic]] = []
-    if len(start) > limits.DIAGNOSTICS and all(isinstance(parse(each), BadStatement) for each in start):
+    if len(start) > limits.DIAGNOSTICS and all(
+        isinstance(parse(statement), BadStatement) for statement in start
+    ):
         message = f"this file is not checked: it starts with over the limit of {limits.DIAGNOSTICS:,} errors"
         finding = Finding(Loc(file_units(db, path)[0], 0), message, code="limit-exceeded")
         return [(finding, placed(db, finding))]
@@ -122,29 +133,75 @@ def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]
         findings += _despite_faults(db, unit)
         if findings and findings[-1][0].message == limits.CHAIN_TOO_LONG:
             break  # Each of its links would follow it again.
-    if any(each.code in FORTRAN_RULES for each, _ in findings) and _is_fragment(db, path):
-        return [each for each in findings if each[0].code not in FORTRAN_RULES]
+    if any(finding.code in FORTRAN_RULES for finding, _ in findings) and _is_fragment(db, path):
+        return [pair for pair in findings if pair[0].code not in FORTRAN_RULES]
     return findings
 
 
-def file_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
-    return _limited(all_diagnostics(db, path, with_fixes))
+@query
+def _data_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
+    return tuple(finding for code in DATA_RULES for finding in _run(db, unit, code))
 
 
-def all_diagnostics(db: Database, path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+@query
+def _from_callers(db: Database, path: Path) -> tuple[Finding, ...]:
+    above = (unit for unit in units_above(db, tuple(file_units(db, path))) if unit.path != path)
+    return tuple(finding for unit in above for finding in _data_findings(db, unit) if path in finding.files)
+
+
+def file_diagnostics(
+    db: Database, path: Path, with_fixes: bool = False, with_callers: bool = True
+) -> tuple[Diagnostic, ...]:
+    return _limited(all_diagnostics(db, path, with_fixes, with_callers))
+
+
+def all_diagnostics(
+    db: Database, path: Path, with_fixes: bool = False, with_callers: bool = True
+) -> tuple[Diagnostic, ...]:
     """The fixes are as the rules propose them. `trial.py` decides which are safe."""
-    source, settings, findings = source_file(db, path), file_settings(db, path), _file_findings(db, path)
-    is_habitual = sum(each.is_habit for each, _ in findings) >= _HABIT
-    found = [(ignored_directive.with_fix(source, each), "", False) for each in source.diagnostics]
-    found += [(each, "", False) for each in ignored_directive.check_file(source)]
-    for each, diagnostic in findings:
-        if with_fixes and each.remedy:
-            diagnostic = replace(diagnostic, fix=fix_for(db, each.remedy))
-        found.append((diagnostic, each.once, each.is_habit and is_habitual))
+    source, findings = source_file(db, path), _file_findings(db, path)
+    if with_callers and not any(finding.code == "limit-exceeded" for finding, _ in findings):
+        findings += [(finding, placed(db, finding)) for finding in _from_callers(db, path)]
+    is_habitual = sum(finding.is_habit for finding, _ in findings) >= _HABIT
+    comments = (
+        *(ignored_directive.with_fix(source, found) for found in source.diagnostics),
+        *ignored_directive.check_file(source),
+    )
+    candidates = [_Candidate(diagnostic, path) for diagnostic in comments]
+    for finding, diagnostic in findings:
+        if with_fixes and finding.remedy:
+            diagnostic = replace(diagnostic, fix=fix_for(db, finding.remedy))
+        is_mild = finding.is_hint or (finding.is_habit and is_habitual)
+        candidates.append(_Candidate(diagnostic, finding.loc.unit.path, finding.once, is_mild))
+    return _shown(db, candidates)
+
+
+class _Candidate(NamedTuple):
+    diagnostic: Diagnostic
+    file: Path
+    """Whose settings and comments decide. It is another file than the span's for a line that it includes."""
+    once: str = ""
+    is_mild: bool = False
+
+
+def _shown(db: Database, candidates: list[_Candidate]) -> tuple[Diagnostic, ...]:
+    """Of those that say the same, the first in the file with the most notes."""
     shown: dict[object, Diagnostic] = {}
-    for diagnostic, once, is_mild in sorted(found, key=lambda each: (each[0].span, -len(each[0].related))):
-        severity = settings.severity(diagnostic.code)
-        if severity and not source.ignored(diagnostic.span.line, diagnostic.code):
+    in_order = sorted(candidates, key=lambda found: (found.diagnostic.span, -len(found.diagnostic.related)))
+    for diagnostic, file, once, is_mild in in_order:
+        severity = file_settings(db, file).severity(diagnostic.code)
+        if severity and not source_file(db, file).ignored(diagnostic.span.line, diagnostic.code):
             severity = "hint" if is_mild and severity == "warning" else severity
             shown.setdefault((diagnostic.code, once or diagnostic), replace(diagnostic, severity=severity))
-    return tuple(shown.values())
+    return tuple({(found.span, found.code, found.message): found for found in shown.values()}.values())
+
+
+def file_coverage(db: Database, path: Path) -> Coverage:
+    arrays, doubtful, lost, _ = coverage(db, path)
+    unchecked = (
+        _Candidate(placed(db, found), found.loc.unit.path) for found in not_checked.check_file(db, path)
+    )
+    keys, lost_keys, partly = (
+        frozenset(map(repr, arrays.intersection(paths))) for paths in (arrays, lost, doubtful)
+    )
+    return Coverage(keys, lost_keys, partly, _shown(db, list(unchecked)))

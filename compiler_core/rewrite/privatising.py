@@ -7,7 +7,7 @@ any value that flows out is the last iteration's. `proofs` sees to it that the l
 from __future__ import annotations
 
 from compiler_core.flow.access.tree import Names, Region
-from compiler_core.flow.mapping.simulation import data_faults
+from compiler_core.flow.mapping.program import unit_mistakes
 from compiler_core.flow.parallel.kernels import shared_loops
 from compiler_core.flow.parallel.liveness import Liveness, identity, liveness
 from compiler_core.pft.nodes import UnitId
@@ -17,7 +17,7 @@ from compiler_core.rewrite.remedies import Privatisation, Remedy, add_clause
 
 @query
 def _badly_mapped(db: Database, unit: UnitId) -> Names:
-    return frozenset(fault.place.root.name for fault in data_faults(db, unit))
+    return frozenset(mistake.site.path.root.name for mistake in unit_mistakes(db, unit) if mistake.site.path)
 
 
 def privatised(db: Database, wanted: Privatisation) -> Remedy:

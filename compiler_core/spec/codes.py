@@ -9,7 +9,7 @@ _CODES: dict[Severity, str] = {
         syntax-error undeclared-name undefined-macro invalid-configuration limit-exceeded internal-error
         reverse-offload-requires reverse-offload-restriction teams-not-alone invalid-nesting invalid-clause
         non-canonical-loop collapse-depth default-none assumed-size-map noncontiguous-map map-out-of-bounds
-        freed-while-mapped
+        freed-while-mapped not-present
     """,
     "warning": """
         nested-target reverse-offload lost-scalar-write lost-device-write uninitialized-device-read
@@ -20,10 +20,11 @@ _CODES: dict[Severity, str] = {
     """,
     "hint": """
         inactive-target uncoalesced-access idle-threads transfer-in-loop device-allocation device-runtime-call
+        not-checked
     """,
 }
 
-_FOUND_BY_ANALYSIS = ("map-out-of-bounds", "freed-while-mapped", "internal-error")
+_FOUND_BY_ANALYSIS = ("map-out-of-bounds", "freed-while-mapped", "not-present", "internal-error")
 
 LANGUAGE_ERRORS = frozenset(_CODES["error"].split()).difference(_FOUND_BY_ANALYSIS)
 """The codes that mean that the source cannot be compiled, and not that the program may go wrong."""

@@ -5,7 +5,7 @@ import pytest
 
 from compiler_core.checks.reference import CODES, documentation, reference
 from compiler_core.checks.registry import RULES
-from tests.checks.marks import diagnose, marked, places
+from tests.checks.marks import marked, opened, places
 
 
 def test_the_reference_is_current():
@@ -21,6 +21,6 @@ def test_every_rule_has_a_severity():
 def test_the_example_of_a_rule_gives_its_finding(tmp_path, code):
     [example] = re.findall(r"```fortran\n(.*?)```", documentation(code), re.DOTALL)
     assert code in [marked_code for _, marked_code in marked(example)]
-    assert [place for place in places(diagnose(tmp_path, example), hints=True) if place[1] == code] == marked(
-        example
-    )
+    analysis, path = opened(tmp_path, example, "main.f90"), tmp_path / "main.f90"
+    found = places((*analysis.diagnostics(path), *analysis.coverage(path).unchecked), hints=True)
+    assert [place for place in found if place[1] == code] == marked(example)

@@ -8,7 +8,8 @@ UNDECLARED = "program p\nimplicit none\n\tprint *, '界\udce9\x1b[2J', nope\nend
 
 
 def test_a_clean_file_says_so_on_standard_error(omp_lsp):
-    assert omp_lsp("check a.f90", {"a.f90": SAXPY}) == (0, "", "Checked 1 file: no problems.\n")
+    said = "Checked 1 file: no problems.\nFollowed 2 mapped arrays, and lost track of none.\n"
+    assert omp_lsp("check a.f90", {"a.f90": SAXPY}) == (0, "", said)
     assert omp_lsp("check a.f90 --format json") == (0, "[]\n", "")
     assert omp_lsp("--version") == (0, f"omp-lsp {__version__}\n", "")
 
@@ -62,7 +63,7 @@ def test_a_mistake_in_the_configuration_is_reported_once(omp_lsp):
 def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
     real = Analysis.diagnostics
     monkeypatch.setattr(
-        Analysis, "diagnostics", lambda self, path, _: real(self, path) if path.stem == "b" else 1 / 0
+        Analysis, "diagnostics", lambda self, path, *_: real(self, path) if path.stem == "b" else 1 / 0
     )
     outcome = omp_lsp("check a.f90 b.f90 --format json", {"a.f90": SAXPY, "b.f90": NESTED})
     assert [finding["code"] for finding in outcome.json()] == ["internal-error", "nested-target"]

@@ -87,18 +87,18 @@ def test_a_hover_says_which_copy_is_current(tmp_path):
         ["Before this statement, it is only on the host."],
         [
             "When the kernel starts, both copies are current, as far as can be told;"
-            f" on later passes of the loop, {device}."
+            f" on other passes or paths, {device}."
         ],
         [
             "When the kernel starts, only the host's copy is current (line 7 left the device's copy without a"
-            " value); on later passes of the loop, only the device's copy is current (line 15 changed it)."
+            " value); on other passes or paths, only the device's copy is current (line 15 changed it)."
         ],
         [],
         [f"Before this statement, {device}."],
         ["Before this statement, the host's copy is stale (line 9 changed it on the device only)."],
         [
             "Before this statement, the host's copy is stale (line 23 changed it on the device only).",
-            "If a caller has mapped it, only the device's copy is current (line 23 changed it).",
+            "If it was mapped elsewhere, only the device's copy is current (line 23 changed it).",
         ],
     ]
 
@@ -127,7 +127,7 @@ def test_bytes_are_symbolic_where_they_must_be(tmp_path, declaration, item, size
 
 
 @pytest.mark.parametrize(
-    "directive", ["update from(a)", "exit data map(from: a)", "exit data map(from: b) if(c)"]
+    "directive", ["update from(a)", "exit data map(from: a)", "exit data map(from: a) if(c)"]
 )
 def test_what_cannot_be_followed_is_conditional(tmp_path, directive):
     project = Project(

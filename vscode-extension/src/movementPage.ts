@@ -5,6 +5,7 @@ import type { Movement, MovementEvent } from "./protocol";
 const KINDS: Record<MovementEvent["kind"], { verb: string; lane: "host" | "link" | "device" }> = {
   "host-read": { verb: "read", lane: "host" },
   "host-write": { verb: "write", lane: "host" },
+  unfollowed: { verb: "cannot follow", lane: "host" },
   to: { verb: "copy in", lane: "link" },
   from: { verb: "copy back", lane: "link" },
   alloc: { verb: "allocate", lane: "device" },
@@ -50,7 +51,7 @@ function row(uri: string, { line, kind, label, bytes, conditional, note }: Movem
   const { verb, lane } = KINDS[kind];
   const size = bytes && kind !== "release" ? `<small>${escaped(bytes)} bytes</small>` : "";
   const remark = note ?? (conditional ? "on some paths" : "");
-  const caveat = lane === "link" ? `<small>${escaped(remark)}</small>` : "";
+  const caveat = lane === "link" || kind === "unfollowed" ? `<small>${escaped(remark)}</small>` : "";
   return `<a class="row" href="${escaped(link)}" title="${escaped(remark)}">
 <span class="line">${String(line + 1)}</span>
 <span class="${lane} ${kind}${conditional ? " conditional" : ""}">${verb} <code>${escaped(label)}</code>

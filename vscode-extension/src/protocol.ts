@@ -34,7 +34,7 @@ export interface Kernel extends Place {
 
 export interface MovementEvent {
   line: number;
-  kind: "to" | "from" | "alloc" | "release" | "launch" | "host-read" | "host-write";
+  kind: "to" | "from" | "alloc" | "release" | "launch" | "host-read" | "host-write" | "unfollowed";
   label: string;
   bytes: string | null;
   /** How many host loops enclose it. */

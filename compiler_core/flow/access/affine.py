@@ -7,7 +7,7 @@ Every comparison answers "is it provably so?", and what is not known proves noth
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from compiler_core.sema import typed
@@ -107,6 +107,18 @@ def _combined(operator: str, left: Affine, right: Affine) -> Affine | None:
         return None
     spelt = (str(operand) if str(operand).isalnum() else f"({operand})" for operand in (left, right))
     return _term(operator.join(spelt), left.names | right.names)
+
+
+def substituted(value: Affine | None, value_of: Callable[[str], Affine | None]) -> Affine | None:
+    """With a value in the place of each atom. None if one has none."""
+    if value is None or not value.terms:
+        return value
+    total = Affine(value.constant)
+    for atom, factor in value.terms:
+        if (known := value_of(atom.text)) is None:
+            return None
+        total = total.plus(known, factor)
+    return total
 
 
 def difference(left: Affine | None, right: Affine | None) -> int | None:

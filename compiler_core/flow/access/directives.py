@@ -6,17 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from compiler_core.flow.access.expressions import Reader
-from compiler_core.flow.access.tree import Access, Mapping, Subscript
-from compiler_core.openmp.mapping import Treatment, map_items
+from compiler_core.flow.access.tree import Access, MappedPart, Mapping, Subscript
+from compiler_core.openmp.mapping import MapItem, Treatment, map_items
 from compiler_core.openmp.sharing import listed
 from compiler_core.pft.location import Loc
+from compiler_core.sema import typed
 from compiler_core.sema.declarative import declared_mapper
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typed import reference
+from compiler_core.sema.typer import Typer
+from compiler_core.sema.types import Type
 from compiler_core.spec.clauses import CLAUSES
 from compiler_core.syntax.directives import Clause, Directive
 from compiler_core.syntax.expressions import Expr
 
+_DEEPEST_MAPPER = 4
+"""In components. The mapper of a linked list would go on for ever."""
 _MOVING = ("map", "to", "from")
 _DEFAULT_MAP_TYPE = {"target enter data": "to", "target exit data": "from"}
 
@@ -44,27 +48,46 @@ def _items(reader: Reader, clause: Clause) -> Iterator[Access]:
                 yield whole
 
 
-def _has_mapper(reader: Reader, access: Access, mapper: str | None) -> bool:
-    """Whether a mapper may decide what is mapped, for the item itself or for a component."""
-    if access.place.entity.type.category not in ("derived", "unknown"):
-        return False
-    name = mapper or "default"
-    symbol = reader.typer.scope.lookup(f"mapper({name})")
-    return name != "default" or bool(symbol or declared_mapper(reader.typer, name, access.place.entity.type))
+def _decayed(outer: str, inner: str) -> str:
+    """The map type of an item in a mapper, given the clause's (OpenMP 5.2, table 5.3)."""
+    if outer in ("release", "delete") or inner == "tofrom":
+        return outer
+    return inner if outer in (inner, "tofrom") else "alloc"
 
 
-def _lose_aliases(reader: Reader, directive: Directive, treatments: Sequence[Treatment], loc: Loc) -> None:
-    """An associate name is mapped or copied apart from the rest of its place, which has only one state."""
-    scope, aliases = reader.typer.scope, reader.around.aliases
-    moving = (each for each in directive.clauses if each.name in _MOVING) if aliases else ()
-    named = [*(v for each in moving for v in listed(reader.typer, each)), *(t.variable for t in treatments)]
-    copied = {each.variable for each in treatments if each.kind != "map"}
-    visible = {*named, *(each for each in aliases if scope.lookup(each.name) == each)}
-    for variable in (each for each in named if each in aliases):
-        whole = _entire(reader, variable, loc)
-        has_rival = any(reader.entire(each)[0] == whole.place for each in visible - {variable})
-        if variable in copied or (has_rival and not whole.is_whole):
-            reader.events.append(replace(whole, mode="escape"))
+def _components(designator: typed.Expr) -> tuple[Variable, ...]:
+    if isinstance(designator, typed.Field):
+        return *_components(designator.base), designator.component
+    return _components(designator.base) if isinstance(designator, typed.Index) else ()
+
+
+def _mapped_parts(typer: Typer, type_: Type, mapper: str | None, whole: MappedPart) -> list[MappedPart]:
+    """What the mappers of a type and of its components make of a map. It is empty if there are none."""
+    record = typer.record_of(type_) if len(whole.path) < _DEEPEST_MAPPER else None
+    if record is None:
+        return []
+    if declared := mapper and declared_mapper(typer, mapper, type_):
+        found = []
+        for item in (
+            item for clause in declared.clauses for item in map_items(declared.typer, clause, "tofrom")
+        ):
+            inner = _components(item.designator)
+            part = MappedPart(whole.path + inner, _decayed(whole.map_type, item.map_type))
+            nested = item.mapper if inner else None
+            found += _mapped_parts(declared.typer, item.designator.type, nested, part) or [part]
+        return found
+    held = (part for part in record.components if "pointer" not in part.attributes and part.type.record)
+    inside = [
+        found
+        for part in (held if typer.scope.lookup("mapper(default)") else ())
+        for found in _mapped_parts(typer, part.type, "default", whole._replace(path=(*whole.path, part)))
+    ]
+    return [whole, *inside] if inside else []
+
+
+def _mapping(reader: Reader, access: Access, item: MapItem, clause: Clause | None) -> Mapping:
+    parts = _mapped_parts(reader.typer, access.place.entity.type, item.mapper, MappedPart((), item.map_type))
+    return Mapping(access, item.map_type, item.modifiers, clause, tuple(parts))
 
 
 def mappings(reader: Reader, directive: Directive, treatments: Sequence[Treatment]) -> Iterator[Mapping]:
@@ -75,18 +98,15 @@ def mappings(reader: Reader, directive: Directive, treatments: Sequence[Treatmen
             for access in _items(reader, clause):
                 if "iterator" in how.modifiers:
                     access = _somewhere(access)
-                yield Mapping(
-                    access, how.map_type, how.modifiers, clause, _has_mapper(reader, access, how.mapper)
-                )
+                yield _mapping(reader, access, how, clause)
     loc = Loc(reader.around.unit, reader.index, directive.start, directive.end)
-    _lose_aliases(reader, directive, treatments, loc)
-    for each in treatments:
-        if each.rule and each.kind == "map":
-            access, item = _entire(reader, each.variable, loc), each.items[0]
+    for treatment in treatments:
+        if treatment.rule and treatment.kind == "map":
+            access, item = _entire(reader, treatment.variable, loc), treatment.items[0]
             # A reduction maps only the section that it names.
-            if item.designator != reference(each.variable):
+            if item.designator != typed.reference(treatment.variable):
                 access = _somewhere(access)
-            yield Mapping(access, item.map_type, item.modifiers, None, _has_mapper(reader, access, None))
+            yield _mapping(reader, access, item, None)
 
 
 def clause_items(reader: Reader, directive: Directive) -> Iterator[tuple[Clause, Access]]:
@@ -96,6 +116,6 @@ def clause_items(reader: Reader, directive: Directive) -> Iterator[tuple[Clause,
         if shape == "variables" and clause.name not in _MOVING:
             yield from ((clause, access) for access in _items(reader, clause))
         elif shape in ("expressions", "schedule") and clause.name != "doacross":
-            for each in clause.args:
-                if isinstance(each, Expr):
-                    reader.read(each)
+            for argument in clause.args:
+                if isinstance(argument, Expr):
+                    reader.read(argument)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compiler_core.flow.access.affine import ONE, Affine, affine
+from compiler_core.flow.access.conditions import Value
 from compiler_core.flow.access.tree import (
     NO_NAMES,
     Access,
@@ -53,6 +54,7 @@ _NO_VALUE_NEEDED = INQUIRIES | frozenset(
         "c_sizeof",
     ]
 )
+_ONLY_COMPARING = ("associated", "same_type_as", "extends_type_of")
 _DESIGNATORS = (syntax.Name, syntax.Apply, syntax.Component)
 _ADDRESSES = ("c_loc", "loc")
 _UNKNOWN = Subscript(None, None, form="some")
@@ -110,6 +112,25 @@ class Reader:
 
     def value(self, node: syntax.Expr | None) -> Affine | None:
         return self._affine(self.typer.integer(node), self.around.values.known.values) if node else None
+
+    def constant(self, node: syntax.Expr) -> Value | None:
+        """The value of a scalar that is made of literals and named constants."""
+        first: Node = node
+        while isinstance(first, syntax.Chain | syntax.Paren | syntax.Unary | syntax.Apply | syntax.Component):
+            first = children(first)[0]
+        if isinstance(first, syntax.Name) and isinstance(self.typer.scope.lookup(first.id), Variable):
+            return None  # That spares most expressions the typer.
+        folded = self.typer.expr(node)
+        if not isinstance(folded, typed.Const) or folded.rank:
+            return None
+        return folded.value if isinstance(folded.value, int) else str(folded.value).rstrip()
+
+    def place_of(self, node: syntax.Expr) -> Place | None:
+        """Like `access`, without an event."""
+        before = len(self.events), len(self.intrinsics)
+        found = self._located(node)
+        del self.events[before[0] :], self.intrinsics[before[1] :]
+        return found and found[0]
 
     def names(self, node: Node | None) -> Names:
         """As their variables are declared, whatever `use` calls them, and what associate names stand for."""
@@ -199,7 +220,11 @@ class Reader:
             return None
         place, subscripts = base
         if isinstance(node, syntax.Component):
-            record = self.typer.record_of(place.entity.type)
+            # Inside `select type`, a name has more components than the variable that it stands for.
+            is_guarded = place.entity.type.polymorphic
+            record = self.typer.record_of(
+                self.typer.expr(node.base).type if is_guarded else place.entity.type
+            )
             if component := record and record.component(node.member):
                 inner = Place(place.root, (*place.path, component))
                 return inner, subscripts + self._bounds(inner)
@@ -256,7 +281,7 @@ class Reader:
             self.touch(plain(node.args[0]), "escape")
         elif (is_intrinsic and name in FUNCTIONS) or isinstance(symbol, IntrinsicProcedure):
             self.intrinsics.append((FUNCTIONS[name].name if name in FUNCTIONS else name, node))
-            for argument in node.args[name in _NO_VALUE_NEEDED :]:
+            for argument in () if name in _ONLY_COMPARING else node.args[name in _NO_VALUE_NEEDED :]:
                 self.read(argument)
         elif isinstance(symbol, Constant | Record | StatementFunction) or isinstance(node.base, syntax.Apply):
             for argument in node.args:
@@ -313,10 +338,19 @@ class Reader:
             passed = call.arguments.index(holder) if holder and holder in call.arguments else None
             return call.procedure, passed, call.procedure.indirect
         if isinstance(target, syntax.Component) and holder and (record := self.typer.record_of(holder.type)):
+            # An argument of unknown type does not hide which procedure a specific binding is.
+            binding, specifics = (
+                record.binding(target.member),
+                calls.bound_procedures(self.typer, holder, target.member),
+            )
+            if binding and binding.passed in ("", None) and isinstance(specifics[0], Procedure):
+                return specifics[0], None if binding.passed is None else 0, specifics[0].indirect
             # What is neither data nor a binding of a type that is wholly known is a procedure pointer.
             member = record.component(target.member)
             bound = record.binding(target.member) or target.member in dict(record.generics)
             return None, None, not (record.why_incomplete or bound or (member and member.rank))
+        if isinstance(target, syntax.Name) and not symbol and not self.typer.scope.unseen_for(target.id):
+            return Procedure(target.id), None, False
         return None, None, False
 
     def _argument(self, node: syntax.Expr, dummy: Symbol | None) -> Argument:
@@ -325,7 +359,15 @@ class Reader:
             self.read(node)
         is_array = access is not None and access.place.rank > 0
         attributes = dummy.attributes if isinstance(dummy, Variable) else frozenset()
-        return Argument(access, self.names(node), None if is_array else self.value(node), attributes)
+        symbol = self.typer.scope.lookup(node.id) if isinstance(node, syntax.Name) else None
+        return Argument(
+            access,
+            self.names(node),
+            None if is_array else self.value(node),
+            attributes,
+            None if access else self.constant(node),
+            symbol if isinstance(symbol, Procedure) else None,
+        )
 
 
 def without_counter(events: list[Access | Invocation], counter: str) -> list[Access | Invocation]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ONE
 from compiler_core.flow.access.condensed import Joined, Stretch, joined, stretch
+from compiler_core.flow.access.conditions import Condition
 from compiler_core.flow.access.directives import clause_items, mappings
 from compiler_core.flow.access.expressions import Located, Reader, Surroundings
 from compiler_core.flow.access.guards import outcomes, selected
+from compiler_core.flow.access.labels import exit_label, jump_labels, labels_of
+from compiler_core.flow.access.normalising import case_guard, guard_of, passes_of
 from compiler_core.flow.access.statements import read_statement
 from compiler_core.flow.access.tree import (
     NO_NAMES,
@@ -28,6 +31,7 @@ from compiler_core.flow.access.tree import (
 )
 from compiler_core.flow.access.values import NOTHING_KNOWN, Changes, Known, Values, changes_in
 from compiler_core.openmp.kernels import Plans, unit_plans
+from compiler_core.openmp.leaves import words
 from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.chunks import chunks
@@ -35,7 +39,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
-from compiler_core.sema.constructs import concurrent_typer, inner_typer
+from compiler_core.sema.constructs import concurrent_typer, gathered, inner_typer
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typer import Typer
@@ -73,8 +77,9 @@ def has_directives(db: Database, unit: pft.UnitId) -> bool:
 def unit_flow(db: Database, unit: pft.UnitId) -> Flow:
     typer, body = unit_typer(db, unit), unit_tree(db, unit).body
     changes = changes_in(typer, body)
+    labels = frozenset(gathered(typer, body, jump_labels))
     plans = unit_plans(db, unit) if has_directives(db, unit) else Plans({}, {})
-    builder = _Builder(db, _State(unit, changes, NOTHING_KNOWN, NO_NAMES, {}, {}, {}), plans)
+    builder = _Builder(db, _State(unit, labels, changes, NOTHING_KNOWN, NO_NAMES, {}, {}, {}), plans)
     whole = builder.body(typer, body)
     return Flow(*whole, tree.regions(whole.condensed), changes.varying, builder.around.shapes)
 
@@ -110,6 +115,8 @@ class _State(NamedTuple):
     """All that a chunk takes from the statements before it and around it; see `Surroundings`."""
 
     unit: pft.UnitId
+    labels: frozenset[tree.Label]
+    """Those that some jump names."""
     changes: Changes
     known: Known
     counters: Names
@@ -131,7 +138,7 @@ class _Builder:
             state.unit, self.values, state.counters, state.aliases, state.selectors, dict(state.shapes)
         )
         self._planned = list(plans.constructs)
-        self.jumps = 0
+        self.labels, self.jumps = state.labels, 0
 
     def body(self, typer: Typer, body: pft.Body) -> Joined:
         """What it learns about values ends with it."""
@@ -141,7 +148,14 @@ class _Builder:
             first, last = chunk[0].index, pft.last_index(chunk[-1])
             changes = self.values.changes.within(first, last)
             state = _State(
-                around.unit, changes, known, around.counters, around.aliases, around.selectors, shapes
+                around.unit,
+                self.labels,
+                changes,
+                known,
+                around.counters,
+                around.aliases,
+                around.selectors,
+                shapes,
             )
             built = self.db.kept(name, _chunk, self.db, typer, chunk, state, self._plans_within(first, last))
             known, shapes = built.known, built.shapes
@@ -159,6 +173,17 @@ class _Builder:
         )
 
     def nodes(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
+        yield from self._marks(node.index, node.label)
+        yield from self._unmarked(typer, node)
+        if isinstance(node, pft.IfConstruct | pft.SelectConstruct | pft.BlockConstruct | pft.Construct):
+            yield from self._marks(node.last, node.end_label)
+        yield from self._marks(pft.last_index(node), exit_label(node))
+
+    def _marks(self, index: int, *labels: tree.Label | None) -> Body:
+        wanted = (label for label in labels if label in self.labels)
+        return tuple(Step(Loc(self.around.unit, index), None, (), label=label) for label in wanted)
+
+    def _unmarked(self, typer: Typer, node: pft.Executable) -> Iterator[tree.Node]:
         if node.label is not None:
             self.values.forget_all()
         reader = Reader(self.around, typer, node.index)
@@ -211,9 +236,9 @@ class _Builder:
         else:
             reader.events.append(access)
 
-    def _jump(self, reader: Reader, kind: Literal["exit", "cycle", "return", "stop", "goto"]) -> Jump:
+    def _jump(self, reader: Reader, kind: tree.JumpKind, labels: Iterable[tree.Label] = ()) -> Jump:
         self.jumps += 1
-        return Jump(Loc(self.around.unit, reader.index), kind)
+        return Jump(Loc(self.around.unit, reader.index), kind, tuple(labels))
 
     def _simple(self, reader: Reader, statement: stmt.Stmt, is_certain: bool) -> Iterator[tree.Node]:
         inner = Reader(self.around, reader.typer, reader.index)
@@ -230,6 +255,7 @@ class _Builder:
                     body,
                     body,
                     *outcomes(reader, condition),
+                    guard_of(reader, condition),
                 )
                 yield Choice((arm,), False, reader.index)
             case stmt.WhereStatement(mask, action):
@@ -240,13 +266,16 @@ class _Builder:
                 body = tuple(self._simple(inner, action, False))
                 yield self._concurrent(reader, statement, control, Joined(body, body))
             case stmt.Jump(keyword):
-                yield self._jump(reader, keyword)
+                yield self._jump(reader, keyword, labels_of(statement))
             case _:
                 read_statement(reader, statement)
-                yield _step(reader, statement)
+                step = _step(reader, statement)
+                if isinstance(statement, stmt.Assignment):
+                    step.constant = reader.constant(statement.value)
+                yield step
                 self._note_values(reader, statement, is_certain)
                 if isinstance(statement, stmt.Goto | stmt.BadStatement):
-                    yield self._jump(reader, "goto")
+                    yield self._jump(reader, "goto", labels_of(statement))
                 elif isinstance(statement, stmt.Action) and statement.keyword in _LEAVING:
                     yield self._jump(reader, _LEAVING[statement.keyword])
 
@@ -294,8 +323,11 @@ class _Builder:
             holds, fails = outcomes(test, condition)
             if isinstance(node, pft.SelectConstruct) and node.stmt.kind == "case":
                 holds = selected(test, node, branch.stmt)
+            guard = guard_of(test, condition) if condition else True
+            if isinstance(node, pft.SelectConstruct) and isinstance(branch.stmt, stmt.Case):
+                guard = case_guard(reader, node.stmt, branch.stmt)
             body = self.body(inner, branch.body)
-            arms.append(Arm(_step(test, branch.stmt), condition, names, *body, failed + holds, fails))
+            arms.append(Arm(_step(test, branch.stmt), condition, names, *body, failed + holds, fails, guard))
             failed += fails[: _MOST_FACTS - len(failed)]
         yield Choice(tuple(arms), exhaustive, node.index)
 
@@ -311,13 +343,18 @@ class _Builder:
         self.around.counters = counters | {counted.counter} if counted and counted.counter else counters
         body = self.body(inner_typer(reader.typer, node), node.body)
         self.around.counters = counters
+        name = node.stmt.name and f"cycle {node.stmt.name}"
+        if isinstance(node, pft.DoConstruct) and (marks := self._marks(node.last, node.end_label, name)):
+            body = Joined(body.body + marks, body.condensed)
         skips = _skips(body.body) if self.jumps > jumps else None
         if isinstance(control, stmt.Concurrent):
             return self._concurrent(reader, node.stmt, control, body)
         if counted:
             return replace(counted, skips=skips, body=body.body, condensed=body.condensed)
         reader.read(control)
-        return Loop(_step(reader, node.stmt), None, None, None, None, reader.names(control), skips, *body)
+        guard = guard_of(reader, control.condition) if isinstance(control, stmt.While) else True
+        head, names = _step(reader, node.stmt), reader.names(control)
+        return Loop(head, None, None, None, None, names, skips, *body, guard=guard)
 
     def _counted(self, reader: Reader, statement: stmt.Stmt, bounds: stmt.Bounds, sets: bool = True) -> Loop:
         limits = (bounds.low, bounds.high, bounds.step)
@@ -330,7 +367,18 @@ class _Builder:
         step = step if bounds.step else ONE
         symbol = reader.typer.scope.lookup(bounds.variable.id)
         counter = symbol.name if isinstance(symbol, Variable) else bounds.variable.id
-        return Loop(_step(reader, statement), counter, lower, upper, step, names, None, (), ())
+        return Loop(
+            _step(reader, statement),
+            counter,
+            lower,
+            upper,
+            step,
+            names,
+            None,
+            (),
+            (),
+            *passes_of(reader, bounds),
+        )
 
     def _concurrent(
         self, reader: Reader, statement: stmt.Stmt, control: stmt.Concurrent, body: Joined
@@ -352,12 +400,36 @@ class _Builder:
         items = tuple(clause_items(reader, directive))
         if ancestor_clause(directive):
             reader.events += [replace(each.access, mode="escape") for each in moved]
-        head = _step(reader, directive)
+        head, aliases = _step(reader, directive), self.around.aliases
+        named = (treatment.variable for treatment in treatments if treatment.variable in aliases)
+        associated = tuple((variable, aliases[variable][0]) for variable in named)
         # A construct may make its own copy of an outer counter, so reads of it matter again.
         counters, self.around.counters = self.around.counters, NO_NAMES
         body = self.body(reader.typer, node.body if node else ())
         self.around.counters = counters
-        return Region(head, directive, plan, *body, moved, treatments, items)
+        return Region(
+            head,
+            directive,
+            plan,
+            *body,
+            moved,
+            treatments,
+            items,
+            associated,
+            _device_guard(reader, directive),
+        )
+
+
+def _device_guard(reader: Reader, directive: Directive) -> Condition[tree.Place] | bool | None:
+    for clause in directive.clauses if directive.name.startswith("target") else ():
+        named = " ".join(words(clause.modifiers))
+        if (
+            clause.name == "if"
+            and directive.name.startswith(named)
+            and isinstance(clause.args[0], syntax.Expr)
+        ):
+            return guard_of(reader, clause.args[0])
+    return True
 
 
 def accesses_of(step: Step) -> Iterator[Access]:

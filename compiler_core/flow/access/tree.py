@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.affine import Affine, Interval, difference
+from compiler_core.flow.access.conditions import Condition, Value
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.openmp.sharing import ConstructPlan
@@ -24,6 +25,9 @@ Mode = Literal["read", "write", "allocate", "free", "point", "escape"]
 
 Names = frozenset[str]
 NO_NAMES: Names = frozenset()
+JumpKind = Literal["exit", "cycle", "return", "stop", "goto"]
+Label = int | str
+"""A statement's label, or words such as `exit outer`."""
 
 
 class Place(NamedTuple):
@@ -86,6 +90,9 @@ class Argument(NamedTuple):
     value: Affine | None
     attributes: frozenset[AttributeName]
     """Those of the dummy, if the interface is known."""
+    constant: Value | None = None
+    procedure: Procedure | None = None
+    """One that is passed, for the callee to call."""
 
 
 @node
@@ -108,6 +115,10 @@ class Step:
     events: tuple[Access | Invocation, ...]
     """In the order in which they happen."""
     intrinsics: tuple[tuple[str, syntax.Apply], ...] = ()
+    constant: Value | None = None
+    """What it assigns, if that is a constant. One that is not an integer or a logical value is a string."""
+    label: Label | None = None
+    """A step that has one does nothing but mark where a jump lands."""
 
     @property
     def index(self) -> int:
@@ -135,8 +146,10 @@ class PartialStep(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Jump:
     loc: Loc
-    kind: Literal["exit", "cycle", "return", "stop", "goto"]
+    kind: JumpKind
     """`goto` also stands for code that is not understood."""
+    labels: tuple[Label, ...] = ()
+    """Where it may land, unless that is at the innermost loop or is not known."""
 
     @property
     def index(self) -> int:
@@ -162,6 +175,8 @@ class Arm:
     """What may be true because this arm was chosen."""
     fails: tuple[Fact, ...]
     """What may be true if its own condition is false."""
+    guard: Condition[Place] | bool | None
+    """Its own condition in normal form, if it has one."""
 
 
 @dataclass(slots=True, eq=False)
@@ -184,6 +199,10 @@ class Loop:
     """All that the jumps in it depend on; None if there are none."""
     body: Body
     condensed: CondensedBody
+    on_first_pass: Condition[Place] | None = None
+    on_last_pass: Condition[Place] | None = None
+    guard: Condition[Place] | bool | None = None
+    """The condition of `do while`."""
 
     @property
     def index(self) -> int:
@@ -208,6 +227,11 @@ class Loop:
         return None if span is None or not self.stride else max(span // self.stride + 1, 0)
 
 
+class MappedPart(NamedTuple):
+    path: tuple[Variable, ...]
+    map_type: str
+
+
 @node
 class Mapping:
     """An item of a `map`, `to` or `from` clause, or one that a rule implies."""
@@ -216,7 +240,12 @@ class Mapping:
     map_type: str
     modifiers: tuple[str, ...]
     clause: Clause | None
-    has_mapper: bool
+    parts: tuple[MappedPart, ...] = ()
+    """What mappers map in its place, if any applies."""
+
+    @property
+    def has_mapper(self) -> bool:
+        return bool(self.parts)
 
 
 @dataclass(slots=True, eq=False)
@@ -232,6 +261,10 @@ class Region:
     treatments: tuple[Treatment, ...]
     items: tuple[tuple[Clause, Access], ...]
     """The variables that its other clauses list."""
+    associated: tuple[tuple[Variable, Place], ...] = ()
+    """What the associate names among `treatments` stand for."""
+    guard: Condition[Place] | bool | None = True
+    """The `if` clause that decides whether it uses the device."""
 
     @property
     def index(self) -> int:

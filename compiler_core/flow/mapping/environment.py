@@ -1,203 +1,285 @@
-"""The device data environment: what each access and each map does to the two copies (OpenMP 5.2, 5.8.3)."""
+"""What each access and each map does to an object's two copies (OpenMP 5.2, section 5.8.3).
+
+Every function here takes one world. When in doubt it closes a gap rather than keep it, since a gap that is
+kept wrongly becomes a false warning.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compiler_core.flow.access.affine import are_disjoint, outside
-from compiler_core.flow.access.tree import NO_NAMES, Names, Place
-from compiler_core.flow.mapping.copies import FOR_EVER, UNKNOWN, Copies, Gap, closed, opened
-from compiler_core.flow.mapping.events import Move, Script, Touch, flattened
-from compiler_core.pft.location import Loc
+from compiler_core.flow.access.affine import Box, are_disjoint, outside, overlap
+from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
+from compiler_core.flow.mapping.state import ABSENT, HELD, PRESENT, Copies, Gap, Kind, Mistake, Presence, Site
+from compiler_core.flow.mapping.tasks import is_same_construct
+from compiler_core.flow.storage.paths import Parts, crosses
+from compiler_core.flow.storage.views import View, are_distinct, may_be_same
+
+_MOST_GAPS = 6
+Gaps = tuple[Gap, ...]
 
 
-class Fault(NamedTuple):
-    code: str
-    place: Place
-    event: Touch | Move
-    """Where it takes effect."""
-    gap: Gap | None = None
-    mapped: Move | None = None
-    other: Touch | Move | None = None
-    where: Loc | None = None
-    is_mixed: bool = False
-    """Each copy holds something that the other lacks, so copying all of either would lose it."""
+class Reach(NamedTuple):
+    """How an event gets at the object."""
+
+    site: Site
+    view: View
+    suffix: Parts
+    """The components that lead to the object, if the event names a structure that holds it."""
+    is_part: bool = False
+    """The object is a structure, and the event names a component of it."""
+    is_aligned: bool = True
+
+    @property
+    def is_direct(self) -> bool:
+        return not (self.suffix or self.is_part)
 
 
-def _code(gap: Gap) -> str:
+class Outcome(NamedTuple):
+    worlds: tuple[Copies, ...]
+    mistake: Mistake | None = None
+    is_copied: bool = False
+    loss: str = ""
+
+
+def _closed(gaps: Gaps, box: Box, tag: str) -> Gaps:
+    """What is provably left of the gaps after the elements in `box` are given a value."""
+    left: list[Gap] = []
+    for gap in gaps:
+        if are_disjoint(gap.box, box) or are_distinct(gap.tag, tag):
+            left.append(gap)
+        elif gap.is_exact:
+            left += (gap._replace(box=part, is_remainder=True) for part in outside(gap.box, box))
+    return tuple(left[:_MOST_GAPS])
+
+
+def _covers(gap: Gap, other: Gap) -> bool:
+    is_alike = (gap.kind, gap.tag, gap.is_remainder) == (other.kind, other.tag, False) and not (
+        gap.dropped or gap.is_reported
+    )
+    return is_alike and all(
+        mine == theirs or mine.holds(theirs) for mine, theirs in zip(gap.box, other.box, strict=False)
+    )
+
+
+def _opened(gaps: Gaps, new: Gap) -> Gaps:
+    others = tuple([gap for gap in gaps if (gap.box, gap.tag) != (new.box, new.tag)])
+    return others if any(_covers(gap, new) for gap in others) else (*others, new)[-_MOST_GAPS:]
+
+
+def _is_hit(gap: Gap, view: View, is_exact: bool) -> bool:
+    if not may_be_same(gap.tag, view.tag):
+        return False
+    return (
+        is_exact and overlap(gap.box, view.box) if gap.is_remainder else not are_disjoint(gap.box, view.box)
+    )
+
+
+def _kind(gap: Gap, on_host: bool) -> Kind:
     if gap.kind != "written":
         return "lost-scalar-write" if gap.kind == "private" else "uninitialized-device-read"
-    assert isinstance(gap.cause, Touch)
-    if gap.cause.side == "device" and gap.dropped:
+    if gap.dropped:
         return "lost-device-write"
-    if gap.skipped:
-        return "ineffective-map"
-    return "stale-host-read" if gap.cause.side == "device" else "stale-device-read"
+    return "ineffective-map" if gap.skipped else "stale-host-read" if on_host else "stale-device-read"
 
 
-def _names(place: Place) -> tuple[str, ...]:
-    return (place.root.name, *[each.name for each in place.path])
-
-
-class Environment:
-    def __init__(self, script: Script, initial: Callable[[Place], Copies]) -> None:
-        events = [each for each in flattened(script) if isinstance(each, Touch | Move)]
-        moves = [each for each in events if isinstance(each, Move)]
-        self._named = {each.place for each in moves}
-        roots = {each.place.root for each in events if isinstance(each, Move) or each.side != "host"}
-        places = dict.fromkeys(each.place for each in events if each.place.root in roots)
-        self.state = {place: initial(place) for place in places}
-        self._within: dict[tuple[str, ...], list[Place]] = {}
-        """By the names of each place that holds them."""
-        for place in places:
-            names = _names(place)
-            for length in range(1, len(names) + 1):
-                self._within.setdefault(names[:length], []).append(place)
-        self.faults: list[Fault] = []
-        self.conditions: tuple[Names, ...] = ()
-        """Of the branches around the event in hand."""
-
-    def parts(self, whole: Place) -> Iterator[Place]:
-        places = self._within.get(_names(whole), ())
-        return (each for each in places if whole.holds(each) and self.state[each].is_known)
-
-    def forget(self, whole: Place) -> None:
-        self.state.update(dict.fromkeys(list(self.parts(whole)), UNKNOWN))
-
-    def is_sure(self, guards: Names) -> bool:
-        """Whether the branches taken to get here can be expected to be independent of these conditions."""
-        return not guards or guards.isdisjoint(NO_NAMES.union(*self.conditions))
-
-    def touch(self, touch: Touch) -> None:
-        for place in self.parts(touch.place):
-            if place == touch.place or not place.entity.attributes & {"pointer"}:
-                self.state[place] = self._touched(place, self.state[place], touch)
-
-    def _touched(self, place: Place, now: Copies, touch: Touch) -> Copies:
-        mode = touch.access.mode
-        if mode == "point":
-            # A component that no map names is not attached, whatever it points to.
-            is_loose = place.path and place == touch.place and place not in self._named
-            return now if is_loose else UNKNOWN
-        if mode in ("allocate", "free"):
-            if (
-                now.count_
-                and now.mapped
-                and mode == "free"
-                and self.is_sure(now.guards)
-                and place == touch.place
-            ):
-                self.faults.append(Fault("freed-while-mapped", place, touch, mapped=now.mapped))
-            return UNKNOWN if now.mapped else now._replace(host=(), device=())
-        if touch.side == "device":
-            if not now.count_:
-                self._check_component(place, touch)
-                return UNKNOWN
-            mapped = now.mapped
-            if mapped and touch.is_tight and place == touch.place and any(outside(touch.box, mapped.box)):
-                self.faults.append(Fault("map-out-of-bounds", place, touch, mapped=mapped))
-                return UNKNOWN
-        if mode == "read":
-            if place == touch.place or touch.side == "host":
-                self._check_read(place, now, touch)
-            return now
-        gap = Gap("private" if touch.side == "private" else "written", touch, touch.box, touch.exact)
-        if touch.side == "host":
-            return now._replace(
-                host=closed(now.host, touch.box), device=opened(now.device, gap) if now.count_ else ()
+def _read(now: Copies, reach: Reach, on_host: bool, is_exact: bool) -> Mistake | None:
+    for gap in now.host if on_host else now.device:
+        if not gap.is_reported and _is_hit(gap, reach.view, is_exact):
+            mapped = now.presence and now.presence.site
+            return Mistake(
+                _kind(gap, on_host), reach.site, gap, mapped, is_mixed=bool(now.host and now.device)
             )
-        device = now.device if touch.side == "private" else closed(now.device, touch.box)
-        return now._replace(host=opened(now.host, gap), device=device)
+    return None
 
-    def _check_read(self, place: Place, now: Copies, touch: Touch) -> None:
-        for gap in now.host if touch.side == "host" else now.device:
-            is_sure = self.is_sure(gap.guards) and not (gap.is_doubtful and self.conditions)
-            if is_sure and gap.is_hit_by(touch):
-                is_mixed = bool(now.host and now.device)
-                self.faults.append(Fault(_code(gap), place, touch, gap, now.mapped, is_mixed=is_mixed))
-                return
 
-    def _check_component(self, place: Place, touch: Touch) -> None:
-        is_pointed_to = place.path and "pointer" in place.entity.attributes
-        if is_pointed_to and place == touch.place and place not in self._named:
-            self.faults.append(Fault("unmapped-component", place, touch))
+def reported(now: Copies, mistake: Mistake) -> Copies:
+    """Its cause will give no second finding."""
+    event = mistake.site.event
+    if mistake.gap is None:
+        return now._replace(running=()) if mistake.kind == "missing-wait" else now
+    on_device = isinstance(event, Touch) and event.side == "device"
+    gaps = tuple([gap._replace(is_reported=True) for gap in (now.device if on_device else now.host)])
+    return now._replace(device=gaps) if on_device else now._replace(host=gaps)
 
-    def reached_by(self, move: Move) -> Iterator[Place]:
-        """A map does not follow pointers. Compilers differ on allocatable components that are also named."""
-        for place in self.parts(move.place):
-            beyond = place.path[len(move.place.path) :]
-            is_named = any(
-                Place(place.root, place.path[:at]) in self._named
-                for at in range(len(move.place.path) + 1, len(place.path) + 1)
+
+def touched(now: Copies, touch: Touch, reach: Reach) -> Outcome:
+    view, presence, is_exact = reach.view, now.presence, touch.is_exact and reach.is_aligned
+    if touch.side == "device":
+        if presence is None:
+            is_loose = (
+                reach.is_direct and bool(touch.path.parts) and touch.path.parts[-1].indirection == "pointer"
             )
-            if not any("pointer" in each.attributes or (each.is_indirect and is_named) for each in beyond):
-                yield place
-
-    def move(self, move: Move) -> Iterator[Place]:
-        """Gives the places that it really copies."""
-        for place in list(self.reached_by(move)):
-            now = self.state[place]
-            is_mapped_unseen = "present" in move.mapping.modifiers and not now.count_
-            if is_mapped_unseen or (now.mapped and now.mapped.device != move.device):
-                self.state[place] = UNKNOWN
-            elif now.count_ or move.action == "enter":
-                is_last = now.count_ == 1 or (
-                    move.mapping.map_type == "delete" and now.count_ < FOR_EVER // 2
-                )
-                is_edge = {"enter": not now.count_, "exit": is_last, "update": True}[move.action]
-                is_copied = move.copies and (is_edge or "always" in move.mapping.modifiers)
-                self.state[place] = self._moved(place, now, move, is_edge, is_copied)
-                if is_copied:
-                    yield place
-
-    def _moved(self, place: Place, now: Copies, move: Move, is_edge: bool, is_copied: bool) -> Copies:
-        if move.action == "enter" and is_edge:
-            if move.mapping.access.place.root.form == "assumed-size" and not move.mapping.clause:
-                self.faults.append(Fault("assumed-size-map", place, move))
-                return UNKNOWN
-            unset = Gap("unset", move, move.box, exact=move.hull == move.box)
-            lost = tuple(gap for gap in now.host if gap.dropped)
-            return Copies(1, move, now.host, lost if is_copied else (unset,))
-        if now.mapped and not move.mapping.clause and are_disjoint(move.box, now.mapped.box):
-            return UNKNOWN  # An associate name for another part, which is mapped for itself.
-        if now.mapped and move.mapping.clause and move.action == "enter" and now.mapped.box != move.box:
-            # Programs do map separate pieces one after another, and runtimes allow it.
-            is_piece = are_disjoint(move.box, now.mapped.box) and now.mapped.directive.name != "target data"
-            is_sure = move.hull == move.box and place == now.mapped.place and not is_piece
-            if is_sure and any(outside(move.box, now.mapped.box)):
-                self.faults.append(Fault("map-out-of-bounds", place, move, mapped=now.mapped))
-                return UNKNOWN
-            if not now.mapped.mapping.access.is_whole and not move.mapping.access.is_whole:
-                return UNKNOWN  # They may be separate pieces, each with a count of its own.
-        now = _copied(now, move) if is_copied else _skipped(now, move)
-        if move.action == "exit" and is_edge:
-            host = tuple(gap._replace(dropped=gap.dropped or move) for gap in now.host)
-            return Copies(host=host)
-        return now._replace(count_=now.count_ + {"enter": 1, "exit": -1, "update": 0}[move.action])
+            return Outcome((ABSENT,), Mistake("unmapped-component", reach.site) if is_loose else None)
+        is_tight = touch.is_tight and reach.is_aligned and reach.is_direct
+        if is_tight and presence.site and not presence.is_split and any(outside(view.box, presence.view.box)):
+            boxes = view.box, presence.view.box
+            beyond = Mistake("map-out-of-bounds", reach.site, mapped=presence.site, boxes=boxes)
+            return Outcome((), beyond)
+    if not touch.writes:
+        is_checked = reach.is_direct or (touch.side == "host" and not reach.is_part)
+        return Outcome((now,), _read(now, reach, touch.side == "host", is_exact) if is_checked else None)
+    gap = Gap("private" if touch.side == "private" else "written", reach.site, view.box, view.tag, is_exact)
+    if touch.side == "host":
+        device = _opened(now.device, gap) if presence and not reach.is_part else now.device
+        is_filled = touch.constant is not None and bool(touch.access.subscripts) and reach.is_aligned
+        return Outcome(
+            (Copies(presence, _closed(now.host, view.box, view.tag), device, now.running, is_filled),)
+        )
+    device = now.device if touch.side == "private" else _closed(now.device, view.box, view.tag)
+    return Outcome((now._replace(host=now.host if reach.is_part else _opened(now.host, gap), device=device),))
 
 
-def _copied(now: Copies, move: Move) -> Copies:
-    box = () if move.mapping.access.is_whole else move.box
-    if move.is_inward:
+def escaped(now: Copies, escape: Escape, reach: Reach) -> Outcome:
+    if escape.extent == "device address":
+        return Outcome((now._replace(device=(), running=()),))
+    stale = _read(now, reach, True, False) if escape.is_argument and not reach.is_part else None
+    if stale and stale.gap and stale.gap.kind == "unset":
+        stale = None
+    if escape.extent == "for good":
+        return Outcome((), loss=escape.reason)
+    presence = now.presence and (now.presence._replace(is_sure=False) if now.presence.site else now.presence)
+    return Outcome((Copies(presence),) if presence else (ABSENT, PRESENT), stale, loss=escape.reason)
+
+
+def freed(now: Copies, reach: Reach) -> Outcome:
+    presence, mistake = now.presence, None
+    if presence and are_distinct(presence.view.tag, reach.view.tag):
+        return Outcome((now,))
+    is_structure = isinstance(reach.site.event, Lifetime) and reach.site.event.access.place.entity.type.record
+    is_plain = reach.is_direct and not (
+        is_structure and reach.site.path and reach.site.path.root.is_finalized
+    )
+    if presence and presence.site and presence.is_sure and is_plain and not presence.is_implied:
+        mistake = Mistake("freed-while-mapped", reach.site, mapped=presence.site)
+    if reach.is_part or (reach.view.is_piece and not mistake):
+        return Outcome((Copies(presence),))
+    return Outcome((ABSENT,), mistake)
+
+
+def transferred(now: Copies, transfer: Transfer, reach: Reach) -> Outcome:
+    presence = now.presence
+    if reach.is_part:
+        # The components are followed for themselves. The whole may now be present, and up to date.
+        return Outcome((Copies(presence),) if presence else (ABSENT, PRESENT))
+    is_implied = crosses(reach.suffix, "allocatable")
+    if presence is None:
+        if "present" in transfer.mapping.modifiers:
+            return Outcome((), Mistake("not-present", reach.site) if reach.is_direct else None)
+        return _created(now, transfer, reach) if transfer.action == "enter" else Outcome((now,))
+    if presence.device not in (None, transfer.device):
+        return Outcome((), loss="is mapped to more than one device")
+    is_copied = transfer.copies and (transfer.action == "update" or "always" in transfer.mapping.modifiers)
+    if is_implied and not presence.is_implied:
+        # Compilers differ on whether a structure's map counts for a component that has one of its own.
+        return Outcome((_copied(now, transfer, reach) if is_copied else now,), is_copied=is_copied)
+    if transfer.action == "update":
+        return Outcome((_copied(now, transfer, reach),), is_copied=True)
+    if transfer.action == "exit":
+        return _exited(now, presence, transfer, reach, is_copied)
+    if presence.is_implied and not is_implied and transfer.is_unstructured:
+        return _created(now._replace(host=()), transfer, reach)
+    return _entered_again(now, presence, transfer, reach, is_copied)
+
+
+def _created(now: Copies, transfer: Transfer, reach: Reach) -> Outcome:
+    view = reach.view
+    if transfer.access.place.root.form == "assumed-size" and not transfer.mapping.clause:
+        return Outcome((), Mistake("assumed-size-map", reach.site))
+    if view.is_too_large and transfer.view.is_whole:
+        return Outcome((), Mistake("map-out-of-bounds", reach.site))
+    is_implied = crosses(reach.suffix, "allocatable")
+    presence = Presence(
+        1,
+        reach.site,
+        view,
+        transfer.device,
+        transfer.is_unstructured,
+        is_implied,
+        is_conditional=bool(transfer.construct.directive.clause("if")),
+    )
+    unset = Gap("unset", reach.site, view.box, view.tag, is_exact=not view.is_piece and reach.is_aligned)
+    lost = tuple([gap for gap in now.host if gap.dropped and gap.kind == "written"])
+    created = Copies(presence, now.host, lost if transfer.copies else (unset,), now.running)
+    return Outcome((created,), is_copied=transfer.copies)
+
+
+def _is_another_piece(presence: Presence, transfer: Transfer, view: View) -> bool:
+    """As for each element of an array of structures, mapped in a loop."""
+    return transfer.is_unstructured and presence.is_unstructured and presence.view.is_piece and view.is_piece
+
+
+def _entered_again(
+    now: Copies, presence: Presence, transfer: Transfer, reach: Reach, is_copied: bool
+) -> Outcome:
+    view, mapped, loss = reach.view, presence.view, ""
+    if presence.site and _is_another_piece(presence, transfer, view):
+        now = now._replace(presence=presence._replace(view=View(is_piece=True)))
+        return Outcome(
+            (_copied(now, transfer, reach) if transfer.copies else now,), is_copied=transfer.copies
+        )
+    if presence.site and is_same_construct(presence.site, reach.site) and (view.is_whole or mapped.is_whole):
+        # Two names for one array in one directive.
+        presence = presence._replace(view=view if view.is_whole else mapped)
+    elif presence.site and not presence.is_split and reach.is_direct:
+        is_apart = are_disjoint(view.box, mapped.box)
+        is_region = not presence.is_unstructured and transfer.construct.directive.name != "target data"
+        is_sure = transfer.mapping.clause and not view.is_piece and reach.is_aligned and mapped.is_aligned
+        if is_sure and (is_region or not is_apart) and any(outside(view.box, mapped.box)):
+            beyond = Mistake(
+                "map-out-of-bounds", reach.site, mapped=presence.site, boxes=(view.box, mapped.box)
+            )
+            return Outcome((), beyond)
+        is_inside = bool(view.box) and all(
+            a == b or a.holds(b) for a, b in zip(mapped.box, view.box, strict=False)
+        )
+        is_other = not (
+            mapped.is_whole or view.is_whole or is_inside or (mapped.box, mapped.tag) == (view.box, view.tag)
+        )
+        if is_apart or is_other or (mapped.tag and not may_be_same(mapped.tag, view.tag)):
+            presence, loss = presence._replace(is_split=True), "is mapped in several separate parts"
+    if presence.site is None and transfer.is_unstructured:
+        presence = presence._replace(site=reach.site)
+    now = now._replace(presence=presence._replace(references=presence.references + 1))
+    if transfer.copies and (is_copied or presence.is_split):
+        return Outcome((_copied(now, transfer, reach),), is_copied=is_copied, loss=loss)
+    return Outcome((_skipped(now, transfer, reach),), loss=loss)
+
+
+def _exited(now: Copies, presence: Presence, transfer: Transfer, reach: Reach, is_copied: bool) -> Outcome:
+    is_deleted = transfer.map_type == "delete" and presence.references < HELD // 2 and not presence.is_split
+    if presence.references > 1 and not is_deleted:
+        now = now._replace(presence=presence._replace(references=presence.references - 1))
+        is_made = transfer.copies and (is_copied or presence.is_split)
+        return Outcome(((_copied if is_made else _skipped)(now, transfer, reach),), is_copied=is_copied)
+    if transfer.copies:
+        now = _copied(now, transfer, reach)
+    host = tuple([gap._replace(dropped=gap.dropped or reach.site) for gap in now.host])
+    gone = Copies(None, host, (), now.running)
+    if _is_another_piece(presence, transfer, reach.view):
+        rest = Copies(presence._replace(is_sure=False), now.host, (), now.running)
+        return Outcome((gone, rest), is_copied=transfer.copies)
+    return Outcome((gone,), is_copied=transfer.copies)
+
+
+def _copied(now: Copies, transfer: Transfer, reach: Reach) -> Copies:
+    box, tag = () if reach.view.is_whole else reach.view.box, reach.view.tag
+    if transfer.is_inward:
         # An update that goes the wrong way makes the copies agree, but on the old value.
-        host = now.host if move.action == "update" else closed(now.host, box)
-        return now._replace(device=closed(now.device, box), host=host)
-    kept = tuple(gap for gap in now.host if gap.kind == "private")
-    host = closed(tuple(gap for gap in now.host if gap.kind != "private"), box) + kept
+        host = now.host if transfer.action == "update" else _closed(now.host, box, tag)
+        return Copies(now.presence, host, _closed(now.device, box, tag), now.running)
+    kept = tuple([gap for gap in now.host if gap.kind == "private"])
+    host = _closed(tuple([gap for gap in now.host if gap.kind != "private"]), box, tag) + kept
+    if transfer.action == "update":
+        return Copies(now.presence, host, now.device, now.running)
     # What the device never set comes back too.
-    unset = tuple(
-        gap for gap in now.device if gap.kind == "unset" and gap.is_remainder and move.action == "exit"
-    )
-    return now._replace(
-        host=host + unset,
-        device=tuple(gap for gap in now.device if gap.kind == "unset" or move.action == "update"),
-    )
+    unset = tuple([gap for gap in now.device if gap.kind == "unset"])
+    return Copies(now.presence, host + tuple([gap for gap in unset if gap.is_remainder]), unset, now.running)
 
 
-def _skipped(now: Copies, move: Move) -> Copies:
-    if not (move.copies and move.mapping.clause):
+def _skipped(now: Copies, transfer: Transfer, reach: Reach) -> Copies:
+    gaps = now.device if transfer.is_inward else now.host
+    if not (gaps and transfer.copies and transfer.mapping.clause):
         return now
-    gaps = now.device if move.is_inward else now.host
-    marked = tuple(gap._replace(skipped=move) if gap.kind == "written" else gap for gap in gaps)
-    return now._replace(device=marked) if move.is_inward else now._replace(host=marked)
+    marked = tuple([gap._replace(skipped=reach.site) if gap.kind == "written" else gap for gap in gaps])
+    return now._replace(device=marked) if transfer.is_inward else now._replace(host=marked)

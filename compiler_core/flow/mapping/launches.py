@@ -22,11 +22,20 @@ _COPIED_OUT = ("reduction", "lastprivate", "linear")
 
 def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tuple[Access, Context, Side]]:
     """The value that a firstprivate copy starts with is read on the host."""
-    by_default = {each.variable for each in kernel.treatments if each.kind == "firstprivate" and each.rule}
-    ignored = {each.variable for each in kernel.treatments if each.kind.endswith(("_ptr", "_addr"))}
-    made = [each for each in _made(db, caller, kernel) if each[0].place.root not in ignored]
+    places = dict(kernel.associated)
+    by_default = {
+        places.get(treatment.variable, Place(treatment.variable))
+        for treatment in kernel.treatments
+        if treatment.kind == "firstprivate" and treatment.rule
+    }
+    ignored = {
+        treatment.variable for treatment in kernel.treatments if treatment.kind.endswith(("_ptr", "_addr"))
+    }
+    made = [
+        (access, around) for access, around in _made(db, caller, kernel) if access.place.root not in ignored
+    ]
     changes: dict[Place, set[object]] = {}
-    for access in (each for each, _ in made if each.mode != "read"):
+    for access in (access for access, _ in made if access.mode != "read"):
         changes.setdefault(access.place, set()).add(_update(access))
     written: set[Place] = set()
     seen: dict[Place, set[object]] = {}
@@ -45,10 +54,11 @@ def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tu
         ):
             continue  # An earlier pass of a loop may have written it.
         side: Side = "device"
-        if copy or place.root in by_default:
+        is_by_default = place in by_default or Place(place.root) in by_default
+        if copy or is_by_default:
             if not (is_first if is_read else not copy) or (copy and not copy.is_first):
                 continue
-            is_from_host = not copy or copy.leaf == "target" or place.root in by_default
+            is_from_host = not copy or copy.leaf == "target" or is_by_default
             side = "private" if not is_read else "host" if is_from_host else "device"
         known = seen.setdefault(place, set())
         if len(known) >= _MOST_ACCESSES:
@@ -71,7 +81,9 @@ def _update(access: Access) -> object:
 
 
 def _made(db: Database, caller: UnitId, kernel: Region) -> Iterator[tuple[Access, Context]]:
-    mapped = [each.variable for each in kernel.treatments if each.kind in ("map", "declare target")]
+    mapped = [
+        treatment.variable for treatment in kernel.treatments if treatment.kind in ("map", "declare target")
+    ]
     heads = {region.head: region for region, _ in tree.regions((kernel,))}
     for visit in tree.visits((kernel,)):
         around, region = visit.context, heads.get(visit.step)

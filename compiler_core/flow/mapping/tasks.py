@@ -1,67 +1,60 @@
-"""The `nowait` constructs that may still be running, and what would collide with them."""
+"""The `nowait` constructs that may still be running on an object, and what would collide with them."""
 
 from __future__ import annotations
 
-from collections.abc import Container
-from typing import NamedTuple
-
 from compiler_core.flow.access.affine import are_disjoint
-from compiler_core.flow.access.tree import Place
-from compiler_core.flow.mapping.environment import Fault
-from compiler_core.flow.mapping.events import Move, Task, Touch
+from compiler_core.flow.mapping.events import Dependence, Task
+from compiler_core.flow.mapping.state import Copies, Mistake, Site, Use
+from compiler_core.flow.storage.views import may_be_same
+
+_MOST_DEPENDENCES = 8
+ANY_DEPENDENCE: Dependence = (None, True)
 
 
-class Use(NamedTuple):
-    place: Place
-    side: str
-    writes: bool
-    event: Touch | Move
-
-
-class Running(NamedTuple):
-    task: Task
-    uses: tuple[Use, ...]
-    after: frozenset[int]
-    """The ids of the tasks that it waits for, and its own."""
-
-
-def _are_ordered(first: Task, second: Task) -> bool:
-    if first.depends is None or second.depends is None:
-        return True
-    return any(
-        (a_writes or b_writes) and (a.holds(b) or b.holds(a))
-        for a, a_writes in first.depends
-        for b, b_writes in second.depends
+def is_awaited(use: Use, task: Task | None) -> bool:
+    return task is not None and any(
+        (first_writes or second_writes) and (first is None or second is None or first.overlaps(second))
+        for first, first_writes in use.after
+        for second, second_writes in task.depends
     )
 
 
-def awaited(running: tuple[Running, ...], task: Task) -> frozenset[int]:
-    """The ids of the task, and of the running ones that it waits for, directly or not."""
-    direct = (each.after for each in running if _are_ordered(each.task, task))
-    return frozenset().union(*direct).intersection(id(each.task) for each in running) | {id(task)}
+def collision(now: Copies, use: Use, task: Task | None) -> Mistake | None:
+    """A read of what a running task writes, or a change on the host to what it has yet to copy.
 
-
-def others(running: tuple[Running, ...], ids: Container[int]) -> tuple[Running, ...]:
-    return tuple(each for each in running if id(each.task) not in ids)
-
-
-def after_branch(before: tuple[Running, ...], arms: list[tuple[Running, ...]]) -> tuple[Running, ...]:
-    """A wait in any arm counts, and so does a launch."""
-    found = {id(each): each for arm in (before, *arms) for each in arm}
-    waited = {key for arm in arms for key in set(map(id, before)) - set(map(id, arm))}
-    return tuple(each for key, each in found.items() if key not in waited)
-
-
-def collision(running: tuple[Running, ...], use: Use) -> Fault | None:
-    """A read of what a running task writes, or a change on the host to what it has yet to copy."""
-    for each in running:
-        for other in each.uses:
-            is_hazard = other.writes != use.writes if use.side == "host" else other.writes and not use.writes
-            if (
-                is_hazard
-                and (other.side, other.place) == (use.side, use.place)
-                and not are_disjoint(other.event.box, use.event.box)
-                and other.event.loc != use.event.loc
-            ):
-                return Fault("missing-wait", use.place, use.event, other=other.event, where=each.task.loc)
+    Launches from one line, in a loop, usually work on different pieces.
+    """
+    for other in now.running:
+        is_hazard = other.writes != use.writes if use.on_host else other.writes and not use.writes
+        if (
+            is_hazard
+            and other.on_host == use.on_host
+            and may_be_same(other.tag, use.tag)
+            and not (are_disjoint(other.box, use.box) or is_awaited(other, task))
+            and not is_same_construct(other.site, use.site)
+        ):
+            return Mistake("missing-wait", use.site, other=other.site)
     return None
+
+
+def is_same_construct(first: Site, second: Site) -> bool:
+    one, other = (getattr(site.event, "construct", None) for site in (first, second))
+    return one is not None and other is not None and one.loc == other.loc
+
+
+def after_task(now: Copies, task: Task, uses: list[Use]) -> Copies:
+    """`uses` are the task's own. Whoever waits for it also waits for those that it waits for."""
+    if not task.nowait:
+        return now._replace(running=tuple([use for use in now.running if not is_awaited(use, task)]))
+    depends = frozenset(task.depends)
+    earlier = (
+        use._replace(after=_bounded(use.after | depends)) if is_awaited(use, task) else use
+        for use in now.running
+    )
+    started = (use._replace(after=depends) for use in uses)
+    latest = {(use.on_host, use.writes): use for use in (*earlier, *started)}
+    return now._replace(running=tuple([latest[key] for key in sorted(latest)]))
+
+
+def _bounded(depends: frozenset[Dependence]) -> frozenset[Dependence]:
+    return depends if len(depends) <= _MOST_DEPENDENCES else frozenset({ANY_DEPENDENCE})

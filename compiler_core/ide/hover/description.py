@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.ide.hover.meanings import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
-from compiler_core.ide.kernels.currency import current_copy
+from compiler_core.ide.kernels.current_copy import current_copy
 from compiler_core.ide.kernels.treatment import treatments_at
 from compiler_core.pft.location import Loc, locate, statement_text
 from compiler_core.pft.outline import unit_kind

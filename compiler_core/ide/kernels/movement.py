@@ -1,40 +1,43 @@
-"""A procedure's copies, launches and host accesses to mapped data, in the order in which they are written."""
+"""A procedure's copies, launches and host accesses to mapped data, in the order in which they are written.
+
+A call is replaced by the rows of its callee, for the state of the data at that call. They stand on the call's
+line and use the caller's names. An arm that a constant argument rules out is left out.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from compiler_core.flow.access import affine, tree
-from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.tree import Context, Region
-from compiler_core.flow.mapping.events import Action, Move, Touch
-from compiler_core.ide.kernels.playback import playback, statement_of
+from compiler_core.flow.access import affine
+from compiler_core.flow.access.calls import leads_to_device
+from compiler_core.flow.access.conditions import Condition, decide
+from compiler_core.flow.mapping import events as ev
+from compiler_core.flow.mapping import footprints as fp
+from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.storage import paths
+from compiler_core.ide.kernels.observations import Contexts, Observations, contexts_of
 from compiler_core.ide.kernels.sizes import element_bytes
-from compiler_core.ide.kernels.transfers import Transfer, transfer, transfers_of
+from compiler_core.ide.kernels.transfers import described, size_of
+from compiler_core.openmp.kernels import unit_plans
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
 from compiler_core.xref.positions import line_of, units_on
 
-_ENDS: dict[str, tuple[Action, Action | None]] = {
-    "target": ("enter", "exit"),
-    "target data": ("enter", "exit"),
-    "target enter data": ("enter", None),
-    "target exit data": ("exit", None),
-    "target update": ("update", None),
-}
+MOST_ROWS = 2000
 
 
 class Event(NamedTuple):
     line: int
     kind: str
-    """That of a `Transfer`, or `launch`, `host-read` or `host-write`."""
+    """That of a `Transfer`, or `launch`, `host-read`, `host-write` or `unfollowed`."""
     label: str
     bytes: str | None
     depth: int
-    """How many of the procedure's own loops lie around it."""
+    """How many host loops lie around it."""
     conditional: bool
     note: str | None
 
@@ -44,92 +47,140 @@ class Movement(NamedTuple):
     events: list[Event]
 
 
+class _Place(NamedTuple):
+    """Where the walk is."""
+
+    seen: Observations
+    calls: tuple[ev.Call, ...] = ()
+    depth: int = 0
+    is_conditional: bool = False
+    facts: frozenset[Condition[paths.Path]] = frozenset()
+
+
 def movement(db: Database, path: Path, line: int) -> Movement | None:
     for unit in units_on(db, path, range(line, line + 1)):
         if unit_kind(db, unit) not in ("module", "submodule", "block data"):
-            events = _Lister(db, unit).body(unit_flow(db, unit).body, ())
-            return Movement(unit.name or "main", list(events))
+            lister = _Lister(db, unit)
+            rows = list(islice(lister.rows(procedure_events(db, unit), lister.start()), MOST_ROWS + 1))
+            if len(rows) > MOST_ROWS:
+                note = f"the picture has a limit of {MOST_ROWS:,} rows; show a procedure that it calls"
+                rows[-1] = Event(rows[-1].line, "unfollowed", "the rest", None, 0, False, note)
+            return Movement(unit.name or "main", rows)
     return None
 
 
 class _Lister:
     def __init__(self, db: Database, unit: UnitId) -> None:
-        self._db, self._unit, self._played = db, unit, playback(db, unit)
-        events = (each.event for played in self._played.values() for each in played)
-        self._moved = {each.place.root for each in events if isinstance(each, Move)}
+        self._db, self._unit = db, unit
+        self._observations: dict[Contexts, Observations] = {}
+        self._shown: set[tuple[int, str, str]] = set()
+        """The host's accesses since the last row of another kind."""
 
-    def body(self, body: tree.Body, around: Context) -> Iterator[Event]:
-        for node in body:
-            match node:
-                case tree.Step():
-                    yield from self._step(node, around)
-                case tree.Choice(arms):
-                    for arm in arms:
-                        yield from self._step(arm.test, around)
-                        yield from self.body(arm.body, (*around, arm))
-                case Region() if node.names[0] in _ENDS:
-                    yield from self._construct(node, around)
-                case tree.Loop() | Region():
-                    yield from self._step(node.head, around)
-                    yield from self.body(node.body, (*around, node))
+    def start(self) -> _Place:
+        return _Place(self._seen(contexts_of(self._db, self._unit)))
 
-    def _event(self, index: int, around: Context, kind: str, label: str) -> Event:
-        depth = sum(isinstance(each, tree.Loop) for each in around)
-        conditional = any(isinstance(each, tree.Arm) for each in around)
-        return Event(line_of(self._db, self._unit, index), kind, label, None, depth, conditional, None)
+    def _seen(self, contexts: Contexts) -> Observations:
+        if contexts not in self._observations:
+            self._observations[contexts] = Observations(self._db, contexts)
+        return self._observations[contexts]
 
-    def _transferred(self, index: int, around: Context, found: Transfer) -> Iterator[Event]:
-        if found.kind:
-            event = self._event(index, around, found.kind, found.name)
-            conditional = event.conditional or not found.is_certain
-            yield event._replace(bytes=found.bytes, conditional=conditional, note=found.note)
+    def rows(self, events: ev.Events, at: _Place) -> Iterator[Event]:
+        for event in events:
+            match event:
+                case ev.Touch(side="host") if event.construct is None:
+                    yield from self._host_access(event, at)
+                case ev.Task():
+                    yield from self._task(event, at)
+                case ev.Call():
+                    yield from self._call(event, at)
+                case ev.Unfollowed(loc, name, reason):
+                    yield from self._once(
+                        self._row(loc.index, at, "unfollowed", name, f"a procedure {reason}")
+                    )
+                case ev.Loop(body=body):
+                    yield from self.rows(body, at._replace(depth=at.depth + 1))
+                case ev.Branch():
+                    yield from self._branch(event, at)
 
-    def _construct(self, region: Region, around: Context) -> Iterator[Event]:
-        def transfers(index: int, action: Action) -> Iterator[Event]:
-            for each in transfers_of(self._db, region, action):
-                yield from self._transferred(index, around, each)
+    def _branch(self, branch: ev.Branch, at: _Place) -> Iterator[Event]:
+        for guard, _, body in branch.arms:
+            outcome = decide(guard, at.facts) if isinstance(guard, tuple) else guard
+            at = at._replace(is_conditional=True) if outcome is None else at
+            yield from self.rows(body, at) if outcome is not False else ()
+            if outcome:
+                return
 
-        opening, closing = _ENDS[region.names[0]]
-        yield from transfers(region.loc.index, opening)
-        if region.is_kernel:
-            launch = self._event(region.loc.index, around, "launch", region.directive.name)
-            yield launch._replace(conditional=True) if region.directive.clause("if") else launch
-        else:
-            yield from self.body(region.body, around)
-        if closing and region.plan:
-            yield from transfers(region.plan.node.last, closing)
+    def _row(self, index: int, at: _Place, kind: str, label: str, note: str | None = None) -> Event:
+        line = line_of(self._db, self._unit, at.calls[0].loc.index if at.calls else index)
+        return Event(line, kind, label, None, at.depth, at.is_conditional, note)
 
-    def _step(self, step: tree.Step, around: Context) -> Iterator[Event]:
-        """With what the procedures that it calls do."""
-        index, shown = step.loc.index, set()
-        # The test and the action of `if (c) x = 1` are two steps of one statement.
-        own = {each.loc for each in step.events}
-        own |= {
-            arg.access.loc
-            for e in step.events
-            if isinstance(e, tree.Invocation)
-            for arg in e.arguments
-            if arg and arg.access
-        }
-        for played in (each for each in self._played.get(index, ()) if statement_of(each.event) in own):
-            event = played.event
-            if isinstance(event, Move):
-                yield from self._transferred(
-                    index, around, transfer(self._db, played, _bytes_moved(self._db, event))
-                )
-            elif (what := self._touched(event)) and (key := (what, event.kernel, event.via)) not in shown:
-                shown.add(key)
-                yield self._event(index, around, *what)
+    def _once(self, row: Event) -> Iterator[Event]:
+        if row[:3] not in self._shown:
+            self._shown.add(row[:3])
+            yield row
 
-    def _touched(self, touch: Touch) -> tuple[str, str] | None:
-        if touch.kernel:
-            return "launch", f"{touch.kernel[1].name} in {touch.kernel[0].unit.name}"
-        if touch.place.root in self._moved and touch.access.mode in ("read", "write"):
-            return f"host-{touch.access.mode}", str(touch.place)
-        return None
+    def _name(self, event: ev.Touch | ev.Transfer, at: _Place) -> str:
+        path, name = event.path, str(event.access.place)
+        for call in reversed(at.calls):
+            if binding := next((bound for bound in call.bindings if bound.inner.root == path.root), None):
+                path, name = binding.outer.then(path.parts), paths.spelt(binding.name, path.parts)
+        return name
 
+    def _is_mapped(self, event: ev.Touch, at: _Place) -> bool:
+        uses, steps = fp.inventory(self._db, event.loc.unit).footprint.uses, at.seen.steps(event)
+        is_present = any(step.before[0].presence or step.before[0].host for step in steps)
+        return is_present or bool(steps and not at.calls and fp.flags_for(uses, (event.path,)) & fp.MAP)
 
-def _bytes_moved(db: Database, move: Move) -> str | None:
-    """By a procedure that is called, whose own names mean nothing here."""
-    size, count = element_bytes(db, move.place.entity.type), affine.size(move.hull)
-    return f"{size * count:,}" if size and count and len(move.hull) == move.place.rank else None
+    def _host_access(self, event: ev.Touch, at: _Place) -> Iterator[Event]:
+        if self._is_mapped(event, at):
+            kind = "host-write" if event.writes else "host-read"
+            row = self._row(event.loc.index, at, kind, self._name(event, at))
+            yield from self._once(row)
+
+    def _task(self, task: ev.Task, at: _Place) -> Iterator[Event]:
+        transfers = [event for event in task.body if isinstance(event, ev.Transfer)]
+        plan = unit_plans(self._db, task.loc.unit).constructs.get(task.loc.index)
+        self._shown.clear()
+        yield from self._transfers(
+            [event for event in transfers if event.action != "exit"], task.loc.index, at
+        )
+        if task.is_launch:
+            label = task.construct.directive.name + f" in {task.loc.unit.name}" * bool(at.calls)
+            yield self._row(task.loc.index, at, "launch", label)
+        end = plan.node.last if plan else task.loc.index
+        yield from self._transfers([event for event in transfers if event.action == "exit"], end, at)
+
+    def _transfers(self, transfers: list[ev.Transfer], index: int, at: _Place) -> Iterator[Event]:
+        for event in sorted(
+            transfers, key=lambda transfer: (not transfer.mapping.clause, transfer.loc.start)
+        ):
+            size = self._constant_bytes(event, at) if at.calls else size_of(self._db, event)
+            found = described(self._db, event, at.seen.steps(event), self._name(event, at), size)
+            if found.kind:
+                row = self._row(index, at, found.kind, found.name, found.note)
+                yield row._replace(bytes=found.bytes, conditional=row.conditional or not found.is_certain)
+
+    def _constant_bytes(self, event: ev.Transfer, at: _Place) -> str | None:
+        """A callee's own names mean nothing here."""
+        box, place = event.view.box, event.access.place
+        for values in (dict(call.values) for call in reversed(at.calls)):
+            box = tuple(
+                affine.Interval(*(affine.substituted(end, values.get) for end in ends)) for ends in box
+            )
+        size, count = element_bytes(self._db, place.entity.type), affine.size(box)
+        return (
+            f"{size * count:,}"
+            if size and count and len(box) == place.rank and not event.view.is_piece
+            else None
+        )
+
+    def _call(self, call: ev.Call, at: _Place) -> Iterator[Event]:
+        contexts = at.seen.inside(call)
+        if call.callee in (self._unit, *(outer.callee for outer in at.calls)):
+            if leads_to_device(self._db, call.callee):
+                yield self._row(call.loc.index, at, "unfollowed", call.callee.name, "a recursive call")
+        elif contexts.given or contexts.assumed or leads_to_device(self._db, call.callee):
+            inside = at._replace(
+                seen=self._seen(contexts), calls=(*at.calls, call), facts=frozenset(call.facts)
+            )
+            yield from self.rows(procedure_events(self._db, call.callee), inside)

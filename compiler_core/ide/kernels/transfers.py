@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.tree import Region
-from compiler_core.flow.mapping.copies import FOR_EVER, UNKNOWN
-from compiler_core.flow.mapping.events import Action, Move
-from compiler_core.ide.kernels.playback import Pass, Played, playback, statement_of
+from compiler_core.flow.mapping import events
+from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.solver import Step
+from compiler_core.flow.mapping.state import Site
+from compiler_core.ide.kernels.observations import Observations, contexts_of
 from compiler_core.ide.kernels.sizes import bytes_of
 from compiler_core.query import Database
 from compiler_core.xref.positions import line_of
 
 Kind = Literal["to", "from", "alloc", "release"]
+_Effect = Literal["copied", "edge", "nothing", "unknown"]
+"""At an edge the device's copy is made or freed, without a copy."""
 UNLESS_MAPPED = "unless a caller has mapped it"
 
 
@@ -26,50 +30,77 @@ class Transfer(NamedTuple):
     note: str | None
 
 
-def _outcome(move: Move, seen: Pass) -> str:
-    before, after = seen.before, seen.after
-    if "present" in move.mapping.modifiers and move.action != "update" and not seen.is_copied:
-        return "unknown" if "always" in move.mapping.modifiers else "nothing"
-    if not (before.is_known and after.is_known) or before.guards:
-        return "unknown"
-    return "copied" if seen.is_copied else "edge" if bool(before.count_) != bool(after.count_) else "nothing"
+def _effects(step: Step) -> list[_Effect]:
+    """In each world in which the directive is allowed."""
+    found: list[_Effect] = []
+    for before, (worlds, _, is_copied, _) in zip(step.before, step.outcomes, strict=True):
+        if is_copied:
+            found.append("copied")
+        elif any(copies.presence and copies.presence.is_split for copies in worlds):
+            found.append("unknown")
+        elif worlds:
+            found.append("edge" if bool(before.presence) != bool(worlds[0].presence) else "nothing")
+    return found or ["unknown"]
 
 
-def transfer(db: Database, played: Played, size: str | None) -> Transfer:
-    move, passes, if_mapped = played
-    assert isinstance(move, Move)
-    outcomes, otherwise = ({_outcome(move, seen) for seen in each} for each in (passes, if_mapped))
-    first = passes[0].before
-    if move.action != "enter" and not first.count_ and if_mapped[0].before.count_ > FOR_EVER // 2:
-        outcomes = {"unknown"}  # It is meant for data that another procedure has mapped.
+def line_in_words(db: Database, site: Site | None) -> str:
+    """Of the statement of the procedure itself that leads to the site."""
+    if site is None or site.event is None:
+        return "a caller"
+    construct = getattr(site.event, "construct", None)
+    loc = site.calls[0].loc if site.calls else construct.loc if construct else site.loc
+    return f"line {line_of(db, loc.unit, loc.index) + 1}"
+
+
+def described(
+    db: Database, event: events.Transfer, steps: list[Step], name: str, size: str | None
+) -> Transfer:
+    effects = [_effects(step) for step in steps] or [["unknown"]]
+    alone, if_mapped = ({found[at] for found in effects} for at in (0, -1))
+    if (
+        event.action != "enter"
+        and alone == {"nothing"}
+        and any(set(found) != {"nothing"} for found in effects)
+    ):
+        alone = {"unknown"}  # It is meant for data that another procedure has mapped.
     note = None
-    if "unknown" in outcomes:
+    if "unknown" in alone:
         note = "depends on what is mapped at run time"
-    elif len(outcomes) > 1:
-        note = "on some passes of the loop"
-    elif outcomes != otherwise:
+    elif len(alone) > 1:
+        note = "on some passes or calls"
+    elif alone != if_mapped:
         note = UNLESS_MAPPED
-    elif outcomes == {"nothing"} and first.mapped:
-        where = statement_of(first.mapped)
-        note = f"on the device since line {line_of(db, where.unit, where.index) + 1}"
+    elif alone == {"nothing"} and (presence := steps[0].before[0].presence) and presence.site:
+        where = line_in_words(db, presence.site)
+        note = f"on the device since {where}" if presence.site.event else "every caller has mapped it"
     kind: Kind | None = None
-    if "copied" in outcomes or ("unknown" in outcomes and move.copies):
-        kind = "to" if move.is_inward else "from"
-    elif outcomes != {"nothing"}:
-        kind = "alloc" if move.is_inward else "release"
-    return Transfer(str(move.place), kind, size, len(outcomes) == 1 and "unknown" not in outcomes, note)
+    if "copied" in alone or ("unknown" in alone and event.copies):
+        kind = "to" if event.is_inward else "from"
+    elif alone != {"nothing"}:
+        kind = "alloc" if event.is_inward else "release"
+    is_certain = len(alone) == 1 and "unknown" not in alone and not event.construct.directive.clause("if")
+    return Transfer(name, kind, size, is_certain, note)
 
 
-def transfers_of(db: Database, region: Region, action: Action) -> Iterator[Transfer]:
-    """One for each mapping. The simulation leaves out some, such as those under an `if` clause."""
-    here = playback(db, region.loc.unit).get(region.loc.index, ())
-    moves = (each for each in here if isinstance(each.event, Move) and each.event.action == action)
-    followed = {(each.event.loc, each.event.place): each for each in moves}
-    unknown = [Pass(UNKNOWN, UNKNOWN)]
-    for mapping in region.mappings:
-        item = mapping.access
-        played = followed.get((item.loc, item.place)) or Played(
-            Move(item.place, (), (), mapping, action, region.directive, "", ()), unknown, unknown
-        )
-        size = None if mapping.has_mapper else bytes_of(db, item, mapping.clause is not None)
-        yield transfer(db, played, size)
+def size_of(db: Database, event: events.Transfer) -> str | None:
+    mapping = event.mapping
+    return None if mapping.parts else bytes_of(db, mapping.access, mapping.clause is not None)
+
+
+def transfers_of(db: Database, kernel: Region, action: events.Action) -> Iterator[Transfer]:
+    """One for each of its mappings."""
+    unit = kernel.loc.unit
+    seen = Observations(db, contexts_of(db, unit))
+    tasks = (event for event in events.flattened(procedure_events(db, unit)) if type(event) is events.Task)
+    body = next((task.body for task in tasks if task.loc == kernel.loc), ())
+    made = {
+        (event.loc, event.access.place): event
+        for event in reversed(body)
+        if isinstance(event, events.Transfer) and event.action == action
+    }
+    for item in (mapping.access for mapping in kernel.mappings):
+        event = made.get((item.loc, item.place))
+        if event is None:
+            yield Transfer(str(item.place), None, None, True, None)
+        else:
+            yield described(db, event, seen.steps(event), str(item.place), size_of(db, event))

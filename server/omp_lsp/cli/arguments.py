@@ -79,6 +79,7 @@ def _parser() -> ArgumentParser:
     check = command("check", "print the diagnostics that an editor shows", _paths, _project)
     _format(check, "sarif")
     check.add_argument("--fix", action="store_true", help="first apply the safe fixes to the files")
+    check.add_argument("--unchecked", action="store_true", help="also report where the rules lost track")
     check.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
 
     explain = command("explain", "print a diagnostic's documentation")

@@ -4,11 +4,11 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from compiler_core.results import Diagnostic, Span
+from compiler_core.results import Coverage, Diagnostic, Span
 from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.fix import fix_all
 from omp_lsp.cli.sarif import sarif
-from omp_lsp.cli.sources import Source, diagnostics, readable_sources
+from omp_lsp.cli.sources import Checked, Source, diagnostics, readable_sources
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path, write_result
 from omp_lsp.common.faults import explain_file_error
@@ -20,7 +20,8 @@ _MOST_NAMED = 5
 def run(arguments: Namespace) -> int:
     sources, unread = readable_sources(arguments)
     unwritten = fix_all(sources) if arguments.fix else 0
-    found, includes = _check(sources, arguments)
+    found, files = _check(sources, arguments)
+    includes = [include for file in files for include in file.unread_includes]
     unread += _report_includes(includes)
 
     totals = Counter(diagnostic.severity for diagnostic in found)
@@ -33,6 +34,7 @@ def run(arguments: Namespace) -> int:
         outcome += " in what could be read" * bool(includes)
         rest = f" Could not read {count(unread, 'other path')}." if unread else ""
         Terminal(stderr=True).say(f"Checked {count(len(sources), 'file')}: ", (outcome, "bold"), f".{rest}")
+    _report_coverage([file.coverage for file in files], arguments)
     if unread or unwritten:
         return WRONG_CALL
     return FAILED if totals["error"] or (arguments.strict and totals["warning"]) else SUCCEEDED
@@ -51,9 +53,22 @@ def _report_includes(includes: Sequence[str | OSError]) -> int:
     return len(errors)
 
 
-def _check(sources: Sequence[Source], arguments: Namespace) -> tuple[list[Diagnostic], list[str | OSError]]:
-    """Also gives the included files that were not read. Text is printed as it is found."""
-    includes: list[str | OSError] = []
+def _report_coverage(coverages: list[Coverage], arguments: Namespace) -> None:
+    arrays = {array for coverage in coverages for array in coverage.arrays}
+    lost = {array for coverage in coverages for array in coverage.lost}
+    doubtful = {array for coverage in coverages for array in coverage.doubtful}
+    if doubtful or (arrays and arguments.format == "text"):
+        followed = count(len(arrays - lost), "mapped array")
+        partly = f" ({len(doubtful - lost):,} on only some paths)" * bool(doubtful - lost)
+        advice = "; --unchecked says where and why" * bool(doubtful and not arguments.unchecked)
+        Terminal(stderr=True).say(
+            f"Followed {followed}{partly}, and lost track of {len(lost) or 'none'}{advice}."
+        )
+
+
+def _check(sources: Sequence[Source], arguments: Namespace) -> tuple[list[Diagnostic], list[Checked]]:
+    """Also gives each file's own result. Text is printed as it is found."""
+    files: list[Checked] = []
     terminal, bar = Terminal(), Terminal(stderr=True).progress()
     task = bar.add_task("Checking", total=len(sources))
 
@@ -61,8 +76,8 @@ def _check(sources: Sequence[Source], arguments: Namespace) -> tuple[list[Diagno
         # Not `bar.track`, which gives up counting once it finds the bar stopped.
         for checked in check_each(sources, arguments):
             bar.advance(task)
-            includes.extend(checked.unread_includes)
-            yield checked.diagnostics
+            files.append(checked)
+            yield [*checked.diagnostics, *(checked.coverage.unchecked if arguments.unchecked else ())]
 
     found = []
     with bar:
@@ -72,7 +87,7 @@ def _check(sources: Sequence[Source], arguments: Namespace) -> tuple[list[Diagno
                 bar.stop()  # The two may share a terminal.
                 terminal.diagnostic(diagnostic)
                 bar.start()
-    return found, includes
+    return found, files
 
 
 def _as_json(diagnostic: Diagnostic) -> dict[str, object]:

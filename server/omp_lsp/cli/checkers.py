@@ -65,7 +65,11 @@ def _check(analysis: Analysis, path: Path) -> Checked:
     freeze_survivors()
     found = diagnose(analysis, path)
     has_failed = any(diagnostic.code == "internal-error" for diagnostic in found)
-    return Checked(found, () if has_failed else analysis.unread_includes(path))
+    return (
+        Checked(found)
+        if has_failed
+        else Checked(found, analysis.unread_includes(path), analysis.coverage(path))
+    )
 
 
 @cache

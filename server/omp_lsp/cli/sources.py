@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from compiler_core.analysis import Analysis, find_root
 from compiler_core.project.files import read_error
-from compiler_core.results import Diagnostic
+from compiler_core.results import Coverage, Diagnostic, Span
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
 from omp_lsp.common.faults import diagnose, explain_file_error
@@ -24,6 +24,7 @@ class Source(NamedTuple):
 class Checked(NamedTuple):
     diagnostics: Sequence[Diagnostic]
     unread_includes: Sequence[str | OSError] = ()
+    coverage: Coverage = Coverage()
 
 
 def open_analysis(path: Path, arguments: Namespace) -> Analysis:
@@ -76,12 +77,13 @@ def _sources_and_errors(paths: Iterable[Path], arguments: Namespace) -> tuple[li
 
 
 def diagnostics(sources: Sequence[Source], findings: Iterable[Sequence[Diagnostic]]) -> Iterator[Diagnostic]:
-    """The configuration's, then the `findings`. Each comes once, however often its file is included."""
-    seen: set[Diagnostic] = set()
+    """The configuration's, then the `findings`. Each comes once, however many files it concerns."""
+    seen: set[tuple[Span, str, str]] = set()
     analyses = dict.fromkeys(source.analysis for source in sources)
     for found in chain((analysis.configuration_diagnostics() for analysis in analyses), findings):
-        yield from (source for source in found if source not in seen)
-        seen.update(found)
+        keyed = {(diagnostic.span, diagnostic.code, diagnostic.message): diagnostic for diagnostic in found}
+        yield from (diagnostic for key, diagnostic in keyed.items() if key not in seen)
+        seen.update(keyed)
         freeze_survivors()
 
 

@@ -20,9 +20,11 @@ def whole_line(path: Path, line: int) -> Span:
     return Span(path, line, 0, line + 1, 0)
 
 
-def diagnose(analysis: "Analysis", path: Path, with_fixes: bool = False) -> tuple[Diagnostic, ...]:
+def diagnose(
+    analysis: "Analysis", path: Path, with_fixes: bool = False, with_callers: bool = True
+) -> tuple[Diagnostic, ...]:
     try:
-        return analysis.diagnostics(path, with_fixes)
+        return analysis.diagnostics(path, with_fixes, with_callers)
     except Exception as error:
         return (internal_error(path, explain(error)),)
 

@@ -1,4 +1,8 @@
-"""Publishes the diagnostics of every open document, and of the configuration, after each change."""
+"""Publishes the diagnostics of every open document, and of the configuration, after each change.
+
+A document's own findings go first. Those that need its callers can take a whole program to find, so they
+follow in a second publication, and stay where they were until then.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,11 +36,14 @@ class _Publisher:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._sent: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
+        self._from_callers: dict[str, list[types.Diagnostic]] = {}
 
     def refresh(self, workspace: Workspace) -> Iterator[None]:
         documents = list(reversed(workspace.documents.values()))
+        own: dict[str, list[types.Diagnostic]] = {}
         for document in documents:
-            self._publish(document.uri, document, self._findings(workspace, document.path))
+            own[document.uri] = found = self._findings(workspace, document.path, with_callers=False)
+            self._publish(document.uri, document, _joined(found, self._from_callers.get(document.uri, [])))
             yield
 
         configuration: dict[str, list[types.Diagnostic]] = {}
@@ -48,12 +55,21 @@ class _Publisher:
             self._publish(uri, None, configuration.get(uri, []))
             if uri not in configuration:
                 del self._sent[uri]
+                self._from_callers.pop(uri, None)
 
-    def _findings(self, workspace: Workspace, path: Path) -> list[types.Diagnostic]:
+        for document in documents:
+            known = set(map(_identity, own[document.uri]))
+            complete = self._findings(workspace, document.path, with_callers=True)
+            self._from_callers[document.uri] = added = [
+                found for found in complete if _identity(found) not in known
+            ]
+            self._publish(document.uri, document, _joined(own[document.uri], added))
+            yield
+
+    def _findings(self, workspace: Workspace, path: Path, with_callers: bool) -> list[types.Diagnostic]:
         analysis = workspace.analysis(path)
-        return self._convert(
-            workspace, analysis, [anchored(diagnostic, path) for diagnostic in diagnose(analysis, path)]
-        )
+        found = diagnose(analysis, path, with_callers=with_callers)
+        return self._convert(workspace, analysis, [anchored(diagnostic, path) for diagnostic in found])
 
     def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:
         def send() -> None:
@@ -92,8 +108,17 @@ class _Publisher:
         ]
 
 
+def _identity(diagnostic: types.Diagnostic) -> object:
+    return diagnostic.range.start.line, diagnostic.range.start.character, diagnostic.message
+
+
+def _joined(own: list[types.Diagnostic], others: list[types.Diagnostic]) -> list[types.Diagnostic]:
+    known = set(map(_identity, own)) if others else ()
+    return own + [diagnostic for diagnostic in others if _identity(diagnostic) not in known]
+
+
 def anchored(diagnostic: Diagnostic, path: Path) -> Diagnostic:
-    """A finding in an included file is shown in the document that includes it."""
+    """A finding that stands in another file, such as an included one, is shown at its note in this one."""
     origin = diagnostic.span
     if origin.path == path:
         return diagnostic

@@ -249,7 +249,7 @@ program p
   end do
 end program
 ! ---
-! What an unknown procedure does cannot be known.
+! An unknown procedure may have set the device's copy, but it cannot fetch what a later kernel writes.
 program p
   real :: a(9)
   !$omp target data map(alloc: a)
@@ -257,7 +257,7 @@ program p
   !$omp target
   a = a + 1
   !$omp end target
-  print *, a
+  print *, a  ! expect: stale-host-read
   !$omp end target data
 end program
 ! ---
@@ -368,6 +368,6 @@ contains
   subroutine mapped_by_a_caller(a)
     real :: a(9)
     call fill(a)
-    print *, a(1)
+    print *, a(1)  ! expect: stale-host-read
   end subroutine
 end module

@@ -28,7 +28,7 @@ from compiler_core.checks.rules.device_code.search import in_reached_code, per_k
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access.procedure import accesses_of, passed_by
 from compiler_core.flow.access.tree import Visit
-from compiler_core.flow.mapping.script import has_unified_memory
+from compiler_core.flow.mapping.program import has_unified_memory
 from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.flow.parallel.reach import Reached, compiled_for_device, device_calls, is_whole
 from compiler_core.openmp.declared import device_type

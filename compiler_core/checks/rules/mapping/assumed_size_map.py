@@ -19,9 +19,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, told
+from compiler_core.checks.rules.mapping.wording import at, finding, mistakes, transfer_at
 from compiler_core.flow.access.procedure import has_directives, unit_flow
-from compiler_core.flow.mapping.events import Move
 from compiler_core.flow.parallel.kernels import kernels
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
@@ -32,19 +31,19 @@ _MESSAGE = "`{}` has assumed size, so nobody knows how much of it to map; map a 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     regions = unit_flow(db, unit).regions if has_directives(db, unit) else ()
-    for mapping in (each for region, _ in regions for each in region.mappings):
+    for mapping in (mapping for region, _ in regions for mapping in region.mappings):
         access = mapping.access
         if mapping.clause and access.place.root.form == "assumed-size" and not access.place.path:
             is_open = spelling(db, access.loc).replace(" ", "").endswith(":)")
             if is_open or access.subscripts[-1].form == "whole":
                 yield Finding(access.loc, _MESSAGE.format(access.place))
-    for fault in faults(db, unit, "assumed-size-map"):
-        assert isinstance(fault.event, Move)
-        name, kernel = fault.event.mapping.access.place, fault.event.loc
-        sites = (
-            each for region, code in kernels(db, kernel.unit) if region.loc == kernel for each in code.sites
+    for mistake in mistakes(db, unit, "assumed-size-map"):
+        place, kernel = transfer_at(mistake.site).access.place, mistake.site.loc
+        made = (
+            site.access
+            for region, code in kernels(db, kernel.unit)
+            if region.loc == kernel
+            for site in code.sites
         )
-        uses = tuple(
-            (each.access.loc, f"`{name}` is used here") for each in sites if each.access.place == name
-        )
-        yield told(db, fault, fault.event, _MESSAGE.format(name), uses[:2])
+        uses = tuple((access.loc, f"`{place}` is used here") for access in made if access.place == place)
+        yield finding(db, mistake, at(db, mistake.site), _MESSAGE.format(place), uses[:2])

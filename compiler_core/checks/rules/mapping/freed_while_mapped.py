@@ -19,23 +19,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, spelt_item, told
-from compiler_core.flow.mapping.events import Touch
+from compiler_core.checks.rules.mapping.wording import (
+    finding,
+    mistakes,
+    outside_general_routines,
+    spelt_item,
+    transfer_at,
+)
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "freed-while-mapped"):
-        free = fault.event
-        assert isinstance(free, Touch) and fault.mapped
-        is_entered = fault.mapped.directive.name == "target enter data"
+    for mistake in mistakes(db, unit, "freed-while-mapped"):
+        anchor, is_entered = (
+            outside_general_routines(db, mistake.site),
+            transfer_at(mistake.mapped).is_unstructured,
+        )
         advice = "unmap it first with `target exit data`" if is_entered else "do this after the region ends"
         message = (
-            f"`{fault.place}` is deallocated while it is mapped, which leaves its device copy tied to freed "
+            f"`{anchor.name}` is deallocated while it is mapped, which leaves its device copy tied to freed "
             f"memory; {advice}"
         )
-        item = spelt_item(db, fault, free) if is_entered else None
-        remedy = add_directive(free.loc, f"target exit data map(delete: `{item}`)", False) if item else None
-        yield told(db, fault, free, message, remedy=remedy)
+        item = (
+            spelt_item(db, mistake, mistake.site) if is_entered and anchor.is_beside(mistake.site) else None
+        )
+        remedy = add_directive(anchor.loc, f"target exit data map(delete: `{item}`)", False) if item else None
+        yield finding(db, mistake, anchor, message, remedy=remedy)

@@ -22,26 +22,29 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import ONLY_A_PART, faults, told
+from compiler_core.checks.rules.mapping.wording import (
+    ONLY_A_PART,
+    at,
+    finding,
+    mistakes,
+    transfer_at,
+)
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import retype
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "ineffective-map"):
-        assert fault.gap and fault.gap.skipped
-        move = fault.gap.skipped
-        direction, side = ("to", "device") if move.is_inward else ("from", "host")
+    for mistake in mistakes(db, unit, "ineffective-map"):
+        assert mistake.gap and mistake.gap.skipped
+        anchor, skipped = at(db, mistake.gap.skipped), transfer_at(mistake.gap.skipped)
+        direction, side = ("to", "device") if skipped.is_inward else ("from", "host")
         message = (
-            f"`{move.mapping.access.place}` is already on the device, so this map copies nothing, and "
-            f"the {side} "
+            f"`{skipped.access.place}` is already on the device, so this map copies nothing, and the {side} "
             f"then reads old values; add `always`, or use `target update {direction}`"
-        ) + ONLY_A_PART * fault.is_mixed
-        # Copying the other way as well could overwrite newer values.
-        is_region = move.directive.name not in ("target enter data", "target exit data")
-        is_enough = not fault.is_mixed and (
-            move.is_inward or move.mapping.map_type == "from" or not is_region
-        )
-        remedy = retype(db, move.mapping, move.mapping.map_type, "always")
-        yield told(db, fault, move, message, remedy=remedy and replace(remedy, is_safe=is_enough))
+        ) + ONLY_A_PART * mistake.is_mixed
+        # Copying the other way as well could overwrite newer values, and so could a copy for other callers.
+        is_one_way = skipped.is_inward or skipped.map_type == "from" or skipped.is_unstructured
+        is_safe = is_one_way and not mistake.is_mixed and skipped.loc.unit == mistake.gap.cause.loc.unit
+        remedy = retype(db, skipped.mapping, skipped.mapping.map_type, "always")
+        yield finding(db, mistake, anchor, message, remedy=remedy and replace(remedy, is_safe=is_safe))

@@ -21,8 +21,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, local_name
-from compiler_core.checks.rules.mapping.stories import faults, told
-from compiler_core.flow.mapping.events import Touch
+from compiler_core.checks.rules.mapping.wording import (
+    at,
+    finding,
+    mistakes,
+    touch_at,
+)
 from compiler_core.flow.parallel.races import unit_races
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -30,18 +34,19 @@ from compiler_core.rewrite.remedies import add_clause
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "lost-scalar-write"):
-        write = fault.gap.cause if fault.gap else None
-        assert isinstance(write, Touch) and write.kernel
-        name, kernel = local_name(db, write.access), write.kernel[0]
+    for mistake in mistakes(db, unit, "lost-scalar-write"):
+        assert mistake.gap
+        write = touch_at(mistake.gap.cause)
+        assert write.construct
+        name, kernel = local_name(db, write.access), write.construct.loc
         is_racy = any(race.write.access.place == write.access.place for race in unit_races(db, kernel.unit))
-        clause = f"map({'always, ' * bool(fault.mapped)}tofrom: `{name}`)"
+        clause = f"map({'always, ' * bool(mistake.mapped)}tofrom: `{name}`)"
         advice = "a `reduction` clause" if is_racy else f"`{clause.replace('`', '')}`"
         message = (
             f"`{name}` is firstprivate in this kernel, as scalars are by default, so the value written here "
             f"is lost and what follows sees the old one; add {advice}"
         )
         notes = [(kernel, f"no clause here maps `{name}`")]
-        notes += [(fault.where, "the caller gets the old value")] if fault.where else []
-        remedy = None if is_racy else add_clause(kernel, clause, is_safe=not fault.mapped)
-        yield told(db, fault, write, message, tuple(notes), remedy=remedy)
+        notes += [(mistake.where, "the caller gets the old value")] if mistake.where else []
+        remedy = None if is_racy else add_clause(kernel, clause, is_safe=not mistake.mapped)
+        yield finding(db, mistake, at(db, mistake.gap.cause), message, tuple(notes), remedy)

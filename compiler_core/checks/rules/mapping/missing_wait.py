@@ -21,31 +21,32 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, told
-from compiler_core.flow.mapping.events import Touch
+from compiler_core.checks.rules.mapping.wording import (
+    finding,
+    mistakes,
+    outside_general_routines,
+)
+from compiler_core.flow.mapping.events import Touch, Transfer
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    seen = set()
-    for fault in faults(db, unit, "missing-wait"):
-        use = fault.event
-        assert fault.where
-        if (fault.place, fault.where) in seen:
-            continue
-        seen.add((fault.place, fault.where))
-        is_change = isinstance(use, Touch) and use.access.mode != "read"
-        doing = (
-            "changed while a `nowait` construct may still be reading"
-            if is_change
-            else ("used while a `nowait` construct may still be writing")
+    for mistake in mistakes(db, unit, "missing-wait"):
+        assert (
+            mistake.other
+            and isinstance(mistake.other.event, Touch | Transfer)
+            and mistake.other.event.construct
         )
-        message = f"`{fault.place}` is {doing} it; wait with `taskwait`, or order the two with `depend`"
-        start = use.kernel[0] if isinstance(use, Touch) and use.kernel else use.loc
-        is_start = isinstance(use, Touch) or use.action != "exit" or use.directive.name == "target exit data"
+        use, task = mistake.site.event, mistake.other.event.construct.loc
+        anchor = outside_general_routines(db, mistake.site)
+        doing = "used while a `nowait` construct may still be writing"
+        if isinstance(use, Touch) and use.writes:
+            doing = "changed while a `nowait` construct may still be reading"
+        message = f"`{anchor.name}` is {doing} it; wait with `taskwait`, or order the two with `depend`"
+        start = use.construct.loc if isinstance(use, Touch) and use.construct else anchor.loc
+        is_start = not isinstance(use, Transfer) or use.action != "exit" or use.is_unstructured
         remedy = add_directive(start, "taskwait") if is_start else None
-        yield told(
-            db, fault, use, message, ((fault.where, "the host does not wait for this"),), remedy=remedy
-        )
+        notes = ((task, "the host does not wait for this"),)
+        yield finding(db, mistake, anchor, message, notes, remedy, cause=mistake.other)

@@ -22,24 +22,38 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import ONLY_A_PART, faults, spelt_item, told
-from compiler_core.flow.mapping.events import Touch
+from compiler_core.checks.rules.mapping.wording import (
+    ONLY_A_PART,
+    at,
+    finding,
+    mistakes,
+    outside_general_routines,
+    spelt_item,
+    touch_at,
+)
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "stale-device-read"):
-        read = fault.event
-        assert isinstance(read, Touch) and read.kernel
+    for mistake in mistakes(db, unit, "stale-device-read"):
+        assert mistake.gap
+        read, write = at(db, mistake.site), outside_general_routines(db, mistake.gap.cause)
+        kernel, caveat = touch_at(mistake.site).construct, ONLY_A_PART * mistake.is_mixed
+        if kernel is None or not write.is_beside(mistake.site):
+            message = (
+                f"`{write.name}` is changed here on the host, but a kernel then reads the device's old copy; "
+                f"put `target update to({write.name})` after the change"
+            )
+            yield finding(db, mistake, write, message + caveat)
+            continue
         message = (
-            f"`{fault.place}` was changed on the host, so the device's copy, which is read here, is "
-            "out of date; "
-            f"put `target update to({fault.place})` before the kernel"
-        ) + ONLY_A_PART * fault.is_mixed
-        item = spelt_item(db, fault, read)
-        remedy = (
-            add_directive(read.kernel[0], f"target update to(`{item}`)", not fault.is_mixed) if item else None
+            f"`{read.name}` was changed on the host, so the device's copy, which is read here, is out of "
+            f"date; put `target update to({read.name})` before the kernel"
         )
-        yield told(db, fault, read, message, remedy=remedy)
+        # Another caller of the kernel may have newer values on the device.
+        is_safe = not mistake.is_mixed and mistake.gap.cause.loc.unit == kernel.loc.unit
+        item = spelt_item(db, mistake, mistake.site)
+        remedy = add_directive(kernel.loc, f"target update to(`{item}`)", is_safe) if item else None
+        yield finding(db, mistake, read, message + caveat, remedy=remedy, cause=mistake.gap.cause)

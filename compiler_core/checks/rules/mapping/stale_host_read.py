@@ -15,6 +15,9 @@ end subroutine
 ```
 
 Put `!$omp target update from(a)` between the kernel and the read.
+
+An MPI routine reads its send buffer on the host, unless `use_device_addr` covers the call. Passing such data
+to a procedure without source is a hint, since the procedure may do the update itself.
 """
 
 from __future__ import annotations
@@ -22,7 +25,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import ONLY_A_PART, faults, spelt_item, told
+from compiler_core.checks.rules.mapping.wording import (
+    ONLY_A_PART,
+    finding,
+    mistakes,
+    outside_general_routines,
+    spelt_item,
+    touch_at,
+)
 from compiler_core.flow.mapping.events import Touch
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.pft.location import Loc
@@ -32,22 +42,22 @@ from compiler_core.rewrite.remedies import add_directive
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "stale-host-read"):
-        read, write = fault.event, fault.gap.cause if fault.gap else None
-        assert isinstance(read, Touch) and isinstance(write, Touch) and write.kernel
-        message = (
-            f"`{fault.place}` was changed on the device, so the host's copy, which is read here, is "
-            "out of date; "
-            f"put `target update from({fault.place})` before this"
-        ) + ONLY_A_PART * fault.is_mixed
-        if read.kernel:
+    for mistake in mistakes(db, unit, "stale-host-read"):
+        assert mistake.gap
+        read, write = outside_general_routines(db, mistake.site), touch_at(mistake.gap.cause)
+        if isinstance(mistake.site.event, Touch) and mistake.site.event.construct:
             message = (
-                f"`{fault.place}` is firstprivate here, so it starts from the host's copy, which lacks "
+                f"`{read.name}` is firstprivate here, so it starts from the host's copy, which lacks "
                 "a change made on the device; name it in a `map` clause"
             )
-        (kernel, directive), item = write.kernel, spelt_item(db, fault, write)
-        remedy = None
-        if item and not read.kernel and not directive.clause("nowait"):
-            end = Loc(kernel.unit, unit_plans(db, kernel.unit).constructs[kernel.index].node.last)
-            remedy = add_directive(end, f"target update from(`{item}`)", not fault.is_mixed, after=True)
-        yield told(db, fault, read, message, remedy=remedy)
+            yield finding(db, mistake, read, message)
+            continue
+        message = (
+            f"`{read.name}` was changed on the device, so the host's copy, which is read here, is out of "
+            f"date; put `target update from({read.name})` before this"
+        ) + ONLY_A_PART * mistake.is_mixed
+        kernel, item, remedy = write.construct, spelt_item(db, mistake, mistake.gap.cause), None
+        if item and kernel and not kernel.directive.clause("nowait") and read.is_beside(mistake.gap.cause):
+            end = Loc(kernel.loc.unit, unit_plans(db, kernel.loc.unit).constructs[kernel.loc.index].node.last)
+            remedy = add_directive(end, f"target update from(`{item}`)", not mistake.is_mixed, after=True)
+        yield finding(db, mistake, read, message, remedy=remedy)

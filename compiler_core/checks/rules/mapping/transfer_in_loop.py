@@ -16,7 +16,7 @@ end program
 ```
 
 Put a `target data` region that maps the array around the loop. If the copy is a `target update`, move it out
-of the loop.
+of the loop. An array that the host fills with a constant before each copy is better filled by a kernel.
 """
 
 from __future__ import annotations
@@ -24,31 +24,50 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, told
+from compiler_core.checks.rules.mapping.wording import (
+    at,
+    finding,
+    in_file_of,
+    mistakes,
+    transfer_at,
+)
 from compiler_core.flow.access.affine import size
-from compiler_core.flow.mapping.events import Move
+from compiler_core.flow.mapping.state import Mistake
+from compiler_core.flow.mapping.uploads import FILLED, REMAPPED
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 _FEW_ELEMENTS = 16
 
 
-def _advice(move: Move) -> str:
-    if move.action == "update":
+def _advice(mistake: Mistake) -> str:
+    transfer = transfer_at(mistake.site)
+    if mistake.detail == REMAPPED and (transfer.action == "update" or "always" in transfer.mapping.modifiers):
+        return "map it once, with `target data` around the loop, and copy it only there"
+    if transfer.action == "update":
         return "move this update out of the loop, to just before it"
-    if "always" in move.mapping.modifiers:
+    if "always" in transfer.mapping.modifiers:
         return "remove `always`, and copy it once before the loop"
-    if move.directive.name == "target enter data":
+    if transfer.is_unstructured:
         return "move this, and its `target exit data`, out of the loop"
     return "copy it once, with `target data` around the loop"
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "transfer-in-loop"):
-        assert fault.where and isinstance(fault.event, Move)
-        if (size(fault.event.box) or _FEW_ELEMENTS) >= _FEW_ELEMENTS:
+    for mistake in mistakes(db, unit, "transfer-in-loop"):
+        assert mistake.where
+        if (size(mistake.boxes[0]) or _FEW_ELEMENTS) < _FEW_ELEMENTS:
+            continue
+        if mistake.detail == FILLED:
+            anchor = at(db, mistake.site)
             message = (
-                f"`{fault.place}` is copied to the device on every pass of a loop in which the host does not "
-                f"change it; {_advice(fault.event)}"
+                f"`{anchor.name}` is filled with a constant on the host and then copied to the device, on "
+                "every pass of a loop; fill it in a kernel instead"
             )
-            yield told(db, fault, fault.event, message, ((fault.where, "the loop"),))
+        else:
+            anchor = in_file_of(db, mistake.site, mistake.where)
+            message = (
+                f"`{anchor.name}` is copied to the device on every pass of a loop in which the host does not "
+                f"change it; {_advice(mistake)}"
+            )
+        yield finding(db, mistake, anchor, message, ((mistake.where, "the loop"),))

@@ -17,7 +17,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, told
+from compiler_core.checks.rules.mapping.wording import (
+    finding,
+    in_file_of,
+    mistakes,
+    transfer_at,
+)
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained
@@ -27,18 +32,18 @@ from compiler_core.rewrite.remedies import add_directive
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "unbalanced-map"):
-        assert fault.where
+    for mistake in mistakes(db, unit, "unbalanced-map"):
+        assert mistake.where
+        anchor = in_file_of(db, mistake.site, mistake.where)
+        name = mistake.site.calls[0].name if mistake.site.calls else ""
         message = (
-            f"`{fault.place}` is still mapped when `{unit.name}` returns and it ceases to exist, so the next "
-            "variable at its address will find this copy; add `target exit data`"
+            f"`{name or anchor.name}` is still mapped when `{unit.name}` returns and it ceases to exist, so "
+            "the next variable at its address will find this copy; add `target exit data`"
         )
-        tree, remedy = unit_tree(db, unit), None
-        is_last = fault.where.index == tree.last and not contained(db, unit) and tree.end_label is None
-        if is_last and not fault.event.via and fault.place.root.owner.construct is None:
+        tree, item, remedy = unit_tree(db, unit), transfer_at(mistake.site).access, None
+        is_last = mistake.where.index == tree.last and not contained(db, unit) and tree.end_label is None
+        if is_last and not mistake.site.calls and item.place.root.owner.construct is None:
             remedy = add_directive(
-                fault.where, f"target exit data map(release: `{spelling(db, fault.event.loc)}`)"
+                mistake.where, f"target exit data map({mistake.detail}: `{spelling(db, item.loc)}`)"
             )
-        yield told(
-            db, fault, fault.event, message, ((fault.where, "the procedure returns here"),), remedy=remedy
-        )
+        yield finding(db, mistake, anchor, message, ((mistake.where, "the procedure returns here"),), remedy)

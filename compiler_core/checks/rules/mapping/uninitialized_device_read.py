@@ -21,23 +21,32 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, told
-from compiler_core.flow.mapping.events import Move, Touch
+from compiler_core.checks.rules.mapping.wording import (
+    at,
+    finding,
+    mistakes,
+    touch_at,
+    transfer_at,
+)
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import retype
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "uninitialized-device-read"):
-        gap, read = fault.gap, fault.event
-        assert gap and isinstance(gap.cause, Move) and isinstance(read, Touch)
-        old = gap.cause.mapping.map_type
-        new = "tofrom" if old == "from" else "to"
+    for mistake in mistakes(db, unit, "uninitialized-device-read"):
+        assert mistake.gap
+        gap, read, mapped = mistake.gap, at(db, mistake.site), transfer_at(mistake.gap.cause)
+        anchor = read if read.is_beside(gap.cause) else at(db, gap.cause)
+        new = "tofrom" if mapped.map_type == "from" else "to"
         part = f"({', '.join(map(str, gap.box))})" if gap.is_remainder else ""
-        what = "is read on the device" if read.side == "device" else "was copied back from the device"
+        what = (
+            "is read on the device"
+            if touch_at(mistake.site).side == "device"
+            else "was copied back from the device"
+        )
         message = (
-            f"`{fault.place}{part}` {what}, where it has no value, because the map type `{old}` "
+            f"`{anchor.name}{part}` {what}, where it has no value, because the map type `{mapped.map_type}` "
             f"copies nothing there; use `{new}`"
         )
-        yield told(db, fault, read, message, remedy=retype(db, gap.cause.mapping, new))
+        yield finding(db, mistake, anchor, message, remedy=retype(db, mapped.mapping, new), cause=gap.cause)

@@ -21,24 +21,30 @@ Map the component too, as in `map(f, f%v)`, or declare a mapper for the type.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.mapping.stories import faults, spelt_item, told
-from compiler_core.flow.mapping.events import Touch
+from compiler_core.checks.rules.mapping.wording import (
+    at,
+    finding,
+    mistakes,
+    spelt_item,
+    touch_at,
+)
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_clause
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for fault in faults(db, unit, "unmapped-component"):
-        use = fault.event
-        assert isinstance(use, Touch) and use.kernel
+    for mistake in mistakes(db, unit, "unmapped-component"):
+        anchor, use = at(db, mistake.site), touch_at(mistake.site)
         message = (
-            f"`{fault.place}` is a pointer, and mapping `{fault.place.root.name}` does not map what "
-            "it points to, "
-            f"so the device follows a host address; map `{fault.place}` as well"
+            f"`{anchor.name}` is a pointer, and mapping `{use.access.place.root.name}` does not map what it "
+            f"points to, so the device follows a host address; map `{anchor.name}` as well"
         )
-        item, kernel = spelt_item(db, fault, use), use.kernel[0]
-        remedy = add_clause(kernel, f"map(tofrom: `{item}`)", is_safe=False) if item else None
-        yield told(db, fault, use, message, ((kernel, "no clause here maps it"),), remedy=remedy)
+        if use.construct:
+            item, kernel = spelt_item(db, mistake, mistake.site), use.construct.loc
+            remedy = add_clause(kernel, f"map(tofrom: `{item}`)", is_safe=False) if item else None
+            found = finding(db, mistake, anchor, message, ((kernel, "no clause here maps it"),), remedy)
+            yield replace(found, once=f"{kernel} {anchor.name}")

@@ -1,0 +1,91 @@
+"""Which contexts a procedure is really called in, and which of a file's mapped arrays were followed."""
+
+from __future__ import annotations
+
+import pathlib
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from compiler_core.flow.mapping.boundary import Context
+from compiler_core.flow.mapping.events import Transfer, flattened
+from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.program import is_owned, root_contexts, units_above
+from compiler_core.flow.mapping.slicing import procedure_slice
+from compiler_core.flow.mapping.state import Loss
+from compiler_core.flow.mapping.summaries import summary, trace
+from compiler_core.flow.storage.paths import Path
+from compiler_core.openmp.regions import device_constructs
+from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import file_units
+from compiler_core.query import Database, query
+from compiler_core.sema.call_graph import callers
+
+
+def _below(db: Database, roots: Iterable[Context], units: Container[UnitId]) -> list[Context]:
+    """The roots, and the contexts that their calls give to these units."""
+    found = list(roots)
+    seen = set(found)
+    for context in found:
+        for _, callee in trace(db, context).callees:
+            if callee.unit in units and callee not in seen:
+                seen.add(callee)
+                found.append(callee)
+    return found
+
+
+def own_contexts(db: Database, unit: UnitId) -> list[Context]:
+    """Those of the objects that the procedure makes itself."""
+    return [root for root in root_contexts(db, unit) if is_owned(db, unit, root.state.aliases[0][0])]
+
+
+@query
+def calling_contexts(db: Database, unit: UnitId) -> tuple[Context, ...]:
+    """From the main programs down, and from the procedures that nothing calls."""
+    above = units_above(db, (unit,))
+    roots = (
+        root
+        for top in above
+        for root in (own_contexts(db, top) if callers(db, top) else root_contexts(db, top))
+    )
+    return tuple(context for context in _below(db, roots, {unit, *above}) if context.unit == unit)
+
+
+class FileCoverage(NamedTuple):
+    arrays: frozenset[Path]
+    """Those that the file's directives map."""
+    doubtful: dict[Path, Loss]
+    """For each path in the file that was lost on some way through the program, one place where it was."""
+    lost: frozenset[Path]
+    """Those that were lost on every way."""
+    losses: tuple[Loss, ...]
+    """All that happen in the file, or to its data."""
+
+
+@query
+def coverage(db: Database, path: pathlib.Path) -> FileCoverage:
+    units = tuple(file_units(db, path))
+    events = (
+        event
+        for unit in units
+        if device_constructs(db, unit)
+        for event in flattened(procedure_events(db, unit))
+    )
+    arrays = frozenset(event.path for event in events if type(event) is Transfer and event.access.place.rank)
+    above = units_above(db, units)
+    lost: set[Path] = set()
+    wanted, doubtful, losses = {*units, *above}, dict[Path, Loss](), dict[Loss, None]()
+    for root in (root for unit in above for root in root_contexts(db, unit)):
+        if found := summary(db, root).losses:
+            inside = (context for context in _below(db, (root,), wanted) if context.unit.path == path)
+            family = {
+                member
+                for context in inside
+                for member in procedure_slice(db, (context.unit, context.paths)).family
+            }
+            doubtful.update(dict.fromkeys(family, found[0]))
+            lost.update(family if all(state.has_escaped for state in summary(db, root).exits) else ())
+            is_mapped_here = not family.isdisjoint(arrays)
+            losses.update(
+                dict.fromkeys(loss for loss in found if is_mapped_here or loss.loc.unit.path == path)
+            )
+    return FileCoverage(arrays, doubtful, frozenset(lost), tuple(losses))
