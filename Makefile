@@ -54,7 +54,7 @@ test-dist: dist
 $(INSTALLED): pyproject.toml
 	@echo "Installing omp-lsp into $(VENV); the first time takes a minute or two."
 	@test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
-	@"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[dev]'
+	@"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[dev,mpi]'
 	@"$(BIN)/pip" install --quiet --disable-pip-version-check --editable '.[cuda]' 2>"$(VENV)/cuda.log" || \
 	  echo "NVIDIA's tools did not install (see $(VENV)/cuda.log). Builds still write PTX, but no cubin."
 	@touch "$@"

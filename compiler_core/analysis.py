@@ -236,11 +236,13 @@ class Analysis:
         """Modules and procedures are looked up in these files first."""
         workspace.prefer_files(self.db, paths)
 
-    def program(self, paths: Sequence[Path], arch: str, without: Sequence[str] = ()) -> ProgramCode:
+    def program(
+        self, paths: Sequence[Path], arch: str, without: Sequence[str] = (), link: Sequence[str] = ()
+    ) -> ProgramCode:
         """The main program in these files, with all that it calls."""
         from compiler_core.driver.program import translate_program
 
-        return translate_program(self._translator(), paths, arch, without)
+        return translate_program(self._translator(), paths, arch, without, link)
 
     def _translator(self, previewed: Path | None = None) -> Translator:
         from compiler_core.driver.sources import Translator  # Most commands have no use for it.

@@ -84,11 +84,31 @@ class HostCode:
 
 
 @dataclass(frozen=True, slots=True)
+class Library:
+    """A shared library, made of all that the user links."""
+
+    image: bytes
+    symbols: frozenset[str]
+    """Those that it supplies, of the ones that the program wants."""
+
+
+@dataclass(frozen=True, slots=True)
+class MpiUse:
+    library: Path | None
+    """None if it is among those that the user links."""
+    routines: frozenset[str]
+    variables: frozenset[str]
+    """The symbols of `MPI_IN_PLACE` and its like. The runtime defines them, so as to know their addresses."""
+
+
+@dataclass(frozen=True, slots=True)
 class ProgramCode:
     host: HostCode
     device: DeviceCode
     shares_memory: bool
     """It requires `unified_shared_memory`."""
+    library: Library | None = None
+    mpi: MpiUse | None = None
     files: tuple[Path, ...] = ()
     """The user's files that hold its procedures."""
     stops: tuple[Note, ...] = ()

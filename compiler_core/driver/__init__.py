@@ -1,9 +1,11 @@
 """From sources to objects: decides what to compile, and runs the stages in turn.
 
-`sources` takes lowered modules, or the files of a program, and gives LLVM IR text. It refuses what is
-unsupported or undefined, at its source line. `backend` takes that text, links in the runtime and the maths
-library, and has LLVM optimise it and emit assembly and an object. `toolchain` finds the vendors' optional
-tools.
+`sources` takes lowered modules and gives LLVM IR text. It refuses what is unsupported, at its source line.
+`backend` takes that text, links in the runtime and the maths library, and has LLVM optimise it and emit
+assembly and an object. `toolchain` finds the vendors' optional tools.
+
+For a run, `program` gathers all that the main program calls. `linking` makes a library of the user's objects,
+and `omissions` decides what `--without` leaves out.
 
 The two steps are apart because LLVM can abort its process. The first runs beside the analysis, the second in
 a child, and only the plain data of `codegen/products.py` passes between them.

@@ -15,10 +15,12 @@ from compiler_core.codegen import calls
 from compiler_core.codegen.abi import RUNTIME_ROUTINES
 from compiler_core.codegen.host import routines
 from compiler_core.codegen.memory import is_defined
-from compiler_core.codegen.products import ProgramCode
+from compiler_core.codegen.products import Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
+from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
 from compiler_core.driver.sources import Translator
+from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.ir import Op
 from compiler_core.lower.modules import Linked, whole_program
 from compiler_core.openmp.regions import device_constructs
@@ -26,6 +28,7 @@ from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.results import Note, Refusal, Span
+from compiler_core.sema.mpi import is_mpi_symbol
 from compiler_core.sema.program import unit_scope
 from compiler_core.spec.services import PREFIX, SERVICES
 
@@ -38,17 +41,25 @@ _ON_DEVICE = {*calls.INLINE_ROUTINES, *C_MATHS, *(f"{name}f" for name in C_MATHS
 
 
 def translate_program(
-    translator: Translator, paths: Sequence[Path], arch: str, without: Sequence[str]
+    translator: Translator, paths: Sequence[Path], arch: str, without: Sequence[str], link: Sequence[str]
 ) -> ProgramCode:
-    """The statements that need one of the modules `without` are left out. Raises `Refusal`."""
+    """The statements that need one of the modules `without` are left out.
+
+    Raises `Refusal`, or `LinkError` if the objects and libraries of `link` cannot be linked.
+    """
     db = translator.db
     host, device = whole_program(db, _main(translator, paths))
     stood_in_for = set(host.stand_ins.values())
     translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
 
-    process = ctypes.CDLL(None)
     on_host, on_device = dict(_imports(host, _ON_HOST)), dict(_imports(device, _ON_DEVICE))
-    defined = {name for name in {*on_host.values(), *on_device.values()} if hasattr(process, name)}
+    wanted = {*on_host.values(), *on_device.values()}
+    mpi_calls = set(filter(is_mpi_symbol, wanted))
+    library = link_library(link, wanted - mpi_calls, bool(mpi_calls)) if link else None
+    mpi = _mpi_use(host, mpi_calls, library)
+    process = ctypes.CDLL(None)
+    defined = {name for name in wanted if hasattr(process, name)}
+    defined.update(library.symbols if library else (), mpi_calls if mpi else ())
     undefined = dict(_undefined(on_host, defined))
     translator.refuse(
         [
@@ -67,6 +78,8 @@ def translate_program(
         translator.host(host, stops),
         translator.device(device, kernels, arch, whole=True),
         any("unified_shared_memory" in unit_scope(db, unit).requirements for unit in host.units),
+        library,
+        mpi,
         files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
         stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
         left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
@@ -86,6 +99,19 @@ def _main(translator: Translator, paths: Sequence[Path]) -> UnitId:
     return mains[0]
 
 
+def _mpi_use(host: Linked, symbols: set[str], library: Library | None) -> MpiUse | None:
+    """None if the program calls no MPI, or no library has it. It leaves MPI's variables only declared."""
+    is_linked = library is not None and MPI_MARK in library.symbols
+    installed = find_mpich() if symbols and not is_linked else None
+    if not (symbols and (is_linked or installed)):
+        return None
+    variables = frozenset(name for name in host.module.symbols if name.startswith("_QMomp_lsp_mpi"))
+    for name in variables:
+        declared = {"symbol": name, "type": host.module.symbols[name].attributes["type"]}
+        host.module.symbols[name] = Op("fir.global", attributes=declared)
+    return MpiUse(installed and installed.library, frozenset(name[:-1] for name in symbols), variables)
+
+
 def _imports(linked: Linked, provided: Container[str]) -> Iterator[tuple[Op, str]]:
     """The operations that name a symbol which neither the module nor our runtime defines."""
     # What a reverse-offload region calls is the host's to define.
@@ -103,5 +129,11 @@ def _undefined(
     imports: dict[Op, str], defined: Container[str], where: str = ""
 ) -> Iterator[tuple[Op, Problem]]:
     for op, name in imports.items():
-        if op.loc and name not in defined:
+        if op.loc is None or name in defined:
+            continue
+        if is_mpi_symbol(name):
+            yield op, (op.loc, f"calls of MPI need its library; {INSTALL_MPI}")
+        elif name.endswith("_") and not where:
+            yield op, (op.loc, f"the source of `{name[:-1]}` was not found")
+        else:
             yield op, (op.loc, f"`{name}` is not defined{where}")

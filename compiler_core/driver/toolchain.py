@@ -8,10 +8,12 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 Resources = dict[str, dict[str, int | str]]
 
 INSTALL_CUDA = "install the `cuda` extra: pip install 'omp-lsp[cuda]'"
+INSTALL_MPI = "install the `mpi` extra: pip install 'omp-lsp[mpi]'"
 INSTALL_ROCM = "install ROCm's device libraries, and set ROCM_PATH unless they are under /opt/rocm"
 
 _PTXAS_FIGURES = {
@@ -60,6 +62,21 @@ def find_libdevice() -> Path | None:
 def find_ocml() -> Path | None:
     path = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "amdgcn", "bitcode", "ocml.bc")
     return path if path.is_file() else None
+
+
+class Mpich(NamedTuple):
+    library: Path
+    mpiexec: Path
+
+
+def find_mpich() -> Mpich | None:
+    """The one that the `mpi` extra installs."""
+    from importlib import metadata  # It is slow to import.
+
+    installed = (file for found in metadata.distributions(name="mpich") for file in found.files or ())
+    paths = {file.name: Path(os.path.normpath(str(file.locate()))) for file in installed}
+    library = paths.get("libmpi.so.12") or paths.get("libmpi.12.dylib")
+    return Mpich(library, paths["mpiexec"]) if library else None
 
 
 def find_tools() -> dict[str, Path | None]:

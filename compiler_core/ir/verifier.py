@@ -195,6 +195,8 @@ def _well_typed(op: Op, module: Module) -> bool:
         return False
     if op.name == "fir.call":
         callee = module.symbols[op.attributes["callee"]]
+        if not callee.regions and op.attributes["callee"].endswith("_"):
+            return True  # The calls of an external procedure need not agree with each other.
         parameters = list(callee.attributes.get("parameters", ()))
         return _types(tuple(op.uses())) == parameters and _types(op.results) == _returned(callee)
     if has_trait(op.name, Trait.SAME_TYPE):

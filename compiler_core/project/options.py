@@ -17,6 +17,8 @@ OPENMP_DATES = {"4.5": 201511, "5.0": 201811, "5.1": 202011, "5.2": 202111, "6.0
 """The value of `_OPENMP` for each version."""
 
 DEFINE = re.compile(r"[A-Za-z_][\w$]*(?:\([\w\s,.]*\))?(?:=.*)?", re.ASCII)
+LINK_ITEM = re.compile(r"-[lL][^\0]+|[^-\0][^\0]*")
+MOST_RANKS = 256
 
 Values = Mapping[str, Any]
 """Some of the fields of `Settings`, already validated."""
@@ -34,6 +36,8 @@ class Settings:
     openmp_version: str = "5.2"
     arch: str = "sm_80"
     rules: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
+    run: Values = field(default_factory=dict)
+    """The options of `omp-lsp run`, by their names."""
 
     def severity(self, code: str) -> Severity | None:
         """None for a rule that is switched off."""
@@ -46,6 +50,7 @@ class Settings:
             "include": (*values.get("include", ()), *self.include),
             "defines": (*self.defines, *values.get("defines", ())),
             "exclude": (*self.exclude, *values.get("exclude", ())),
+            "run": {**self.run, **values.get("run", {})},
             "rules": {**self.rules, **values.get("rules", {})},
         }
         return replace(self, **{**values, **sums})
@@ -71,6 +76,23 @@ def _matching(description: str, pattern: str | re.Pattern[str]) -> _Expected:
     return _Expected(description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value))
 
 
+def _strings(description: str, pattern: str | re.Pattern[str]) -> _Expected:
+    item = _matching(description, pattern)
+    return _Expected(
+        f"a list of {description}", lambda value: isinstance(value, list) and all(map(item.accepts, value))
+    )
+
+
+_RUN = {
+    "device": _one_of("auto", "cpu", "cuda"),
+    "ranks": _Expected(
+        f"a number from 1 to {MOST_RANKS}", lambda value: type(value) is int and 1 <= value <= MOST_RANKS
+    ),
+    "link": _strings('files, "-lNAME" or "-LDIR"', LINK_ITEM),
+    "without": _strings("module names", r"[A-Za-z][A-Za-z0-9_$]*"),
+    "arguments": _strings("strings", r"[^\0]*"),
+    "fast_math": _Expected("true or false", lambda value: isinstance(value, bool)),
+}
 _LEVEL = _one_of("off", "hint", "warning", "error")
 _LISTS = {
     "include": _matching("a folder's path", r"[^\0]+"),
@@ -86,7 +108,7 @@ _SCALARS = {
     "openmp_version": _one_of(*OPENMP_DATES),
     "arch": _matching('"sm_NN", "gfxNNN" or "cpu"', r"sm_\d{2,3}[af]?|gfx[0-9a-f]{3,4}|cpu"),
 }
-KEYS = (*_LISTS, *_SCALARS, "rules")
+KEYS = (*_LISTS, *_SCALARS, "run", "rules")
 
 
 def validate(written: Mapping[str, object], root: Path) -> tuple[Values, list[Mistake]]:
@@ -97,6 +119,8 @@ def validate(written: Mapping[str, object], root: Path) -> tuple[Values, list[Mi
         if key in _LISTS:
             items = tuple(_valid_items(key, value, mistakes))
             values[key] = tuple(folder_at(root, item) for item in items) if key == "include" else items
+        elif key == "run":
+            values[key] = dict(_valid_run(value, root, mistakes))
         elif key == "rules":
             values[key] = dict(_valid_rules(value, mistakes))
         elif key in _SCALARS:
@@ -125,6 +149,29 @@ def _valid_items(key: str, value: object, mistakes: list[Mistake]) -> Iterator[s
             yield item
         else:
             mistakes.append(_wrong_value((key, str(item)), f"each of `{key}`", _LISTS[key], item))
+
+
+def link_item(base: Path, written: str) -> str:
+    """What `LINK_ITEM` accepts, with its path made absolute, so that it can never pass for an option."""
+    if written.startswith("-l"):
+        return written
+    return "-L" * written.startswith("-L") + str(folder_at(base, written.removeprefix("-L")))
+
+
+def _valid_run(value: object, root: Path, mistakes: list[Mistake]) -> Iterator[tuple[str, object]]:
+    if not isinstance(value, Mapping):
+        mistakes.append(Mistake(("run",), "`run` must be a table of the options of `omp-lsp run`"))
+        return
+    for key, given in value.items():
+        if key not in _RUN:
+            message = f"`{key}` is not an option of `run`; move it above `[run]`"
+            mistakes.append(Mistake(("run", key), message if key in KEYS else _unknown("option", key, _RUN)))
+        elif not _RUN[key].accepts(given):
+            mistakes.append(_wrong_value(("run", key), f"`{key}`", _RUN[key], given))
+        elif key == "link":
+            yield key, tuple(link_item(root, item) for item in given)
+        else:
+            yield key, tuple(given) if isinstance(given, list) else given
 
 
 def _valid_rules(value: object, mistakes: list[Mistake]) -> Iterator[tuple[str, str]]:

@@ -2,11 +2,13 @@
 
 `process` takes a `ProgramCode`, and starts a child process so that a crash cannot take the server with it.
 There, `child` makes objects of the code, loads them, binds their undefined symbols to Python functions, and
-calls the main program. Those functions are in three folders:
+calls the main program. Those functions are in four folders:
 
 - `offload/` is OpenMP's side: mapping data, launching kernels, and the memory routines of `omp_lib`.
 - `devices/` is what kernels run on: this processor, or an NVIDIA GPU.
 - `fortran/` is Fortran's own library: input and output, clocks, arguments and random numbers.
+- `mpi/` turns Fortran's calls of MPI into those of a real library.
 
-Any of them ends the program by raising one of `outcomes`.
+Any of them ends the program by raising one of `outcomes`. For several processes of MPI, `ranks` puts
+`mpiexec` between compiling and running.
 """

@@ -5,17 +5,20 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
-import pickle
 import signal
 import struct
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from tempfile import NamedTemporaryFile
 from typing import Any, NoReturn
 
 from compiler_core.codegen import abi
+from compiler_core.codegen.products import Library, MpiUse
 from compiler_core.driver.backend import compile_to_run, host_symbols
+from compiler_core.runtime import ranks
 from compiler_core.runtime.devices.cpu import CORES, CpuDevice
 from compiler_core.runtime.devices.interface import Device
 from compiler_core.runtime.devices.jit import JitLibrary
@@ -24,11 +27,10 @@ from compiler_core.runtime.offload.entries import position
 from compiler_core.runtime.offload.interface import FailureAt, OffloadRuntime
 from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
-from compiler_core.runtime.outcomes import Failure, Stop
-from compiler_core.runtime.process import ACTIVITY_BYTES, Job
+from compiler_core.runtime.outcomes import RUNTIME_ERROR, Failure, Stop
+from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job, Objects
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
 
-_RUNTIME_ERROR = 2
 _MAIN_STACK_BYTES, _THREAD_STACK_BYTES = 2**30, 2**28  # Address space only, until it is used.
 _C_TYPES = {"": None, "i": ctypes.c_int32, "q": ctypes.c_int64, "p": ctypes.c_int64, "d": ctypes.c_double}
 _SETTINGS = {
@@ -40,8 +42,9 @@ _SETTINGS = {
 
 
 class _ProgramRun:
-    def __init__(self, job: Job, activity: mmap.mmap) -> None:
-        self._job, self._activity = job, activity
+    def __init__(self, job: Job, channels: Channels, rank: int) -> None:
+        self._job, self._channels = job, channels
+        self._activity = memoryview(mmap.mmap(channels.activity, 0))[rank * ACTIVITY_BYTES :]
         self._fortran, self._trace = FortranServices(job.command), Trace(job.trace)
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
@@ -52,17 +55,21 @@ class _ProgramRun:
 
     def _run(self) -> None:
         threading.stack_size(_THREAD_STACK_BYTES)
-        program = self._job.program
-        self._announce("it was being compiled")
-        offload = OffloadRuntime(program, self._device(), self._fortran, self._trace, self._announce)
+        program, objects = self._job.program, self._job.objects or self._compile()
+        self._announce("it was being loaded")
+        linked = _load(program.library) if program.library else None
+        offload = OffloadRuntime(
+            program, self._device(objects.device), self._fortran, self._trace, self._announce
+        )
         self._bind_all(offload)
-        imports = {
+        imports = self._bind_mpi(program.mpi, linked) if program.mpi else {}
+        if program.library:  # By name, or the C library's function would win over a namesake of the user's.
+            self._callbacks.update({name: getattr(linked, name) for name in program.library.symbols})
+        imports |= {
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
-        host = JitLibrary(
-            compile_to_run(program.host), {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports
-        )
+        host = JitLibrary(objects.host, {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports)
         offload.register(host)
         task = _initial_task()
         offload.host_memory.write(
@@ -72,13 +79,22 @@ class _ProgramRun:
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
 
-    def _device(self) -> Device:
+    def _compile(self) -> Objects:
+        self._announce("it was being compiled")
+        program = self._job.program
+        objects = Objects(compile_to_run(program.host), compile_to_run(program.device))
+        self._channels.await_start()
+        if self._job.ranks:
+            ranks.launch(replace(self._job, objects=objects), self._channels)
+        return objects
+
+    def _device(self, binary: bytes) -> Device:
         code = self._job.program.device
         if code.arch == "cpu":
-            return CpuDevice(code, compile_to_run(code), self._job.like_gpu).__enter__()
+            return CpuDevice(code, binary, self._job.like_gpu).__enter__()
         from compiler_core.runtime.devices.cuda import CudaDevice
 
-        return CudaDevice(compile_to_run(code), self._job.program.shares_memory)
+        return CudaDevice(binary, self._job.program.shares_memory)
 
     def _bind_all(self, offload: OffloadRuntime) -> None:
         routines, listed = OmpLibRoutines(offload), ":qi" + "p" * 6
@@ -111,6 +127,20 @@ class _ProgramRun:
         # It cannot fail, and a guard would add to what it measures.
         self._bind("omp_get_wtime" + abi.LOCATED, "d:p", routines.omp_get_wtime)
 
+    def _bind_mpi(self, use: MpiUse, linked: ctypes.CDLL | None) -> dict[str, int]:
+        """Gives the addresses of its variables."""
+        from compiler_core.runtime.mpi.binding import Binding
+
+        library = ctypes.CDLL(str(use.library), ctypes.RTLD_GLOBAL) if use.library else linked
+        assert library is not None
+        binding = Binding(library)
+        for name in use.routines:
+            signature, function = binding.routine(name)
+            self._bind(
+                f"{name}_{abi.LOCATED}", signature.replace(":", ":p"), partial(self._located, function)
+            )
+        return {symbol: binding.variable(symbol.partition("E")[2]) for symbol in use.variables}
+
     def _bind(self, name: str, signature: str, function: Callable[..., object]) -> None:
         result, _, parameters = signature.partition(":")
         types: list[Any] = [_C_TYPES[letter] for letter in (result, *parameters)]
@@ -130,11 +160,11 @@ class _ProgramRun:
         except Stop as stop:
             self._end(stop.status)
         except FailureAt as failure:
-            self._end(_RUNTIME_ERROR, str(failure))
+            self._end(RUNTIME_ERROR, str(failure))
         except Failure as failure:
-            self._end(_RUNTIME_ERROR, f"{at or 'omp-lsp'}: error: {failure}")
+            self._end(failure.status, f"{at or 'omp-lsp'}: error: {failure}")
         except Exception as error:
-            self._end(_RUNTIME_ERROR, f"{at or 'omp-lsp'}: internal error: {type(error).__name__}: {error}")
+            self._end(RUNTIME_ERROR, f"{at or 'omp-lsp'}: internal error: {type(error).__name__}: {error}")
 
     def _announce(self, activity: str) -> None:
         text = activity.encode("utf-8", "replace")[: ACTIVITY_BYTES - 1] + b"\0"
@@ -150,18 +180,28 @@ class _ProgramRun:
             ctypes.CDLL(None).fflush(None)
         except Failure as failure:
             say(f"omp-lsp: error: {failure}")
-            status = status or _RUNTIME_ERROR
+            status = status or RUNTIME_ERROR
         finally:
+            # Libraries have handlers to run. MPICH's tells mpiexec that all is well, so a failure skips it.
+            program = self._job.program
+            if (program.mpi and not status) or (program.library and not program.mpi):
+                ctypes.CDLL(None).exit(status % 256)
             os._exit(status % 256)
+
+
+def _load(library: Library) -> ctypes.CDLL:
+    with NamedTemporaryFile(suffix=".so") as file:
+        file.write(library.image)
+        file.flush()
+        return ctypes.CDLL(file.name, ctypes.RTLD_GLOBAL)
 
 
 def _no_memory(_: object, size: int) -> None:
     raise Failure(f"the host is out of memory: it has no room for {size:,} more bytes")
 
 
-def _refuse(at: object, message: int) -> None:
-    say(f"{at}: error: {ctypes.string_at(message).decode(errors='replace')}")
-    raise Stop(1)
+def _refuse(_: object, message: int) -> None:
+    raise Failure(ctypes.string_at(message).decode(errors="replace"), status=1)
 
 
 def _no_thread(status: int) -> None:
@@ -177,11 +217,12 @@ def _initial_task() -> abi.HostTask:
 def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
-    shared, lifeline = map(int, sys.argv[1:])
-    contents = mmap.mmap(shared, 0)
+    channels = Channels(*map(int, sys.argv[1:5]))
+    job, streams = channels.read_job(), [*map(int, sys.argv[5:])]
+    rank = ranks.enter(channels, streams) if streams else 0
     threading.stack_size(_MAIN_STACK_BYTES)
-    threading.Thread(target=_ProgramRun(pickle.loads(contents[ACTIVITY_BYTES:]), contents).run).start()
-    os.read(lifeline, 1)  # It returns when the parent has gone, however that came about.
+    threading.Thread(target=_ProgramRun(job, channels, rank).run).start()
+    os.read(channels.lifeline, 1)  # It returns when the parent has gone, however that came about.
     os._exit(1)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from compiler_core.spec.services import IOSTAT_END, IOSTAT_EOR, Condition
 
+RUNTIME_ERROR = 2
+
 _IOSTAT_ERROR = 5000
 _CONDITIONS = {IOSTAT_END: Condition.END, IOSTAT_EOR: Condition.EOR}
 
@@ -18,6 +20,10 @@ class Stop(Exception):
 
 class Failure(Exception):
     """An error that the program does not handle."""
+
+    def __init__(self, message: str, status: int = RUNTIME_ERROR) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class IoProblem(Exception):

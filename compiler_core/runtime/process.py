@@ -1,21 +1,33 @@
-"""Starts a compiled program in a child process, which ends when this one does, and says how it ended."""
+"""Starts a compiled program in a child process, which ends when this one does, and says how it ended.
+
+The child compiles the job, says so, and waits for an answer, so that a display of progress is gone before the
+program prints. With several ranks it then becomes `mpiexec`; see `ranks.py`.
+"""
 
 from __future__ import annotations
 
+import mmap
 import os
 import pickle
+import re
 import signal
+import socket
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 from compiler_core.codegen.products import ProgramCode
+from compiler_core.runtime.mpi.launcher import launcher_descriptors, rank_label
 
-CHILD = "compiler_core.runtime.child"
+# -P keeps the current folder, which may be an untrusted workspace, off the import path.
+CHILD = sys.executable, "-P", "-m", "compiler_core.runtime.child"
 ACTIVITY_BYTES = 1024
-"""The file that the two share starts with what the child is doing. The job follows."""
+"""The room for each process to say what it is doing, so that a crash can be placed."""
+
 
 # By name, since the server imports this on Windows too, which lacks some of them.
 _CRASHES = {
@@ -27,6 +39,11 @@ _CRASHES = {
 }
 
 
+class Objects(NamedTuple):
+    host: bytes
+    device: bytes
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     program: ProgramCode
@@ -35,12 +52,44 @@ class Job:
     trace: bool = False
     like_gpu: bool = False
     """Whether the cpu device is to launch several teams of several warps, which is slower."""
+    ranks: int | None = None
+    """How many processes `mpiexec` is to start. Without it, the child runs the program itself."""
+    objects: Objects | None = None
+    """The program, once it is compiled."""
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     status: int
     crash: str | None = None
+
+
+class Channels(NamedTuple):
+    """The file descriptors that the child and every rank inherit."""
+
+    job: int
+    activity: int
+    """A file of what each process is doing."""
+    lifeline: int
+    """A pipe that nothing is written to. A process ends when it is closed."""
+    reports: int
+    """A socket to the parent."""
+
+    def write_job(self, job: Job) -> None:
+        with os.fdopen(self.job, "r+b", closefd=False) as file:
+            file.seek(0)
+            pickle.dump(job, file)
+
+    def read_job(self) -> Job:
+        job: Job = pickle.loads(mmap.mmap(self.job, 0))
+        return job
+
+    def await_start(self) -> None:
+        os.write(self.reports, b"\n")
+        os.read(self.reports, 1)
+
+    def report_end(self, rank: int, status: int) -> None:
+        os.write(self.reports, f"{rank} {status}\n".encode())
 
 
 class Process:
@@ -50,40 +99,77 @@ class Process:
         self, job: Job, output: IO[bytes] | None = None, folder: os.PathLike[str] | None = None
     ) -> None:
         """With an `output`, all that the program writes goes there, and it has no input."""
-        self._shared = TemporaryFile()  # noqa: SIM115 (it lives as long as the child)
-        self._shared.write(bytes(ACTIVITY_BYTES) + pickle.dumps(job))
-        self._shared.flush()
-        watched, self._lifeline = os.pipe()
-        passed = self._shared.fileno(), watched
-        # -P keeps the current folder, which may be an untrusted workspace, off the import path.
-        command = [sys.executable, "-P", "-m", CHILD, *map(str, passed)]
-        stdin = subprocess.DEVNULL if output else None
+        self._ranks = job.ranks
+        self._job, self._activity = TemporaryFile(), TemporaryFile()  # noqa: SIM115 (`__exit__` closes them)
+        self._activity.truncate(ACTIVITY_BYTES * (job.ranks or 1))
+        watched, lifeline = os.pipe()
+        self._lifeline = os.fdopen(lifeline, "wb")
+        self._reports, childs_end = socket.socketpair()
+        channels = Channels(self._job.fileno(), self._activity.fileno(), watched, childs_end.fileno())
+        channels.write_job(job)
         self._child = subprocess.Popen(
-            command, stdin=stdin, stdout=output, stderr=output, cwd=folder, pass_fds=passed
+            [*CHILD, *map(str, channels)],
+            stdin=subprocess.DEVNULL if output else None,
+            stdout=output,
+            stderr=output,
+            cwd=folder,
+            pass_fds=(*channels, *launcher_descriptors()),
         )
         os.close(watched)
+        childs_end.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._lifeline.close()
         self._child.kill()
         self._child.wait()
-        os.close(self._lifeline)
-        self._shared.close()
+        for channel in (self._reports, self._job, self._activity):
+            channel.close()
 
-    def wait(self) -> Outcome:
-        status = self._child.wait()
+    def wait(self, on_start: Callable[[], object] = lambda: None) -> Outcome:
+        """`on_start` is called between compiling and running."""
+        has_started = bool(self._reports.recv(1))
+        if has_started:
+            on_start()
+            with suppress(ConnectionError):  # The child has just been killed.
+                self._reports.send(b"\n")
+        if has_started and self._ranks:
+            return self._wait_for_ranks(self._ranks)
+        return self._outcome(self._child.wait(), 0, rank_label())
+
+    def _wait_for_ranks(self, total: int) -> Outcome:
+        """The first that fails decides, and ends the rest."""
+        finished, complaints = [], []
+        with self._reports.makefile(errors="replace") as lines:
+            for line in lines:
+                if not (report := re.fullmatch(r"(\d+) (-?\d+)\n", line)):
+                    complaints.append(line)
+                    continue
+                rank, status = map(int, report.groups())
+                if status:
+                    self._lifeline.close()
+                    self._child.wait()
+                    if status > 0:
+                        return Outcome(status, f"rank {rank} ended with status {status}")
+                    return self._outcome(status, rank, f"rank {rank}: ")
+                finished.append(rank)
+        self._child.wait()
+        if len(finished) == total:
+            return Outcome(0)
+        if finished:
+            return Outcome(1, f"rank {finished[-1]} ended without `mpi_finalize`, so the others were ended")
+        return Outcome(1, f"mpiexec failed: {''.join(complaints).strip()}")
+
+    def _outcome(self, status: int, rank: int, label: str) -> Outcome:
         if status >= 0:
             return Outcome(status)
         if -status in (signal.SIGINT, signal.SIGPIPE):
             return Outcome(128 - status)
-        activity = (
-            os.pread(self._shared.fileno(), ACTIVITY_BYTES, 0).partition(b"\0")[0].decode(errors="replace")
-        )
+        slot = os.pread(self._activity.fileno(), ACTIVITY_BYTES, rank * ACTIVITY_BYTES)
+        activity = slot.partition(b"\0")[0].decode(errors="replace")
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
-        if cause := {getattr(signal, signal_name): cause for signal_name, cause in _CRASHES.items()}.get(
-            -status
-        ):
-            return Outcome(128 - status, f"the program crashed{during}: {cause} ({name})")
-        return Outcome(128 - status, f"the program was ended{during} ({name})")
+        if cause := _CRASHES.get(next((known.name for known in signal.Signals if known == -status), "")):
+            return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})")
+        return Outcome(128 - status, f"{label}the program was ended{during} ({name})")

@@ -38,6 +38,9 @@ ROOT_ONLY: AttributeName = "mpi root only"
 ADDRESS_ONLY: AttributeName = "mpi address only"
 """The call only takes the buffer's address. An intent is that of a persistent request's `mpi_start`."""
 
+WITH_GAPS = -2
+"""The address that compiled code gives for an `asynchronous` buffer that is not contiguous."""
+
 _ADDED = ("mpi_", "pmpi_", "mpix_", "pmpix_", "ompi_")
 PREFIXES = {"mpi": _ADDED, "mpi_f08": (*_ADDED, "c_")}
 """Of the other names that are taken on trust. Open MPI's `mpi_f08` passes on `iso_c_binding`."""
@@ -65,6 +68,11 @@ def mpi_signature(name: str) -> Signature | None:
     """That of an MPI routine, such as `mpi_send`. Positions and intents are the same in all three forms."""
     symbol = mpi_symbols("mpi").get(name.removeprefix("p"))
     return symbol.signature if isinstance(symbol, Procedure) else None
+
+
+def is_mpi_symbol(symbol: str) -> bool:
+    """Whether compiled code calls an MPI routine by it, as with `mpi_send_`."""
+    return symbol.startswith("mpi_") and symbol.endswith("_") and mpi_signature(symbol[:-1]) is not None
 
 
 @cache

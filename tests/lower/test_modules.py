@@ -107,7 +107,7 @@ def test_host_code_that_cannot_be_lowered_leaves_its_kernels(analysed):
         end subroutine
     """)
     host = accepted(analysis.mlir(path, "host"))
-    assert re.search('omp_lsp.opaque = "call mpi_barrier.*needs an MPI library', host)
+    assert "fir.call @mpi_barrier_(" in host
     assert nest(host) == "target"
     assert analysis.device_code(path, None, "sm_80").kernels
 

@@ -42,6 +42,13 @@ def test_it_agrees_with_the_reader(key):
     assert [item for item in documents if JUDGE.is_valid(item) == bool(validate(item, CHECKOUT)[1])] == []
 
 
+@pytest.mark.parametrize("key", [*SCHEMA["properties"]["run"]["properties"], "arch"])
+def test_it_agrees_on_the_options_of_run(key):
+    values = [*VALUES, 256, 257, *([item] for item in ("-lm", "-l", "-L.", "-o", "a.o"))]
+    documents = [{"run": {key: value}} for value in values if type(value) is not float]
+    assert [item for item in documents if JUDGE.is_valid(item) == bool(validate(item, CHECKOUT)[1])] == []
+
+
 def test_the_manual_s_example_is_valid_and_its_table_has_every_key():
     JUDGE.validate(tomllib.loads(only_block("configuration.md", "toml")))
     page = (CHECKOUT / "docs/configuration.md").read_text()

@@ -10,6 +10,7 @@ from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.host.threads import current_task, field, read
 from compiler_core.codegen.writer import Operand, Writer, i32
 from compiler_core.ir import Op
+from compiler_core.sema.mpi import is_mpi_symbol
 from compiler_core.spec.services import PREFIX, SERVICES
 
 HANDLERS = Handlers()
@@ -100,7 +101,11 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
     elif name in INLINE_ROUTINES:
         value = _routine(frame, name, arguments)
         return [calls.as_result(frame, op, value)] if value and op.results else []
-    elif name in RUNTIME_ROUTINES or (name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES):
+    elif (
+        name in RUNTIME_ROUTINES
+        or is_mpi_symbol(name)
+        or (name.startswith(PREFIX) and name.removeprefix(PREFIX) in SERVICES)
+    ):
         # These can fail or be traced, and so are told where they are called.
         result = out.call(returns, name + LOCATED, frame.unit.ident(op.loc), *arguments)
     else:

@@ -13,7 +13,17 @@ from compiler_core.ir import types as ir
 from compiler_core.lower import convention
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.expr import actuals, arrays, designators, lifetime, looping, scalars, strings
+from compiler_core.lower.expr import (
+    actuals,
+    arrays,
+    designators,
+    externals,
+    lifetime,
+    looping,
+    mpi,
+    scalars,
+    strings,
+)
 from compiler_core.lower.expr.trees import Addressed, is_designator, with_operands
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.storage import (
@@ -122,7 +132,7 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
     if call.signature and is_c and (signature is None or signature.binding != call.signature.binding):
         unit, signature = None, call.signature
     if signature is None and unit is None and mpi_signature(name):
-        ctx.refuse(f"`{name}` needs an MPI library, and calling one is not supported")
+        ctx.refuse(f"`{name}` can be called only on the host")
     if signature is None:
         ctx.refuse(
             f"the declarations of `{name}` have a syntax error"
@@ -145,6 +155,8 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
 
 
 def emit(ctx: Context, call: Call) -> Op:
+    if externals.is_external(ctx, call):
+        return (mpi.emit if mpi.is_routine(call) else externals.emit)(ctx, call)
     unit, signature = _callee(ctx, call)
     returns = convention.result_type(ctx, signature)
     with ExitStack() as cleanup:
@@ -158,6 +170,7 @@ def emit(ctx: Context, call: Call) -> Op:
 
 
 def _call_c(ctx: Context, name: str, values: list[Value], returns: ir.Type | None) -> Op:
+    externals.require_c_convention(ctx, name, values, returns)
     known = ctx.b.module.symbols.get(name)
     signature = tuple(value.type for value in values), returns
     if known and (known.attributes.get("parameters", ()), known.attributes.get("returns")) != signature:

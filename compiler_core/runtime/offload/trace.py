@@ -9,10 +9,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter
 
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.runtime.mpi.launcher import rank_label
 
 
 def say(line: str) -> None:
-    os.write(2, line.encode("utf-8", "replace") + b"\n")
+    os.write(2, f"{rank_label()}{line}\n".encode("utf-8", "replace"))
 
 
 class Trace:

@@ -8,6 +8,7 @@ from typing import get_args
 
 from compiler_core import __version__
 from compiler_core.analysis import DEFINE, check_arch
+from compiler_core.project.options import LINK_ITEM, MOST_RANKS, link_item
 from compiler_core.results import Side, Stage
 from omp_lsp.cli.status import WRONG_CALL
 
@@ -22,7 +23,7 @@ _EXAMPLES = {
     "ir": ("solver.f90 --line 12", "solver.f90 --line 12 --stage asm --arch sm_90"),
     "build": ("src/ --arch gfx90a -o kernels/",),
     "doctor": ("src/solver.F90",),
-    "run": ("main.f90 --trace -- 1000",),
+    "run": ("main.f90 --trace -- 1000", "main.f90 --ranks 2 --link timer.o --without pnetcdf"),
 }
 _EPILOG = """\
 Start with `omp-lsp check src/`. If a name is unknown or a kernel is missing,
@@ -115,10 +116,18 @@ def _parser() -> ArgumentParser:
     run.add_argument(
         "--device",
         choices=("auto", "cpu", "cuda"),
-        default="auto",
         help="auto, the default, is cuda if there is a GPU; cpu has memory of its own, as a GPU does",
     )
     run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
+    run.add_argument("--ranks", type=_ranks, metavar="N", help="start N MPI processes; needs the mpi extra")
+    run.add_argument(
+        "--link",
+        action="append",
+        type=_link_item,
+        default=[],
+        metavar="FILE",
+        help="an object, an archive or a library; also --link=-lNAME and --link=-LDIR",
+    )
     run.add_argument(
         "--without",
         action="append",
@@ -181,6 +190,18 @@ def _define(text: str) -> str:
     if not DEFINE.fullmatch(text):
         raise ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
     return text
+
+
+def _ranks(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MOST_RANKS:
+        raise ArgumentTypeError(f"{text!r} is not a number from 1 to {MOST_RANKS}")
+    return int(text)
+
+
+def _link_item(text: str) -> str:
+    if not LINK_ITEM.fullmatch(text):
+        raise ArgumentTypeError(f"{text!r} is not a file, -lNAME or -LDIR")
+    return link_item(Path.cwd(), text)
 
 
 def _arch(text: str) -> str:

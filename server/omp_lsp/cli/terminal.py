@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from compiler_core.results import Diagnostic, Note, Span
@@ -60,9 +60,10 @@ class Terminal(Console):
             self._finding(note.span, severity, note.message)
             self.print()
 
-    def progress(self) -> Progress:
-        """A bar that shows only on a real terminal, and leaves no trace."""
-        columns = BarColumn(20), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+    def progress(self, counted: bool = True) -> Progress:
+        """A bar that shows only on a real terminal, and leaves no trace. It shows a count, or the time."""
+        measure = MofNCompleteColumn() if counted else TimeElapsedColumn()
+        columns = BarColumn(20), measure, TextColumn("{task.description}", markup=False)
         return Progress(
             *columns, console=self, transient=True, redirect_stdout=False, disable=not self.is_terminal
         )

@@ -3,20 +3,58 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from compiler_core.analysis import Analysis
+from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Diagnostic, Note, Refusal
+from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
+from compiler_core.runtime.process import Job
 from compiler_core.sema.scope import causes
 from compiler_core.spec.codes import LANGUAGE_ERRORS
-from omp_lsp.common.faults import whole_line
+from omp_lsp.common.faults import diagnose, whole_line
 from omp_lsp.common.text import count
 
 CPU = "the cpu device", "cpu"
 _CAUSES_SHOWN, _ITEMS_SHOWN = 8, 3
 _UNDEFINED = re.compile(r"the source of (`.+`) was not found|(`.+`) is not defined")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The `[run]` table of the settings."""
+
+    device: str = "auto"
+    ranks: int | None = None
+    """It counts only for a program that calls MPI."""
+    link: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
+    fast_math: bool = False
+
+
+def configured_options(analysis: Analysis, main: Path) -> RunOptions:
+    return RunOptions(**analysis.settings_in_force(main).run)
+
+
+def make_job(analysis: Analysis, paths: Sequence[Path], arch: str, options: RunOptions) -> Job:
+    program = analysis.program(paths, arch, [name.lower() for name in options.without], options.link)
+    if options.fast_math:
+        program = replace(program, device=with_fast_maths(program.device))
+    # Under the user's own mpiexec, this process is one of the ranks.
+    ranks = options.ranks if program.mpi and own_rank() is None else None
+    return Job(program, (paths[0].stem, *options.arguments), ranks=ranks)
+
+
+def warnings_note(analysis: Analysis, program: ProgramCode) -> Iterator[str]:
+    """A line on what `check` finds in the program's files, if it finds anything."""
+    found = {diagnostic for path in program.files for diagnostic in diagnose(analysis, path)}
+    if total := sum(diagnostic.severity != "hint" for diagnostic in found):
+        yield f"omp-lsp: note: `omp-lsp check` has {count(total, 'warning')} for this program"
 
 
 def stops_a_run(diagnostic: Diagnostic) -> bool:

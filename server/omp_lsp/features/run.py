@@ -10,10 +10,20 @@ from typing import IO
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.codegen.products import ProgramCode
 from compiler_core.results import Note, Refusal
+from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
-from omp_lsp.common.running import choose_device, require_posix, stops_a_run
+from omp_lsp.common.faults import whole_line
+from omp_lsp.common.running import (
+    choose_device,
+    configured_options,
+    gap_notes,
+    make_job,
+    require_posix,
+    stops_a_run,
+    warnings_note,
+)
+from omp_lsp.common.text import printable
 from omp_lsp.protocol.commands import RUN_PROGRAM, CommandArgument, analyse, register_command
 from omp_lsp.protocol.progress import showing_progress
 from omp_lsp.protocol.server import Server
@@ -29,26 +39,38 @@ def register(server: Server) -> None:
 async def run(server: Server, target: CommandArgument) -> dict[str, object]:
     require_posix(target.path)
 
-    def compile_(analysis: Analysis) -> tuple[str, ProgramCode]:
+    def compile_(analysis: Analysis) -> tuple[str, Job, list[str]]:
         if errors := [
             diagnostic for diagnostic in analysis.diagnostics(target.path) if stops_a_run(diagnostic)
         ]:
             raise Refusal(*(Note(error.span, error.message) for error in errors))
-        name, arch = choose_device("cpu" if target.arch == "cpu" else "auto")
-        return name, analysis.program([target.path], arch)
+        options = configured_options(analysis, target.path)
+        try:
+            name, arch = choose_device("cpu" if target.arch == "cpu" else options.device)
+        except Failure as failure:
+            raise Refusal(Note(whole_line(target.path, 0), f"cannot run on a GPU: {failure}")) from None
+        job = make_job(analysis, [target.path], arch, options)
+        shown = partial(os.path.relpath, start=analysis.root)
+        return name, job, [*warnings_note(analysis, job.program), *gap_notes(job.program, shown)]
 
     compiling = analyse(server, target, compile_)
     async with showing_progress(server, f"Running {target.path.name}", "Compiling") as report:
-        device, program = await compiling
-        report(f"On {device}")
+        device, job, notes = await compiling
+        if notes:
+            server.window_log_message(
+                types.LogMessageParams(types.MessageType.Info, printable("\n".join(notes)))
+            )
+        report("Generating code")
         reading, writing = os.pipe()
         source = os.fdopen(reading, "rb")  # At once, so that it is closed if the program cannot start.
         folder = Path.home() if target.path.parent == UNTITLED else target.path.parent
         with os.fdopen(writing, "wb") as sink:
-            process = Process(Job(program, (target.path.stem,)), sink, folder)
+            process = Process(job, sink, folder)
         with process:
-            output = await asyncio.to_thread(_last_of, source)
-            outcome = await asyncio.to_thread(process.wait)
+            output, outcome = await asyncio.gather(
+                asyncio.to_thread(_last_of, source),
+                asyncio.to_thread(process.wait, partial(report, f"On {device}")),
+            )
     output += f"omp-lsp: error: {outcome.crash}\n" if outcome.crash else ""
     server.window_log_message(types.LogMessageParams(types.MessageType.Info, output))
     server.tell(

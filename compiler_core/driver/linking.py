@@ -1,0 +1,64 @@
+"""Makes one shared library of the objects, archives and libraries that a run is to link.
+
+The system's C compiler links it, since that knows where the system's libraries are. A child process then
+loads it, to see which of the program's undefined symbols it supplies: loading runs the library's own code.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence, Set
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from compiler_core.codegen.products import Library
+from compiler_core.driver.toolchain import find_mpich
+
+MPI_MARK = "MPI_Init"
+"""Among a library's symbols if it brings MPI."""
+
+_PROBE = """\
+import ctypes, sys
+try:
+    library = ctypes.CDLL(sys.argv[1])
+except OSError as error:
+    sys.exit(str(error))
+open(sys.argv[2], "w").write(" ".join(name for name in sys.argv[3:] if hasattr(library, name)))
+"""
+
+
+class LinkError(OSError):
+    """What the user gave cannot be linked or loaded."""
+
+
+def link_library(items: Sequence[str], wanted: Set[str], uses_mpi: bool) -> Library:
+    """Each item is an absolute path, `-lNAME` or `-LDIR`. `wanted` chooses the members of archives."""
+    files = [Path(item) for item in items if not item.startswith("-")]
+    for file in files:
+        file.open("rb").close()
+    # A C helper that calls MPI gets the program's library, unless the user has linked another.
+    fallback = [mpich.library] if uses_mpi and (mpich := find_mpich()) else []
+    folders = [item[2:] for item in items if item.startswith("-L")]
+    folders += [str(file.parent) for file in (*files, *fallback) if ".so" in file.suffixes]
+    options = ["-Bsymbolic", "--no-undefined", "--no-as-needed"]
+    options += [*(f"--undefined={name}" for name in sorted(wanted)), *(f"-rpath={path}" for path in folders)]
+    with TemporaryDirectory() as folder:
+        image, found = Path(folder, "linked.so"), Path(folder, "symbols")
+        command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-o", str(image)]
+        command += [word for option in options for word in ("-Xlinker", option)]
+        _run("link", [*command, *items, "-Wl,--as-needed", *map(str, fallback), "-lm"])
+        _run("load", [sys.executable, "-I", "-c", _PROBE, str(image), str(found), MPI_MARK, *wanted])
+        return Library(image.read_bytes(), frozenset(found.read_text().split()))
+
+
+def _run(verb: str, command: Sequence[str]) -> None:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise LinkError(f"linking needs a C compiler, and `{command[0]}` was not found") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip() or f"the status was {done.returncode}"
+        raise LinkError(f"cannot {verb} the given objects and libraries:\n{said}")

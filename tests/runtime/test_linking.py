@@ -1,0 +1,105 @@
+"""`run --link`, with objects from the system's C and Fortran compilers."""
+
+import subprocess
+
+import pytest
+
+from omp_lsp import cli
+
+SOURCES = {
+    "helpers.c": """
+        #include <stddef.h>
+        int calls;
+        void scale_(int *n, double *x, double *by) { calls++; for (int i = 0; i < *n; i++) x[i] *= *by; }
+        int counted(int plus) { return calls + plus; }
+        int rand(void) { return -4; }
+    """,
+    "unused.c": "void nowhere(void); void unused(void) { nowhere(); }",
+    "archived.c": "float half_(float *x) { return *x / 2; }",
+    "legacy.f90": """
+        subroutine describe(first, n, second)
+        character(*) :: first, second
+        write (second, '(a, i0, a, i0)') first, n, ':', len(second)
+        end
+        complex(8) function turned(z)
+        complex(8) :: z
+        turned = z * (0, 1)
+        end
+    """,
+}
+PROGRAM = """\
+interface
+  integer function counted(plus) bind(c)
+    integer, value :: plus
+  end
+  integer function rand() bind(c)
+  end
+end interface
+real(8) :: x(4) = [1, 2, 3, 4]
+complex(8), external :: turned
+character(9) :: text
+call scale(2, x(::2), 10d0)
+call scale(1, x(4), 2d0)
+call describe('n=', 7, text)
+print '(4f4.0, 2i3, f4.1, 1x, a, 2f4.0)', x, counted(40), rand(), half(3.0), trim(text), turned((1d0, 2d0))
+if (command_argument_count() > 0) call absent
+if (command_argument_count() > 0) call describe('fewer arguments')
+end
+"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("objects")
+    for name, text in SOURCES.items():
+        (folder / name).write_text(text)
+    for command in (
+        "cc -c helpers.c unused.c archived.c",
+        "ar rc libparts.a unused.o archived.o",
+        "gfortran -shared -fPIC legacy.f90 -o liblegacy.so",
+    ):
+        subprocess.run(command.split(), cwd=folder, check=True)
+    return folder
+
+
+def test_objects_archives_and_libraries(built, tmp_path, monkeypatch, capfd):
+    (tmp_path / "a.f90").write_text(PROGRAM)
+    (tmp_path / "omp-lsp.toml").write_text(f'[run]\nlink = ["-L{built}", "-llegacy"]\n')
+    monkeypatch.chdir(built)
+    command = [
+        "run",
+        str(tmp_path / "a.f90"),
+        "--device",
+        "cpu",
+        "--link",
+        "helpers.o",
+        "--link",
+        "libparts.a",
+    ]
+    assert cli.run(command) == 0
+    out, err = capfd.readouterr()
+    assert out == " 10.  2. 30.  8. 42 -4 1.5 n=7:9 -2.  1.\n"
+    assert "nothing defines `absent`: " in err
+
+
+@pytest.mark.parametrize(
+    ("item", "said"),
+    [
+        ("gone.o", "gone.o: No such file"),
+        ("-lgone", "-lgone"),
+        ("unused.o", "undefined reference to `nowhere'"),
+    ],
+)
+def test_what_cannot_be_linked_is_said(built, tmp_path, monkeypatch, capfd, item, said):
+    (tmp_path / "a.f90").write_text("end\n")
+    monkeypatch.chdir(built)
+    assert cli.run(["run", str(tmp_path / "a.f90"), f"--link={item}"]) == 2
+    assert said in capfd.readouterr().err
+
+
+def test_a_result_that_c_would_pack_is_refused(tmp_path, capfd):
+    (tmp_path / "a.f90").write_text("complex, external :: cdotc\nprint *, cdotc()\nend\n")
+    assert cli.run(["run", str(tmp_path / "a.f90")]) == 1
+    assert (
+        "a.f90:2: error: `cdotc` takes or gives a structure or a complex by value" in capfd.readouterr().err
+    )
