@@ -112,3 +112,20 @@ def test_every_module_that_may_declare_a_name_is_blamed_and_no_other(tmp_path):
     both = f"`other` is unknown, because {modules}"
     assert gaps(tmp_path, source, ["pnetcdf"]) == [{10: both}, {}]
     assert gaps(tmp_path, source, ["pnetcdf", "hdf5"]) == [{}, {10: both}]
+
+
+def test_openmps_routines_need_no_module(run):
+    source = """
+        integer :: omp_get_num_threads, threads
+        logical :: omp_is_initial_device, on_host
+        call omp_set_num_threads(3)
+        !$omp parallel
+        threads = omp_get_num_threads()
+        !$omp end parallel
+        !$omp target map(from: on_host)
+        on_host = omp_is_initial_device()
+        !$omp end target
+        print '(i0, l2)', threads, on_host
+        end
+    """
+    assert run(source)[:2] == (0, "3 F\n")

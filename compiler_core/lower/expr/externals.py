@@ -22,8 +22,11 @@ from compiler_core.sema.symbols import Bounds, Procedure, Symbol, Variable
 from compiler_core.sema.typed import Call, Expr, named_entity, scalar
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import INTEGER, Owner, character
+from compiler_core.syntax.declarations import Use
+from compiler_core.syntax.expressions import Name
 
 ADDRESS = ir.Ref(ir.I8)
+_OMP_LIB = Use(Name("omp_lib", 0, 0), "intrinsic", False, ())
 
 
 def assuming_external(ctx: Context, name: str) -> Typer:
@@ -38,17 +41,27 @@ def assuming_external(ctx: Context, name: str) -> Typer:
 def is_external(ctx: Context, call: Call) -> bool:
     procedure = call.procedure
     return not (
-        ctx.side == "device"
+        (ctx.side == "device" and not procedure.name.startswith("omp_"))
         or procedure.indirect
         or procedure.separate_in
         or (call.signature and call.signature.binding)
-        or procedure.name.startswith(("omp_", "ieee_"))  # Another runtime's would know nothing of ours.
+        or procedure.name.startswith("ieee_")
         or sole_definition(ctx.db, ctx.unit, procedure)
     )
 
 
+def _openmp_routine(ctx: Context, call: Call) -> Op:
+    """One that is used without `omp_lib` is still ours, since another runtime knows nothing of the run."""
+    routine = ctx.typer.program.exports(_OMP_LIB, ctx.unit).symbols.get(call.procedure.name)
+    if not (isinstance(routine, Procedure) and routine.signature and routine.signature.binding):
+        ctx.refuse(f"the source of `{call.procedure.name}` was not found")
+    return ctx.call(replace(call, procedure=routine, signature=routine.signature))
+
+
 def emit(ctx: Context, call: Call) -> Op:
     name, signature = call.procedure.name, call.signature
+    if name.startswith("omp_"):
+        return _openmp_routine(ctx, call)
     dummies: Sequence[Symbol | None] = signature.dummies if signature else [None] * len(call.arguments)
     result = signature.result if signature else None
     has_plain_result = not call.rank and call.type.category not in ("character", "derived")
