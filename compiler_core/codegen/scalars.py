@@ -37,7 +37,9 @@ _LIBRARY = {
     "math.powf": "pow",
     "arith.remf": "fmod",
 }
-C_MATHS = frozenset({*_LIBRARY.values(), "tgamma", "lgamma", "hypot", "j0", "j1", "y0", "y1", "nextafter"})
+C_MATHS = frozenset(
+    {*_LIBRARY.values(), "tgamma", "lgamma", "hypot", "j0", "j1", "y0", "y1", "nextafter", "fma"}
+)
 """The C functions that every target's maths library has."""
 
 

@@ -99,7 +99,7 @@ class TranslationUnit:
         self._functions[name] = ""
         yield writer
         attributes = "nounwind" if self.target.is_host else "convergent nounwind"
-        attributes += " cold minsize optsize" * is_cold
+        attributes += " cold minsize optsize" * is_cold if writer.is_optimised else " noinline optnone"
         self._functions[name] = writer.text(f"{linkage} {returns} {symbol(name)}", attributes)
 
     def define_global(self, name: str, linkage: str, initial: Operand, constant: bool = False) -> None:

@@ -57,6 +57,7 @@ class Writer:
         self.name = name
         self.mark = ""
         """Ends each instruction: its source line, if those are wanted."""
+        self.is_optimised = True
         self._callees = callees
         self._stack_space = stack_space
         self._names = Names()

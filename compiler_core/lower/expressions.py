@@ -13,9 +13,18 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.expr import arrays, calls, constants, constructors, designators, operations, scalars
+from compiler_core.lower.expr import (
+    arrays,
+    calls,
+    constants,
+    constructors,
+    designators,
+    hoisting,
+    operations,
+    scalars,
+)
 from compiler_core.lower.expr.trees import Addressed, Computed, Held, is_elemental, with_operands
-from compiler_core.lower.intrinsics import functions
+from compiler_core.lower.intrinsics import functions, host_functions
 from compiler_core.lower.intrinsics.rules import require_present
 from compiler_core.lower.storage import Place, Register
 from compiler_core.lower.types import scalar_type
@@ -49,6 +58,8 @@ def value(ctx: Context, expr: Expr) -> Value:
             return b.complex_part(value(ctx, expr.base), int(expr.imaginary))
         case typed.IntrinsicCall():
             return functions.scalar_value(ctx, expr)
+        case typed.Call() if host_functions.is_served(ctx, expr):
+            return host_functions.extension(ctx, expr)
         case typed.Call():
             return calls.scalar_result(ctx, expr)
         case typed.Let():
@@ -62,8 +73,7 @@ def value(ctx: Context, expr: Expr) -> Value:
 def place(ctx: Context, expr: Expr) -> Place:
     if isinstance(expr, typed.ArrayConstructor):
         return constructors.array(ctx, expr)
-    assert isinstance(expr, typed.Call)
-    return calls.result_place(ctx, expr)
+    return calls.result_place(ctx, expr) if isinstance(expr, typed.Call) else hoisting.snapshot(ctx, expr)
 
 
 def elements(ctx: Context, expr: Expr) -> Elements:

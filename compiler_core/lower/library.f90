@@ -81,6 +81,24 @@ contains
     end do
   end function
 
+  ! Whether a string is this word of small letters, in any case.
+  logical function spells(string, length, word, word_length)
+    integer(1) :: string(*), word(*)
+    integer(8), value :: length, word_length
+    spells = trimmed_length(string, length) == word_length
+    if (spells) spells = all(string(:word_length) == word(:word_length) &
+      .or. (word(:word_length) >= iachar('a') .and. string(:word_length) == word(:word_length) - blank))
+  end function
+
+  integer(8) function next_separator(string, length, set, set_length, last, back) result(found)
+    integer(1) :: string(*), set(*)
+    integer(8), value :: length, set_length, last
+    logical, value :: back
+    do found = last + merge(-1, 1, back), merge(1_8, length, back), merge(-1, 1, back)
+      if (any(set(:set_length) == string(found))) return
+    end do
+  end function
+
   complex(8) function complex_sqrt(z) result(root)
     complex(8), value :: z
     real(8) :: large, small
@@ -138,6 +156,55 @@ contains
     complex_tan = (0, -1) * complex_tanh((0, 1) * z)
   end function
 
+  ! The inverses follow Kahan's "Branch cuts for complex elementary functions", so a zero's sign counts.
+  complex(8) function complex_asin(z)
+    complex(8), value :: z
+    complex(8) :: s, t
+    s = sqrt(cmplx(1 - z%re, -z%im, 8))
+    t = sqrt(cmplx(1 + z%re, z%im, 8))
+    complex_asin = cmplx(atan2(z%re, s%re * t%re - s%im * t%im), asinh(s%re * t%im - s%im * t%re), 8)
+  end function
+
+  complex(8) function complex_acos(z)
+    complex(8), value :: z
+    complex(8) :: s, t
+    s = sqrt(cmplx(1 - z%re, -z%im, 8))
+    t = sqrt(cmplx(1 + z%re, z%im, 8))
+    complex_acos = cmplx(2 * atan2(s%re, t%re), asinh(t%re * s%im - t%im * s%re), 8)
+  end function
+
+  complex(8) function complex_acosh(z) result(w)
+    complex(8), value :: z
+    w = acos(z)
+    w = cmplx(abs(w%im), sign(w%re, z%im), 8)
+  end function
+
+  complex(8) function complex_asinh(z) result(w)
+    complex(8), value :: z
+    w = asin(cmplx(z%im, z%re, 8))
+    w = cmplx(w%im, w%re, 8)
+  end function
+
+  complex(8) function complex_atanh(z)
+    complex(8), value :: z
+    real(8) :: near, far, x
+    near = hypot(1 - abs(z%re), z%im)
+    far = hypot(1 + abs(z%re), z%im)
+    ! The logarithm of a ratio near 1 would lose digits.
+    if (far > 2 * near) then
+      x = sign(log(far / near), z%re) / 2
+    else
+      x = atanh(2 * z%re / (1 + z%re**2 + z%im**2)) / 2
+    end if
+    complex_atanh = cmplx(x, atan2(2 * z%im, (1 - z%re) * (1 + z%re) - z%im**2) / 2, 8)
+  end function
+
+  complex(8) function complex_atan(z) result(w)
+    complex(8), value :: z
+    w = atanh(cmplx(z%im, z%re, 8))
+    w = cmplx(w%im, w%re, 8)
+  end function
+
   complex(8) function complex_power(z, exponent)
     complex(8), value :: z, exponent
     complex_power = merge(1, 0, exponent == 0)
@@ -184,5 +251,60 @@ contains
     quarters = quarters + nint(turn / 90)
     sine = merge(cos(angle), sin(angle), btest(quarters, 0))
     if (btest(quarters, 1)) sine = 0 - sine
+  end function
+
+  real(8) function scaled_erfc(x) result(y)
+    real(8), value :: x
+    real(8) :: head
+    integer :: k
+    if (x > 25) then
+      ! The asymptotic series, as erfc itself is about to underflow.
+      y = 1
+      do k = 8, 1, -1
+        y = 1 - y * (k - 0.5d0) / x / x
+      end do
+      y = y / x / sqrt(acos(-1d0))
+    else
+      ! The square of the head is exact, so that exp does not magnify a rounding error.
+      if (x < -27) x = -27
+      head = aint(16 * x) / 16
+      y = exp(head**2) * exp((x - head) * (x + head)) * erfc(x)
+    end if
+  end function
+
+  ! The recurrence is stable upwards while the order is below x. Above, the ratios of neighbours come downwards.
+  real(8) function bessel_jn_of(x, n) result(j)
+    real(8), value :: x
+    integer(8), value :: n
+    real(8) :: before, next, ratio
+    integer(8) :: k, stable
+    stable = int(min(real(n, 8), abs(x)), 8)
+    before = -bessel_j1(x)
+    j = bessel_j0(x)
+    do k = 0, stable - 1
+      next = merge(2 * k / x * j, 0d0, k > 0) - before
+      before = j
+      j = next
+    end do
+    ratio = 0
+    do k = merge(n + 20 + int(7 * sqrt(real(n)), 8), 0_8, n > stable), stable + 1, -1
+      ratio = x / (2 * k - x * ratio)
+      if (k <= n) j = j * ratio
+    end do
+  end function
+
+  real(8) function bessel_yn_of(x, n) result(y)
+    real(8), value :: x
+    integer(8), value :: n
+    real(8) :: before, next
+    integer(8) :: k
+    before = bessel_y0(x)
+    y = merge(before, bessel_y1(x), n == 0)
+    do k = 1, n - 1
+      if (y < -huge(y)) return
+      next = 2 * k / x * y - before
+      before = y
+      y = next
+    end do
   end function
 end module

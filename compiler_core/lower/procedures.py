@@ -17,6 +17,7 @@ from compiler_core.ir.passes.placeholders import take_placeholders_as_arguments
 from compiler_core.lower import convention, expressions, statements
 from compiler_core.lower.context import Collected, Context, Dispatch, RetractingBuilder
 from compiler_core.lower.expr import calls, declarations, lifetime
+from compiler_core.lower.intrinsics import ieee_modes
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.omp import target
 from compiler_core.lower.stmt import scoping, statics, variables
@@ -190,6 +191,7 @@ def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
     declared = device_type(db, unit) or ("any" if side == "device" else None)
     with ctx.b.function(symbol, parameters.values, parameters.returns, declared) as function:
         with ExitStack() as cleanup:
+            ieee_modes.enter_procedure(ctx, tree.body, cleanup)
             ctx = _enter(ctx, parameters, cleanup)
             ctx = replace(ctx, leave=Label("return") if _returns_early(db, unit) else None)
             ctx.body(tree.body, tree.end_label)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from compiler_core.ir import Label
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import calls, externals
-from compiler_core.lower.intrinsics import host_subroutines, subroutines
+from compiler_core.lower.intrinsics import host_subroutines, ieee_modes, subroutines
 from compiler_core.lower.io import stopping
 from compiler_core.lower.io.statements import io_statement
 from compiler_core.lower.omp import directives, target
@@ -112,6 +112,9 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
     name = intrinsic_subroutine(ctx.typer, procedure.id) if isinstance(procedure, Name) else ""
     if name in subroutines.KEYWORDS:
         subroutines.call(ctx, name, args)
+        return
+    if name in ieee_modes.NAMES and isinstance(procedure, Name) and ctx.typer.scope.lookup(procedure.id):
+        ieee_modes.call(ctx, name, args)
         return
     is_users = (
         name not in SUBROUTINES

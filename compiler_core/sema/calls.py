@@ -32,6 +32,7 @@ from compiler_core.sema.typed import (
     scalar,
 )
 from compiler_core.sema.types import LOGICAL, NO_TYPE, Type, character, unknown
+from compiler_core.spec.extensions import SERVED_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.declarations import Use
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
 
 _ABOUT_US = {"compiler_version": f"omp-lsp {__version__}", "compiler_options": "-O3"}
 _C_FUNCTIONS = ("c_loc", "c_associated", "c_sizeof")
-_C_BINDING = Use(syntax.Name("iso_c_binding", 0, 0), "intrinsic", False, ())
 
 
 def actuals_of(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
@@ -76,12 +76,17 @@ def intrinsic_subroutine(typer: Typer, name: str) -> str:
     return name if symbol is None else symbol.name if isinstance(symbol, IntrinsicProcedure) else ""
 
 
+def _built_in_type(typer: Typer, module: str, name: str) -> Type:
+    use = Use(syntax.Name(module, 0, 0), "intrinsic", False, ())
+    record = typer.program.exports(use, typer.scope.owner.unit).symbols[name]
+    assert isinstance(record, Record)
+    return Type("derived", record=record.ref)
+
+
 def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
     values = tuple(actual.value for actual in actuals)
     if name == "c_loc":
-        ref = typer.program.exports(_C_BINDING, typer.scope.owner.unit).symbols["c_ptr"]
-        assert isinstance(ref, Record)
-        return IntrinsicCall(Type("derived", record=ref.ref), 0, name, values)
+        return IntrinsicCall(_built_in_type(typer, "iso_c_binding", "c_ptr"), 0, name, values)
     if name == "c_sizeof":
         return intrinsic_call(FUNCTIONS["sizeof"], actuals, typer.record_of)
     return IntrinsicCall(LOGICAL, 0, name, values)
@@ -126,7 +131,12 @@ def _intrinsic_or_external(
         and name in FUNCTIONS
         and (isinstance(declared, IntrinsicProcedure) or not name.startswith("ieee_"))
     ):
-        return intrinsic_call(FUNCTIONS[name], actuals, typer.record_of)
+        call = intrinsic_call(FUNCTIONS[name], actuals, typer.record_of)
+        if name == "ieee_class" and isinstance(call, IntrinsicCall):
+            return replace(call, type=_built_in_type(typer, "ieee_arithmetic", "ieee_class_type"))
+        return call
+    if function and name in SERVED_FUNCTIONS and not isinstance(declared, Variable):
+        return _call(typer, Procedure(name, result=Type(*SERVED_FUNCTIONS[name])), actuals, function)
     if isinstance(declared, IntrinsicProcedure) or (not function and name in SUBROUTINES):
         return invalid(f"the intrinsic `{name}` is not supported")
     symbol = declared or typer.scope.resolve(name)

@@ -18,7 +18,7 @@ from compiler_core.sema.typed import (
     invalid,
     scalar,
 )
-from compiler_core.sema.types import IN_STATEMENT, INTEGER, Owner, Type
+from compiler_core.sema.types import IN_STATEMENT, INTEGER, Owner, Type, character
 from compiler_core.syntax import expressions as syntax
 
 if TYPE_CHECKING:
@@ -99,6 +99,9 @@ def array(typer: Typer, node: syntax.ArrayConstructor, unrolls_all: bool = False
         return problem
     if builder.type is None or not builder.type.is_known:
         return invalid("the type of an array constructor is unknown")
+    if node.type and node.type.length and builder.type == character(None):
+        length = typer.integer(node.type.length)
+        return length if isinstance(length, Invalid) else ArrayConstructor(builder.type, 1, items, length)
     constants = [item for item in items if isinstance(item, Const)]
     size = sum(len(constant.values) for constant in constants)
     if len(constants) == len(items) and fits(builder.type, size):

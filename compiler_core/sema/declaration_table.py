@@ -64,7 +64,7 @@ class DeclarationTable:
         self.bodies: dict[str, pft.Specification] = {}
         self.generics: dict[str, list[str]] = defaultdict(list)
         self.declaratives: dict[str, list[Directive]] = defaultdict(list)
-        self.namelists: list[str] = []
+        self.namelists: dict[str, list[str]] = defaultdict(list)
         self.opaque_types: list[str] = []
         """Enumeration types and DEC structures."""
         self.commons: dict[str, list[str]] = defaultdict(list)
@@ -114,7 +114,9 @@ class DeclarationTable:
                         self.entity(entity.name.id).absorb(None, entity).common = block
                         self.commons[block].append(entity.name.id)
             case decl.Namelist(groups):
-                self.namelists += [group.name.id for group in groups if group.name]
+                for group in groups:
+                    if group.name:
+                        self.namelists[group.name.id] += [entity.name.id for entity in group.entities]
             case decl.Data(sets):
                 self._declare_objects((item for group in sets for item in group.objects), "data", "save")
             case decl.Equivalence(sets):

@@ -15,6 +15,7 @@ from compiler_core.pft.nodes import BlockConstruct, Specification
 from compiler_core.sema import entities
 from compiler_core.sema.declaration_table import DeclarationTable, EntityDetails
 from compiler_core.sema.imports import imported, merged
+from compiler_core.sema.mentions import mentions
 from compiler_core.sema.scope import DEFAULT_IMPLICIT, Program, Scope, UnseenNames
 from compiler_core.sema.symbols import (
     Declarative,
@@ -77,9 +78,8 @@ class _Builder:
         self.table = table
         imports = imported(program, table, outer.owner.unit)
         self.given = {**imports.symbols, **given}
-        local = [*table.entities, *table.types, *table.bodies, *table.generics]
+        local = [*table.entities, *table.types, *table.bodies, *table.generics, *table.namelists]
         self.symbols = _LazySymbols(dict(self.given), local, self._resolve)
-        self.symbols.known.update({name: Namelist(name) for name in table.namelists})
         for name, directives in table.declaratives.items():
             declared = Generic(
                 name, tuple(Declarative(name, outer.owner, directive) for directive in directives)
@@ -120,9 +120,12 @@ class _Builder:
         return replace(self.typer.scope, symbols=self.symbols.complete())
 
     def _resolve(self, name: str) -> Symbol:
+        scope = self.typer.scope
+        if name in self.table.namelists and name not in self.table.entities:
+            members = self.table.namelists[name]
+            return Namelist(name, tuple((member, scope.resolve(member)) for member in members))
         if name not in self.table.generics:
             return self._specific(name)
-        scope = self.typer.scope
         specifics = [self._specific(n) if n == name else scope.resolve(n) for n in self.table.generics[name]]
         extended = self._specific(name) if name in self.table.types else self.given.get(name)
         if extended is None and scope.host:
@@ -143,6 +146,11 @@ class _Builder:
         attributes = details.attributes
         if "intrinsic" in attributes:
             return IntrinsicProcedure(details.name)
+        if details.initializer and any(name.id == details.name for name, _ in mentions(details.initializer)):
+            # As in `real :: x = huge(x)`, its value may ask about its type and shape.
+            self.symbols.known[details.name] = entities.variable(
+                self.typer, replace(details, initializer=None)
+            )
         if attributes & {"parameter", "enumerator"}:
             return entities.constant(self.typer, details)
         if "external" in attributes or (details.type and details.type.name == "procedure"):

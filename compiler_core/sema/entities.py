@@ -12,9 +12,12 @@ from compiler_core.sema import fold
 from compiler_core.sema.declaration_table import EntityDetails
 from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
 from compiler_core.sema.typed import (
+    ArrayConstructor,
     Const,
     Expr,
     Invalid,
+    StructureConstructor,
+    Var,
     constant_shape,
     integer_value,
     invalid,
@@ -106,6 +109,13 @@ def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
         if not fold.fits(value.type, math.prod(shape)):
             return fold.TOO_MANY_ELEMENTS
         return Const(value.type, entity.rank, value.values * math.prod(shape), shape)
+    if (
+        isinstance(value, StructureConstructor)
+        and shape
+        and len(shape) == 1
+        and shape[0] <= limits.OPERATIONS
+    ):
+        return ArrayConstructor(value.type, 1, (value,) * shape[0])
     conforms = not isinstance(value, Const) or shape in (None, value.shape)
     if value.rank == entity.rank and conforms:
         return value
@@ -125,6 +135,8 @@ def constant(typer: Typer, details: EntityDetails) -> Constant:
         )
     entity = variable(typer, details)
     assert entity.initial is not None
+    if any(isinstance(part, Var) and part.variable.name == details.name for part in walk(entity.initial)):
+        return Constant(details.name, invalid(f"the declaration of `{details.name}` depends on itself"))
     lowers = tuple(lower for bounds in entity.dims if (lower := integer_value(bounds.lower)) is not None)
     if isinstance(entity.initial, Const) and len(lowers) == entity.rank:
         return Constant(details.name, replace(entity.initial, lower_bounds=lowers, name=details.name))

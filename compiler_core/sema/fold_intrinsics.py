@@ -5,13 +5,17 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Callable
-from functools import reduce
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
-from compiler_core.sema.fold import elementwise, fits, is_exact, represent, truncated_quotient
+from compiler_core.sema.fold import elementwise, fits, is_exact, truncated_quotient
+from compiler_core.sema.fold_arrays import fold_array_intrinsic
 from compiler_core.sema.layout import RecordLookup, type_layout
 from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity, scalar
 from compiler_core.sema.types import KINDS, REAL_MODELS, Type, character
+from compiler_core.spec.ieee import SUPPORT
+
+CHARACTER_KINDS = {"ascii": 1, "default": 1, "iso_10646": 4}
 
 
 def _real_or_complex(name: str) -> Callable[[Any], Any]:
@@ -23,11 +27,13 @@ def _nearest(x: float) -> int:
     return whole + int(math.copysign(1, x)) if abs(x - whole) >= 0.5 else whole
 
 
-def _integer_range(kind: int) -> int:
+def integer_range(kind: int) -> int:
     return len(str(2 ** (8 * kind - 1))) - 1
 
 
-def _selected_real_kind(precision: int, range_: int) -> int:
+def _selected_real_kind(precision: int, range_: int, radix: int) -> int:
+    if radix != 2:
+        return -5
     fitting = (
         kind for kind, model in REAL_MODELS.items() if model.precision >= precision and model.range >= range_
     )
@@ -35,9 +41,15 @@ def _selected_real_kind(precision: int, range_: int) -> int:
     return next(fitting, -(precision > widest.precision) - 2 * (range_ > widest.range))
 
 
-_ALSO_COMPLEX = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "sinh", "cosh", "tanh")
+def _position(string: str, test: Callable[[int], bool], back: bool) -> int:
+    """From 1, of the first or last character that passes the test."""
+    return next(filter(test, range(len(string))[:: -1 if back else 1]), -1) + 1
+
+
+_ALSO_COMPLEX = "sqrt exp log log10 sin cos tan asin acos sinh cosh tanh asinh acosh atanh"
 _ELEMENTAL: dict[str, Callable[..., Any]] = {
-    **{name: _real_or_complex(name) for name in _ALSO_COMPLEX},
+    **{name: _real_or_complex(name) for name in _ALSO_COMPLEX.split()},
+    **{name: getattr(math, name) for name in ("erf", "erfc", "hypot")},
     "atan": lambda y, x=None: math.atan(y) if x is None else math.atan2(y, x),
     "atan2": math.atan2,
     "abs": abs,
@@ -50,7 +62,15 @@ _ELEMENTAL: dict[str, Callable[..., Any]] = {
     "nint": _nearest,
     "floor": math.floor,
     "ceiling": math.ceil,
-    "cmplx": complex,
+    "aint": lambda a: math.copysign(math.trunc(a), a),
+    "anint": lambda a: math.copysign(_nearest(a), a),
+    "gamma": math.gamma,
+    "log_gamma": math.lgamma,
+    "dprod": lambda x, y: x * y,
+    "exponent": lambda x: math.frexp(x)[1],
+    "fraction": lambda x: math.frexp(x)[0],
+    "scale": math.ldexp,
+    **dict.fromkeys(("cmplx", "dcmplx", "complex"), complex),
     "aimag": lambda z: z.imag,
     "conjg": lambda z: z.conjugate(),
     "merge": lambda yes, no, mask: yes if mask else no,
@@ -58,33 +78,45 @@ _ELEMENTAL: dict[str, Callable[..., Any]] = {
     "ior": lambda i, j: i | j,
     "ieor": lambda i, j: i ^ j,
     "not": lambda i: ~i,
-    "shiftl": lambda i, shift: i << min(shift, 128),
-    "achar": chr,
-    "char": chr,
+    "btest": lambda i, pos: i >> pos & 1,
+    "shifta": lambda i, shift: i >> shift,
+    **dict.fromkeys(("achar", "char"), lambda i: chr(i % 256)),
+    "adjustl": lambda string: string.lstrip(" "),
+    "adjustr": lambda string: string.rstrip(" ").rjust(len(string)),
+    "index": lambda string, part, back=False: (string.rfind if back else string.find)(part) + 1,
+    "scan": lambda string, set_, back=False: _position(string, lambda at: string[at] in set_, back),
+    "verify": lambda string, set_, back=False: _position(string, lambda at: string[at] not in set_, back),
     "iachar": ord,
     "ichar": ord,
     "len_trim": lambda string: len(string.rstrip(" ")),
-    "selected_int_kind": lambda r: next((kind for kind in KINDS["integer"] if _integer_range(kind) >= r), -1),
+    "selected_int_kind": lambda r: next((kind for kind in KINDS["integer"] if integer_range(kind) >= r), -1),
     "selected_logical_kind": lambda bits: next((kind for kind in KINDS["logical"] if 8 * kind >= bits), -1),
-    "selected_char_kind": lambda name: {"ascii": 1, "default": 1, "iso_10646": 4}.get(
-        name.lower().strip(), -1
-    ),
+    "selected_char_kind": lambda name: CHARACTER_KINDS.get(name.lower().rstrip(" "), -1),
 }
 
 
-def _product(factors: tuple[int, ...]) -> int:
-    """Stops at the first result that no kind holds, as the later ones could have millions of digits."""
-    return reduce(lambda left, right: cast(int, represent(left * right, Type("integer", 16))), factors)
-
-
-_REDUCTIONS: dict[str, Callable[..., Any]] = {
-    "maxval": max,
-    "minval": min,
-    "all": all,
-    "any": any,
-    "count": sum,
+_OF_BITS: dict[str, Callable[..., int]] = {
+    "shiftl": lambda _, i, shift: i << shift,
+    "shiftr": lambda _, i, shift: i >> shift,
+    "ishft": lambda _, i, shift: i << shift if shift > 0 else i >> -shift,
+    "ibset": lambda _, i, pos: i | 1 << pos,
+    "ibclr": lambda _, i, pos: i & ~(1 << pos),
+    "ibits": lambda _, i, pos, length: i >> pos & ~(-1 << length),
+    "maskr": lambda _, i: ~(-1 << i),
+    "maskl": lambda width, i: -1 << width - i,
+    "popcnt": lambda _, i: i.bit_count(),
+    "leadz": lambda width, i: width - i.bit_length(),
+    "trailz": lambda width, i: (i & -i).bit_length() - 1 if i else width,
 }
-_INTEGER_REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": sum, "product": _product}
+"""Each takes the width in bits, then the first argument without a sign."""
+
+
+def _of_bits(call: IntrinsicCall, source: Type, first: int, *counts: int) -> int:
+    is_mask = call.name.startswith("mask")
+    width, half = 8 * (call.type if is_mask else source).kind, 1 << 8 * call.type.kind - 1
+    if any(abs(count) > width for count in ((first,) if is_mask else counts)):
+        raise ValueError
+    return (_OF_BITS[call.name](width, first % (1 << width), *counts) + half) % (2 * half) - half
 
 
 def _type_inquiry(name: str, type_: Type) -> Any:
@@ -92,7 +124,7 @@ def _type_inquiry(name: str, type_: Type) -> Any:
     answers: dict[str, Any] = {"kind": type_.kind or None, "len": type_.length, "radix": 2, "new_line": "\n"}
     if type_.category == "integer":
         answers |= {"huge": 2 ** (bits - 1) - 1, "digits": bits - 1, "bit_size": bits}
-        answers["range"] = _integer_range(type_.kind)
+        answers["range"] = integer_range(type_.kind)
     elif type_.is_numeric and (model := REAL_MODELS.get(type_.kind)):
         answers |= {"digits": model.digits, "precision": model.precision, "range": model.range}
         answers |= {"minexponent": model.min_exponent, "maxexponent": model.max_exponent}
@@ -143,28 +175,20 @@ def _size_inquiry(call: IntrinsicCall, value: Expr, record_of: RecordLookup) -> 
     return elementwise(lambda x: x, call.type, [scalar(call.type, layout.size * math.prod(factors))]) or call
 
 
-def _whole_array(call: IntrinsicCall, first: Const, others: list[Expr]) -> Expr:
-    reductions = _REDUCTIONS | (_INTEGER_REDUCTIONS if call.type.category == "integer" else {})
-    if call.name in reductions and not others and first.values:
-        return (
-            elementwise(lambda _: reductions[call.name](first.values), call.type, [scalar(call.type, 0)])
-            or call
-        )
-    if call.name == "reshape" and len(others) == 1 and isinstance(others[0], Const):
-        shape = tuple(int(str(extent)) for extent in others[0].values)
-        if min(shape, default=-1) >= 0 and math.prod(shape) <= len(first.values):
-            return Const(call.type, len(shape), first.values[: math.prod(shape)], shape)
-    if call.name in ("trim", "repeat") and isinstance(first.value, str):
-        copies = integer_value(others[0]) if others else 1
-        if copies is not None and copies >= 0 and fits(character(len(first.value)), copies):
-            text = first.value * copies if others else first.value.rstrip(" ")
-            return scalar(character(len(text)), text)
-    return call
+def _resized_string(call: IntrinsicCall, string: Expr, ncopies: Expr | None = None) -> Expr:
+    """`trim` and `repeat`."""
+    copies = integer_value(ncopies) if ncopies else 1
+    if not isinstance(string, Const) or copies is None or copies < 0 or not fits(string.type, copies):
+        return call
+    text = str(string.value) * copies if ncopies else str(string.value).rstrip(" ")
+    return scalar(character(len(text)), text)
 
 
 def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
     """`call`'s value if it is constant, or else `call`. Its `kind` argument has gone into its type."""
     given = [argument for argument in call.arguments if argument is not None]
+    if call.name in SUPPORT:
+        return scalar(call.type, SUPPORT[call.name])
     if not given:
         return call
     first = given[0]
@@ -172,15 +196,23 @@ def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
         if not all(is_exact(argument.type) for argument in given):
             return call
         return elementwise(_ELEMENTAL[call.name], call.type, given) or call
+    if call.name in _OF_BITS and call.type.category == "integer":
+        return elementwise(partial(_of_bits, call, first.type), call.type, given) or call
+    if call.name == "shape" and not first.rank:
+        return Const(call.type, 1, (), (0,))
     if call.name in ("size", "shape", "lbound", "ubound"):
         return _shape_inquiry(call, first)
     if call.name in ("storage_size", "sizeof"):
         return _size_inquiry(call, first, record_of)
     if call.name == "selected_real_kind":
-        precision, range_ = (argument or scalar(call.type, 0) for argument in call.arguments[:2])
-        return elementwise(_selected_real_kind, call.type, (precision, range_)) or call
+        asked = [
+            value or scalar(call.type, usual) for value, usual in zip(call.arguments, (0, 0, 2), strict=True)
+        ]
+        return elementwise(_selected_real_kind, call.type, asked) or call
+    if call.name in ("trim", "repeat"):
+        return _resized_string(call, *given)
     answer = first.rank if call.name == "rank" else _type_inquiry(call.name, first.type)
     if answer is not None:
         exact = scalar(call.type, answer)
         return (elementwise(lambda x: x, call.type, [exact]) or call) if is_exact(call.type) else exact
-    return _whole_array(call, first, given[1:]) if isinstance(first, Const) and is_exact(first.type) else call
+    return fold_array_intrinsic(call)

@@ -21,7 +21,7 @@ def misfit(row: Intrinsic, arguments: Mapping[str, Expr | None]) -> str | None:
 
 def _has_its_type(row: Intrinsic, keyword: str, given: Mapping[str, Expr]) -> bool:
     type_, first = given[keyword].type, next(iter(given.values())).type
-    if keyword in LIKE_THE_FIRST or row.name == "merge_bits":
+    if keyword in LIKE_THE_FIRST or row.name in ("merge_bits", "ieee_fma"):
         return (type_.category, type_.record) == (first.category, first.record)
     return type_.category == ARGUMENT_CATEGORIES.get(keyword, type_.category)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from math import prod
 
 from compiler_core.sema import fold
 from compiler_core.sema.arguments import Actual, in_dummy_order
@@ -12,12 +13,20 @@ from compiler_core.sema.intrinsic_arguments import misfit
 from compiler_core.sema.layout import RecordLookup
 from compiler_core.sema.typed import (
     ArrayConstructor,
+    Binary,
     Const,
     Expr,
+    Index,
     IntrinsicCall,
     Invalid,
+    Triplet,
+    Unary,
+    constant_shape,
     integer_value,
     invalid,
+    named_entity,
+    operands,
+    scalar,
 )
 from compiler_core.sema.types import (
     COMPLEX,
@@ -33,7 +42,7 @@ from compiler_core.sema.types import (
     unknown,
     with_kind,
 )
-from compiler_core.spec.intrinsics import Intrinsic, Rank, Result
+from compiler_core.spec.intrinsics import BESSEL_ORDERS, Intrinsic, Rank, Result
 
 _FIXED_RESULTS = {
     Result.INTEGER: INTEGER,
@@ -73,6 +82,15 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
             type_ = given[0].type.declared
         case Result.SECOND:
             type_ = given[1].type.declared
+        case Result.THIRD:
+            type_ = given[2].type.declared
+        case Result.PROMOTED if row.name in ("max", "min") and given[0].type.category == "character":
+            lengths = [actual.type.length for actual in given if actual.type.category == "character"]
+            if len(lengths) < len(given) or any(actual.type.kind != 1 for actual in given):
+                return unknown(f"`{row.name}` does not support these types")
+            return character(None if None in lengths else max(length or 0 for length in lengths))
+        case Result.COMPLEX if row.name == "complex":
+            type_ = reduce(promoted, (actual.type for actual in given if actual.type.is_numeric), COMPLEX)
         case Result.MAGNITUDE:
             type_ = given[0].type.part
         case Result.PROMOTED:
@@ -88,6 +106,8 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
         case Result.ADDRESS:
             return INT64
         case Result.CHARACTER:
+            if kind and integer_value(kind) != 1:
+                return unknown("characters of other than the default kind are not supported")
             return character(None if row.name in ("trim", "repeat") else 1)
         case Result.OTHER:
             return NO_TYPE if row.name == "null" else unknown(f"the intrinsic `{row.name}` is not supported")
@@ -100,17 +120,33 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
 
 
 def _length(vector: Expr) -> int | None:
-    if isinstance(vector, Const):
-        return len(vector.values)
-    if isinstance(vector, ArrayConstructor):
-        return (
-            len(vector.items)
-            if all(isinstance(item, Expr) and not item.rank for item in vector.items)
-            else None
-        )
-    if isinstance(vector, IntrinsicCall) and vector.name == "shape" and vector.arguments[0]:
-        return vector.arguments[0].rank
-    return None
+    """Where it is constant."""
+    match vector:
+        case _ if not vector.rank:
+            return 1
+        case Const():
+            return len(vector.values)
+        case ArrayConstructor():
+            lengths = [_length(item) if isinstance(item, Expr) else None for item in vector.items]
+            return None if None in lengths else sum(filter(None, lengths))
+        case IntrinsicCall(name="shape" | "lbound" | "ubound", arguments=(Expr() as array, *_)):
+            return array.rank
+        case Unary() | Binary():
+            return next(
+                filter(None, (_length(operand) for operand in operands(vector) if operand.rank)), None
+            )
+        case Index(subscripts=(Triplet(lower, upper, stride),)):
+            first, last, step = (
+                integer_value(lower),
+                integer_value(upper),
+                integer_value(stride) if stride else 1,
+            )
+            if first is None or last is None or not step:
+                return None if lower or upper or stride else _length(vector.base)
+            return max((last - first + step) // step, 0)
+    entity = named_entity(vector)
+    shape = constant_shape(entity) if entity and entity.rank else None
+    return prod(shape) if shape else None
 
 
 def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, Expr | None]) -> int | None:
@@ -131,7 +167,7 @@ def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, 
         case Rank.SECOND:
             return given[1].rank
         case Rank.RESHAPE:
-            return _length(given[1])
+            return length if (length := _length(given[1])) in range(1, 16) else None
         case Rank.MATMUL:
             return given[0].rank + given[1].rank - 2 if given[0].rank and given[1].rank else None
         case Rank.TRANSFER:
@@ -140,10 +176,11 @@ def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, 
 
 
 def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual], record_of: RecordLookup) -> Expr:
+    row = BESSEL_ORDERS.get(row.name, row) if len(actuals) == 3 else row
     arguments = _arguments(row, actuals)
     if arguments is None:
         return invalid(f"these arguments do not fit the intrinsic `{row.name}`")
-    kind = arguments.pop("kind", None)
+    kind = scalar(INTEGER, row.kind) if row.kind else arguments.pop("kind", None)
     if row.name not in _CONVERSIONS:
         # A BOZ constant takes the kind of the integer beside it.
         like = next(

@@ -23,7 +23,9 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
     if node.category in ("character", "hollerith"):
         # One character for each byte, which is what `len` counts.
         text = text.encode("utf-8", "surrogateescape").decode("latin-1")
-        return scalar(character(len(text)), text) if node.kind is None else invalid("a string has a kind")
+        if typer.kinded("character", node.kind).kind != 1:
+            return invalid("characters of other than the default kind are not supported")
+        return scalar(character(len(text)), text)
     if node.category == "boz":
         return scalar(Type("boz"), int(text[1:], _BASES[text[0]]) % 2**128)
     type_ = typer.kinded(node.category, node.kind)

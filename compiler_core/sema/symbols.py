@@ -155,6 +155,8 @@ class Declarative:
 @dataclass(frozen=True, slots=True)
 class Namelist:
     name: str
+    members: tuple[tuple[str, Symbol], ...]
+    """Each with its name where the group is declared, which is the one that data files use."""
 
 
 @dataclass(frozen=True, slots=True)

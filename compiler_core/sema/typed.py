@@ -145,6 +145,8 @@ class ImpliedDo:
 @dataclass(frozen=True, slots=True)
 class ArrayConstructor(Expr):
     items: tuple[Expr | ImpliedDo, ...]
+    length: Expr | None = None
+    """Of its strings, where its type is written with one that is not constant."""
 
 
 @dataclass(frozen=True, slots=True)

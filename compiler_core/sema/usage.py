@@ -11,7 +11,7 @@ from compiler_core.query import Database, query
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.mentions import Statement, mentions, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
-from compiler_core.sema.symbols import Generic, Procedure, StatementFunction, Variable
+from compiler_core.sema.symbols import Generic, Namelist, Procedure, StatementFunction, Variable
 from compiler_core.sema.typed import Var, walk
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES
@@ -30,6 +30,8 @@ def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
         elif isinstance(symbol, StatementFunction):
             used = (part.variable for part in walk(symbol.body) if isinstance(part, Var))
             yield from (variable for variable in used if variable.owner.construct != DUMMIES)
+        elif isinstance(symbol, Namelist):
+            yield from (member for _, member in symbol.members if isinstance(member, Variable))
 
 
 def variables_of(typer: Typer, node: Statement) -> Iterator[Variable]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
@@ -20,6 +20,7 @@ class Result(Enum):
     LOGICAL = auto()
     CHARACTER = auto()
     SECOND = auto()  # that of the second argument
+    THIRD = auto()
     ADDRESS = auto()  # an integer as wide as an address
     OTHER = auto()  # not modelled
 
@@ -47,6 +48,8 @@ class Intrinsic:
     result: Result
     rank: Rank
     variadic: bool
+    kind: int | None = None
+    """Of the result, where the name gives it."""
 
 
 def _rows(result: Result, rank: Rank, *rows: str) -> dict[str, Intrinsic]:
@@ -67,11 +70,14 @@ FUNCTIONS: dict[str, Intrinsic] = {
         Result.FIRST,
         Rank.ELEMENTAL,
         "acos acosd acosh acospi asin asind asinh asinpi atanh cos cosd cosh cospi sin sind sinh sinpi: x",
-        "tan tand tanh tanpi exp log log10 sqrt erf erfc erfc_scaled gamma log_gamma: x",
+        "tan tand tanh tanpi cotan cotand exp log log10 sqrt erf erfc erfc_scaled gamma log_gamma: x",
         "bessel_j0 bessel_j1 bessel_y0 bessel_y1 fraction spacing rrspacing: x",
         "atan atand atanpi: x y?",
         "atan2 atan2d atan2pi: y x",
-        "hypot ieee_copy_sign: x y",
+        "hypot ieee_copy_sign ieee_next_after: x y",
+        "ieee_logb ieee_next_up ieee_next_down: x",
+        "ieee_rint: x round?",
+        "ieee_value: x class",
         "aint anint: a kind?",
         "conjg: z",
         "sign: a b",
@@ -92,7 +98,9 @@ FUNCTIONS: dict[str, Intrinsic] = {
         Rank.ELEMENTAL,
         "max min: a1 a2 ...",
         "mod modulo: a p",
-        "dim: x y",
+        "dim ieee_rem ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag: x y",
+        "ieee_min ieee_min_mag ieee_min_num ieee_min_num_mag: x y",
+        "ieee_fma: a b c",
         "iand ior ieor: i j",
     ),
     **_rows(Result.MAGNITUDE, Rank.ELEMENTAL, "abs: a", "aimag: z"),
@@ -106,11 +114,13 @@ FUNCTIONS: dict[str, Intrinsic] = {
         "len_trim: string kind?",
         "leadz trailz popcnt poppar: i",
         "maskl maskr: i kind?",
-        "exponent: x",
+        "exponent ieee_class: x",
+        "max1 min1: a1 a2 ...",
+        "ieee_int: a round kind?",
     ),
-    **_rows(Result.REAL, Rank.ELEMENTAL, "real: a kind?"),
+    **_rows(Result.REAL, Rank.ELEMENTAL, "real: a kind?", "amax0 amin0: a1 a2 ..."),
     **_rows(Result.DOUBLE, Rank.ELEMENTAL, "dble: a", "dprod: x y"),
-    **_rows(Result.COMPLEX, Rank.ELEMENTAL, "cmplx: x y? kind?"),
+    **_rows(Result.COMPLEX, Rank.ELEMENTAL, "cmplx: x y? kind?", "complex: x y"),
     **_rows(Result.DOUBLE_COMPLEX, Rank.ELEMENTAL, "dcmplx: x y?"),
     **_rows(
         Result.LOGICAL,
@@ -119,7 +129,9 @@ FUNCTIONS: dict[str, Intrinsic] = {
         "btest: i pos",
         "bge bgt ble blt: i j",
         "lge lgt lle llt: string_a string_b",
-        "isnan ieee_is_nan ieee_is_finite ieee_is_normal ieee_is_negative: x",
+        "isnan ieee_is_nan ieee_is_finite ieee_is_normal ieee_is_negative ieee_signbit: x",
+        "ieee_unordered: x y",
+        "ieee_quiet_eq ieee_quiet_ne ieee_quiet_lt ieee_quiet_le ieee_quiet_gt ieee_quiet_ge: a b",
         "is_iostat_end is_iostat_eor: i",
         "out_of_range: x mold round?",
     ),
@@ -149,6 +161,12 @@ FUNCTIONS: dict[str, Intrinsic] = {
         "present: a",
         "same_type_as: a b",
         "extends_type_of: a mold",
+        "ieee_support_datatype ieee_support_denormal ieee_support_subnormal ieee_support_divide: x?",
+        "ieee_support_inf ieee_support_io ieee_support_nan ieee_support_sqrt ieee_support_standard: x?",
+        "ieee_support_underflow_control: x?",
+        "ieee_support_flag: flag x?",
+        "ieee_support_halting: flag",
+        "ieee_support_rounding: round_value x?",
     ),
     **_rows(
         Result.FIRST,
@@ -195,7 +213,7 @@ _OTHER_NAMES = {
     "acos": "dacos",
     "acosd": "dacosd",
     "acosh": "dacosh",
-    "aimag": "imag dimag",
+    "aimag": "imag dimag imagpart",
     "aint": "dint",
     "anint": "dnint",
     "asin": "dasin",
@@ -203,13 +221,17 @@ _OTHER_NAMES = {
     "asinh": "dasinh",
     "atan": "datan",
     "atan2": "datan2",
+    "atan2d": "datan2d",
     "atand": "datand",
     "atanh": "datanh",
+    **{f"bessel_{name}": f"bes{name} dbes{name}" for name in ("j0", "j1", "jn", "y0", "y1", "yn")},
     "command_argument_count": "iargc",
     "conjg": "dconjg",
     "cos": "dcos ccos cdcos zcos",
     "cosd": "dcosd",
     "cosh": "dcosh",
+    "cotan": "dcotan",
+    "cotand": "dcotand",
     "dble": "dfloat dreal",
     "dim": "idim ddim",
     "erf": "derf",
@@ -220,6 +242,7 @@ _OTHER_NAMES = {
     "ieor": "xor",
     "int": "ifix idint",
     "ior": "or",
+    "len_trim": "lnblnk",
     "log": "alog dlog clog cdlog zlog",
     "log10": "alog10 dlog10",
     "log_gamma": "lgamma algama dlgama",
@@ -227,7 +250,9 @@ _OTHER_NAMES = {
     "min": "min0 amin1 dmin1",
     "mod": "amod dmod",
     "nint": "idnint",
-    "real": "float sngl",
+    "real": "float sngl realpart ieee_real",
+    "scale": "ieee_scalb",
+    "selected_real_kind": "ieee_selected_real_kind",
     "shifta": "rshift",
     "shiftl": "lshift",
     "sign": "isign dsign",
@@ -235,24 +260,33 @@ _OTHER_NAMES = {
     "sind": "dsind",
     "sinh": "dsinh",
     "sqrt": "dsqrt csqrt cdsqrt zsqrt",
-    "tan": "dtan",
+    "tan": "dtan ctan cdtan ztan",
     "tand": "dtand",
     "tanh": "dtanh",
 }
 FUNCTIONS.update(
     {name: FUNCTIONS[generic] for generic, names in _OTHER_NAMES.items() for name in names.split()}
 )
+FUNCTIONS.update({f"int{kind}": replace(FUNCTIONS["int"], keywords=("a",), kind=kind) for kind in (2, 8)})
 
-# A keyword means the same in every function that has it, but for the `mask` of `merge_bits`.
+BESSEL_ORDERS = {
+    name: Intrinsic(f"{name}(n1, n2, x)", ("n1", "n2", "x"), 3, Result.THIRD, Rank.VECTOR, variadic=False)
+    for name in ("bessel_jn", "bessel_yn")
+}
+"""The forms that give a vector, which are chosen by their third argument."""
+
+# A keyword means the same in every function that has it, but for those of `merge_bits` and `ieee_fma`.
 ARGUMENT_CATEGORIES = {
-    **dict.fromkeys(("dim", "len", "ncopies", "order", "pos", "shape", "shift", "size"), "integer"),
+    **dict.fromkeys(
+        ("dim", "len", "n", "n1", "n2", "ncopies", "order", "pos", "shape", "shift", "size"), "integer"
+    ),
     **dict.fromkeys(("back", "l", "mask"), "logical"),
     **dict.fromkeys(("c", "name", "set", "string", "string_a", "string_b", "substring"), "character"),
 }
 LIKE_THE_FIRST = frozenset({"boundary", "field", "fsource", "pad", "vector"})
 """These have the type of the first argument."""
 ARGUMENT_RANKS: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(("back", "dim", "ncopies", "size", "value"), (0,)),
+    **dict.fromkeys(("back", "dim", "n1", "n2", "ncopies", "size", "value"), (0,)),
     **dict.fromkeys(("order", "shape", "vector", "vector_a", "vector_b"), (1,)),
     **dict.fromkeys(("matrix_a", "matrix_b"), (1, 2)),
     "matrix": (2,),

@@ -21,7 +21,7 @@ class Parameter(Enum):
 
 _NUMBER, _SOURCE, _DESTINATION = Parameter
 CATEGORIES = ("integer", "real", "complex", "logical", "character")
-FILE_STATEMENTS = ("open", "close", "inquire", "flush", "rewind", "backspace", "endfile")
+FILE_STATEMENTS = ("open", "close", "inquire", "flush", "rewind", "backspace", "endfile", "wait")
 
 SERVICES: dict[str, tuple[Parameter, ...]] = {
     # These give a unit that serves one statement: (text,) length of a record, records.
@@ -31,12 +31,19 @@ SERVICES: dict[str, tuple[Parameter, ...]] = {
     **{f"begin_{keyword}": (_NUMBER,) for keyword in FILE_STATEMENTS},
     **{f"begin_{form}_{way}": (_NUMBER,) for form in ("list", "unformatted") for way in ("read", "write")},
     **{f"begin_formatted_{way}": (_NUMBER, _SOURCE) for way in ("read", "write")},
+    # The name of a namelist takes the place of the format.
+    **{f"begin_namelist_{way}": (_NUMBER, _SOURCE) for way in ("read", "write")},
     # A specifier's keyword and value.
     "specify_text": (_NUMBER, _SOURCE, _SOURCE),
     "specify_number": (_NUMBER, _SOURCE, _NUMBER),
     # Adjacent items, then their kind or, for strings, how many they are.
     **{f"write_{category}": (_NUMBER, _SOURCE, _NUMBER) for category in CATEGORIES},
     **{f"read_{category}": (_NUMBER, _DESTINATION, _NUMBER) for category in CATEGORIES},
+    # The lower bound and extent of each dimension, then a variable's layout, data and bytes of an element.
+    "namelist_bounds": (_NUMBER, _NUMBER, _NUMBER),
+    "namelist_variable": (_NUMBER, _SOURCE, _SOURCE, _NUMBER),
+    # A variable's position in its namelist, and its data.
+    "copy_namelist_variable": (_NUMBER, _NUMBER, _DESTINATION),
     # A specifier's keyword and variable.
     "report": (_NUMBER, _SOURCE, _DESTINATION),
     "copy_internal": (_NUMBER, _DESTINATION),
@@ -46,6 +53,11 @@ SERVICES: dict[str, tuple[Parameter, ...]] = {
     **dict.fromkeys(("stop", "error_stop"), (_NUMBER, _NUMBER)),
     **dict.fromkeys(("stop_text", "error_stop_text"), (_SOURCE, _NUMBER)),
     "abort": (),
+    # Ends the run with this message.
+    "fail": (_SOURCE,),
+    # The word of `spec/ieee.py`. To set it, a mask and the bits to put under that.
+    "ieee_state": (),
+    "set_ieee_state": (_NUMBER, _NUMBER),
     "sleep": (_NUMBER,),
     "flush_all": (),
     "flush_unit": (_NUMBER,),
@@ -61,7 +73,11 @@ SERVICES: dict[str, tuple[Parameter, ...]] = {
     "command_argument_count": (),
     "get_command": (_DESTINATION,) * 3,
     "get_command_argument": (_NUMBER, *(_DESTINATION,) * 3),
-    "get_environment_variable": (_SOURCE, *(_DESTINATION,) * 3),
+    "get_environment_variable": (_SOURCE, *(_DESTINATION,) * 3, _SOURCE),
+    "execute_command_line": (_SOURCE, _SOURCE, *(_DESTINATION,) * 3),
+    "system": (_SOURCE, _DESTINATION),
+    **dict.fromkeys(("irand", "srand"), (_NUMBER,)),
+    **dict.fromkeys(("getpid", "time"), ()),
 }
 
 INPUT_UNIT, OUTPUT_UNIT, ERROR_UNIT = 5, 6, 0
@@ -90,11 +106,12 @@ MODES = {
 
 CHOICES = {
     **MODES,
-    "access": ("sequential", "stream", "append"),
+    "access": ("sequential", "stream", "direct", "append"),
     "action": ("readwrite", "read", "write"),
     "advance": ("yes", "no"),
-    "asynchronous": ("no",),
-    "encoding": ("default",),
+    "asynchronous": ("no", "yes"),
+    "convert": ("native", "little_endian", "big_endian", "swap"),
+    "encoding": ("default", "utf-8"),
     "form": ("formatted", "unformatted"),
     "position": ("asis", "rewind", "append"),
     "status": ("unknown", "old", "new", "replace", "scratch", "keep", "delete"),

@@ -92,6 +92,8 @@ def _routine(frame: Frame, name: str, arguments: list[Operand]) -> Operand | Non
 def _call(frame: Frame, op: Op) -> list[Operand]:
     out, name, returns = frame.out, op.attributes["callee"], calls.result_type(frame, op)
     arguments = [frame[argument] for argument in op.uses()]
+    if name in (f"{PREFIX}ieee_state", f"{PREFIX}set_ieee_state"):
+        out.is_optimised = False  # LLVM would move arithmetic past the call, or drop it.
     if op in frame.unit.stops:
         if stop := frame.unit.stops[op]:
             out.call("void", REFUSE_SYMBOL, frame.unit.ident(stop[0]), frame.unit.string(stop[1]))

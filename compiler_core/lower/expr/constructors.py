@@ -9,7 +9,16 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements
-from compiler_core.lower.expr import arrays, assignment, designators, hoisting, lifetime, looping, pointers
+from compiler_core.lower.expr import (
+    arrays,
+    assignment,
+    designators,
+    hoisting,
+    lifetime,
+    looping,
+    pointers,
+    strings,
+)
 from compiler_core.lower.expr.trees import Addressed, has_effects
 from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
 from compiler_core.lower.types import require_ordinary, scalar_type
@@ -55,6 +64,17 @@ def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
     return b.load(total)
 
 
+def _first_length(ctx: Context, item: Expr | ImpliedDo, lowered: Elements | ImpliedDo) -> Value:
+    """All the strings of a constructor are as long as its first."""
+    if isinstance(lowered, Elements) and not lowered.extents:
+        return strings.parts(ctx, lowered.at(())).length
+    while isinstance(item, ImpliedDo):
+        ctx, item = ctx.binding({item.index: Register(ctx.value(item.lower))}), item.items[0]
+    if has_effects(item):
+        ctx.refuse("the length of this constructor's strings needs a call of an impure function")
+    return strings.length(ctx, item)
+
+
 def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     b = ctx.b
     parts = [
@@ -64,7 +84,12 @@ def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     for part in parts:
         size = arrays.size(ctx, part.extents) if isinstance(part, Elements) else _looped_size(ctx, part)
         total = b.arithmetic("+", size, total)
-    place = arrays.on_stack(ctx, scalar_type(ctx, expr.type), [total], "items")
+    element, length = scalar_type(ctx, expr.type), None
+    if expr.length:
+        length = b.binary("arith.maxsi", ctx.index(expr.length), 0)
+    elif element == ir.Char(None):
+        length = _first_length(ctx, expr.items[0], parts[0])
+    place = arrays.on_stack(ctx, element, [total], "items", length)
     append = arrays.appender(ctx, place)
 
     def extend(values: Elements) -> None:

@@ -35,6 +35,7 @@ from compiler_core.lower.types import scalar_type, stored_type
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
+    Binary,
     Call,
     ComplexPart,
     Const,
@@ -44,6 +45,7 @@ from compiler_core.sema.typed import (
     IntrinsicCall,
     Substring,
     Triplet,
+    Unary,
     Var,
     returns_pointer,
 )
@@ -82,7 +84,7 @@ def dereferenced(ctx: Context, storage: Storage) -> Place:
 def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
     if isinstance(expr, Const):
         return constants.constant_array(ctx, expr)
-    if isinstance(expr, ArrayConstructor):
+    if isinstance(expr, ArrayConstructor | IntrinsicCall | Unary | Binary):  # A constant that is not folded.
         return ctx.array_place(expr)
     if not is_whole(expr):
         ctx.refuse("subscripts on this kind of array are not supported")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial, reduce
 from typing import NamedTuple
 
 from compiler_core.ir import Value
@@ -54,6 +55,8 @@ def length(ctx: Context, expr: Expr) -> Value:
         return ctx.b.index(expr.type.length)
     if expr.rank and isinstance(expr, Binary):
         return ctx.b.arithmetic("+", length(ctx, expr.left), length(ctx, expr.right))
+    if isinstance(expr, IntrinsicCall) and expr.name in ("max", "min"):
+        return reduce(partial(ctx.b.binary, "arith.maxsi"), (length(ctx, given) for given in operands(expr)))
     if expr.rank and isinstance(expr, Unary | IntrinsicCall):
         # An array may have no element to ask. Such a result is as long as its first operand, or its mold.
         given = list(operands(expr))

@@ -2,11 +2,15 @@
 
 `functions.py` finds a function's rule by its name, in the table of one of these files:
 
-    elemental, real_functions      numbers and bits; a rule takes the arguments' values
+    elemental, real_functions,
+    ieee                           numbers and bits; a rule takes the arguments' values
     transformational, rearranging  whole arrays; a rule takes the call, and gives `Elements`
-    characters, association,
+    characters, association, kinds,
     inquiries, host_functions      the rest; a rule takes the call, and gives a value
 
-Subroutines are in `subroutines.py` or, if they need a service of the host, in `host_subroutines.py`.
+`choices.py` stands in between where only the run knows `dim`, or whether an argument is present.
+
+Subroutines are in `subroutines.py` or, if they need a service of the host, in `host_subroutines.py` and
+`ieee_modes.py`.
 A rule that needs loops or many steps is written in Fortran, in `lower/library.f90`.
 """

@@ -11,8 +11,8 @@ from compiler_core.ir import types as ir
 from compiler_core.lower import library
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import operations, strings
-from compiler_core.lower.intrinsics import real_functions, reducers
-from compiler_core.lower.intrinsics.rules import Rule, required
+from compiler_core.lower.intrinsics import ieee, real_functions, reducers
+from compiler_core.lower.intrinsics.rules import Rule, required, widest_type
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema.typed import IntrinsicCall
 
@@ -24,8 +24,23 @@ def _unary(name: str) -> Callable[..., Value]:
     return lambda ctx, x: ctx.b.unary(name, x)
 
 
-def _folded(reducer: str) -> Callable[..., Value]:
-    return lambda ctx, *values: reduce(partial(reducers.combine, ctx, reducer), values)
+def _combined(reducer: str, ctx: Context, *values: Value) -> Value:
+    return reduce(partial(reducers.combine, ctx, reducer), values)
+
+
+def _extreme(name: str, ctx: Context, *values: Value) -> Value:
+    b = ctx.b
+    if not strings.is_string(values[0]):
+        widest = widest_type(*values)
+        return _combined(name, ctx, *(b.convert(value, widest) for value in values))
+    first, *others = texts = [strings.parts(ctx, value) for value in values]
+    best = strings.resized(
+        ctx, first, reduce(partial(b.binary, "arith.maxsi"), (text.length for text in texts))
+    )
+    for text in others:
+        with b.if_(strings.operation(ctx, ">" if name == "max" else "<", text, best)):
+            strings.assign(ctx, best, text)
+    return strings.as_value(ctx, best)
 
 
 def _abs(ctx: Context, x: Value) -> Value:
@@ -145,8 +160,10 @@ def _dshiftr(ctx: Context, i: Value, j: Value, count: Value) -> Value:
 
 
 def _as_unsigned(predicate: str, ctx: Context, i: Value, j: Value) -> Value:
-    if i.type != j.type:
-        ctx.refuse("comparing the bits of integers of two kinds is not supported")
+    widest = widest_type(i, j)
+    i, j = (
+        bits if bits.type == widest else ctx.b.value("arith.extui", widest, value=bits) for bits in (i, j)
+    )
     return ctx.b.value("arith.cmpi", ir.I1, predicate=predicate, lhs=i, rhs=j)
 
 
@@ -158,6 +175,7 @@ def moved_bits(ctx: Context, source: Value, position: Value, length: Value, into
 
 
 _OF_COMPLEX = ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+_INVERSES = ("asin", "acos", "atan", "asinh", "acosh", "atanh")
 _SAME_NAME = "sqrt sin cos tan asin acos sinh cosh tanh asinh acosh atanh exp log log10 erf erfc"
 _ROUNDINGS = {"aint": "trunc", "anint": "round", "nint": "round", "floor": "floor", "ceiling": "ceil"}
 _BIT_COUNTS = {"popcnt": "ctpop", "leadz": "ctlz", "trailz": "cttz"}
@@ -168,10 +186,11 @@ _RULES: dict[str, Rule] = {
     **{name: Rule("real", _unary(f"math.{op}")) for name, op in _ROUNDINGS.items()},
     **{name: Rule("integer", _unary(f"math.{op}")) for name, op in _BIT_COUNTS.items()},
     **{name: Rule("integer", partial(_shift, op)) for name, op in _SHIFTS.items()},
-    **{
-        name: Rule(" ".join(reducers.CATEGORIES[name]), _folded(name))
-        for name in ("max", "min", "iand", "ior", "ieor")
-    },
+    **{name: Rule("integer real character", partial(_extreme, name)) for name in ("max", "min")},
+    **{f"a{name}0": Rule("integer", partial(_extreme, name)) for name in ("max", "min")},
+    **{f"{name}1": Rule("real", partial(_extreme, name)) for name in ("max", "min")},
+    # Their other names, such as `and`, also take logical values.
+    **{name: Rule("integer logical", partial(_combined, name)) for name in ("iand", "ior", "ieor")},
     "abs": Rule("integer real complex", _abs),
     "mod": Rule("integer real", _mod),
     "modulo": Rule("integer real", _modulo),
@@ -225,17 +244,24 @@ def merge(ctx: Context, call: IntrinsicCall) -> Value:
 
 def function(ctx: Context, expr: IntrinsicCall) -> Value:
     given = [actual for actual in expr.arguments if actual is not None]
-    if expr.name in ("cmplx", "dcmplx") and all(actual.type.is_numeric for actual in given):
+    if expr.name.startswith("ieee_support_"):  # The answer is the same for every kind.
+        given = given[:1]
+    if expr.name in ("cmplx", "dcmplx", "complex") and all(actual.type.is_numeric for actual in given):
         return _complex(ctx, expr, [ctx.value(actual) for actual in given])
     categories = [actual.type.category for actual in given]
-    if categories == ["complex"] and expr.name in _OF_COMPLEX:
+    if categories == ["complex"] and expr.name in (*_OF_COMPLEX, *_INVERSES):
         return library.in_double(ctx, f"complex_{expr.name}", ctx.value(given[0]))
     if expr.name in ("maskl", "maskr"):
         return _mask(ctx, expr.name, scalar_type(ctx, expr.type), ctx.value(given[0]))
-    rule = _RULES.get(expr.name) or real_functions.RULES.get(expr.name)
+    rule = _RULES.get(expr.name) or real_functions.RULES.get(expr.name) or ieee.RULES.get(expr.name)
     if rule is None:
         ctx.refuse(f"the intrinsic `{expr.name}` is not supported")
-    wanted = rule.categories.split(", ") if "," in rule.categories else [categories[0]] * len(given)
+    wanted = (
+        rule.categories.split(", ")[: len(given)] if "," in rule.categories else [categories[0]] * len(given)
+    )
     if categories[0] not in rule.categories or categories != wanted:
         ctx.refuse(f"`{expr.name}` of {' and '.join(str(actual.type) for actual in given)} is not supported")
-    return rule.emit(ctx, *(ctx.value(actual) for actual in given))
+    result = rule.emit(ctx, *(ctx.value(actual) for actual in given))
+    if expr.name == "ieee_class":
+        return ctx.b.insert(ctx.b.undefined(scalar_type(ctx, expr.type)), result, 0)
+    return result

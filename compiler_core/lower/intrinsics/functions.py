@@ -13,13 +13,14 @@ from compiler_core.lower.expr.trees import has_effects
 from compiler_core.lower.intrinsics import (
     association,
     characters,
+    choices,
     elemental,
     host_functions,
     inquiries,
+    kinds,
     rearranging,
     transformational,
 )
-from compiler_core.lower.intrinsics.rules import require_present
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema.typed import IntrinsicCall
 
@@ -29,12 +30,12 @@ def _array_rule(name: str) -> Callable[[Context, IntrinsicCall], Elements] | Non
 
 
 def array_value(ctx: Context, call: IntrinsicCall) -> Elements:
-    require_present(ctx, call)
     if has_effects(call):  # A rule may ask for an element many times.
         call = replace(
             call, arguments=tuple(given and hoisting.calls(ctx, given) for given in call.arguments)
         )
-    return (_array_rule(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported"))(ctx, call)
+    rule = _array_rule(call.name) or ctx.refuse(f"the intrinsic `{call.name}` is not supported")
+    return choices.for_any_dim(ctx, call, rule)
 
 
 _SCALAR_RULES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
@@ -42,6 +43,7 @@ _SCALAR_RULES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
     **dict.fromkeys(association.NAMES, association.function),
     **dict.fromkeys(host_functions.NAMES, host_functions.function),
     **inquiries.RULES,
+    **kinds.RULES,
     "merge": elemental.merge,
 }
 
@@ -49,6 +51,9 @@ _SCALAR_RULES: dict[str, Callable[[Context, IntrinsicCall], Value]] = {
 def scalar_value(ctx: Context, expr: IntrinsicCall) -> Value:
     if _array_rule(expr.name):
         return array_value(ctx, expr).at(())
-    require_present(ctx, expr)
+    return choices.for_any_presence(ctx, expr, _scalar_rule)
+
+
+def _scalar_rule(ctx: Context, expr: IntrinsicCall) -> Value:
     result = _SCALAR_RULES.get(expr.name, elemental.function)(ctx, expr)
     return ctx.b.convert(result, scalar_type(ctx, expr.type)) if expr.type.is_numeric else result

@@ -11,10 +11,11 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators, scalars
+from compiler_core.lower.intrinsics.rules import presence
 from compiler_core.lower.io import services
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
-from compiler_core.sema.typed import Expr, Var
+from compiler_core.sema.typed import Expr
 from compiler_core.syntax.expressions import Expr as Syntax
 
 _NANOSECONDS, _MILLISECONDS = 10**9, 10**3
@@ -34,11 +35,6 @@ def _input(name: str, categories: str, optional: bool = False) -> _Dummy:
     return _Dummy(name, categories, changes=False, optional=optional)
 
 
-def _presence(ctx: Context, given: Expr) -> Value | None:
-    """Where an optional dummy is passed on."""
-    return ctx.presence.get(given.variable) if isinstance(given, Var) else None
-
-
 def _elements_used(ctx: Context, size: Value, dummy: _Dummy) -> Value:
     if size.constant is not None and size.constant < dummy.elements:
         ctx.refuse(f"`{dummy.name}` needs at least {dummy.elements} elements")
@@ -52,11 +48,11 @@ def _pass_on(service: str, ctx: Context, dummies: Sequence[_Dummy], *arguments: 
         for dummy, given in zip(dummies, arguments, strict=True):
             if given is None:
                 operands.append(services.absent(ctx))
-            elif not (dummy.changes or dummy.rank or dummy.categories == "character"):
+            elif not (dummy.changes or dummy.rank or dummy.categories in ("character", "logical")):
                 operands.append(ctx.value(given))
             else:
                 span = services.span(ctx, given, cleanup, dummy.changes)
-                if is_present := _presence(ctx, given):
+                if is_present := presence(ctx, given):
                     null = ctx.b.zero(span.address.type)
                     span = span._replace(address=ctx.b.select(is_present, span.address, null))
                 if dummy.elements:
@@ -67,7 +63,7 @@ def _pass_on(service: str, ctx: Context, dummies: Sequence[_Dummy], *arguments: 
 
 def _set(ctx: Context, variable: Expr, value: Value) -> None:
     with ExitStack() as stack:
-        if is_present := _presence(ctx, variable):
+        if is_present := presence(ctx, variable):
             stack.enter_context(ctx.b.if_(is_present))
         scalars.store(ctx, value, designators.address(ctx, variable))
 
@@ -85,9 +81,12 @@ def _system_clock(ctx: Context, count: Expr | None, rate: Expr | None, largest: 
             _set(ctx, variable, ctx.b.number(limit, ir.I64))
 
 
+def cpu_seconds(ctx: Context) -> Value:
+    return ctx.b.arithmetic("/", ctx.b.convert(services.call(ctx, "cpu_nanoseconds"), ir.F64), _NANOSECONDS)
+
+
 def _cpu_time(ctx: Context, time: Expr) -> None:
-    nanoseconds = ctx.b.convert(services.call(ctx, "cpu_nanoseconds"), ir.F64)
-    _set(ctx, time, ctx.b.arithmetic("/", nanoseconds, _NANOSECONDS))
+    _set(ctx, time, cpu_seconds(ctx))
 
 
 def _random_number(ctx: Context, harvest: Expr) -> None:
@@ -123,7 +122,11 @@ def _served(service: str, *dummies: _Dummy) -> _Subroutine:
 _integer, _text = partial(_Dummy, categories="integer"), partial(_Dummy, categories="character")
 _OUTCOME = _integer("length"), _integer("status")
 _ARGUMENT = _served("get_command_argument", _input("number", "integer"), _text("value"), *_OUTCOME)
-_VARIABLE = _served("get_environment_variable", _input("name", "character"), _text("value"), *_OUTCOME)
+_VARIABLE = _served(
+    "get_environment_variable",
+    *(_input("name", "character"), _text("value"), *_OUTCOME, _input("trim_name", "logical", optional=True)),
+)
+_COMMAND = _input("command", "character")
 
 _SUBROUTINES = {
     "system_clock": _Subroutine(
@@ -146,6 +149,14 @@ _SUBROUTINES = {
     "exit": _Subroutine([_input("status", "integer", optional=True)], _exit),
     "abort": _served("abort"),
     "flush": _Subroutine([_input("unit", "integer", optional=True)], _flush),
+    "execute_command_line": _served(
+        "execute_command_line",
+        *(_COMMAND, _input("wait", "logical", optional=True)),
+        *(_integer("exitstat"), _integer("cmdstat"), _text("cmdmsg")),
+    ),
+    "system": _served("system", _COMMAND, _integer("status")),
+    "srand": _served("srand", _input("seed", "integer")),
+    "second": _Subroutine([_Dummy("time", "real", optional=False)], _cpu_time),
     "sleep": _served("sleep", _input("seconds", "integer")),
 }
 NAMES = frozenset(_SUBROUTINES)

@@ -12,6 +12,8 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.intrinsics.rules import Rule
 from compiler_core.sema.types import REAL_MODELS, RealModel
 
+_C_SUFFIXES: dict[ir.Type, str] = {ir.F32: "f", ir.F64: "", ir.Float(80): "l", ir.Float(128): "f128"}
+
 
 def _double(ctx: Context, x: Value) -> Value:
     if x.type not in (ir.F32, ir.F64):
@@ -19,16 +21,21 @@ def _double(ctx: Context, x: Value) -> Value:
     return ctx.b.convert(x, ir.F64)
 
 
-def _from_c(name: str, ctx: Context, x: Value) -> Value:
-    return ctx.b.call(name, [_double(ctx, x)], ir.F64).result
+def from_c(name: str, ctx: Context, *values: Value) -> Value:
+    """C's function for the type of the values."""
+    return ctx.b.call(name + _C_SUFFIXES[values[0].type], values, values[0].type).result
 
 
-def _model(x: Value) -> RealModel:
+def _special(name: str, ctx: Context, x: Value) -> Value:
+    return from_c(name, ctx, _double(ctx, x) if x.type == ir.F32 else x)
+
+
+def model_of(x: Value) -> RealModel:
     assert isinstance(x.type, ir.Float)
     return REAL_MODELS[x.type.bits // 8]
 
 
-def _exponent(ctx: Context, x: Value) -> Value:
+def exponent(ctx: Context, x: Value) -> Value:
     return library.in_double(ctx, "binary_exponent", x)
 
 
@@ -40,24 +47,23 @@ def _set_exponent(ctx: Context, x: Value, to: Value | None = None) -> Value:
     return _scale(
         ctx,
         x,
-        ctx.b.arithmetic("-", ctx.b.convert(to, ir.I64) if to else ctx.b.zero(ir.I64), _exponent(ctx, x)),
+        ctx.b.arithmetic("-", ctx.b.convert(to, ir.I64) if to else ctx.b.zero(ir.I64), exponent(ctx, x)),
     )
 
 
 def _spacing(ctx: Context, x: Value) -> Value:
-    b, tiny = ctx.b, ctx.b.number(_model(x).tiny, x.type)
-    step = _scale(ctx, b.number(1, x.type), b.arithmetic("-", _exponent(ctx, x), _model(x).digits))
+    b, tiny = ctx.b, ctx.b.number(model_of(x).tiny, x.type)
+    step = _scale(ctx, b.number(1, x.type), b.arithmetic("-", exponent(ctx, x), model_of(x).digits))
     return b.select(b.compare("==", x, 0), tiny, b.binary("arith.maxnumf", step, tiny))
 
 
 def _rrspacing(ctx: Context, x: Value) -> Value:
-    return _set_exponent(ctx, ctx.b.unary("math.absf", x), ctx.b.number(_model(x).digits, ir.I64))
+    return _set_exponent(ctx, ctx.b.unary("math.absf", x), ctx.b.number(model_of(x).digits, ir.I64))
 
 
-def _nearest(ctx: Context, x: Value, direction: Value) -> Value:
-    _double(ctx, x)
+def nearest(ctx: Context, x: Value, direction: Value) -> Value:
     limit = ctx.b.binary("math.copysign", ctx.b.number(math.inf, x.type), ctx.b.convert(direction, x.type))
-    return ctx.b.call("nextafterf" if x.type == ir.F32 else "nextafter", [x, limit], x.type).result
+    return from_c("nextafter", ctx, x, limit)
 
 
 def _of_angle(name: str, half_turn: int, ctx: Context, x: Value) -> Value:
@@ -79,44 +85,37 @@ def _to_angle(name: str, half_turn: int, ctx: Context, x: Value, other: Value | 
     return b.arithmetic("*", b.arithmetic("/", radians, b.number(math.pi, ir.F64)), half_turn)
 
 
-def _is_finite(ctx: Context, x: Value) -> Value:
+def is_finite(ctx: Context, x: Value) -> Value:
     return ctx.b.compare("<", ctx.b.unary("math.absf", x), ctx.b.number(math.inf, x.type))
 
 
-def _is_normal(ctx: Context, x: Value) -> Value:
-    """Zero counts as normal."""
-    b = ctx.b
-    is_large = b.compare(">=", b.unary("math.absf", x), b.number(_model(x).tiny, x.type))
-    return b.binary("arith.ori", b.compare("==", x, 0), b.binary("arith.andi", is_large, _is_finite(ctx, x)))
+def _cotangent(name: str, ctx: Context, x: Value) -> Value:
+    tangent = ctx.b.unary("math.tan", x) if name == "cotan" else _of_angle("tan", 180, ctx, x)
+    return ctx.b.arithmetic("/", ctx.b.number(1, tangent.type), tangent)
 
 
-def _is_negative(ctx: Context, x: Value) -> Value:
-    has_sign = ctx.b.compare("<", ctx.b.binary("math.copysign", ctx.b.number(1, x.type), x), 0)
-    return ctx.b.binary("arith.andi", has_sign, ctx.b.compare("==", x, x))
+def bessel(name: str, ctx: Context, order: Value, x: Value) -> Value:
+    return library.in_double(ctx, f"{name}_of", x, order)
 
 
 _C_NAMES = {"gamma": "tgamma", "log_gamma": "lgamma", **{f"bessel_{n}": n for n in ("j0", "j1", "y0", "y1")}}
 _HALF_TURNS = {"d": 180, "pi": 1}
 
 RULES: dict[str, Rule] = {
-    **{name: Rule("real", partial(_from_c, c_name)) for name, c_name in _C_NAMES.items()},
+    **{name: Rule("real", partial(_special, c_name)) for name, c_name in _C_NAMES.items()},
     **{
         name + unit: Rule("real", partial(_to_angle if name.startswith("a") else _of_angle, name, half_turn))
         for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")
         for unit, half_turn in _HALF_TURNS.items()
     },
-    "ieee_is_nan": Rule("real", lambda ctx, x: ctx.b.compare("/=", x, x)),
-    "ieee_is_finite": Rule("real", _is_finite),
-    "ieee_is_normal": Rule("real", _is_normal),
-    "ieee_is_negative": Rule("real", _is_negative),
-    "ieee_copy_sign": Rule(
-        "real", lambda ctx, x, y: ctx.b.binary("math.copysign", x, ctx.b.convert(y, x.type))
-    ),
-    "exponent": Rule("real", _exponent),
+    **{name: Rule("real", partial(_cotangent, name)) for name in ("cotan", "cotand")},
+    **{name: Rule("integer, real", partial(bessel, name)) for name in ("bessel_jn", "bessel_yn")},
+    "erfc_scaled": Rule("real", lambda ctx, x: library.in_double(ctx, "scaled_erfc", x)),
+    "exponent": Rule("real", exponent),
     "fraction": Rule("real", _set_exponent),
     "scale": Rule("real, integer", _scale),
     "set_exponent": Rule("real, integer", _set_exponent),
     "spacing": Rule("real", _spacing),
     "rrspacing": Rule("real", _rrspacing),
-    "nearest": Rule("real", _nearest),
+    "nearest": Rule("real", nearest),
 }

@@ -10,34 +10,26 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.expr import arrays, designators, looping, scalars, strings
 from compiler_core.lower.expr.trees import Computed
-from compiler_core.lower.intrinsics.rules import along, argument, dimension, required
-from compiler_core.lower.storage import contiguous_array, spilled
+from compiler_core.lower.intrinsics.rules import (
+    along,
+    argument,
+    cell,
+    dimension,
+    either,
+    operand,
+    required,
+    temporary,
+)
+from compiler_core.lower.storage import ArrayPlace, spilled
 from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema import operators
-from compiler_core.sema.typed import Const, IntrinsicCall
-from compiler_core.sema.types import Type
-
-
-def _operand(ctx: Context, call: IntrinsicCall, keyword: str) -> Elements | None:
-    given = argument(call, keyword)
-    return ctx.elements(given) if given else None
+from compiler_core.sema.typed import Const, IntrinsicCall, scalar
+from compiler_core.sema.types import Type, character
 
 
 def _both(ctx: Context, call: IntrinsicCall) -> tuple[Elements, Elements]:
     first, second = (ctx.elements(required(call, position)) for position in (0, 1))
     return first, second
-
-
-def _either(
-    ctx: Context, test: Value, chosen: Callable[[], Value], otherwise: Callable[[], Value], type_: ir.Type
-) -> Value:
-    size_of(ctx, type_)
-    result = ctx.b.alloca(type_, "element")
-    with ctx.b.if_(test) as choice:
-        scalars.store(ctx, chosen(), result)
-    with ctx.b.else_(choice):
-        scalars.store(ctx, otherwise(), result)
-    return scalars.load(ctx, result)
 
 
 def _searched(
@@ -51,8 +43,7 @@ def _searched(
     """The subscripts, from 1, of the element that is found. They are 0 if there is none."""
     b, source = ctx.b, required(call, 0).type
     found = [spilled(b, b.index(0), call.name) for _ in array.extents]
-    best = None if sought else arrays.on_stack(ctx, scalar_type(ctx, source), [b.index(1)], "best")
-    kept = designators.place_addresses(ctx, best).at([b.index(0)]) if best else None
+    kept = None if sought else cell(ctx, required(call, 0), "best")
 
     def holds(symbol: str, left: Value, right: Value, right_type: Type = source) -> Value:
         operands = (Computed(t, 0, v) for t, v in ((source, left), (right_type, right)))
@@ -80,8 +71,8 @@ def _searched(
 
 
 def _location(ctx: Context, call: IntrinsicCall) -> Elements:
-    array, mask = ctx.elements(required(call, 0)), _operand(ctx, call, "mask")
-    given, sought = _operand(ctx, call, "back"), _operand(ctx, call, "value")
+    array, mask = ctx.elements(required(call, 0)), operand(ctx, call, "mask")
+    given, sought = operand(ctx, call, "back"), operand(ctx, call, "value")
     back, dim = (
         given.at(()) if given else ctx.b.number(0, ir.I1),
         dimension(ctx, call, len(array.extents)),
@@ -117,21 +108,20 @@ def _at_offset(ctx: Context, array: Elements, offset: Value) -> Value:
 
 
 def _reshape(ctx: Context, call: IntrinsicCall) -> Elements:
-    b, (source, shape), pad = ctx.b, _both(ctx, call), _operand(ctx, call, "pad")
-    order, ranks = argument(call, "order"), list(range(call.rank))
-    fastest = (
-        [int(str(number)) - 1 for number in order.values]
-        if isinstance(order, Const)
-        else []
-        if order
-        else ranks
-    )
-    if sorted(fastest) != ranks:
-        ctx.refuse("the `order` of `reshape` has to be a constant permutation")
+    b, (source, shape), pad = ctx.b, _both(ctx, call), operand(ctx, call, "pad")
+    order, ranks = argument(call, "order"), range(call.rank)
+    if isinstance(order, Const) and sorted(map(str, order.values)) != sorted(str(n + 1) for n in ranks):
+        ctx.refuse("the `order` of `reshape` has to be a permutation")
     extents, size = tuple(b.index(shape.at([b.index(n)])) for n in ranks), arrays.size(ctx, source.extents)
+    given = None if isinstance(order, Const) else operand(ctx, call, "order")
+    fastest = [b.index(given.at([b.index(n)]) if given else n + 1) for n in ranks]
+    fastest = [b.index(int(str(number))) for number in order.values] if isinstance(order, Const) else fastest
+
+    def permuted(values: Sequence[Value]) -> list[Value]:
+        return [arrays.vector(ctx, values).at([b.arithmetic("-", number, 1)]) for number in fastest]
 
     def at(position: Position) -> Value:
-        offset = _offset(ctx, [position[n] for n in fastest], [extents[n] for n in fastest])
+        offset = _offset(ctx, permuted(position), permuted(extents))
         if pad is None:
             return _at_offset(ctx, source, offset)
 
@@ -142,23 +132,26 @@ def _reshape(ctx: Context, call: IntrinsicCall) -> Elements:
                 b.binary("arith.remsi", b.arithmetic("-", offset, size), arrays.size(ctx, pad.extents)),
             )
 
-        return _either(
+        return either(
             ctx,
             b.compare("<", offset, size),
             lambda: _at_offset(ctx, source, offset),
             padding,
-            scalar_type(ctx, call.type),
+            required(call, 0),
         )
 
     return Elements(extents, at)
 
 
 def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
-    b, (array, shift), boundary = ctx.b, _both(ctx, call), _operand(ctx, call, "boundary")
+    b, (array, shift), boundary = ctx.b, _both(ctx, call), operand(ctx, call, "boundary")
     dim, type_ = dimension(ctx, call, call.rank) or 0, scalar_type(ctx, call.type)
     extent = array.extents[dim]
-    if call.name == "eoshift" and not boundary and isinstance(type_, ir.Char | ir.RecordType):
+    if call.name == "eoshift" and not boundary and isinstance(type_, ir.RecordType):
         ctx.refuse(f"`eoshift` of {call.type} needs `boundary`")
+    if call.name == "eoshift" and not boundary:
+        blank = scalar(character(0), "") if isinstance(type_, ir.Char) else scalar(call.type, 0)
+        boundary = ctx.elements(blank)
 
     def at(position: Position) -> Value:
         others = [*position[:dim], *position[dim + 1 :]]
@@ -166,25 +159,25 @@ def _shifted(ctx: Context, call: IntrinsicCall) -> Elements:
             along(array, dim, others),
             b.arithmetic("+", position[dim], b.index(shift.at(others))),
         )
-        if call.name == "cshift":
+        if boundary is None:
             wraps = b.arithmetic("*", b.binary("arith.floordivsi", moved, extent), extent)
             return line.at([b.arithmetic("-", moved, wraps)])
         inside = b.binary("arith.andi", b.compare(">=", moved, 0), b.compare("<", moved, extent))
-        return _either(
+        return either(
             ctx,
             inside,
             lambda: line.at([moved]),
-            lambda: boundary.at(others) if boundary else b.constant(0, type_),
-            type_,
+            lambda: boundary.at(others),
+            required(call, 0),
         )
 
     return Elements(array.extents, at)
 
 
 def _pack(ctx: Context, call: IntrinsicCall) -> Elements:
-    (array, mask), vector, b = _both(ctx, call), _operand(ctx, call, "vector"), ctx.b
+    (array, mask), vector, b = _both(ctx, call), operand(ctx, call, "vector"), ctx.b
     size = vector.extents[0] if vector else arrays.size(ctx, array.extents)
-    place = arrays.on_stack(ctx, scalar_type(ctx, call.type), [size], "packed")
+    place = temporary(ctx, required(call, 0), [size], "packed")
     if vector:
         arrays.copy(ctx, vector, designators.place_addresses(ctx, place))
     count = spilled(b, b.index(0), "count")
@@ -196,7 +189,7 @@ def _pack(ctx: Context, call: IntrinsicCall) -> Elements:
 
 def _unpack(ctx: Context, call: IntrinsicCall) -> Elements:
     (vector, mask), b = _both(ctx, call), ctx.b
-    place = arrays.on_stack(ctx, scalar_type(ctx, call.type), mask.extents, "unpacked")
+    place = temporary(ctx, required(call, 0), mask.extents, "unpacked")
     addresses, count = designators.place_addresses(ctx, place), spilled(b, b.index(0), "count")
     arrays.copy(ctx, ctx.elements(required(call, 2)), addresses)
     with looping.positions(ctx, mask.extents) as position, looping.only_if(ctx, mask, position):
@@ -205,25 +198,32 @@ def _unpack(ctx: Context, call: IntrinsicCall) -> Elements:
     return arrays.place_elements(ctx, place)
 
 
+def _bytes_of(ctx: Context, place: ArrayPlace) -> strings.Text:
+    """Of a temporary, which has no gaps."""
+    b, count = ctx.b, arrays.size(ctx, place.extents)
+    if place.is_contiguous:
+        return strings.Text(place.base, b.arithmetic("*", count, size_of(ctx, place.element_type)))
+    return strings.Text(b.box_addr(place.base), b.arithmetic("*", count, b.element_bytes(place.base)))
+
+
 def _transfer(ctx: Context, call: IntrinsicCall) -> Elements:
-    b, given, type_ = ctx.b, required(call, 0), scalar_type(ctx, call.type)
+    b, given, mold = ctx.b, required(call, 0), required(call, 1)
     if given.type.category == "character" and not given.rank:
         source = strings.text(ctx, given)
     else:
-        values, element = ctx.elements(given), scalar_type(ctx, given.type)
-        place = arrays.on_stack(ctx, element, values.extents or [b.index(1)], "source")
+        values = ctx.elements(given)
+        place = temporary(ctx, given, values.extents or [b.index(1)], "source")
         arrays.copy(ctx, values, designators.place_addresses(ctx, place))
-        source = strings.Text(
-            place.base, b.arithmetic("*", arrays.size(ctx, place.extents), size_of(ctx, element))
-        )
-    size, width = _operand(ctx, call, "size"), max(size_of(ctx, type_), 1)
-    fitting = (
-        b.arithmetic("/", b.arithmetic("+", source.length, width - 1), width) if call.rank else b.index(1)
-    )
+        source = _bytes_of(ctx, place)
+    is_text, size = mold.type.category == "character", operand(ctx, call, "size")
+    width = strings.length(ctx, mold) if is_text else b.index(size_of(ctx, scalar_type(ctx, mold.type)))
+    width = b.binary("arith.maxsi", width, 1)
+    rounded_up = b.arithmetic("+", source.length, b.arithmetic("-", width, 1))
+    fitting = b.arithmetic("/", rounded_up, width) if call.rank else b.index(1)
     count = b.binary("arith.maxsi", b.index(size.at(())), 0) if size else fitting
-    result = arrays.on_stack(ctx, type_, [count], "transferred")
-    strings.assign(ctx, strings.Text(result.base, b.arithmetic("*", count, width)), source)
-    elements = arrays.place_elements(ctx, contiguous_array(b, result.base, [count]))
+    result = temporary(ctx, mold, [count], "transferred")
+    strings.assign(ctx, _bytes_of(ctx, result), source)
+    elements = arrays.place_elements(ctx, result)
     return elements if call.rank else Elements((), lambda _: elements.at([b.index(0)]))
 
 

@@ -3,20 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 
+from compiler_core.ir import types as ir
+from compiler_core.lower import library
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators, hoisting
+from compiler_core.lower.expr import designators, scalars, strings
 from compiler_core.lower.intrinsics import association, elemental
+from compiler_core.lower.intrinsics.rules import for_each_element, presence
+from compiler_core.lower.io.services import checked
 from compiler_core.lower.stmt import allocation
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
+from compiler_core.sema.typed import Expr
 from compiler_core.syntax.expressions import Expr as Syntax
 
 KEYWORDS = {
     "move_alloc": ("from", "to"),
     "mvbits": ("from", "frompos", "len", "to", "topos"),
+    "split": ("string", "set", "pos", "back"),
     "c_f_pointer": ("cptr", "fptr", "shape"),
 }
+
+
+def _move_bits(ctx: Context, *given: Expr) -> None:
+    ctx.b.store(elemental.moved_bits(ctx, *map(ctx.value, given)), designators.address(ctx, given[3]))
+
+
+def _split(ctx: Context, string: Expr, set_: Expr, position: Expr, back: Expr | None = None) -> None:
+    texts = (
+        strings.text(ctx, checked(ctx, given, "a string of `split`", "character")) for given in (string, set_)
+    )
+    address = designators.address(ctx, checked(ctx, position, "`pos`", "integer", changes=True))
+    if back and presence(ctx, back):
+        ctx.refuse("passing an optional argument on to `split` is not supported")
+    backwards = ctx.value(checked(ctx, back, "`back`", "logical")) if back else ctx.b.number(0, ir.I1)
+    found = library.call(ctx, "next_separator", *chain(*texts), ctx.b.load(address), backwards)
+    scalars.store(ctx, found.result, address)
 
 
 def call(ctx: Context, name: str, args: Sequence[Syntax]) -> None:
@@ -30,8 +54,8 @@ def call(ctx: Context, name: str, args: Sequence[Syntax]) -> None:
         case "mvbits", [source, _, _, target, _] if source.type == target.type and all(
             actual.type.category == "integer" for actual in given
         ):
-            given[3] = target = hoisting.calls(ctx, target)
-            bits = elemental.moved_bits(ctx, *(ctx.value(actual) for actual in given))
-            ctx.b.store(bits, designators.address(ctx, target))
+            for_each_element(ctx, given, partial(_move_bits, ctx))
+        case "split", [string, set_, position, *back] if ordered[2] is position:
+            _split(ctx, string, set_, position, *back)
         case _:
             ctx.refuse(f"these arguments of `{name}` are not supported")

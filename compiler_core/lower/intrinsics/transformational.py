@@ -7,19 +7,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
-from compiler_core.lower.expr import arrays, designators, looping, operations
+from compiler_core.lower.expr import arrays, designators, looping, operations, scalars, strings
 from compiler_core.lower.expr.trees import is_whole
-from compiler_core.lower.intrinsics import reducers
-from compiler_core.lower.intrinsics.rules import along, argument, dimension, required
-from compiler_core.lower.storage import spilled, upper_bound
+from compiler_core.lower.intrinsics import real_functions, reducers
+from compiler_core.lower.intrinsics.rules import along, argument, cell, dimension, operand, required
+from compiler_core.lower.storage import extent_between, spilled, upper_bound
 from compiler_core.lower.types import scalar_type
 from compiler_core.sema.typed import Const, Expr, IntrinsicCall, named_entity
 from compiler_core.sema.types import REAL_MODELS
+from compiler_core.spec.intrinsics import BESSEL_ORDERS
 
 REDUCERS = {
     "sum": "+",
@@ -36,9 +38,23 @@ REDUCERS = {
 }
 
 
+def _extreme_string(ctx: Context, call: IntrinsicCall, terms: Elements, mask: Elements | None) -> Value:
+    b, best, is_largest = ctx.b, cell(ctx, required(call, 0), call.name), call.name == "maxval"
+    text = strings.parts(ctx, best)
+    with looping.positions(ctx, [text.length]) as (at,):
+        b.store(b.number(0 if is_largest else -1, ir.I8), strings.slice_of(ctx, text, at).address)
+    with looping.positions(ctx, terms.extents) as position, looping.only_if(ctx, mask, position):
+        term = terms.at(position)
+        with b.if_(operations.binary(ctx, ">" if is_largest else "<", term, best)):
+            scalars.store(ctx, term, best)
+    return best
+
+
 def _accumulated(
     ctx: Context, call: IntrinsicCall, reducer: str, terms: Elements, mask: Elements | None = None
 ) -> Value:
+    if call.type.category == "character" and reducer in ("max", "min"):
+        return _extreme_string(ctx, call, terms, mask)
     if call.type.category not in reducers.CATEGORIES[reducer]:
         ctx.refuse(f"`{call.name}` of {call.type} is not supported")
     b = ctx.b
@@ -63,8 +79,7 @@ def _accumulated(
 
 def _reduction(ctx: Context, call: IntrinsicCall) -> Elements:
     reducer, array = REDUCERS[call.name], ctx.elements(required(call, 0))
-    given_mask, dim = argument(call, "mask"), dimension(ctx, call, len(array.extents))
-    mask = ctx.elements(given_mask) if given_mask else None
+    mask, dim = operand(ctx, call, "mask"), dimension(ctx, call, len(array.extents))
     if dim is None:
         return Elements((), lambda _: _accumulated(ctx, call, reducer, array, mask))
     return Elements(
@@ -155,6 +170,14 @@ def _spread(ctx: Context, call: IntrinsicCall) -> Elements:
     return Elements(extents, lambda at: source.at([*at[:dim], *at[dim + 1 :]]))
 
 
+def _bessel_orders(name: str, ctx: Context, call: IntrinsicCall) -> Elements:
+    first, last, x = ctx.index(required(call, 0)), ctx.index(required(call, 1)), ctx.value(required(call, 2))
+    return Elements(
+        (extent_between(ctx.b, first, last),),
+        lambda at: real_functions.bessel(name, ctx, ctx.b.arithmetic("+", at[0], first), x),
+    )
+
+
 RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
     **dict.fromkeys(REDUCERS, _reduction),
     **dict.fromkeys(("dot_product", "matmul"), _product),
@@ -162,4 +185,5 @@ RULES: dict[str, Callable[[Context, IntrinsicCall], Elements]] = {
     "transpose": _transpose,
     "spread": _spread,
     "norm2": _norm,
+    **{row.name: partial(_bessel_orders, name) for name, row in BESSEL_ORDERS.items()},
 }

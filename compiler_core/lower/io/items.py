@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from compiler_core.ir import Value
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators, looping
 from compiler_core.lower.expr.trees import Addressed
 from compiler_core.lower.io import services
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import record_of, scalar_type
+from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Var, scalar
+from compiler_core.sema.types import Type
 from compiler_core.spec.services import CATEGORIES
 from compiler_core.syntax import expressions as syntax
+
+
+def components_of(ctx: Context, type_: Type) -> Sequence[Variable]:
+    """Those that are transferred in the place of a value of a derived type."""
+    record = record_of(ctx, type_)
+    generics = (f"{way}({form})" for way in ("read", "write") for form in ("formatted", "unformatted"))
+    if any(name in dict(record.generics) or ctx.typer.scope.lookup(name) for name in generics):
+        ctx.refuse("defined input and output is not supported")
+    if type_.polymorphic or any(component.is_indirect for component in record.components):
+        ctx.refuse(f"{type_} cannot be an item: it is polymorphic, or has pointers or allocatables")
+    return record.components
 
 
 @dataclass(frozen=True, slots=True)
 class Items:
     ctx: Context
-    handle: Value
     way: str
     """`read` or `write`."""
+    send: Callable[[Type, services.Span], object]
+    """Takes adjacent items of an intrinsic type."""
 
     def transfer(self, nodes: Sequence[syntax.Expr]) -> None:
         for node in nodes:
@@ -39,22 +52,12 @@ class Items:
             services.each_element(ctx, item, self._components)
             return
         scalar_type(ctx, type_)  # Refuses the kinds that nothing lowers.
-
-        def send(span: services.Span) -> None:
-            detail = span.elements if type_.category == "character" else type_.kind
-            services.call(ctx, f"{self.way}_{type_.category}", self.handle, span, detail)
-
-        services.each_span(ctx, item, send)
+        services.each_span(ctx, item, lambda span: self.send(type_, span))
 
     def _components(self, item: Expr) -> None:
-        ctx, record = self.ctx, record_of(self.ctx, item.type)
-        generics = [f"{self.way}(formatted)", f"{self.way}(unformatted)"]
-        if any(name in dict(record.generics) or ctx.typer.scope.lookup(name) for name in generics):
-            ctx.refuse("defined input and output is not supported")
-        if item.type.polymorphic or any(component.is_indirect for component in record.components):
-            ctx.refuse(f"{item.type} cannot be an item: it is polymorphic, or has pointers or allocatables")
-        whole = Addressed(item.type, 0, designators.address(ctx, item))
-        for component in record.components:
+        components = components_of(self.ctx, item.type)
+        whole = Addressed(item.type, 0, designators.address(self.ctx, item))
+        for component in components:
             self._item(Field(component.type, component.rank, whole, component))
 
     def _loop(self, node: syntax.ImpliedDo) -> None:

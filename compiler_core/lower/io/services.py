@@ -9,7 +9,7 @@ from typing import NamedTuple
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators, looping, strings
+from compiler_core.lower.expr import arrays, designators, hoisting, looping, strings
 from compiler_core.lower.expr.trees import Addressed, Computed, is_designator
 from compiler_core.lower.storage import ArrayPlace, has_gaps
 from compiler_core.lower.types import scalar_type, size_of
@@ -90,11 +90,16 @@ def span(ctx: Context, expr: Expr, cleanup: ExitStack, changes: bool = False) ->
         return scalar_span(ctx, expr)
     if (place := designators.section(ctx, expr)) and place.is_contiguous:
         return _all_of(ctx, place)
+    element = scalar_type(ctx, expr.type)
+    expr = expr if place else hoisting.calls(ctx, expr)
+    length = None
+    if element == ir.Char(None):
+        length = ctx.b.element_bytes(place.base) if place else strings.length(ctx, expr)
     if not changes:
         values = arrays.place_elements(ctx, place) if place else ctx.elements(expr)
-        return _all_of(ctx, arrays.evaluated(ctx, values, scalar_type(ctx, expr.type), cleanup))
+        return _all_of(ctx, arrays.evaluated(ctx, values, element, cleanup, length=length))
     addresses = designators.place_addresses(ctx, place) if place else designators.addresses(ctx, expr)
-    copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), scalar_type(ctx, expr.type), cleanup)
+    copy = arrays.evaluated(ctx, arrays.loaded(ctx, addresses), element, cleanup, length=length)
     cleanup.callback(arrays.copy, ctx, arrays.place_elements(ctx, copy), addresses)
     return _all_of(ctx, copy)
 

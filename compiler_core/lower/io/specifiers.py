@@ -31,7 +31,7 @@ def _special(names: str) -> dict[str, Specifier]:
 
 _MODES = " ".join(MODES)
 _COMMON = _special("unit err") | _reported("integer", "iostat") | _reported("character", "iomsg")
-_TRANSFER = _COMMON | _special("fmt") | _given("integer", "pos")
+_TRANSFER = _COMMON | _special("fmt nml") | _given("integer", "pos rec") | _reported("integer", "id")
 _TRANSFER |= _given("character", f"advance asynchronous {_MODES}")
 
 SPECIFIERS: dict[str, dict[str, Specifier]] = {
@@ -39,17 +39,20 @@ SPECIFIERS: dict[str, dict[str, Specifier]] = {
     "write": _TRANSFER,
     "read": _TRANSFER | _special("end eor") | _reported("integer", "size"),
     "open": _COMMON
-    | _given("character", f"file access action asynchronous encoding form position status {_MODES}")
+    | _given("character", f"file access action asynchronous convert encoding form position status {_MODES}")
     | _given("integer", "recl")
     | _reported("integer", "newunit"),
     "close": _COMMON | _given("character", "status"),
     "inquire": _COMMON
     | _given("character", "file")
-    | _reported("logical", "exist opened named")
-    | _reported("integer", "number pos recl size")
+    | _given("integer", "id")
+    | _reported("logical", "exist opened named pending")
+    | _reported("integer", "number pos recl size nextrec iolength")
     | _reported("character", f"name access action form position read write readwrite {_MODES}")
+    | _reported("character", "asynchronous convert encoding")
     | _reported("character", "sequential stream direct formatted unformatted"),
     **dict.fromkeys(("flush", "rewind", "backspace", "endfile"), _COMMON),
+    "wait": _COMMON | _special("end eor") | _given("integer", "id"),
 }
 
 

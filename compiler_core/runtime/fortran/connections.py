@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import RLock
 from typing import BinaryIO, cast
 
+from compiler_core.runtime.fortran.direct_access import DirectRecords
 from compiler_core.runtime.fortran.memory import to_system
 from compiler_core.runtime.fortran.modes import Specifiers
 from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
@@ -78,7 +79,9 @@ class Connections:
     def take_internal(self, number: int) -> InternalUnit | None:
         return self._internal.pop(number, None)
 
-    def for_transfer(self, number: int, action: str, form: str) -> ExternalUnit:
+    def for_transfer(
+        self, number: int, action: str, form: str, given: Specifiers
+    ) -> ExternalUnit | DirectRecords:
         with self._lock:
             if number >= 0 and number not in self._units:
                 self.open(number, {"form": form, "status": "old" if action == "read" else "unknown"})
@@ -89,7 +92,10 @@ class Connections:
             raise IoProblem(f"{unit} is not open for {'reading' if action == 'read' else 'writing'}")
         if form != unit.form:
             raise IoProblem(f"{unit} is open for {unit.form} transfers")
-        return unit
+        if ("rec" in given) != (unit.access == "direct"):
+            mistake = "wrong" if "rec" in given else "needed"
+            raise IoProblem(f"{unit} is open for {unit.access} access, so `rec=` is {mistake}")
+        return DirectRecords(unit, int(given["rec"])) if "rec" in given else unit
 
     def _connected(self, number: int) -> ExternalUnit:
         if number not in self._units:
@@ -127,6 +133,8 @@ class Connections:
 
     def _connect(self, number: int, given: Specifiers) -> ExternalUnit:
         status, action = str(given.get("status", "unknown")), given.get("action")
+        if int(given.get("recl", given.get("access") != "direct")) < 1:
+            raise IoProblem("`open` needs a positive `recl=` here")
         if status == "scratch" and "file" not in given:
             unit = ExternalUnit(number, tempfile.TemporaryFile(), action=str(action or "readwrite"))  # noqa: SIM115
         elif status not in _STATUS_FLAGS or (number < 0 and "file" not in given):
@@ -139,7 +147,10 @@ class Connections:
             file, action = _opened(name, status, str(action) if action else None)
             unit = ExternalUnit(number, file, path, name, action)
         unit.access = str(given.get("access", "sequential"))
-        unit.form = str(given.get("form", "unformatted" if unit.access == "stream" else "formatted"))
+        unit.form = str(given.get("form", "formatted" if unit.access == "sequential" else "unformatted"))
+        unit.asynchronous = str(given.get("asynchronous", unit.asynchronous))
+        unit.encoding = str(given.get("encoding", unit.encoding))
+        unit.swaps_bytes = given.get("convert") in ("big_endian", "swap")
         unit.recl = int(given["recl"]) if "recl" in given else None
         return unit
 
@@ -178,18 +189,27 @@ class Connections:
     def flush(self, number: int, _: Specifiers) -> Answers:
         return self._locked(number, lambda unit: unit.file.flush())
 
+    def wait(self, _number: int, _: Specifiers) -> Answers:
+        """No transfer is ever pending."""
+        return {}
+
+    def _positioned(self, number: int, move: Callable[[ExternalUnit], object]) -> Answers:
+        if (unit := self._connected(number)).access == "direct":
+            raise IoProblem(f"{unit} is open for direct access, so it cannot be positioned")
+        return self._locked(number, move)
+
     def rewind(self, number: int, _: Specifiers) -> Answers:
-        return self._locked(number, lambda unit: unit.move_to(0)) if number in self._units else {}
+        return self._positioned(number, lambda unit: unit.move_to(0)) if number in self._units else {}
 
     def backspace(self, number: int, _: Specifiers) -> Answers:
-        return self._locked(number, ExternalUnit.backspace)
+        return self._positioned(number, ExternalUnit.backspace)
 
     def endfile(self, number: int, _: Specifiers) -> Answers:
         with self._lock:
             if number >= 0 and number not in self._units:
                 self.open(number, {})
                 self._units[number].takes_first_form = True
-        return self._locked(number, _cut)
+        return self._positioned(number, _cut)
 
     def inquire(self, number: int, given: Specifiers) -> Answers:
         if "file" not in given:
@@ -225,10 +245,11 @@ def _abilities(read: bool, write: bool) -> Answers:
 
 _WAYS = ("sequential", "stream", "direct", "formatted", "unformatted")
 _UNCONNECTED: Answers = {
-    **dict.fromkeys(("opened", "named"), False),
+    **dict.fromkeys(("opened", "named", "pending"), False),
+    "nextrec": 0,
     **dict.fromkeys(("number", "recl", "size"), -1),
-    **dict.fromkeys(("access", "action", "form", "position", *MODES), "UNDEFINED"),
-    **dict.fromkeys(("read", "write", "readwrite", *_WAYS), "UNKNOWN"),
+    **dict.fromkeys(("access", "action", "form", "position", "asynchronous", *MODES), "UNDEFINED"),
+    **dict.fromkeys(("read", "write", "readwrite", "convert", "encoding", *_WAYS), "UNKNOWN"),
 }
 
 
@@ -237,7 +258,7 @@ def _description(unit: ExternalUnit | None) -> Answers:
         return dict(_UNCONNECTED)
     found: Answers = {
         **_UNCONNECTED,
-        **{key: getattr(unit, key).upper() for key in ("access", "action", "form")},
+        **{key: getattr(unit, key).upper() for key in (*_FIXED_AT_OPEN, "asynchronous")},
         **{key: getattr(unit.modes, key).upper() for key in MODES if unit.form == "formatted"},
         **{way: _yes(way in (unit.access, unit.form)) for way in _WAYS},
         **_abilities("read" in unit.action, "write" in unit.action),
@@ -246,10 +267,16 @@ def _description(unit: ExternalUnit | None) -> Answers:
         "number": unit.number,
         "recl": -2 if unit.access == "stream" else unit.recl or _UNLIMITED_RECORD,
         "position": "ASIS",
+        "convert": "BIG_ENDIAN" if unit.swaps_bytes else "LITTLE_ENDIAN",
+        "encoding": {"utf-8": "UTF-8"}.get(unit.encoding, "UNKNOWN")
+        if unit.form == "formatted"
+        else "UNDEFINED",
     }
     if unit.is_regular:
         with unit.lock:
             at, size = unit.position(), _size(unit)
         found |= {"pos": at + 1, "size": size}
         found["position"] = "REWIND" if not at else "APPEND" if at == size else "ASIS"
+    if unit.access == "direct":
+        found |= {"nextrec": unit.next_record, "position": "UNDEFINED"}
     return found

@@ -39,8 +39,6 @@ def read_bits(item: IoItem, text: str, letter: str) -> None:
 
 def read_real(item: IoItem, text: str, modes: Modes, places: int = 0) -> None:
     """`places` says how many digits are the fraction if there is no decimal point."""
-    if modes.round not in ("processor_defined", "nearest"):
-        raise IoProblem(f"round='{modes.round}' is not supported for input")
     if found := _REAL.fullmatch(text.replace(modes.point, ".")):
         sign, whole, fraction, power_sign, power = found.groups("")
         exponent = (int(power_sign + power) if power else -modes.scale) - (0 if fraction else places)
@@ -49,7 +47,7 @@ def read_real(item: IoItem, text: str, modes: Modes, places: int = 0) -> None:
         value = Decimal(found[1])
     else:
         raise unreadable(text, item)
-    store_real(item.memory, item.kind, value)
+    store_real(item.memory, item.kind, value, modes.round)
 
 
 def read_logical(item: IoItem, text: str) -> None:

@@ -72,3 +72,11 @@ def items_in(category: str, memory: memoryview, kind_or_count: int) -> Iterator[
         size = {"real": part, "complex": 2 * part}.get(category, kind)
         count = len(memory) // size
     return (IoItem(category, kind, memory[at * size : (at + 1) * size]) for at in range(count))
+
+
+def swap_bytes(category: str, memory: memoryview, kind_or_count: int) -> None:
+    """Reverses the bytes of each number in these items."""
+    size = 1 if category == "character" else real_layout(kind_or_count).size
+    data = bytes(memory)
+    for at in range(size):
+        memory[at::size] = data[size - 1 - at :: size]

@@ -18,15 +18,35 @@ _SEED_BYTES, _SEED_SIZE = 8, 2
 _BATCH_BYTES = 1 << 16
 # Knuth's MMIX generator steps the state, so that neighbouring seeds do not share a sequence.
 _MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407
+# `rand` is Park and Miller's generator, as in gfortran.
+_OLD_MULTIPLIER, _OLD_MODULUS, _OLD_DEFAULT_SEED = 16807, 2**31 - 1, 123459876
 
 
 class RandomNumbers:
     def __init__(self) -> None:
         self._state = 0
+        self._old_state = 1
         self._lock = Lock()
 
     def services(self) -> Services:
-        return {"random_number": self._harvest, "random_seed": self._seed, "random_init": self._restart}
+        return {
+            "random_number": self._harvest,
+            "random_seed": self._seed,
+            "random_init": self._restart,
+            "srand": self._srand,
+            "irand": self._irand,
+        }
+
+    def _srand(self, seed: int) -> None:
+        self._old_state = seed % 2**64 or _OLD_DEFAULT_SEED
+
+    def _irand(self, flag: int) -> int:
+        """A flag of 1 starts the sequence again, and any other but 0 is a new seed."""
+        with self._lock:
+            if flag:
+                self._srand(0 if flag == 1 else flag)
+            self._old_state = self._old_state * _OLD_MULTIPLIER % _OLD_MODULUS
+            return self._old_state
 
     def _words(self, count: int) -> memoryview:
         with self._lock:

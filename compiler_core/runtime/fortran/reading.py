@@ -16,16 +16,15 @@ from compiler_core.runtime.fortran.input_fields import (
     read_real,
     unreadable,
 )
-from compiler_core.runtime.fortran.memory import IoItem, store_text
+from compiler_core.runtime.fortran.memory import IoItem, store_text, swap_bytes
 from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer, FormattedTransfer
-from compiler_core.runtime.fortran.units import ExternalUnit
+from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_EOR
 
 _BLANKS = re.compile(r"[ \t]*")
 _REPEAT = re.compile(r"0*([1-9][0-9]{0,8})\*")
 _NO_DIGITS = re.compile(r"[-+]?(?=[.,]?(?:[edq][-+]?[0-9]+)?$)", re.IGNORECASE)
-_WORDS = {separator: re.compile(rf"[^ \t/{separator}]*") for separator in ",;"}
 
 
 class FormattedRead(FormattedTransfer):
@@ -95,68 +94,81 @@ class _Value(NamedTuple):
 
 
 class ListRead(DataTransfer):
+    comment = ""
+    """What makes the rest of a record a comment."""
+
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
         self.seek()
-        self._next_record()
+        self.next_record()
         self._category = ""
-        self._values = self._scan()
+        self._word = re.compile(rf"[^ \t/{self.modes.separator}{self.comment}]*")
+        self.values = self.scan()
 
-    def _next_record(self) -> None:
+    def next_record(self) -> None:
         record = self.unit.take_record()
-        self._text, self._column = record.text, record.column
+        self.text, self.column = record.text, record.column
 
-    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.match(self._text, self._column)
-        self._column = found.end() if found else self._column
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self.text, self.column)
+        self.column = found.end() if found else self.column
         return found
 
-    def _next_character(self) -> str:
+    def next_character(self) -> str:
         """The first that is not blank, in this record or a later one."""
-        while self._take(_BLANKS) and self._column >= len(self._text):
-            self._next_record()
-        return self._text[self._column]
+        while self.take(_BLANKS) and self.text[self.column : self.column + 1] in ("", self.comment):
+            self.next_record()
+        return self.text[self.column]
 
-    def _scan(self) -> Iterator[_Value | None]:
+    def ends_values(self) -> bool:
+        return self.next_character() == "/"
+
+    def scan(self) -> Iterator[_Value | None]:
         """`None` leaves an item as it is. A record is read only when a value is wanted from it."""
         after_value = False
-        while (character := self._next_character()) != "/":
-            if character == self.modes.separator:
-                self._column += 1
+        while not self.ends_values():
+            if self.text[self.column] == self.modes.separator:
+                self.column += 1
                 if not after_value:
                     yield None
                 after_value = False
             else:
-                times = self._take(_REPEAT)
+                times = self.take(_REPEAT)
                 yield from repeat(self._value(), int(times[1]) if times else 1)
                 after_value = True
 
     def _value(self) -> _Value | None:
-        first = self._text[self._column : self._column + 1]
+        first = self.text[self.column : self.column + 1]
         if first in ("'", '"'):
             pieces = [self._enclosed(first)]
-            while self._text.startswith(first, self._column):
+            while self.text.startswith(first, self.column):
                 pieces.append(self._enclosed(first))
             return _Value(first.join(pieces), is_quoted=True)
         if first == "(" and self._category == "complex":
             return _Value(f"({self._enclosed(')')})")
-        word = self._take(_WORDS[self.modes.separator])
+        word = self.take(self._word)
         return _Value(word[0]) if word and word[0] else None
 
     def _enclosed(self, closer: str) -> str:
         """What lies between this column and `closer`, which may be in a later record."""
-        pieces, start = [], self._column + 1
-        while (end := self._text.find(closer, start)) < 0:
-            pieces.append(self._text[start:])
-            self._next_record()
+        pieces, start = [], self.column + 1
+        while (end := self.text.find(closer, start)) < 0:
+            pieces.append(self.text[start:])
+            self.next_record()
             start = 0
-        self._column = end + 1
-        return "".join((*pieces, self._text[start:end]))
+        self.column = end + 1
+        return "".join((*pieces, self.text[start:end]))
 
-    def item(self, item: IoItem) -> None:
+    def item(self, item: IoItem) -> bool:
+        """Gives whether there may be more values."""
         self._category = item.category
-        if (value := next(self._values, None)) is None:
-            return
+        for value in self.values:
+            if value:
+                self._store(item, value)
+            return True
+        return False
+
+    def _store(self, item: IoItem, value: _Value) -> None:
         if item.category == "character":
             store_text(item.memory, value.text)
             return
@@ -176,21 +188,28 @@ class ListRead(DataTransfer):
 class UnformattedRead(DataTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
-        assert isinstance(self.unit, ExternalUnit)
-        self._file = self.unit
-        self._record = None if self.unit.access == "stream" else BytesIO(self.unit.take_unformatted_record())
+        unit = self.unit
+        assert not isinstance(unit, InternalUnit)
+        self._swaps_bytes = unit.swaps_bytes
+        self._source: ExternalUnit | BytesIO = (
+            unit
+            if isinstance(unit, ExternalUnit) and unit.access == "stream"
+            else BytesIO(unit.take_unformatted_record())
+        )
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
-        if self._record:
-            if self._record.readinto(memory) < len(memory):
-                raise IoProblem(f"the record on {self.unit} is shorter than the items to read")
-            return
-        with self._file.lock:
-            self.seek()
-            memory[:] = self._file.take_bytes(len(memory))
-        if self.position is not None:
-            self.position += len(memory)
+        if isinstance(self._source, ExternalUnit):
+            with self._source.lock:
+                self.seek()
+                memory[:] = self._source.take_bytes(len(memory))
+            if self.position is not None:
+                self.position += len(memory)
+        elif self._source.readinto(memory) < len(memory):
+            raise IoProblem(f"the record on {self.unit} is shorter than the items to read")
+        if self._swaps_bytes:
+            swap_bytes(category, memory, kind_or_count)
 
     def finish(self) -> None:
-        with self._file.lock:
-            self.seek()
+        if isinstance(self._source, ExternalUnit):
+            with self._source.lock:
+                self.seek()

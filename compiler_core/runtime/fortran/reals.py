@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import struct
+from collections.abc import Callable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -53,8 +55,17 @@ def load_real(memory: memoryview, kind: int) -> Decimal:
     return magnitude.copy_negate() if sign & 1 else magnitude
 
 
-def _rounded(value: Decimal, layout: _Layout) -> int:
-    """The nearest magnitude, as an exponent and a fraction without its leading bit."""
+_DIRECTED: dict[str, tuple[Callable[[Fraction], int], Callable[[Fraction], int]]] = {
+    "up": (math.ceil, math.floor),
+    "down": (math.floor, math.ceil),
+    "zero": (math.floor, math.floor),
+    "compatible": (lambda exact: math.floor(exact + Fraction(1, 2)),) * 2,
+}
+"""How each mode rounds the magnitude of a positive and of a negative number."""
+
+
+def _rounded(value: Decimal, layout: _Layout, mode: str) -> int:
+    """The magnitude, as an exponent and a fraction without its leading bit."""
     infinity = 2 * layout.bias + 1 << layout.fraction_bits
     if value.is_nan():
         return infinity | 1 << layout.fraction_bits - 1
@@ -65,17 +76,18 @@ def _rounded(value: Decimal, layout: _Layout) -> int:
     exact = abs(Fraction(value))
     power = exact.numerator.bit_length() - exact.denominator.bit_length()
     power = max(power - (exact < Fraction(2) ** power), 1 - layout.bias)
-    whole = round(exact / Fraction(2) ** (power - layout.fraction_bits))
+    to_whole = _DIRECTED[mode][value.is_signed()] if mode in _DIRECTED else round
+    whole = to_whole(exact / Fraction(2) ** (power - layout.fraction_bits))
     # The leading bit, or a carry out of it, adds itself to the exponent.
     return min((power + layout.bias - 1 << layout.fraction_bits) + whole, infinity)
 
 
-def store_real(memory: memoryview, kind: int, value: Decimal) -> None:
-    if kind == 8:
+def store_real(memory: memoryview, kind: int, value: Decimal, mode: str = "nearest") -> None:
+    if kind == 8 and mode not in _DIRECTED:
         memory[:] = struct.pack("d", float(value))
         return
     layout = LAYOUTS[kind]
-    biased, fraction = divmod(_rounded(value, layout), 1 << layout.fraction_bits)
+    biased, fraction = divmod(_rounded(value, layout, mode), 1 << layout.fraction_bits)
     leading = (layout.stores_leading_bit and biased > 0) << layout.fraction_bits
     head = value.is_signed() << layout.exponent_bits | biased
     store_integer(memory, head << layout.exponent_shift | leading | fraction)

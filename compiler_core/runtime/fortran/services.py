@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from compiler_core.runtime.fortran.connections import Connections
+from compiler_core.runtime.fortran.ieee_state import ieee_state, set_aside, set_ieee_state
 from compiler_core.runtime.fortran.memory import memory_at
 from compiler_core.runtime.fortran.random_numbers import RandomNumbers
 from compiler_core.runtime.fortran.statements import IoStatements, Services
-from compiler_core.runtime.fortran.system import system_services
+from compiler_core.runtime.fortran.system import execute_command_line, system, system_services
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.spec.services import SERVICES, Parameter
 
@@ -31,11 +32,17 @@ class FortranServices:
     def __init__(self, command: Sequence[str]) -> None:
         """`command` is the program's name and its arguments."""
         self._connections = Connections()
+        self._uses_ieee_state = False
+        flush_all = partial(_flush, self._connections.flush_all)
         self._functions: Services = {
             **IoStatements(self._connections).services(),
             **system_services(command),
             **RandomNumbers().services(),
-            "flush_all": partial(_flush, self._connections.flush_all),
+            "execute_command_line": partial(execute_command_line, flush_all),
+            "system": partial(system, flush_all),
+            "ieee_state": ieee_state,
+            "set_ieee_state": set_ieee_state,
+            "flush_all": flush_all,
             "flush_unit": lambda number: _flush(partial(self._connections.flush_if_open, number)),
         }
 
@@ -48,6 +55,11 @@ class FortranServices:
             else memory_at(next(rest), _signed(next(rest)))
             for parameter in SERVICES[name]
         ]
+        if name.endswith("ieee_state"):
+            self._uses_ieee_state = True
+        elif self._uses_ieee_state:
+            with set_aside():
+                return int(self._functions[name](*arguments) or 0)
         return int(self._functions[name](*arguments) or 0)
 
     def close(self) -> None:

@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
+from compiler_core.lower.io import layouts
 from compiler_core.lower.io.formats import BadFormat
 from compiler_core.runtime.fortran.connections import Answers, Connections
 from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
+from compiler_core.runtime.fortran.namelists import NamelistRead, NamelistTransfer, NamelistWrite
 from compiler_core.runtime.fortran.reading import FormattedRead, ListRead, UnformattedRead
 from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer
 from compiler_core.runtime.fortran.units import InternalUnit
@@ -26,6 +28,8 @@ Services = dict[str, Callable[..., int | None]]
 _TRANSFERS: dict[str, type[DataTransfer]] = {
     "list_read": ListRead,
     "list_write": ListWrite,
+    "namelist_read": NamelistRead,
+    "namelist_write": NamelistWrite,
     "formatted_read": FormattedRead,
     "formatted_write": FormattedWrite,
     "unformatted_read": UnformattedRead,
@@ -41,7 +45,7 @@ class _Statement:
     format: str
     internal: InternalUnit | None
     specifiers: dict[str, str | int] = field(default_factory=dict)
-    answers: Answers = field(default_factory=lambda: {"iostat": 0})
+    answers: Answers = field(default_factory=lambda: {"iostat": 0, "id": 0})
     transfer: DataTransfer | None = None
     problem: IoProblem | None = None
     is_finished: bool = False
@@ -65,8 +69,9 @@ class _Statement:
     def _started(self) -> DataTransfer:
         """Not before the first item, as the specifiers come after the statement's beginning."""
         if self.transfer is None:
-            form, _, action = self.name.replace("list", "formatted").partition("_")
-            unit = self.internal or self.connections.for_transfer(self.unit, action, form)
+            style, _, action = self.name.partition("_")
+            form = "unformatted" if style == "unformatted" else "formatted"
+            unit = self.internal or self.connections.for_transfer(self.unit, action, form, self.specifiers)
             self.transfer = _TRANSFERS[self.name](
                 ControlList(unit, self.specifiers, self.format, self.answers)
             )
@@ -76,6 +81,12 @@ class _Statement:
         if not self.problem:
             with self._catching():
                 self._started().items(category, memory, kind_or_count)
+
+    def namelist(self) -> NamelistTransfer | None:
+        if not self.problem:
+            with self._catching():
+                self._started()
+        return self.transfer if isinstance(self.transfer, NamelistTransfer) else None
 
     def finish(self) -> None:
         if self.problem or self.is_finished:
@@ -108,6 +119,9 @@ class IoStatements:
                 for way in ("read", "write")
                 for category in CATEGORIES
             },
+            "namelist_bounds": self._namelist_bounds,
+            "namelist_variable": self._namelist_variable,
+            "copy_namelist_variable": self._copy_namelist_variable,
             "report": self._report,
             "copy_internal": self._copy_internal,
             "end_io": self._end,
@@ -133,6 +147,22 @@ class IoStatements:
 
     def _items(self, category: str, handle: int, memory: memoryview, kind_or_count: int) -> None:
         self._active[handle].items(category, memory, kind_or_count)
+
+    def _namelist_bounds(self, handle: int, lower: int, extent: int) -> None:
+        if namelist := self._active[handle].namelist():
+            namelist.bounds.append((lower, extent))
+
+    def _namelist_variable(
+        self, handle: int, layout: memoryview, data: memoryview, element_bytes: int
+    ) -> None:
+        if namelist := self._active[handle].namelist():
+            namelist.add(layouts.parsed(load_text(layout)), data, element_bytes)
+
+    def _copy_namelist_variable(self, handle: int, number: int, variable: memoryview) -> None:
+        statement = self._active[handle]
+        statement.finish()
+        if namelist := statement.namelist():
+            variable[:] = namelist.variables[number].memory
 
     def _report(self, handle: int, keyword: memoryview, variable: memoryview) -> None:
         statement = self._active[handle]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import signal
+import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,10 +20,13 @@ from compiler_core.runtime.fortran.memory import (
     store_text,
 )
 from compiler_core.runtime.fortran.statements import Services
-from compiler_core.runtime.outcomes import Stop
+from compiler_core.runtime.outcomes import Failure, Stop
 
 _NANOSECONDS = 10**9
 _TRUNCATED, _MISSING = -1, 1
+_NOT_A_COMMAND = 126, 127
+"""What a shell exits with if it cannot run or cannot find the command."""
+_INVALID_COMMAND = 3
 
 
 def _stop(message: str, status: int, quiet: int) -> None:
@@ -59,9 +63,51 @@ def _hand_over(text: str | None, value: memoryview, length: memoryview, status: 
     store_integer(status, _MISSING if text is None else _TRUNCATED if is_cut else 0)
 
 
-def _environment_variable(name: memoryview, *results: memoryview) -> None:
-    found = os.environb.get(bytes(name).rstrip(b" "))
-    _hand_over(None if found is None else found.decode("latin-1"), *results)
+def _is_false(logical: memoryview) -> bool:
+    return logical is not ABSENT and not any(logical)
+
+
+def _environment_variable(
+    name: memoryview, value: memoryview, length: memoryview, status: memoryview, trims: memoryview
+) -> None:
+    found = os.environb.get(bytes(name) if _is_false(trims) else bytes(name).rstrip(b" "))
+    _hand_over(None if found is None else found.decode("latin-1"), value, length, status)
+
+
+def _shell(flush: Callable[[], None], command: memoryview) -> subprocess.Popen[bytes]:
+    flush()  # The command may read what the program has written.
+    return subprocess.Popen(bytes(command).partition(b"\0")[0], shell=True)
+
+
+def execute_command_line(
+    flush: Callable[[], None],
+    command: memoryview,
+    waits: memoryview,
+    exitstat: memoryview,
+    cmdstat: memoryview,
+    message: memoryview,
+) -> None:
+    shell = _shell(flush, command)
+    store_integer(cmdstat, 0)
+    if _is_false(waits):
+        return
+    store_integer(exitstat, abs(shell.wait()))
+    if shell.returncode in _NOT_A_COMMAND:
+        if cmdstat is ABSENT:
+            raise Failure("the command of `execute_command_line` could not be run")
+        store_integer(cmdstat, _INVALID_COMMAND)
+        store_text(message, "Invalid command line")
+
+
+def system(flush: Callable[[], None], command: memoryview, status: memoryview) -> int:
+    """Gives the status as C's `system` does."""
+    code = _shell(flush, command).wait()
+    store_integer(status, as_in_c := code << 8 if code >= 0 else -code)
+    return as_in_c
+
+
+def _fail(message: memoryview) -> None:
+    raise Failure(load_text(message))
 
 
 def system_services(command: Sequence[str]) -> Services:
@@ -77,6 +123,9 @@ def system_services(command: Sequence[str]) -> Services:
         "stop_text": partial(_stop_with_text, "STOP", 0),
         "error_stop_text": partial(_stop_with_text, "ERROR STOP", 1),
         "abort": partial(_stop, "ABORT", 128 + signal.SIGABRT, False),
+        "fail": _fail,
+        "getpid": os.getpid,
+        "time": lambda: time.time_ns() // _NANOSECONDS,
         "sleep": lambda seconds: time.sleep(max(seconds, 0)),
         "system_clock": system_clock,
         "cpu_nanoseconds": lambda: time.process_time_ns() - cpu_started,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
 from compiler_core.runtime.fortran.connections import Answers
+from compiler_core.runtime.fortran.direct_access import DirectRecords
 from compiler_core.runtime.fortran.memory import IoItem, items_in
 from compiler_core.runtime.fortran.modes import MODE_EDITS, Specifiers
 from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
@@ -22,9 +23,10 @@ _SUITABLE = {
 
 @dataclass(frozen=True, slots=True)
 class ControlList:
-    unit: ExternalUnit | InternalUnit
+    unit: ExternalUnit | InternalUnit | DirectRecords
     specifiers: Specifiers
     format: str
+    """Or the name of the namelist."""
     answers: Answers
 
 
@@ -46,7 +48,7 @@ class DataTransfer:
         for item in items_in(category, memory, kind_or_count):
             self.item(item)
 
-    def item(self, item: IoItem) -> None:
+    def item(self, item: IoItem) -> object:
         raise NotImplementedError
 
     def finish(self) -> None:

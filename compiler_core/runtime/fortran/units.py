@@ -15,8 +15,9 @@ from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_END
 
-_MARKER = struct.Struct("<i")
-"""An unformatted record has its length before and after it."""
+_MARKERS = {False: struct.Struct("<i"), True: struct.Struct(">i")}
+"""An unformatted record has its length before and after it, in the file's order of bytes."""
+_MARKER_BYTES = 4
 _MAX_UNFORMATTED_RECORD = 2**31 - 9
 _BLOCK = 4096
 
@@ -68,6 +69,12 @@ class ExternalUnit:
     access: str = "sequential"
     form: str = "formatted"
     recl: int | None = None
+    next_record: int = 1
+    """Under direct access."""
+    asynchronous: str = "no"
+    """It is only reported: every transfer is complete when its statement ends."""
+    encoding: str = "default"
+    swaps_bytes: bool = False
     modes: Modes = field(default_factory=Modes)
     is_standard: bool = False
     """Shared with other processes, so it is neither positioned nor cut."""
@@ -114,10 +121,10 @@ class ExternalUnit:
 
     def take_unformatted_record(self) -> bytes:
         with self.lock:
-            marker = self.take_bytes(_MARKER.size)
-            (length,) = _MARKER.unpack(marker)
+            marker = self.take_bytes(_MARKER_BYTES)
+            (length,) = _MARKERS[self.swaps_bytes].unpack(marker)
             data = self.file.read(max(length, 0))
-            if len(data) != length or self.file.read(_MARKER.size) != marker:
+            if len(data) != length or self.file.read(_MARKER_BYTES) != marker:
                 raise IoProblem(f"{self} does not hold an unformatted record here")
             return data
 
@@ -149,7 +156,8 @@ class ExternalUnit:
     def put_unformatted_record(self, data: bytes) -> None:
         if len(data) > _MAX_UNFORMATTED_RECORD:
             raise IoProblem("an unformatted record of 2 GiB or more is not supported; use stream access")
-        self.put_bytes(_MARKER.pack(len(data)) + data + _MARKER.pack(len(data)))
+        marker = _MARKERS[self.swaps_bytes].pack(len(data))
+        self.put_bytes(marker + data + marker)
 
     def backspace(self) -> None:
         self.finish_record()
@@ -159,9 +167,9 @@ class ExternalUnit:
         elif self.form == "formatted":
             self.move_to(self._start_of_line(end - 1))
         else:
-            self.move_to(max(end - _MARKER.size, 0))
-            (length,) = _MARKER.unpack(self.take_bytes(_MARKER.size))
-            self.move_to(end - length - 2 * _MARKER.size)
+            self.move_to(max(end - _MARKER_BYTES, 0))
+            (length,) = _MARKERS[self.swaps_bytes].unpack(self.take_bytes(_MARKER_BYTES))
+            self.move_to(end - length - 2 * _MARKER_BYTES)
 
     def _start_of_line(self, end: int) -> int:
         while end:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from compiler_core.lower.io.formats import Edit
-from compiler_core.runtime.fortran.memory import IoItem, load_integer, load_text
+from compiler_core.runtime.fortran.memory import IoItem, load_integer, load_text, swap_bytes
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.real_fields import fitted, listed_complex, listed_real, real_field
 from compiler_core.runtime.fortran.reals import load_real
@@ -38,13 +38,27 @@ def _field(item: IoItem, edit: Edit, modes: Modes) -> str:
     return fitted(load_text(item.memory)[: edit.width or None], edit.width)
 
 
-def _deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
-    if isinstance(transfer.unit, InternalUnit):
+def deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
+    if not isinstance(transfer.unit, ExternalUnit):
         transfer.unit.put_records(records)
         return
     with transfer.unit.lock:
         transfer.seek()
         transfer.unit.put_records(records, transfer.advancing)
+
+
+def listed_value(item: IoItem, modes: Modes) -> str:
+    match item.category:
+        case "integer":
+            return _field(item, Edit("i", _LIST_WIDTHS[item.kind]), modes)
+        case "real":
+            return listed_real(load_real(item.memory, item.kind), item.kind, modes)
+        case "complex":
+            parts = (load_real(part.memory, item.kind) for part in item.parts())
+            return listed_complex(parts, item.kind, modes)
+        case "character" if quote := _DELIMITERS.get(modes.delim):
+            return quote + load_text(item.memory).replace(quote, 2 * quote) + quote
+    return _field(item, Edit("g", 0), modes)
 
 
 class FormattedWrite(FormattedTransfer):
@@ -68,7 +82,7 @@ class FormattedWrite(FormattedTransfer):
         super().finish()
         if not self.advancing:
             self.literal("")  # The next statement goes on from the column that was skipped to.
-        _deliver(self, [record.decode("latin-1") for record in self._records])
+        deliver(self, [record.decode("latin-1") for record in self._records])
 
 
 class ListWrite(DataTransfer):
@@ -81,38 +95,29 @@ class ListWrite(DataTransfer):
 
     def item(self, item: IoItem) -> None:
         is_string = item.category == "character" and self.modes.delim == "none"
-        self._pieces.append(" " * (not (is_string and self._after_string)) + self._text(item))
+        self._pieces.append(" " * (not (is_string and self._after_string)) + listed_value(item, self.modes))
         self._after_string = is_string
 
-    def _text(self, item: IoItem) -> str:
-        match item.category:
-            case "integer":
-                return _field(item, Edit("i", _LIST_WIDTHS[item.kind]), self.modes)
-            case "real":
-                return listed_real(load_real(item.memory, item.kind), item.kind, self.modes)
-            case "complex":
-                parts = (load_real(part.memory, item.kind) for part in item.parts())
-                return listed_complex(parts, item.kind, self.modes)
-            case "character" if quote := _DELIMITERS.get(self.modes.delim):
-                return quote + load_text(item.memory).replace(quote, 2 * quote) + quote
-        return _field(item, Edit("g", 0), self.modes)
-
     def finish(self) -> None:
-        _deliver(self, ["".join(self._pieces)])
+        deliver(self, ["".join(self._pieces)])
 
 
 class UnformattedWrite(DataTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
-        self._pieces: list[bytes] = []
+        assert not isinstance(self.unit, InternalUnit)
+        self._file, self._pieces = self.unit, list[bytearray]()
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
-        self._pieces.append(bytes(memory))
+        self._pieces.append(piece := bytearray(memory))
+        if self._file.swaps_bytes:
+            swap_bytes(category, memoryview(piece), kind_or_count)
 
     def finish(self) -> None:
-        unit = self.unit
-        assert isinstance(unit, ExternalUnit)
+        unit, data = self._file, b"".join(self._pieces)
+        if not isinstance(unit, ExternalUnit):
+            unit.put_unformatted_record(data)
+            return
         with unit.lock:
             self.seek()
-            put = unit.put_bytes if unit.access == "stream" else unit.put_unformatted_record
-            put(b"".join(self._pieces))
+            (unit.put_bytes if unit.access == "stream" else unit.put_unformatted_record)(data)

@@ -31,4 +31,28 @@ module ieee_arithmetic
   intrinsic :: ieee_support_datatype, ieee_support_denormal, ieee_support_divide, ieee_support_inf
   intrinsic :: ieee_support_io, ieee_support_nan, ieee_support_rounding, ieee_support_sqrt
   intrinsic :: ieee_support_standard, ieee_support_subnormal, ieee_support_underflow_control
+  interface operator(==)
+    module procedure same_class, same_rounding
+  end interface
+  interface operator(/=)
+    module procedure other_class, other_rounding
+  end interface
+  private :: same_class, same_rounding, other_class, other_rounding
+contains
+  elemental logical function same_class(left, right)
+    type(ieee_class_type), intent(in) :: left, right
+    same_class = left%which == right%which
+  end function
+  elemental logical function same_rounding(left, right)
+    type(ieee_round_type), intent(in) :: left, right
+    same_rounding = left%which == right%which
+  end function
+  elemental logical function other_class(left, right)
+    type(ieee_class_type), intent(in) :: left, right
+    other_class = left%which /= right%which
+  end function
+  elemental logical function other_rounding(left, right)
+    type(ieee_round_type), intent(in) :: left, right
+    other_rounding = left%which /= right%which
+  end function
 end module ieee_arithmetic

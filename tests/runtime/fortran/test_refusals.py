@@ -20,14 +20,13 @@ namelist /group/ n
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("write (*, nml=group)", "`nml=` is not supported in `write`"),
-        ("read (5, group)", "namelist input and output is not supported"),
-        ("read (9, rec=1) n", "`rec=` is not supported"),
-        ("open (9, access='DIRECT')", "`access=` supports only 'sequential', 'stream', 'append'"),
-        ("open (9, convert='big_endian')", "`convert=` is not supported"),
+        ("write (*, nml=n)", "`nml=` needs the name of a namelist"),
+        ("read (5, group) x", "a namelist takes the place of both the format and the items"),
+        ("read (9, *, rec=1) n", "`rec=` cannot go with `*`"),
+        ("open (9, access='KEYED')", "`access=` supports only 'sequential', 'stream', 'direct', 'append'"),
+        ("open (9, carriagecontrol='list')", "`carriagecontrol=` is not supported"),
         ("open (file='a')", "either `newunit=` or a unit"),
-        ("wait (9)", "`wait` is not supported"),
-        ("inquire (iolength=n) x", "`iolength=` is not supported"),
+        ("inquire (9, iolength=n) x", "`iolength=` cannot go with another specifier"),
         ("print 7, n", "no `format` statement has the label 7"),
         ("print '(i5', n", "not enclosed in parentheses"),
         ("print '(f5)', x", "`f5` in the format needs a number of digits"),
@@ -46,7 +45,7 @@ namelist /group/ n
         ("call cpu_time()", "`time` of `cpu_time` is missing"),
         ("call date_and_time(values=v)", "`values` needs at least 8 elements"),
         ("call get_command(s, errmsg=s)", "supports only the arguments command, length, status"),
-        ("call execute_command_line('ls')", "`execute_command_line` is not supported"),
+        ("call tokenize(s, ',', v, v)", "`tokenize` is not supported"),
     ],
 )
 def test_it_is_refused(tmp_path, statement, message):
