@@ -16,7 +16,7 @@ from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.aliases import ordered
 from compiler_core.flow.mapping.doubts import with_facts, without
 from compiler_core.flow.mapping.events import Binding, Dependence
-from compiler_core.flow.mapping.slicing import Invoke
+from compiler_core.flow.mapping.slicing import Invoke, SliceKey
 from compiler_core.flow.mapping.state import (
     HELD,
     Copies,
@@ -49,6 +49,10 @@ class Context(NamedTuple):
     """The dummies in its bounds whose arguments are constants."""
     is_root: bool = False
     """The state does not come from a caller."""
+
+    @property
+    def slice_key(self) -> SliceKey:
+        return SliceKey(self.unit, self.paths, any(copies.running for copies in self.state.worlds))
 
 
 @query

@@ -78,9 +78,7 @@ def coverage(db: Database, path: pathlib.Path) -> FileCoverage:
         if found := summary(db, root).losses:
             inside = (context for context in _below(db, (root,), wanted) if context.unit.path == path)
             family = {
-                member
-                for context in inside
-                for member in procedure_slice(db, (context.unit, context.paths)).family
+                member for context in inside for member in procedure_slice(db, context.slice_key).family
             }
             doubtful.update(dict.fromkeys(family, found[0]))
             lost.update(family if all(state.has_escaped for state in summary(db, root).exits) else ())

@@ -27,8 +27,8 @@ ENTER, EXIT, DELETE = 1 << 9, 1 << 10, 1 << 11
 """Unstructured maps. An `enter` and a later `exit` cancel."""
 ALLOCATE, REBIND, FREE = 1 << 12, 1 << 13, 1 << 14
 TESTED = 1 << 15
-WAIT, CHAIN = 1 << 16, 1 << 17
-"""Of `TASKS`: it waits for tasks, or starts some that do."""
+WAIT, NOWAIT = 1 << 16, 1 << 17
+"""Of `TASKS`: it waits for tasks, or leaves some running."""
 CHANGES = HOST_WRITE | DEVICE_WRITE | COPY_OUT | ESCAPE | REBIND
 OF_DATA = TESTED - 1
 TASKS = Path(Root("", "tasks"))
@@ -50,6 +50,8 @@ class Inventory(NamedTuple):
 
     footprint: Footprint
     calls: dict[tuple[Loc, UnitId], Uses]
+    flags_set: frozenset[Path]
+    """The logical variables that it sets to a constant. One may tell other procedures where data is."""
 
 
 def followed_by(first: int, second: int) -> int:
@@ -141,6 +143,7 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
     calls: dict[tuple[Loc, UnitId], Uses] = {}
     links: set[Link] = set()
     sizes: set[str] = set()
+    flags_set: set[Path] = set()
     for event in ev.flattened(events):
         match event:
             case ev.Touch() | ev.Transfer():
@@ -148,8 +151,13 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
                 sizes.update(
                     name for ends in event.view.box for end in ends if end and end.terms for name in end.names
                 )
-                if type(event) is ev.Touch and isinstance(event.constant, bool):
-                    _note(uses, event.path, TESTED)  # It may be a flag that tells where the data is.
+                if (
+                    type(event) is ev.Touch
+                    and isinstance(event.constant, bool)
+                    and not event.access.subscripts
+                ):
+                    _note(uses, event.path, TESTED)
+                    flags_set.add(event.path)
             case ev.Lifetime() | ev.Escape() | ev.Point():
                 _note(uses, event.path, flags_of(event))
                 if isinstance(event, ev.Point) and event.target:
@@ -157,8 +165,8 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
             case ev.Branch() | ev.Loop():
                 for path in _guards(event):
                     _note(uses, path, TESTED)
-            case ev.Wait() | ev.Task() if isinstance(event, ev.Wait) or event.depends:
-                _note(uses, TASKS, CHAIN if isinstance(event, ev.Task) and event.nowait else WAIT)
+            case ev.Wait() | ev.Task() if isinstance(event, ev.Wait) or event.depends or event.nowait:
+                _note(uses, TASKS, NOWAIT if isinstance(event, ev.Task) and event.nowait else WAIT)
             case ev.Call():
                 inner = footprint_of(event.callee)
                 made = calls.setdefault((event.loc, event.callee), {})
@@ -169,7 +177,7 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
                             _note(uses, outer, flags)
                 for pointer, target in ([outward(event, path) for path in link] for link in inner.links):
                     links.update([(pointer, target)] if pointer and target else ())
-    return Inventory(Footprint(uses, frozenset(links), frozenset(sizes)), calls)
+    return Inventory(Footprint(uses, frozenset(links), frozenset(sizes)), calls, frozenset(flags_set))
 
 
 def _exported(unit: UnitId, whole: Footprint) -> Footprint:

@@ -23,8 +23,7 @@ def at_return(db: Database, unit: UnitId, state: State, loc: Loc) -> Iterator[Mi
     if is_dying and all(copies.presence and copies.presence.is_sure for copies in state.worlds):
         presence = first.presence
         if presence and presence.site and presence.is_unstructured and not presence.is_implied:
-            ending = "release" if presence.references == 1 else "delete"
-            yield Mistake("unbalanced-map", presence.site, where=loc, detail=ending, doubt=doubt)
+            yield Mistake("unbalanced-map", presence.site, where=loc, doubt=doubt)
     if state.doubt and not doubt:
         return
     for gap in first.host if roles & {"result", "output"} else ():

@@ -12,8 +12,15 @@ from typing import NamedTuple
 from compiler_core.flow.access.conditions import Value, variables_of
 from compiler_core.flow.mapping import events as ev
 from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.extraction import procedure_events
-from compiler_core.flow.storage.paths import Path, covering
+from compiler_core.flow.mapping.event_index import (
+    JUMPS,
+    LOOP_JUMPS,
+    STOPS,
+    Entry,
+    IndexedBody,
+    indexed_events,
+)
+from compiler_core.flow.storage.paths import Path, Root, covering
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
@@ -77,14 +84,21 @@ class Slice(NamedTuple):
     """Those of them that this procedure sets to a constant."""
 
 
+class SliceKey(NamedTuple):
+    unit: UnitId
+    paths: frozenset[Path]
+    has_running_tasks: bool
+
+
 @query
-def procedure_slice(db: Database, key: tuple[UnitId, frozenset[Path]]) -> Slice:
-    unit, paths = key
-    events, inventory = procedure_events(db, unit), fp.inventory(db, unit)
-    slicer = _Slicer(inventory, fp.aliases_closure(paths, inventory.footprint.links))
+def procedure_slice(db: Database, key: SliceKey) -> Slice:
+    events, inventory = indexed_events(db, key.unit), fp.inventory(db, key.unit)
+    has_tasks = key.has_running_tasks or bool(fp.task_flags(inventory.footprint.uses) & fp.NOWAIT)
+    slicer = _Slicer(inventory, fp.aliases_closure(key.paths, inventory.footprint.links), has_tasks)
     body = slicer.body(events)
-    if slicer.tested:
-        slicer.watched = frozenset(slicer.tested)
+    if slicer.watch(
+        slicer.tested.union(path for path in inventory.flags_set if path.root.role != "local"), events
+    ):
         body = slicer.body(events)
     return Slice(body, slicer.family, slicer.watched, frozenset(slicer.preset))
 
@@ -92,48 +106,57 @@ def procedure_slice(db: Database, key: tuple[UnitId, frozenset[Path]]) -> Slice:
 class _Slicer:
     """It goes over the events twice: to find which variables are tested, and then where they change."""
 
-    def __init__(self, inventory: fp.Inventory, family: frozenset[Path]) -> None:
-        self.calls, self.family = inventory.calls, family
+    def __init__(self, inventory: fp.Inventory, family: frozenset[Path], has_tasks: bool) -> None:
+        self.calls, self.family, self._has_tasks = inventory.calls, family, has_tasks
         self._wider = {wider for path in family for wider in covering(path.root)}
         self._roots = {path.root for path in family}
+        self._wanted = (*self._roots, *self._wider, JUMPS, LOOP_JUMPS, STOPS, *[fp.TASKS.root] * has_tasks)
+        self._watched_in: dict[Root, list[Path]] = {}
+        """By each root that covers them."""
         self.watched: frozenset[Path] = frozenset()
         self.tested: set[Path] = set()
         self.preset: set[Path] = set()
 
-    def body(self, events: ev.Events) -> Body:
+    def watch(self, paths: set[Path], events: IndexedBody) -> bool:
+        """Whether any of them may change."""
+        self.watched = frozenset(paths)
+        for path in sorted(paths):
+            for root in events.changing.keys() & {path.root, *covering(path.root)}:
+                self._watched_in.setdefault(root, []).append(path)
+        return bool(self._watched_in)
+
+    def body(self, events: IndexedBody) -> Body:
         items: list[Item] = []
         flags, jumps = 0, set[str]()
-        for event in events:
-            if type(event) is ev.Touch and not event.writes and event.path.root not in self._roots:
-                continue
-            inner = self._event(event)
+        for entry in events.select(self._wanted, self._watched_in) if events.entries else ():
+            inner = self._entry(entry)
             items += (item for item in inner.items if not (items and _repeats(item, items[-1])))
             flags = fp.followed_by(flags, inner.flags)
             jumps |= inner.jumps
         return Body(tuple(items), flags, frozenset(jumps))
 
-    def _event(self, event: ev.Event) -> Body:
-        match event:
+    def _entry(self, entry: Entry) -> Body:
+        match event := entry.event:
             case ev.Touch() | ev.Transfer() | ev.Lifetime() | ev.Point() | ev.Escape():
                 return self._simple(event)
             case ev.Call():
                 return self._call(event)
             case ev.Task():
-                inner = self.body(event.body)
+                inner = self.body(entry.bodies[0])
                 kept = tuple(
                     item for item in inner.items if isinstance(item, ev.Touch | ev.Transfer | ev.Escape)
                 )
-                task = (replace(event, body=kept),) if kept or event.depends else ()
+                task = (replace(event, body=kept),) if kept or (event.depends and self._has_tasks) else ()
                 waits = fp.WAIT if event.depends and not event.nowait else 0
                 return _plain((*task, *_changes_in(inner)), inner.flags | waits)
             case ev.Wait():
                 return _plain((event,), fp.WAIT)
             case ev.Decided(path, _, constant):
-                return _plain((Change(path, constant),) if path in self.watched else ())
+                return _plain((Change(path, constant),))
             case ev.Branch():
-                return self._branch(event)
+                return self._branch(event, tuple([self.body(arm) for arm in entry.bodies]))
             case ev.Loop():
-                return self._loop(event)
+                return self._loop(event, self.body(entry.bodies[0]))
             case ev.Jump(kind=kind, label=label):
                 return Body((event,), 0, frozenset({kind if label is None else "goto"} - {"stop"}))
             case ev.Landing():
@@ -150,11 +173,9 @@ class _Slicer:
         if concerns := self._concerns(path):
             items.append(event)
         constant = event.constant if type(event) is ev.Touch and not event.access.subscripts else None
-        if isinstance(constant, bool) and path.root.role != "local":
-            self.tested.add(path)
         if flags & fp.CHANGES:
-            for watched in sorted(self.watched):
-                if watched.overlaps(path) or path.root in covering(watched.root):
+            for watched in self._watched_in.get(path.root, ()):
+                if watched.root != path.root or watched.overlaps(path):
                     is_redefined = bool(flags & (fp.REBIND | fp.FREE)) and watched.below(path) is not None
                     items.append(Change(watched, constant if watched == path else None, is_redefined))
                     self.preset.update([watched] if constant is not None else ())
@@ -162,8 +183,11 @@ class _Slicer:
 
     def _call(self, call: ev.Call) -> Body:
         uses = self.calls[call.loc, call.callee]
-        flags, tasks = fp.flags_for(uses, self.family) & fp.OF_DATA, fp.task_flags(uses)
-        changed = (path for path in sorted(self.watched) if fp.flags_for(uses, (path,)) & fp.CHANGES)
+        flags, tasks = fp.flags_for(uses, self.family) & fp.OF_DATA, fp.task_flags(uses) * self._has_tasks
+        near = sorted(
+            {path for root in self._watched_in.keys() & uses.keys() for path in self._watched_in[root]}
+        )
+        changed = (path for path in near if fp.flags_for(uses, (path,)) & fp.CHANGES)
         changes = tuple([Change(path, None, fp.is_redefined(uses, path)) for path in changed])
         if not flags:
             # A wait in its place may hide a race, but never makes one up.
@@ -182,8 +206,7 @@ class _Slicer:
             path for guard in guards if isinstance(guard, tuple) for path in variables_of(guard)
         )
 
-    def _branch(self, branch: ev.Branch) -> Body:
-        arms = tuple(self.body(arm.body) for arm in branch.arms)
+    def _branch(self, branch: ev.Branch, arms: tuple[Body, ...]) -> Body:
         flags, jumps = 0, frozenset[str]().union(*(arm.jumps for arm in arms))
         for arm in arms:
             flags |= arm.flags
@@ -193,8 +216,7 @@ class _Slicer:
         outline = replace(branch, arms=tuple(arm._replace(body=()) for arm in branch.arms))
         return Body((Choice(outline, arms),), flags, jumps)
 
-    def _loop(self, loop: ev.Loop) -> Body:
-        body = self.body(loop.body)
+    def _loop(self, loop: ev.Loop, body: Body) -> Body:
         jumps = body.jumps - {"exit", "cycle"}
         if not (body.flags & fp.OF_DATA or jumps):
             return _flattened((body,), loop.loc)

@@ -85,7 +85,7 @@ class _States:
 class Solver:
     def __init__(self, db: Database, context: Context, summary_of: Callable[[Context], Summary]) -> None:
         self._db, self._context, self._summary_of = db, context, summary_of
-        self._slice, self._sizes = procedure_slice(db, (context.unit, context.paths)), dict(context.sizes)
+        self._slice, self._sizes = procedure_slice(db, context.slice_key), dict(context.sizes)
         self._scope = scope_key(context.unit)
         self._states: dict[Block, _States] = {}
         self._pending: dict[int, tuple[Block, dict[object, State]]] = {}
@@ -270,13 +270,25 @@ class Solver:
             if known.doubt and not mistake.doubt:
                 self._mistakes[mistake.identity] = mistake
 
-    def _call(self, invoke: Invoke, state: State) -> Iterator[State | None]:
+    def _is_idle(self, invoke: Invoke, state: State) -> bool:
+        """Whether the call makes only host accesses that can neither go wrong nor change the state."""
+        flags = invoke.flags & fp.OF_DATA
+        if flags == fp.HOST_READ and self.steps is None:
+            return not any(copies.host or copies.running for copies in state.worlds)
+        return not flags & ~(fp.HOST_READ | fp.HOST_WRITE) and all(
+            copies == ABSENT for copies in state.worlds
+        )
+
+    def _boundary(self, invoke: Invoke) -> Boundary:
         if id(invoke) not in self._boundaries:
             self._boundaries[id(invoke)] = Boundary(self._db, self._context, self._slice.family, invoke)
-        boundary = self._boundaries[id(invoke)]
-        crossing = boundary.crossed(state)
-        if crossing is None:
-            if invoke.flags & (fp.WAIT | fp.CHAIN):
+        return self._boundaries[id(invoke)]
+
+    def _call(self, invoke: Invoke, state: State) -> Iterator[State | None]:
+        boundary = None if self._is_idle(invoke, state) else self._boundary(invoke)
+        crossing = boundary.crossed(state) if boundary else None
+        if boundary is None or crossing is None:
+            if invoke.flags & (fp.WAIT | fp.NOWAIT):
                 state = _with_worlds(state, (copies._replace(running=()) for copies in state.worlds))
             yield doubts.with_facts(state, doubts.without(state.facts, invoke.changes))
             return

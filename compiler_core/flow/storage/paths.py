@@ -9,6 +9,7 @@ Paths are tuples of strings, because the analysis of mapped data hashes them con
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from compiler_core.pft.nodes import UnitId
@@ -98,6 +99,7 @@ LINKABLE_DATA = Root("", "linkable data")
 """Roots that stand for many, to say what code that cannot be followed may reach."""
 
 
+@lru_cache(maxsize=1 << 12)
 def covering(root: Root) -> tuple[Root, ...]:
     """Those of the roots above that include this one."""
     if root.is_linkable:

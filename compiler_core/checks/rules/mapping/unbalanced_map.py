@@ -9,7 +9,7 @@ subroutine example()
 end subroutine
 ```
 
-Put `!$omp target exit data map(release: work)` on every way out, or use a `target data` region.
+Put `!$omp target exit data map(delete: work)` on every way out, or use a `target data` region.
 """
 
 from __future__ import annotations
@@ -43,7 +43,5 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         tree, item, remedy = unit_tree(db, unit), transfer_at(mistake.site).access, None
         is_last = mistake.where.index == tree.last and not contained(db, unit) and tree.end_label is None
         if is_last and not mistake.site.calls and item.place.root.owner.construct is None:
-            remedy = add_directive(
-                mistake.where, f"target exit data map({mistake.detail}: `{spelling(db, item.loc)}`)"
-            )
+            remedy = add_directive(mistake.where, f"target exit data map(delete: `{spelling(db, item.loc)}`)")
         yield finding(db, mistake, anchor, message, ((mistake.where, "the procedure returns here"),), remedy)
