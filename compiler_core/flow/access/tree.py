@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.affine import Affine, Interval, difference
@@ -311,6 +313,19 @@ def walk(body: Body, context: Context = ()) -> Iterator[tuple[Node, Context]]:
 
 def steps(body: Body, context: Context = ()) -> Iterator[tuple[Step, Context]]:
     return ((each, around) for each, around in walk(body, context) if isinstance(each, Step))
+
+
+def steps_at(body: Body, index: int) -> Iterator[Step]:
+    """Those of one statement, found without a walk through the others."""
+    end = bisect_right(body, index, key=attrgetter("index"))
+    for found in body[bisect_left(body, body[end - 1].index, key=attrgetter("index")) : end] if end else ():
+        frames = (
+            found.arms if isinstance(found, Choice) else (found,) if isinstance(found, Loop | Region) else ()
+        )
+        heads = (frame.test if isinstance(frame, Arm) else frame.head for frame in frames)
+        yield from (step for step in (found, *heads) if isinstance(step, Step) and step.index == index)
+        for frame in frames:
+            yield from steps_at(frame.body, index)
 
 
 class Visit(NamedTuple):

@@ -31,7 +31,7 @@ class Construct(NamedTuple):
 
 @node
 class Touch:
-    """A read or a write."""
+    """A read or a write. Its access has no offsets, so most edits to its statement leave it equal."""
 
     path: Path
     view: View

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.boxes import swept_box
 from compiler_core.flow.access.conditions import Condition, Value, rebound
+from compiler_core.flow.access.effects import accesses
+from compiler_core.flow.access.procedure import passed_by, unit_flow
 from compiler_core.flow.access.tree import Access, Context, Names, Place
 from compiler_core.flow.mapping.events import Construct, Escape, Guard, Side, Touch
 from compiler_core.flow.storage.naming import Namer
@@ -34,6 +36,26 @@ class Position(NamedTuple):
 
     def is_device_address(self, place: Place) -> bool:
         return any(listed.holds(place) for listed in self.device_addresses)
+
+
+def without_offsets(access: Access) -> Access:
+    loc = Loc(access.loc.unit, access.loc.index)
+    return Access(access.place, access.mode, loc, access.subscripts, access.inside, "", access.guarded)
+
+
+def with_offsets(db: Database, access: Access) -> Access:
+    """The access in the flow tree that a `Touch` was made from, or the nearest to it."""
+    unit, index = access.loc.unit, access.loc.index
+    flow = unit_flow(db, unit)
+    made = [item for region, _ in flow.regions if region.index == index for _, item in region.items]
+    for step in tree.steps_at(flow.body, index):
+        made += (*accesses(db, unit, step), *passed_by(step))
+    alike = [found for found in made if (found.place, found.inside) == (access.place, access.inside)]
+    return max(
+        alike,
+        key=lambda found: (found.mode == access.mode, found.subscripts == access.subscripts),
+        default=access,
+    )
 
 
 class Recorder:
@@ -64,7 +86,7 @@ class Recorder:
         return Touch(
             self.path(access.place),
             view,
-            access,
+            without_offsets(access),
             side,
             access.mode != "read",
             is_exact and view.is_aligned,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding, Related, chain
@@ -15,6 +16,7 @@ from compiler_core.flow.access.calls import has_device_constructs
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
 from compiler_core.flow.mapping.program import unit_mistakes
+from compiler_core.flow.mapping.recording import with_offsets
 from compiler_core.flow.mapping.state import Kind, Mistake, Site
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
@@ -39,7 +41,21 @@ class Anchor(NamedTuple):
 
 
 def mistakes(db: Database, unit: UnitId, kind: Kind) -> Iterator[Mistake]:
-    return (mistake for mistake in unit_mistakes(db, unit) if mistake.kind == kind)
+    def located(site: Site) -> Site:
+        event = site.event
+        return (
+            replace(site, event=replace(event, access=with_offsets(db, event.access)))
+            if isinstance(event, Touch)
+            else site
+        )
+
+    for mistake in (mistake for mistake in unit_mistakes(db, unit) if mistake.kind == kind):
+        gap, other = mistake.gap, mistake.other
+        yield mistake._replace(
+            site=located(mistake.site),
+            gap=gap and gap._replace(cause=located(gap.cause)),
+            other=other and located(other),
+        )
 
 
 def touch_at(site: Site) -> Touch:
