@@ -96,10 +96,7 @@ def test_a_hover_says_which_copy_is_current(tmp_path):
         [],
         [f"Before this statement, {device}."],
         ["Before this statement, the host's copy is stale (line 9 changed it on the device only)."],
-        [
-            "Before this statement, the host's copy is stale (line 23 changed it on the device only).",
-            "If it was mapped elsewhere, only the device's copy is current (line 23 changed it).",
-        ],
+        ["Before this statement, only the device's copy is current (line 23 changed it)."],
     ]
 
 
