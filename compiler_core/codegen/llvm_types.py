@@ -9,6 +9,7 @@ from compiler_core.codegen.targets import Target
 from compiler_core.codegen.writer import Operand, struct_of
 from compiler_core.ir import Unsupported, sizes
 from compiler_core.ir import types as t
+from compiler_core.ir.names import quote
 from compiler_core.ir.nodes import Number
 from compiler_core.ir.numbers import float_bits
 from compiler_core.sema.layout_rules import addendum_words
@@ -17,6 +18,7 @@ DESCRIPTOR_VERSION = 20240719
 DESCRIPTOR_HEADER = ("ptr", "i64", "i32", "i8", "i8", "i8", "i8")
 """Base address, element bytes, version, rank, type code, attribute and flags. The dimensions follow."""
 
+_LONGEST_SPELLED = 200
 _REALS = {16: "half", 32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}
 _REAL_KINDS = {80: 10, 128: 16}
 _TYPE_CODES: dict[t.Type, int] = {
@@ -35,6 +37,9 @@ def type_code(element: t.Type) -> int:
 class LlvmTypes:
     def __init__(self, target: Target) -> None:
         self._target = target
+        self._structures: dict[t.Type, str] = {}
+        self.definitions: list[str] = []
+        """Those of the structures that have names."""
 
     def llvm(self, type_: t.Type) -> str:
         if type_ in self._target.missing_types:
@@ -56,7 +61,17 @@ class LlvmTypes:
             case t.Char() | t.Array():
                 count, element = self._repeated(type_)
                 return f"[{count} x {self.llvm(element)}]"
-        return struct_of([self.llvm(field) for field in self.fields(type_)])
+        return self._structures.get(type_) or self._structure(type_)
+
+    def _structure(self, type_: t.Type) -> str:
+        """A long one gets a name, since each use of a component spells its whole type."""
+        spelled = struct_of([self.llvm(field) for field in self.fields(type_)])
+        if isinstance(type_, t.RecordType) and len(spelled) > _LONGEST_SPELLED:
+            name = "%" + quote(f"{type_.name}.{len(self.definitions)}")
+            self.definitions.append(f"{name} = type {spelled}")
+            spelled = name
+        self._structures[type_] = spelled
+        return spelled
 
     def size(self, type_: t.Type) -> int:
         """Refuses a type whose size is not constant, or whose components are not known here."""

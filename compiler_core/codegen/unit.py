@@ -74,7 +74,13 @@ class TranslationUnit:
             head = f"@{TEAM_BYTES_SYMBOL} = constant i64 {self._team_bytes}"
         declarations = [text for name, text in self._callees.items() if name not in self._functions]
         nodes = [f"{number} = {node}" for node, number in self._metadata.items()]
-        parts = head + "\n", "\n".join(self._globals) + "\n", *self._functions.values(), *declarations, *nodes
+        parts = (
+            head + "\n",
+            "\n".join((*self.types.definitions, *self._globals)) + "\n",
+            *self._functions.values(),
+            *declarations,
+            *nodes,
+        )
         text = "\n".join(parts) + "\n"
         return without_marks(text) if self._naming.line else (text, ())
 
