@@ -9,6 +9,9 @@ from typing import Literal, NamedTuple
 
 from compiler_core.results import Mode, Note
 
+MOST_OPTIMISED = 10_000_000
+"""Characters of the host's LLVM IR, of which a second optimises about 250,000."""
+
 SourceLines = tuple[int | None, ...]
 """For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
 
@@ -81,6 +84,11 @@ class HostCode:
     variables: tuple[tuple[str, int], ...]
     """The symbols and sizes of the `declare target` variables."""
     lines: SourceLines = ()
+
+    @property
+    def is_too_large_to_optimise(self) -> bool:
+        """A run would wait for minutes, and such a program does its work in kernels."""
+        return len(self.llvm) > MOST_OPTIMISED
 
 
 @dataclass(frozen=True, slots=True)

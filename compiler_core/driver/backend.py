@@ -72,12 +72,14 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
 def compile_to_run(code: DeviceCode | HostCode) -> bytes:
     """Only what a device loads: an object for this processor, or PTX."""
     arch = parse_arch(code.arch if isinstance(code, DeviceCode) else "cpu")
-    machine = _machine(arch, in_process=arch.family == "cpu")
+    is_optimised = isinstance(code, DeviceCode) or not code.is_too_large_to_optimise
+    machine = _machine(arch, in_process=arch.family == "cpu", level=3 if is_optimised else 0)
     if isinstance(code, DeviceCode):
         module = _link_device(code, arch, machine)
     else:
         module = _link(code.llvm, ("host", "pthreads", "common"), host_symbols(code), arch, machine)
-    _optimise(module, machine, is_host=isinstance(code, HostCode))
+    if is_optimised:
+        _optimise(module, machine, is_host=isinstance(code, HostCode))
     return bytes(
         machine.emit_object(module) if arch.family == "cpu" else machine.emit_assembly(module).encode()
     )
@@ -96,7 +98,7 @@ def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, is_host: bool
     passes.getModulePassManager().run(module, passes)
 
 
-def _machine(arch: Arch, in_process: bool = False) -> llvm.TargetMachine:
+def _machine(arch: Arch, in_process: bool = False, level: int = 3) -> llvm.TargetMachine:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     if arch.family == "cpu":
@@ -106,7 +108,7 @@ def _machine(arch: Arch, in_process: bool = False) -> llvm.TargetMachine:
     target = llvm.Target.from_triple(TARGETS[arch.family].triple or llvm.get_process_triple())
     # A program's static arrays may be larger than the small model's 2 GiB.
     reloc, model = ("static", "large") if in_process else ("pic", "small")
-    return target.create_target_machine(processor, features, opt=3, reloc=reloc, codemodel=model)
+    return target.create_target_machine(processor, features, opt=level, reloc=reloc, codemodel=model)
 
 
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:

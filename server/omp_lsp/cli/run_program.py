@@ -104,6 +104,8 @@ def _prepare(
         terminal.say(
             f"omp-lsp: generating code for {count(len(program.device.kernels), 'kernel')} and the host"
         )
+    if program.host.is_too_large_to_optimise:
+        terminal.say("omp-lsp: note: the program is large, so only its kernels are optimised")
     if options.device == "auto":
         terminal.say(f"omp-lsp: running on {device}")
     return replace(job, trace=arguments.trace, ranks=arguments.ranks or job.ranks)
