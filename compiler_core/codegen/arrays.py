@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.llvm_types import DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.llvm_types import DESCRIPTOR_HEADER, DESCRIPTOR_VERSION, type_code
 from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op, Value
@@ -20,7 +20,7 @@ from compiler_core.ir import types as t
 
 HANDLERS = Handlers()
 
-_BASE, _ELEMENT_BYTES, _VERSION, _DIMENSIONS = 0, 1, 2, 7
+_BASE, _ELEMENT_BYTES, _VERSION, _RANK, _DIMENSIONS, _DYNAMIC_TYPE = 0, 1, 2, 3, 7, 8
 _EXTENT, _STRIDE = 1, 2
 _FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
 _ATTRIBUTES: dict[type, int] = {t.Ptr: 1, t.Heap: 2}
@@ -69,7 +69,10 @@ def _view(frame: Frame, op: Op) -> _View:
     array = t.pointee(type_)
     if not isinstance(type_, t.Box):
         is_text = "length" in op.operands
-        size = frame.wide(op.operand("length")) if is_text else i64(frame.types.size(t.element_of(array)))
+        if "mold" in op.operands:
+            size = out.extract(frame.operand(op, "mold"), "i64", _ELEMENT_BYTES)
+        else:
+            size = frame.wide(op.operand("length")) if is_text else i64(frame.types.size(t.element_of(array)))
         return _View(base, size, _contiguous(frame, shape, size) if shape else [])
     dimensions = [
         _Dimension(i64(1), *(out.extract(base, "i64", _DIMENSIONS, at, part) for part in (_EXTENT, _STRIDE)))
@@ -141,9 +144,15 @@ def _describe(frame: Frame, op: Op) -> Operand:
     out, view, type_ = frame.out, _view(frame, op), cast(t.Box, op.result.type)
     if "slice" in op.operands:
         view = _section(frame, view, _listed(frame, op.operand("slice")))
+    source, element = op.operand("base"), t.element_of(t.pointee(type_))
+    if isinstance(element, t.RecordType) and not isinstance(type_, t.Class):
+        # The source's elements may be of an extension.
+        view = replace(
+            view, element_bytes=i64(frame.types.size(element) if element.fields is not None else 0)
+        )
     codes = (
         len(view.dimensions),
-        type_code(t.element_of(t.pointee(type_))),
+        type_code(t.element_of(t.pointee(source.type)) if element == t.UNTYPED else element),
         _ATTRIBUTES.get(type(type_.element), 0),
     )
     header = (
@@ -160,7 +169,44 @@ def _describe(frame: Frame, op: Op) -> Operand:
         lower = out.select(out.compare("ne", extent, 0), dimension.lower, 1)
         for position, value in enumerate((lower, extent, dimension.stride)):
             box = out.insert(box, value, _DIMENSIONS, at, position)
+    if isinstance(type_, t.Class):
+        mold = op.operand("mold") if "mold" in op.operands else source
+        box = out.insert(box, _type_id(frame, frame[mold], mold.type), _DYNAMIC_TYPE)
     return box
+
+
+def _type_id(frame: Frame, value: Operand, type_: t.Type) -> Operand:
+    """Of what an address or a descriptor refers to."""
+    if isinstance(type_, t.Class):
+        return frame.out.extract(value, "i64", _DYNAMIC_TYPE)
+    return i64(t.type_id(t.element_of(t.pointee(type_))))
+
+
+def converted(frame: Frame, value: Operand, source: t.Box, result: t.Box) -> Operand:
+    """The same descriptor, in the layout of another element type, or to or from assumed rank."""
+    out, spelled = frame.out, frame.types.llvm(result)
+    box = value
+    if value.type != spelled:
+        box, known = Operand(spelled, "zeroinitializer"), t.rank_of(t.pointee(source))
+        for position, field in enumerate(DESCRIPTOR_HEADER):
+            box = out.insert(box, out.extract(value, field, position), position)
+        for at in range(t.rank_of(t.pointee(result))):
+            single = Operand("[3 x i64]", "[i64 1, i64 1, i64 0]")
+            dimension = out.extract(value, single.type, _DIMENSIONS, at) if at < known else single
+            box = out.insert(box, dimension, _DIMENSIONS, at)
+    if isinstance(result, t.Class) and (box is not value or not isinstance(source, t.Class)):
+        box = out.insert(box, _type_id(frame, value, source), _DYNAMIC_TYPE)
+    return box
+
+
+@HANDLERS.of("fir.box_tdesc")
+def _dynamic_type(frame: Frame, op: Op) -> Operand:
+    return _type_id(frame, frame.operand(op, "value"), op.operand("value").type)
+
+
+@HANDLERS.of("fir.box_rank")
+def _rank(frame: Frame, op: Op) -> Operand:
+    return frame.out.resize(frame.out.extract(frame.operand(op, "value"), "i8", _RANK), frame.result_type(op))
 
 
 @HANDLERS.of("fir.box_addr")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from compiler_core.codegen import locks
 from compiler_core.ir import Module, Op
-from compiler_core.ir.types import Address, Box
+from compiler_core.ir.types import Address, Box, Function
 from compiler_core.spec.services import PREFIX
 
 AMONG_THREADS = frozenset({"omp.parallel", "omp.wsloop", "omp.sections"})
@@ -58,6 +58,12 @@ class CallEffects:
         if function not in self._direct:
             ops = list(self._module.symbols[function].walk())
             callees = {op.attributes["callee"] for op in ops if op.name == "fir.call"}
+            if any(op.name == "func.call_indirect" for op in ops):
+                # Lowering wraps each in a function. It may run whatever has its address taken.
+                taken = (op for op in self._module.walk() if op.name == "fir.address_of")
+                callees.update(
+                    op.attributes["symbol"] for op in taken if isinstance(op.result.type, Function)
+                )
             names = {_KEEPS_ADDRESS if _keeps_address(op) else op.name for op in ops}
             self._direct[function] = {_USES_LOCK} if function in locks.ON_HOST else names, callees
         return self._direct[function]

@@ -79,6 +79,18 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
     return [result] if op.results else []
 
 
+@HANDLERS.of("func.call_indirect")
+def _call_indirect(frame: Frame, op: Op) -> list[Operand]:
+    out, returns = frame.out, result_type(frame, op)
+    context = [] if frame.unit.target.is_host else [out.pack(frame.context)]
+    arguments = ", ".join(map(str, [*context, *(frame[value] for value in op.operands.get("values", ()))]))
+    instruction = f"call {returns} {frame.operand(op, 'code').text}({arguments})"
+    if op.results:
+        return [out.value(returns, instruction)]
+    out.do(instruction)
+    return []
+
+
 def as_result(frame: Frame, op: Op, value: Operand) -> Operand:
     if isinstance(op.result.type, Logical):
         return frame.out.resize(frame.out.compare("ne", value, 0), frame.result_type(op), "zext")

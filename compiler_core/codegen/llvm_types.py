@@ -52,8 +52,10 @@ class LlvmTypes:
                 return f"i{8 * kind}"
             case t.Float(bits):
                 return _REALS[bits]
-            case t.Address():
+            case t.Address() | t.Function():
                 return "ptr"
+            case t.TypeDescriptor():
+                return "i64"
             case t.Box():
                 dimensions = f"[{t.rank_of(t.pointee(type_))} x [3 x i64]]"
                 addendum = ["i64"] * addendum_words(sizes.describes_record(type_))

@@ -58,6 +58,9 @@ def _free(frame: Frame, op: Op) -> None:
 @HANDLERS.of("fir.load")
 def _load(frame: Frame, op: Op) -> Operand:
     out, unit, address = frame.out, frame.unit, op.operand("address")
+    if "volatile" in op.attributes:
+        type_ = frame.result_type(op)
+        return out.value(type_, f"load volatile {type_}, {frame[address]}", op.result.hint)
     notes, space = unit.access_notes(address), unit.target.global_space
     loaded = out.load(frame.result_type(op), frame[address], op.result.hint, notes)
     if space and isinstance(op.result.type, t.Box) and unit.aliasing.is_read_only(address):
@@ -82,6 +85,8 @@ def _write(frame: Frame, op: Op) -> None:
     elif large and previous and previous.name == "fir.load" and previous.result is stored:
         source = frame.operand(previous, "address")
         frame.out.copy(address, source, i64(size))
+    elif "volatile" in op.attributes:
+        frame.out.do(f"store volatile {frame[stored]}, {address}")
     else:
         frame.out.store(frame[stored], address, frame.unit.access_notes(op.operand("address")))
 
@@ -146,7 +151,9 @@ def _evaluate(frame: Frame, value: Value, sources: dict[Value, Op]) -> Operand:
         return _aggregate(frame, value.type, items)
     if op.name == "fir.convert" and isinstance(value.type, t.Logical):
         return frame.types.number(bool(op.operand("value").constant), value.type)
-    if op.operands or op.name == "fir.address_of":
+    if op.name == "fir.convert" and isinstance(op.operand("value").type, t.Function):
+        return _evaluate(frame, op.operand("value"), sources)
+    if op.operands or (op.name == "fir.address_of" and not frame.unit.target.is_host):
         raise Unsupported(op.loc, "this initial value cannot be computed for a device")
     return cast(Operand, frame.handlers[op.name](frame, op))
 

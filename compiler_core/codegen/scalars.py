@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from compiler_core.codegen import arrays
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.writer import Operand, Writer, i1
 from compiler_core.ir import Op, Unsupported
@@ -138,7 +139,7 @@ def _cast(frame: Frame, op: Op) -> Operand:
     return frame.out.cast(instruction, frame.operand(op, "value"), frame.result_type(op))
 
 
-@HANDLERS.of("fir.convert")
+@HANDLERS.of("fir.convert", "fir.rebox_assumed_rank")
 def _convert(frame: Frame, op: Op) -> Operand:
     source, result = op.operand("value").type, op.result.type
     return frame.narrow_counters.get(op) or convert(frame, frame.operand(op, "value"), source, result)
@@ -168,6 +169,8 @@ def convert(frame: Frame, value: Operand, source: t.Type, result: t.Type) -> Ope
             return out.cast("ptrtoint", value, spelled)
         case t.Integer(), t.Address():
             return out.cast("inttoptr", value, spelled)
+        case t.Box(), t.Box():
+            return arrays.converted(frame, value, source, result)
         case _ if value.type == spelled:
             return value
     raise Unsupported(None, f"{source} cannot be converted to {result}")

@@ -55,12 +55,14 @@ class Builder(ValueBuilder):
         self, callee: str, values: Sequence[Value], returns: Type | None = None, opaque: str | None = None
     ) -> Op:
         """Declares the callee if the module lacks it. `opaque` labels host code that is not lowered."""
-        if callee not in self.module.symbols:
-            types = [value.type for value in values]
-            self.module.add(
-                self.make("func.func", symbol=callee, private=True, parameters=types, returns=returns)
-            )
+        self.declare(callee, [value.type for value in values], returns)
         return self.op("fir.call", [returns] if returns else [], callee=callee, values=values, opaque=opaque)
+
+    def declare(self, symbol: str, parameters: Sequence[Type], returns: Type | None) -> None:
+        if symbol not in self.module.symbols:
+            self.module.add(
+                self.make("func.func", symbol=symbol, private=True, parameters=parameters, returns=returns)
+            )
 
     # Symbols
 

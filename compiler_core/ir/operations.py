@@ -56,6 +56,8 @@ DICTIONARY = {
     "name": "name = {:string}",
     "partial_map": "partial_map = true",
     "stride_in_bytes": "stride_in_bytes = true",
+    "volatile": "omp_lsp.volatile",
+    "polymorphic": "omp_lsp.polymorphic",
     "declare_target": "omp.declare_target = #omp.declaretarget<device_type = ({}), capture_clause = (to)>",
 }
 """The attributes that are printed in braces."""
@@ -148,19 +150,24 @@ OPERATIONS: dict[str, Operation] = {
     **_each("fir", "addc subc mulc divc", _BINARY),
     **_each("fir", "negc no_reassoc", _UNARY),
     **_each("fir", "undefined zero_bits absent", _op("{results:types}")),
-    **_each("fir", "convert is_present box_addr box_elesize", _op("{value}", _SIGNATURE)),
+    **_each("fir", "convert is_present box_addr box_elesize box_rank box_tdesc", _op("{value}", _SIGNATURE)),
+    "fir.rebox_assumed_rank": _op("{value} lbs preserve", _SIGNATURE),
     "fir.string_lit": _op("{text:string}({text:length}) : {results:types}"),
     "fir.insert_value": _op("{aggregate}, {value}, [{position:indices}]", _SIGNATURE),
     "fir.extract_value": _op("{aggregate}, [{position:indices}]", _SIGNATURE),
     **_each("fir", "alloca allocmem", _op("{type}", "?~, {extents}")),
     "fir.freemem": _op("{address:typed}"),
-    "fir.load": _op("{address:typed}"),
-    "fir.store": _op("{value} to {address:typed}"),
+    "fir.load": _op("{address}", "?{attributes}", ": {address:types}", marks="volatile"),
+    "fir.store": _op("{value} to {address}", "?{attributes}", ": {address:types}", marks="volatile"),
     "fir.address_of": _op("~({symbol:symbol}) : {results:types}"),
     **_each("fir", "shape shape_shift shift slice", _op("{values}", _SIGNATURE)),
     "fir.array_coor": _op("{base}", "?~({shape})", "{indices}", _SIGNATURE),
     "fir.coordinate_of": _op("{base}, {field}", _SIGNATURE),
-    **_each("fir", "embox rebox", _op("{base}", *_SECTION, "?typeparams {length}", _SIGNATURE)),
+    **_each(
+        "fir",
+        "embox rebox",
+        _op("{base}", *_SECTION, "?typeparams {length}", "?source_box {mold}", _SIGNATURE),
+    ),
     "fir.box_dims": _op("{box}, {dimension}", _SIGNATURE),
     "fir.box_offset": _op("{address} base_addr", _SIGNATURE),
     "fir.if": _op(
@@ -173,6 +180,7 @@ OPERATIONS: dict[str, Operation] = {
         ends="fir.result",
     ),
     "fir.call": _op("{callee:symbol}(", "?~{values}", "~)", "?{attributes}", _SIGNATURE, marks="opaque"),
+    "func.call_indirect": _op("{code}(", "?~{values}", "~) : {code:types}"),
     "fir.global": _op(
         "{symbol:symbol}",
         "?~({elements:dense})",
@@ -258,7 +266,10 @@ OPERATIONS: dict[str, Operation] = {
         traits=Trait.ISOLATED | Trait.ALLOCATES,
     ),
     "omp.declare_mapper": _op(
-        "{symbol:symbol} : {type} {0:entered_region}", traits=Trait.ISOLATED | Trait.ALLOCATES
+        "{symbol:symbol} : {type} {0:entered_region}",
+        "?{attributes}",
+        traits=Trait.ISOLATED | Trait.ALLOCATES,
+        marks="polymorphic",
     ),
     "omp.declare_mapper.info": _op(*_clauses("map_entries"), traits=Trait.TERMINATOR),
     "omp.single": _construct("nowait private"),

@@ -17,10 +17,13 @@ from compiler_core.ir.numbers import float_text
 from compiler_core.ir.operations import DICTIONARY, OPERATIONS, Fragment, Trait
 from compiler_core.ir.types import (
     I1,
+    AnyRank,
     Array,
     Box,
+    Class,
     Complex,
     Float,
+    Function,
     Heap,
     Integer,
     Logical,
@@ -141,7 +144,8 @@ class Printer:
             case "typed":
                 return f"{self._list(part)} : {self._types(part)}"
             case "result_types":
-                return self._types(part) if len(part) == 1 else f"({self._types(part)})"
+                is_bare = len(part) == 1 and not isinstance(part[0].type, Function)
+                return self._types(part) if is_bare else f"({self._types(part)})"
             case "first_type":
                 return self._type(part[0].type)
             case "pointee":
@@ -227,9 +231,12 @@ class Printer:
         text = self._spelled.get(type_)
         if text is None:
             text = str(type_)
-            for part in parts_of(type_):
-                inner = self._type(part)
-                text = text if isinstance(type_, RecordType) else text.replace(str(part), inner)
+            parts = [(str(part), self._type(part)) for part in parts_of(type_)]
+            if isinstance(type_, Function):
+                returns = self._type(type_.returns) if type_.returns else "()"
+                text = f"({', '.join(map(self._type, type_.parameters))}) -> {returns}"
+            elif parts and not isinstance(type_, RecordType):
+                text = text.replace(*parts[0])
             if isinstance(type_, RecordType) and type_.fields is not None:
                 self._aliases.setdefault(text, type_.definition())
             elif isinstance(type_, Box):
@@ -243,7 +250,8 @@ def _descriptor_alias(box: Box) -> str:
     """Such as `!allocatable_f64_2d`, since the type is long and stands on most lines."""
     held, role = pointee(box), _ROLES.get(type(box.element), "box")
     element = re.findall(r"[^\W_]+", str(element_of(held)).replace("!fir.", ""))
-    return "!" + "_".join([role, *element, *[f"{rank_of(held)}d"] * bool(rank_of(held))])
+    rank = ["any_rank"] if isinstance(held, AnyRank) else [f"{rank_of(held)}d"] * bool(rank_of(held))
+    return "!" + "_".join([role, *["class"] * isinstance(box, Class), *element, *rank])
 
 
 def is_present(part: object) -> bool:

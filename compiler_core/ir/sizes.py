@@ -5,6 +5,7 @@ Code generation reads only the IR, which also has types that no declaration name
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
 from compiler_core.ir import types as t
@@ -26,7 +27,7 @@ def layout_of(type_: t.Type) -> rules.Layout:
             return rules.integer_layout(1).repeated(length or 0)
         case t.Array(extents, element):
             return layout_of(element).repeated(prod(extent or 0 for extent in extents))
-        case t.Address():
+        case t.Address() | t.Function() | t.TypeDescriptor():
             return rules.integer_layout(8)
         case t.Box():
             return rules.descriptor_layout(t.rank_of(t.pointee(type_)), describes_record(type_))
@@ -34,11 +35,10 @@ def layout_of(type_: t.Type) -> rules.Layout:
 
 
 def describes_record(box: t.Box) -> bool:
-    return isinstance(t.element_of(t.pointee(box)), t.RecordType)
+    return isinstance(t.element_of(t.pointee(box)), t.RecordType | t.Untyped)
 
 
-def fills_padding(extension: t.Type, parent: t.Type) -> bool:
-    """Whether a component of the extension lies in the padding that ends its parent."""
-    inherited = t.parts_of(parent)
-    own, end = t.parts_of(extension)[len(inherited) :], rules.end_of_components(map(layout_of, inherited))
-    return bool(own) and rules.aligned(end, layout_of(own[0]).alignment) < layout_of(parent).size
+def end_padding(fields: Sequence[t.Type]) -> int:
+    """The bytes that follow the last field of a record."""
+    layouts = [*map(layout_of, fields)]
+    return rules.structure_layout(layouts).size - rules.end_of_components(layouts)

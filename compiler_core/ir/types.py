@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from dataclasses import dataclass
 from typing import ClassVar
+
+from compiler_core.sema.layout_rules import MAX_RANK
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +108,45 @@ class Array(Type):
 
 
 @dataclass(frozen=True, slots=True)
+class AnyRank(Array):
+    """What a descriptor of assumed rank describes. It has room for all dimensions, the excess of extent 1."""
+
+    def __str__(self) -> str:
+        return f"!fir.array<*:{self.element}>"
+
+
+def any_rank(element: Type) -> AnyRank:
+    return AnyRank((None,) * MAX_RANK, element)
+
+
+@dataclass(frozen=True, slots=True)
+class Untyped(Type):
+    """The element of `class(*)` and `type(*)`."""
+
+    def __str__(self) -> str:
+        return "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Function(Type):
+    parameters: tuple[Type, ...]
+    returns: Type | None
+
+    def __str__(self) -> str:
+        return f"({', '.join(map(str, self.parameters))}) -> {self.returns or '()'}"
+
+
+@dataclass(frozen=True, slots=True)
+class TypeDescriptor(Type):
+    """A dynamic type. It converts to its `type_id`."""
+
+    element: Type
+
+    def __str__(self) -> str:
+        return f"!fir.tdesc<{self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
 class Box(Type):
     """A descriptor. Its element is wrapped in `Heap` for an allocatable and in `Ptr` for a pointer."""
 
@@ -112,6 +154,14 @@ class Box(Type):
 
     def __str__(self) -> str:
         return f"!fir.box<{self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Class(Box):
+    """The descriptor of something polymorphic, which also holds its dynamic type and that type's size."""
+
+    def __str__(self) -> str:
+        return f"!fir.class<{self.element}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,6 +221,9 @@ class MapBounds(Type):
 I1, I8, I32, I64 = (Integer(bits) for bits in (1, 8, 32, 64))
 F32, F64 = Float(32), Float(64)
 INDEX = Index()
+UNTYPED = Untyped()
+CODE = Ref(I8)
+"""What a dummy procedure or a procedure pointer holds."""
 
 
 def _extent(extent: int | None) -> str:
@@ -204,4 +257,15 @@ def parts_of(type_: Type) -> tuple[Type, ...]:
     """The types written inside this one."""
     if isinstance(type_, RecordType):
         return tuple(field for _, field in type_.fields or ())
-    return (type_.element,) if isinstance(type_, Address | Array | Box) else ()
+    if isinstance(type_, Function):
+        return (*type_.parameters, *filter(None, [type_.returns]))
+    return (type_.element,) if isinstance(type_, Address | Array | Box | TypeDescriptor) else ()
+
+
+def type_id(type_: Type) -> int:
+    """Stands for a dynamic type: a hash of its name, so the host and the devices agree without any table.
+
+    All lengths of string are one type. 0 is no type.
+    """
+    name = type_.name if isinstance(type_, RecordType) else str(Char() if isinstance(type_, Char) else type_)
+    return 0 if type_ == UNTYPED else int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big") >> 1

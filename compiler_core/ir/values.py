@@ -11,11 +11,14 @@ from compiler_core.ir.cursor import Cursor
 from compiler_core.ir.nodes import Value
 from compiler_core.ir.types import (
     I1,
+    I64,
     INDEX,
     Address,
+    AnyRank,
     Array,
     Box,
     Char,
+    Class,
     Complex,
     Float,
     Heap,
@@ -29,6 +32,7 @@ from compiler_core.ir.types import (
     Shift,
     Slice,
     Type,
+    TypeDescriptor,
     element_of,
     pointee,
     rank_of,
@@ -62,11 +66,16 @@ _PREDICATES = {
 
 
 class ValueBuilder(Cursor):
+    is_volatile = False
+    """Marks each new load and store."""
+
     # Values
 
     def constant(self, value: Any, type_: Type = INDEX) -> Value:
         """A number, truth value, complex number or pair of parts, `bytes`, or a tuple of fields or of
-        elements in array element order. None is all zero bits."""
+        elements in array element order. None is all zero bits, and a function builds the value itself."""
+        if callable(value):
+            return self.convert(value(), type_)
         if value is None:
             return self.zero(type_)
         slots: list[tuple[tuple[int, ...], Type]]
@@ -107,6 +116,10 @@ class ValueBuilder(Cursor):
         """Fortran's conversion between numbers or truth values, or a change of an address's type."""
         if value.type == type_:
             return value
+        if isinstance(value.type, Box) and isinstance(type_, Address):
+            return self.convert(self.box_addr(value), type_)
+        if isinstance(type_, Box) and isinstance(pointee(type_), AnyRank):
+            return self.value("fir.rebox_assumed_rank", type_, value=value)
         exact = isinstance(type_, Float) or (isinstance(type_, Integer) and type_ != I1)
         if exact and isinstance(value.type, Integer) and value.constant is not None:
             return self.number(value.constant, type_)
@@ -170,10 +183,15 @@ class ValueBuilder(Cursor):
         self.op("fir.freemem", address=self.convert(address, Heap(pointee(address.type))))
 
     def load(self, address: Value, hint: str = "") -> Value:
-        return self.value("fir.load", pointee(address.type), hint, address=address)
+        address = self.data(address)
+        return self.value("fir.load", pointee(address.type), hint, address=address, volatile=self.is_volatile)
 
     def store(self, value: Value, address: Value) -> None:
-        self.op("fir.store", value=value, address=address)
+        self.op("fir.store", value=value, address=self.data(address), volatile=self.is_volatile)
+
+    def data(self, address: Value) -> Value:
+        """The plain address of a scalar, which has a descriptor for its address if it is polymorphic."""
+        return self.box_addr(address, address.hint) if isinstance(address.type, Class) else address
 
     def address_of(self, symbol: str, type_: Type, hint: str = "") -> Value:
         """The address of the global of that type."""
@@ -182,7 +200,9 @@ class ValueBuilder(Cursor):
     def field(self, base: Value, name: str) -> Value:
         record = pointee(base.type)
         assert isinstance(record, RecordType)
-        return self.value("fir.coordinate_of", Ref(record.field(name)[1]), name, base=base, field=name)
+        return self.value(
+            "fir.coordinate_of", Ref(record.field(name)[1]), name, base=self.data(base), field=name
+        )
 
     # Arrays and descriptors
 
@@ -218,13 +238,22 @@ class ValueBuilder(Cursor):
         shape: Value | None = None,
         section: Value | None = None,
         length: Value | None = None,
+        mold: Value | None = None,
     ) -> Value:
-        """`length` is that of strings whose type has none."""
-        return self.value("fir.embox", type_, base=base, shape=shape, slice=section, length=length)
+        """`length` is that of strings whose type has none. A `Class` gets the dynamic type of the descriptor
+        `mold` or, without one, the type of `base`."""
+        return self.value("fir.embox", type_, base=base, shape=shape, slice=section, length=length, mold=mold)
+
+    def dynamic_type(self, box: Value) -> Value:
+        """The `type_id` that a `Class` holds."""
+        held = TypeDescriptor(element_of(pointee(box.type)))
+        return self.convert(self.value("fir.box_tdesc", held, "type", value=box), I64)
 
     def empty_box(self, type_: Box, length: Value | None = None) -> Value:
         """A descriptor of nothing, which may still give the length of strings."""
         held, rank = pointee(type_), rank_of(pointee(type_))
+        if isinstance(held, AnyRank):
+            return self.convert(self.empty_box(type(type_)(held.element), length), type_)
         null = self.zero(type_.element if isinstance(type_.element, Address) else Ref(held))
         length = (length or self.index(0)) if element_of(held) == Char(None) else None
         return self.embox(null, type_, self.shape([0] * rank) if rank else None, length=length)

@@ -13,10 +13,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NoReturn, TypeVar
+from typing import Literal, NoReturn, TypeVar
 
 from compiler_core.ir import Builder, Label, Op, Unsupported, Value
 from compiler_core.ir import types as ir
+from compiler_core.ir.verifier import successors
 from compiler_core.lower.elements import Elements
 from compiler_core.lower.storage import ArrayPlace, Place, Storage, Unavailable
 from compiler_core.pft.location import Loc
@@ -27,7 +28,9 @@ from compiler_core.results import Side
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Call, Expr, Invalid
 from compiler_core.sema.typer import Typer
-from compiler_core.syntax.statements import Stmt
+from compiler_core.sema.types import RecordRef
+from compiler_core.syntax.expressions import Constant
+from compiler_core.syntax.statements import Action, Stmt
 
 T = TypeVar("T")
 
@@ -47,6 +50,21 @@ class RetractingBuilder(Builder):
             del blocks[-1].ops[op_count:]
             raise
 
+    def branch_targets(self) -> set[Label]:
+        """Those of the region that is being filled, so far."""
+        return {label for block in self._frames[-1].region.blocks for label in successors(block)}
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    """A function that acts according to a dynamic type; see `switches.py`."""
+
+    action: Literal["call", "extends", "initialise", "copy", "assign", "destroy", "free"]
+    declared: RecordRef | None
+    """It has cases for the extensions of this type or, without one, for all types."""
+    rank: int = 0
+    binding: str = ""
+
 
 @dataclass(frozen=True, slots=True)
 class JumpTargets:
@@ -65,6 +83,10 @@ class Collected:
     """The opaque calls, each with its problem."""
     callees: dict[UnitId, None] = field(default_factory=dict)
     targets: dict[int, Op] = field(default_factory=dict)
+    warnings: list[tuple[Loc, str]] = field(default_factory=list)
+    switches: dict[Switch, None] = field(default_factory=dict)
+    dynamic_types: dict[RecordRef, None] = field(default_factory=dict)
+    """The derived types that it gives to polymorphic objects."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +177,19 @@ class Context:
 
     def refuse(self, message: str) -> NoReturn:
         raise Unsupported(self.b.loc, message)
+
+    def warn(self, message: str) -> None:
+        """Of code that is not Fortran, but that compilers translate all the same."""
+        self.collected.warnings.append((self.b.loc or self.at(0), message))
+
+    def stop(self, message: str) -> None:
+        """Ends the program with an error, if the run gets here."""
+        self.statement(Action("error stop", (Constant("character", message, None, 0, 0),)))
+
+    @property
+    def device_type(self) -> str | None:
+        """The `declare target` mark of a function or constant that lowering itself defines."""
+        return "any" if self.side == "device" else None
 
     def at(self, index: int) -> Loc:
         return Loc(self.unit, index)

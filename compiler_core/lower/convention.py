@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.storage import is_global
-from compiler_core.lower.types import require_ordinary, scalar_type, stored_type
+from compiler_core.lower.types import descriptor_type, stored_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
-from compiler_core.sema.symbols import Signature, Unknown, Variable
+from compiler_core.sema.symbols import Signature, Unknown, Variable, as_variable
+from compiler_core.sema.types import PROCEDURE, Owner
 from compiler_core.sema.usage import unit_usage
 
 
 def data_dummies(ctx: Context, signature: Signature) -> list[Variable]:
-    for dummy in signature.dummies:
-        if not isinstance(dummy, Variable):
-            ctx.refuse(
-                dummy.reason
-                if isinstance(dummy, Unknown)
-                else f"the dummy procedure `{dummy.name}` is not supported"
-            )
-    return [dummy for dummy in signature.dummies if isinstance(dummy, Variable)]
+    """A dummy procedure is given as the variable that holds it."""
+    return [
+        as_variable(dummy)
+        or ctx.refuse(dummy.reason if isinstance(dummy, Unknown) else f"`{dummy.name}` cannot be a dummy")
+        for dummy in signature.dummies
+    ]
 
 
 def result_type(ctx: Context, signature: Signature) -> ir.Type | None:
@@ -29,29 +30,52 @@ def result_type(ctx: Context, signature: Signature) -> ir.Type | None:
     result = signature.result
     if result is None:
         return None
-    require_ordinary(ctx, result.type)
     stored = stored_type(ctx, result)
     if result.is_indirect or (ir.has_static_size(stored) and not isinstance(stored, ir.Box)):
         return stored
     return ir.Box(ir.Heap(stored.element if isinstance(stored, ir.Box) else stored))
 
 
+def closure_variable(procedure: UnitId) -> Variable:
+    """Where a host keeps the closure of an internal procedure that is passed or pointed to."""
+    assert procedure.host
+    return Variable(f"{procedure.name}.closure", Owner(procedure.host), PROCEDURE)
+
+
+def closed_over(db: Database, host: UnitId, users: Iterable[UnitId]) -> list[UnitId]:
+    """The host's procedures that these units pass or point to, and that need a closure."""
+    passed = (procedure for user in users for procedure in unit_usage(db, user).procedure_values)
+    return [
+        procedure
+        for procedure in dict.fromkeys(passed)
+        if procedure.host == host and _host_variables(db, procedure)[0]
+    ]
+
+
 @query
 def captures(db: Database, unit: UnitId) -> tuple[Variable, ...]:
     """The host's local variables that an internal procedure uses, itself or through its siblings."""
+    variables, reached = _host_variables(db, unit)
+    closures = closed_over(db, unit.host, reached) if unit.host else ()
+    return (*variables, *map(closure_variable, closures))
+
+
+@query
+def _host_variables(db: Database, unit: UnitId) -> tuple[tuple[Variable, ...], tuple[UnitId, ...]]:
+    """With the procedure and the siblings that it reaches."""
     if unit.host is None or unit_kind(db, unit.host) in ("module", "submodule"):
-        return ()
+        return (), ()
     reached, found = [unit], {}
     for caller in reached:
         usage = unit_usage(db, caller)
         found.update({v.name: v for v in usage.variables if v.owner.unit == unit.host and not is_global(v)})
         reached += [callee for callee in usage.internal_callees if callee not in reached]
-    return tuple(found[name] for name in sorted(found))
+    return tuple(found[name] for name in sorted(found)), tuple(reached)
 
 
 def capture_type(ctx: Context, variable: Variable) -> ir.Type:
     """An array comes with a descriptor, since the variables in its bounds may have changed."""
     if variable.rank and not variable.is_indirect:
-        return ir.Box(ir.Array((None,) * variable.rank, scalar_type(ctx, variable.type)))
+        return descriptor_type(ctx, variable.type, variable.rank)
     stored = stored_type(ctx, variable)
     return stored if isinstance(stored, ir.Box) and not variable.is_indirect else ir.Ref(stored)

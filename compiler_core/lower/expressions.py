@@ -8,6 +8,7 @@ the result is lowered as a scalar. Scalar operands are computed once, before the
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -15,12 +16,15 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.expr import (
     arrays,
+    assumed_rank,
     calls,
     constants,
     constructors,
     designators,
     hoisting,
     operations,
+    procedure_values,
+    results,
     scalars,
 )
 from compiler_core.lower.expr.trees import Addressed, Computed, Held, is_elemental, with_operands
@@ -37,7 +41,15 @@ def value(ctx: Context, expr: Expr) -> Value:
     if expr.rank:
         ctx.refuse("an array stands where a scalar is expected")
     b = ctx.b
+    if typed.has_assumed_rank(expr):
+        ctx.refuse("this use of a variable of assumed rank is not supported")
+    if expr.type.category == "procedure":
+        procedure_values.require_reachable(ctx, expr)
     match expr:
+        case typed.ProcedureValue():
+            return procedure_values.value(ctx, expr)
+        case typed.IntrinsicCall() if assumed_rank.is_inquiry(expr):
+            return assumed_rank.inquiry(ctx, expr).at(())
         case Computed():
             return expr.value
         case typed.Const() if expr.type.category == "character":
@@ -61,7 +73,7 @@ def value(ctx: Context, expr: Expr) -> Value:
         case typed.Call() if host_functions.is_served(ctx, expr):
             return host_functions.extension(ctx, expr)
         case typed.Call():
-            return calls.scalar_result(ctx, expr)
+            return results.scalar(ctx, expr)
         case typed.Let():
             arguments = [Register(value(ctx, given)) for given in expr.values]
             return value(ctx.binding(dict(zip(expr.dummies, arguments, strict=True))), expr.body)
@@ -73,7 +85,7 @@ def value(ctx: Context, expr: Expr) -> Value:
 def place(ctx: Context, expr: Expr) -> Place:
     if isinstance(expr, typed.ArrayConstructor):
         return constructors.array(ctx, expr)
-    return calls.result_place(ctx, expr) if isinstance(expr, typed.Call) else hoisting.snapshot(ctx, expr)
+    return results.place(ctx, expr) if isinstance(expr, typed.Call) else hoisting.snapshot(ctx, expr)
 
 
 def elements(ctx: Context, expr: Expr) -> Elements:
@@ -88,6 +100,8 @@ def elements(ctx: Context, expr: Expr) -> Elements:
             return arrays.place_elements(ctx, expr.place)
         case typed.Var() | typed.Index() | typed.Field() | typed.Substring() | typed.Const():
             return arrays.loaded(ctx, designators.addresses(ctx, expr))
+        case typed.IntrinsicCall() if assumed_rank.is_inquiry(expr):
+            return assumed_rank.inquiry(ctx, expr)
         case typed.IntrinsicCall():
             return functions.array_value(ctx, expr)
         case typed.ArrayConstructor() | typed.Call():
@@ -96,12 +110,13 @@ def elements(ctx: Context, expr: Expr) -> Elements:
 
 
 def _elemental(ctx: Context, expr: Expr) -> Elements:
+    if isinstance(expr, typed.Call):
+        extents, call_at = calls.elemental(ctx, expr, partial(elements, ctx), Computed)
+        return Elements(extents, lambda position: value(ctx, call_at(position)))
     for operand in typed.operands(expr):
         if operand.rank not in (0, expr.rank):
             ctx.refuse("the arguments of an elemental procedure differ in rank")
-    if isinstance(expr, typed.Call):
-        calls.require_present(ctx, expr)
-    elif isinstance(expr, typed.IntrinsicCall):
+    if isinstance(expr, typed.IntrinsicCall):
         require_present(ctx, expr)
     operands = {id(operand): elements(ctx, operand) for operand in typed.operands(expr)}
 

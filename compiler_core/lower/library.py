@@ -14,6 +14,7 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.program import unit_signature
 
 _SOURCE = Path(__file__).with_name("library.f90")
+MODULE = UnitId(_SOURCE, ("omp_lsp",), (0,))
 
 
 def call(ctx: Context, name: str, *values: Value) -> Op:

@@ -3,6 +3,9 @@
 It starts from the kernels or the main program, and adds each procedure that the IR so far calls. Those calls
 were resolved by `sema/call_graph.py`. The graph's own edges would not do: they count every specific of a
 generic, and lack the routines of `library.f90`.
+
+The bodies of switches come last. Each needs the dynamic types of the whole module, and may call further
+procedures that bring further types, so they are written again until nothing is added.
 """
 
 from __future__ import annotations
@@ -12,7 +15,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compiler_core.ir import Module, Op
+from compiler_core.lower import library
+from compiler_core.lower.context import Switch
 from compiler_core.lower.procedures import Lowered, kernels_alone, procedure, resident_variables
+from compiler_core.lower.switches import switch_body
 from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc
@@ -20,6 +26,9 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.query import Database
 from compiler_core.results import Side
+from compiler_core.sema.call_graph import family_of
+from compiler_core.sema.program import Semantics
+from compiler_core.sema.types import RecordRef
 
 _WITHOUT_STATEMENTS = ("module", "submodule", "block data")
 
@@ -31,15 +40,28 @@ class Linked:
     problems: list[tuple[Loc, str]] = field(default_factory=list)
     stand_ins: dict[Op, tuple[Loc, str]] = field(default_factory=dict)
     """The opaque calls, each with its problem."""
+    warnings: list[tuple[Loc, str]] = field(default_factory=list)
     units: dict[UnitId, None] = field(default_factory=dict)
+    """The procedures that calls lead to."""
+    switches: dict[Switch, None] = field(default_factory=dict)
+    dynamic_types: dict[RecordRef, None] = field(default_factory=dict)
+
+    @property
+    def side(self) -> Side:
+        return "device" if self.module.device else "host"
+
+    def note(self, lowered: Lowered) -> None:
+        self.switches.update(dict.fromkeys(lowered.switches))
+        self.dynamic_types.update(dict.fromkeys(lowered.dynamic_types))
 
     def add(self, unit: UnitId, lowered: Lowered) -> None:
+        self.note(lowered)
+        self.warnings += lowered.warnings
         for op in lowered.module.symbols.values():
             self.module.add(op)
         self.module.requirements |= lowered.module.requirements
         self.problems += lowered.problems
         self.stand_ins.update(lowered.stand_ins)
-        self.units[unit] = None
         self.targets.update({Loc(unit, index): op for index, op in lowered.targets.items()})
 
     def add_kernels(self, unit: UnitId, lowered: Lowered) -> None:
@@ -52,19 +74,40 @@ class Linked:
         self.add(unit, lowered)
 
 
-def _add_reached(
-    db: Database, linked: Linked, roots: Iterable[UnitId], only_in: Path | None = None
-) -> list[UnitId]:
-    """Adds these procedures and all that they call, and lists them."""
-    reached = list(dict.fromkeys(roots))
-    seen = set(reached)
-    for unit in reached:
-        if only_in in (None, unit.path):
-            lowered = procedure(db, (unit, "device" if linked.module.device else "host"))
-            linked.add(unit, lowered)
-            reached += [callee for callee in lowered.callees if callee not in seen]
-            seen.update(lowered.callees)
-    return reached
+def _add_reached(db: Database, linked: Linked, roots: Iterable[UnitId], only_in: Path | None = None) -> None:
+    """Adds these procedures and all that they call."""
+    pending = list(roots)
+    for unit in pending:
+        if unit not in linked.units:
+            linked.units[unit] = None
+            if only_in in (None, unit.path):
+                lowered = procedure(db, (unit, linked.side))
+                linked.add(unit, lowered)
+                pending += lowered.callees
+
+
+def _is_extension(db: Database, ref: RecordRef | None, declared: RecordRef | None) -> bool:
+    while ref and ref != declared:
+        record = Semantics(db).record(ref)
+        ref = record.parent if record else None
+    return ref == declared
+
+
+def _add_switches(db: Database, linked: Linked, is_whole: bool, only_in: Path | None = None) -> None:
+    """Part of a program may be given any extension that the workspace has."""
+    bodies: list[Lowered] = []
+    known = 0, len(linked.dynamic_types)
+    while known != (known := (len(linked.switches), len(linked.dynamic_types))):
+        bodies = []
+        for switch in list(linked.switches):
+            family = [ref for ref in linked.dynamic_types if _is_extension(db, ref, switch.declared)]
+            if switch.declared and not is_whole:
+                family += (record.ref for record in family_of(db, switch.declared))
+            bodies.append(switch_body(db, (switch, linked.side, tuple(dict.fromkeys(family)))))
+            linked.note(bodies[-1])
+            _add_reached(db, linked, bodies[-1].callees, only_in)
+    for body in bodies:
+        linked.add(library.MODULE, body)
 
 
 def _add_kernels_of(
@@ -93,6 +136,8 @@ def kernel_module(db: Database, kernel: DeviceConstruct, side: Side) -> Linked:
     lowered = kernels_alone(db, (kernel.unit, side, (kernel.index,)))
     _add_reached(db, linked, lowered.callees if side == "device" else ())
     linked.add_kernels(kernel.unit, lowered)
+    if side == "device":
+        _add_switches(db, linked, is_whole=False)
     return linked
 
 
@@ -103,6 +148,8 @@ def host_module(db: Database, path: Path) -> Linked:
             linked.module.add(variable)
         if unit_kind(db, unit) not in _WITHOUT_STATEMENTS:
             linked.add(unit, procedure(db, (unit, "host")))
+            linked.units[unit] = None
+    _add_switches(db, linked, is_whole=False, only_in=path)
     return linked
 
 
@@ -117,14 +164,18 @@ def device_module(db: Database, path: Path, with_other_files: bool = False) -> L
     else:
         declared = (unit for unit in units if device_type(db, unit) in ("any", "nohost"))
         _add_kernels_of(db, linked, units, declared, only_in=path)
+    _add_switches(db, linked, is_whole=False, only_in=None if with_other_files else path)
     return linked
 
 
 def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked]:
     """The host's module and the device's."""
     host, device = Linked(Module()), Linked(Module(device=True))
-    units = _add_reached(db, host, [main])
-    _add_kernels_of(db, device, units)
+    _add_reached(db, host, [main])
+    _add_switches(db, host, is_whole=True)
+    _add_kernels_of(db, device, host.units)
+    device.dynamic_types.update(host.dynamic_types)
+    _add_switches(db, device, is_whole=True)
     # The host can copy to and from a `declare target` variable that no kernel uses.
     for op in host.module.symbols.values():
         if op.name == "fir.global" and "declare_target" in op.attributes:

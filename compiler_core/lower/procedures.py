@@ -7,20 +7,22 @@ never built for the device, so no pass has to take it out, and placeholders stan
 
 from __future__ import annotations
 
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
 from compiler_core.ir import types as ir
 from compiler_core.ir.passes.cleanup import clean_up
 from compiler_core.ir.passes.placeholders import take_placeholders_as_arguments
 from compiler_core.lower import convention, expressions, statements
-from compiler_core.lower.context import Collected, Context, Dispatch, RetractingBuilder
-from compiler_core.lower.expr import calls, declarations, lifetime
+from compiler_core.lower.context import Collected, Context, Dispatch, RetractingBuilder, Switch
+from compiler_core.lower.expr import calls, declarations, lifetime, procedure_values
 from compiler_core.lower.intrinsics import ieee_modes
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.omp import target
-from compiler_core.lower.stmt import scoping, statics, variables
+from compiler_core.lower.stmt import selecting, statics, variables
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,
@@ -31,17 +33,19 @@ from compiler_core.lower.storage import (
     described_array,
     is_global,
 )
-from compiler_core.lower.types import has_descriptor, parameter_type
+from compiler_core.lower.types import has_descriptor, has_finaliser, parameter_type
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import contained
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.results import Side
+from compiler_core.sema.declared_at import declaration_of
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
-from compiler_core.sema.symbols import Signature, Variable
-from compiler_core.sema.types import DUMMIES
+from compiler_core.sema.symbols import Signature, Symbol, Variable
+from compiler_core.sema.types import DUMMIES, Owner, RecordRef
 from compiler_core.sema.usage import unit_usage
 from compiler_core.syntax.statements import Action, action_of
 
@@ -67,20 +71,33 @@ class Lowered:
     targets: dict[int, Op]
     """By the index of the directive."""
     stand_ins: dict[Op, tuple[Loc, str]]
+    warnings: tuple[tuple[Loc, str], ...]
+    switches: tuple[Switch, ...]
+    dynamic_types: tuple[RecordRef, ...]
 
 
-def _start(db: Database, unit: UnitId, side: Side) -> Context:
+def start(db: Database, unit: UnitId, side: Side) -> Context:
     builder = RetractingBuilder(Module(device=side == "device"))
     builder.loc = Loc(unit, 0)
     return Context(db, builder, unit, side, unit_typer(db, unit), _DISPATCH, Collected())
 
 
-def _finish(ctx: Context, function: Op) -> Lowered:
+def finish(ctx: Context, function: Op) -> Lowered:
     found = ctx.collected
     problems = tuple(dict.fromkeys(found.problems))
     module = clean_up(ctx.b.module, function)
     module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
-    return Lowered(module, function, problems, tuple(found.callees), found.targets, found.stand_ins)
+    return Lowered(
+        module,
+        function,
+        problems,
+        tuple(found.callees),
+        found.targets,
+        found.stand_ins,
+        tuple(dict.fromkeys(found.warnings)),
+        tuple(found.switches),
+        tuple(found.dynamic_types),
+    )
 
 
 @dataclass
@@ -90,12 +107,17 @@ class _Parameters:
     values: list[Value]
     of: dict[Variable, Value]
     returns: ir.Type | None
-    refusal: Unsupported | None = None
+    refusals: list[Unsupported] = field(default_factory=list)
 
 
 def _parameters(ctx: Context, signature: Signature) -> _Parameters:
     found = _Parameters([], {}, None)
     captured = convention.captures(ctx.db, ctx.unit)
+
+    def refused(symbol: Symbol, refusal: Unsupported) -> None:
+        owner = symbol.owner if isinstance(symbol, Variable) else Owner(ctx.unit)
+        found.refusals.append(Unsupported(declaration_of(ctx.db, owner, symbol.name), refusal.message))
+
     for symbol in (*signature.dummies, *captured):
         try:
             (variable,) = convention.data_dummies(ctx, replace(signature, dummies=(symbol,)))
@@ -103,12 +125,13 @@ def _parameters(ctx: Context, signature: Signature) -> _Parameters:
             found.of[variable] = Value(type_, variable.name)
             found.values.append(found.of[variable])
         except Unsupported as refusal:
-            found.refusal = refusal
+            refused(symbol, refusal)
             found.values.append(Value(ir.Ref(ir.I8), symbol.name))
     try:
         found.returns = convention.result_type(ctx, signature)
     except Unsupported as refusal:
-        found.refusal = refusal
+        assert signature.result
+        refused(signature.result, refusal)
     return found
 
 
@@ -131,18 +154,53 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
             return variables.own(cleanup, inner, variable)
         parameter_type(inner, variable)
         return (
-            variables.dummy(inner, variable, argument)
+            variables.dummy(inner, variable, argument, cleanup)
             if argument
             else Unavailable("`entry` is not supported")
         )
 
     usage = unit_usage(ctx.db, ctx.unit)
-    passed_on = [v for callee in usage.internal_callees for v in convention.captures(ctx.db, callee)]
+    passed_on = [
+        v
+        for callee in (*usage.internal_callees, *_closed_over(ctx))
+        for v in convention.captures(ctx.db, callee)
+    ]
     outside_constructs = (
         v for v in usage.variables if v.owner.construct in (None, DUMMIES) or v.owner.unit != ctx.unit
     )
-    ctx = variables.bind_all(ctx, [*parameters.of, *outside_constructs, *passed_on], storage)
+    closures = map(convention.closure_variable, _closed_over(ctx))
+    needed = [*parameters.of, *outside_constructs, *passed_on, *closures, *_finalised(ctx)]
+    ctx = variables.bind_all(ctx, needed, storage)
     return replace(ctx, originals=ctx.storage, shared=frozenset(filter(is_global, ctx.storage)))
+
+
+def _finalised(ctx: Context) -> Iterator[Variable]:
+    """A local variable is finalised even if no statement uses it."""
+    for symbol in ctx.typer.scope.symbols.values():
+        is_local = (
+            isinstance(symbol, Variable) and symbol.owner == ctx.typer.scope.owner and not symbol.is_static
+        )
+        if isinstance(symbol, Variable) and is_local and symbol.type.record and not symbol.is_indirect:
+            with suppress(Unsupported):
+                yield from [symbol] * has_finaliser(ctx, symbol.type)
+
+
+def _closed_over(ctx: Context) -> list[UnitId]:
+    inner = contained(ctx.db, ctx.unit)
+    return convention.closed_over(ctx.db, ctx.unit, [ctx.unit, *inner]) if inner else []
+
+
+def _make_closures(ctx: Context) -> Context:
+    def make(procedure: UnitId, inner: Context, variable: Variable) -> Storage:
+        cell = ctx.storage_of(variable)
+        assert isinstance(cell, Cell)
+        ctx.b.store(procedure_values.closure(ctx, procedure), cell.address)
+        return cell
+
+    made = ctx
+    for procedure in _closed_over(ctx):
+        made = variables.bind_all(made, [convention.closure_variable(procedure)], partial(make, procedure))
+    return replace(made, originals=made.storage)
 
 
 def _returns_early(db: Database, unit: UnitId) -> bool:
@@ -165,7 +223,7 @@ def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> Non
     ctx.b.return_(*([ctx.attempt_value(type_, load)] if type_ else []))
 
 
-def _whole_procedure_problems(ctx: Context, parameters: _Parameters) -> list[tuple[Loc, str]]:
+def _whole_procedure_problems(ctx: Context) -> list[tuple[Loc, str]]:
     problems = unit_tree(ctx.db, ctx.unit).problems
     found = [
         (ctx.at(problem.index), statements.unparsed(problem.code, problem.message)) for problem in problems
@@ -176,14 +234,14 @@ def _whole_procedure_problems(ctx: Context, parameters: _Parameters) -> list[tup
         for variable in own
     ):
         found.append((ctx.at(0), "initial values in a common block are not supported"))
-    return found + ([(ctx.at(0), parameters.refusal.message)] if parameters.refusal else [])
+    return found
 
 
 @query
 def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
     unit, side = key
     ctx, signature, tree = (
-        _start(db, unit, side),
+        start(db, unit, side),
         unit_signature(db, unit) or _NO_SIGNATURE,
         unit_tree(db, unit),
     )
@@ -192,27 +250,30 @@ def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
     with ctx.b.function(symbol, parameters.values, parameters.returns, declared) as function:
         with ExitStack() as cleanup:
             ieee_modes.enter_procedure(ctx, tree.body, cleanup)
-            ctx = _enter(ctx, parameters, cleanup)
+            for refusal in parameters.refusals:
+                with ctx.b.at(refusal.loc):
+                    ctx.opaque(refusal)
+            ctx = _make_closures(_enter(ctx, parameters, cleanup))
             ctx = replace(ctx, leave=Label("return") if _returns_early(db, unit) else None)
             ctx.body(tree.body, tree.end_label)
             if ctx.leave:
                 ctx.b.place(ctx.leave)
         _return(ctx, signature.result, parameters.returns)
-    ctx.collected.problems[:0] = _whole_procedure_problems(ctx, parameters)
-    return _finish(ctx, function)
+    ctx.collected.problems[:0] = _whole_procedure_problems(ctx)
+    return finish(ctx, function)
 
 
 @query
 def kernels_alone(db: Database, key: tuple[UnitId, Side, tuple[int, ...]]) -> Lowered:
     """A function of only the target regions at these statements, without the host code around them."""
     unit, side, indexes = key
-    return _alone(_start(db, unit, side), indexes)
+    return _alone(start(db, unit, side), indexes)
 
 
 @query
 def host_sketch(db: Database, key: tuple[UnitId, int]) -> Lowered:
     """The launch and the nest of one kernel. It is for reading only."""
-    return _alone(replace(_start(db, key[0], "host"), sketched=True), key[1:])
+    return _alone(replace(start(db, key[0], "host"), sketched=True), key[1:])
 
 
 def _alone(ctx: Context, indexes: tuple[int, ...]) -> Lowered:
@@ -225,16 +286,16 @@ def _alone(ctx: Context, indexes: tuple[int, ...]) -> Lowered:
         for index in indexes:
             with ctx.b.at(ctx.at(index)):
                 body = unit_tree(db, unit).body if side == "host" else ()
-                target.region(scoping.around(ctx, body, index), index)
+                target.region(selecting.around(ctx, body, index), index)
     if side == "device":
         take_placeholders_as_arguments(function)
-    return _finish(ctx, function)
+    return finish(ctx, function)
 
 
 @query
 def resident_variables(db: Database, key: tuple[UnitId, Side]) -> tuple[Op, ...]:
     """The globals of the unit's `declare target` variables, which exist even if nothing uses them."""
-    ctx = _start(db, *key)
+    ctx = start(db, *key)
     own = (
         symbol
         for symbol in ctx.typer.scope.symbols.values()

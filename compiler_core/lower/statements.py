@@ -16,7 +16,15 @@ from compiler_core.lower.intrinsics import host_subroutines, ieee_modes, subrout
 from compiler_core.lower.io import stopping
 from compiler_core.lower.io.statements import io_statement
 from compiler_core.lower.omp import directives, target
-from compiler_core.lower.stmt import allocation, assignments, control, forall, pointer_statements, scoping
+from compiler_core.lower.stmt import (
+    allocation,
+    assignments,
+    control,
+    forall,
+    pointer_statements,
+    scoping,
+    selecting,
+)
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.call_graph import sole_definition
@@ -78,6 +86,8 @@ def _node(ctx: Context, node: pft.Executable) -> None:
             forall.concurrent(ctx, node, header)
         case pft.DoConstruct():
             control.do_construct(ctx, node)
+        case pft.SelectConstruct() if node.stmt.kind != "case":
+            selecting.construct(ctx, node)
         case pft.SelectConstruct():
             control.select_construct(ctx, node)
         case pft.WhereConstruct():

@@ -9,7 +9,7 @@ a refused declaration      Unavailable, the reason to give where the variable is
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from compiler_core.ir import Builder, Value
@@ -20,7 +20,8 @@ from compiler_core.sema.usage import bound_variables
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """A scalar in memory. A string whose length is not constant has a descriptor for its address."""
+    """A scalar in memory. Its address is a descriptor if it is polymorphic, or a string whose length is not
+    constant. A variable of assumed rank is also held so."""
 
     address: Value
 
@@ -84,10 +85,34 @@ def described_array(
         lower.hint, extent.hint = f"{hint}.lb{number}", f"{hint}.extent{number}"
     lowers = [lower for lower, _, _ in dims] if lowers is None else lowers
     extents = [extent for _, extent, _ in dims]
-    if contiguous and ir.has_static_size(ir.element_of(ir.pointee(box.type))):
+    if contiguous and has_static_elements(box):
         return contiguous_array(b, b.box_addr(box, f"{hint}.data"), extents, lowers)
     shift = None if all(lower.constant == 1 for lower in lowers) else b.shift(lowers)
     return ArrayPlace(box, tuple(lowers), tuple(extents), shift)
+
+
+def has_static_elements(base: Value) -> bool:
+    element = ir.element_of(ir.pointee(base.type))
+    return ir.has_static_size(element) and element != ir.UNTYPED and not isinstance(base.type, ir.Class)
+
+
+def base_of(place: Place) -> Value:
+    return place.address if isinstance(place, Cell) else place.base
+
+
+def counted_from_one(b: Builder, place: ArrayPlace) -> ArrayPlace:
+    if place.is_contiguous:
+        return contiguous_array(b, place.base, place.extents)
+    return ArrayPlace(place.base, (b.index(1),) * len(place.extents), place.extents, None)
+
+
+def with_words(b: Builder, box: Value, words: Mapping[int, Value]) -> Value:
+    """A descriptor with some of its 8-byte words replaced, for what no operation on descriptors can say."""
+    address = spilled(b, box, "descriptor")
+    array = b.convert(address, ir.Ref(ir.Array((None,), ir.I64)))
+    for position, word in words.items():
+        b.store(b.convert(word, ir.I64), b.array_coor(array, b.shape([position + 1], [0]), [position]))
+    return b.load(address)
 
 
 def dereference(b: Builder, indirect: Indirect) -> Place:
@@ -95,10 +120,12 @@ def dereference(b: Builder, indirect: Indirect) -> Place:
         return indirect.target
     hint = indirect.address.hint
     box = b.load(indirect.address, f"{hint}.box")
-    if isinstance(ir.pointee(box.type), ir.Array):
+    assert isinstance(box.type, ir.Box)
+    held = ir.pointee(box.type)
+    if isinstance(held, ir.Array) and not isinstance(held, ir.AnyRank):
         return described_array(b, box, None, indirect.contiguous, hint)
-    if ir.pointee(box.type) == ir.Char(None):
-        return Cell(b.convert(box, ir.Box(ir.Char(None))))
+    if isinstance(held, ir.AnyRank) or not has_static_elements(box):
+        return Cell(b.convert(box, type(box.type)(held)))
     return Cell(b.convert(b.box_addr(box, f"{hint}.data"), ir.Ref(ir.pointee(box.type))))
 
 
@@ -116,14 +143,15 @@ def extent_between(b: Builder, lower: Value, upper: Value, step: Value | int = 1
 
 
 def assumed_shape_type(place: ArrayPlace) -> ir.Box:
-    return ir.Box(ir.Array((None,) * len(place.extents), place.element_type))
+    kind = ir.Class if isinstance(place.base.type, ir.Class) else ir.Box
+    return kind(ir.Array((None,) * len(place.extents), place.element_type))
 
 
 def descriptor(b: Builder, place: ArrayPlace, type_: ir.Box | None = None) -> Value:
     """A descriptor for the array that has its lower bounds."""
     own = assumed_shape_type(place)
     type_ = type_ or own
-    made = type_ if ir.pointee(type_) == own.element else own
+    made = type_ if ir.pointee(type_) == own.element or isinstance(type_, ir.Class) else own
     if place.is_contiguous:
         return b.convert(b.embox(b.convert(place.base, ir.Ref(own.element)), made, place.shape), type_)
     return b.convert(b.rebox(place.base, made, place.shape), type_)
@@ -132,6 +160,8 @@ def descriptor(b: Builder, place: ArrayPlace, type_: ir.Box | None = None) -> Va
 def element_address(b: Builder, place: ArrayPlace, indices: Sequence[Value]) -> Value:
     address = b.array_coor(place.base, place.shape, indices)
     address.hint = f"{place.base.hint.partition('.')[0]}.at" if place.base.hint else ""
+    if isinstance(place.base.type, ir.Class):
+        return b.embox(address, ir.Class(place.element_type), mold=place.base)
     if place.element_type != ir.Char(None):
         return address
     return b.embox(address, ir.Box(place.element_type), length=b.element_bytes(place.base))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from compiler_core.ir import types as ir
-from compiler_core.ir.sizes import layout_of
+from compiler_core.ir.sizes import end_padding, layout_of
 from compiler_core.lower.context import Context
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.project import limits
@@ -22,6 +22,15 @@ def record_of(ctx: Context, type_: Type) -> Record:
     return record
 
 
+def lineage(ctx: Context, type_: Type) -> list[Record]:
+    """A derived type, its parent, and so on."""
+    found: list[Record] = []
+    while record := ctx.typer.record_of(type_):
+        found.append(record)
+        type_ = Type("derived", record=record.parent)
+    return found
+
+
 def scalar_type(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()) -> ir.Type:
     match type_.category:
         case "integer":
@@ -34,6 +43,10 @@ def scalar_type(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()
             return ir.Logical(type_.kind)
         case "character" if type_.kind == 1:
             return ir.Char(type_.length)
+        case "procedure":
+            return ir.CODE
+        case "derived" if type_.is_unlimited:
+            return ir.UNTYPED
         case "derived":
             return _record_type(ctx, record_of(ctx, type_), enclosing)
     ctx.refuse(type_.reason or f"{type_} is not supported")
@@ -45,11 +58,13 @@ def _record_type(ctx: Context, record: Record, enclosing: tuple[RecordRef, ...])
         ctx.refuse(f"the type `{record.name}` contains itself")
     if len(enclosing) >= limits.CONSTRUCT_DEPTH:
         ctx.refuse(f"types are nested deeper than the limit of {limits.CONSTRUCT_DEPTH}")
-    fields = tuple(
-        (component.name, _field_type(ctx, component, (*enclosing, record.ref)))
-        for component in record.components
-    )
-    if _component_count(built := ir.RecordType(name, fields)) > limits.COMPONENTS:
+    fields: list[tuple[str, ir.Type]] = []
+    ends = {len(ancestor.components) for ancestor in lineage(ctx, Type("derived", record=record.ref))[1:]}
+    for number, component in enumerate(record.components):
+        if number in ends and (gap := end_padding([type_ for _, type_ in fields])):
+            fields.append((f"padding.{number}", ir.Array((gap,), ir.I8)))
+        fields.append((component.name, _field_type(ctx, component, (*enclosing, record.ref))))
+    if _component_count(built := ir.RecordType(name, tuple(fields))) > limits.COMPONENTS:
         _refuse_as_too_large(ctx, record)
     return built
 
@@ -74,29 +89,38 @@ def _field_type(ctx: Context, component: Variable, enclosing: tuple[RecordRef, .
 
 
 def has_descriptor(variable: Variable) -> bool:
-    return variable.is_indirect or variable.form == "assumed-shape" or variable.type == character(None)
+    is_dynamic = variable.type == character(None) or variable.type.polymorphic
+    return variable.is_indirect or variable.form in ("assumed-shape", "assumed-rank") or is_dynamic
+
+
+def descriptor_type(ctx: Context, type_: Type, rank: int) -> ir.Box:
+    """Of what is neither a pointer nor allocatable."""
+    element = scalar_type(ctx, type_)
+    return (ir.Class if type_.polymorphic else ir.Box)(ir.Array((None,) * rank, element) if rank else element)
 
 
 def _descriptor_type(variable: Variable, element: ir.Type) -> ir.Box:
     held = ir.Array((None,) * variable.rank, element) if variable.rank else element
-    return ir.Box(ir.Ptr(held) if "pointer" in variable.attributes else ir.Heap(held))
+    held = ir.any_rank(element) if variable.form == "assumed-rank" else held
+    if variable.is_indirect:
+        held = ir.Ptr(held) if "pointer" in variable.attributes else ir.Heap(held)
+    return (ir.Class if variable.type.polymorphic else ir.Box)(held)
 
 
 def stored_type(ctx: Context, variable: Variable, enclosing: tuple[RecordRef, ...] = ()) -> ir.Type:
     """The variable's data or, if it has one, its descriptor."""
-    if variable.type.polymorphic and variable.rank and not has_descriptor(variable):
-        ctx.refuse(f"`{variable.name}` is a polymorphic array with no descriptor, which is not supported")
     element = scalar_type(ctx, variable.type, enclosing)
-    if variable.is_indirect:
-        return _descriptor_type(variable, element)
-    unknown = (None,) * variable.rank
     if has_descriptor(variable):
-        return ir.Box(ir.Array(unknown, element) if variable.rank else element)
-    return ir.Array(constant_shape(variable) or unknown, element) if variable.rank else element
+        return _descriptor_type(variable, element)
+    return (
+        ir.Array(constant_shape(variable) or (None,) * variable.rank, element) if variable.rank else element
+    )
 
 
 def is_passed_by_value(dummy: Variable) -> bool:
     """The procedure copies any other `value` dummy itself."""
+    if dummy.type.category == "procedure":
+        return "pointer" not in dummy.attributes
     return "value" in dummy.attributes and not (
         dummy.rank or "optional" in dummy.attributes or has_descriptor(dummy)
     )
@@ -108,8 +132,8 @@ def parameter_type(ctx: Context, dummy: Variable) -> ir.Type:
         return stored
     if dummy.is_indirect or not has_descriptor(dummy):
         return ir.Ref(stored)
-    # A sequence of strings is passed as its first one.
-    return stored if dummy.form == "assumed-shape" else ir.Box(ir.Char(None))
+    # A sequence of strings or of polymorphic objects is passed as its first one.
+    return stored if dummy.form in ("assumed-shape", "assumed-rank") else descriptor_type(ctx, dummy.type, 0)
 
 
 def size_of(ctx: Context, type_: ir.Type) -> int:
@@ -124,13 +148,13 @@ def _held_types(
 ) -> Iterator[Record]:
     """A derived type, and those of the components that belong to its value, each once.
     `sizes` gets the number of components that each holds in all."""
-    if type_.category == "derived" and type_ not in sizes:
+    if type_.record and type_ not in sizes and type_.record not in enclosing:
         yield (record := record_of(ctx, type_))
-        if record.ref in enclosing:
-            ctx.refuse(
-                f"the type `{record.name}` holds an allocatable of its own type, which is not supported"
-            )
-        held = [component.type for component in record.components if "pointer" not in component.attributes]
+        held = [
+            component.type.declared
+            for component in record.components
+            if "pointer" not in component.attributes
+        ]
         for held_type in held:
             yield from _held_types(ctx, held_type, sizes, (*enclosing, record.ref))
         sizes[type_] = sum(1 + sizes.get(held_type, 0) for held_type in held)
@@ -147,17 +171,45 @@ def owns_memory(ctx: Context, type_: Type) -> bool:
     )
 
 
-def require_ordinary(ctx: Context, type_: Type) -> None:
-    """Refuses a type whose values cannot be copied or dropped without calling the user's code."""
-    for number, record in enumerate(_held_types(ctx, type_, {})):
-        if record.has_finalizer or (number and any(name == "assignment(=)" for name, _ in record.generics)):
-            ctx.refuse(
-                f"the type `{record.name}` has a finaliser or its own assignment, which is not supported here"
-            )
+def _held_components(ctx: Context, type_: Type) -> Iterator[Variable]:
+    components = (component for record in _held_types(ctx, type_, {}) for component in record.components)
+    return (component for component in components if "pointer" not in component.attributes)
+
+
+def is_recursive(ctx: Context, type_: Type) -> bool:
+    """Whether a value may hold, at any depth, an allocatable of its own type."""
+    return any(
+        component.is_indirect and component.type.record == type_.record
+        for component in _held_components(ctx, type_)
+    )
+
+
+def has_finaliser(ctx: Context, type_: Type) -> bool:
+    """Whether the declared type has one, or that of a component."""
+    held = (Type("derived", record=record.ref) for record in _held_types(ctx, type_, {}))
+    return any(record.finals for part in held for record in lineage(ctx, part))
+
+
+def may_finalise(ctx: Context, type_: Type) -> bool:
+    """Counting the extensions that something polymorphic may turn out to be."""
+    types = (type_, *(component.type for component in _held_components(ctx, type_)))
+    return any(part.polymorphic for part in types) or has_finaliser(ctx, type_)
+
+
+def has_component_assignment(ctx: Context, type_: Type) -> bool:
+    """Whether the type of a component has a type-bound defined assignment."""
+    records = (ctx.typer.record_of(component.type) for component in _held_components(ctx, type_))
+    return any(name == "assignment(=)" for record in records if record for name, _ in record.generics)
+
+
+def is_plain(ctx: Context, type_: Type) -> bool:
+    """Whether its values can be made, copied and dropped as mere bytes."""
+    return not any(needs(ctx, type_) for needs in (may_finalise, owns_memory, has_component_assignment))
 
 
 def require_plain(ctx: Context, type_: Type, what: str) -> None:
-    """Refuses a type whose values cannot be made, copied or dropped as mere bytes."""
-    require_ordinary(ctx, type_)
-    if type_.polymorphic or owns_memory(ctx, type_):
-        ctx.refuse(f"{what} of {type_} is not supported: it is polymorphic or has allocatable components")
+    if not is_plain(ctx, type_):
+        ctx.refuse(
+            f"{what} of {type_} is not supported: it is polymorphic, or has allocatable components, "
+            "a finaliser or a defined assignment"
+        )

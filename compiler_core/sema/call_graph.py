@@ -18,15 +18,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import BlockConstruct, TypeDefinition, UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.pft.units import unit_tree
 from compiler_core.project.index import files_naming, is_large, may_be_extended
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema.calls import bound_procedures
-from compiler_core.sema.constructs import gathered
-from compiler_core.sema.mentions import Statement, mentions, statement_of
+from compiler_core.sema.constructs import gathered, inner_typer, with_typers
+from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
 from compiler_core.sema.program import Semantics, ancestor_module, is_builtin, unit_scope, unit_typer
+from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Generic, Procedure, Record, Symbol, Variable, as_record
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import RecordRef
@@ -47,8 +48,8 @@ def definitions(db: Database, caller: UnitId, procedure: Procedure) -> tuple[Uni
 def sole_definition(db: Database, caller: UnitId, procedure: Procedure) -> UnitId | None:
     """The unit that a call is certain to run, so that it can be compiled as a direct call.
 
-    `definitions` sees the overrides in the types that units declare, but not in those of a `block` or in one
-    whose parent is not resolved. So a binding is certain only if no text may extend its type at all.
+    `definitions` misses the overrides in a type whose parent is not resolved. So a binding is certain only if
+    no text may extend its type at all.
     """
     if procedure.dispatched_on and may_be_extended(db, (procedure.dispatched_on.name, caller.path)):
         return None
@@ -57,8 +58,19 @@ def sole_definition(db: Database, caller: UnitId, procedure: Procedure) -> UnitI
 
 def _records(db: Database, path: Path) -> Iterator[Record]:
     for unit in file_units(db, path):
-        scope = unit_scope(db, unit)
-        yield from filter(None, (as_record(scope.symbols.get(name)) for name in sorted(scope.types)))
+        for scope in (unit_scope(db, unit), *_scopes_with_types(db, unit)):
+            yield from filter(None, (as_record(scope.symbols.get(name)) for name in sorted(scope.types)))
+
+
+@query
+def _scopes_with_types(db: Database, unit: UnitId) -> tuple[Scope, ...]:
+    """Those of the unit's `block` constructs that define a derived type."""
+    body = unit_tree(db, unit).body
+    blocks = [node for node in nodes_in(body) if isinstance(node, BlockConstruct)]
+    if not any(isinstance(declared, TypeDefinition) for block in blocks for declared in block.declarations):
+        return ()
+    nodes = with_typers(unit_typer(db, unit), body)
+    return tuple(inner_typer(typer, node).scope for node, typer in nodes if isinstance(node, BlockConstruct))
 
 
 @query
@@ -67,15 +79,20 @@ def _extensions(db: Database, parent: RecordRef) -> tuple[Record, ...]:
     return tuple(record for path in paths for record in _records(db, path) if record.parent == parent)
 
 
+def family_of(db: Database, declared: RecordRef) -> list[Record]:
+    """A type, and all in the workspace that extend it."""
+    family = list(filter(None, [Semantics(db).record(declared)]))
+    for record in family:
+        family += (child for child in _extensions(db, record.ref) if child not in family)
+    return family
+
+
 @query
 def _overrides(db: Database, key: tuple[RecordRef, str]) -> tuple[UnitId, ...]:
     """What a binding is in a type and in all that extend it. A deferred one runs nothing."""
     declared, name = key
-    family = list(filter(None, [Semantics(db).record(declared)]))
-    for record in family:
-        family += (child for child in _extensions(db, record.ref) if child not in family)
     found: dict[UnitId, None] = {}
-    for record in family:
+    for record in family_of(db, declared):
         binding = record.binding(name)
         if binding and not binding.is_deferred:
             procedure = binding.procedure

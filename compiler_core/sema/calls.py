@@ -20,18 +20,26 @@ from compiler_core.sema.symbols import (
     Symbol,
     Unknown,
     Variable,
+    as_variable,
 )
 from compiler_core.sema.typed import (
     Call,
     Expr,
+    Field,
     IntrinsicCall,
     Invalid,
     Let,
+    ProcedureValue,
     StructureConstructor,
+    Var,
+    has_assumed_rank,
     invalid,
+    is_null,
+    named_entity,
     scalar,
+    walk,
 )
-from compiler_core.sema.types import LOGICAL, NO_TYPE, Type, character, unknown
+from compiler_core.sema.types import LOGICAL, NO_TYPE, PROCEDURE, Type, character, unknown
 from compiler_core.spec.extensions import SERVED_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
@@ -42,7 +50,7 @@ if TYPE_CHECKING:
 
 
 _ABOUT_US = {"compiler_version": f"omp-lsp {__version__}", "compiler_options": "-O3"}
-_C_FUNCTIONS = ("c_loc", "c_associated", "c_sizeof")
+_C_FUNCTIONS = ("c_loc", "c_funloc", "c_associated", "c_sizeof")
 
 
 def actuals_of(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
@@ -67,7 +75,7 @@ def subroutine(typer: Typer, target: syntax.Expr, args: Sequence[syntax.Expr]) -
             return holder
         if call := type_bound(typer, holder, target.member, args, function=False):
             return call
-    return invalid("calls through procedure pointers are not supported")
+    return invalid("this is not a procedure that can be called")
 
 
 def intrinsic_subroutine(typer: Typer, name: str) -> str:
@@ -85,8 +93,9 @@ def _built_in_type(typer: Typer, module: str, name: str) -> Type:
 
 def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
     values = tuple(actual.value for actual in actuals)
-    if name == "c_loc":
-        return IntrinsicCall(_built_in_type(typer, "iso_c_binding", "c_ptr"), 0, name, values)
+    if name in ("c_loc", "c_funloc"):
+        type_ = _built_in_type(typer, "iso_c_binding", "c_ptr" if name == "c_loc" else "c_funptr")
+        return IntrinsicCall(type_, 0, name, values)
     if name == "c_sizeof":
         return intrinsic_call(FUNCTIONS["sizeof"], actuals, typer.record_of)
     return IntrinsicCall(LOGICAL, 0, name, values)
@@ -113,7 +122,8 @@ def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: boo
             values = tuple(typer.converted(a.value, d.type) for a, d in zip(actuals, dummies, strict=True))
             return body if isinstance(body, Invalid) else Let(body.type, 0, dummies, values, body)
         case Variable(attributes=attributes) if "dummy" in attributes:
-            return _call(typer, Procedure(name, result=symbol.type, indirect=True), actuals, function)
+            procedure = Procedure(name, result=symbol.type, indirect=True, holder=symbol)
+            return _call(typer, procedure, actuals, function)
         case None | Variable() | IntrinsicProcedure():
             return _intrinsic_or_external(typer, symbol.name if symbol else name, symbol, actuals, function)
     return invalid(f"`{name}` cannot be called with these arguments")
@@ -157,7 +167,7 @@ def _call(typer: Typer, procedure: Procedure, actuals: Sequence[Actual], functio
         if procedure.unit or any(actual.keyword for actual in actuals):
             return invalid(f"the interface of `{procedure.name}` is unknown")
         return (
-            Call(type_, 0, procedure, None, tuple(a.value for a in actuals))
+            Call(type_, 0, procedure, None, tuple(a.value for a in actuals), _holder(procedure))
             if type_.is_known
             else Invalid(type_, 0)
         )
@@ -171,7 +181,13 @@ def _bound_call(procedure: Procedure, signature: Signature, arguments: tuple[Exp
     type_, rank = (signature.result.type, signature.result.rank) if signature.result else (NO_TYPE, 0)
     if "elemental" in signature.prefixes:
         rank = max((argument.rank for argument in arguments if argument), default=0)
-    return Call(type_, rank, procedure, signature, arguments) if type_.is_known else Invalid(type_, 0)
+    call = Call(type_, rank, procedure, signature, arguments, _holder(procedure))
+    return call if type_.is_known else Invalid(type_, 0)
+
+
+def _holder(procedure: Procedure) -> Expr | None:
+    holder = procedure.holder
+    return Var(holder.type, 0, holder) if holder else None
 
 
 def _bind(signature: Signature, actuals: Sequence[Actual]) -> tuple[Expr | None, ...] | None:
@@ -185,11 +201,48 @@ def _bind(signature: Signature, actuals: Sequence[Actual]) -> tuple[Expr | None,
 def accepts(typer: Typer, dummy: Type, actual: Type) -> bool:
     if dummy.category != "derived":
         return (dummy.category, dummy.kind) == (actual.category, actual.kind)
+    if dummy.is_unlimited:
+        return actual.category not in ("procedure", "none", "boz")
     ref = actual.record
     while ref is not None and ref != dummy.record and dummy.polymorphic:
         record = typer.program.record(ref, typer.scope)
         ref = record.parent if record else None
     return ref == dummy.record
+
+
+def _mold(value: Expr) -> Expr:
+    """`null(mold)` has the type and rank of its argument."""
+    return (value.arguments[0] or value) if isinstance(value, IntrinsicCall) and is_null(value) else value
+
+
+def _result_of(typer: Typer, procedure: Procedure) -> tuple[str, int, object, int] | None:
+    """What tells two procedures apart as arguments. None if its interface is implicit."""
+    if (signature := typer.program.signature(procedure)) is None:
+        return None
+    type_, rank = (signature.result.type, signature.result.rank) if signature.result else (NO_TYPE, 0)
+    return type_.category, type_.kind, type_.record, rank
+
+
+def _has_type_of(typer: Typer, dummy: Symbol, value: Expr) -> bool:
+    if is_null(value):
+        variable = as_variable(dummy)
+        return variable is not None and bool(variable.attributes & {"pointer", "allocatable", "optional"})
+    if isinstance(dummy, Procedure) and value.type == PROCEDURE:
+        holder = named_entity(value)
+        given = (
+            value.procedure
+            if isinstance(value, ProcedureValue)
+            else holder and typer.scope.lookup(holder.name)
+        )
+        results = _result_of(typer, dummy), _result_of(typer, given) if isinstance(given, Procedure) else None
+        return None in results or results[0] == results[1]
+    return isinstance(dummy, Variable) and accepts(typer, dummy.type, value.type)
+
+
+def _has_rank_of(dummy: Symbol, value: Expr) -> bool:
+    if not isinstance(dummy, Variable) or dummy.form == "assumed-rank" or is_null(value):
+        return True
+    return dummy.rank == value.rank and not has_assumed_rank(value)
 
 
 def _choose(typer: Typer, candidates: Sequence[tuple[Symbol, Sequence[Actual]]]) -> Expr | None:
@@ -201,10 +254,9 @@ def _choose(typer: Typer, candidates: Sequence[tuple[Symbol, Sequence[Actual]]])
         if (arguments := _bind(signature, actuals)) is None:
             continue
         pairs = [(dummy, value) for dummy, value in zip(signature.dummies, arguments, strict=True) if value]
-        if all(
-            isinstance(dummy, Variable) and accepts(typer, dummy.type, value.type) for dummy, value in pairs
-        ):
-            if all(isinstance(dummy, Variable) and dummy.rank == value.rank for dummy, value in pairs):
+        pairs = [(dummy, _mold(value)) for dummy, value in pairs]
+        if all(_has_type_of(typer, dummy, value) for dummy, value in pairs):
+            if all(_has_rank_of(dummy, value) for dummy, value in pairs):
                 return _bound_call(procedure, signature, arguments)
             if "elemental" in signature.prefixes:
                 elemental = _bound_call(procedure, signature, arguments)
@@ -239,7 +291,8 @@ def type_bound(
 ) -> Expr | None:
     """The call `holder%name(args)`, or `None` if `name` is not a binding."""
     record = typer.record_of(holder.type)
-    if record is None or not (bindings := _specific_bindings(record, name)):
+    pointers = [pointer for pointer in record.pointers if pointer.name == name] if record else []
+    if record is None or not (bindings := pointers or _specific_bindings(record, name)):
         return None
     actuals = actuals_of(typer, args)
     candidates = [
@@ -252,8 +305,21 @@ def type_bound(
     if problem := _first_invalid(actuals):
         return problem
     if len(candidates) == 1 and isinstance(candidates[0][0], Procedure):
-        return _call(typer, candidates[0][0], candidates[0][1], function)
-    return _choose(typer, candidates) or invalid(f"no known binding `{name}` takes these arguments")
+        call = _call(typer, candidates[0][0], candidates[0][1], function)
+    else:
+        call = _choose(typer, candidates) or invalid(f"no known binding `{name}` takes these arguments")
+    if isinstance(call, Call) and pointers and (component := record.component(name)):
+        return replace(call, through=Field(PROCEDURE, holder.rank, holder, component))
+    if isinstance(call, Call) and call.procedure.dispatched_on:
+        binding = record.binding(call.procedure.binding)
+        return replace(call, through=holder) if binding and binding.passed is None else call
+    return call
+
+
+def passed_position(binding: Binding, signature: Signature | None) -> int | None:
+    """Which argument is the object."""
+    names = [dummy.name for dummy in signature.dummies] if signature else []
+    return 0 if binding.passed == "" else names.index(binding.passed) if binding.passed in names else None
 
 
 def defined(typer: Typer, generic: str, operands: Sequence[Expr]) -> Expr | None:
@@ -261,17 +327,42 @@ def defined(typer: Typer, generic: str, operands: Sequence[Expr]) -> Expr | None
     symbol = typer.scope.lookup(generic)
     if isinstance(symbol, Unknown):
         return invalid(symbol.reason)
-    specifics = list(symbol.specifics) if isinstance(symbol, Generic) else []
-    for operand in operands:
-        if record := typer.record_of(operand.type):
-            specifics += [
-                _bound_procedure(binding, operand) for binding in _specific_bindings(record, generic)
-            ]
+    return bound_operation(typer, generic, operands, symbol.specifics if isinstance(symbol, Generic) else ())
+
+
+def bound_operation(
+    typer: Typer, generic: str, operands: Sequence[Expr], others: Sequence[Symbol] = ()
+) -> Expr | None:
+    """Chosen among the operands' bindings, and the `others` of an interface block."""
+    specifics = list(others)
+    for position, operand in enumerate(operands):
+        record = typer.record_of(operand.type)
+        for binding in _specific_bindings(record, generic) if record else ():
+            bound = _bound_procedure(binding, operand)
+            signature = typer.program.signature(bound) if isinstance(bound, Procedure) else None
+            if passed_position(binding, signature) == position:
+                specifics.append(bound)
     actuals = [Actual(None, operand) for operand in operands]
     return _choose(typer, [(specific, actuals) for specific in specifics])
 
 
+def _inherited(typer: Typer, record: Record, actual: Actual) -> list[Actual]:
+    """A value for the parent component stands for one for each of its components."""
+    value, parent = actual.value, typer.record_of(actual.value.type)
+    own = Type("derived", record=record.ref)
+    if not parent or parent is record or not accepts(typer, replace(value.type, polymorphic=True), own):
+        return [actual]
+    if actual.keyword != parent.name or record.component(parent.name):
+        return [actual]
+    if isinstance(value, StructureConstructor):
+        return [Actual(component.name, given) for component, given in value.values if given]
+    if any(isinstance(part, Call) for part in walk(value)):
+        return [actual]  # It would be called once for each component.
+    return [Actual(part.name, Field(part.type, part.rank, value, part)) for part in parent.components]
+
+
 def _structure(typer: Typer, record: Record, actuals: Sequence[Actual]) -> Expr:
+    actuals = [part for actual in actuals for part in _inherited(typer, record, actual)]
     given = in_dummy_order([component.name for component in record.components], actuals)
     if given is None or record.why_incomplete:
         return invalid(

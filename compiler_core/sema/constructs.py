@@ -11,14 +11,16 @@ from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructors import index_variable
 from compiler_core.sema.declare import block_scope
+from compiler_core.sema.layout_rules import MAX_RANK
 from compiler_core.sema.mentions import Statement
 from compiler_core.sema.scope import UnseenNames
 from compiler_core.sema.symbols import Bounds, Form, Symbol, Unknown, Variable
-from compiler_core.sema.typed import Invalid
+from compiler_core.sema.typed import Invalid, Var, has_assumed_rank, integer_value
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import Owner, Type
+from compiler_core.spec.names import AttributeName
 from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Expr, Name
+from compiler_core.syntax.expressions import Expr, Name, Star
 
 T = TypeVar("T")
 _WITHOUT_SCOPE = (pft.IfConstruct, pft.OmpConstruct)
@@ -31,6 +33,25 @@ def _alias(typer: Typer, name: str, selector: Expr, owner: Owner, type_: Type | 
     dims = (Bounds(None, None),) * value.rank
     form: Form = "assumed-shape" if dims else "explicit"
     return Variable(name, owner, type_ or value.type, dims, form, frozenset({"construct"}))
+
+
+def _ranked(typer: Typer, name: str, selector: Expr, owner: Owner, case: stmt.Case) -> Symbol:
+    """In a case of `select rank`, the name is allocatable or a pointer if its selector is."""
+    value = typer.expr(selector)
+    if not (isinstance(value, Var) and has_assumed_rank(value)):
+        return Unknown(name, value.type.reason or "the selector does not have assumed rank")
+    attributes: set[AttributeName] = {
+        "construct",
+        *value.variable.attributes & {"allocatable", "pointer", "target"},
+    }
+    alias = replace(value.variable, name=name, owner=owner, attributes=frozenset(attributes), length=None)
+    if not case.values:
+        return alias
+    rank = 1 if isinstance(case.values[0], Star) else integer_value(typer.expr(case.values[0]))
+    if rank is None or not 0 <= rank <= MAX_RANK:
+        return Unknown(name, f"a rank is not a constant from 0 to {MAX_RANK}")
+    form: Form = "explicit" if not rank else "deferred" if alias.is_indirect else "assumed-shape"
+    return replace(alias, dims=(Bounds(None, None),) * rank, form=form)
 
 
 def concurrent_typer(typer: Typer, control: stmt.Concurrent, index: int) -> Typer:
@@ -68,7 +89,9 @@ def inner_typer(typer: Typer, node: Statement, parent: Statement | None = None) 
         case pft.Branch(stmt=stmt.Case() as case) if isinstance(parent, pft.SelectConstruct):
             select = parent.stmt
             alias = select.alias or select.selector
-            if select.kind != "case" and isinstance(alias, Name):
+            if select.kind == "rank" and isinstance(alias, Name):
+                symbols = {alias.id: _ranked(typer, alias.id, select.selector, owner, case)}
+            elif select.kind == "type" and isinstance(alias, Name):
                 guard = (
                     replace(typer.type(case.type), polymorphic=case.kind == "class") if case.type else None
                 )

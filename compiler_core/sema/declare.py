@@ -28,6 +28,7 @@ from compiler_core.sema.symbols import (
     Symbol,
     Unknown,
     Variable,
+    as_variable,
 )
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, Owner
@@ -137,7 +138,10 @@ class _Builder:
         if name in self.table.types:
             return entities.record(self.typer, self.table.types[name])
         if name in self.table.bodies:
-            return self._interface_body(name, bool(details and details.attributes & {"dummy", "pointer"}))
+            procedure = self._interface_body(name)
+            return (
+                entities.with_holder(self.typer, procedure, self._marked(details)) if details else procedure
+            )
         if details is None:
             return self.given.get(name) or Unknown(name, f"`{name}` is not declared")
         return self._entity(details)
@@ -154,31 +158,24 @@ class _Builder:
         if attributes & {"parameter", "enumerator"}:
             return entities.constant(self.typer, details)
         if "external" in attributes or (details.type and details.type.name == "procedure"):
-            return self._declared_procedure(details)
-        attributes |= self.table.marks.get(details.name, set()) | self.table.marks.get(
-            f"/{details.common}/", set()
-        )
+            procedure = entities.declared_procedure(self.typer, details)
+            return entities.with_holder(self.typer, procedure, self._marked(details))
+        return entities.variable(self.typer, self._marked(details))
+
+    def _marked(self, details: EntityDetails) -> EntityDetails:
+        """With the attributes that other statements give it."""
+        attributes, marks = details.attributes, self.table.marks
+        attributes |= marks.get(details.name, set()) | marks.get(f"/{details.common}/", set())
         if (details.initializer or self.table.saves_all) and not attributes & {"dummy", "result"}:
             attributes.add("save")
-        return entities.variable(self.typer, details)
+        return details
 
-    def _declared_procedure(self, details: EntityDetails) -> Procedure:
-        procedure = Procedure(details.name, indirect=bool(details.attributes & {"dummy", "pointer"}))
-        if details.type is None or details.type.name != "procedure":
-            return replace(procedure, result=entities.declared_type(self.typer, details))
-        like = (
-            self.typer.scope.lookup(details.type.derived.id)
-            if isinstance(details.type.derived, Name)
-            else None
-        )
-        return replace(procedure, signature=like.signature) if isinstance(like, Procedure) else procedure
-
-    def _interface_body(self, name: str, indirect: bool) -> Procedure:
+    def _interface_body(self, name: str) -> Procedure:
         body, host = self.table.bodies[name], self.typer.scope
         assert body.header is not None
         signature = signature_of(body.header, interface_scope(self.typer.program, host, body))
         separate_in = host.owner.unit if "module" in signature.prefixes else None
-        return Procedure(name, signature=signature, indirect=indirect, separate_in=separate_in)
+        return Procedure(name, signature=signature, separate_in=separate_in)
 
     def add_statement_function(self, statement: Assignment) -> None:
         target = statement.target
@@ -230,7 +227,7 @@ def signature_of(header: Header, scope: Scope) -> Signature:
                 (value.value.strip() for value in values if isinstance(value, Constant)), header.name.id
             )
     prefixes = frozenset(attribute.name for attribute in header.attributes)
-    return Signature(dummies, result if isinstance(result, Variable) else None, prefixes, binding)
+    return Signature(dummies, as_variable(result), prefixes, binding)
 
 
 def unit_scope_from(

@@ -10,7 +10,17 @@ from compiler_core.pft.nodes import TypeDefinition
 from compiler_core.project import limits
 from compiler_core.sema import fold
 from compiler_core.sema.declaration_table import EntityDetails
-from compiler_core.sema.symbols import Binding, Bounds, Constant, Form, Record, Variable
+from compiler_core.sema.symbols import (
+    Binding,
+    Bounds,
+    Constant,
+    Form,
+    Procedure,
+    Record,
+    Symbol,
+    Variable,
+    specific_of,
+)
 from compiler_core.sema.typed import (
     ArrayConstructor,
     Const,
@@ -25,7 +35,7 @@ from compiler_core.sema.typed import (
     walk,
 )
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import INTEGER, RecordRef, Type, character, unknown
+from compiler_core.sema.types import INTEGER, PROCEDURE, RecordRef, Type, character, unknown
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.declarations import Declaration, Generic
 from compiler_core.syntax.statements import Action, BadStatement
@@ -73,8 +83,6 @@ def _shape(typer: Typer, details: EntityDetails) -> tuple[tuple[Bounds, ...], Fo
 def variable(typer: Typer, details: EntityDetails) -> Variable:
     dims, form = _shape(typer, details)
     type_ = declared_type(typer, details)
-    if form == "assumed-rank":
-        type_ = unknown(f"`{details.name}` has assumed rank")
     declared = Variable(
         details.name,
         typer.scope.owner,
@@ -96,6 +104,38 @@ def variable(typer: Typer, details: EntityDetails) -> Variable:
     return replace(declared, initial=initial if declared.is_indirect else _fitted(typer, initial, declared))
 
 
+def declared_procedure(typer: Typer, details: EntityDetails) -> Procedure:
+    """By `external`, or by `procedure(...)` with an interface, a type or neither."""
+    procedure, spec = Procedure(details.name), details.type
+    if spec is None or spec.name != "procedure":
+        return replace(procedure, result=declared_type(typer, details))
+    if isinstance(spec.derived, syntax.TypeSpec):
+        return replace(procedure, result=typer.type(spec.derived))
+    if not isinstance(spec.derived, syntax.Name):
+        return replace(procedure, result=typer.scope.implicit.get(details.name[0]))
+    like = specific_of(typer.scope.lookup(spec.derived.id))
+    if not isinstance(like, Procedure):
+        return procedure
+    return replace(procedure, signature=like.signature, like=like.unit or like.like, result=like.result)
+
+
+def with_holder(typer: Typer, procedure: Procedure, details: EntityDetails) -> Procedure:
+    """Makes it a dummy procedure or a procedure pointer, if its attributes say so."""
+    if not details.attributes & {"dummy", "pointer"}:
+        return procedure
+    initial = typer.converted(typer.expr(details.initializer), PROCEDURE) if details.initializer else None
+    attributes = frozenset(details.attributes)
+    holder = Variable(
+        details.name,
+        typer.scope.owner,
+        PROCEDURE,
+        attributes=attributes,
+        initial=initial,
+        common=details.common,
+    )
+    return replace(procedure, indirect=True, holder=holder)
+
+
 def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
     """An initial value converted to the entity's type and spread over its shape."""
     if not entity.type.is_known:
@@ -104,6 +144,8 @@ def _fitted(typer: Typer, value: Expr, entity: Variable) -> Expr:
     value = value if assumed_length else typer.converted(value, entity.type)
     if isinstance(value, Invalid) or not entity.rank:
         return value
+    if entity.type.category == "derived" and not value.rank:
+        return value  # Assignment spreads it.
     shape = constant_shape(entity)
     if isinstance(value, Const) and not value.rank and shape:
         if not fold.fits(value.type, math.prod(shape)):
@@ -137,6 +179,12 @@ def constant(typer: Typer, details: EntityDetails) -> Constant:
     assert entity.initial is not None
     if any(isinstance(part, Var) and part.variable.name == details.name for part in walk(entity.initial)):
         return Constant(details.name, invalid(f"the declaration of `{details.name}` depends on itself"))
+    if entity.rank and not entity.initial.rank and entity.type.category == "derived":
+        shape = constant_shape(entity) or ()
+        if len(shape) != 1 or shape[0] > limits.OPERATIONS:
+            return Constant(details.name, invalid(f"the value of `{details.name}` cannot be computed"))
+        entity = replace(entity, initial=ArrayConstructor(entity.type, 1, (entity.initial,) * shape[0]))
+    assert entity.initial is not None
     lowers = tuple(lower for bounds in entity.dims if (lower := integer_value(bounds.lower)) is not None)
     if isinstance(entity.initial, Const) and len(lowers) == entity.rank:
         return Constant(details.name, replace(entity.initial, lower_bounds=lowers, name=details.name))
@@ -163,42 +211,56 @@ def record(typer: Typer, definition: TypeDefinition) -> Record:
     for attribute in definition.stmt.attributes:
         if attribute.name == "extends" and isinstance(attribute.args[0], syntax.Name):
             parent = typer.record_named(attribute.args[0].id)
-            inherited = replace(parent, name=name, ref=result.ref, parent=parent.ref) if parent else None
+            inherited = (
+                replace(parent, name=name, ref=result.ref, parent=parent.ref, finals=()) if parent else None
+            )
             result = inherited or replace(
                 result, why_incomplete=f"the parent of the type `{name}` is unknown"
             )
     if definition.stmt.parameters:
         result = replace(result, why_incomplete=f"the type `{name}` has parameters")
-    components = list(result.components)
+    components, pointers = list(result.components), list(result.pointers)
     for line in definition.components:
         if isinstance(line.stmt, BadStatement | Action):
             result = replace(result, why_incomplete=f"the definition of the type `{name}` is incomplete")
         elif isinstance(line.stmt, Declaration):
             for entity in line.stmt.entities:
-                components.append(variable(typer, EntityDetails(entity.name.id).absorb(line.stmt, entity)))
-    return _with_bindings(typer, replace(result, components=tuple(components)), definition)
+                details = EntityDetails(entity.name.id).absorb(line.stmt, entity)
+                components.append(variable(typer, details))
+                if components[-1].type == PROCEDURE:
+                    called = replace(declared_procedure(typer, details), indirect=True)
+                    pointers.append(Binding(details.name, called, _passed(line.stmt), overridable=False))
+    result = replace(result, components=tuple(components), pointers=tuple(pointers))
+    return _with_bindings(typer, result, definition)
+
+
+def _passed(statement: Declaration) -> str | None:
+    attributes = {attribute.name: attribute.args for attribute in statement.attributes}
+    named = (arg.id for arg in attributes.get("pass", ()) if isinstance(arg, syntax.Name))
+    return None if "nopass" in attributes else next(named, "")
 
 
 def _with_bindings(typer: Typer, result: Record, definition: TypeDefinition) -> Record:
-    bindings, generics, has_finalizer = list(result.bindings), list(result.generics), result.has_finalizer
+    bindings, generics, finals = list(result.bindings), list(result.generics), list[Symbol]()
     for line in definition.bindings:
         if isinstance(line.stmt, Generic):
             generics += [(line.stmt.name.id, specific.id) for specific in line.stmt.specifics]
         elif isinstance(line.stmt, Declaration):
-            attributes = {attribute.name: attribute.args for attribute in line.stmt.attributes}
+            attributes = {attribute.name for attribute in line.stmt.attributes}
             if "final" in attributes:
-                has_finalizer = True
+                finals += [_bound(typer, entity.name.id) for entity in line.stmt.entities]
                 continue
-            passed = next((arg.id for arg in attributes.get("pass", ()) if isinstance(arg, syntax.Name)), "")
             interface = line.stmt.type.derived if line.stmt.type else None
             for entity in line.stmt.entities:
                 target = entity.initializer or interface or entity.name
-                procedure = typer.scope.resolve(
-                    target.id if isinstance(target, syntax.Name) else entity.name.id
-                )
-                overridable = "non_overridable" not in attributes
-                dummy = None if "nopass" in attributes else passed
+                procedure = _bound(typer, target.id if isinstance(target, syntax.Name) else entity.name.id)
+                overridable, dummy = "non_overridable" not in attributes, _passed(line.stmt)
                 bindings.append(
                     Binding(entity.name.id, procedure, dummy, overridable, "deferred" in attributes)
                 )
-    return replace(result, bindings=tuple(bindings), generics=tuple(generics), has_finalizer=has_finalizer)
+    return replace(result, bindings=tuple(bindings), generics=tuple(generics), finals=tuple(finals))
+
+
+def _bound(typer: Typer, name: str) -> Symbol:
+    symbol = typer.scope.resolve(name)
+    return specific_of(symbol) or symbol

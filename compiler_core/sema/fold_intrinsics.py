@@ -11,7 +11,15 @@ from typing import Any
 from compiler_core.sema.fold import elementwise, fits, is_exact, truncated_quotient
 from compiler_core.sema.fold_arrays import fold_array_intrinsic
 from compiler_core.sema.layout import RecordLookup, type_layout
-from compiler_core.sema.typed import Const, Expr, IntrinsicCall, integer_value, named_entity, scalar
+from compiler_core.sema.typed import (
+    Const,
+    Expr,
+    IntrinsicCall,
+    has_assumed_rank,
+    integer_value,
+    named_entity,
+    scalar,
+)
 from compiler_core.sema.types import KINDS, REAL_MODELS, Type, character
 from compiler_core.spec.ieee import SUPPORT
 
@@ -211,6 +219,8 @@ def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
         return elementwise(_selected_real_kind, call.type, asked) or call
     if call.name in ("trim", "repeat"):
         return _resized_string(call, *given)
+    if call.name == "rank" and has_assumed_rank(first):
+        return call
     answer = first.rank if call.name == "rank" else _type_inquiry(call.name, first.type)
     if answer is not None:
         exact = scalar(call.type, answer)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 
-from compiler_core.sema.typed import Expr
+from compiler_core.sema.typed import Expr, has_assumed_rank
 from compiler_core.spec.intrinsics import ARGUMENT_CATEGORIES, ARGUMENT_RANKS, LIKE_THE_FIRST, Intrinsic, Rank
 
 _OF_AN_ARRAY = range(1, 16)
@@ -14,7 +14,9 @@ def misfit(row: Intrinsic, arguments: Mapping[str, Expr | None]) -> str | None:
     """The keyword of the first argument that is wrong."""
     given = {keyword: value for keyword, value in arguments.items() if value}
     for keyword, value in given.items():
-        if not _has_its_type(row, keyword, given) or value.rank not in _ranks(row, keyword, given):
+        if not _has_its_type(row, keyword, given) or not (
+            has_assumed_rank(value) or value.rank in _ranks(row, keyword, given)
+        ):
             return keyword
     return None
 

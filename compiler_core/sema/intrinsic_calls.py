@@ -79,9 +79,9 @@ def _arguments(row: Intrinsic, actuals: Sequence[Actual]) -> dict[str, Expr | No
 def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Type:
     match row.result:
         case Result.FIRST:
-            type_ = given[0].type.declared
+            type_ = given[0].type
         case Result.SECOND:
-            type_ = given[1].type.declared
+            type_ = given[1].type
         case Result.THIRD:
             type_ = given[2].type.declared
         case Result.PROMOTED if row.name in ("max", "min") and given[0].type.category == "character":

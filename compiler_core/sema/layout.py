@@ -33,6 +33,8 @@ def type_layout(type_: Type, record_of: RecordLookup) -> Layout | None:
         match type_.category:
             case "integer" | "logical":
                 return integer_layout(type_.kind)
+            case "procedure":
+                return integer_layout(8)
             case "real":
                 return real_layout(type_.kind)
             case "complex":
@@ -50,7 +52,12 @@ def type_layout(type_: Type, record_of: RecordLookup) -> Layout | None:
         if record is None or record.why_incomplete:
             return None
         known = [layout for component in record.components if (layout := of_component(component))]
-        return structure_layout(known) if len(known) == len(record.components) else None
+        if len(known) != len(record.components):
+            return None
+        inherited = Type("derived", record=record.parent)
+        if record.parent and (parent := record_of(inherited)) and (start := of_type(inherited)):
+            known[: len(parent.components)] = [start]
+        return structure_layout(known)
 
     def of_component(component: Variable) -> Layout | None:
         if component.is_indirect and component.type.is_known:

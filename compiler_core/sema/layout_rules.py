@@ -4,7 +4,8 @@
 - An array is its elements with no gaps.
 - A pointer or an allocatable is Flang's descriptor.
 - A derived type is a C structure: each component starts at the next multiple of its alignment, and the end is
-  padded to the largest alignment. The components that an extension inherits are simply its first ones.
+  padded to the largest alignment. An extension starts with its parent, padding included, so that storing
+  the parent changes no other component.
 
 So `integer(1) :: a; real(8) :: b; integer(2) :: c` has `b` at 8 and `c` at 16, and takes 24 bytes.
 
@@ -16,6 +17,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+MAX_RANK = 15
 
 _REAL_BYTES = {3: 2, 10: 16}
 """The kinds of real that are not their size: bfloat16, and x87's ten bytes with their padding."""

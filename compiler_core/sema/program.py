@@ -7,13 +7,14 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import BlockConstruct, UnitId
 from compiler_core.pft.outline import contained, file_units, unit_kind
 from compiler_core.pft.units import entry_names, is_closed, specification, unit_tree
 from compiler_core.project.files import BUILTIN_MODULES, workspace_root
 from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema import mpi
+from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
@@ -27,6 +28,7 @@ from compiler_core.sema.symbols import (
     Unknown,
     Variable,
     as_record,
+    as_variable,
 )
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, Owner, RecordRef
@@ -76,7 +78,7 @@ class Semantics:
         )
 
     def signature(self, procedure: Procedure) -> Signature | None:
-        unit = procedure.unit
+        unit = procedure.unit or procedure.like
         if unit is None or self.building in (unit, unit.host or unit):
             return procedure.signature
         return unit_signature(self.db, unit)
@@ -88,7 +90,7 @@ class Semantics:
         return inside or (unit_scope(self.db, owner.unit) if owner.construct is None else None)
 
     def record(self, ref: RecordRef, scope: Scope | None = None) -> Record | None:
-        scope = self.scope(ref.owner, scope)
+        scope = self.scope(ref.owner, scope) or (None if self.building else _block_scope(self.db, ref.owner))
         return as_record(scope.symbols.get(ref.name)) if scope else None
 
     def definition(self, procedure: Procedure, user: UnitId) -> UnitId | None:
@@ -105,6 +107,19 @@ class Semantics:
 UNSEEN_REQUIREMENTS = "unseen"
 """Among a scope's requirements when a module that it uses is missing, and so may require anything."""
 _UNSEEN = frozenset({UNSEEN_REQUIREMENTS})
+
+
+def _no_scope(_: Owner) -> Scope | None:
+    return None
+
+
+@cyclic_query(_no_scope)
+def _block_scope(db: Database, owner: Owner) -> Scope | None:
+    """A polymorphic value can take the type that a `block` declares to where that block is not in scope."""
+    for node, typer in with_typers(unit_typer(db, owner.unit), unit_tree(db, owner.unit).body):
+        if isinstance(node, BlockConstruct) and node.index == owner.construct:
+            return inner_typer(typer, node).scope
+    return None
 
 
 @query
@@ -251,7 +266,9 @@ def _rehomed(part: Any, homes: dict[Owner, Owner]) -> Any:
     """With new owners for its variables, also for those in the bounds of others."""
     if type(part) is tuple:
         return tuple(_rehomed(item, homes) for item in part)
-    if not is_dataclass(part) or isinstance(part, type | Owner | Procedure):
+    if isinstance(part, Procedure):
+        return replace(part, holder=_rehomed(part.holder, homes))
+    if not is_dataclass(part) or isinstance(part, type | Owner | RecordRef):
         return part
     changed = {field.name: _rehomed(getattr(part, field.name), homes) for field in fields(part) if field.init}
     if isinstance(part, Variable):
@@ -263,7 +280,7 @@ def _adopted_interface(host: Scope | None, unit: UnitId) -> Signature | None:
     """The dummies and result of a `module procedure` are its own, though its interface declares them."""
     interface = _separate_interface(host, unit.name)
     declared = (*interface.dummies, interface.result) if interface else ()
-    homes = {symbol.owner: Owner(unit) for symbol in declared if isinstance(symbol, Variable)}
+    homes = {symbol.owner: Owner(unit) for symbol in map(as_variable, declared) if symbol}
     adopted: Signature | None = _rehomed(interface, homes)
     return adopted
 

@@ -49,7 +49,9 @@ class Variable:
 
     @property
     def is_indirect(self) -> bool:
-        return "pointer" in self.attributes or "allocatable" in self.attributes
+        """Whether a descriptor leads to its data. A procedure pointer is only an address."""
+        is_pointer = "pointer" in self.attributes and self.type.category != "procedure"
+        return is_pointer or "allocatable" in self.attributes
 
     @property
     def is_static(self) -> bool:
@@ -89,6 +91,10 @@ class Procedure:
     """The name of that binding."""
     separate_in: UnitId | None = None
     """The module that declares it, if a submodule defines it."""
+    like: UnitId | None = None
+    """The procedure whose interface it has, as in `procedure(solve)`."""
+    holder: Variable | None = None
+    """A dummy procedure or a procedure pointer, as the variable that holds its target."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +130,10 @@ class Record:
     bindings: tuple[Binding, ...] = ()
     generics: tuple[tuple[str, str], ...] = ()
     """Pairs of a generic binding and one of its specific bindings."""
-    has_finalizer: bool = False
+    finals: tuple[Symbol, ...] = ()
+    """Its own final subroutines, which are not inherited."""
+    pointers: tuple[Binding, ...] = ()
+    """How each component that is a procedure pointer is called."""
     why_incomplete: str = ""
     """Why the components may be incomplete or their layout unknown."""
 
@@ -181,6 +190,19 @@ Symbol = (
     | Namelist
     | Unknown
 )
+
+
+def as_variable(symbol: Symbol | None) -> Variable | None:
+    """A variable, or the holder of a dummy procedure or a procedure pointer."""
+    return (
+        symbol.holder if isinstance(symbol, Procedure) else symbol if isinstance(symbol, Variable) else None
+    )
+
+
+def specific_of(symbol: Symbol | None) -> Symbol | None:
+    """Where a generic has the name of one of its specifics, only a call means the generic."""
+    specifics = symbol.specifics if isinstance(symbol, Generic) else ()
+    return next((specific for specific in specifics if symbol and specific.name == symbol.name), symbol)
 
 
 def as_record(symbol: Symbol | None) -> Record | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from compiler_core.sema.symbols import Procedure, Signature, Variable
+from compiler_core.sema.symbols import IntrinsicProcedure, Procedure, Signature, Variable
 from compiler_core.sema.types import Type, unknown
 
 Scalar = int | float | Fraction | complex | bool | str
@@ -122,6 +122,15 @@ class Call(Expr):
     signature: Signature | None = field(hash=False)
     arguments: tuple[Expr | None, ...]
     """In the order of the dummies."""
+    through: Expr | None = None
+    """What holds the procedure, or the polymorphic object of a `nopass` binding."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProcedureValue(Expr):
+    """A procedure that is passed or pointed to. None is `null()`."""
+
+    procedure: Procedure | IntrinsicProcedure | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,8 +240,13 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def returns_pointer(expr: Expr) -> bool:
     result = expr.signature.result if isinstance(expr, Call) and expr.signature else None
-    return result is not None and "pointer" in result.attributes
+    return result is not None and result.is_indirect and "pointer" in result.attributes
 
 
 def is_null(expr: Expr) -> bool:
     return isinstance(expr, IntrinsicCall) and expr.name == "null"
+
+
+def has_assumed_rank(expr: Expr | None) -> bool:
+    """Such a variable has no `dims`, so its `rank` reads as 0."""
+    return isinstance(expr, Var) and expr.variable.form == "assumed-rank"

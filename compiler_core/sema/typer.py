@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from compiler_core.sema import calls, constructors, fold, literals, operators
+from compiler_core.sema.arguments import Actual
+from compiler_core.sema.intrinsic_calls import intrinsic_call
 from compiler_core.sema.scope import Program, Scope
 from compiler_core.sema.symbols import (
     Constant,
@@ -14,6 +16,7 @@ from compiler_core.sema.symbols import (
     Unknown,
     Variable,
     as_record,
+    specific_of,
 )
 from compiler_core.sema.typed import (
     ComplexPart,
@@ -22,16 +25,19 @@ from compiler_core.sema.typed import (
     Field,
     Index,
     Invalid,
+    ProcedureValue,
     StructureConstructor,
     Substring,
     Triplet,
     integer_value,
     invalid,
+    is_null,
     named_entity,
     reference,
     scalar,
 )
-from compiler_core.sema.types import KINDS, Category, Type, character, unknown, with_kind
+from compiler_core.sema.types import KINDS, PROCEDURE, Category, Type, character, unknown, with_kind
+from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax import expressions as syntax
 
 _CATEGORIES: dict[str, Category] = {
@@ -83,6 +89,10 @@ class Typer:
         return value.type if isinstance(value, Invalid) else unknown("a kind is not a constant")
 
     def _derived_type(self, spec: syntax.TypeSpec) -> Type:
+        if spec.name == "procedure":
+            return PROCEDURE
+        if spec.name in ("type", "class") and isinstance(spec.derived, syntax.Star):
+            return Type("derived", polymorphic=spec.name == "class")
         if spec.name not in ("type", "class") or not isinstance(spec.derived, syntax.Name):
             return unknown(f"this form of `{spec.name}(...)` is not supported")
         ref = self.scope.record_ref(spec.derived.id)
@@ -144,22 +154,24 @@ class Typer:
             return value if isinstance(value, Invalid) else Invalid(type_, 0)
         if value.type.category == "boz":
             return fold.convert(value, type_)
-        if type_.category == "derived" and value.type.record == type_.record:
+        if type_ == PROCEDURE and is_null(value):
+            return ProcedureValue(PROCEDURE, 0, None)
+        if type_.category in ("derived", "procedure") and calls.accepts(self, type_, value.type):
             return value
         if (value.type.is_numeric and type_.is_numeric) or value.type.category == type_.category != "derived":
             return fold.convert(value, type_)
         return invalid(f"{value.type} cannot be converted to {type_}")
 
     def _name(self, name: str) -> Expr:
-        match self.scope.resolve(name):
-            case Variable() as variable:
+        match specific_of(self.scope.resolve(name)):
+            case (Variable() as variable) | Procedure(holder=Variable() as variable):
                 return reference(variable)
             case Constant(value=value):
                 return value
             case Unknown(reason=reason):
                 return invalid(reason)
-            case Procedure() | IntrinsicProcedure():
-                return invalid(f"`{name}` is a procedure, and passing or pointing to one is not supported")
+            case Procedure() | IntrinsicProcedure() as procedure:
+                return ProcedureValue(PROCEDURE, 0, procedure)
         return invalid(f"`{name}` is not a variable")
 
     def _apply(self, node: syntax.Apply) -> Expr:
@@ -224,6 +236,8 @@ class Typer:
             return base
         if base.type.category == "complex" and member in ("re", "im"):
             return ComplexPart(base.type.part, base.rank, base, member == "im")
+        if member in ("kind", "len") and base.type.category != "derived":
+            return intrinsic_call(FUNCTIONS[member], [Actual(None, base)], self.record_of)
         record = self.record_of(base.type)
         component = (record.component(member) or self._parent_component(record, member)) if record else None
         if isinstance(base, Field) and "parent" in base.component.attributes:

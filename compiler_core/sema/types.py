@@ -8,7 +8,9 @@ from typing import Literal
 
 from compiler_core.pft.nodes import UnitId
 
-Category = Literal["integer", "real", "complex", "logical", "character", "derived", "boz", "none", "unknown"]
+Category = Literal[
+    "integer", "real", "complex", "logical", "character", "derived", "procedure", "boz", "none", "unknown"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,7 @@ class Type:
     length: int | None = None
     """Of a character type, when it is constant."""
     record: RecordRef | None = None
+    """Of a derived type, other than `class(*)` and `type(*)`."""
     polymorphic: bool = False
     reason: str = ""
     """Why an unknown type is unknown, as a clause that a message can end with."""
@@ -56,11 +59,21 @@ class Type:
         return self.category in _NUMERIC
 
     @property
+    def is_unlimited(self) -> bool:
+        """`class(*)` or `type(*)`, which take a value of any type."""
+        return self.category == "derived" and self.record is None
+
+    @property
     def is_c_pointer(self) -> bool:
-        return self.record is not None and (self.record.owner.unit.name, self.record.name) == (
-            "iso_c_binding",
-            "c_ptr",
-        )
+        return self._is_of_c_binding("c_ptr")
+
+    @property
+    def is_c_function_pointer(self) -> bool:
+        return self._is_of_c_binding("c_funptr")
+
+    def _is_of_c_binding(self, name: str) -> bool:
+        ref = self.record
+        return ref is not None and (ref.owner.unit.name, ref.name) == ("iso_c_binding", name)
 
     @property
     def part(self) -> Type:
@@ -72,8 +85,10 @@ class Type:
         return replace(self, polymorphic=False) if self.polymorphic else self
 
     def __str__(self) -> str:
-        if self.record:
-            return f"{'class' if self.polymorphic else 'type'}({self.record.name})"
+        if self.category == "derived":
+            return f"{'class' if self.polymorphic else 'type'}({self.record.name if self.record else '*'})"
+        if self.category == "procedure":
+            return "procedure"
         return f"{self.category}({self.kind})" if self.is_known else "an unknown type"
 
 
@@ -86,6 +101,8 @@ DOUBLE = Type("real", 8)
 COMPLEX = Type("complex", 4)
 LOGICAL = Type("logical", 4)
 NO_TYPE = Type("none")
+PROCEDURE = Type("procedure")
+"""Of a procedure that is passed or pointed to, and of the dummy or pointer that holds it."""
 
 KINDS: dict[str, tuple[int, ...]] = {
     "integer": (1, 2, 4, 8, 16),

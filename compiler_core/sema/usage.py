@@ -11,7 +11,15 @@ from compiler_core.query import Database, query
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.mentions import Statement, mentions, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
-from compiler_core.sema.symbols import Generic, Namelist, Procedure, StatementFunction, Variable
+from compiler_core.sema.symbols import (
+    Generic,
+    Namelist,
+    Procedure,
+    StatementFunction,
+    Variable,
+    as_variable,
+    specific_of,
+)
 from compiler_core.sema.typed import Var, walk
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES
@@ -67,19 +75,28 @@ def with_bound_variables(variables: Iterable[Variable]) -> tuple[Variable, ...]:
 class Usage:
     variables: tuple[Variable, ...]
     internal_callees: tuple[pft.UnitId, ...]
+    procedure_values: tuple[pft.UnitId, ...]
+    """The procedures that it passes or points to."""
 
 
 @query
 def unit_usage(db: Database, unit: pft.UnitId) -> Usage:
     signature = unit_signature(db, unit)
     declared = (*signature.dummies, signature.result) if signature else ()
-    variables = {entity: None for entity in declared if isinstance(entity, Variable)}
+    variables = {entity: None for entity in map(as_variable, declared) if entity}
+    values: dict[pft.UnitId, None] = {}
     callees: dict[pft.UnitId, None] = {}
     for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
         variables.update(dict.fromkeys(variables_of(typer, node)))
-        for name, _ in mentions(statement_of(node)):
+        for name, role in mentions(statement_of(node)):
             symbol = typer.scope.lookup(name.id)
+            # Whatever holds a procedure: a dummy procedure, declared as one or not, or a pointer.
+            holder = as_variable(specific_of(symbol))
+            if holder and (holder is not symbol or "dummy" in holder.attributes):
+                variables[holder] = None
+            elif role == "value" and isinstance(symbol, Procedure) and symbol.unit:
+                values[symbol.unit] = None
             for callee in symbol.specifics if isinstance(symbol, Generic) else (symbol,):
                 if isinstance(callee, Procedure) and callee.unit and callee.unit.host in (unit, unit.host):
                     callees[callee.unit] = None
-    return Usage(with_bound_variables(variables), tuple(callees))
+    return Usage(with_bound_variables(variables), tuple(callees), tuple(values))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from compiler_core.codegen import abi, entries
 from compiler_core.codegen.entries import Entry
 from compiler_core.codegen.frame import Frame
@@ -30,22 +32,28 @@ def mapper_function(caller: Frame, name: str | None) -> Operand:
                 out.parameter(_PARAMETERS[hint], hint) for hint in _PARAMETERS
             )
             frame = caller.nested(out, Sharing(mapper, unit))
-            step = max(frame.types.size(mapper.attributes["type"]), 1)
+            # A polymorphic scalar is one object, which may be larger than its declared type.
+            is_single = "polymorphic" in mapper.attributes
+            step = size if is_single else max(frame.types.size(mapper.attributes["type"]), 1)
             with out.loop(i64(0), size, step, "offset") as offset:
                 frame.values[mapper.arguments[0]] = out.offset("i8", begin, offset)
                 *ops, info = mapper.body.entry.ops
                 for op in ops:
                     frame.translate(op)
-                _list_components(frame, info, handle, type_)
+                _list_components(frame, info, handle, type_, size if is_single else None)
             out.do("ret void")
     return Operand("ptr", symbol(name))
 
 
-def _list_components(frame: Frame, info: Op, handle: Operand, given: Operand) -> None:
+def _list_components(
+    frame: Frame, info: Op, handle: Operand, given: Operand, whole_size: Operand | None
+) -> None:
     """A component moves only in the directions that both the mapper and the construct name."""
     out, listed = frame.out, entries.for_data(frame, info.operands["map_entries"])
     numbers: dict[Op, Operand] = {}
     for entry in listed:
+        if whole_size and entry is listed[0]:
+            entry = replace(entry, size=whole_size)
         flags = i64(entry.flags)
         if not entry.flags & abi.ATTACH:
             passed_on = out.binary("and", given, entry.flags & _MOVES | _INHERITED)

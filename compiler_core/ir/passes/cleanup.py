@@ -18,6 +18,7 @@ _PURE = frozenset(
     for name in (
         *("absent", "address_of", "alloca", "array_coor", "box_addr", "box_dims", "box_elesize"),
         *("box_offset", "convert", "coordinate_of", "embox", "extract_value", "insert_value", "is_present"),
+        *("box_rank", "box_tdesc", "rebox_assumed_rank"),
         *("load", "rebox", "shape", "shape_shift", "shift", "slice", "string_lit", "undefined", "zero_bits"),
     )
 )

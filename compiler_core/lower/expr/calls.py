@@ -1,4 +1,4 @@
-"""Calls of procedures, and their results.
+"""Calls of procedures.
 
 The call graph says which unit a call runs. The call is checked against that unit's own declarations, even
 through an implicit interface, and the unit is noted in `ctx.collected` so that its IR joins the module.
@@ -6,131 +6,120 @@ through an implicit interface, and the unit is noted in `ctx.collected` so that 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain, repeat
+from typing import NamedTuple
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
 from compiler_core.lower import convention
-from compiler_core.lower.context import Context
-from compiler_core.lower.elements import Elements
+from compiler_core.lower.context import Context, Switch
+from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.expr import (
     actuals,
     arrays,
     designators,
     externals,
-    lifetime,
+    hoisting,
+    indirect,
     looping,
     mpi,
-    scalars,
-    strings,
+    polymorphic,
+    results,
 )
-from compiler_core.lower.expr.trees import Addressed, is_designator, with_operands
+from compiler_core.lower.expr.trees import Addressed, Computed, Held, Perhaps, is_designator
 from compiler_core.lower.mangling import procedure_symbol
-from compiler_core.lower.storage import (
-    ArrayPlace,
-    Cell,
-    Indirect,
-    Place,
-    contiguous_array,
-    dereference,
-    spilled,
-)
+from compiler_core.lower.types import record_of
 from compiler_core.openmp.declared import device_type, has_variants
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.call_graph import sole_definition
+from compiler_core.sema.calls import passed_position
 from compiler_core.sema.mpi import mpi_signature
 from compiler_core.sema.program import unit_signature
-from compiler_core.sema.symbols import Signature, Variable
+from compiler_core.sema.symbols import Procedure, Signature
 from compiler_core.sema.typed import Call, Expr, is_null, named_entity
+from compiler_core.sema.types import Type
 
 
-def result_place(ctx: Context, call: Call) -> Place:
-    """One that the function allocated moves to the stack, so that nothing is left to free."""
-    b, value = ctx.b, emit(ctx, call).result
-    address = spilled(b, value, "result")
-    if isinstance(value.type, ir.Array):
-        return contiguous_array(b, address, [b.index(extent or 0) for extent in value.type.extents])
-    if not isinstance(value.type, ir.Box):
-        return Cell(address)
-    is_allocated = isinstance(value.type.element, ir.Heap)
-    place = dereference(b, Indirect(address, is_allocated))
-    if not is_allocated:
-        return place
-    length = lifetime.string_length(ctx, place)
-    if isinstance(place, ArrayPlace):
-        copy: Place = arrays.on_stack(ctx, place.element_type, place.extents, "result", length)
-    else:
-        copy = Cell(
-            strings.as_value(ctx, strings.buffer(ctx, length)) if length else b.alloca(ir.pointee(value.type))
+class Callee(NamedTuple):
+    unit: UnitId | None
+    """A C function has none."""
+    signature: Signature
+    symbol: str
+
+
+def elemental(
+    ctx: Context, call: Call, elements: Callable[[Expr], Elements], wrap: type[Addressed | Computed]
+) -> tuple[tuple[Value, ...], Callable[[Position], Call]]:
+    """The extents of an elemental call of arrays, and the scalar call for a position.
+
+    `elements` gives the values or the addresses of an argument, as `wrap` takes them.
+    """
+    assert call.signature
+    parts: list[tuple[Elements, Value | None] | None] = []
+    for dummy, actual in zip(convention.data_dummies(ctx, call.signature), call.arguments, strict=True):
+        if actual is None or is_null(actual):
+            parts.append(None)
+            continue
+        if actual.rank not in (0, call.rank):
+            ctx.refuse("the arguments of an elemental procedure differ in rank")
+        actual = hoisting.calls(ctx, actual) if named_entity(actual) else actual
+        is_present = actuals.presence(ctx, dummy, actual)
+        parts.append(
+            (
+                designators.scalar_or_array_addresses(ctx, actual) if is_present else elements(actual),
+                is_present,
+            )
         )
-    lifetime.copy_bytes(ctx, place, copy)
-    b.freemem(b.box_addr(value))
-    return copy
+    arrays_given = [part for part in parts if part and part[0].extents]
+    certain = [array for array, is_present in arrays_given if not is_present]
 
+    def at(position: Position) -> Call:
+        arguments = (
+            part
+            and actual
+            and (
+                Perhaps(actual.type, 0, part[0].at(position), part[1])
+                if part[1]
+                else wrap(actual.type, 0, part[0].at(position))
+            )
+            for actual, part in zip(call.arguments, parts, strict=True)
+        )
+        return replace(call, rank=0, arguments=tuple(argument or None for argument in arguments))
 
-def scalar_result(ctx: Context, call: Call) -> Value:
-    result = call.signature.result if call.signature else None
-    if call.type.category != "character" and not (result and result.is_indirect):
-        return scalars.from_memory(ctx, emit(ctx, call).result)
-    place = result_place(ctx, call)
-    assert isinstance(place, Cell)
-    return scalars.load(ctx, place.address)
+    return arrays.common_extents(*certain or [array for array, _ in arrays_given]), at
 
 
 def subroutine(ctx: Context, call: Call) -> None:
     """An elemental one runs once for each element of its arrays."""
-    given = [actual for actual in call.arguments if actual and actual.rank and call.rank]
-    if any(array.rank != call.rank for array in given):
-        ctx.refuse("the arguments of an elemental procedure differ in rank")
-    if given:
-        require_present(ctx, call)
+    if not call.rank:
+        emit(ctx, call)
+        return
     with ExitStack() as cleanup:
-        arguments = (actual for actual in call.arguments if actual and given and not is_null(actual))
-        parts = {id(actual): _addresses(ctx, actual, cleanup) for actual in arguments}
-        position = cleanup.enter_context(looping.positions(ctx, arrays.common_extents(*parts.values())))
-
-        def element(operand: Expr) -> Expr:
-            if id(operand) not in parts:
-                return operand
-            return Addressed(operand.type, 0, parts[id(operand)].at(position))
-
-        scalar = with_operands(call, element)
-        assert isinstance(scalar, Call)
-        emit(ctx, scalar)
+        extents, at = elemental(ctx, call, lambda actual: _addresses(ctx, actual, cleanup), Addressed)
+        with looping.positions(ctx, extents) as position:
+            emit(ctx, at(position))
 
 
 def _addresses(ctx: Context, actual: Expr, cleanup: ExitStack) -> Elements:
     """An expression is evaluated ahead, since the subroutine may change what it reads."""
-    if is_designator(actual) or not actual.rank:
+    actual = results.held(ctx, actual, cleanup)
+    if is_designator(actual) or isinstance(actual, Held) or not actual.rank:
         return designators.scalar_or_array_addresses(ctx, actual)
     return designators.place_addresses(ctx, actuals.evaluated(ctx, actual, cleanup))
 
 
-def require_present(ctx: Context, call: Call) -> None:
-    """An elemental call of arrays is lowered for arguments that are known to be there."""
-    for dummy, actual in zip(call.signature.dummies if call.signature else (), call.arguments, strict=False):
-        entity, is_optional = (
-            named_entity(actual),
-            isinstance(dummy, Variable) and "optional" in dummy.attributes,
-        )
-        if entity and is_optional and (entity.is_indirect or "optional" in entity.attributes):
-            ctx.refuse(
-                f"passing `{entity.name}`, which may be absent, to an elemental procedure is not supported"
-            )
-
-
-def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
-    """The unit to call, which a C function does not have, and its interface."""
-    name, unit = call.procedure.name, sole_definition(ctx.db, ctx.unit, call.procedure)
-    # Host code runs only with the workspace. A kernel may be linked with types that we never see.
-    if call.procedure.indirect and (unit is None or ctx.side == "device"):
-        ctx.refuse(f"the call of `{name}` is indirect, which is not supported")
-    is_c = call.signature is not None and call.signature.binding is not None
+def definition(ctx: Context, procedure: Procedure, interface: Signature | None) -> Callee:
+    """What a direct call runs."""
+    name, unit = procedure.name, sole_definition(ctx.db, ctx.unit, procedure)
+    is_c = interface is not None and interface.binding is not None
     if is_c and name.startswith("omp_"):
         unit = None
     signature = unit_signature(ctx.db, unit) if unit else None
-    if call.signature and is_c and (signature is None or signature.binding != call.signature.binding):
-        unit, signature = None, call.signature
+    if interface and is_c and (signature is None or signature.binding != interface.binding):
+        unit, signature = None, interface
     if signature is None and unit is None and mpi_signature(name):
         ctx.refuse(f"`{name}` can be called only on the host")
     if signature is None:
@@ -143,30 +132,75 @@ def _callee(ctx: Context, call: Call) -> tuple[UnitId | None, Signature]:
         ctx.refuse(f"`{name}` has `declare variant`, which is not supported")
     if unit and ctx.side == "device" and device_type(ctx.db, unit) == "host":
         ctx.refuse(f"`{name}` has `device_type(host)`, so there is no version of it for the device")
-    result = signature.result
+    return Callee(unit, signature, procedure_symbol(ctx.db, unit) if unit else signature.binding or name)
+
+
+def direct(ctx: Context, callee: Callee, values: list[Value], returns: ir.Type | None) -> Op:
+    if callee.unit is None:
+        return _call_c(ctx, callee.symbol, values, returns)
+    ctx.collected.callees[callee.unit] = None
+    return ctx.b.call(callee.symbol, values, returns)
+
+
+def _arguments(
+    ctx: Context, call: Call, signature: Signature, cleanup: ExitStack, is_external: bool = False
+) -> list[Value]:
+    """Compilers do not check a call against an external procedure, and programs rely on that."""
+    name, result, dummies = call.procedure.name, signature.result, convention.data_dummies(ctx, signature)
     same_result = (
         (result.type == call.type and result.rank in (0, call.rank))
         if result
         else call.type.category == "none"
     )
-    if len(signature.dummies) != len(call.arguments) or not same_result:
+    given, lacking = len(call.arguments), dummies[len(call.arguments) :]
+    if (
+        not same_result
+        or (given != len(dummies) and not is_external)
+        or any("value" in d.attributes for d in lacking)
+    ):
         ctx.refuse(f"this call does not match the definition of `{name}`")
-    return unit, signature
+    if given != len(dummies):
+        ctx.warn(f"`{name}` takes {len(dummies)} argument{'s' * (len(dummies) != 1)}, but gets {given}")
+    for surplus in filter(None, call.arguments[len(dummies) :]):
+        hoisting.calls(ctx, surplus)
+    pairs = zip(dummies, chain(call.arguments, repeat(None)), strict=False)
+    return [actuals.passed(ctx, dummy, actual, cleanup, name * is_external) for dummy, actual in pairs]
+
+
+def _dispatched(ctx: Context, call: Call, cleanup: ExitStack) -> Op:
+    declared, name = call.procedure.dispatched_on, call.procedure.binding
+    binding = record_of(ctx, Type("derived", record=declared)).binding(name)
+    if not (binding and call.signature):
+        ctx.refuse(f"the interface of `{name}` is unknown")
+    values, position = (
+        _arguments(ctx, call, call.signature, cleanup),
+        passed_position(binding, call.signature),
+    )
+    if call.through:
+        holder = ctx.elements(call.through).at([ctx.b.index(0)] * call.through.rank)
+    else:
+        holder = values[position or 0]
+    dynamic = ctx.b.dynamic_type(polymorphic.require_described(ctx, holder))
+    returns = convention.result_type(ctx, call.signature)
+    return polymorphic.call(ctx, Switch("call", declared, binding=name), [dynamic, *values], returns)
 
 
 def emit(ctx: Context, call: Call) -> Op:
     if externals.is_external(ctx, call):
         return (mpi.emit if mpi.is_routine(call) else externals.emit)(ctx, call)
-    unit, signature = _callee(ctx, call)
-    returns = convention.result_type(ctx, signature)
     with ExitStack() as cleanup:
-        pairs = zip(convention.data_dummies(ctx, signature), call.arguments, strict=True)
-        values = [actuals.passed(ctx, dummy, actual, cleanup) for dummy, actual in pairs]
-        if unit is None:
-            return _call_c(ctx, signature.binding or call.procedure.name, values, returns)
-        values += [actuals.host_variable(ctx, variable) for variable in convention.captures(ctx.db, unit)]
-        ctx.collected.callees[unit] = None
-        return ctx.b.call(procedure_symbol(ctx.db, unit), values, returns)
+        if call.procedure.dispatched_on:
+            if not sole_definition(ctx.db, ctx.unit, call.procedure):
+                return _dispatched(ctx, call, cleanup)
+        elif call.through:
+            code, signature = indirect.target(ctx, call.through), indirect.interface_of(ctx, call)
+            values = _arguments(ctx, call, signature, cleanup)
+            return indirect.call(ctx, code, values, convention.result_type(ctx, signature))
+        callee = definition(ctx, call.procedure, call.signature)
+        values = _arguments(ctx, call, callee.signature, cleanup, bool(callee.unit and not callee.unit.host))
+        captured = convention.captures(ctx.db, callee.unit) if callee.unit else ()
+        values += [actuals.host_variable(ctx, variable) for variable in captured]
+        return direct(ctx, callee, values, convention.result_type(ctx, callee.signature))
 
 
 def _call_c(ctx: Context, name: str, values: list[Value], returns: ir.Type | None) -> Op:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from compiler_core.ir import Value
@@ -19,9 +20,9 @@ from compiler_core.lower.expr import (
     pointers,
     strings,
 )
-from compiler_core.lower.expr.trees import Addressed, has_effects
+from compiler_core.lower.expr.trees import Addressed, has_effects, is_whole
 from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
-from compiler_core.lower.types import require_ordinary, scalar_type
+from compiler_core.lower.types import scalar_type
 from compiler_core.sema import typed
 from compiler_core.sema.typed import Expr, ImpliedDo
 
@@ -105,7 +106,6 @@ def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
 
 
 def structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
-    require_ordinary(ctx, expr.type)
     b, type_ = ctx.b, scalar_type(ctx, expr.type)
     record = Addressed(expr.type, 0, b.alloca(type_, expr.type.record.name if expr.type.record else ""))
     for component, given in expr.values:
@@ -122,7 +122,10 @@ def structure(ctx: Context, expr: typed.StructureConstructor) -> Value:
                 continue
         if given is None:
             ctx.refuse(f"the constructor gives no value for `{component.name}`")
-        if not isinstance(storage, Indirect):
-            lifetime.default_initialise(ctx, component.type, storage)
-        assignment.assign(ctx, field, ctx.valid(ctx.typer.converted(given, component.type)))
+        with ExitStack() as guard:
+            # An allocatable that is not allocated leaves the component so.
+            if component.is_indirect and is_whole(given):
+                given = hoisting.calls(ctx, given)
+                guard.enter_context(lifetime.if_allocated(ctx, designators.storage_of(ctx, given)))
+            assignment.assign(ctx, field, ctx.valid(ctx.typer.converted(given, component.type)), is_new=True)
     return b.load(record.address)

@@ -23,7 +23,6 @@ _UNSUPPORTED_ATTRIBUTES = (
     "cray pointee",
     "codimension",
     "threadprivate",
-    "volatile",
     "device",
     "managed",
     "constant",
@@ -56,9 +55,7 @@ def declared_bounds(ctx: Context, variable: Variable) -> Bounds:
 
 def stored_at(ctx: Context, variable: Variable, address: Value, bounds: Bounds | None = None) -> Storage:
     """The storage of a variable, given its descriptor or the address of its data or descriptor."""
-    # The elements of a polymorphic array may be larger than those of its declared type.
-    is_dense = "contiguous" in variable.attributes and not variable.type.polymorphic
-    contiguous = is_dense or "allocatable" in variable.attributes
+    contiguous = bool(variable.attributes & {"contiguous", "allocatable"})
     if variable.is_indirect:
         return Indirect(address, contiguous)
     if has_descriptor(variable) and not isinstance(address.type, ir.Box):

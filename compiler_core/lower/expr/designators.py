@@ -12,11 +12,18 @@ from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
-from compiler_core.ir.sizes import fills_padding
 from compiler_core.lower.context import Context
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.expr import constants, declarations, scalars, strings
-from compiler_core.lower.expr.trees import Addressed, Computed, has_effects, has_vector_subscript, is_whole
+from compiler_core.lower.expr.trees import (
+    Addressed,
+    Computed,
+    Held,
+    has_effects,
+    has_vector_subscript,
+    is_designator,
+    is_whole,
+)
 from compiler_core.lower.storage import (
     ArrayPlace,
     Cell,
@@ -26,12 +33,14 @@ from compiler_core.lower.storage import (
     Storage,
     dereference,
     described_array,
+    descriptor,
     element_address,
     extent_between,
     spilled,
     upper_bound,
+    with_words,
 )
-from compiler_core.lower.types import scalar_type, stored_type
+from compiler_core.lower.types import descriptor_type, scalar_type, size_of, stored_type
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,
@@ -56,8 +65,6 @@ def component_at(ctx: Context, record: Value, component: Variable) -> Storage:
     type_ = stored_type(ctx, component)
     if "parent" not in component.attributes:
         address = ctx.b.convert(ctx.b.field(record, component.name), ir.Ref(type_))
-    elif fills_padding(ir.pointee(record.type), type_):
-        ctx.refuse(f"the parent component `{component.name}` is not supported as a whole in this type")
     else:
         address = ctx.b.convert(record, ir.Ref(type_))
     return declarations.stored_at(ctx, component, address)
@@ -84,6 +91,8 @@ def dereferenced(ctx: Context, storage: Storage) -> Place:
 def whole_array(ctx: Context, expr: Expr) -> ArrayPlace:
     if isinstance(expr, Const):
         return constants.constant_array(ctx, expr)
+    if isinstance(expr, Held):
+        return expr.place
     if isinstance(expr, ArrayConstructor | IntrinsicCall | Unary | Binary):  # A constant that is not folded.
         return ctx.array_place(expr)
     if not is_whole(expr):
@@ -116,6 +125,9 @@ def address(ctx: Context, expr: Expr) -> Value:
         return strings.as_value(
             ctx, strings.resized(ctx, string, string.length) if isinstance(expr, IntrinsicCall) else string
         )
+    if expr.type.polymorphic:
+        value = ctx.value(expr)
+        return value if isinstance(value.type, ir.Class) else spilled(ctx.b, value)
     return spilled(ctx.b, scalars.stored_value(ctx, expr))
 
 
@@ -200,10 +212,12 @@ def scalar_or_array_addresses(ctx: Context, expr: Expr) -> Elements:
 
 def section(ctx: Context, expr: Expr) -> ArrayPlace | None:
     """An array designator as one array in memory, if a descriptor can describe it."""
-    if is_whole(expr) or isinstance(expr, Const):
+    if is_whole(expr) or isinstance(expr, Const | Held):
         return whole_array(ctx, expr)
-    if not (isinstance(expr, Index) and is_whole(expr.base)) or has_vector_subscript(expr):
+    if not is_designator(expr) or has_vector_subscript(expr):
         return None
+    if not (isinstance(expr, Index) and is_whole(expr.base)):
+        return _parts(ctx, expr)
     b, array = ctx.b, whole_array(ctx, expr.base)
     cut = b.slice(
         [
@@ -211,10 +225,34 @@ def section(ctx: Context, expr: Expr) -> ArrayPlace | None:
             for n, s in enumerate(expr.subscripts)
         ]
     )
-    type_ = ir.Box(ir.Array((None,) * expr.rank, array.element_type))
+    kind = ir.Class if isinstance(array.base.type, ir.Class) else ir.Box
+    type_ = kind(ir.Array((None,) * expr.rank, array.element_type))
     box = (b.embox if array.is_contiguous else b.rebox)(array.base, type_, array.shape, cut)
     contiguous = array.is_contiguous and _has_no_gaps(expr.subscripts)
     return described_array(b, box, [b.index(1)] * expr.rank, contiguous, "section")
+
+
+def _parts(ctx: Context, expr: Expr) -> ArrayPlace:
+    """The same part of each element, as in `a(1:n)%x`: the array's strides, from where the first part is."""
+    b = ctx.b
+
+    def with_first(part: Expr) -> tuple[ArrayPlace, Expr]:
+        if is_whole(part) or (isinstance(part, Index) and is_whole(part.base)):
+            array = section(ctx, part)
+            assert array
+            return array, Addressed(part.type, 0, element_address(b, array, array.lowers))
+        assert isinstance(part, Index | Field | Substring | ComplexPart)
+        array, base = with_first(part.base)
+        return array, replace(part, base=base, rank=part.component.rank if isinstance(part, Field) else 0)
+
+    array, first = with_first(expr)
+    start, type_ = address(ctx, first), descriptor_type(ctx, expr.type, expr.rank)
+    is_string = strings.is_string(start)
+    size = (
+        strings.parts(ctx, start).length if is_string else b.index(size_of(ctx, scalar_type(ctx, expr.type)))
+    )
+    box = with_words(b, b.convert(descriptor(b, array), type_), {0: b.convert(start, ir.Ref(ir.I8)), 1: size})
+    return described_array(b, box, [b.index(1)] * expr.rank, False, "section")
 
 
 def _has_no_gaps(subscripts: Sequence[Expr | Triplet]) -> bool:

@@ -22,7 +22,7 @@ def unary(ctx: Context, expr: typed.Unary) -> Value:
             string = strings.parts(ctx, operand)
             length = string.length if expr.type.length is None else b.index(expr.type.length)
             return strings.as_value(ctx, strings.resized(ctx, string, length))
-        case "()", "derived":
+        case "()", "derived" if not expr.type.polymorphic:
             return lifetime.deep_copy(ctx, expr.type, operand)
         case ("()", _) | ("convert", "logical"):
             return operand

@@ -5,9 +5,9 @@ from __future__ import annotations
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators, strings
+from compiler_core.lower.expr import designators, polymorphic, strings
 from compiler_core.lower.expr.trees import is_designator
-from compiler_core.lower.storage import ArrayPlace, Indirect, descriptor
+from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, descriptor
 from compiler_core.sema.typed import Call, Expr, is_null, returns_pointer
 
 
@@ -30,6 +30,8 @@ def box_type(storage: Indirect) -> ir.Box:
 
 
 def target_array(ctx: Context, target: Expr) -> ArrayPlace:
+    if returns_pointer(target):
+        return ctx.array_place(target)
     return designators.section(ctx, target) or ctx.refuse(
         "a pointer to this kind of array section is not supported"
     )
@@ -40,10 +42,12 @@ def describe(ctx: Context, target: Expr | None, type_: ir.Box) -> Value:
     b = ctx.b
     if target is None or is_null(target):
         return b.empty_box(type_)
-    if isinstance(target, Call) and returns_pointer(target):
-        return b.convert(ctx.call(target).result, type_)
-    if not is_designator(ctx.valid(target)) or target.rank != ir.rank_of(ir.pointee(type_)):
+    is_result = isinstance(target, Call) and returns_pointer(target)
+    if not (is_result or is_designator(ctx.valid(target))) or target.rank != ir.rank_of(ir.pointee(type_)):
         ctx.refuse("this pointer assignment is not supported")
+    if isinstance(type_, ir.Class):
+        place = target_array(ctx, target) if target.rank else Cell(designators.address(ctx, target))
+        return polymorphic.described(ctx, target.type, place, type_)
     if target.rank:
         return descriptor(b, target_array(ctx, target), type_)
     address = designators.address(ctx, target)

@@ -1,9 +1,13 @@
-"""Loads and stores of scalars. A logical value is an `i1` until it is stored; a string stays in memory."""
+"""Loads and stores of scalars.
+
+A logical value is an `i1` until it is stored. A string stays in memory, and so does what is polymorphic.
+"""
 
 from __future__ import annotations
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
+from compiler_core.lower import library
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import strings
 from compiler_core.lower.storage import spilled
@@ -18,15 +22,31 @@ def from_memory(ctx: Context, stored: Value) -> Value:
 
 
 def load(ctx: Context, address: Value, hint: str = "") -> Value:
-    return address if strings.is_string(address) else from_memory(ctx, ctx.b.load(address, hint))
+    if strings.is_string(address) or isinstance(address.type, ir.Class):
+        return address
+    return from_memory(ctx, ctx.b.load(_typed(ctx, address), hint))
+
+
+def _typed(ctx: Context, address: Value) -> Value:
+    if ir.pointee(address.type) == ir.UNTYPED:
+        ctx.refuse("this use of a `class(*)` or `type(*)` value is not supported")
+    return address
+
+
+def declared_part(ctx: Context, value: Value) -> Value:
+    """Of a value that may be polymorphic."""
+    return ctx.b.load(_typed(ctx, value)) if isinstance(value.type, ir.Class) else value
 
 
 def store(ctx: Context, new: Value, address: Value) -> None:
     if strings.is_string(address):
         strings.assign(ctx, strings.parts(ctx, address), strings.parts(ctx, new))
+    elif isinstance(new.type, ir.Class) and isinstance(address.type, ir.Class):
+        size = ctx.b.element_bytes(address)
+        library.call(ctx, "copy_string", address, size, new, size)
     else:
-        ctx.b.store(ctx.b.convert(new, ir.pointee(address.type)), address)
+        ctx.b.store(ctx.b.convert(declared_part(ctx, new), ir.pointee(address.type)), address)
 
 
 def stored_value(ctx: Context, expr: Expr) -> Value:
-    return ctx.b.convert(ctx.value(expr), scalar_type(ctx, expr.type))
+    return ctx.b.convert(declared_part(ctx, ctx.value(expr)), scalar_type(ctx, expr.type))

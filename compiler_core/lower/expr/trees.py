@@ -70,6 +70,13 @@ class Addressed(Expr):
     address: Value
 
 
+@dataclass(frozen=True, slots=True)
+class Perhaps(Addressed):
+    """An element of an argument that may be absent, for an elemental procedure."""
+
+    is_present: Value
+
+
 def is_designator(expr: Expr) -> bool:
     if isinstance(expr, Index | Field | Substring | ComplexPart):
         return is_designator(expr.base)

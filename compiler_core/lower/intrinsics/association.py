@@ -1,4 +1,4 @@
-"""`allocated`, `associated`, and the intrinsics that compare or convert C addresses."""
+"""`allocated`, `associated`, and the intrinsics that compare dynamic types or convert C addresses."""
 
 from __future__ import annotations
 
@@ -7,12 +7,22 @@ from functools import partial, reduce
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators, lifetime, pointers
-from compiler_core.lower.storage import Indirect
+from compiler_core.lower.expr import designators, lifetime, pointers, polymorphic
+from compiler_core.lower.storage import Indirect, spilled
 from compiler_core.lower.types import scalar_type
-from compiler_core.sema.typed import Expr, IntrinsicCall, named_entity
+from compiler_core.sema.typed import (
+    Call,
+    Expr,
+    IntrinsicCall,
+    has_assumed_rank,
+    named_entity,
+    returns_pointer,
+)
+from compiler_core.sema.types import PROCEDURE
 
-NAMES = frozenset({"loc", "c_loc", "c_associated", "allocated", "associated"})
+NAMES = frozenset(
+    {"loc", "c_loc", "c_funloc", "c_associated", "allocated", "associated", "same_type_as", "extends_type_of"}
+)
 
 
 def _as_integer(ctx: Context, address: Value) -> Value:
@@ -20,7 +30,7 @@ def _as_integer(ctx: Context, address: Value) -> Value:
 
 
 def _c_address(ctx: Context, pointer: Expr) -> Value:
-    if not pointer.type.is_c_pointer:
+    if not (pointer.type.is_c_pointer or pointer.type.is_c_function_pointer):
         ctx.refuse("a C pointer is expected")
     return ctx.b.value("fir.extract_value", ir.I64, aggregate=ctx.value(pointer), position=(0,))
 
@@ -34,6 +44,37 @@ def c_f_pointer(ctx: Context, address: Expr, pointer: Expr, shape: Expr | None) 
     sizes = ctx.elements(shape) if shape else None
     extents = b.shape([sizes.at([b.index(n)]) for n in range(pointer.rank)]) if sizes else None
     b.store(b.embox(b.convert(_c_address(ctx, address), type_.element), type_, extents), storage.address)
+
+
+def c_f_procpointer(ctx: Context, address: Expr, pointer: Expr) -> None:
+    ctx.b.store(ctx.b.convert(_c_address(ctx, address), ir.CODE), designators.address(ctx, pointer))
+
+
+def _dynamic_type(ctx: Context, item: Expr) -> Value:
+    """What is not allocated or associated has its declared type, which for `class(*)` is 0."""
+    b, declared = ctx.b, polymorphic.type_id(ctx, item.type)
+    polymorphic.note_dynamic_type(ctx, item.type)
+    if not item.type.polymorphic:
+        return declared
+    box = (
+        designators.address(ctx, item)
+        if has_assumed_rank(item)
+        else ctx.elements(item).at([b.index(0)] * item.rank)
+    )
+    dynamic = b.dynamic_type(polymorphic.require_described(ctx, box))
+    is_there = b.binary(
+        "arith.andi", b.compare("/=", dynamic, 0), b.compare("/=", _as_integer(ctx, b.box_addr(box)), 0)
+    )
+    return b.select(is_there, dynamic, declared)
+
+
+def _compare_types(ctx: Context, name: str, first: Expr, second: Expr) -> Value:
+    b, one, other = ctx.b, _dynamic_type(ctx, first), _dynamic_type(ctx, second)
+    if name == "same_type_as":
+        return b.binary("arith.andi", b.compare("==", one, other), b.compare("/=", one, 0))
+    return b.binary(
+        "arith.ori", b.compare("==", other, 0), polymorphic.extends(ctx, one, other, first.type.record)
+    )
 
 
 def _points_to(ctx: Context, storage: Indirect, target: Expr) -> list[Value]:
@@ -53,8 +94,12 @@ def _points_to(ctx: Context, storage: Indirect, target: Expr) -> list[Value]:
 
 def function(ctx: Context, call: IntrinsicCall) -> Value:
     b, (first, *others) = ctx.b, [given for given in call.arguments if given]
-    if call.name in ("loc", "c_loc"):
-        address = _as_integer(ctx, pointers.first_address(ctx, first))
+    if call.name in ("same_type_as", "extends_type_of"):
+        return _compare_types(ctx, call.name, first, others[0])
+    if call.name in ("loc", "c_loc", "c_funloc"):
+        address = _as_integer(
+            ctx, ctx.value(first) if first.type == PROCEDURE else pointers.first_address(ctx, first)
+        )
         return (
             address if call.name == "loc" else b.insert(b.undefined(scalar_type(ctx, call.type)), address, 0)
         )
@@ -64,8 +109,16 @@ def function(ctx: Context, call: IntrinsicCall) -> Value:
             b.compare("/=", address, 0),
             *(b.compare("==", address, _c_address(ctx, other)) for other in others),
         ]
+    elif first.type == PROCEDURE:
+        code, *targets = (
+            _as_integer(ctx, ctx.value(ctx.valid(ctx.typer.converted(given, PROCEDURE))))
+            for given in (first, *others)
+        )
+        tests = [b.compare("/=", code, 0), *(b.compare("==", code, target) for target in targets)]
     else:
         storage = designators.storage_of(ctx, first) if named_entity(first) else None
+        if isinstance(first, Call) and returns_pointer(first):
+            storage = Indirect(spilled(b, ctx.call(first).result), contiguous=False)
         if not isinstance(storage, Indirect):
             ctx.refuse(f"`{call.name}` needs a pointer or an allocatable")
         tests = [

@@ -30,6 +30,8 @@ def _array_rule(name: str) -> Callable[[Context, IntrinsicCall], Elements] | Non
 
 
 def array_value(ctx: Context, call: IntrinsicCall) -> Elements:
+    if call.name == "transfer" and any(given and given.type.polymorphic for given in call.arguments):
+        ctx.refuse("`transfer` of a polymorphic value is not supported")
     if has_effects(call):  # A rule may ask for an element many times.
         call = replace(
             call, arguments=tuple(given and hoisting.calls(ctx, given) for given in call.arguments)

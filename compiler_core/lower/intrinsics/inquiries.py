@@ -7,7 +7,7 @@ from collections.abc import Callable
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import arrays, designators, hoisting, strings
+from compiler_core.lower.expr import arrays, designators, hoisting, polymorphic, strings
 from compiler_core.lower.intrinsics.rules import required
 from compiler_core.lower.storage import has_gaps
 from compiler_core.lower.types import scalar_type, size_of
@@ -17,11 +17,12 @@ from compiler_core.sema.typed import IntrinsicCall, Var
 def _bytes(ctx: Context, call: IntrinsicCall) -> Value:
     given = hoisting.calls(ctx, required(call, 0))
     if given.type.polymorphic:
-        ctx.refuse(f"`{call.name}` of a polymorphic value is not supported")
-    is_string = given.type.category == "character"
-    size = (
-        strings.length(ctx, given) if is_string else ctx.b.index(size_of(ctx, scalar_type(ctx, given.type)))
-    )
+        first = ctx.elements(given).at([ctx.b.index(0)] * given.rank)
+        size = ctx.b.element_bytes(polymorphic.require_described(ctx, first))
+    elif given.type.category == "character":
+        size = strings.length(ctx, given)
+    else:
+        size = ctx.b.index(size_of(ctx, scalar_type(ctx, given.type)))
     if call.name == "storage_size":
         return ctx.b.arithmetic("*", size, 8)
     return arrays.size(ctx, [size, *(ctx.elements(given).extents if given.rank else ())])

@@ -24,6 +24,7 @@ KEYWORDS = {
     "mvbits": ("from", "frompos", "len", "to", "topos"),
     "split": ("string", "set", "pos", "back"),
     "c_f_pointer": ("cptr", "fptr", "shape"),
+    "c_f_procpointer": ("cptr", "fptr"),
 }
 
 
@@ -51,6 +52,8 @@ def call(ctx: Context, name: str, args: Sequence[Syntax]) -> None:
             allocation.move(ctx, source, target)
         case "c_f_pointer", [address, pointer, *shape] if ordered[1] is pointer:
             association.c_f_pointer(ctx, address, pointer, shape[0] if shape else None)
+        case "c_f_procpointer", [address, pointer] if pointer.type.category == "procedure":
+            association.c_f_procpointer(ctx, address, pointer)
         case "mvbits", [source, _, _, target, _] if source.type == target.type and all(
             actual.type.category == "integer" for actual in given
         ):

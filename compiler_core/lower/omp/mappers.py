@@ -28,17 +28,22 @@ def _allocatables(ctx: Context, holder: Expr) -> Iterator[Expr]:
 
 
 def _has_mapper(ctx: Context, item: Expr) -> bool:
-    if item.type.category != "derived":
+    if item.type.record is None:
         return False
     return bool(declared_mapper(ctx.typer, "default", item.type)) or any(_allocatables(ctx, item))
 
 
 def define(
-    ctx: Context, symbol: str, type_: ir.Type, hint: str, entries: Callable[[Value], list[Value]]
+    ctx: Context,
+    symbol: str,
+    type_: ir.Type,
+    hint: str,
+    entries: Callable[[Value], list[Value]],
+    polymorphic: bool = False,
 ) -> None:
     """`entries` is given the address of one value of the type."""
     b, argument = ctx.b, Value(ir.Ref(type_), hint)
-    op = b.make("omp.declare_mapper", symbol=symbol, type=type_)
+    op = b.make("omp.declare_mapper", symbol=symbol, type=type_, polymorphic=polymorphic)
     # Added first, since a type may hold an allocatable of itself.
     b.module.add(op)
     try:
@@ -78,7 +83,7 @@ def mapper_for(
 ) -> str | None:
     """Gives the mapper's symbol. `map_entries` lowers the mapper's own items, which may have mappers."""
     type_ = item.designator.type
-    if item.mapper is None or (item.mapper == "default" and type_.category != "derived"):
+    if item.mapper is None or (item.mapper == "default" and type_.record is None):
         return None
     if declared := _declared(ctx, item.mapper, type_):
         ctx, symbol, variable, items = declared
@@ -92,6 +97,9 @@ def mapper_for(
     def entries(address: Value) -> list[Value]:
         return map_entries(replace(ctx, storage={variable: Cell(address)}), variable, items)
 
+    if type_.polymorphic and item.designator.rank:
+        ctx.refuse(f"mapping an array of {type_} with its allocatable components is not supported")
+    symbol += ".class" * type_.polymorphic
     if symbol not in ctx.b.module.symbols:
-        define(ctx, symbol, scalar_type(ctx, variable.type), variable.name, entries)
+        define(ctx, symbol, scalar_type(ctx, variable.type), variable.name, entries, type_.polymorphic)
     return symbol

@@ -18,7 +18,7 @@ from compiler_core.lower.expr import designators
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.omp import iterators, mappers
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
-from compiler_core.lower.types import has_descriptor, record_of, stored_type
+from compiler_core.lower.types import has_descriptor, scalar_type, stored_type
 from compiler_core.openmp.mapping import MapItem
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, reference
@@ -137,7 +137,9 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
         )
         name = f"{name}%{variable.name}" if name else variable.name
         if isinstance(entity, Field):
-            path += (record_of(ctx, entity.base.type).components.index(variable),)
+            record = scalar_type(ctx, entity.base.type)
+            assert isinstance(record, ir.RecordType)
+            path += (record.field(variable.name)[0],)
         if not (is_last or isinstance(entity, Var) or has_descriptor(variable)):
             continue
         storage = designators.storage_of(ctx, entity)

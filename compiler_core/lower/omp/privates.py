@@ -19,7 +19,7 @@ from compiler_core.lower.mangling import type_in_symbol
 from compiler_core.lower.omp import reductions
 from compiler_core.lower.stmt import locality
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect
-from compiler_core.lower.types import require_plain, stored_type
+from compiler_core.lower.types import has_finaliser, stored_type
 from compiler_core.openmp.sharing import Private, Reduction
 from compiler_core.sema.symbols import Variable
 
@@ -53,8 +53,8 @@ def _by_recipe(ctx: Context, private: Private) -> Binding | None:
         not variable.is_indirect and lifetime.needs_initialising(ctx, variable.type)
     ):
         return None
-    if not variable.is_indirect:
-        require_plain(ctx, variable.type, "a private copy")
+    if not variable.is_indirect and has_finaliser(ctx, variable.type):
+        return None
     type_ = stored_type(ctx, variable)
     if private.first or isinstance(ctx.storage.get(variable), Cell | Indirect | ArrayPlace):
         original = designators.storage_address(ctx, ctx.storage_of(variable))

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 from compiler_core.ir import Value
+from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import assignment, designators, hoisting, lifetime, strings
+from compiler_core.lower.expr import (
+    assignment,
+    designators,
+    hoisting,
+    lifetime,
+    polymorphic,
+    results,
+    strings,
+)
 from compiler_core.lower.expr.trees import entity_of
-from compiler_core.lower.storage import extent_between
+from compiler_core.lower.storage import dereference, extent_between
+from compiler_core.sema.calls import accepts
 from compiler_core.sema.typed import Const, Expr
 from compiler_core.sema.types import INTEGER, character
 from compiler_core.syntax import expressions as syntax
@@ -19,10 +30,12 @@ _FAILED = 1
 
 
 def _split(
-    ctx: Context, args: Sequence[syntax.Expr], *allowed: str
+    ctx: Context, args: Sequence[syntax.Expr], cleanup: ExitStack, *allowed: str
 ) -> tuple[list[syntax.Expr], dict[str, Expr]]:
     options = {
-        argument.name: hoisting.calls(ctx, ctx.valid(ctx.typer.expr(argument.value)))
+        argument.name: hoisting.calls(
+            ctx, results.held(ctx, ctx.valid(ctx.typer.expr(argument.value)), cleanup)
+        )
         for argument in args
         if isinstance(argument, syntax.Keyword)
     }
@@ -43,7 +56,7 @@ def _unless(
         # On a device the check would cost a way to call the host.
         if ctx.side == "host":
             with ctx.b.if_(is_wrong()):
-                ctx.statement(stmt.Action("error stop", (syntax.Constant("character", why, None, 0, 0),)))
+                ctx.stop(why)
         act()
         return
     with ctx.b.if_(is_wrong()) as choice:
@@ -76,8 +89,10 @@ def _allocate_one(
         options.get("source") or options.get("mold"),
     )
     dynamic = ctx.typer.type(spec) if spec else model.type if model else target.type.declared
-    if target.type.polymorphic and dynamic != target.type.declared:
-        ctx.refuse("allocating a polymorphic variable with another type than its own is not supported")
+    if target.type.polymorphic and not (dynamic.is_known and accepts(ctx.typer, target.type, dynamic)):
+        ctx.refuse(dynamic.reason or f"{target.type} cannot be allocated as {dynamic}")
+    if dynamic.is_unlimited and not dynamic.polymorphic:
+        ctx.refuse("allocating `class(*)` needs a type, `source=` or `mold=`")
     if model and model.rank not in (0, target.rank):
         ctx.refuse("the rank of `source` or `mold` does not match that of the variable")
 
@@ -90,7 +105,7 @@ def _allocate_one(
             lowers, extents = assignment.lower_bounds(ctx, model), ctx.elements(model).extents
         if len(extents) != target.rank:
             ctx.refuse("the bounds do not match the rank of the variable")
-        if not entity.has_deferred_length:
+        if not (entity.has_deferred_length or dynamic.category == "character" != target.type.category):
             length = lifetime.kept_length(ctx, storage)
         elif spec and spec.length:
             length = ctx.b.binary("arith.maxsi", ctx.index(ctx.typer.integer(spec.length)), 0)
@@ -98,9 +113,17 @@ def _allocate_one(
             length = ctx.b.index(1)
         else:
             length = strings.length(ctx, model) if model and model.type.category == "character" else None
-        lifetime.allocate(ctx, target.type.declared, storage, lowers, extents, length)
-        if source := options.get("source"):
-            lifetime.initialise_from(ctx, target, ctx.valid(ctx.typer.converted(source, target.type)))
+        source = (
+            ctx.valid(ctx.typer.converted(options["source"], target.type)) if "source" in options else None
+        )
+        values, mold = ctx.elements(source) if source else None, None
+        if model and model.type.polymorphic and target.type.polymorphic:
+            mold = lifetime.mold_of(ctx, model, values or ctx.elements(model))
+        elif target.type.polymorphic:
+            mold = polymorphic.mold(ctx, dynamic, length)
+        lifetime.allocate(ctx, None if source else target.type, storage, lowers, extents, length, mold)
+        if source and values:
+            lifetime.initialise_from(ctx, dynamic if mold else target.type, storage, values)
 
     entity = entity_of(target)
     if "pointer" in entity.attributes:
@@ -116,14 +139,15 @@ def _allocate_one(
 
 
 def allocate(ctx: Context, statement: stmt.Allocate) -> None:
-    items, options = _split(ctx, statement.args, "source", "mold")
-    _set_status(ctx, options, 0)
-    for item in items:
-        _allocate_one(ctx, item, statement.type, options)
+    with ExitStack() as cleanup:
+        items, options = _split(ctx, statement.args, cleanup, "source", "mold")
+        _set_status(ctx, options, 0)
+        for item in items:
+            _allocate_one(ctx, item, statement.type, options)
 
 
 def deallocate(ctx: Context, args: Sequence[syntax.Expr]) -> None:
-    items, options = _split(ctx, args)
+    items, options = _split(ctx, args, ExitStack())
     _set_status(ctx, options, 0)
     for target in map(ctx.typer.expr, items):
         storage = designators.writable_descriptor(ctx, target)
@@ -138,9 +162,14 @@ def deallocate(ctx: Context, args: Sequence[syntax.Expr]) -> None:
 
 def move(ctx: Context, source: Expr, target: Expr) -> None:
     old, new = designators.writable_descriptor(ctx, source), designators.writable_descriptor(ctx, target)
-    if old.address.type != new.address.type:
+    box = ir.pointee(new.address.type)
+    if source.rank != target.rank or not accepts(ctx.typer, target.type, source.type):
         ctx.refuse("`move_alloc` between different types is not supported")
-    moved = ctx.b.load(old.address)
+    if isinstance(box, ir.Class):
+        moved = polymorphic.described(ctx, source.type, dereference(ctx.b, old), box)
+        moved = ctx.b.select(lifetime.is_allocated(ctx, old), moved, ctx.b.empty_box(box))
+    else:
+        moved = ctx.b.convert(ctx.b.load(old.address), box)
     lifetime.nullify(ctx, old)
     lifetime.deallocate_if_allocated(ctx, target.type, new)
     ctx.b.store(moved, new.address)

@@ -66,22 +66,6 @@ def needs_blocks(node: Statement) -> bool:
     )
 
 
-def may_branch_out(block: pft.BlockConstruct) -> bool:
-    """Whether a branch may go from inside the block to somewhere past its end."""
-
-    def escapes(node: Statement, loops: frozenset[str | None]) -> bool:
-        action = action_of(statement_of(node))
-        if isinstance(action, stmt.Jump):
-            return action.name not in loops
-        if isinstance(action, stmt.Do):
-            loops |= {None, action.name}
-        elif _jumps(action):
-            return True
-        return any(escapes(inner, loops) for inner in nested_in(node))
-
-    return escapes(block, frozenset(filter(None, [block.stmt.name])))
-
-
 @query
 def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
     return frozenset(
@@ -102,7 +86,7 @@ def exitable(ctx: Context, node: Statement, name: str | None) -> Iterator[Contex
         ctx.b.place(done)
 
 
-def _choose(ctx: Context, arms: Sequence[Arm], as_blocks: bool) -> None:
+def choose(ctx: Context, arms: Sequence[Arm], as_blocks: bool) -> None:
     b, done = ctx.b, Label("end")
     with ExitStack() as otherwise:
         for number, (test, action) in enumerate(arms, 1):
@@ -128,7 +112,7 @@ def _choose(ctx: Context, arms: Sequence[Arm], as_blocks: bool) -> None:
 
 def if_statement(ctx: Context, node: stmt.IfStatement) -> None:
     action = partial(ctx.attempt, partial(ctx.statement, node.action))
-    _choose(ctx, [(partial(condition, ctx, node.condition), action)], _jumps(node))
+    choose(ctx, [(partial(condition, ctx, node.condition), action)], _jumps(node))
 
 
 def _test_at(ctx: Context, branch: pft.Branch, test: Callable[[], Value]) -> Value:
@@ -145,7 +129,7 @@ def if_construct(ctx: Context, node: pft.IfConstruct) -> None:
             asked = branch.stmt.condition
             test = partial(_test_at, ctx, branch, partial(condition, ctx, asked)) if asked else None
             arms.append((test, partial(inner.body, branch.body, node.end_label)))
-        _choose(ctx, arms, needs_blocks(node))
+        choose(ctx, arms, needs_blocks(node))
 
 
 def _matches(ctx: Context, selector: Expr, values: Sequence[Syntax]) -> Value:
@@ -166,8 +150,6 @@ def _matches(ctx: Context, selector: Expr, values: Sequence[Syntax]) -> Value:
 
 
 def select_construct(ctx: Context, node: pft.SelectConstruct) -> None:
-    if node.stmt.kind != "case":
-        ctx.refuse(f"`select {node.stmt.kind}` is not supported")
     typed = ctx.typer.expr(node.stmt.selector)
     selector = Computed(typed.type, 0, ctx.value(typed))
     with exitable(ctx, node, node.stmt.name) as inner:
@@ -181,7 +163,7 @@ def select_construct(ctx: Context, node: pft.SelectConstruct) -> None:
                     partial(inner.body, branch.body, node.end_label),
                 )
             )
-        _choose(ctx, sorted(arms, key=lambda arm: arm[0] is None), needs_blocks(node))
+        choose(ctx, sorted(arms, key=lambda arm: arm[0] is None), needs_blocks(node))
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
-from compiler_core.lower.expr import designators, lifetime, pointers
+from compiler_core.lower.expr import assignment, designators, lifetime, pointers, polymorphic
 from compiler_core.lower.storage import descriptor, extent_between
+from compiler_core.sema.calls import accepts
 from compiler_core.sema.typed import Expr, is_null
+from compiler_core.sema.types import PROCEDURE
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
 
@@ -27,23 +29,24 @@ def _with_bounds(ctx: Context, target: Expr, type_: ir.Box, given: Sequence[synt
     ):
         ctx.refuse("the bounds do not match the rank of the pointer")
     extents = [extent_between(b, *pair) for pair in zip(lowers, uppers, strict=False)]
-    return b.rebox(descriptor(b, place), type_, b.shape(extents, lowers) if uppers else b.shift(lowers))
+    same_rank = type(type_)(ir.Array((None,) * target.rank, ir.element_of(ir.pointee(type_))))
+    if isinstance(same_rank, ir.Class):
+        box = polymorphic.described(ctx, target.type, place, same_rank)
+    else:
+        box = descriptor(b, place, same_rank)
+    return b.rebox(box, type_, b.shape(extents, lowers) if uppers else b.shift(lowers))
 
 
 def pointer_assignment(ctx: Context, statement: stmt.PointerAssignment) -> None:
     left = statement.target
     pointer = ctx.typer.expr(left.base if isinstance(left, syntax.Apply) else left)
-    storage, target = (
-        designators.writable_descriptor(ctx, pointer),
-        ctx.valid(ctx.typer.expr(statement.value)),
-    )
-    same = (target.type.category, target.type.kind, target.type.record) == (
-        pointer.type.category,
-        pointer.type.kind,
-        pointer.type.record,
-    )
-    if not is_null(target) and (not same or (pointer.type.polymorphic and target.type.polymorphic)):
-        ctx.refuse("a pointer to another type than its own is not supported")
+    target = ctx.valid(ctx.typer.expr(statement.value))
+    if pointer.type == PROCEDURE:
+        assignment.assign(ctx, pointer, ctx.valid(ctx.typer.converted(target, PROCEDURE)))
+        return
+    storage = designators.writable_descriptor(ctx, pointer)
+    if not is_null(target) and not accepts(ctx.typer, pointer.type, target.type):
+        ctx.refuse(f"a pointer to {pointer.type} cannot point to {target.type}")
     if is_null(target):
         lifetime.nullify(ctx, storage)
         return
@@ -57,5 +60,8 @@ def pointer_assignment(ctx: Context, statement: stmt.PointerAssignment) -> None:
 
 
 def nullify(ctx: Context, pointers: Sequence[syntax.Expr]) -> None:
-    for pointer in pointers:
-        lifetime.nullify(ctx, designators.writable_descriptor(ctx, ctx.typer.expr(pointer)))
+    for pointer in map(ctx.typer.expr, pointers):
+        if pointer.type == PROCEDURE:
+            ctx.b.store(ctx.b.zero(ir.CODE), designators.address(ctx, pointer))
+        else:
+            lifetime.nullify(ctx, designators.writable_descriptor(ctx, pointer))

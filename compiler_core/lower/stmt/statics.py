@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
 from math import prod
 
 from compiler_core.ir import Unsupported, Value
@@ -10,7 +12,7 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.expr import constants, declarations, lifetime
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.storage import Storage
-from compiler_core.lower.types import record_of, size_of, stored_type
+from compiler_core.lower.types import record_of, scalar_type, size_of, stored_type
 from compiler_core.openmp.declared import variable_device_type
 from compiler_core.sema.data_statements import data_values
 from compiler_core.sema.program import unit_scope
@@ -19,10 +21,12 @@ from compiler_core.sema.typed import (
     ArrayConstructor,
     Const,
     Expr,
+    ProcedureValue,
     StructureConstructor,
     constant_shape,
     is_null,
 )
+from compiler_core.sema.types import Type
 
 _MOST_SPELT_OUT = 10_000
 """Elements of a derived type or strings, each of which takes operations of its own."""
@@ -50,13 +54,21 @@ def _value_of(ctx: Context, entity: Variable, given: Expr | None) -> object:
 def _element(ctx: Context, entity: Variable, given: Expr | None) -> object:
     if isinstance(given, Const) and not given.rank:
         return constants.literal(given)
+    if isinstance(given, ProcedureValue):
+        return given.procedure and partial(ctx.value, given)
     if isinstance(given, StructureConstructor):
-        return tuple(_value_of(ctx, component, value) for component, value in given.values)
+        return _fields(ctx, entity.type, given.values)
     if given is not None:
         ctx.refuse(given.type.reason or f"the initial value of `{entity.name}` is not supported")
-    return tuple(
-        _value_of(ctx, component, component.initial) for component in record_of(ctx, entity.type).components
-    )
+    components = record_of(ctx, entity.type).components
+    return _fields(ctx, entity.type, [(component, component.initial) for component in components])
+
+
+def _fields(ctx: Context, type_: Type, given: Iterable[tuple[Variable, Expr | None]]) -> object:
+    values = {component.name: _value_of(ctx, component, value) for component, value in given}
+    record = scalar_type(ctx, type_)
+    assert isinstance(record, ir.RecordType)
+    return tuple(values.get(name) for name, _ in record.fields or ())
 
 
 def _initial_value(ctx: Context, variable: Variable) -> object:

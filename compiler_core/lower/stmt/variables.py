@@ -20,10 +20,10 @@ from compiler_core.lower.stmt import statics
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect, Storage, Unavailable, is_global, spilled
 from compiler_core.lower.types import (
     has_descriptor,
+    has_finaliser,
     is_passed_by_value,
+    is_plain,
     owns_memory,
-    require_ordinary,
-    require_plain,
     stored_type,
 )
 from compiler_core.sema.symbols import Variable
@@ -83,46 +83,71 @@ def present_or_empty(ctx: Context, argument: Value, is_present: Value) -> Value:
     return choice.result
 
 
-def dummy(ctx: Context, variable: Variable, argument: Value) -> Storage:
-    if "value" in variable.attributes:
-        require_plain(ctx, variable.type, "`value`")
+def _ends_with_scope(ctx: Context, variable: Variable, storage: Storage, cleanup: ExitStack) -> None:
+    if variable.type.category == "derived" and not is_plain(ctx, variable.type):
+        lifetime.at_end(ctx, variable, cleanup, partial(lifetime.release, ctx, variable.type, storage))
+
+
+def dummy(ctx: Context, variable: Variable, argument: Value, cleanup: ExitStack) -> Storage:
     if is_passed_by_value(variable):
-        return Cell(spilled(ctx.b, argument))
+        cell = Cell(spilled(ctx.b, argument))
+        if owns_memory(ctx, variable.type):
+            lifetime.copy_components(ctx, variable.type, cell)
+            cleanup.callback(lifetime.release, ctx, variable.type, cell, finalises=False)
+        return cell
     if "optional" in variable.attributes and has_descriptor(variable):
         argument = present_or_empty(ctx, argument, ctx.presence_of(variable))
     if argument.type == ir.Box(ir.Char(None)):
         given = strings.parts(ctx, argument)
         first = given._replace(length=_declared_length(ctx, variable) or given.length)
         storage = _strings_at(ctx, variable, first, declarations.declared_bounds(ctx, variable))
+    elif variable.type.polymorphic and variable.rank and variable.form in ("explicit", "assumed-size"):
+        type_, bounds = stored_type(ctx, variable), declarations.declared_bounds(ctx, variable)
+        assert isinstance(type_, ir.Box)
+        data = ctx.b.convert(argument, ir.Ref(type_.element))
+        storage = declarations.stored_at(
+            ctx, variable, ctx.b.embox(data, type_, ctx.b.shape(bounds[1]), mold=argument), bounds
+        )
     else:
         storage = declarations.stored_at(ctx, variable, argument)
     is_reset = "allocatable" in variable.attributes or variable.type.category == "derived"
     if "intent(out)" in variable.attributes and "pointer" not in variable.attributes and is_reset:
-        ctx.attempt(partial(_reset, ctx, variable, storage))
-    return _own_copy(ctx, variable, storage) if "value" in variable.attributes else storage
+        lifetime.at_declaration(ctx, variable, partial(_reset, ctx, variable, storage))
+    return _own_copy(ctx, variable, storage, cleanup) if "value" in variable.attributes else storage
 
 
-def local_like(
-    ctx: Context, variable: Variable, model: Cell | ArrayPlace, cleanup: ExitStack | None
-) -> Storage:
-    if variable.form == "assumed-size" or variable.type.polymorphic:
+def local_like(ctx: Context, variable: Variable, model: Cell | ArrayPlace, cleanup: ExitStack) -> Storage:
+    if variable.form in ("assumed-size", "assumed-rank"):
         ctx.refuse(f"`{variable.name}` has no known size, so it cannot be copied")
+    if variable.type.polymorphic:
+        copy = lifetime.unallocated(
+            ctx, replace(variable, attributes=frozenset({"allocatable"})), cleanup, None
+        )
+        lifetime.allocate_like(ctx, variable.type, copy, model)
+        return designators.dereferenced(ctx, copy)
     bounds = (model.lowers, model.extents) if isinstance(model, ArrayPlace) else None
     return local(ctx, replace(variable, form="explicit"), bounds, cleanup, lifetime.string_length(ctx, model))
 
 
-def _own_copy(ctx: Context, variable: Variable, given: Storage) -> Storage:
+def _own_copy(ctx: Context, variable: Variable, given: Storage, cleanup: ExitStack) -> Storage:
     assert isinstance(given, Cell | ArrayPlace)
-    copy = local_like(ctx, variable, given, None)
+    if has_finaliser(ctx, variable.type):
+        ctx.refuse(f"`{variable.name}` has `value` and a finaliser, which is not supported")
+    copy = designators.dereferenced(ctx, local_like(ctx, variable, given, cleanup))
     with ctx.b.if_(ctx.presence.get(variable) or ctx.b.number(1, ir.I1)):
-        lifetime.copy_bytes(ctx, given, designators.dereferenced(ctx, copy))
+        lifetime.copy_bytes(ctx, given, copy)
+        lifetime.copy_components(ctx, variable.type, copy)
     return copy
 
 
 def _reset(ctx: Context, variable: Variable, storage: Storage) -> None:
-    """What `intent(out)` does on entry."""
-    if variable.type.polymorphic and not variable.is_indirect:
-        ctx.refuse(f"`{variable.name}` is polymorphic and has `intent(out)`, which is not supported")
+    """What `intent(out)` does on entry. The caller deallocates what has assumed rank."""
+    if variable.form == "assumed-rank":
+        if not variable.is_indirect and (
+            not is_plain(ctx, variable.type) or lifetime.needs_initialising(ctx, variable.type)
+        ):
+            ctx.refuse(f"`{variable.name}` has assumed rank, so `intent(out)` cannot reset its components")
+        return
     with ExitStack() as stack:
         if variable in ctx.presence:
             stack.enter_context(ctx.b.if_(ctx.presence[variable]))
@@ -136,14 +161,16 @@ def _reset(ctx: Context, variable: Variable, storage: Storage) -> None:
 def local(
     ctx: Context,
     variable: Variable,
-    bounds: Bounds | None = None,
-    cleanup: ExitStack | None = None,
+    bounds: Bounds | None,
+    cleanup: ExitStack,
     length: Value | None = None,
 ) -> Storage:
     """`cleanup` closes where the variable ceases to exist."""
     if variable.is_indirect:
         return lifetime.unallocated(ctx, variable, cleanup, length or _declared_length(ctx, variable))
     type_, bounds = stored_type(ctx, variable), bounds or declarations.declared_bounds(ctx, variable)
+    if variable.type.polymorphic or variable.form == "assumed-rank":
+        ctx.refuse(f"`{variable.name}` would have to be a dummy, a pointer or allocatable")
     if isinstance(type_, ir.Box):
         length = (
             length
@@ -155,17 +182,11 @@ def local(
     extents = () if ir.has_static_size(type_) else bounds[1]
     storage = declarations.stored_at(ctx, variable, ctx.b.alloca(type_, variable.name, extents), bounds)
     lifetime.default_initialise(ctx, variable.type, storage)
-    if variable.type.category == "derived" and not ctx.attempt(partial(_is_plain, ctx, variable)):
-        lifetime.at_end(ctx, variable, cleanup, partial(lifetime.release, ctx, variable.type, storage))
+    _ends_with_scope(ctx, variable, storage, cleanup)
     return storage
 
 
-def _is_plain(ctx: Context, variable: Variable) -> bool:
-    require_ordinary(ctx, variable.type)
-    return not owns_memory(ctx, variable.type)
-
-
-def own(cleanup: ExitStack | None, ctx: Context, variable: Variable) -> Storage:
+def own(cleanup: ExitStack, ctx: Context, variable: Variable) -> Storage:
     if is_global(variable):
         return statics.global_(ctx, variable)
     # What a result holds goes to the caller.
