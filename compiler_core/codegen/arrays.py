@@ -190,6 +190,8 @@ def converted(frame: Frame, value: Operand, source: t.Box, result: t.Box) -> Ope
         box, known = Operand(spelled, "zeroinitializer"), t.rank_of(t.pointee(source))
         for position, field in enumerate(DESCRIPTOR_HEADER):
             box = out.insert(box, out.extract(value, field, position), position)
+        if not isinstance(t.pointee(source), t.AnyRank):  # A static variable's descriptor starts as zeros.
+            box = out.insert(box, Operand("i8", str(known)), _RANK)
         for at in range(t.rank_of(t.pointee(result))):
             single = Operand("[3 x i64]", "[i64 1, i64 1, i64 0]")
             dimension = out.extract(value, single.type, _DIMENSIONS, at) if at < known else single

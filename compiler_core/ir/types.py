@@ -222,7 +222,7 @@ I1, I8, I32, I64 = (Integer(bits) for bits in (1, 8, 32, 64))
 F32, F64 = Float(32), Float(64)
 INDEX = Index()
 UNTYPED = Untyped()
-CODE = Ref(I8)
+CODE = Ptr(I8)
 """What a dummy procedure or a procedure pointer holds."""
 
 

@@ -118,7 +118,7 @@ class ValueBuilder(Cursor):
             return value
         if isinstance(value.type, Box) and isinstance(type_, Address):
             return self.convert(self.box_addr(value), type_)
-        if isinstance(type_, Box) and isinstance(pointee(type_), AnyRank):
+        if isinstance(type_, Class) and type(value.type) is Box and isinstance(pointee(value.type), AnyRank):
             return self.value("fir.rebox_assumed_rank", type_, value=value)
         exact = isinstance(type_, Float) or (isinstance(type_, Integer) and type_ != I1)
         if exact and isinstance(value.type, Integer) and value.constant is not None:

@@ -71,7 +71,10 @@ def _equivalenced(db: Database, unit: UnitId) -> dict[str, tuple[Variable, bool]
 def _is_finalized(db: Database, type_: Type, depth: int = 0) -> bool:
     record = Semantics(db).record(type_.record) if type_.record and depth < _DEEPEST_FINALIZED else None
     held = (part.type for part in (record.components if record else ()) if "pointer" not in part.attributes)
-    return bool(record and record.has_finalizer) or any(_is_finalized(db, inner, depth + 1) for inner in held)
+    parent = [Type("derived", record=record.parent)] if record and record.parent else []
+    return bool(record and record.finals) or any(
+        _is_finalized(db, inner, depth + 1) for inner in (*parent, *held)
+    )
 
 
 def root_of(db: Database, variable: Variable) -> Root:

@@ -164,7 +164,7 @@ def _buffer(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) -> 
 def _procedure(ctx: Context, dummy: Variable, actual: Expr, type_: ir.Type) -> Value:
     """A dummy that is called may have no declaration as a procedure. Its address then stands for one."""
     b, entity = ctx.b, named_entity(actual)
-    if not isinstance(type_, ir.Ref) or dummy.rank or actual.rank or dummy.is_indirect:
+    if not isinstance(type_, ir.Address) or dummy.rank or actual.rank or dummy.is_indirect:
         ctx.refuse(f"only one of `{dummy.name}` and its argument is a procedure")
     if actual.type != PROCEDURE and not is_null(actual):
         if not (entity and "dummy" in entity.attributes):

@@ -58,9 +58,9 @@ def _intrinsic(ctx: Context, name: str) -> Value:
 
 
 def _closure_type(ctx: Context, unit: UnitId) -> ir.RecordType:
-    captured = [
-        (f"host.{v.name}", convention.capture_type(ctx, v)) for v in convention.captures(ctx.db, unit)
-    ]
+    """A record cannot hold a `!fir.ref`, so addresses are kept without their types."""
+    types = {v.name: convention.capture_type(ctx, v) for v in convention.captures(ctx.db, unit)}
+    captured = [(f"host.{name}", t if isinstance(t, ir.Box) else ir.CODE) for name, t in types.items()]
     return ir.RecordType(f"{procedure_symbol(ctx.db, unit)}.closure", (("code", ir.CODE), *captured))
 
 
@@ -82,9 +82,10 @@ def _code(ctx: Context, procedure: Procedure) -> Value:
     parameters += [Value(ir.CODE, "closure")] * bool(closure)
     with b.function(symbol, parameters, returns, ctx.device_type):
         values = [b.convert(parameter, type_) for parameter, type_ in zip(parameters, own, strict=False)]
-        if closure and closure.fields:
-            record = b.convert(parameters[-1], ir.Ref(closure))
-            values += [b.load(b.field(record, name)) for name, _ in closure.fields[1:]]
+        for variable in convention.captures(ctx.db, callee.unit) if closure and callee.unit else ():
+            assert closure
+            kept = b.load(b.field(b.convert(parameters[-1], ir.Ref(closure)), f"host.{variable.name}"))
+            values.append(b.convert(kept, convention.capture_type(ctx, variable)))
         b.return_(*calls.direct(ctx, callee, values, returns).results)
     return _address(ctx, symbol, [parameter.type for parameter in parameters], returns)
 
@@ -95,7 +96,8 @@ def closure(ctx: Context, unit: UnitId) -> Value:
     record = b.alloca(type_, f"{unit.name}.closure")
     b.store(_code(ctx, Procedure(unit.name, unit)), b.field(record, "code"))
     for variable in convention.captures(ctx.db, unit):
-        b.store(actuals.host_variable(ctx, variable), b.field(record, f"host.{variable.name}"))
+        field = b.field(record, f"host.{variable.name}")
+        b.store(b.convert(actuals.host_variable(ctx, variable), ir.pointee(field.type)), field)
     return indirect.negated(ctx, record)
 
 
