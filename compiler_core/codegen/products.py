@@ -123,6 +123,8 @@ class ProgramCode:
     """What could not be compiled, and ends the run if it is reached."""
     left_out: tuple[Note, ...] = ()
     """The statements that need a module which the user has chosen to do without."""
+    warnings: tuple[Note, ...] = ()
+    """The calls that do not match their procedures, and that run as other compilers would run them."""
 
 
 @dataclass(frozen=True, slots=True)

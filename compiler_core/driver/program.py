@@ -83,6 +83,9 @@ def translate_program(
         files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
         stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
         left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
+        warnings=tuple(
+            Note(locate(db, loc), text) for loc, text in dict.fromkeys((*host.warnings, *device.warnings))
+        ),
     )
 
 

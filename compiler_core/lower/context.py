@@ -50,6 +50,14 @@ class RetractingBuilder(Builder):
             del blocks[-1].ops[op_count:]
             raise
 
+    @contextmanager
+    def volatile(self, is_volatile: bool) -> Iterator[None]:
+        outer, self.is_volatile = self.is_volatile, is_volatile
+        try:
+            yield
+        finally:
+            self.is_volatile = outer
+
     def branch_targets(self) -> set[Label]:
         """Those of the region that is being filled, so far."""
         return {label for block in self._frames[-1].region.blocks for label in successors(block)}

@@ -1,7 +1,8 @@
 """Chooses the rule for each statement and construct. Other files reach it through the `Context`.
 
 A statement that is refused becomes an opaque call, and the next is lowered as usual. A label gets a basic
-block only if something branches to it.
+block only if something branches to it. All loads and stores of a statement that names a `volatile` variable
+are volatile, which is more than is needed but spares every other rule from knowing.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import intrinsic_subroutine, subroutine
 from compiler_core.sema.symbols import Procedure, StatementFunction
 from compiler_core.sema.typed import Call
+from compiler_core.sema.volatility import volatile_statements
 from compiler_core.spec.intrinsics import SUBROUTINES
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
@@ -50,14 +52,14 @@ def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
     if own and not any(map(control.needs_blocks, nodes)):
         own = {}
     ctx = replace(ctx, labels={**ctx.labels, **own}) if own else ctx
-    run = 0
+    run, volatile = 0, volatile_statements(ctx.db, ctx.unit)
     for node in nodes:
         if node.label in own:
             ctx.b.place(own.pop(node.label))
         run = run + 1 if isinstance(getattr(node, "stmt", None), stmt.Assignment) else 0
         if ctx.sketched and run > 2:
             continue
-        with ctx.b.at(ctx.at(node.index)):
+        with ctx.b.at(ctx.at(node.index)), ctx.b.volatile(node.index in volatile):
             _guarded(ctx, node)
     if end_label in own:
         ctx.b.place(own[end_label])

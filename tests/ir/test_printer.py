@@ -62,6 +62,10 @@ def memory(b):
         b.array_coor(b.box_addr(box), b.shape([4]), [1])
         b.is_present(b.absent(box.type))
         b.freemem(heap)
+        any_rank = b.convert(box, t.Box(t.any_rank(t.F64)))
+        b.value("fir.box_rank", t.INDEX, value=any_rank)
+        b.dynamic_type(b.convert(any_rank, t.Class(t.any_rank(t.UNTYPED))))
+        b.op("func.call_indirect", code=b.value("fir.address_of", t.Function((), None), symbol="memory"))
 
 
 def offload(b):

@@ -62,7 +62,11 @@ def stops_a_run(diagnostic: Diagnostic) -> bool:
 
 
 def gap_notes(program: ProgramCode, shown: Callable[[Path], str]) -> Iterator[str]:
-    """Lines that list, by cause, what the run will skip and where it would stop."""
+    """Lines that list the calls that do not match and, by cause, what the run skips and where it stops."""
+    for note in program.warnings[:_CAUSES_SHOWN]:
+        yield f"{shown(note.span.path)}:{note.span.line + 1}: warning: {note.message}"
+    if more := len(program.warnings[_CAUSES_SHOWN:]):
+        yield f"omp-lsp: warning: and {count(more, 'more argument')} that a procedure does not expect"
     for notes, fate in ((program.left_out, "leaves out"), (program.stops, "stops if it reaches one of")):
         by_cause: dict[str, dict[tuple[Path, int], None]] = {}
         for note in notes:

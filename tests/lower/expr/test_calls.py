@@ -50,7 +50,7 @@ def test_a_binding_finds_a_procedure_outside_its_module(tmp_path, prefix, defini
         (EXTENDED_IN_A_BLOCK, False),
     ],
 )
-def test_the_host_dispatches_only_on_a_type_that_nothing_extends(analysed, other, is_direct):
+def test_a_binding_is_called_directly_if_nothing_extends_its_type(analysed, other, is_direct):
     analysis, path = analysed(
         """
         module m
@@ -67,4 +67,4 @@ def test_the_host_dispatches_only_on_a_type_that_nothing_extends(analysed, other
         """,
         b=other,
     )
-    assert ("fir.call @_QMmPshow" in analysis.mlir(path, "host")) == is_direct
+    assert ("fir.call @_QMmTbox.call.show" not in analysis.mlir(path, "host")) == is_direct

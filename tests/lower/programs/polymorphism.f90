@@ -193,7 +193,7 @@ program polymorphism
   root%left%left%key = 3
   copy = root
   root%left%left%key = 4
-  root = root%left
+  root = (root%left)
   if (copy%left%left%key /= 3 .or. root%left%key /= 4 .or. allocated(root%left%left)) error stop 24
 
   block
