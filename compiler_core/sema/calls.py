@@ -193,7 +193,7 @@ def _holder(procedure: Procedure) -> Expr | None:
 def _bind(signature: Signature, actuals: Sequence[Actual]) -> tuple[Expr | None, ...] | None:
     arguments = in_dummy_order([dummy.name for dummy in signature.dummies], actuals)
     for dummy, argument in zip(signature.dummies, arguments or (), strict=False):
-        if argument is None and isinstance(dummy, Variable) and "optional" not in dummy.attributes:
+        if argument is None and (variable := as_variable(dummy)) and "optional" not in variable.attributes:
             return None
     return arguments
 

@@ -200,6 +200,8 @@ def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
     if not given:
         return call
     first = given[0]
+    if call.name in ("rank", "size", "shape", "lbound", "ubound") and has_assumed_rank(first):
+        return call
     if call.name in _ELEMENTAL:
         if not all(is_exact(argument.type) for argument in given):
             return call
@@ -219,8 +221,7 @@ def fold_intrinsic(call: IntrinsicCall, record_of: RecordLookup) -> Expr:
         return elementwise(_selected_real_kind, call.type, asked) or call
     if call.name in ("trim", "repeat"):
         return _resized_string(call, *given)
-    if call.name == "rank" and has_assumed_rank(first):
-        return call
+
     answer = first.rank if call.name == "rank" else _type_inquiry(call.name, first.type)
     if answer is not None:
         exact = scalar(call.type, answer)
