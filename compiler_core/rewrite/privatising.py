@@ -31,7 +31,7 @@ def privatised(db: Database, wanted: Privatisation) -> Remedy:
     is_safe = True
     for variable in wanted.variables:
         key = identity(variable)
-        is_last = key in live.flowing_out & live.always_set and "loop" not in live.region.directive.leaves
+        is_last = live.needs_last_value(variable)
         listed.setdefault("lastprivate" if is_last else "private", []).append(f"`{variable.name}`")
         is_lost = key in live.flowing_out and (key in wanted_on_host or not (is_last and _keeps_last(live)))
         is_safe &= not (is_lost or key in live.flowing_in)

@@ -7,7 +7,7 @@ Every comparison answers "is it provably so?", and what is not known proves noth
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from compiler_core.sema import typed
@@ -18,6 +18,11 @@ class Atom(NamedTuple):
 
     text: str
     names: frozenset[str]
+    operator: str = ""
+    """`*`, `/`, `min`, `max`, a remainder, or `merge` with the relation that its mask tests."""
+    operands: tuple[Affine, ...] = ()
+    is_lookup: bool = False
+    """An element of an array."""
 
 
 class Affine(NamedTuple):
@@ -31,6 +36,13 @@ class Affine(NamedTuple):
     @property
     def names(self) -> frozenset[str]:
         return frozenset(name for atom, _ in self.terms for name in atom.names)
+
+    @property
+    def arithmetic_names(self) -> frozenset[str]:
+        """Without those that only index an array."""
+        atoms = (atom for atom, _ in self.terms if not atom.is_lookup)
+        parts = ([operand.arithmetic_names for operand in atom.operands] or [atom.names] for atom in atoms)
+        return frozenset(name for part in parts for names in part for name in names)
 
     def plus(self, other: Affine, times: int = 1) -> Affine:
         constant = self.constant + times * other.constant
@@ -50,6 +62,15 @@ class Affine(NamedTuple):
         rest = frozenset(term for term in self.terms if term[0].text != name)
         return Affine(self.constant, rest).plus(value, self.factor(name))
 
+    def is_function_of(self, names: Container[str]) -> bool:
+        """Whether the values of these scalars give its value."""
+        return all(
+            all(operand.is_function_of(names) for operand in atom.operands)
+            if atom.operator
+            else atom.text in names
+            for atom, _ in self.terms
+        )
+
     def __str__(self) -> str:
         parts = [
             f"{'-' if factor < 0 else '+'} {f'{abs(factor)}*' * (abs(factor) != 1)}{atom.text}"
@@ -61,8 +82,9 @@ class Affine(NamedTuple):
         return text[2:] if text[0] == "+" else "-" + text[2:]
 
 
+REMAINDERS = ("mod", "modulo")
 ZERO, ONE = Affine(0), Affine(1)
-_LONGEST_PRODUCT = 1000
+_LONGEST_ATOM = 1000
 """In characters. Values are put in for variables, so each assignment could double it."""
 
 
@@ -86,36 +108,81 @@ def affine(expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | Non
             return _term(f"{holder}%{component.name}", holder.names)
         case typed.Unary(operator=operator, operand=operand) if inner := affine(operand, known):
             return ZERO.plus(inner, -1) if operator == "-" else inner
-        case typed.Binary(operator=operator, left=left, right=right):
-            first, second = affine(left, known), affine(right, known)
-            result = _combined(operator, first, second) if first and second else None
-            return None if result and operator in "*/" and len(str(result)) > _LONGEST_PRODUCT else result
+        case typed.Binary(operator="+" | "-" | "*" | "/" as operator, left=left, right=right):
+            return _applied(operator, [affine(left, known), affine(right, known)])
+        case typed.IntrinsicCall(name="min" | "max" | "mod" | "modulo" as name) if _is_whole(expr):
+            return _applied(name, [_limit(argument, known) for argument in expr.arguments if argument])
+        case typed.IntrinsicCall(name="merge", arguments=(chosen, other, typed.Binary() as mask)):
+            parts = (chosen, other, mask.left, mask.right)
+            is_whole = _is_whole(expr) and _is_whole(mask.left)
+            return (
+                _applied(f"merge {mask.operator}", [affine(part, known) for part in parts])
+                if is_whole
+                else None
+            )
         case typed.IntrinsicCall(name="size", arguments=(typed.Var(variable=array), dim, *_)):
             which = f", {affine(dim, known)}" if dim else ""
             return _term(f"size({array.name}{which})", frozenset())
     return None
 
 
-def _combined(operator: str, left: Affine, right: Affine) -> Affine | None:
+def _limit(expr: typed.Expr, known: Mapping[str, Affine]) -> Affine | None:
+    """In a clamp, an array's element or bound is an atom too, so that the other operand is not lost."""
+    match expr:
+        case typed.Index(base=typed.Var(variable=array), subscripts=subscripts):
+            values = [affine(part, known) if isinstance(part, typed.Expr) else None for part in subscripts]
+            names = frozenset(name for value in values if value for name in value.names) | {array.name}
+            atom = Atom(f"{array.name}({', '.join(map(str, values))})", names, is_lookup=True)
+            return (
+                Affine(0, frozenset({(atom, 1)})) if all(values) and len(atom.text) <= _LONGEST_ATOM else None
+            )
+        case typed.IntrinsicCall(name="lbound" | "ubound", arguments=(typed.Var(variable=array), dim, *_)):
+            return _term(f"{expr.name}({array.name}, {affine(dim, known)})", frozenset())
+    return affine(expr, known)
+
+
+def _is_whole(expr: typed.Expr) -> bool:
+    return expr.type.category == "integer" and not expr.rank
+
+
+def _applied(operator: str, given: Sequence[Affine | None]) -> Affine | None:
+    operands = tuple(filter(None, given))
+    if len(operands) < max(len(given), 2):
+        return None
+    left, right = operands[:2]
     if operator in ("+", "-"):
         return left.plus(right, 1 if operator == "+" else -1)
     if operator == "*" and not (left.terms and right.terms):
         return ZERO.plus(left, right.constant) if left.terms else ZERO.plus(right, left.constant)
-    if operator == "/" and not left.terms and not right.terms and left.constant >= 0 < right.constant:
-        return Affine(left.constant // right.constant)
-    if operator not in ("*", "/"):
-        return None
-    spelt = (str(operand) if str(operand).isalnum() else f"({operand})" for operand in (left, right))
-    return _term(operator.join(spelt), left.names | right.names)
+    if (
+        operator in ("/", *REMAINDERS)
+        and not (left.terms or right.terms)
+        and left.constant >= 0 < right.constant
+    ):
+        return Affine(divmod(left.constant, right.constant)[operator != "/"])
+    if operator in ("min", "max") and all(operand.terms == left.terms for operand in operands):
+        return (min if operator == "min" else max)(operands, key=lambda operand: operand.constant)
+    spelt = [str(operand) for operand in operands]
+    if operator in ("*", "/"):
+        text = operator.join(part if part.isalnum() else f"({part})" for part in spelt)
+    elif operator.startswith("merge"):
+        text = f"merge({spelt[0]}, {spelt[1]}, {spelt[2]} {operator.split()[1]} {spelt[3]})"
+    else:
+        text = f"{operator}({', '.join(spelt)})"
+    atom = Atom(text, frozenset(name for operand in operands for name in operand.names), operator, operands)
+    return Affine(0, frozenset({(atom, 1)})) if len(text) <= _LONGEST_ATOM else None
 
 
 def substituted(value: Affine | None, value_of: Callable[[str], Affine | None]) -> Affine | None:
-    """With a value in the place of each atom. None if one has none."""
+    """With a value in the place of each variable. None if one has none."""
     if value is None or not value.terms:
         return value
     total = Affine(value.constant)
     for atom, factor in value.terms:
-        if (known := value_of(atom.text)) is None:
+        known = value_of(atom.text)
+        if known is None and atom.operator:
+            known = _applied(atom.operator, [substituted(operand, value_of) for operand in atom.operands])
+        if known is None:
             return None
         total = total.plus(known, factor)
     return total

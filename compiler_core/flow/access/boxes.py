@@ -24,7 +24,7 @@ def swept_box(access: Access, context: Context) -> tuple[Box, bool, bool]:
                 exact &= loop.counter not in used and (loop.stride in (1, -1) or bool(loop.trips))
                 is_dense &= loop.stride in (1, -1) and (not lower or abs(lower.factor(loop.counter)) == 1)
                 used.add(loop.counter)
-                lower, upper = _extreme(lower, loop, False), _extreme(upper, loop, True)
+                lower, upper = extreme(lower, loop, False), extreme(upper, loop, True)
                 names = _names(lower, upper)
         box.append(Interval(lower, upper))
     return tuple(box), exact and is_dense, exact
@@ -34,7 +34,7 @@ def _names(*ends: Affine | None) -> set[str]:
     return {name for end in ends if end for atom, _ in end.terms for name in atom.names}
 
 
-def _extreme(value: Affine | None, loop: Loop, greatest: bool) -> Affine | None:
+def extreme(value: Affine | None, loop: Loop, greatest: bool) -> Affine | None:
     if value is None or loop.counter not in value.names:
         return value
     assert loop.counter

@@ -27,10 +27,13 @@ def is_library(call: Invocation) -> bool:
 
 
 def _is_followed(db: Database, caller: UnitId, callee: UnitId) -> bool:
+    """An external procedure in the file of a main program belongs to it, and to the files beside it."""
     is_external = not callee.host and callee.path != caller.path
+    is_foreign = is_external and callee.path.parent != caller.path.parent and _has_main(db, callee.path)
     return not (
         is_builtin(callee)
         or has_variants(db, callee)
+        or is_foreign
         or (is_external and are_other_programs(db, caller, callee))
     )
 

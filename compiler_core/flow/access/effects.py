@@ -19,18 +19,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.affine import Affine, affine
+from compiler_core.flow.access.affine import affine, substituted
 from compiler_core.flow.access.calls import callee_of, is_library
+from compiler_core.flow.access.collecting import SYNCHRONISED, Effect, EffectCollector, Origin
+from compiler_core.flow.access.indexing import BINNED, LOOKED_UP
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.slices import BackwardSlices, conditions, is_conditional
+from compiler_core.flow.access.slices import changes_of
 from compiler_core.flow.access.tree import (
     NO_NAMES,
     Access,
     Invocation,
-    Mode,
     Names,
     PartialStep,
     Place,
@@ -46,30 +48,8 @@ from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
 from compiler_core.spec.names import DirectiveName
 
-THREAD_ID_ROUTINES = frozenset({"omp_get_thread_num", "omp_get_team_num", "omp_get_ancestor_thread_num"})
-ONE_AT_A_TIME: tuple[DirectiveName, ...] = ("atomic", "critical", "single", "masked")
-_SYNCHRONISING: tuple[DirectiveName, ...] = (
-    *ONE_AT_A_TIME,
-    "ordered",
-    "sections",
-    "do",
-    "distribute",
-    "task",
-)
-_MOST_ELEMENTS = 6
-"""Of one array, that a summary tells apart."""
 _LONGEST_TRAIL = 20
-
-
-class Effect(NamedTuple):
-    place: Place
-    mode: Mode
-    operator: str
-    guarded: bool
-    chosen_by: Names
-    """The dummies that decide which elements are touched."""
-    element: tuple[Affine, ...]
-    """The subscripts of the one element that is touched, if they are linear in the dummies."""
+_Made = tuple[Access, Origin | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,22 +108,25 @@ def accesses(db: Database, caller: UnitId, step: Step | Visit | PartialStep) -> 
 
 
 def call_accesses(db: Database, caller: UnitId, call: Invocation) -> tuple[Access, ...]:
+    return tuple(access for access, _ in accesses_with_origins(db, caller, call))
+
+
+def accesses_with_origins(db: Database, caller: UnitId, call: Invocation) -> tuple[_Made, ...]:
     return db.kept(call.loc, listed, _made_by, call, effects_of(db, caller, call))
 
 
-def _made_by(call: Invocation, called: Called | None) -> Iterator[Access]:
+def _made_by(call: Invocation, called: Called | None) -> Iterator[_Made]:
     for argument in filter(None, call.arguments):
         if actual := argument.access:
             if "value" in argument.attributes or (not called and _only_reads(call, argument, actual)):
-                yield replace(actual, mode="read")
+                yield replace(actual, mode="read"), None
             elif not called:
-                yield actual
+                yield actual, None
             elif {"allocatable", "intent(out)"} <= argument.attributes:
-                yield replace(actual, mode="free")
+                yield replace(actual, mode="free"), None
     if called:
-        given = dict(zip(called.summary.dummies, call.arguments, strict=False))
-        for effect in called.summary.effects:
-            yield from _at_call(effect, call, called.unit, given)
+        binding = _Binding(call, called)
+        yield from filter(None, map(binding.at_call, called.summary.effects))
 
 
 def _only_reads(call: Invocation, argument: tree.Argument, actual: Access) -> bool:
@@ -158,32 +141,65 @@ def _is_element(access: Access) -> bool:
     return all(subscript.form == "index" for subscript in access.subscripts)
 
 
-def _at_call(
-    effect: Effect, call: Invocation, callee: UnitId, given: dict[str, tree.Argument | None]
-) -> Iterator[Access]:
-    place = effect.place
-    chosen_by = NO_NAMES.union(*(chooser.names for name in effect.chosen_by if (chooser := given.get(name))))
-    unknown = Subscript(None, None, chosen_by | (effect.chosen_by & THREAD_ID_ROUTINES), "some")
-    loc, subscripts, is_aligned = call.loc, (unknown,) * place.rank, True
-    if "dummy" in place.root.attributes and place.root.owner.unit == callee:
-        argument = given.get(place.root.name)
-        if argument is None or argument.access is None:
-            return
-        actual = argument.access
-        # An element that is passed for an array stands for all that follow it.
-        is_start = place.root.rank and _is_element(actual)
-        outer = tuple(
-            written
-            if written.form == "index" and not is_start
-            else (unknown if is_start else written)._replace(names=written.names | unknown.names, form="some")
-            for written in actual.subscripts
-        )
-        loc, subscripts = actual.loc, outer + subscripts[place.root.rank :]
-        is_aligned = has_same_bounds(actual, place.root)
-        place = Place(actual.place.root, actual.place.path + place.path)
-    if effect.element and is_aligned and not effect.guarded:
-        subscripts = tuple(_substituted(value, given) for value in effect.element)
-    yield Access(place, effect.mode, loc, subscripts, (callee, effect.place), effect.operator, effect.guarded)
+class _Binding:
+    """The arguments of one call, by their dummies."""
+
+    def __init__(self, call: Invocation, called: Called) -> None:
+        self._call, self._callee, self._dummies = call, called.unit, called.summary.dummies
+        pairs = zip(self._dummies, call.arguments, strict=False)
+        self._given = {name: argument for name, argument in pairs if argument}
+        self._values = {name: argument.value for name, argument in self._given.items() if argument.value}
+
+    def at_call(self, effect: Effect) -> _Made | None:
+        place, loc = effect.place, self._call.loc
+        subscripts = tuple(map(self._subscript, effect.subscripts))
+        if "dummy" in place.root.attributes and place.root.owner.unit == self._callee:
+            argument = self._given.get(place.root.name)
+            if argument is None or argument.access is None:
+                return None
+            actual, rank = argument.access, place.root.rank
+            locate = _aligned if has_same_bounds(actual, place.root) else _within
+            subscripts = (*locate(actual, subscripts[:rank]), *subscripts[rank:])
+            place, loc = Place(actual.place.root, actual.place.path + place.path), actual.loc
+        inside = self._callee, effect.place
+        access = Access(place, effect.mode, loc, subscripts, inside, effect.operator, effect.guarded)
+        limits = frozenset(name for name in effect.origin.limits if not self._is_looked_up(name))
+        return access, Origin(*map(self._names, effect.origin._replace(limits=limits)))
+
+    def _is_looked_up(self, dummy: str) -> bool:
+        actual = self._given[dummy].access if dummy in self._given else None
+        return bool(actual and actual.subscripts)
+
+    def _names(self, names: Names) -> Names:
+        passed = (self._given[name].names for name in names if name in self._given)
+        return names.difference(self._dummies).union(*passed)
+
+    def _subscript(self, subscript: Subscript) -> Subscript:
+        lower, upper = (substituted(end, self._values.get) for end in subscript[:2])
+        names = self._names(subscript.names)
+        if subscript.form == "index" and any(map(self._is_looked_up, subscript.names)):
+            names |= {LOOKED_UP}
+        return Subscript(lower, upper, names, subscript.form)
+
+
+def _aligned(actual: Access, inner: tuple[Subscript, ...]) -> Iterator[Subscript]:
+    for whole, (lower, upper, names, form) in zip(actual.subscripts, inner, strict=False):
+        is_known = form == "index" and lower
+        yield Subscript(lower or whole.lower, upper or whole.upper, names, form if is_known else "some")
+
+
+def _within(actual: Access, inner: tuple[Subscript, ...]) -> Iterator[Subscript]:
+    """The subscripts of an actual argument of which the callee touches the elements that `inner` picks."""
+    names = NO_NAMES.union(*(subscript.names for subscript in inner))
+    is_start = inner and _is_element(actual)  # An element that is passed for an array stands for the rest.
+    for lower, upper, own, form in actual.subscripts:
+        if is_start:
+            yield Subscript(None, None, own | names, "some")
+        elif form == "index":
+            yield Subscript(lower, upper, own)
+        else:
+            is_fixed = form == "range" and lower and not lower.terms
+            yield Subscript(lower, upper, names if is_fixed else own | names, "some")
 
 
 def has_same_bounds(actual: Access, dummy: Variable) -> bool:
@@ -192,24 +208,6 @@ def has_same_bounds(actual: Access, dummy: Variable) -> bool:
         return actual.place.rank == dummy.rank
     lower = [affine(bounds.lower, {}) for bounds in dummy.dims]
     return actual.is_whole and [subscript.lower for subscript in actual.subscripts] == lower
-
-
-def _substituted(value: Affine, given: dict[str, tree.Argument | None]) -> Subscript:
-    total: Affine | None = Affine(value.constant)
-    names = NO_NAMES
-    for atom, factor in value.terms:
-        argument = given.get(atom.text)
-        total = total.plus(argument.value, factor) if total and argument and argument.value else None
-        names |= argument.names if argument else NO_NAMES
-    return Subscript(total, total, names)
-
-
-def _element(access: Access, dummies: set[str]) -> tuple[Affine, ...]:
-    values = [subscript.lower for subscript in access.subscripts if subscript.lower]
-    is_linear = _is_element(access) and all(
-        atom.text in dummies for value in values for atom, _ in value.terms
-    )
-    return tuple(values) if is_linear and len(values) == len(access.subscripts) == access.place.rank else ()
 
 
 def _unknown(_: UnitId) -> Effects | None:
@@ -249,12 +247,14 @@ def _unordered(summary: Effects) -> object:
     return frozenset(summary.effects), summary.leaves, summary.routines, summary.is_opaque
 
 
-def _widened(access: Access) -> Access:
+def _widened(access: Access, _: Origin | None) -> _Made:
     """For a recursive call. Down a linked structure, `p%next%next%value` becomes `p%next`."""
     root, path = access.place
     repeated = next((part for at, part in enumerate(path) if part in path[:at]), None)
     place = Place(root, path[: path.index(repeated) + 1]) if repeated else access.place
-    return replace(access, place=place, guarded=True)
+    subscripts = (Subscript(None, None, access.names - {LOOKED_UP, BINNED}, "some"),) * place.rank
+    widened = replace(access, place=place, subscripts=subscripts, guarded=True)
+    return widened, Origin(selection=frozenset((SYNCHRONISED,)))
 
 
 class _Summariser:
@@ -262,43 +262,46 @@ class _Summariser:
 
     def __init__(self, db: Database, unit: UnitId, unfinished: Mapping[UnitId, Effects | None]) -> None:
         self._db, self._unit, self._unfinished = db, unit, unfinished
-        self._dummies = dummy_names(db, unit)
-        self._flow = unit_flow(db, unit)
-        self._visits = tree.visits(self._flow.condensed)
-        self._slices = BackwardSlices(self._visits)
-        self._invariant = {name for name in self._dummies or () if not self._slices.is_set(name)}
-        self._effects: dict[tuple[Place, Mode, tuple[Affine, ...]], Effect] = {}
-        self._elements: dict[Place, set[tuple[Affine, ...]]] = {}
         self._leaves: set[DirectiveName] = set()
         self._routines: set[str] = set()
         self._is_opaque = False
         self.recursive_callees: set[UnitId] = set()
 
     def summary(self) -> Effects | None:
-        if self._dummies is None:
+        signature, flow = unit_signature(self._db, self._unit), unit_flow(self._db, self._unit)
+        if signature is None:
             return None
-        heads = {region.head: region for region, _ in self._flow.regions}
-        for step, events, context in self._visits:
+        heads = {region.head: region for region, _ in flow.regions}
+        made: list[tuple[Access, Origin | None, Step, tree.Context]] = []
+        for step, events, context in tree.visits(flow.condensed):
             if region := heads.get(step):
                 self._leaves.update(region.names)
-                for mapping in region.mappings:
-                    self._note(replace(mapping.access, mode="escape"), context)
+                made += (
+                    (replace(item.access, mode="escape"), None, step, context) for item in region.mappings
+                )
             for event in events:
-                for access in (event,) if isinstance(event, Access) else self._call(event):
-                    self._is_opaque |= access.place.root.common is not None
-                    self._note(access, context)
+                inner = ((event, None),) if isinstance(event, Access) else self._call(event)
+                made += ((access, origin, step, context) for access, origin in inner)
+        changes = changes_of((access, step) for access, _, step, _ in made if step not in heads)
+        variables = [dummy for dummy in signature.dummies if isinstance(dummy, Variable)]
+        collector = EffectCollector(flow.condensed, changes, variables)
+        for access, origin, step, context in made:
+            self._is_opaque |= access.place.root.common is not None
+            if is_outside(access.place.root, self._unit):
+                collector.add(access, origin, step, context)
+        dummies = tuple(dummy.name for dummy in signature.dummies)
         names = frozenset(self._leaves), frozenset(self._routines)
-        return Effects(self._dummies, tuple(self._effects.values()), *names, self._is_opaque)
+        return Effects(dummies, collector.effects, *names, self._is_opaque)
 
-    def _call(self, call: Invocation) -> tuple[Access, ...]:
+    def _call(self, call: Invocation) -> tuple[_Made, ...]:
         callee = callee_of(self._db, self._unit, call.procedure)
         if callee and callee in self._unfinished:
             self.recursive_callees.add(callee)
             called = _matched(call, callee, self._unfinished[callee])
-            made = tuple(map(_widened, _made_by(call, called)))
+            made = tuple(starmap(_widened, _made_by(call, called)))
         else:
             called = effects_of(self._db, self._unit, call)
-            made = call_accesses(self._db, self._unit, call)
+            made = accesses_with_origins(self._db, self._unit, call)
         if is_library(call):
             self._routines.add(call.name)
         elif called:
@@ -308,25 +311,6 @@ class _Summariser:
         else:
             self._is_opaque = True
         return made
-
-    def _note(self, access: Access, context: tree.Context) -> None:
-        if not is_outside(access.place.root, self._unit):
-            return
-        guarded = access.guarded or is_conditional(context) or tree.is_within(context, *_SYNCHRONISING)
-        deciding = self._slices.of(access.names | conditions(context))
-        chosen_by = deciding & {*(self._dummies or ()), *THREAD_ID_ROUTINES}
-        element = () if guarded else _element(access, self._invariant)
-        known = self._elements.setdefault(access.place, set())
-        if element not in known and len(known) >= _MOST_ELEMENTS:
-            element = ()
-        known.add(element)
-        key = access.place, access.mode, element
-        old = self._effects.setdefault(key, Effect(*key[:2], access.operator, guarded, chosen_by, element))
-        self._effects[key] = old._replace(
-            operator=old.operator if old.operator == access.operator else "",
-            guarded=old.guarded and guarded,
-            chosen_by=old.chosen_by | chosen_by,
-        )
 
 
 def trail(db: Database, access: Access) -> list[Loc]:

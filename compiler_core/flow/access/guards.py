@@ -70,11 +70,26 @@ def selected(reader: Reader, select: SelectConstruct, case: object) -> Facts:
     return found
 
 
+def _not_empty(loop: Loop) -> Iterator[Fact]:
+    """The body runs only if each operand of a `min` at the top is at least each of a `max` at the bottom."""
+
+    def limits(end: Affine | None, operator: str) -> tuple[Affine, ...]:
+        for atom, factor in end.terms if end else ():
+            if end and atom.operator == operator and factor == 1:
+                return tuple(end.replacing(atom.text, operand) for operand in atom.operands)
+        return (end,) if end else ()
+
+    lower, upper = loop.values
+    return (Fact(high.plus(low, -1), ">=") for low in limits(lower, "max") for high in limits(upper, "min"))
+
+
 def _facts(context: Context, index: int) -> Iterator[Fact]:
-    """Of the arms around a statement, and of the jumps that were not taken on the way to it."""
+    """Of the arms and loops around a statement, and of the jumps that were not taken on the way to it."""
     for frame in context:
         if isinstance(frame, Arm):
             yield from frame.holds
+        elif isinstance(frame, Loop):
+            yield from _not_empty(frame)
         choices = (each for each in frame.condensed if isinstance(each, Choice) and each.index < index)
         for choice in choices:
             if not any(each in context for each in choice.arms):

@@ -9,6 +9,8 @@ races, private variables and device code.
 | `reach` | Which procedures run on the device, and by which calls? |
 | `privacy` | Which construct gives a variable a copy for each thread or team? |
 | `dependence` | Do two accesses touch one element in different iterations? |
+| `cases` | Which linear values does a clamped or periodic subscript take? |
+| `scatters` | Can a computed subscript pick one element twice? |
 | `races` | Which writes collide, and of what kind is the mistake? |
 | `definedness` | Is a private copy read before it is set? |
 | `liveness` | Would a private copy lose a value that flows in or out? |

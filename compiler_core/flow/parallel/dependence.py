@@ -2,8 +2,9 @@
 
 Subscripts are compared one dimension at a time. Two that are linear in a counter and differ by a constant
 give a distance: `a(i)` and `a(i - 1)` meet one iteration apart. There is a dependence if the distances agree,
-one is not zero, and the loops are long enough. Other pairs, as `a(i)` and `a(n + 1 - i)`, count if the ranges
-that they sweep provably overlap.
+one is not zero, and the loops are long enough. A clamped or periodic subscript, as `max(i - 1, 1)`, is tried
+with each of its linear cases. Other pairs, as `a(i)` and `a(n + 1 - i)`, count if the ranges that they sweep
+provably overlap.
 
 A compiler's test proves independence, and assumes a dependence otherwise. This one does the opposite. So it
 also gives up where a condition or a stride may select cells that do not touch, as in a red-black sweep.
@@ -11,131 +12,179 @@ also gives up where a condition or a stride may select cells that do not touch, 
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from typing import NamedTuple
 
-from compiler_core.flow.access import tree
-from compiler_core.flow.access.affine import ZERO, Affine, are_disjoint, overlap, size
-from compiler_core.flow.access.boxes import declared_box, swept_box
-from compiler_core.flow.access.slices import BackwardSlices
-from compiler_core.flow.access.tree import Arm, Context, Loop, Subscript
+from compiler_core.flow.access.affine import ZERO, are_disjoint, overlap
+from compiler_core.flow.access.boxes import swept_box
+from compiler_core.flow.access.control import Test
+from compiler_core.flow.access.tree import Access, Context, Loop, Names, Subscript
+from compiler_core.flow.parallel.cases import LinearCases
 from compiler_core.flow.parallel.kernels import Site
-from compiler_core.syntax import expressions as syntax
-from compiler_core.syntax.statements import Assignment
-from compiler_core.syntax.tree import walk
 
 MOST_PAIRS = 50_000
 """Of accesses, in one kernel. The rest are not tested, or time would grow with the square of its length."""
-
-_QUOTIENT = re.compile(r"\(?[a-z]\w*( [-+] \d+)?\)?/([2-9]|\d\d+)")
-_ORDERINGS = ("<", "<=", ">", ">=")
+_MOST_CASES = 32
 
 
-def _is_plain_comparison(condition: syntax.Expr | None, counters: set[str]) -> bool:
-    """Anything else may pick the cells of one colour, which do not touch."""
-    if isinstance(condition, syntax.Chain) and condition.operators == ("/=",):
-        return any(
-            isinstance(operand, syntax.Name) and operand.id in counters for operand in condition.operands
-        )
-    is_ordering = isinstance(condition, syntax.Chain) and condition.operators[0] in _ORDERINGS
-    parts = walk(condition) if condition else ()
-    return is_ordering and not any(
-        isinstance(p, syntax.Name) and p.id.startswith(("mod", "iand")) for p in parts
-    )
+class Dependence(NamedTuple):
+    counter: str
+    """Of the loop that carries it."""
+    distance: int
+    """0 if it is not constant."""
+    is_certain: bool
+    """Otherwise it holds unless a mask in the data keeps neighbours apart."""
+
+
+def dependence(write: Site, other: Site, nest: Sequence[Loop], cases: LinearCases) -> Dependence | None:
+    if write.access.subscripts == other.access.subscripts:
+        return None
+    return _Pair(write, other, nest, cases).dependence()
 
 
 def _inside(site: Site, nest: Sequence[Loop]) -> Context:
-    return site.context[next(at for at, frame in enumerate(site.context) if frame is nest[0]) :]
+    return site.context[site.context.index(nest[0]) :]
 
 
-def _is_selective(context: Context, counters: set[str], slices: BackwardSlices) -> bool:
-    for frame in context:
-        if isinstance(frame, Arm) and not _is_plain_comparison(frame.condition, counters):
-            names = frame.names
-        elif isinstance(frame, Loop):
-            names = (frame.skips or tree.NO_NAMES) | (frame.names if frame.stride not in (1, -1) else set())
-        else:
-            continue
-        if slices.of(names) & counters:
-            return True
-    return False
+class _Pair:
+    def __init__(self, write: Site, other: Site, nest: Sequence[Loop], cases: LinearCases) -> None:
+        self._sites, self._nest, self._cases, self._facts = (write, other), nest, cases, cases.facts
+        self._counters = {loop.counter: loop for loop in nest if loop.counter}
+        self._loops = [
+            tuple(frame for frame in _inside(site, nest) if isinstance(frame, Loop)) for site in self._sites
+        ]
+        self._inner = {loop.counter for loops in self._loops for loop in loops if loop.counter}
+        self._inner -= self._counters.keys()
 
-
-def _without(value: Affine, names: set[str]) -> Affine:
-    for name in names:
-        value = value.replacing(name, ZERO)
-    return value
-
-
-def carrying_loop(write: Site, other: Site, nest: Sequence[Loop], slices: BackwardSlices) -> str | None:
-    """The counter of a loop that carries a dependence between the two."""
-    first, second = write.access, other.access
-    if first.subscripts == second.subscripts or first.guarded or second.guarded:
-        return None
-    counters = {loop.counter: loop for loop in nest if loop.counter}
-    same = (a.names for a, b in zip(first.subscripts, second.subscripts, strict=False) if a == b)
-    if slices.of(name for names in same for name in names) >= counters.keys():
-        return None
-    contexts = _inside(write, nest), _inside(other, nest)
-    if any(_is_selective(context, set(counters), slices) for context in contexts):
-        return None
-    inner = {f.counter for context in contexts for f in context if isinstance(f, Loop) and f.counter} - set(
-        counters
-    )
-    ends = [end for subscript in (*first.subscripts, *second.subscripts) for end in subscript[:2]]
-    names = {name for end in ends if isinstance(end, Affine) for name in end.names}
-    if any(slices.is_set(name) for name in names - inner - set(counters)):
-        return None
-    loops = [tuple(frame for frame in context if isinstance(frame, Loop)) for context in contexts]
-    (box, exact, tight), (other_box, other_exact, other_tight) = (
-        swept_box(first, loops[0]),
-        swept_box(second, loops[1]),
-    )
-    if are_disjoint(box, other_box) or len(box) != len(other_box):
-        return None
-    distances: dict[str, int] = {}
-    irregular: set[str] = set()
-    for at, (mine, theirs) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):
-        used = {
-            name for subscript in (mine, theirs) for name in slices.of(subscript.names) if name in counters
-        }
-        if not used:
-            is_same = mine == theirs and mine.form != "some" and (mine.lower or mine.form == "whole")
-            if not (is_same or box[at].meets(other_box[at])):
-                return None
-        elif (found := _distances(mine, theirs, used, inner)) is None:
-            irregular |= used
-        elif any(distances.setdefault(name, value) != value for name, value in found.items()):
+    def dependence(self) -> Dependence | None:
+        write, other = self._sites
+        first, second = write.access, other.access
+        if len(first.subscripts) != len(second.subscripts):
             return None
-    if irregular:
-        is_certain = not any(isinstance(frame, Arm) for context in contexts for frame in context)
-        is_crossed = (
-            is_certain
-            and (exact or other_exact)
-            and tight
-            and other_tight
-            and overlap(box, other_box)
-            and not irregular & distances.keys()
-        )
-        return min(irregular) if is_crossed and not any(distances.values()) else None
-    if not all(_is_possible(counters[name], distance) for name, distance in distances.items()):
+        pairs = list(zip(first.subscripts, second.subscripts, strict=True))
+        separated = {name for mine, theirs in pairs if mine == theirs for name in self._used(mine, write)}
+        if len(separated) == len(self._counters) or self._has_selective_loop():
+            return None
+        for mine, theirs in islice(self._linear_cases(), _MOST_CASES):
+            if distances := self._distances(mine, theirs, is_as_written=(mine, theirs) == (first, second)):
+                return self._under_tests(distances)
         return None
-    return next((name for name, distance in distances.items() if distance), None)
+
+    def _used(self, subscript: Subscript, site: Site) -> Names:
+        variation = self._facts.variation_of(subscript, site.access, site.step, site.context)
+        return variation.possible.intersection(self._counters)
+
+    def _has_selective_loop(self) -> bool:
+        strided = (loop for loops in self._loops for loop in loops if loop.stride not in (1, -1))
+        return any(not self._facts.slices.of(loop.names).isdisjoint(self._counters) for loop in strided)
+
+    def _linear_cases(self) -> Iterator[tuple[Access, Access]]:
+        for first in self._cases_of(0, self._sites[1].access):
+            yield from ((first, second) for second in self._cases_of(1, first))
+
+    def _cases_of(self, side: int, other: Access) -> Iterator[Access]:
+        """The access as it is written comes first."""
+        site, box = self._sites[side], swept_box(other, self._loops[1 - side])[0]
+        written = zip(site.access.subscripts, self._sites[1 - side].access.subscripts, box, strict=True)
+        options = [
+            dict.fromkeys(
+                [mine] if mine == theirs else [mine, *self._cases.of(mine, site, self._nest, within)]
+            )
+            for mine, theirs, within in written
+        ]
+        return (replace(site.access, subscripts=subscripts) for subscripts in product(*options))
+
+    def _distances(self, first: Access, second: Access, is_as_written: bool) -> dict[str, int] | None:
+        """For each counter that differs when the two meet, by how much; 0 if that varies."""
+        if not all(map(self._is_comparable, first.subscripts, second.subscripts)):
+            return None
+        box, exact, tight = swept_box(first, self._loops[0])
+        other_box, other_exact, other_tight = swept_box(second, self._loops[1])
+        if are_disjoint(box, other_box):
+            return None
+        distances: dict[str, int] = {}
+        irregular: set[str] = set()
+        for at, (mine, theirs) in enumerate(zip(first.subscripts, second.subscripts, strict=True)):
+            used = self._used(mine, self._sites[0]) | self._used(theirs, self._sites[1])
+            if not used:
+                is_same = mine == theirs and mine.form != "some" and bool(mine.lower or mine.form == "whole")
+                if self._facts.slices.of(mine.names | theirs.names).isdisjoint(self._counters):
+                    is_same |= box[at].meets(other_box[at])
+                else:  # The limits of an inner loop vary, so only that loop surely covers both.
+                    is_same &= self._loops[0] == self._loops[1]
+                if not is_same:
+                    return None
+            elif (found := _apart(mine, theirs, used, self._inner)) is None:
+                irregular |= used
+            elif any(distances.setdefault(name, value) != value for name, value in found.items()):
+                return None
+        if irregular:
+            is_tight = (exact or other_exact) and tight and other_tight
+            is_crossed = is_as_written and is_tight and overlap(box, other_box) and self._is_unconditional()
+            is_alone = irregular.isdisjoint(distances) and not any(distances.values())
+            return dict.fromkeys(sorted(irregular), 0) if is_crossed and is_alone else None
+        if not all(_is_possible(self._counters[name], distance) for name, distance in distances.items()):
+            return None
+        return {name: distance for name, distance in distances.items() if distance}
+
+    def _is_comparable(self, mine: Subscript, theirs: Subscript) -> bool:
+        """A variable that the loop sets may have another value at each access, unless it is set once."""
+        names = {name for end in (*mine[:2], *theirs[:2]) if end for name in end.names}
+        most = 1 if mine == theirs else 0
+        others = names - self._inner - self._counters.keys()
+        return all(len(self._facts.writers.get(name, ())) <= most for name in others)
+
+    def _tests(self) -> list[list[Test]]:
+        return [site.tests(self._facts, self._nest[0]) for site in self._sites]
+
+    def _is_unconditional(self) -> bool:
+        """Apart from tests around both that are the same in every iteration."""
+        mine, theirs = self._tests()
+        names = self._facts.slices.of(name for test in mine for name in test.names)
+        return mine == theirs and names.isdisjoint({*self._counters, *self._inner})
+
+    def _under_tests(self, distances: dict[str, int]) -> Dependence | None:
+        """Whether the conditions let both iterations run."""
+        facts, (mine, theirs), is_certain = self._facts, self._tests(), True
+        own = [
+            [test for test in tests if test not in others]
+            for tests, others in ((mine, theirs), (theirs, mine))
+        ]
+        # What both iterations evaluate alike may keep the two statements apart.
+        alike = [
+            [test for test in tests if facts.slices.of(test.names).isdisjoint(distances)] for tests in own
+        ]
+        if all(alike):
+            return None
+        for test in (*mine, *theirs):
+            if facts.slices.of(test.names).isdisjoint(distances):
+                continue
+            if facts.arithmetic.of(test.direct).isdisjoint(distances):
+                is_certain &= test.relation == "ordering" and not test.is_periodic
+            elif (
+                test.is_periodic
+                or test.relation in ("==", "flag")
+                or (test.relation == "/=" and test.direct.isdisjoint(distances))
+            ):
+                return None
+        return Dependence(*next(iter(distances.items())), is_certain)
 
 
-def _distances(mine: Subscript, theirs: Subscript, used: set[str], inner: set[str]) -> dict[str, int] | None:
+def _apart(mine: Subscript, theirs: Subscript, used: Names, inner: set[str]) -> dict[str, int] | None:
     """How far apart the counters are when the subscripts are equal. Equal ones are taken to be one-to-one."""
     if mine == theirs or (mine.lower and mine[:2] == theirs[:2] and mine.upper):
         return dict.fromkeys(used, 0)
     if not (mine.form == theirs.form == "index" and mine.lower and theirs.lower):
         return None
     gap = mine.lower.plus(theirs.lower, -1).value
-    linear = [name for name in used if mine.lower.factor(name)]
+    linear = sorted((abs(factor), name) for name in used if (factor := mine.lower.factor(name)))
     if gap is None or not linear or mine.lower.names & inner:
         return None
-    name = min(linear, key=lambda counter: abs(mine.lower.factor(counter)) if mine.lower else 0)
+    name = linear[0][1]
     steps, rest = divmod(gap, mine.lower.factor(name))
-    if rest or name in _without(mine.lower, {name}).names:
+    if rest or name in mine.lower.replacing(name, ZERO).names:
         return dict.fromkeys(used, 0)  # They never meet, which is as harmless.
     return {**dict.fromkeys(used, 0), name: steps}
 
@@ -146,33 +195,3 @@ def _is_possible(loop: Loop, distance: int) -> bool:
     if not loop.stride or distance % loop.stride:
         return False
     return loop.trips is None or abs(distance // loop.stride) < loop.trips
-
-
-def must_collide(site: Site, nest: Sequence[Loop], slices: BackwardSlices) -> bool:
-    """An update through a computed subscript that is not one-to-one, as in a histogram."""
-    access, counters = site.access, {loop.counter for loop in nest if loop.counter}
-    varying = [subscript for subscript in access.subscripts if slices.of(subscript.names) & counters]
-    if (
-        len(varying) != 1
-        or access.inside
-        or any(subscript.form != "index" for subscript in access.subscripts)
-    ):
-        return False
-    value = varying[0].lower
-    if value and any(map(value.factor, counters)):
-        return False
-    assigned = site.step.stmt.value if isinstance(site.step.stmt, Assignment) else None
-    operands = assigned.operands if isinstance(assigned, syntax.Chain) else ()
-    is_indirect = value is None or any(map(slices.is_set, value.names - counters))
-    is_count = access.place.entity.type.category == "integer" and any(
-        isinstance(operand, syntax.Constant) for operand in operands
-    )
-    if is_indirect and is_count:
-        return True  # Counting makes sense only where subscripts repeat.
-    if any(isinstance(frame, Arm) for frame in site.context):
-        return False
-    quotients = [atom for atom, _ in (value.terms if value else ()) if _QUOTIENT.fullmatch(atom.text)]
-    if value and len(quotients) == len(value.terms) == len(nest) == 1 and nest[0].stride == 1:
-        return quotients[0].names == counters
-    elements = size(declared_box(access.place))
-    return elements is not None and any(2 * elements <= (loop.trips or 0) for loop in nest)

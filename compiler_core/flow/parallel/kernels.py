@@ -13,9 +13,14 @@ from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import is_library
-from compiler_core.flow.access.effects import THREAD_ID_ROUTINES, Effects, accesses, effects_of
+from compiler_core.flow.access.collecting import THREAD_ID_ROUTINES, Origin
+from compiler_core.flow.access.control import Test
+from compiler_core.flow.access.effects import Effects, accesses_with_origins, effects_of
+from compiler_core.flow.access.indexing import BodyFacts
 from compiler_core.flow.access.procedure import has_directives, unit_flow
+from compiler_core.flow.access.slices import changes_of
 from compiler_core.flow.access.tree import (
+    NO_NAMES,
     Access,
     CondensedBody,
     Context,
@@ -43,6 +48,28 @@ class Site(NamedTuple):
     step: Step
     context: Context
     """From the target region inwards."""
+    origin: Origin | None = None
+    """Of an access that a called procedure makes."""
+
+    def tests(self, facts: BodyFacts, within: Loop | Region) -> list[Test]:
+        """Those inside a frame that decide whether it is made. A callee's are known only by their names."""
+        found = facts.control.tests(self.context, self.step.index, self.context.index(within))
+        if self.origin:
+            position, condition = (self.step.index, self.access.loc.start), self.origin.condition
+            selection = self.origin.selection | self.origin.limits
+            found += [Test(position, True, "flag", condition, NO_NAMES)] if condition else ()
+            found += [Test(position, True, "==", selection, selection)] if selection else ()
+        return found
+
+
+def facts_of(body: CondensedBody, sites: Iterable[Site]) -> BodyFacts:
+    return BodyFacts(body, changes_of((site.access, site.step) for site in sites))
+
+
+def sites_of(db: Database, unit: UnitId, visit: Visit) -> Iterator[Site]:
+    for event in visit.events:
+        made = ((event, None),) if isinstance(event, Access) else accesses_with_origins(db, unit, event)
+        yield from (Site(access, visit.step, visit.context, origin) for access, origin in made)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,7 +77,7 @@ class DeviceCode:
     """A kernel, or the body of a `declare target` procedure."""
 
     kernel: Region | None
-    visits: list[Visit]
+    body: CondensedBody
     regions: tuple[tuple[Region, Context], ...]
     """They start with the kernel itself."""
     sites: tuple[Site, ...]
@@ -61,8 +88,12 @@ class DeviceCode:
     """The library routines and unknown procedures that it reaches."""
     distinguishing_calls: Names
     """The functions called that may tell one thread or team from another."""
-    is_opaque: bool
-    """It calls something unknown, or takes locks."""
+    opaque_because: str
+    """Why what it does is not wholly known, if so: it calls something unknown, or takes locks."""
+
+    @property
+    def is_opaque(self) -> bool:
+        return bool(self.opaque_because)
 
 
 def is_declared_for_device(db: Database, unit: UnitId) -> bool:
@@ -74,9 +105,9 @@ def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: Condense
     sites: list[Site] = []
     leaves = {name for region, _ in regions for name in region.names}
     routines: set[str] = set()
-    distinguishing, is_opaque = set(THREAD_ID_ROUTINES), False
+    distinguishing, reasons = set(THREAD_ID_ROUTINES), []
     for visit in tree.on_device(visits, kernel is None):
-        sites += [Site(access, visit.step, visit.context) for access in accesses(db, unit, visit)]
+        sites += sites_of(db, unit, visit)
         for call in [event for event in visit.events if isinstance(event, Invocation)]:
             called = effects_of(db, unit, call)
             summary = (
@@ -88,10 +119,13 @@ def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: Condense
             leaves |= summary.leaves
             if summary.is_opaque or summary.routines & THREAD_ID_ROUTINES or "atomic" in summary.leaves:
                 distinguishing.add(call.name)
-            is_opaque |= summary.is_opaque and not call.is_function
-    is_opaque |= any(name.startswith("omp_") and name.endswith("_lock") for name in routines)
+            if summary.is_opaque and not call.is_function:
+                why = "uses a common block or calls something unknown" if called else "cannot be followed"
+                reasons.append(f"it calls `{call.name}`, which {why}")
+    if any(name.startswith("omp_") and name.endswith("_lock") for name in routines):
+        reasons.append("it takes locks")
     names = frozenset(leaves), frozenset(routines), frozenset(distinguishing)
-    return DeviceCode(kernel, visits, regions, tuple(sites), *names, is_opaque)
+    return DeviceCode(kernel, condensed, regions, tuple(sites), *names, next(iter(reasons), ""))
 
 
 def target_regions(db: Database, unit: UnitId) -> Iterator[Region]:

@@ -45,6 +45,13 @@ class Liveness(NamedTuple):
     flowing_out: Variables
     """Not counting reads under another name, or outside the procedure and what it calls."""
 
+    def needs_last_value(self, variable: Variable) -> bool:
+        """Whether `lastprivate`, and not `private`, keeps the meaning of the sequential loop."""
+        key = identity(variable)
+        return (
+            key in self.flowing_out and key in self.always_set and "loop" not in self.region.directive.leaves
+        )
+
 
 class _Summary(NamedTuple):
     reads: Variables = _NONE

@@ -14,8 +14,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Context, Region
+from compiler_core.flow.parallel.kernels import Site, has_limit_of_one
 from compiler_core.openmp.sharing import LeafPlan, Private, Reduction, is_declared_in
 from compiler_core.sema.symbols import Variable
+
+SHARED_OUT_BY = {"teams": "distribute", "parallel": "do"}
+_LIMITS = {"teams": ("num_teams",), "parallel": ("num_threads", "thread_limit")}
 
 
 class Level(NamedTuple):
@@ -80,3 +84,31 @@ def private_from(variable: Variable, context: Context) -> Copy | None:
     """The outermost copy, which is a first one only if every copy inside it is."""
     found = list(copies(variable, list(levels(context))))
     return found[-1]._replace(is_first=all(copy.is_first for copy in found)) if found else None
+
+
+def sharing_levels(site: Site) -> Iterator[tuple[Level, list[Level]]]:
+    """Each `parallel` and `teams` that shares the variable, from the inside out, with what it holds."""
+    around = list(levels(site.context))
+    made = {copy.at: copy for copy in copies(site.access.place.root, around)}
+    is_covered = False
+    for at in reversed(range(len(around))):
+        level = around[at]
+        if at in made:
+            spans_teams = level.region.directive.leaves[-1] == "loop" and "distribute" in level.region.names
+            if not made[at].operator or spans_teams:
+                return
+            is_covered |= level.name != "simd"
+        if level.name in SHARED_OUT_BY:
+            is_alone = any(has_limit_of_one(outer.region, *_LIMITS[level.name]) for outer in around[: at + 1])
+            if not (is_covered or is_alone):
+                yield level, around[at + 1 :]
+            is_covered = False
+
+
+def lanes_of(site: Site) -> Level | None:
+    """The `simd` whose lanes share the variable."""
+    around = list(levels(site.context))
+    if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
+        return None
+    is_private = any(copy.at == len(around) - 1 for copy in copies(site.access.place.root, around))
+    return None if is_private else around[-1]

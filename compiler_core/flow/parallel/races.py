@@ -3,12 +3,15 @@
 For each write in a kernel the search asks three questions:
 
 1. Who shares the variable? Each `parallel` or `teams` around the write with no private copy inside it.
-2. Do they write different elements? They do if the subscripts are computed from every counter of the loops
-   that are shared out, or from a thread's number. Then only a dependence between iterations remains.
+2. Do they write different elements? They may if the subscripts vary with every counter of the loops that are
+   shared out, or with a thread's number. What remains then is a dependence between iterations, or a scatter
+   through an index that can repeat.
 3. If not, does it matter? An update `s = s + x` is a missing reduction. A plain write is a race if the value
-   differs between iterations or is read again. Setting a flag, `found = 1`, is not.
+   differs between iterations or is read again. Setting a flag, `found = 1`, is not, and nor is a write that
+   the conditions leave to one iteration.
 
-It keeps one race for each variable and construct, since one clause mends them all.
+A race is certain if any data would show it, and otherwise only possible. The search keeps one race for each
+variable and construct, since one clause mends them all.
 """
 
 from __future__ import annotations
@@ -20,30 +23,29 @@ from typing import Literal, NamedTuple
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import are_disjoint
 from compiler_core.flow.access.boxes import swept_box
+from compiler_core.flow.access.collecting import SYNCHRONISED
 from compiler_core.flow.access.expressions import names_in
 from compiler_core.flow.access.guards import pinned
-from compiler_core.flow.access.slices import BackwardSlices, conditions
+from compiler_core.flow.access.slices import conditions, statement_sources
 from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
-from compiler_core.flow.parallel.dependence import MOST_PAIRS, carrying_loop, must_collide
-from compiler_core.flow.parallel.kernels import (
-    DeviceCode,
-    Site,
-    has_limit_of_one,
-    in_device_code,
-    shared_loops,
-)
-from compiler_core.flow.parallel.privacy import Level, copies, levels
+from compiler_core.flow.parallel.cases import LinearCases
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, dependence
+from compiler_core.flow.parallel.kernels import DeviceCode, Site, facts_of, in_device_code, shared_loops
+from compiler_core.flow.parallel.privacy import SHARED_OUT_BY, Level, lanes_of, sharing_levels
+from compiler_core.flow.parallel.scatters import may_collide, must_collide, reads_from_the_start
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.sema.program import unit_typer
+from compiler_core.sema.typer import Typer
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Assignment, Do
 
-_SHARING = {"teams": "distribute", "parallel": "do"}
 _ONE_THREAD = ("critical", "single", "masked", "ordered", "sections", "task", "taskloop", "workshare")
-_LIMITS = {"teams": ("num_teams",), "parallel": ("num_threads", "thread_limit")}
 
-Kind = Literal["reduction", "shared", "dependence", "critical", "guarded", "repeated"]
-"""`guarded` is a write that a called procedure may synchronise. `repeated` is a loop that every team runs."""
+Kind = Literal["reduction", "shared", "location", "scatter", "dependence", "critical", "guarded", "repeated"]
+"""`location` records which iteration passed a test. `guarded` is a write that a called procedure may
+synchronise. `repeated` is a loop that every team runs."""
 
 
 class Race(NamedTuple):
@@ -56,94 +58,112 @@ class Race(NamedTuple):
     other: Site | None = None
     operator: str = ""
     counter: str = ""
+    is_certain: bool = True
+    also: tuple[Site, ...] = ()
+    """Writes to other variables that race for the same reason."""
 
 
-def sharing_levels(site: Site) -> Iterator[tuple[Level, list[Level]]]:
-    """Each `parallel` and `teams` that shares the variable, from the inside out, with what it holds."""
-    around = list(levels(site.context))
-    made = {copy.at: copy for copy in copies(site.access.place.root, around)}
-    is_covered = False
-    for at in reversed(range(len(around))):
-        level = around[at]
-        if at in made:
-            spans_teams = level.region.directive.leaves[-1] == "loop" and "distribute" in level.region.names
-            if not made[at].operator or spans_teams:
-                return
-            is_covered |= level.name != "simd"
-        if level.name in _SHARING:
-            is_alone = any(has_limit_of_one(outer.region, *_LIMITS[level.name]) for outer in around[: at + 1])
-            if not (is_covered or is_alone):
-                yield level, around[at + 1 :]
-            is_covered = False
+class Unchecked(NamedTuple):
+    loc: Loc
+    reason: str
 
 
-def lanes_of(site: Site) -> Level | None:
-    """The `simd` whose lanes share the variable."""
-    around = list(levels(site.context))
-    if not around or around[-1].name != "simd" or around[-1].region.directive.clause("safelen"):
-        return None
-    is_private = any(copy.at == len(around) - 1 for copy in copies(site.access.place.root, around))
-    return None if is_private else around[-1]
-
-
-def _races_in(_db: Database, _unit: UnitId, code: DeviceCode) -> Iterator[Race]:
-    if not code.is_opaque and not code.leaves.isdisjoint((*_SHARING, "simd")):
-        yield from _Search(code).races()
+def _search(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Race | Unchecked]:
+    if code.leaves.isdisjoint((*SHARED_OUT_BY, "simd")) or not code.regions:
+        return
+    loc = code.regions[0][0].loc
+    if code.is_opaque:
+        yield Unchecked(loc, f"races were not looked for in this construct, because {code.opaque_because}")
+        return
+    search = _Search(code, unit_typer(db, unit))
+    yield from search.races()
+    if search.pairs > MOST_PAIRS:
+        reason = f"dependences were looked for only among the first {MOST_PAIRS:,} pairs of accesses here"
+        yield Unchecked(loc, reason)
 
 
 @query
-def unit_races(db: Database, unit: UnitId) -> tuple[Race, ...]:
-    return tuple(in_device_code(db, unit, _races_in))
+def _outcomes(db: Database, unit: UnitId) -> tuple[Race | Unchecked, ...]:
+    return tuple(in_device_code(db, unit, _search))
+
+
+def unit_races(db: Database, unit: UnitId) -> Iterator[Race]:
+    return (outcome for outcome in _outcomes(db, unit) if isinstance(outcome, Race))
 
 
 def races_of_kind(db: Database, unit: UnitId, *kinds: Kind) -> Iterator[Race]:
     return (race for race in unit_races(db, unit) if race.kind in kinds)
 
 
+@query
+def unchecked_kernels(db: Database, unit: UnitId) -> tuple[Unchecked, ...]:
+    """The parallel kernels in which the search gave up, each with a sentence that says why."""
+    return tuple(outcome for outcome in _outcomes(db, unit) if isinstance(outcome, Unchecked))
+
+
 class _Search:
-    def __init__(self, code: DeviceCode) -> None:
-        self._visits = code.visits
-        self.sites: dict[Place, list[Site]] = {}
+    def __init__(self, code: DeviceCode, typer: Typer) -> None:
+        self._facts = facts_of(code.body, code.sites)
+        self._cases = LinearCases(self._facts, typer)
+        self._sites: dict[Place, list[Site]] = {}
         for site in code.sites:
-            self.sites.setdefault(site.access.place, []).append(site)
-        atomic = (
-            site
-            for site in (code.sites if "atomic" in code.leaves else ())
-            if site.access.mode == "write" and tree.is_within(site.context, "atomic")
-        )
-        self.distinct = set(code.distinguishing_calls) | {site.access.place.root.name for site in atomic}
+            self._sites.setdefault(site.access.place, []).append(site)
+        self._distinct = set(code.distinguishing_calls)
         """What may have a different value in every thread."""
+        for site in code.sites if "atomic" in code.leaves else ():
+            if site.access.mode == "write" and tree.is_within(site.context, "atomic"):
+                self._distinct.add(site.access.place.root.name)
+        items = (item for region, _ in code.regions for item in region.items)
+        self._distinct.update(item.place.root.name for clause, item in items if clause.name == "linear")
         treatments = code.kernel.treatments if code.kernel else ()
-        self.by_default = [treatment.variable for treatment in treatments if treatment.kind == "firstprivate"]
-        self._pairs = 0
+        self._by_default = [
+            treatment.variable for treatment in treatments if treatment.kind == "firstprivate"
+        ]
+        self.pairs = 0
         self._tested: set[object] = set()
         self._loops: dict[int, list[Loop]] = {}
 
-    @cached_property
-    def slices(self) -> BackwardSlices:
-        return BackwardSlices(self._visits)
+    def races(self) -> list[Race]:
+        places = sorted(self._sites, key=lambda place: place.rank > 0)
+        return self._merged([race for place in places for race in self._races_on(place)])
 
-    def races(self) -> Iterator[Race]:
-        for place, sites in sorted(self.sites.items(), key=lambda entry: entry[0].rank > 0):
-            if place.root.attributes & {"threadprivate", "construct", "equivalence"}:
+    def _races_on(self, place: Place) -> Iterator[Race]:
+        if place.root.attributes & {"threadprivate", "construct", "equivalence"}:
+            return
+        found: dict[int, Race] = {}
+        settled: set[int] = set()
+        safe: set[tuple[int, ...]] = set()
+        for site in [site for site in self._sites[place] if site.access.mode == "write"]:
+            regions = tuple([id(frame) for frame in site.context if type(frame) is Region])
+            if regions in safe or not settled.isdisjoint(regions):
                 continue
-            found: dict[int, Race] = {}
-            safe: set[tuple[int, ...]] = set()
-            for site in [candidate for candidate in sites if candidate.access.mode == "write"]:
-                regions = tuple([id(frame) for frame in site.context if type(frame) is Region])
-                if regions in safe or not found.keys().isdisjoint(regions):
-                    continue
-                if tree.is_within(site.context, "atomic") or not (
-                    any(sharing_levels(site)) or lanes_of(site)
-                ):
-                    safe.add(regions)
-                elif race := self._race(site):
-                    found[id(race.sharing or race.among.region)] = race
-                    if race.kind == "reduction":
-                        self.distinct.add(
-                            place.root.name
-                        )  # A counter, whose race explains those on what it indexes.
-            yield from found.values()
+            if tree.is_within(site.context, "atomic") or not (any(sharing_levels(site)) or lanes_of(site)):
+                safe.add(regions)
+            elif race := self._race(site):
+                key = id(race.sharing or race.among.region)
+                found.setdefault(key, race)
+                if race.is_certain and race.kind != "guarded":
+                    found[key] = race
+                    settled.add(key)
+                if race.kind == "reduction" or (site.access.operator and not place.rank):
+                    self._distinct.add(place.root.name)  # Its race explains those on what it indexes.
+        yield from found.values()
+
+    def _merged(self, races: list[Race]) -> list[Race]:
+        """A location goes with its extreme, or with the first that the same tests decide."""
+        merged = [race for race in races if race.kind != "location"]
+        for race in (race for race in races if race.kind == "location"):
+            deciding = self._deciding(race.write, race.among)
+            for at, other in enumerate(merged):
+                name = other.write.access.place.root.name
+                is_extreme = race.is_certain and other.kind == "shared" and name in deciding
+                is_alike = other.kind == "location" and self._deciding(other.write, other.among) == deciding
+                if other.sharing is race.sharing and (is_extreme or is_alike):
+                    merged[at] = other._replace(also=(*other.also, race.write))
+                    break
+            else:
+                merged.append(race)
+        return merged
 
     def _nest(self, region: Region) -> list[Loop]:
         if id(region) not in self._loops:
@@ -162,7 +182,9 @@ class _Search:
                 level.name == "parallel" and any(n in _ONE_THREAD for n in names)
             ):
                 continue
-            sharing = next((nested.region for nested in own if nested.name == _SHARING[level.name]), None)
+            sharing = next(
+                (nested.region for nested in own if nested.name == SHARED_OUT_BY[level.name]), None
+            )
             if sharing and (not self._nest(sharing) or sharing.directive.clause("ordered")):
                 return None
             if not sharing and level.name == "teams" and "do" in names[:1]:
@@ -180,32 +202,83 @@ class _Search:
     def _beside(self, site: Site, frame: Region) -> list[Site]:
         """The accesses to the same data in a construct."""
         depth = next(at for at, outer in enumerate(site.context) if outer is frame)
-        sites = self.sites[site.access.place]
+        sites = self._sites[site.access.place]
         return [other for other in sites if len(other.context) > depth and other.context[depth] is frame]
 
+    def _deciding(self, site: Site, level: Level) -> Names:
+        """All that decides whether the write is made."""
+        names = conditions(site.context[level.depth :])
+        return self._facts.slices.of(names | site.origin.condition if site.origin else names)
+
+    def _is_exclusive(self, site: Site, counters: Names) -> bool:
+        """Whether the procedure that makes the write may synchronise it, or leave it to one iteration."""
+        if site.origin is None:
+            return False
+        calls = (event.name for event in site.step.events if isinstance(event, Invocation))
+        if (site.access.guarded or site.origin.condition) and not self._distinct.isdisjoint(calls):
+            return True
+        return not self._facts.slices.of(site.origin.selection | site.origin.limits).isdisjoint(
+            {SYNCHRONISED, *counters, *self._distinct}
+        )
+
     def _collision(self, site: Site, level: Level, sharing: Region | None) -> Race | None:
-        access, inside = site.access, site.context[level.depth :]
-        chosen_by, reached_by = self.slices.of(access.names), self.slices.of(conditions(inside))
-        if (chosen_by | reached_by) & self.distinct - {access.place.root.name}:
+        access, inside, facts = site.access, site.context[level.depth :], self._facts
+        chosen_by = facts.slices.of(access.names | conditions(inside))
+        if chosen_by & self._distinct - {access.place.root.name}:
             return None
-        counters = {loop.counter for loop in self._nest(sharing) if loop.counter} if sharing else set()
-        race = Race("guarded" if access.guarded else "shared", site, level, sharing)
-        if sharing and counters <= chosen_by:
-            if (
-                access.operator
-                and not access.guarded
-                and must_collide(site, self._nest(sharing), self.slices)
-            ):
-                return race._replace(kind="reduction", operator=access.operator)
+        counters = frozenset(
+            loop.counter for loop in (self._nest(sharing) if sharing else ()) if loop.counter
+        )
+        race = Race("guarded" if self._is_exclusive(site, counters) else "shared", site, level, sharing)
+        if sharing and _has_own_element(access, counters):
             return self._dependence(site, level, sharing)
+        left_out = counters - facts.variation(access, site.step, site.context).possible
+        if sharing and not left_out:
+            return self._scatter(race, sharing) if race.kind == "shared" else None
         if not sharing and level.name == "teams" and any(isinstance(frame, Loop) for frame in inside):
             return race._replace(kind="repeated")
-        left_out = frozenset(counters - chosen_by)
         if left_out and left_out <= self._pinned(site, inside, left_out):
             return None
-        beside = self._beside(site, sharing or level.region)
+        return self._same_element(race, left_out)
+
+    def _scatter(self, race: Race, sharing: Region) -> Race | None:
+        """For subscripts that vary with every counter."""
+        site, nest, facts = race.write, self._nest(sharing), self._facts
+        access, beside = site.access, self._beside(site, sharing)
+        counters = frozenset(loop.counter for loop in nest if loop.counter)
+        if self._pinned(site, site.context[race.among.depth :], counters):
+            return self._dependence(site, race.among, sharing)
+        if must_collide(site, nest, facts):
+            if access.operator:
+                return race._replace(kind="reduction", operator=access.operator)
+            if self._varies(site, counters):
+                return race._replace(kind="scatter")
+        carried = self._dependence(site, race.among, sharing)
+        if carried and carried.is_certain:
+            return carried
+        reads = [other for other in beside if other.access.mode == "read"]
+        if read := reads_from_the_start(site, reads, nest, facts):
+            return race._replace(other=read)
+        is_update = any(other.access.subscripts == access.subscripts for other in reads)
+        varies = is_update or self._varies(site, counters)
+        if varies and may_collide(site, nest, facts, is_update):
+            return race._replace(kind="scatter", operator=access.operator, is_certain=False)
+        return carried
+
+    def _varies(self, site: Site, counters: Names) -> bool:
+        """Whether the value that is written differs between iterations."""
+        sources = site.origin.value if site.origin else statement_sources(site.step, site.access)
+        if site.origin:
+            sources |= {event.name for event in site.step.events if isinstance(event, Invocation)}
+        is_own = site.access.place.root.name in sources or isinstance(site.step.stmt, Do)
+        return is_own or not self._facts.slices.of(sources).isdisjoint(counters | self._distinct)
+
+    def _same_element(self, race: Race, left_out: Names) -> Race | None:
+        """For a write to one element by all the values of the counters that are `left_out`."""
+        site, sharing = race.write, race.sharing
+        access, beside = site.access, self._beside(site, sharing or race.among.region)
         operator = access.operator or _chosen_extreme(site)
-        if operator and access.guarded:
+        if operator and race.kind == "guarded":
             return race
         if operator:
             is_pure = all(other.access.operator == operator for other in beside) or not access.operator
@@ -213,14 +286,37 @@ class _Search:
         written = swept_box(access, site.context)[0]
         reads = (other for other in beside if other.access.mode == "read")
         read = next((r for r in reads if not are_disjoint(written, swept_box(r.access, r.context)[0])), None)
-        sources = self.slices.of(_sources(site))
-        varies = access.place.root.name in _sources(site) or bool(sources & (left_out | self.distinct))
-        varies |= isinstance(site.step.stmt, Do)
-        if read is None:
-            is_unused = access.place.root in self.by_default  # Nothing after the kernel can see it either.
-            return race if varies and sharing and not reached_by & left_out and not is_unused else None
-        is_set_twice = sum(other.access.mode == "write" for other in beside) > 1 and bool(sharing)
-        return race._replace(other=read) if varies or is_set_twice or reached_by & left_out else None
+        varies = self._varies(site, left_out)
+        is_conditional = not self._deciding(site, race.among).isdisjoint(left_out)
+        if read:
+            is_set_twice = sum(other.access.mode == "write" for other in beside) > 1 and bool(sharing)
+            return race._replace(other=read) if varies or is_set_twice or is_conditional else None
+        # Nothing after the kernel can see a scalar that is firstprivate by default.
+        if not (varies and sharing) or access.place.root in self._by_default:
+            return None
+        return self._location(race, sharing, left_out) if is_conditional and race.kind == "shared" else race
+
+    def _location(self, race: Race, sharing: Region, left_out: Names) -> Race | None:
+        """For a write under tests of the data, which one iteration may pass, or many."""
+        site, slices = race.write, self._facts.slices
+        tests = site.tests(self._facts, self._nest(sharing)[0])
+        tests = [test for test in tests if not slices.of(test.names).isdisjoint(left_out)]
+        if any(not self._running_extremes(site, sharing).isdisjoint(slices.of(test.names)) for test in tests):
+            return race._replace(kind="location")
+        # An equality may find a unique key, and two orderings the one interval that holds a value.
+        relations = [test.relation for test in tests]
+        is_unique = "==" in relations or relations.count("ordering") > 1 or site.origin is not None
+        return None if is_unique else race._replace(kind="location", is_certain=False)
+
+    def _running_extremes(self, site: Site, sharing: Region) -> Names:
+        """The scalars that the loop changes, and that do not start afresh in each iteration."""
+        found = set()
+        for place, sites in self._sites.items():
+            inside = [other for other in sites if sharing in other.context] if not place.rank else []
+            is_changed = any(other.access.mode == "write" for other in inside)
+            if is_changed and inside[0].access.mode == "read" and place != site.access.place:
+                found.add(place.root.name)
+        return frozenset(found)
 
     def _pinned(self, site: Site, context: tree.Context, counters: Names) -> Names:
         """Those that the conditions may leave one value. A flag may hold any test of a counter."""
@@ -231,7 +327,7 @@ class _Search:
     def _flags(self) -> dict[str, Names]:
         """The logical variables that are set from nothing but scalars, each with those that decide it."""
         found: dict[str, Names] = {}
-        for step, _, context in self._visits:
+        for step, _, context in self._facts.visits:
             roots = [
                 event.place.root for event in step.events if type(event) is Access and not event.subscripts
             ]
@@ -244,37 +340,39 @@ class _Search:
         return found
 
     def _dependence(self, site: Site, level: Level, sharing: Region) -> Race | None:
-        if (
-            site.access.subscripts
-            and (key := (site.access.place, site.access.subscripts, id(site.context))) not in self._tested
-        ):
-            self._tested.add(key)
-            self._pairs += len(self.sites[site.access.place])
-            if self._pairs > MOST_PAIRS:
-                return None
-            nest, seen = self._nest(sharing), {site.access.subscripts}
-            for other in self._beside(site, sharing):
-                if other.access.subscripts not in seen and any(frame is nest[-1] for frame in other.context):
-                    seen.add(other.access.subscripts)
-                    counter = carrying_loop(site, other, nest, self.slices)
-                    both = tuple(frame for frame in site.context if frame in other.context)
-                    if counter and not self._pinned(site, both, frozenset((counter,))):
-                        return Race("dependence", site, level, sharing, other, counter=counter)
-        return None
+        key = site.access.place, site.access.subscripts, id(site.context)
+        if not site.access.subscripts or key in self._tested:
+            return None
+        self._tested.add(key)
+        nest, seen = self._nest(sharing), {site.access.subscripts}
+        others = {other.access.subscripts for other in self._sites[site.access.place]} - seen
+        self.pairs += len(others)
+        if not others or self.pairs > MOST_PAIRS:
+            return None
+        possible: dict[bool, Race] = {}
+        for other in self._beside(site, sharing):
+            if other.access.subscripts in seen or nest[-1] not in other.context:
+                continue
+            seen.add(other.access.subscripts)
+            carried = dependence(site, other, nest, self._cases)
+            both = tuple(frame for frame in site.context if frame in other.context)
+            if carried and not self._pinned(site, both, frozenset((carried.counter,))):
+                race = Race(
+                    "dependence", site, level, sharing, other, "", carried.counter, carried.is_certain
+                )
+                if race.is_certain:
+                    return race
+                possible.setdefault(carried.distance > 0, race)
+        # A masked stencil that reads on both sides is a red-black sweep, and not a recurrence.
+        return possible.popitem()[1] if len(possible) == 1 else None
 
 
-def _sources(site: Site) -> set[str]:
-    """What the statement reads or passes."""
-    found = set(site.step.sources)
-    for event in site.step.events:
-        if isinstance(event, Invocation):
-            given = (
-                argument
-                for argument in event.arguments
-                if argument and (not argument.access or argument.access.loc != site.access.loc)
-            )
-            found |= {event.name, *(name for argument in given for name in argument.names)}
-    return found
+def _has_own_element(access: Access, counters: Names) -> bool:
+    """The usual case, which needs no analysis: each counter, plus a constant, is a subscript."""
+    values = (subscript.lower for subscript in access.subscripts if subscript.form == "index")
+    return counters <= {
+        atom.text for value in values if value and len(value.terms) == 1 for atom, _ in value.terms
+    }
 
 
 def _chosen_extreme(site: Site) -> str:

@@ -1,22 +1,28 @@
 """The procedures that run on the device, and the calls by which they get there.
 
-A breadth-first search from a procedure's kernels follows the calls that device code makes. In the procedure
-itself only the kernels count; of what they call, every statement does.
+One breadth-first search for each file follows the calls that its device code makes: first from the procedures
+with kernels, then from the `declare target` procedures that those do not reach. In a host procedure only the
+kernels count; of what they call, every statement does.
+
+Each procedure gets one route, from the first start that reaches it, and a route keeps only a few of its
+calls. So a chain of calls costs its length, though every link of it may be a start. The search holds no
+positions, so an edit repeats it only if it changes who calls whom.
 """
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import callee_of
+from compiler_core.flow.access.effects import procedure_effects
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Context, Invocation, Visit
-from compiler_core.flow.parallel.kernels import device_code, is_declared_for_device, target_regions
+from compiler_core.flow.parallel.kernels import is_declared_for_device, target_regions
 from compiler_core.openmp.declared import device_type
+from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
@@ -25,14 +31,34 @@ from compiler_core.query import Database, listed, query
 T = TypeVar("T")
 
 
+_Key = tuple[UnitId, bool]
+"""A procedure, and whether all of it runs on the device, or only its kernels."""
+_MOST_CALLS = 8
+
+
 class Reached(NamedTuple):
-    """A procedure with device code, and how that code is reached."""
+    """A procedure with device code."""
 
     unit: UnitId
-    callers: tuple[UnitId, ...] = ()
-    """From the procedure that is being checked inwards."""
+    is_whole: bool
+    """All of it runs on the device, and not just its kernels."""
     is_parallel: bool = True
     """Several threads may run it at once."""
+    is_from_kernel: bool = False
+    """A kernel calls it, directly or not."""
+
+
+class Call(NamedTuple):
+    caller: _Key
+    callee: UnitId
+
+
+class Route(NamedTuple):
+    reached: Reached
+    calls: tuple[Call, ...] = ()
+    """The first, and the last few."""
+    leaving: Call | None = None
+    """The call that leaves the file where the route starts, if it ends in another."""
 
 
 def _device_callee(db: Database, unit: UnitId, call: Invocation) -> UnitId | None:
@@ -40,17 +66,12 @@ def _device_callee(db: Database, unit: UnitId, call: Invocation) -> UnitId | Non
     return None if call.is_indirect else callee_of(db, unit, call.procedure)
 
 
-def is_whole(db: Database, reached: Reached) -> bool:
-    """Whether all of the procedure runs on the device, and not just its kernels."""
-    return bool(reached.callers) or is_declared_for_device(db, reached.unit)
-
-
 def _device_visits(condensed: tree.CondensedBody, whole: bool) -> list[Visit]:
     return tree.on_device(tree.visits(condensed), whole)
 
 
 @query
-def _device_parts(db: Database, key: tuple[UnitId, bool]) -> dict[int, list[Visit]]:
+def _device_parts(db: Database, key: _Key) -> dict[int, list[Visit]]:
     unit, whole = key
     if whole:
         return {0: _device_visits(unit_flow(db, unit).condensed, whole)}
@@ -64,7 +85,7 @@ def on_device(
     db: Database, reached: Reached, find: Callable[[Database, Reached, list[Visit]], Iterable[T]]
 ) -> Iterator[T]:
     """What `find` gives for the procedure's statements that run on the device, a kernel at a time."""
-    for index, visits in _device_parts(db, (reached.unit, is_whole(db, reached))).items():
+    for index, visits in _device_parts(db, (reached.unit, reached.is_whole)).items():
         yield from db.kept((find, reached, index), listed, find, db, reached, visits)
 
 
@@ -75,59 +96,124 @@ def _calls(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[
 
 
 @query
-def _device_calls(db: Database, reached: Reached) -> tuple[tuple[Invocation, Context], ...]:
-    return tuple(on_device(db, reached, _calls))
+def _device_calls(db: Database, key: _Key) -> tuple[tuple[Invocation, Context], ...]:
+    return tuple(on_device(db, Reached(*key), _calls))
 
 
 def device_calls(db: Database, reached: Reached) -> Iterator[tuple[Invocation, UnitId | None, Context]]:
-    unit = reached.unit
-    for call, context in _device_calls(db, Reached(unit, (unit,) * bool(reached.callers))):
-        yield call, _device_callee(db, unit, call), context
+    for call, context in _device_calls(db, (reached.unit, reached.is_whole)):
+        yield call, _device_callee(db, reached.unit, call), context
 
 
 @query
-def _callees(db: Database, key: tuple[UnitId, bool]) -> dict[UnitId, bool]:
+def _callees(db: Database, key: _Key) -> dict[UnitId, bool]:
     """Each with whether a construct here makes several threads call it."""
     found: dict[UnitId, bool] = {}
-    for _, callee, context in device_calls(db, Reached(key[0], (key[0],) * key[1])):
+    for _, callee, context in device_calls(db, Reached(*key)):
         if callee and device_type(db, callee) != "host":
             found[callee] = found.get(callee, False) or tree.is_within(context, "teams", "parallel")
     return found
 
 
+def call_loc(db: Database, call: Call) -> Loc:
+    calls = device_calls(db, Reached(*call.caller))
+    return next(invocation.loc for invocation, callee, _ in calls if callee == call.callee)
+
+
 @query
-def reached_from(db: Database, unit: UnitId) -> tuple[Reached, ...]:
-    """The procedure itself if it has device code, then all that this code calls, each by a shortest way."""
-    is_declared = is_declared_for_device(db, unit)
-    if not is_declared and not device_code(db, unit):
-        return ()
-    found = [Reached(unit, (), is_declared)]
-    seen = {unit}
-    for reached in found:
-        for callee, is_parallel in _callees(db, (reached.unit, bool(reached.callers))).items():
-            if callee not in seen:
-                seen.add(callee)
-                found.append(
-                    Reached(callee, (*reached.callers, reached.unit), reached.is_parallel or is_parallel)
-                )
-    return tuple(found)
+def own_device_code(db: Database, unit: UnitId) -> Reached | None:
+    """What of a procedure runs on the device because of its own directives."""
+    if is_declared_for_device(db, unit):
+        return Reached(unit, True)
+    return Reached(unit, False, is_parallel=False) if has_kernels(db, unit) else None
+
+
+@query
+def has_kernels(db: Database, unit: UnitId) -> bool:
+    return any(construct.is_kernel for construct in device_constructs(db, unit))
+
+
+@query
+def _offloads(db: Database, unit: UnitId) -> bool:
+    summary = procedure_effects(db, unit)
+    return summary is None or summary.offloads
+
+
+def _followed(db: Database, path: Path, key: _Key) -> Iterator[tuple[UnitId, bool]]:
+    """A `declare target` procedure of another file is searched there, unless a caller can make it wrong."""
+    for callee, is_parallel in _callees(db, key).items():
+        if callee.path == path or not is_declared_for_device(db, callee) or _offloads(db, callee):
+            yield callee, is_parallel
+
+
+def _starts(db: Database, path: Path) -> list[list[_Key]]:
+    """In groups, so that what one group reaches starts no route of its own."""
+    roots = [root[:2] for unit in file_units(db, path) if (root := own_device_code(db, unit))]
+    called = {callee for key in roots for callee in _callees(db, key)}
+    return [
+        [key for key in roots if not key[1]],
+        [key for key in roots if has_kernels(db, key[0])],
+        [key for key in roots if key[0] not in called],
+        *([key] for key in roots),
+    ]
+
+
+def _extended(route: Route, callee: UnitId, path: Path) -> Route:
+    call = Call(route.reached[:2], callee)
+    calls = (*route.calls[:1], *route.calls[1:][2 - _MOST_CALLS :], call)
+    return Route(Reached(callee, True), calls, None if callee.path == path else route.leaving or call)
+
+
+@query
+def _routes(db: Database, path: Path) -> dict[UnitId, list[Route]]:
+    """By the procedure where each starts."""
+    found: dict[_Key, tuple[UnitId, Route]] = {}
+    called: set[UnitId] = set()
+    for starts in _starts(db, path):
+        pending = [key for key in starts if key not in found]
+        found |= {key: (key[0], Route(Reached(*key))) for key in pending}
+        for key in pending:
+            start, route = found[key]
+            for callee, _ in _followed(db, path, key):
+                called |= {callee} if has_kernels(db, start) else set()
+                if (callee, True) not in found:
+                    found[callee, True] = start, _extended(route, callee, path)
+                    pending.append((callee, True))
+    parallel = _run_in_parallel(db, path, list(found))
+    routes: dict[UnitId, list[Route]] = {}
+    for key, (start, route) in found.items():
+        reached = Reached(*key, key in parallel, key[1] and key[0] in called)
+        routes.setdefault(start, []).append(route._replace(reached=reached))
+    return routes
+
+
+def _run_in_parallel(db: Database, path: Path, keys: list[_Key]) -> set[_Key]:
+    """Anyone may call a `declare target` procedure, so that counts too."""
+    pending = [key for key in keys if is_declared_for_device(db, key[0])]
+    pending += (
+        (callee, True) for key in keys for callee, is_parallel in _followed(db, path, key) if is_parallel
+    )
+    found: set[_Key] = set()
+    for key in pending:
+        if key not in found:
+            found.add(key)
+            pending += ((callee, True) for callee, _ in _followed(db, path, key))
+    return found
+
+
+@query
+def routes_from(db: Database, unit: UnitId) -> tuple[Route, ...]:
+    """To the device code whose findings this procedure reports. No two of a file report the same."""
+    return tuple(_routes(db, unit.path).get(unit, ())) if own_device_code(db, unit) else ()
 
 
 @query
 def compiled_for_device(db: Database, path: Path) -> frozenset[UnitId]:
     """What the file's own directives give a device version, explicitly or not (OpenMP 5.2, section 7.8)."""
-    all_reached = (reached for unit in file_units(db, path) for reached in reached_from(db, unit))
-    return frozenset(
-        reached.unit
-        for reached in all_reached
-        if (reached.callers or is_declared_for_device(db, reached.unit))
-        and all(u.path == path for u in (*reached.callers, reached.unit))
-    )
-
-
-def call_chain(db: Database, reached: Reached) -> list[Loc]:
-    units = (*reached.callers, reached.unit)
-    return [
-        next(call.loc for call, found, _ in device_calls(db, Reached(caller, units[:at])) if found == callee)
-        for at, (caller, callee) in enumerate(itertools.pairwise(units))
-    ]
+    pending = [root[:2] for unit in file_units(db, path) if (root := own_device_code(db, unit))]
+    found = {unit for unit, is_whole in pending if is_whole}
+    for key in pending:
+        added = [callee for callee in _callees(db, key) if callee.path == path and callee not in found]
+        found.update(added)
+        pending += ((callee, True) for callee in added)
+    return frozenset(found)

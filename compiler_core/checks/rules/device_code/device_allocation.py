@@ -1,7 +1,11 @@
-"""`allocate`, or an automatic array, in device code.
+"""`allocate`, an automatic array or a hidden temporary in device code.
 
 `allocate` takes memory from the device's heap, which is small and slow. An automatic array lies on each
 thread's stack, which is small too. Some compilers can build neither.
+
+Compilers also allocate a temporary for an array constructor that is not constant, for an array expression
+that is an argument, for a section with gaps that is passed as contiguous storage, as `q(i, :)` to `line(n)`,
+and for an assignment whose sides overlap.
 
 ```fortran
 subroutine example(m)
@@ -12,7 +16,8 @@ subroutine example(m)
 end subroutine
 ```
 
-Give the array a constant size, or pass in a slice of an array that the host allocates.
+Give the array a constant size, or pass in a slice of an array that the host allocates. In place of a
+temporary, assign elements one by one, or pass the whole array with the subscripts.
 """
 
 from __future__ import annotations
@@ -20,11 +25,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
+from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel, per_procedure
+from compiler_core.checks.rules.device_code.temporaries import temporaries
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access.procedure import accesses_of, passed_by
 from compiler_core.flow.access.tree import Access, Context, Region, Visit
-from compiler_core.flow.parallel.reach import Reached, is_whole
+from compiler_core.flow.parallel.reach import Reached, on_device
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable
@@ -47,7 +54,7 @@ def _is_automatic(variable: Variable) -> bool:
 
 @per_kernel
 def _allocations(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
-    whole = is_whole(db, reached)
+    whole = reached.is_whole
     seen: set[Variable] = set()
     for step, _, context in visits:
         for access in (*accesses_of(step), *passed_by(step)):
@@ -82,5 +89,22 @@ def _is_allocated_by(access: Access, statement: object) -> bool:
     return is_local and isinstance(statement, Assignment) and access.mode == "write" and access.is_whole
 
 
+def _indices(_db: Database, _reached: Reached, visits: list[Visit]) -> Iterator[int]:
+    return (visit.step.index for visit in visits)
+
+
+@per_procedure
+def _hidden(db: Database, reached: Reached) -> Iterator[Finding]:
+    found = temporaries(db, reached.unit)
+    indices = set(on_device(db, reached, _indices)) if found else ()
+    for index, start, end, why, advice in found:
+        if index in indices:
+            yield Finding(
+                Loc(reached.unit, index, start, end),
+                f"{why}, which each thread may take from {_HEAP}; {advice}",
+            )
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    return in_reached_code(db, unit, _allocations)
+    yield from in_reached_code(db, unit, _allocations)
+    yield from in_reached_code(db, unit, _hidden)

@@ -1,8 +1,8 @@
 """An input or output statement in device code.
 
 Many offload compilers cannot link it, or support only a simple `print`. Each kernel is reported once,
-together with what it calls. A `declare target` procedure has a finding of its own if no device code in its
-file calls it.
+together with what it calls. A procedure that several kernels call counts for the first. A `declare target`
+procedure has a finding of its own if no device code in its file calls it.
 
 ```fortran
 subroutine example(a)
@@ -18,84 +18,43 @@ Store the values in an array, and print them on the host.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
-from compiler_core.checks.findings import Finding, through
-from compiler_core.flow.access.calls import callee_of
-from compiler_core.flow.access.tree import Invocation, Visit
-from compiler_core.flow.parallel.kernels import is_declared_for_device
-from compiler_core.flow.parallel.reach import Reached, device_calls, on_device, reached_from
-from compiler_core.pft.location import Loc
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.device_code.search import along, per_kernel, searched_routes
+from compiler_core.flow.access.tree import Visit
+from compiler_core.flow.parallel.kernels import target_regions
+from compiler_core.flow.parallel.reach import Reached, Route, call_loc, own_device_code
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
-from compiler_core.query import Database, query
+from compiler_core.query import Database
 from compiler_core.syntax.statements import Io
 
 _MOST_NOTED = 4
 
 
-def _in_visits(_db: Database, _reached: Reached, visits: list[Visit]) -> list[tuple[Loc, str]]:
-    return [(step.loc, step.stmt.keyword) for step, _, _ in visits if isinstance(step.stmt, Io)]
-
-
-@query
-def _in_procedure(db: Database, unit: UnitId) -> tuple[tuple[Loc, str], ...]:
-    return tuple(on_device(db, Reached(unit, (unit,)), _in_visits))
-
-
-@query
-def _callees_with_io(db: Database, unit: UnitId) -> frozenset[UnitId]:
-    """A `declare target` procedure in another file reports its own."""
-    return frozenset(
-        callee
-        for callee, callers, _ in reached_from(db, unit)
-        if callers
-        and (callee.path == unit.path or not is_declared_for_device(db, callee))
-        and _in_procedure(db, callee)
-    )
-
-
-def _in_callees(db: Database, unit: UnitId, visits: list[Visit]) -> Iterator[tuple[list[Loc], str]]:
-    """Each statement after the calls that lead to it."""
-    wanted, seen = _callees_with_io(db, unit), {unit}
-    calls = (event for visit in (visits if wanted else ()) for event in visit.events)
-    ways = [
-        ([call.loc], callee_of(db, unit, call.procedure))
-        for call in calls
-        if isinstance(call, Invocation) and not call.is_indirect
-    ]
-    for way, callee in ways:
-        if callee and callee not in seen:
-            seen.add(callee)
-            if callee in wanted:
-                yield from (([*way, loc], keyword) for loc, keyword in _in_procedure(db, callee))
-            ways += (
-                ([*way, call.loc], inner) for call, inner, _ in device_calls(db, Reached(callee, (unit,)))
-            )
-
-
-def _in_kernel(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
-    found = [([loc], keyword) for loc, keyword in _in_visits(db, reached, visits)]
-    found += _in_callees(db, reached.unit, visits)
-    if found:
-        (first, keyword), *others = found
-        more = f", as {len(others)} more such {'statements do' if others[1:] else 'statement does'}" * bool(
-            others
-        )
-        message = (
-            f"`{keyword}` runs on the device here{more}, which many compilers cannot build; do it on the host"
-        )
-        yield through(first, message, tuple((way[-1], "and here") for way, _ in others[:_MOST_NOTED]))
-
-
-def _is_left_to_a_caller(db: Database, unit: UnitId) -> bool:
-    """Of procedures that only call each other, none is."""
-    below = {reached.unit for reached in reached_from(db, unit)}
-    others = (other for other in file_units(db, unit.path) if other not in below)
-    return any(reached.unit == unit for other in others for reached in reached_from(db, other))
+@per_kernel
+def _statements(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
+    for step, _, _ in visits:
+        if isinstance(step.stmt, Io):
+            yield Finding(step.loc, f"`{step.stmt.keyword}` runs on the device here")
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    found = list(on_device(db, Reached(unit), _in_kernel)) if reached_from(db, unit) else []
-    if found and not (is_declared_for_device(db, unit) and _is_left_to_a_caller(db, unit)):
-        yield from found
+    found = [(route, io) for route in searched_routes(db, unit) for io in _statements(db, route.reached)]
+    own = own_device_code(db, unit)
+    starts = (
+        [region.index for region in target_regions(db, unit)] if found and own and not own.is_whole else []
+    )
+    by_kernel: dict[int, list[tuple[Route, Finding]]] = {}
+    for route, io in found:
+        first = call_loc(db, route.calls[0]) if route.calls else io.loc
+        by_kernel.setdefault(bisect_right(starts, first.index), []).append((route, io))
+    for (route, io), *others in by_kernel.values():
+        more = f", as {len(others)} more such {'statements do' if others[1:] else 'statement does'}"
+        message = (
+            f"{io.message}{more if others else ''}, which many compilers cannot build; do it on the host"
+        )
+        notes = tuple((other.loc, "and here") for _, other in others[:_MOST_NOTED])
+        yield along(db, route, replace(io, message=message, related=notes))

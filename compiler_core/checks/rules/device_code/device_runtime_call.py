@@ -1,6 +1,7 @@
 """An intrinsic in device code that compilers carry out in their Fortran runtime library.
 
-The library may be missing on the device. Where it exists, it is slow and often allocates.
+The library may be missing on the device. Where it exists, it is slow and often allocates. The rule also
+reports `c_f_pointer`, which belongs on the host, before the kernel.
 
 ```fortran
 subroutine example(w, r)
@@ -26,11 +27,14 @@ from compiler_core.flow.parallel.reach import Reached
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.sema.calls import intrinsic_subroutine
+from compiler_core.sema.program import unit_typer
 from compiler_core.spec.intrinsics import IN_THE_RUNTIME, SUBROUTINES
 from compiler_core.syntax.expressions import Name
 from compiler_core.syntax.statements import Call
 
 _INLINE_SUBROUTINES = ("mvbits", "move_alloc")
+_POINTER_MAKERS = ("c_f_pointer", "c_f_procpointer", "c_f_strpointer")
 _MESSAGE = (
     "`{}` calls the Fortran runtime library, which is slow or missing on a device; "
     "write it out, or do it on the host"
@@ -51,8 +55,16 @@ def _runtime_calls(db: Database, reached: Reached, visits: list[Visit]) -> Itera
                 break
         if isinstance(step.stmt, Call) and isinstance(called := step.stmt.procedure, Name):
             is_own = any(isinstance(event, Invocation) and event.name == called.id for event in step.events)
-            if called.id in SUBROUTINES and called.id not in _INLINE_SUBROUTINES and not is_own:
-                yield Finding(step.loc, _MESSAGE.format(called.id))
+            name = "" if is_own else intrinsic_subroutine(unit_typer(db, reached.unit), called.id)
+            if name in _POINTER_MAKERS:
+                message = (
+                    f"`{name}` builds a descriptor, which many compilers do in their runtime library or "
+                    "cannot do on a device; call it on the host, and give the kernel the result with "
+                    "`has_device_addr`"
+                )
+                yield Finding(step.loc, message)
+            elif name in SUBROUTINES and name not in _INLINE_SUBROUTINES:
+                yield Finding(step.loc, _MESSAGE.format(name))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

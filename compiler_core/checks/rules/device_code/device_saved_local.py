@@ -24,16 +24,17 @@ from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel
 from compiler_core.checks.structure import declaration_of
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.effects import ONE_AT_A_TIME, accesses
+from compiler_core.flow.access.collecting import ONE_AT_A_TIME
+from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.tree import Visit
-from compiler_core.flow.parallel.reach import Reached, is_whole
+from compiler_core.flow.parallel.reach import Reached
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 
 
 @per_kernel
 def _saved_locals(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
-    if not reached.is_parallel or not is_whole(db, reached):
+    if not reached.is_parallel or not reached.is_whole:
         return
     seen = set()
     for step, _, context in visits:

@@ -2,6 +2,7 @@
 
 The program does not link. Compilers give a procedure a device version by themselves only if it is called from
 device code in its own file, and never a module variable. A map on the kernel does not reach into procedures.
+An external procedure with no source in the workspace may have a device version, so it gets a hint.
 
 ```fortran
 module physics
@@ -26,21 +27,24 @@ from collections.abc import Iterator
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.device_code.search import in_reached_code, per_kernel, per_procedure
 from compiler_core.checks.structure import declaration_of
+from compiler_core.flow.access.calls import is_library
+from compiler_core.flow.access.expressions import names_in
 from compiler_core.flow.access.procedure import accesses_of, passed_by
-from compiler_core.flow.access.tree import Visit
+from compiler_core.flow.access.tree import Invocation, Visit
 from compiler_core.flow.mapping.program import has_unified_memory
 from compiler_core.flow.parallel.kernels import is_declared_for_device
-from compiler_core.flow.parallel.reach import Reached, compiled_for_device, device_calls, is_whole
+from compiler_core.flow.parallel.reach import Reached, compiled_for_device, device_calls
 from compiler_core.openmp.declared import device_type
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import InterfaceBlock, UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import specification
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
-from compiler_core.sema.call_graph import versions
+from compiler_core.sema.call_graph import definitions, versions
 from compiler_core.sema.program import unit_scope
-from compiler_core.sema.symbols import Variable
+from compiler_core.sema.symbols import Procedure, Variable
+from compiler_core.syntax.directives import Directive
 
 
 def _lacks_device_copy(db: Database, variable: Variable) -> bool:
@@ -53,7 +57,7 @@ def _lacks_device_copy(db: Database, variable: Variable) -> bool:
 
 @per_kernel
 def _variables(db: Database, reached: Reached, visits: list[Visit]) -> Iterator[Finding]:
-    if not is_whole(db, reached) or has_unified_memory(db, reached.unit):
+    if not reached.is_whole or has_unified_memory(db, reached.unit):
         return
     seen = set()
     for step, _, _ in visits:
@@ -117,7 +121,57 @@ def _procedures(db: Database, reached: Reached) -> Iterator[Finding]:
             )
 
 
+def _lacks_source(db: Database, caller: UnitId, call: Invocation) -> bool:
+    """An external procedure that nothing defines or promises. A C routine may come with the device."""
+    procedure = call.procedure
+    if procedure is None or procedure.unit or procedure.separate_in or call.is_indirect or is_library(call):
+        return False
+    if procedure.signature and "bind" in procedure.signature.prefixes:
+        return False
+    return not definitions(db, caller, procedure) and not _is_promised(db, caller, procedure)
+
+
+def _is_promised(db: Database, caller: UnitId, procedure: Procedure) -> bool:
+    """Whether a `declare target` covers it, in its interface body or in a scope that declares or calls it."""
+    declared = (*procedure.signature.dummies, procedure.signature.result) if procedure.signature else ()
+    homes = [symbol.owner.unit for symbol in declared if isinstance(symbol, Variable)][:1]
+    if procedure.signature and not homes:
+        return True  # Nothing tells where its interface stands.
+    scope: UnitId | None = caller
+    while scope:
+        homes.append(scope)
+        scope = scope.host
+    for node in (node for home in homes for node in specification(db, home).declarations):
+        if isinstance(node, InterfaceBlock):
+            bodies = (
+                body for body in node.bodies if body.header and procedure.name in names_in(body.header.name)
+            )
+            if any(_is_declare_target(inner.stmt) for body in bodies for inner in body.declarations):
+                return True
+        elif _is_declare_target(node.stmt) and procedure.name in names_in(node.stmt):
+            return True
+    return False
+
+
+def _is_declare_target(statement: object) -> bool:
+    return isinstance(statement, Directive) and statement.name == "declare target"
+
+
+@per_procedure
+def _externals(db: Database, reached: Reached) -> Iterator[Finding]:
+    seen = set()
+    for call, callee, _ in device_calls(db, reached):
+        if callee is None and call.name not in seen and _lacks_source(db, reached.unit, call):
+            seen.add(call.name)
+            message = (
+                f"device code calls `{call.name}`, which has no source here and no `declare target`; if its "
+                "library has a version for the device, say so with `declare target` in an interface"
+            )
+            yield Finding(call.loc, message, is_hint=True)
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     yield from in_reached_code(db, unit, _procedures)
+    yield from in_reached_code(db, unit, _externals)
     if not has_unified_memory(db, unit):
         yield from in_reached_code(db, unit, _variables)

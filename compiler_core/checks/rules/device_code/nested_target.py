@@ -48,7 +48,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
 
 @per_procedure
 def _in_callees(db: Database, reached: Reached) -> Iterator[Finding]:
-    for construct in device_constructs(db, reached.unit) if reached.callers else ():
+    for construct in device_constructs(db, reached.unit) if reached.is_from_kernel else ():
         if not (
             construct.enclosing or ancestor_clause(construct.directive) or construct.directive.clause("if")
         ):

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import wraps
 
-from compiler_core.checks.findings import Finding, through
+from compiler_core.checks.findings import Finding
 from compiler_core.flow.access.tree import Visit
 from compiler_core.flow.parallel.kernels import is_declared_for_device
-from compiler_core.flow.parallel.reach import Reached, call_chain, on_device, reached_from
+from compiler_core.flow.parallel.reach import Reached, Route, call_loc, on_device, routes_from
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, Query
 
@@ -32,12 +32,27 @@ def per_kernel(find: Callable[[Database, Reached, list[Visit]], Iterator[Finding
     return per_procedure(wraps(find)(lambda db, reached: on_device(db, reached, find)))
 
 
+def searched_routes(db: Database, unit: UnitId) -> Iterator[Route]:
+    """A `declare target` procedure in another file reports its own findings."""
+    routes = routes_from(db, unit)
+    return (
+        route for route in routes if not route.leaving or not is_declared_for_device(db, route.reached.unit)
+    )
+
+
 def in_reached_code(
     db: Database, unit: UnitId, search: Search, always_follow: bool = False
 ) -> Iterator[Finding]:
-    """A `declare target` procedure in another file reports its own, unless they depend on the caller."""
-    for reached in reached_from(db, unit):
-        if always_follow or reached.unit.path == unit.path or not is_declared_for_device(db, reached.unit):
-            for found in search(db, reached._replace(callers=(reached.unit,) * bool(reached.callers))):
-                shown = through([*call_chain(db, reached), found.loc], found.message, found.related)
-                yield replace(shown, remedy=found.remedy)
+    """`always_follow` is for findings that depend on the caller."""
+    for route in routes_from(db, unit) if always_follow else searched_routes(db, unit):
+        yield from (along(db, route, found) for found in search(db, route.reached))
+
+
+def along(db: Database, route: Route, found: Finding) -> Finding:
+    """A finding in another file is shown at the call that leads there."""
+    shown = call_loc(db, route.leaving) if route.leaving else found.loc
+    calls = ((call_loc(db, call), f"`{call.callee.name}` is called here") for call in route.calls)
+    notes = (*calls, (found.loc, "it happens here"), *found.related)
+    return replace(
+        found, loc=shown, related=tuple(note for note in notes if note[0] != shown), once=str(found.loc)
+    )

@@ -31,7 +31,7 @@ from compiler_core.checks.structure import (
     name_loc,
 )
 from compiler_core.flow.access.tree import Region
-from compiler_core.flow.parallel.reach import Reached, device_calls, reached_from
+from compiler_core.flow.parallel.reach import device_calls, own_device_code
 from compiler_core.openmp.leaves import words
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
@@ -166,7 +166,8 @@ def _orphaned(db: Database, unit: UnitId) -> tuple[tuple[Directive, Loc], ...]:
 
 
 def _through_calls(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for call, callee, context in device_calls(db, Reached(unit)) if reached_from(db, unit) else ():
+    own = own_device_code(db, unit)
+    for call, callee, context in device_calls(db, own) if own else ():
         regions = [frame for frame in context if isinstance(frame, Region)]
         for directive, loc in _orphaned(db, callee) if callee and regions else ():
             found = _problem(directive, [region.directive for region in regions])

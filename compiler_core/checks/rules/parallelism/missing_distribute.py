@@ -30,8 +30,9 @@ from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.parallel.kernels import DeviceCode, device_code, has_limit_of_one, in_device_code
-from compiler_core.flow.parallel.races import races_of_kind, sharing_levels
-from compiler_core.flow.parallel.reach import call_chain, reached_from
+from compiler_core.flow.parallel.privacy import sharing_levels
+from compiler_core.flow.parallel.races import races_of_kind
+from compiler_core.flow.parallel.reach import Reached, device_calls
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -147,9 +148,11 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
                 ((teams.loc, "the teams start here"),),
             )
     shared = (site for site in code.sites if site.access.mode == "write" and any(sharing_levels(site)))
-    writers = {site.access.inside[0]: site.context for site in shared if site.access.inside}
-    for reached in (reached for reached in reached_from(db, unit) if reached.unit in writers):
-        flow, at_call = unit_flow(db, reached.unit), writers[reached.unit]
+    writers = {site.access.inside[0] for site in shared if site.access.inside}
+    for call, callee, at_call in device_calls(db, Reached(unit, False)):
+        if callee is None or callee not in writers or teams not in at_call:
+            continue
+        flow = unit_flow(db, callee)
         ways = [
             ([region.loc], _how_to_share(region, (*at_call, *around)))
             for region, around in flow.regions
@@ -157,7 +160,7 @@ def _beyond_races(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Find
         ]
         advice = "if its iterations are independent, give it `distribute parallel do`"
         advice += ", outside any `parallel`" * ("parallel" in code.leaves)
-        loops = ((way, advice) for way in long_loops(db, reached.unit, flow.condensed, {}))
+        loops = ((way, advice) for way in long_loops(db, callee, flow.condensed, {}))
         for way, advice in ways or islice(loops, 1):
             notes = ((teams.loc, "the teams start here"),)
-            yield through([*call_chain(db, reached), *way], _MESSAGE + advice, notes)
+            yield through([call.loc, *way], _MESSAGE + advice, notes)

@@ -7,20 +7,22 @@ is left to one thread. `can_be_shared` proves that there is none, which advice t
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ZERO
-from compiler_core.flow.access.effects import accesses, effects_of
+from compiler_core.flow.access.effects import effects_of
+from compiler_core.flow.access.indexing import BodyFacts
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.slices import BackwardSlices
 from compiler_core.flow.access.tree import CondensedBody, Invocation, Loop, Place
-from compiler_core.flow.parallel.dependence import MOST_PAIRS, carrying_loop
-from compiler_core.flow.parallel.kernels import DeviceCode, Site
+from compiler_core.flow.parallel.cases import LinearCases
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, dependence
+from compiler_core.flow.parallel.kernels import DeviceCode, Site, facts_of, sites_of
 from compiler_core.flow.parallel.privacy import private_from
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.sema.program import unit_typer
 from compiler_core.syntax.statements import Concurrent, Do
 
 WORTH_SHARING = 256
@@ -39,8 +41,8 @@ def _sites_in(db: Database, unit: UnitId, loop: Loop) -> dict[Place, list[Site]]
     """Of the data that it changes, in the order written."""
     found: dict[Place, list[Site]] = {}
     for visit in tree.visits((loop,)):
-        for access in accesses(db, unit, visit) if visit.context else ():
-            found.setdefault(access.place, []).append(Site(access, visit.step, visit.context))
+        for site in sites_of(db, unit, visit) if visit.context else ():
+            found.setdefault(site.access.place, []).append(site)
     return {place: sites for place, sites in found.items() if any(s.access.mode != "read" for s in sites)}
 
 
@@ -53,27 +55,27 @@ def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
     """It sets array elements or accumulates, and no iteration is seen to need another."""
     if not _is_counted(loop):
         return False
-    by_place, slices = _sites_in(db, unit, loop), BackwardSlices(tree.visits((loop,)))
+    by_place = _sites_in(db, unit, loop)
+    facts = facts_of((loop,), chain.from_iterable(by_place.values()))
     for place, sites in by_place.items():
         if not place.rank and sites[0].access.mode == "read" and not all(s.access.operator for s in sites):
             return False  # It starts from what the pass before left.
     writes = [site for sites in by_place.values() for site in sites if site.access.mode == "write"]
     pairs = islice(((write, other) for write in writes for other in by_place[write.access.place]), MOST_PAIRS)
     is_useful = any(
-        loop.counter in slices.of(write.access.names) or write.access.operator for write in writes
+        loop.counter in facts.slices.of(write.access.names) or write.access.operator for write in writes
     )
-    return is_useful and not any(
-        a.access.subscripts and carrying_loop(a, b, (loop,), slices) for a, b in pairs
-    )
+    cases = LinearCases(facts, unit_typer(db, unit))
+    return is_useful and not any(a.access.subscripts and dependence(a, b, (loop,), cases) for a, b in pairs)
 
 
-def _has_own_elements(sites: list[Site], counter: str, slices: BackwardSlices) -> bool:
+def _has_own_elements(sites: list[Site], counter: str, facts: BodyFacts) -> bool:
     """Whether one subscript is the same in all the accesses, and differs between passes."""
     for first, *others in zip(*(site.access.subscripts for site in sites), strict=False):
         value = first.lower if first.form == "index" else None
         if value and value.factor(counter) and all(other[:2] == first[:2] for other in others):
             rest = value.replacing(counter, ZERO).names
-            if counter not in rest and not any(map(slices.is_set, rest)):
+            if counter not in rest and rest.isdisjoint(facts.writers):
                 return True
     return False
 
@@ -81,7 +83,7 @@ def _has_own_elements(sites: list[Site], counter: str, slices: BackwardSlices) -
 def _is_set_before_use(sites: list[Site]) -> bool:
     """Whether each read follows a write in the same body, or in one around it."""
     setting: set[int] = set()
-    for access, _, context in sites:
+    for access, _, context, _ in sites:
         if access.mode == "write" and not access.guarded:
             setting.add(id(context[-1]))
         elif access.mode != "write" and setting.isdisjoint(map(id, context)):
@@ -94,9 +96,10 @@ def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> b
     if not _is_counted(loop) or code.is_opaque:
         return False
     assert loop.counter
-    slices = BackwardSlices(tree.visits((loop,)))
-    for place, sites in _sites_in(db, unit, loop).items():
-        if _has_own_elements(sites, loop.counter, slices):
+    by_place = _sites_in(db, unit, loop)
+    facts = facts_of((loop,), chain.from_iterable(by_place.values()))
+    for place, sites in by_place.items():
+        if _has_own_elements(sites, loop.counter, facts):
             continue
         in_kernel = [site for site in code.sites if site.access.place == place]
         beyond = [site for site in in_kernel if loop not in site.context]

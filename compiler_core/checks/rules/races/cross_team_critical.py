@@ -21,7 +21,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding, through
+from compiler_core.checks.findings import Finding
+from compiler_core.checks.rules.races.wording import at_kernel
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.access.procedure import unit_flow
@@ -55,4 +56,9 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
                 "use `atomic` or a `reduction`"
             )
             notes = (way[-1], f"`{place}` is written here"), (race.among.region.loc, "the teams start here")
-            yield through([*way[:at], critical], message, notes)
+            if at:
+                yield at_kernel(
+                    db, race.write.access, message, ((critical, "the `critical` construct"), *notes)
+                )
+            else:
+                yield Finding(critical, message, notes, once=f"{critical}")

@@ -19,6 +19,10 @@ end subroutine
 
 Add `private(t)`, or declare the variable in a `block` inside the loop. If its last value is read after the
 loop, add `lastprivate(t)`.
+
+The rule also reports a work array that all iterations fill, and the location of a maximum or minimum, which
+no `reduction` covers. Where it depends on the data whether two iterations collide, the finding is a hint:
+for `rho(cell(p)) = rho(cell(p)) + q(p)` with no `atomic`, and for `if (x(i) < 0) bad = i`.
 """
 
 from __future__ import annotations
@@ -26,18 +30,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compiler_core.checks.findings import Finding
-from compiler_core.checks.rules.races.wording import members, race_finding
+from compiler_core.checks.findings import Finding, local_name
+from compiler_core.checks.rules.races.wording import members, race_finding, spelt
+from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import is_outside
-from compiler_core.flow.access.tree import Region
+from compiler_core.flow.access.procedure import unit_flow
+from compiler_core.flow.access.tree import NO_NAMES, Invocation, Region
 from compiler_core.flow.parallel.definedness import unset_reads
+from compiler_core.flow.parallel.liveness import liveness
 from compiler_core.flow.parallel.races import Race, races_of_kind
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
-from compiler_core.rewrite.remedies import Privatisation, add_clause
+from compiler_core.rewrite.remedies import Privatisation, add_clause, add_directive
+from compiler_core.sema.symbols import Variable
 
 _MOST_NAMED, _MOST_NOTED = 8, 4
+_LOCATE = "reduce the extreme first, then find where it is in a second loop"
 
 
 def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) -> list[Race]:
@@ -57,22 +66,93 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     return [race for root, race in own.items() if root not in unset]
 
 
+def _clauses(db: Database, region: Region, variables: list[Variable]) -> str:
+    """Only a variable that is read outside the construct can need `lastprivate`, which is dearer to tell."""
+    visits = tree.visits(unit_flow(db, region.loc.unit).condensed)
+    read_outside = NO_NAMES.union(*(visit.step.sources for visit in visits if region not in visit.context))
+    has_calls = any(isinstance(event, Invocation) for visit in visits for event in visit.events)
+    wanted = [
+        variable.name
+        for variable in variables
+        if (has_calls or variable.name in read_outside or "save" in variable.attributes)
+        and liveness(db, region.loc.unit)[region.index].needs_last_value(variable)
+    ]
+    if not wanted:
+        return "a `private` clause"
+    values = "values are" if wanted[1:] else "value is"
+    last = f"`lastprivate({', '.join(wanted)})`, since the last {values} read later"
+    return last + ", and `private` for the rest" * (len(wanted) < len(variables))
+
+
 def _not_private(db: Database, region: Region, found: list[Race]) -> Finding:
-    names = [race.write.access.place.root.name for race in found]
-    listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMED]) + " and others" * (
-        len(names) > _MOST_NAMED
-    )
+    variables = [race.write.access.place.root for race in found]
+    listed = ", ".join(f"`{variable.name}`" for variable in variables[:_MOST_NAMED])
+    listed += " and others" * (len(variables) > _MOST_NAMED)
     message = (
-        f"all {members(found[0])} share {listed}, and overwrite each other's values unless the "
-        "compiler happens "
-        f"to keep {'them' if names[1:] else 'it'} in registers; add a `private` clause"
+        f"all {members(found[0])} share {listed}, and overwrite "
+        f"each other's values unless the compiler happens to keep {'them' if variables[1:] else 'it'} in "
+        f"registers; add {_clauses(db, region, variables)}"
     )
-    remedy = Privatisation(region.loc, tuple(race.write.access.place.root for race in found))
     finding = race_finding(db, found[0], message)
     others = (
         (race.write.access.loc, f"`{race.write.access.place}` is shared too") for race in found[1:_MOST_NOTED]
     )
+    remedy = Privatisation(region.loc, tuple(variables))
     return replace(finding, related=(*finding.related, *others), remedy=remedy, is_habit=True)
+
+
+def _starts_by_being_set(db: Database, race: Race, region: Region) -> bool:
+    """Whether it is a scalar that each iteration sets before it reads it."""
+    access = race.write.access
+    is_scalar = not (access.place.rank or access.place.path or access.inside) and race.sharing is not None
+    return is_scalar and not unset_reads(db, region.loc.unit, region, [access.place.root])
+
+
+def _shared(db: Database, race: Race, region: Region, is_temporary: bool) -> Finding:
+    place, remedy = race.write.access.place, None
+    if is_temporary:
+        advice = f"add `private({place.root.name})`"
+        remedy = add_clause(region.loc, f"private(`{place.root.name}`)", is_safe=False)
+    elif race.also:
+        advice = _LOCATE
+    elif _starts_by_being_set(db, race, region):
+        name = local_name(db, race.write.access)
+        advice = f"if the last iteration's value is wanted afterwards, add `lastprivate({name})`"
+        advice += f", and otherwise `private({name})`" * bool(race.other)
+    else:
+        advice = "give each its own element or copy, or use `atomic`"
+    what = f"the same elements of `{place}`" if place.rank else f"`{place}`"
+    message = f"several {members(race)} write {what} at once, so the result depends on their timing; {advice}"
+    return race_finding(db, race, message, remedy)
+
+
+def _location(db: Database, race: Race) -> Finding:
+    place = race.write.access.place
+    if race.is_certain:
+        message = (
+            f"several {members(race)} write `{place}` at once, each when it finds a new extreme of its own, "
+            f"so any of them may be last; {_LOCATE}"
+        )
+    else:
+        message = (
+            f"if this condition holds in several iterations, their {members(race)} write `{place}` at once, "
+            "and any of them may be last; choose one with a `max` or `min` reduction"
+        )
+    return race_finding(db, race, message)
+
+
+def _scatter(db: Database, race: Race) -> Finding:
+    access, written = race.write.access, spelt(db, race.write.access)
+    collide = (
+        "the subscripts of `{}` repeat, so" if race.is_certain else "if the subscripts of `{}` can repeat,"
+    )
+    if race.operator:
+        outcome = "update one element at once, and updates get lost; make the update `atomic`"
+    else:
+        outcome = "write one element at once; give each its own element, or use an `atomic` update"
+    is_plain = race.operator and not access.inside and all(part.form == "index" for part in access.subscripts)
+    remedy = replace(add_directive(access.loc, "atomic update"), is_safe=False) if is_plain else None
+    return race_finding(db, race, f"{collide.format(written)} several {members(race)} {outcome}", remedy)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
@@ -82,19 +162,11 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for found in by_region.values():
         region = found[0].sharing or found[0].among.region
         temporaries = _temporaries(db, unit, region, found)
-        if scalars := [temporary for temporary in temporaries if not temporary.write.access.subscripts]:
+        if scalars := [race for race in temporaries if not race.write.access.subscripts]:
             yield _not_private(db, region, scalars)
         for race in found:
-            place, remedy = race.write.access.place, None
-            advice = "give each its own element or copy, or use `atomic`"
-            if any(temporary is race for temporary in temporaries):
-                if not race.write.access.subscripts:
-                    continue
-                advice = f"add `private({place.root.name})`"
-                remedy = add_clause(region.loc, f"private(`{place.root.name}`)", is_safe=False)
-            what = f"the same elements of `{place}`" if place.rank else f"`{place}`"
-            message = (
-                f"several {members(race)} write {what} at once, so the result depends on their "
-                f"timing; {advice}"
-            )
-            yield race_finding(db, race, message, remedy)
+            is_temporary = any(temporary is race for temporary in temporaries)
+            if race.write.access.subscripts or not is_temporary:
+                yield _shared(db, race, region, is_temporary)
+    yield from (_location(db, race) for race in races_of_kind(db, unit, "location"))
+    yield from (_scatter(db, race) for race in races_of_kind(db, unit, "scatter"))

@@ -22,10 +22,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding, local_name, through
+from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.rules.races.reductions import only_accumulated, reduction_remedy
-from compiler_core.checks.rules.races.wording import members, race_finding
-from compiler_core.flow.access.effects import trail
+from compiler_core.checks.rules.races.wording import at_kernel, members, race_finding
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
 from compiler_core.flow.parallel.races import Race, races_of_kind
@@ -62,7 +61,7 @@ def _into_copies(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Findi
                 )
                 remedy = reduction_remedy(db, site, operator, not item.place.rank, copier=region)
                 notes = ((item.loc, "it is made firstprivate here"),)
-                yield through(trail(db, site.access), message, notes, remedy, name)
+                yield at_kernel(db, site.access, message, notes, remedy)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

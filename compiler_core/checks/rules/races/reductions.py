@@ -5,8 +5,7 @@ from __future__ import annotations
 from compiler_core.checks.findings import local_name
 from compiler_core.flow.access.tree import Access, Region
 from compiler_core.flow.parallel.kernels import DeviceCode, Site, shared_loops
-from compiler_core.flow.parallel.privacy import levels
-from compiler_core.flow.parallel.races import lanes_of, sharing_levels
+from compiler_core.flow.parallel.privacy import lanes_of, levels, sharing_levels
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Change, Remedy, move_item
 from compiler_core.syntax.directives import Clause

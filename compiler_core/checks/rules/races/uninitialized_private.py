@@ -20,9 +20,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.checks.findings import Finding, local_name, through
+from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.rules.races.reductions import only_accumulated, reduction_remedy
-from compiler_core.flow.access.effects import trail
+from compiler_core.checks.rules.races.wording import at_kernel
 from compiler_core.flow.access.tree import Access, Region
 from compiler_core.flow.parallel.definedness import unset_reads
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
@@ -67,7 +67,7 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
             message = f"`{name}` is private, so it {'may have' if partly else 'has'} no value here; {advice}"
             notes = [(item.loc, "it is made private here")]
             notes += [(partly.where, "it is set here, but only sometimes")] if partly else []
-            yield through(trail(db, read), message, tuple(notes), remedy, name)
+            yield at_kernel(db, read, message, tuple(notes), remedy)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:

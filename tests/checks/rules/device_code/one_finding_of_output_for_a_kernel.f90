@@ -17,7 +17,7 @@ contains
   end subroutine
   subroutine first
     !$omp declare target
-    print *, 1  ! expect: device-io
+    print *, 1
     call second
   end subroutine
   subroutine second

@@ -1,6 +1,6 @@
 subroutine tally(hits)
   integer :: hits
-  !$omp critical  ! expect: cross-team-critical
+  !$omp critical
   hits = hits + 1
   !$omp end critical
 end subroutine
@@ -8,7 +8,7 @@ subroutine s(hits, per_team)
   integer :: hits, per_team(9)
   !$omp target teams distribute parallel do map(hits)
   do i = 1, 99
-    call tally(hits)
+    call tally(hits)  ! expect: cross-team-critical
   end do
   !$omp target teams distribute
   do j = 1, 9

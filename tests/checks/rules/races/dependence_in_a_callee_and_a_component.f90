@@ -5,7 +5,7 @@ module m
 contains
   subroutine relax(a, i)
     real :: a(:)
-    a(i) = a(i - 1)  ! expect: loop-carried-dependence
+    a(i) = a(i - 1)
   end subroutine
   subroutine s(a, f, n, shift)
     real :: a(:)
@@ -13,7 +13,7 @@ contains
     integer, parameter :: lag = 2
     !$omp target teams loop
     do i = 2, n
-      call relax(a, i)
+      call relax(a, i)  ! expect: loop-carried-dependence
     end do
     !$omp target teams loop
     do i = 99, 3, -1

@@ -26,7 +26,7 @@ contains
     end do
     !$omp target teams distribute parallel do
     do i = 1, n
-      call one_area(r(i), a(1))
+      call one_area(r(i), a(1))  ! expect: data-race
     end do
     !$omp target map(a(1:n))
     a(n + 1) = 0  ! expect: map-out-of-bounds
@@ -34,7 +34,7 @@ contains
   end procedure
   module procedure one_area
     !$omp declare target
-    area = squared(radius)*doubled(radius)  ! expect: data-race
+    area = squared(radius)*doubled(radius)
   end procedure
   module procedure squared
     !$omp declare target

@@ -9,9 +9,9 @@ subroutine s(x, n, top, low, total, p)
     top = max(top, x(i))  ! expect: missing-reduction
     if (x(i) < low) low = x(i)  ! expect: missing-reduction
     p%sum = p%sum + x(i)  ! expect: missing-reduction
-    call add(total, x(i))
+    call add(total, x(i))  ! expect: missing-reduction
   end do
 end subroutine
 subroutine add(s, x)
-  s = s + x  ! expect: missing-reduction
+  s = s + x
 end subroutine

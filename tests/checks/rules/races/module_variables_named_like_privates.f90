@@ -10,7 +10,7 @@ contains
   end subroutine
   subroutine note(key)
     !$omp declare target
-    calls = key  ! expect: data-race
+    calls = key
   end subroutine
   subroutine reset()
     !$omp declare target
@@ -25,7 +25,7 @@ program p
   do i = 1, 100
     call lookup(slot, i)
     calls = i
-    call note(calls)
+    call note(calls)  ! expect: data-race
     a(i) = slot
   end do
   calls = 1

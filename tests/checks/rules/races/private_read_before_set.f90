@@ -3,7 +3,7 @@ subroutine s(a, n, c, d)
   !$omp target teams distribute parallel do private(c, d, t, u, v, w, last)
   do i = 1, n
     t = t + a(i)  ! expect: uninitialized-private
-    call scale(a(i), c)
+    call scale(a(i), c)  ! expect: uninitialized-private
     if (a(i) > 0) u = 1
     if (a(i) > 0) a(i) = u
     if (a(i) > 1) v = 1
@@ -18,7 +18,7 @@ subroutine s(a, n, c, d)
   end do
 end subroutine
 subroutine scale(x, c)
-  x = x*c  ! expect: uninitialized-private
+  x = x*c
 end subroutine
 subroutine set(x)
   x = 1
