@@ -84,12 +84,10 @@ def _not_empty(loop: Loop) -> Iterator[Fact]:
 
 
 def _facts(context: Context, index: int) -> Iterator[Fact]:
-    """Of the arms and loops around a statement, and of the jumps that were not taken on the way to it."""
+    """Of the arms around a statement, and of the jumps that were not taken on the way to it."""
     for frame in context:
         if isinstance(frame, Arm):
             yield from frame.holds
-        elif isinstance(frame, Loop):
-            yield from _not_empty(frame)
         choices = (each for each in frame.condensed if isinstance(each, Choice) and each.index < index)
         for choice in choices:
             if not any(each in context for each in choice.arms):
@@ -123,5 +121,10 @@ def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
 def pinned(context: Context, index: int, counters: Names) -> Names:
     """Those of the counters that may have only one value at the statement with this index."""
     facts = [each for each in _facts(context, index) if not counters.isdisjoint(each.value.names)]
+    for frame in context:
+        if isinstance(frame, Loop) and any(
+            end and counters & end.names for end in (frame.lower, frame.upper)
+        ):
+            facts += _not_empty(frame)
     loops = (each for each in context if isinstance(each, Loop) and each.counter in counters)
     return frozenset(each.counter for each in loops if each.counter and facts and _has_one_value(each, facts))

@@ -12,7 +12,7 @@ also gives up where a condition or a stride may select cells that do not touch, 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
@@ -38,8 +38,23 @@ class Dependence(NamedTuple):
     """Otherwise it holds unless a mask in the data keeps neighbours apart."""
 
 
+def holds_every_counter(subscripts: Iterable[Subscript], nest: Sequence[Loop]) -> bool:
+    """The usual case, which needs no analysis: each counter, plus a constant, is one of the subscripts."""
+    values = (subscript.lower for subscript in subscripts if subscript.form == "index")
+    plain = {atom.text for value in values if value and len(value.terms) == 1 for atom, _ in value.terms}
+    return all(loop.counter in plain for loop in nest)
+
+
+def _is_constant(subscript: Subscript) -> bool:
+    return subscript.form == "index" and subscript.lower is not None and not subscript.lower.terms
+
+
 def dependence(write: Site, other: Site, nest: Sequence[Loop], cases: LinearCases) -> Dependence | None:
-    if write.access.subscripts == other.access.subscripts:
+    pairs = list(zip(write.access.subscripts, other.access.subscripts, strict=False))
+    if any(_is_constant(mine) and _is_constant(theirs) and mine[:2] != theirs[:2] for mine, theirs in pairs):
+        return None
+    same = [mine for mine, theirs in pairs if mine == theirs]
+    if len(same) == len(write.access.subscripts) or holds_every_counter(same, nest):
         return None
     return _Pair(write, other, nest, cases).dependence()
 
@@ -86,7 +101,15 @@ class _Pair:
 
     def _cases_of(self, side: int, other: Access) -> Iterator[Access]:
         """The access as it is written comes first."""
-        site, box = self._sites[side], swept_box(other, self._loops[1 - side])[0]
+        site = self._sites[side]
+        ends = (subscript.lower for subscript in site.access.subscripts if subscript.lower)
+        atoms = (atom for end in ends for atom, _ in end.terms if atom.text not in self._inner)
+        if all(
+            atom.text in self._counters or not (atom.operator or atom.text in self._facts.writers)
+            for atom in atoms
+        ):
+            return iter((site.access,))
+        box = swept_box(other, self._loops[1 - side])[0]
         written = zip(site.access.subscripts, self._sites[1 - side].access.subscripts, box, strict=True)
         options = [
             dict.fromkeys(

@@ -29,7 +29,7 @@ from compiler_core.flow.access.guards import pinned
 from compiler_core.flow.access.slices import conditions, statement_sources
 from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
 from compiler_core.flow.parallel.cases import LinearCases
-from compiler_core.flow.parallel.dependence import MOST_PAIRS, dependence
+from compiler_core.flow.parallel.dependence import MOST_PAIRS, dependence, holds_every_counter
 from compiler_core.flow.parallel.kernels import DeviceCode, Site, facts_of, in_device_code, shared_loops
 from compiler_core.flow.parallel.privacy import SHARED_OUT_BY, Level, lanes_of, sharing_levels
 from compiler_core.flow.parallel.scatters import may_collide, must_collide, reads_from_the_start
@@ -137,9 +137,10 @@ class _Search:
             regions = tuple([id(frame) for frame in site.context if type(frame) is Region])
             if regions in safe or not settled.isdisjoint(regions):
                 continue
-            if tree.is_within(site.context, "atomic") or not (any(sharing_levels(site)) or lanes_of(site)):
+            sharers = list(sharing_levels(site))
+            if tree.is_within(site.context, "atomic") or not (sharers or lanes_of(site)):
                 safe.add(regions)
-            elif race := self._race(site):
+            elif race := self._race(site, sharers):
                 key = id(race.sharing or race.among.region)
                 found.setdefault(key, race)
                 if race.is_certain and race.kind != "guarded":
@@ -170,8 +171,8 @@ class _Search:
             self._loops[id(region)] = shared_loops(region)
         return self._loops[id(region)]
 
-    def _race(self, site: Site) -> Race | None:
-        for level, inner in sharing_levels(site):
+    def _race(self, site: Site, sharers: list[tuple[Level, list[Level]]]) -> Race | None:
+        for level, inner in sharers:
             names = [nested.name for nested in inner]
             own = (
                 inner[: names.index("parallel")]
@@ -230,7 +231,7 @@ class _Search:
             loop.counter for loop in (self._nest(sharing) if sharing else ()) if loop.counter
         )
         race = Race("guarded" if self._is_exclusive(site, counters) else "shared", site, level, sharing)
-        if sharing and _has_own_element(access, counters):
+        if sharing and holds_every_counter(access.subscripts, self._nest(sharing)):
             return self._dependence(site, level, sharing)
         left_out = counters - facts.variation(access, site.step, site.context).possible
         if sharing and not left_out:
@@ -365,14 +366,6 @@ class _Search:
                 possible.setdefault(carried.distance > 0, race)
         # A masked stencil that reads on both sides is a red-black sweep, and not a recurrence.
         return possible.popitem()[1] if len(possible) == 1 else None
-
-
-def _has_own_element(access: Access, counters: Names) -> bool:
-    """The usual case, which needs no analysis: each counter, plus a constant, is a subscript."""
-    values = (subscript.lower for subscript in access.subscripts if subscript.form == "index")
-    return counters <= {
-        atom.text for value in values if value and len(value.terms) == 1 for atom, _ in value.terms
-    }
 
 
 def _chosen_extreme(site: Site) -> str:

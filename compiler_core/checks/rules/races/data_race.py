@@ -34,13 +34,14 @@ from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.rules.races.wording import members, race_finding, spelt
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import is_outside
-from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.tree import NO_NAMES, Invocation, Region
+from compiler_core.flow.access.procedure import accesses_of, passed_by, unit_flow
+from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.definedness import unset_reads
 from compiler_core.flow.parallel.liveness import liveness
 from compiler_core.flow.parallel.races import Race, races_of_kind
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import contained
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Privatisation, add_clause, add_directive
 from compiler_core.sema.symbols import Variable
@@ -66,16 +67,33 @@ def _temporaries(db: Database, unit: UnitId, region: Region, found: list[Race]) 
     return [race for root, race in own.items() if root not in unset]
 
 
+def _may_be_read_outside(db: Database, region: Region, variables: list[Variable]) -> list[Variable]:
+    """A cheap test, which spares most procedures a search for live variables."""
+    unit = region.loc.unit
+    if contained(db, unit):
+        return variables
+    around = next(context for found, context in unit_flow(db, unit).regions if found is region)
+    read: set[str] = set()
+    first_set: set[tuple[object, str]] = set()
+    for step, _, context in tree.visits(unit_flow(db, unit).condensed):
+        if region in context:
+            continue
+        # Another kernel that sets a variable first has its own use for it.
+        kernel = next((frame for frame in context if isinstance(frame, Region) and frame.is_kernel), None)
+        for access in (*accesses_of(step), *passed_by(step)):
+            name = access.place.root.name
+            if access.mode == "write":
+                first_set.add((kernel, name))
+            elif kernel is None or kernel in around or (kernel, name) not in first_set:
+                read.add(name)
+    return [variable for variable in variables if variable.name in read or variable.is_static]
+
+
 def _clauses(db: Database, region: Region, variables: list[Variable]) -> str:
-    """Only a variable that is read outside the construct can need `lastprivate`, which is dearer to tell."""
-    visits = tree.visits(unit_flow(db, region.loc.unit).condensed)
-    read_outside = NO_NAMES.union(*(visit.step.sources for visit in visits if region not in visit.context))
-    has_calls = any(isinstance(event, Invocation) for visit in visits for event in visit.events)
     wanted = [
         variable.name
-        for variable in variables
-        if (has_calls or variable.name in read_outside or "save" in variable.attributes)
-        and liveness(db, region.loc.unit)[region.index].needs_last_value(variable)
+        for variable in _may_be_read_outside(db, region, variables)
+        if liveness(db, region.loc.unit)[region.index].needs_last_value(variable)
     ]
     if not wanted:
         return "a `private` clause"
