@@ -61,6 +61,12 @@ def _components(designator: typed.Expr) -> tuple[Variable, ...]:
     return _components(designator.base) if isinstance(designator, typed.Index) else ()
 
 
+def _is_partial(designator: typed.Expr) -> bool:
+    """`v%data(1:v%count)` is the usual way to say all of it."""
+    parts = designator.subscripts if isinstance(designator, typed.Index) else ()
+    return any(not isinstance(part, typed.Triplet) or isinstance(part.upper, typed.Const) for part in parts)
+
+
 def _mapped_parts(typer: Typer, type_: Type, mapper: str | None, whole: MappedPart) -> list[MappedPart]:
     """What the mappers of a type and of its components make of a map. It is empty if there are none."""
     record = typer.record_of(type_) if len(whole.path) < _DEEPEST_MAPPER else None
@@ -72,7 +78,8 @@ def _mapped_parts(typer: Typer, type_: Type, mapper: str | None, whole: MappedPa
             item for clause in declared.clauses for item in map_items(declared.typer, clause, "tofrom")
         ):
             inner = _components(item.designator)
-            part = MappedPart(whole.path + inner, _decayed(whole.map_type, item.map_type))
+            section_by = mapper if mapper and _is_partial(item.designator) else ""
+            part = MappedPart(whole.path + inner, _decayed(whole.map_type, item.map_type), section_by)
             nested = item.mapper if inner else None
             found += _mapped_parts(declared.typer, item.designator.type, nested, part) or [part]
         return found

@@ -232,6 +232,8 @@ class Loop:
 class MappedPart(NamedTuple):
     path: tuple[Variable, ...]
     map_type: str
+    section_by: str = ""
+    """The mapper's name, if it maps only a section."""
 
 
 @node

@@ -110,8 +110,9 @@ def _launch(recorder: Recorder, kernel: Region) -> Events:
             escape = recorder.escape(access, "is used through its device address")
             inside.append(replace(escape, extent="device address"))
     made = recorder.db.kept(kernel.index, listed, kernel_accesses, recorder.db, recorder.at.unit, kernel)
+    lost = {access.place for access, _, _ in made if access.mode not in ("read", "write")}
     for access, around, side in made:
-        if access.mode not in ("read", "write"):
+        if access.place in lost:
             inside.append(recorder.escape(access, "is used in this kernel in a way that cannot be followed"))
         elif side == "device" and recorder.at.is_device_address(access.place):
             inside.append(recorder.escape(access, ""))
@@ -134,7 +135,8 @@ def _task(recorder: Recorder, region: Region, body: tuple[Touch | Transfer | Esc
     ]
     if len(named) < sum(len(clause.args) for clause in region.directive.clauses if clause.name == "depend"):
         depends.append((None, True))
-    nowait = region.directive.clause("nowait")
+    # The tasks of a task reduction work on copies of their own.
+    nowait = None if region.directive.clause("in_reduction") else region.directive.clause("nowait")
     return Task(
         Construct(region.loc, region.directive), body, bool(nowait and not nowait.args), tuple(depends)
     )
@@ -162,8 +164,9 @@ def _transfers(recorder: Recorder, region: Region, action: Action) -> Iterator[T
         path, view = recorder.path(access.place), recorder.view(access)
         if recorder.at.is_device_address(access.place) and region.is_kernel:
             continue
-        for components, map_type in mapping.parts or (MappedPart((), mapping.map_type),):
+        for components, map_type, section in mapping.parts or (MappedPart((), mapping.map_type),):
             inner = view.of_components() if components else view
+            inner = inner._replace(is_whole=False, tag=section) if section else inner
             found.append(
                 Transfer(
                     path.then(parts_of(components)), inner, mapping, action, map_type, construct, device or ""

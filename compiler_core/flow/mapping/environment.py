@@ -223,7 +223,10 @@ def _entered_again(
         presence = presence._replace(view=view if view.is_whole else mapped)
     elif presence.site and not presence.is_split and reach.is_direct:
         is_apart = are_disjoint(view.box, mapped.box)
-        is_region = not presence.is_unstructured and transfer.construct.directive.name != "target data"
+        is_alike = presence.site.name == reach.site.name
+        is_region = (
+            is_alike and not presence.is_unstructured and transfer.construct.directive.name != "target data"
+        )
         is_sure = transfer.mapping.clause and not view.is_piece and reach.is_aligned and mapped.is_aligned
         if is_sure and (is_region or not is_apart) and any(outside(view.box, mapped.box)):
             beyond = Mistake(

@@ -60,6 +60,9 @@ def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tu
                 continue
             is_from_host = not copy or copy.leaf == "target" or is_by_default
             side = "private" if not is_read else "host" if is_from_host else "device"
+        if side == "private" and place in places.values():
+            # Compilers differ on whether a scalar associate name is mapped.
+            access = replace(access, mode="escape")
         known = seen.setdefault(place, set())
         if len(known) >= _MOST_ACCESSES:
             if is_read:
