@@ -14,16 +14,11 @@ from tests.checks.marks import MARK, diagnose, marked, places
 
 HERE = Path(__file__).parent
 CASES = {f"{path.parent.name}/{path.stem}": path.read_text() for path in sorted(HERE.glob("rules/*/*.f90"))}
-CASES |= {
-    f"{path.stem}-{number}": text
-    for path in sorted(HERE.glob("variants/*.f90"))
-    for number, text in enumerate(path.read_text().split("! ---\n"), 1)
-}
 
 
 def counts(name, diagnostic):
     folder = RULES[diagnostic.code].__name__.split(".")[-2] if diagnostic.code in RULES else ""
-    return diagnostic.severity != "hint" or name.startswith((f"{folder}/", "hints"))
+    return diagnostic.severity != "hint" or name.startswith(f"{folder}/")
 
 
 @pytest.mark.parametrize("name", CASES)

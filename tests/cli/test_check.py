@@ -60,6 +60,13 @@ def test_a_mistake_in_the_configuration_is_reported_once(omp_lsp):
     ]
 
 
+def test_unchecked_says_where_an_array_was_lost(omp_lsp):
+    files = {"a.f90": "real u(9)\n!$omp target data map(u)\ncall in_c(u)\n!$omp end target data\nend\n"}
+    assert omp_lsp("check a.f90", files)[2].endswith("lost track of 1; --unchecked says where and why.\n")
+    [hint] = omp_lsp("check a.f90 --unchecked --format json", files).json()
+    assert (hint["code"], hint["severity"], hint["line"]) == ("not-checked", "hint", 3)
+
+
 def test_a_fault_of_our_own_costs_one_file(omp_lsp, monkeypatch):
     real = Analysis.diagnostics
     monkeypatch.setattr(

@@ -79,6 +79,59 @@ def test_the_copies_are_those_that_a_run_makes(tmp_path):
     )
 
 
+STEPS = """program p
+  real :: u(100, 2), v(100)
+  !$omp target data map(v)
+  do k = 1, 9
+    call advance(u(:, 1), v, .true.)
+    call write_out(k)
+  end do
+  !$omp end target data
+contains
+  subroutine advance(x, y, is_first)
+    real :: x(100), y(100)
+    logical :: is_first
+    if (is_first) then
+      !$omp target map(x, y)
+      x = x + y
+      !$omp end target
+    else
+      !$omp target update from(y)
+    end if
+  end subroutine
+end"""
+
+
+def test_a_call_shows_what_its_callee_does_for_that_caller(tmp_path):
+    assert [event[:5] for event in events(Project(tmp_path, STEPS), 0)] == [
+        (2, "to", "v", "400", 0),
+        (4, "to", "u", "400", 1),
+        (4, "launch", "target in advance", None, 1),
+        (4, "from", "u", "400", 1),
+        (5, "unfollowed", "write_out", None, 1),
+        (7, "from", "v", "400", 0),
+    ]
+
+
+def test_data_that_every_caller_has_mapped_is_not_copied(tmp_path):
+    project = Project(tmp_path, STEPS)
+    traffic = project.ide.launch(project.path, 13).traffic
+    assert [(traffic[name].inward[0].kind, traffic[name].inward[0].note) for name in "xy"] == [
+        ("to", None),
+        (None, "every caller has mapped it"),
+    ]
+
+
+def test_a_hover_says_where_a_variable_was_lost(tmp_path):
+    project = Project(
+        tmp_path, "real u(9)\n!$omp target data map(«u»)\ncall in_c(u)\n!$omp end target data\nend"
+    )
+    said = project.ide.describe(start_of(project.marks[0])).offload
+    assert (
+        said[-1] == "It is not fully checked: at line 3, `u` is passed to `in_c`, whose source was not found."
+    )
+
+
 def test_a_hover_says_which_copy_is_current(tmp_path):
     project = Project(tmp_path, PROGRAM)
     said = [project.ide.describe(start_of(span)).offload for span in project.marks]

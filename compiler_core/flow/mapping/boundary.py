@@ -23,6 +23,7 @@ from compiler_core.flow.mapping.state import (
     Doubt,
     Frame,
     Mistake,
+    Presence,
     Site,
     State,
     rewritten,
@@ -173,6 +174,13 @@ class Boundary:
         )
 
 
+def _reference_key(presence: Presence) -> int | None:
+    """Tells a world's reference count from the others' on both sides of a call, if anything does."""
+    if presence.site and presence.site.event is None:
+        return presence.site.slot
+    return -1 if presence.references > HELD // 2 else None
+
+
 def _is_all(view: View) -> bool:
     return view.is_whole and not view.is_piece
 
@@ -210,15 +218,17 @@ class Crossing:
     def _world_inward(self, copies: Copies) -> Copies:
         copies = self._with_dependences(rewritten(copies, self._placeholder), True)
         presence = copies.presence
-        if presence and presence.site and not self._boundary.invoke.flags & (fp.EXIT | fp.DELETE):
-            self._references[presence.site.slot] = presence.references
+        if presence and not self._boundary.invoke.flags & (fp.EXIT | fp.DELETE):
+            if (key := _reference_key(presence)) is None:
+                return copies
+            self._references[key] = presence.references
             return copies._replace(presence=presence._replace(references=HELD))
         return copies
 
     def _world_outward(self, copies: Copies) -> Copies:
         presence = copies.presence
-        if presence and presence.site and presence.site.slot in self._references:
-            references = max(presence.references - HELD + self._references[presence.site.slot], 1)
+        if presence and (key := _reference_key(presence)) is not None and key in self._references:
+            references = max(presence.references - HELD + self._references[key], 1)
             copies = copies._replace(presence=presence._replace(references=references))
         return self._with_dependences(rewritten(copies, self._original), False)
 
@@ -233,7 +243,7 @@ class Crossing:
         )
         for inner, view in returned.aliases:
             if inner not in unchanged and (path := fp.outward(boundary.call, inner)):
-                is_chosen = view.tag and not path.parts
+                is_chosen = view.tag and inner.root.indirection == "pointer"
                 tag = PERHAPS * view.tag.startswith(PERHAPS) + boundary.call.tag if is_chosen else view.tag
                 yield path, view._replace(box=boundary.box_outward(view.box), tag=tag)
 
@@ -279,7 +289,7 @@ class Crossing:
             doubt = outer or doubt._replace(fact=None)
         site = self._original(mistake.site, ())[0]
         mapped, other = (found and self._original(found, ())[0] for found in (mistake.mapped, mistake.other))
-        if other and is_same_construct(other, site):
+        if other and mistake.kind == "missing-wait" and is_same_construct(other, site):
             return None
         gap = mistake.gap and rewritten_gap(mistake.gap, self._original)
         mistake = mistake._replace(site=site, gap=gap, mapped=mapped, other=other, doubt=doubt)

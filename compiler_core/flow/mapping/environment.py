@@ -84,13 +84,16 @@ def _kind(gap: Gap, on_host: bool) -> Kind:
 
 
 def _read(now: Copies, reach: Reach, on_host: bool, is_exact: bool) -> Mistake | None:
-    for gap in now.host if on_host else now.device:
-        if not gap.is_reported and _is_hit(gap, reach.view, is_exact):
-            mapped = now.presence and now.presence.site
-            return Mistake(
-                _kind(gap, on_host), reach.site, gap, mapped, is_mixed=bool(now.host and now.device)
-            )
-    return None
+    gaps = now.host if on_host else now.device
+    hit = [gap for gap in gaps if not gap.is_reported and _is_hit(gap, reach.view, is_exact)]
+    if not hit:
+        return None
+    mapped = now.presence and now.presence.site
+    later_write = (
+        hit[-1].cause if (hit[0].kind, hit[-1].kind) == ("unset", "written") and not on_host else None
+    )
+    is_mixed = bool(now.host and now.device)
+    return Mistake(_kind(hit[0], on_host), reach.site, hit[0], mapped, later_write, is_mixed=is_mixed)
 
 
 def reported(now: Copies, mistake: Mistake) -> Copies:

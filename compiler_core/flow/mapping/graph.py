@@ -169,9 +169,9 @@ class _Builder:
         end = self._landings[label][0] if label is not None and label in self._landings else None
         if jump.kind == "cycle" and loop and end is None:
             end = loop.last + 1
-        if jump.kind == "return":
+        if jump.kind == "return" and not any(scope.loop.guard is True for scope in nesting.loops):
             end = _index(self._leaves[-1]) + 1
-        if end is None or (loop and loop.loop.guard is True and end > loop.last + 1):
+        elif end is None or (loop and end > loop.last + 1):
             return 0
         flags = 0
         for leaf in self._leaves:

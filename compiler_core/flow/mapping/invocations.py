@@ -132,7 +132,10 @@ def _followed(
             None if receiver else replace(escape_of_all(nameless.root, call.loc, reason, True), name=name)
         )
     choosing = (given for _, given in pairs if given and not given.attributes & {"pointer", "intent(out)"})
-    tag = ",".join("+".join(sorted(given.names)) or str(given.constant) for given in choosing)
+    tag = ",".join(
+        repr(given.constant) if given.constant is not None else "+".join(sorted(given.names))
+        for given in choosing
+    )
     yield Call(call.loc, callee, tuple(bindings), tuple(facts), tuple(values.items()), f"{call.name}({tag})")
     if leaked:
         yield leaked

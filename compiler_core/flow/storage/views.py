@@ -10,12 +10,14 @@ tag, but not by a read through `q`.
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Box
 
 PERHAPS = "?"
 """Starts the tag of an alias that may denote another object altogether. No access without it matches."""
+_CONSTANT_TAG = re.compile(r"[\d,]+|(?P<getter>\w+)\((?:'[^']*'|[\d,])+\)")
 
 
 class View(NamedTuple):
@@ -56,5 +58,8 @@ def may_be_same(first: str, second: str) -> bool:
 
 
 def are_distinct(first: str, second: str) -> bool:
-    """Whether they provably touch different parts: the tags are different constant subscripts."""
-    return first != second and first.replace(",", "").isdigit() and second.replace(",", "").isdigit()
+    """Whether they touch different parts: both were chosen in the same way, by different constants."""
+    if first == second or not (first and second):
+        return False
+    one, other = _CONSTANT_TAG.fullmatch(first), _CONSTANT_TAG.fullmatch(second)
+    return bool(one and other and one["getter"] == other["getter"])

@@ -7,6 +7,7 @@ follow in a second publication, and stay where they were until then.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from lsprotocol import types
@@ -68,7 +69,13 @@ class _Publisher:
 
     def _findings(self, workspace: Workspace, path: Path, with_callers: bool) -> list[types.Diagnostic]:
         analysis = workspace.analysis(path)
-        found = diagnose(analysis, path, with_callers=with_callers)
+
+        def is_shown_where_it_stands(diagnostic: Diagnostic) -> bool:
+            other = diagnostic.span.path
+            there = diagnose(analysis, other) if other != path and other in workspace.documents else ()
+            return any((diagnostic.span, diagnostic.code) == (shown.span, shown.code) for shown in there)
+
+        found = filterfalse(is_shown_where_it_stands, diagnose(analysis, path, with_callers=with_callers))
         return self._convert(workspace, analysis, [anchored(diagnostic, path) for diagnostic in found])
 
     def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:

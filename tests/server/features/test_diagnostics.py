@@ -41,6 +41,23 @@ async def test_positions_count_in_the_negotiated_units(start, encoding, width):
     assert (found.code, found.range) == ("undeclared-name", span(4, column, 4, column + 4))
 
 
+async def test_a_finding_that_needs_a_caller_follows_and_stays_through_an_edit(editor, project):
+    kernel = "subroutine total(a, s)\nreal a(9)\n!$omp target\ns = a(1)\n!$omp end target\nend\n"
+    caller = "real a(9)\na = 1\ncall total(a, s)\nprint *, s\nend\n"
+    (project / "kernel.f90").write_text(kernel)
+    (project / "main.f90").write_text(caller)
+    [elsewhere] = await editor.open("main.f90", caller)
+    assert (elsewhere.range.start.line, elsewhere.message[:13]) == (2, "kernel.f90:4:")
+
+    def latest(name):
+        return [codes(sent.diagnostics) for sent in editor.published if sent.uri == editor.uri(name)][-1]
+
+    assert await editor.open("kernel.f90", kernel) == []
+    await until(lambda: (latest("kernel.f90"), latest("main.f90")) == ([("lost-scalar-write", 3)], []))
+    assert codes(await editor.edit("kernel.f90", span(0, 0, 0, 0), "\n")) == [("lost-scalar-write", 3)]
+    await until(lambda: latest("kernel.f90") == [("lost-scalar-write", 4)])
+
+
 async def test_a_dependant_follows_the_buffer_and_the_disk(editor, project):
     (project / "lib").mkdir()
     (project / "lib/sizes.f90").write_text(SIZES)

@@ -25,6 +25,7 @@ from compiler_core.checks.rules.mapping.wording import (
     at,
     finding,
     mistakes,
+    outside_general_routines,
     touch_at,
     transfer_at,
 )
@@ -38,6 +39,17 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         assert mistake.gap
         gap, read, mapped = mistake.gap, at(db, mistake.site), transfer_at(mistake.gap.cause)
         anchor = read if read.is_beside(gap.cause) else at(db, gap.cause)
+        if mistake.other:
+            write = outside_general_routines(db, mistake.other)
+            message = (
+                f"`{write.name}` is set only on the host, after it was mapped with `{mapped.map_type}`, so "
+                f"the device reads a copy with no value; "
+                f"put `target update to({write.name})` after the write"
+            )
+            yield finding(
+                db, mistake, read if write.is_beside(mistake.site) else write, message, cause=mistake.other
+            )
+            continue
         new = "tofrom" if mapped.map_type == "from" else "to"
         part = f"({', '.join(map(str, gap.box))})" if gap.is_remainder else ""
         what = (
