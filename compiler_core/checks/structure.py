@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
@@ -69,7 +69,9 @@ def _directives(db: Database, unit: pft.UnitId) -> tuple[_Found, ...]:
         for node in [
             child for child in body if type(child) is not pft.Simple or type(child.stmt) is Directive
         ]:
-            if isinstance(node, pft.OmpConstruct):
+            if isinstance(node, pft.OmpConstruct) and node.metadirective:
+                yield replace(node, stmt=node.metadirective), node.metadirective, around, typer.scope
+            elif isinstance(node, pft.OmpConstruct):
                 yield node, node.stmt, around, typer.scope
                 if "metadirective" not in node.stmt.name:
                     yield from find(typer, node.body, node, (*around, Enclosing(node.index, node.stmt)))

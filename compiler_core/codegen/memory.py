@@ -123,7 +123,7 @@ def define_global(frame: Frame, definition: Op) -> Operand:
         return unit.global_address(name)
     is_exported = "declare_target" in definition.attributes if unit.target.is_host else not constant
     with located(definition):
-        initial = _initial_value(frame, definition)
+        initial = initial_value(frame, definition)
         # A constant that is passed to a procedure may be mapped there, and then is copied back.
         read_only = constant and not unit.target.is_host
         unit.define_global(name, "protected" if is_exported else "internal", initial, read_only)
@@ -132,7 +132,7 @@ def define_global(frame: Frame, definition: Op) -> Operand:
     return unit.global_address(name)
 
 
-def _initial_value(frame: Frame, definition: Op) -> Operand:
+def initial_value(frame: Frame, definition: Op) -> Operand:
     type_ = definition.attributes["type"]
     if "elements" in definition.attributes:
         items = [frame.types.number(element, type_.element) for element in definition.attributes["elements"]]

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from compiler_core.codegen.frame import Frame, Handlers, ThreadContext, Translation, Workers
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.sharing import needed_values
-from compiler_core.codegen.writer import Operand, Writer, i1, i32, struct_of
+from compiler_core.codegen.writer import Operand, Writer, i1, i32, i64, struct_of
 from compiler_core.ir import Op, Value
 from compiler_core.ir.names import symbol
 from compiler_core.ir.types import pointee
@@ -170,7 +170,31 @@ def _closing_barrier(frame: Frame, op: Op) -> None:
 def _single(frame: Frame, op: Op) -> None:
     with frame.on_thread(0, "single"):
         _inline(frame, op)
+    if "copyprivate" in op.operands:
+        _broadcast(frame, op.operand("copyprivate"))
     _closing_barrier(frame, op)
+
+
+def _broadcast(frame: Frame, variable: Value) -> None:
+    """Gives each thread the bytes of thread 0's variable, which is all that lowering's copy function does."""
+    out, size = frame.out, frame.types.size(pointee(variable.type))
+    with out.when(out.compare("ugt", frame.context.threads, 1), "broadcast"):
+        if frame.unit.target.is_host:
+            board = out.call("ptr", "__omp_lsp_primary_address", frame[variable])
+        else:
+            board = frame.unit.team_variable("broadcast", size)(out)
+            with frame.on_thread(0, "post"):
+                out.copy(board, frame[variable], i64(size))
+            frame.barrier()
+        with out.when(out.compare("ne", frame.context.thread, 0), "receive"):
+            out.copy(frame[variable], board, i64(size))
+
+
+@HANDLERS.of("omp.workdistribute")
+def _workdistribute(frame: Frame, op: Op) -> None:
+    """One team does all the work."""
+    with frame.out.when(frame.out.compare("eq", frame.context.team, 0), "workdistribute"):
+        frame.region(op.body)
 
 
 @HANDLERS.of("omp.masked")

@@ -84,6 +84,8 @@ class HostCode:
     variables: tuple[tuple[str, int], ...]
     """The symbols and sizes of the `declare target` variables."""
     lines: SourceLines = ()
+    linked: frozenset[str] = frozenset()
+    """Those of the variables that are in a `link` clause, and so are present only while they are mapped."""
 
     @property
     def is_too_large_to_optimise(self) -> bool:

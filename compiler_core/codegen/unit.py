@@ -42,6 +42,7 @@ class TranslationUnit:
         self.aliasing = AliasAnalysis(module)
         ops = list(module.walk())
         self.maps = {op.result: op for op in ops if op.name.startswith("omp.map.")}
+        self.globals = {op.result: op.attributes["symbol"] for op in ops if op.name == "fir.address_of"}
         self.without_overflow = without_overflow(ops)
         self.exported: dict[str, int] = {}
         """The variables that the host and the device exchange, with their sizes."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.device import emit_device
 from compiler_core.codegen.host import emit_host
 from compiler_core.codegen.products import DeviceCode, HostCode, SourcePosition
@@ -31,6 +32,11 @@ class Translator:
 
     def device(self, linked: Linked, kernels: Sequence[Loc], arch: str, whole: bool = False) -> DeviceCode:
         self.refuse(linked.problems)
+        if parse_arch(arch).family == "amdgpu":
+            why = "choosing a variant by `arch` is supported only for NVIDIA GPUs"
+            self.refuse(
+                [(loc, why) for loc in sorted(linked.module.only_for_nvidia, key=lambda loc: loc.index)]
+            )
         verify(linked.module)
         with self._refusing(linked):
             targets = [linked.targets[loc] for loc in kernels]

@@ -129,6 +129,8 @@ class Module:
 
     def __init__(self, ops: Iterable[Op] = (), *, device: bool = False) -> None:
         self.device = device
+        self.only_for_nvidia: set[Loc] = set()
+        """The places where an AMD GPU would need other code."""
         self.requirements: set[str] = set()
         """The clauses of `requires` that MLIR knows."""
         self.symbols: dict[str, Op] = {}

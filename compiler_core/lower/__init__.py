@@ -12,6 +12,7 @@ dialect over FIR. Start reading at `procedures.py`. Each line below imports only
     stmt/                    the other statements, and the storage of declared variables
     expr/                    designators, operators, arrays, strings and calls
     library, convention      routines written in Fortran; the calling convention
+    variants                 what OpenMP's context selectors choose
     types, context, ...      what every rule is given
 
 Every rule takes a `Context`, and builds with `ctx.b`. Fortran is recursive but the imports are not: a rule

@@ -20,6 +20,7 @@ from compiler_core.ir import types as ir
 from compiler_core.ir.verifier import successors
 from compiler_core.lower.elements import Elements
 from compiler_core.lower.storage import ArrayPlace, Place, Storage, Unavailable
+from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import Body, UnitId
 from compiler_core.pft.outline import unit_statements
@@ -29,6 +30,7 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Call, Expr, Invalid
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import RecordRef
+from compiler_core.spec.names import DirectiveName
 from compiler_core.syntax.expressions import Constant
 from compiler_core.syntax.statements import Action, Stmt
 
@@ -95,6 +97,8 @@ class Collected:
     switches: dict[Switch, None] = field(default_factory=dict)
     dynamic_types: dict[RecordRef, None] = field(default_factory=dict)
     """The derived types that it gives to polymorphic objects."""
+    only_for_nvidia: list[Loc] = field(default_factory=list)
+    """Where an AMD GPU would get another variant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +135,10 @@ class Context:
     """What all threads of the current team share."""
     mapped: frozenset[Variable] = frozenset()
     """What the enclosing target region has mapped, and so cannot reallocate."""
+    constructs: tuple[DirectiveName, ...] = ()
+    """The leaves around this place, from the innermost `target` on."""
+    plans: Mapping[int, ConstructPlan] = field(default_factory=dict)
+    """By directive, those that hold in this variant of a `metadirective`, in the place of the unit's."""
     in_target: bool = False
     detached: bool = False
     """This is the device's view of a host procedure: only target regions, with placeholders for the rest."""

@@ -60,6 +60,7 @@ class Linked:
         for op in lowered.module.symbols.values():
             self.module.add(op)
         self.module.requirements |= lowered.module.requirements
+        self.module.only_for_nvidia |= lowered.module.only_for_nvidia
         self.problems += lowered.problems
         self.stand_ins.update(lowered.stand_ins)
         self.targets.update({Loc(unit, index): op for index, op in lowered.targets.items()})
@@ -178,6 +179,6 @@ def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked]:
     _add_switches(db, device, is_whole=True)
     # The host can copy to and from a `declare target` variable that no kernel uses.
     for op in host.module.symbols.values():
-        if op.name == "fir.global" and "declare_target" in op.attributes:
+        if op.name == "fir.global" and "declare_target" in op.attributes and "link" not in op.attributes:
             device.module.add(op)
     return host, device

@@ -87,6 +87,7 @@ def finish(ctx: Context, function: Op) -> Lowered:
     problems = tuple(dict.fromkeys(found.problems))
     module = clean_up(ctx.b.module, function)
     module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
+    module.only_for_nvidia = set(found.only_for_nvidia)
     return Lowered(
         module,
         function,

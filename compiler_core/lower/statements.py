@@ -73,7 +73,7 @@ def _guarded(ctx: Context, node: pft.Executable) -> None:
     if not ctx.attempt(lower) and not isinstance(node, pft.Simple):
         # The kernels in a construct that was refused still show.
         for construct in device_constructs(ctx.db, ctx.unit):
-            if construct.is_kernel and node.index < construct.index <= node.last:
+            if construct.is_kernel and node.index <= construct.index <= node.last:
                 with ctx.b.at(ctx.at(construct.index)):
                     target.region(ctx, construct.index)
 

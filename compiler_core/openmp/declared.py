@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from compiler_core.openmp.leaves import base_name, words
 from compiler_core.pft.nodes import Simple, UnitId
 from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.selectors import Selector
 from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Variable
@@ -46,8 +49,27 @@ def variable_device_type(db: Database, variable: Variable) -> str:
     return _declared_in(db, variable.owner.unit).get(name, "any")
 
 
-@query
-def has_variants(db: Database, unit: UnitId) -> bool:
-    """Whether `declare variant` may put another procedure in the place of this one."""
+def _variant_directives(db: Database, unit: UnitId) -> Iterator[Directive]:
     statements = (node.stmt for node in specification(db, unit).declarations)
-    return any(isinstance(stmt, Directive) and stmt.name == "declare variant" for stmt in statements)
+    return (stmt for stmt in statements if isinstance(stmt, Directive) and stmt.name == "declare variant")
+
+
+@query
+def declared_variants(db: Database, unit: UnitId) -> tuple[tuple[Selector, str], ...]:
+    """The procedures that `declare variant` may put in the place of this one, each after its selector."""
+    own = (directive for directive in _variant_directives(db, unit) if len(directive.args) < 2)
+    naming = (
+        directive
+        for holder in filter(None, (unit, unit.host))
+        for directive in _variant_directives(db, holder)
+        if directive.args[1:] and base_name(directive.args[0]) == unit.name
+    )
+    return tuple(
+        (match.args, base_name(directive.args[-1]) or "")
+        for directive in (*own, *naming)
+        if directive.args and (match := directive.clause("match"))
+    )
+
+
+def has_variants(db: Database, unit: UnitId) -> bool:
+    return bool(declared_variants(db, unit))

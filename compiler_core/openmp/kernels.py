@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from compiler_core.openmp.leaves import Binding
 from compiler_core.openmp.mapping import Treatment, treatments
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, plan_constructs
 from compiler_core.pft.location import Loc
@@ -202,13 +203,16 @@ def _scope_of_construct(node: Statement, typer: Typer) -> list[tuple[int, Scope]
     return [(node.index, typer.scope)] if isinstance(node, OmpConstruct) else []
 
 
+def plans_in(typer: Typer, body: Body, binding: Binding) -> dict[int, ConstructPlan]:
+    outermost = map(_with_league_reductions, plan_constructs(typer, body, binding))
+    return {plan.node.index: plan for top in outermost for plan in top.walk()}
+
+
 @query
 def unit_plans(db: Database, unit: UnitId) -> Plans:
     """The one result that previews, builds and listings all follow."""
     typer, body = unit_typer(db, unit), unit_tree(db, unit).body
-    outermost = map(_with_league_reductions, plan_constructs(typer, body))
-    constructs = {plan.node.index: plan for top in outermost for plan in top.walk()}
-    kernels = {}
+    constructs, kernels = plans_in(typer, body, "unknown"), {}
     for index, scope in gathered(typer, body, _scope_of_construct):
         if (plan := constructs.get(index)) and plan.names[0] == "target":
             kernels[index] = db.kept(index, _plan_kernel, typer.within(scope), plan)

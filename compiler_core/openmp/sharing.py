@@ -145,9 +145,9 @@ def reductions_in(typer: Typer, clause: Clause) -> Iterator[Reduction]:
             yield Reduction(variable, item, operator, modifier)
 
 
-def plan_constructs(typer: Typer, body: pft.Body) -> tuple[ConstructPlan, ...]:
-    """A plan for each outermost construct in a procedure's body."""
-    return tuple(_scan(typer, body, None, "unknown", in_construct=False).plans)
+def plan_constructs(typer: Typer, body: pft.Body, binding: Binding = "unknown") -> tuple[ConstructPlan, ...]:
+    """A plan for each outermost construct in a body."""
+    return tuple(_scan(typer, body, None, binding, in_construct=False).plans)
 
 
 def _counters(node: Statement) -> Iterator[Name]:

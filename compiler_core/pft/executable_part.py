@@ -11,6 +11,8 @@ A directive takes a block, a loop or a statement, as its row in `spec/directives
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,7 +34,7 @@ from compiler_core.pft.nodes import (
 )
 from compiler_core.pft.specification_part import read_declarations
 from compiler_core.pft.stream import Stream
-from compiler_core.pft.variants import chosen_variant, with_variant
+from compiler_core.pft.variants import certain_variant, variants_of, with_variant
 from compiler_core.project import limits
 from compiler_core.spec.directives import DIRECTIVES, association
 from compiler_core.syntax.declarations import Data, Header, Namelist
@@ -72,6 +74,8 @@ class ExecutablePart:
         self._stream, self._leaves, self._stop = stream, leaves, stop
         self._earlier = {node.index: node for node in constructs_in(earlier) if type(node) is not Branch}
         self._open: list[str] = []
+        self._around: tuple[str, ...] = ()
+        """The leaves of the open OpenMP constructs."""
         self._terminals: list[int] = []
         """The labels that end the open labelled loops."""
 
@@ -230,15 +234,19 @@ class ExecutablePart:
 
     def _directive(self, head: Simple, directive: Directive) -> Executable:
         applies_to = association(directive.leaves)
-        variant = chosen_variant(directive) if applies_to == "variant" else None
+        variant = certain_variant(directive) if applies_to == "variant" else None
         if variant and association(variant.leaves) != "block":
             return self._directive(replace(head, stmt=variant), variant)
+        if applies_to == "variant" and isinstance(self._peek(), Do):
+            is_for_loop = any(association(other.leaves) == "loop" for other in variants_of(directive))
+            applies_to = "loop" if is_for_loop else applies_to
         kind = OMP + directive.name
         is_doacross = directive.leaves == ("ordered",) and (
             directive.clause("depend") or directive.clause("doacross")
         )
         if applies_to == "loop":
-            body = self._loop_of(head, kind)
+            with self._within(directive):
+                body = self._loop_of(head, kind)
             if not body or _has_taken_in_directives(body[0]):
                 return self._broken(head, body)
         elif applies_to == "statement":
@@ -249,17 +257,26 @@ class ExecutablePart:
         elif applies_to != "block" or is_doacross:
             return head
         elif isinstance(self._peek(), BlockStart) and self._is_strictly_structured(kind):
-            body = self._next_item()
+            with self._within(directive):
+                body = self._next_item()
         else:
-            body = self._sections(kind) if directive.leaves[-1] == "sections" else self._inside(kind)
+            with self._within(directive):
+                body = self._sections(kind) if directive.leaves[-1] == "sections" else self._inside(kind)
             end = self._peek()
             if not self._close(head, kind):
                 return self._broken(head, body)
             assert isinstance(end, Directive)
             return with_variant(
-                OmpConstruct(head.index, head.label, directive, body, self._stream.previous_index, end)
+                OmpConstruct(head.index, head.label, directive, body, self._stream.previous_index, end),
+                self._around,
             )
-        return self._with_optional_end(head, directive, body)
+        return with_variant(self._with_optional_end(head, directive, body), self._around)
+
+    @contextmanager
+    def _within(self, directive: Directive) -> Iterator[None]:
+        outer, self._around = self._around, (*self._around, *directive.leaves)
+        yield
+        self._around = outer
 
     def _with_optional_end(self, head: Simple, directive: Directive, body: Body) -> OmpConstruct:
         end = self._peek()

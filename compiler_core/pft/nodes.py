@@ -207,6 +207,8 @@ class OmpConstruct(Node):
     last: int
     end: Directive | None
     """The end directive, at `last`. Its clauses belong to the construct too."""
+    metadirective: Directive | None = None
+    """What was written, if `stmt` is only one of the variants that it may choose."""
 
 
 @node

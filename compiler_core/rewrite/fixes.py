@@ -154,6 +154,8 @@ class _Editor:
         return line_break(self.statement.fixed) + self._continuation()
 
     def _add_clause(self) -> list[Edit]:
+        if "metadirective" in self.statement.text.lower().partition("(")[0]:
+            return []  # At the end, it would belong to no variant.
         line, end = self.source.lines[self.span.end_line], end_of(self.span)
         if has_code_after(line, end.column) and not self.statement.fixed:
             return []

@@ -34,6 +34,7 @@ from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, Owner
 from compiler_core.spec.names import AttributeName
 from compiler_core.syntax.declarations import Header, ImplicitNone
+from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.expressions import Apply, Constant, Keyword, Name
 from compiler_core.syntax.statements import Assignment
 
@@ -175,7 +176,9 @@ class _Builder:
         assert body.header is not None
         signature = signature_of(body.header, interface_scope(self.typer.program, host, body))
         separate_in = host.owner.unit if "module" in signature.prefixes else None
-        return Procedure(name, signature=signature, separate_in=separate_in)
+        directives = (node.stmt for node in body.declarations if isinstance(node.stmt, Directive))
+        has_variants = any(directive.name == "declare variant" for directive in directives)
+        return Procedure(name, signature=signature, separate_in=separate_in, declares_variants=has_variants)
 
     def add_statement_function(self, statement: Assignment) -> None:
         target = statement.target

@@ -30,6 +30,8 @@ Role = Literal["value", "applied", "called", "type"]
 Statement = pft.Executable | pft.Branch
 _OPEN_FLAGS = ("readonly", "shared", "noshared")
 """DEC's specifiers without a value."""
+_WITH_FORTRAN = ("iterator", "step", "allocator", "align", "traits", "memspace", "user", "condition")
+"""OpenMP's words that hold Fortran's names."""
 
 
 class Mention(NamedTuple):
@@ -48,6 +50,8 @@ def nodes_in(body: Iterable[Statement]) -> Iterator[Statement]:
 
 def statement_of(node: Statement) -> stmt.Stmt | None:
     """The statement that `node` itself holds. Those of an `if` or `where` are in its branches."""
+    if isinstance(node, pft.OmpConstruct):
+        return node.metadirective or node.stmt
     return None if isinstance(node, pft.IfConstruct | pft.WhereConstruct) else node.stmt
 
 
@@ -114,7 +118,7 @@ def _collect_rarer(node: Node, bound: frozenset[str], found: list[Mention]) -> N
         case Clause(name=clause_name) if CLAUSES[clause_name].shape in ("stylized", "words"):
             return
         case Word(text=text, args=args):
-            inner = args if text in ("iterator", "step", "allocator", "align", "traits", "memspace") else ()
+            inner = args if text in _WITH_FORTRAN else ()
         case stmt.Association(selector=selector) | stmt.Select(selector=selector):
             inner = (selector,)
         case decl.Entity():

@@ -95,6 +95,8 @@ class Procedure:
     """The procedure whose interface it has, as in `procedure(solve)`."""
     holder: Variable | None = None
     """A dummy procedure or a procedure pointer, as the variable that holds its target."""
+    declares_variants: bool = False
+    """Its interface body has `declare variant`."""
 
 
 @dataclass(frozen=True, slots=True)

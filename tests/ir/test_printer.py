@@ -127,7 +127,7 @@ def threads(b):
                 b.op("omp.taskwait")
         b.op("omp.barrier")
         with b.construct("omp.workshare"):
-            pass
+            b.value("omp.threadprivate", x.type, address=x)
         with b.construct("omp.masked", filter=n), b.construct("omp.atomic.capture", memory_order="seq_cst"):
             b.op("omp.atomic.read", destination=y, address=x)
             with b.atomic_update(x) as update:
@@ -143,10 +143,15 @@ def mapper(b):
     b.module.add(op)
 
 
+def league(b):
+    with b.function("league", ()), b.construct("omp.teams"), b.construct("omp.workdistribute"):
+        pass
+
+
 def test_mlir_accepts_every_operation():
     b = Builder(Module())
     b.loc = "somewhere"
-    for build in (arithmetic, memory, offload, threads, mapper):
+    for build in (arithmetic, memory, offload, threads, mapper, league):
         build(b)
     verify(b.module)
     assert {op.name for op in b.module.walk()} == set(OPERATIONS)

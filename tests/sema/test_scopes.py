@@ -71,8 +71,9 @@ def test_generics_of_two_modules_add_up(tmp_path):
         ("metadirective otherwise(target teams loop)", "", ["target teams loop"]),
         ("metadirective when(user={condition(.true.)}: target simd) default(simd)", "", ["target simd"]),
         ("metadirective when(user={condition(.false.)}: target simd) otherwise(simd)", "", []),
-        ("metadirective when(user={condition(k > 0)}: simd) otherwise(target simd)", "", []),
-        ("metadirective when(device={kind(host)}: simd) otherwise(target simd)", "", []),
+        ("metadirective when(user={condition(k > 0)}: simd) otherwise(target simd)", "", ["target simd"]),
+        ("metadirective when(device={kind(host)}: simd) otherwise(target simd)", "", ["target simd"]),
+        ("metadirective when(device={kind(host)}: simd) otherwise(do)", "", []),
         (
             "begin metadirective when(user={condition(.true.)}: target)",
             "!$omp end metadirective; ",
@@ -80,7 +81,7 @@ def test_generics_of_two_modules_add_up(tmp_path):
         ),
     ],
 )
-def test_a_metadirective_is_its_variant_when_that_is_certain(tmp_path, directive, end, names):
+def test_a_metadirective_lists_its_target_variant_as_a_kernel(tmp_path, directive, end, names):
     analysis, path = analyse(
         tmp_path, f"real a(9); !$omp {directive}; do i = 1, 9; a(i) = 0; end do; {end}end"
     )

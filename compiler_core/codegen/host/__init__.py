@@ -35,7 +35,8 @@ def emit_host(module: Module, naming: Naming) -> HostCode:
         elif op.name == "fir.global" and "declare_target" in op.attributes:
             memory.define_global(Frame.outside_functions(unit, _HANDLERS, op), op)
     text, lines = unit.text()
-    return HostCode(text, tuple(unit.regions), tuple(unit.exported.items()), lines)
+    linked = frozenset(name for name in unit.exported if "link" in module.symbols[name].attributes)
+    return HostCode(text, tuple(unit.regions), tuple(unit.exported.items()), lines, linked)
 
 
 def _define(unit: TranslationUnit, function: Op) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from compiler_core.codegen import parallel
+from compiler_core.codegen import memory, parallel
 from compiler_core.codegen.abi import HostTask
 from compiler_core.codegen.frame import Frame, Handlers, ThreadContext
 from compiler_core.codegen.privates import privatized
-from compiler_core.codegen.writer import Operand, Writer, i32, i64, struct_of
+from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64, struct_of
 from compiler_core.ir import Op
 from compiler_core.ir.names import symbol
 
@@ -97,3 +97,17 @@ def _parallel(frame: Frame, op: Op) -> None:
     if "if_expr" in op.operands:
         threads = out.select(frame.operand(op, "if_expr"), threads, 1)
     out.call("void", "__omp_lsp_parallel", Operand("ptr", symbol(name)), out.spill(out.pack(passed)), threads)
+
+
+@HANDLERS.of("omp.threadprivate")
+def _threadprivate(frame: Frame, op: Op) -> Operand:
+    """The first thread has the global itself. The others' copies are in a list, and start as it did."""
+    unit, name = frame.unit, frame.unit.globals[op.operand("address")]
+    definition = unit.module.symbols[name]
+    if unit.claim(f"{name}.copies"):
+        unit.define_global(f"{name}.copies", "internal", NULL)
+        initial = memory.initial_value(frame, definition) if memory.is_defined(definition) else NULL
+        unit.define_global(f"{name}.initial", "internal", initial)
+    copies, image = (unit.global_address(f"{name}.{part}") for part in ("copies", "initial"))
+    size = i64(frame.types.size(definition.attributes["type"]))
+    return frame.out.call("ptr", "__omp_lsp_threadprivate", frame.operand(op, "address"), copies, image, size)

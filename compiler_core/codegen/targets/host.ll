@@ -20,6 +20,8 @@ declare ptr @pthread_getspecific(i64)
 declare i32 @__omp_lsp_cpu_prepare_barrier(ptr)
 declare void @__omp_lsp_wait_at(ptr, i32)
 declare void @__omp_lsp_pause()
+declare ptr @calloc(i64, i64)
+declare void @abort()
 declare void @__omp_lsp_no_thread(i32)
 
 define i32 @__omp_lsp_cpu_open() {
@@ -78,7 +80,7 @@ entry:
   %gain = zext i1 %several to i32
   %inner.level = add i32 %level, 1
   %inner.active = add i32 %active, %gain
-  %barrier = alloca [33 x i64], align 16
+  %barrier = alloca [34 x i64], align 16
   %attributes = alloca [16 x i64], align 16
   %starts = alloca %start, i32 %threads
   call i32 @__omp_lsp_cpu_prepare_barrier(ptr %barrier)
@@ -143,6 +145,99 @@ several:
   br label %done
 done:
   ret void
+}
+
+; Thread 0's address, for all of a team. The word after the team's barrier carries it.
+define ptr @__omp_lsp_primary_address(ptr %own) {
+entry:
+  %task = call ptr @__omp_lsp_task()
+  %thread = call i32 @word(ptr %task, i32 2)
+  %threads = call i32 @word(ptr %task, i32 3)
+  %barrier.at = getelementptr %task, ptr %task, i32 0, i32 2
+  %barrier = load ptr, ptr %barrier.at
+  %board = getelementptr i64, ptr %barrier, i32 33
+  %is.first = icmp eq i32 %thread, 0
+  br i1 %is.first, label %post, label %wait
+post:
+  store ptr %own, ptr %board
+  br label %wait
+wait:
+  call void @__omp_lsp_wait_at(ptr %barrier, i32 %threads)
+  %address = load ptr, ptr %board
+  ret ptr %address
+}
+
+; Threads are started anew for each region, so one is known by its numbers at each level of nesting.
+; Thread 0 of a team is the thread that opened it. The first thread of all gets 0.
+define internal i64 @identity() {
+entry:
+  %own = call ptr @__omp_lsp_task()
+  br label %look
+look:
+  %task = phi ptr [ %own, %entry ], [ %parent, %up ]
+  %identity = phi i64 [ 0, %entry ], [ %longer, %up ]
+  %level = call i32 @word(ptr %task, i32 5)
+  %nested = icmp ugt i32 %level, 0
+  br i1 %nested, label %up, label %done
+up:
+  %thread = call i32 @word(ptr %task, i32 2)
+  %active = call i32 @word(ptr %task, i32 6)
+  %place = shl i32 %thread, 8
+  %step = or i32 %place, %active
+  %wide = zext i32 %step to i64
+  %shifted = mul i64 %identity, 1099511628211
+  %joined = add i64 %shifted, %wide
+  %is.first = icmp eq i32 %thread, 0
+  %longer = select i1 %is.first, i64 %identity, i64 %joined
+  %parent.at = getelementptr %task, ptr %task, i32 0, i32 1
+  %parent = load ptr, ptr %parent.at
+  br label %look
+done:
+  ret i64 %identity
+}
+
+; A thread's copy of a variable. Each in the list is the next one, its thread's identity, and the data.
+define ptr @__omp_lsp_threadprivate(ptr %original, ptr %list, ptr %initial, i64 %size) noinline {
+entry:
+  %identity = call i64 @identity()
+  %is.first = icmp eq i64 %identity, 0
+  br i1 %is.first, label %done, label %search
+search:
+  %link = phi ptr [ %list, %entry ], [ %copy, %compare ], [ %link, %add ]
+  %spare = phi ptr [ null, %entry ], [ %spare, %compare ], [ %new, %add ]
+  %copy = load atomic ptr, ptr %link acquire, align 8
+  %is.end = icmp eq ptr %copy, null
+  br i1 %is.end, label %at.end, label %compare
+compare:
+  %owner.at = getelementptr i64, ptr %copy, i32 1
+  %owner = load i64, ptr %owner.at
+  %data = getelementptr i64, ptr %copy, i32 2
+  %is.own = icmp eq i64 %owner, %identity
+  br i1 %is.own, label %done, label %search
+at.end:
+  %has.spare = icmp ne ptr %spare, null
+  br i1 %has.spare, label %add, label %make
+make:
+  %bytes = add i64 %size, 16
+  %made = call ptr @calloc(i64 1, i64 %bytes)
+  %failed = icmp eq ptr %made, null
+  br i1 %failed, label %abort, label %fill
+abort:
+  call void @abort()
+  unreachable
+fill:
+  %made.owner = getelementptr i64, ptr %made, i32 1
+  %made.data = getelementptr i64, ptr %made, i32 2
+  store i64 %identity, ptr %made.owner
+  call void @llvm.memcpy.p0.p0.i64(ptr %made.data, ptr %initial, i64 %size, i1 false)
+  br label %add
+add:
+  %new = phi ptr [ %spare, %at.end ], [ %made, %fill ]
+  cmpxchg ptr %link, ptr null, ptr %new release monotonic
+  br label %search
+done:
+  %address = phi ptr [ %original, %entry ], [ %data, %compare ]
+  ret ptr %address
 }
 
 ; A word of the task at this level of nesting, or -1.

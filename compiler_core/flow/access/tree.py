@@ -283,6 +283,11 @@ class Region:
         return self.plan.names if self.plan else self.directive.leaves
 
     @property
+    def is_variant(self) -> bool:
+        """Whether it is only one of the things that a `metadirective` may stand for."""
+        return bool(self.plan and self.plan.node.metadirective)
+
+    @property
     def is_kernel(self) -> bool:
         return (
             self.directive.leaves[0] == "target"

@@ -53,15 +53,15 @@ _NOT_ORDINARY: frozenset[AttributeName] = frozenset(
 def region_events(recorder: Recorder, region: Region, body: Callable[[Position], Events]) -> Iterator[Event]:
     """`body` gives the events inside the construct."""
     name, loc = region.names[0], region.loc
-    if region.is_kernel:
+    if region.is_variant or name in ("metadirective", "begin metadirective"):
+        yield escape_of_all(ANYTHING, loc, "may be mapped by this `metadirective`", for_good=True)
+    elif region.is_kernel:
         yield from _launch(recorder, region)
     elif name == "target data":
         yield from _data_region(recorder, region, body)
     elif name in _ACTIONS:
         task = _task(recorder, region, tuple(_transfers(recorder, region, _ACTIONS[name])))
         yield from _if_clause(recorder.guard(region.guard), region, (task,))
-    elif name in ("metadirective", "begin metadirective"):
-        yield escape_of_all(ANYTHING, loc, "may be mapped by this `metadirective`", for_good=True)
     elif not name.startswith("target"):
         for clause, access in region.items:
             if clause.name.endswith("private") and access.place.rank:

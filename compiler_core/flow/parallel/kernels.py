@@ -104,6 +104,7 @@ def _code(db: Database, unit: UnitId, kernel: Region | None, condensed: Condense
     visits, regions = tree.visits(condensed), tree.regions(condensed)
     sites: list[Site] = []
     leaves = {name for region, _ in regions for name in region.names}
+    leaves |= {"metadirective" for region, _ in regions if region.is_variant}
     routines: set[str] = set()
     distinguishing, reasons = set(THREAD_ID_ROUTINES), []
     for visit in tree.on_device(visits, kernel is None):

@@ -12,7 +12,7 @@ from collections import Counter
 from compiler_core.ir import Module, Op, Value
 
 _SHAPES = ("fir.shape", "fir.shape_shift", "fir.shift")
-_PURE_DIALECTS = ("arith.", "math.", "omp.map.")
+_PURE_DIALECTS = ("arith.", "math.", "omp.map.", "omp.threadprivate")
 _PURE = frozenset(
     f"fir.{name}"
     for name in (

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
-from compiler_core.lower import convention
+from compiler_core.lower import convention, variants
 from compiler_core.lower.context import Context, Switch
 from compiler_core.lower.elements import Elements, Position
 from compiler_core.lower.expr import (
@@ -32,7 +32,7 @@ from compiler_core.lower.expr import (
 from compiler_core.lower.expr.trees import Addressed, Computed, Held, Perhaps, is_designator
 from compiler_core.lower.mangling import procedure_symbol
 from compiler_core.lower.types import record_of
-from compiler_core.openmp.declared import device_type, has_variants
+from compiler_core.openmp.declared import device_type
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import passed_position
@@ -128,8 +128,6 @@ def definition(ctx: Context, procedure: Procedure, interface: Signature | None) 
             if unit
             else f"the source of `{name}` was not found"
         )
-    if unit and has_variants(ctx.db, unit):
-        ctx.refuse(f"`{name}` has `declare variant`, which is not supported")
     if unit and ctx.side == "device" and device_type(ctx.db, unit) == "host":
         ctx.refuse(f"`{name}` has `device_type(host)`, so there is no version of it for the device")
     return Callee(unit, signature, procedure_symbol(ctx.db, unit) if unit else signature.binding or name)
@@ -186,6 +184,7 @@ def _dispatched(ctx: Context, call: Call, cleanup: ExitStack) -> Op:
 
 
 def emit(ctx: Context, call: Call) -> Op:
+    call = variants.called(ctx, call)
     if externals.is_external(ctx, call):
         return (mpi.emit if mpi.is_routine(call) else externals.emit)(ctx, call)
     with ExitStack() as cleanup:

@@ -22,7 +22,6 @@ _UNSUPPORTED_ATTRIBUTES = (
     "equivalence",
     "cray pointee",
     "codimension",
-    "threadprivate",
     "device",
     "managed",
     "constant",

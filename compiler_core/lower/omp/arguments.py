@@ -18,6 +18,7 @@ from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import declarations
 from compiler_core.lower.omp import data, maps
+from compiler_core.lower.stmt import statics
 from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
 from compiler_core.lower.types import has_descriptor, size_of, stored_type
 from compiler_core.openmp.mapping import MapItem, Treatment
@@ -60,7 +61,7 @@ class Arguments:
             positions[address]: "target" not in variable.attributes
             for variable, address in self.addresses.items()
             if address and address in positions
-            if variable.common is None and "declare target" not in variable.attributes
+            if variable.common is None and not variable.attributes & {"declare target", "link"}
             if "target" not in variable.attributes or has_descriptor(variable)
         }
 
@@ -68,6 +69,7 @@ class Arguments:
         variable = treatment.variable
         try:
             declarations.require_supported(self.ctx, variable)
+            statics.require_not_threadprivate(self.ctx, variable)
             self.addresses[variable] = self._pass(treatment, stored_type(self.ctx, variable))
         except Unsupported as refusal:
             self.refused[variable] = Unavailable(refusal.message)

@@ -24,7 +24,7 @@ _PLANNED = frozenset(
     {
         *("private", "firstprivate", "lastprivate", "shared", "default", "reduction", "linear", "collapse"),
         *("map", "defaultmap", "to", "from", "is_device_ptr", "has_device_addr", "use_device_addr"),
-        *("use_device_ptr", "in_reduction", "task_reduction"),
+        *("use_device_ptr", "in_reduction", "task_reduction", "copyin", "copyprivate"),
     }
 )
 _HINTS = frozenset({"aligned", "nontemporal", "hint", "affinity", "threads"})
@@ -100,6 +100,8 @@ def _depend(ctx: Context, clause: Clause) -> Parts:
     kinds = [word for word in words(clause.modifiers) if word != "iterator"]
     if not kinds:
         ctx.refuse("`depend` needs a kind of dependence, such as `in`")
+    if kinds == ["depobj"]:
+        return {}  # Tasks that run at once meet every dependence.
     if ranges := iterators_of(ctx.typer, clause)[0]:
         for limit in (limit for iterator in ranges for limit in iterator.limits):
             ctx.valid(limit)
@@ -137,6 +139,11 @@ def require_known(ctx: Context, leaf: Leaf, clause: Clause) -> None:
 
 def one(ctx: Context, operation: str, leaf: Leaf, clause: Clause) -> Parts:
     require_known(ctx, leaf, clause)
+    if clause.name == "nowait" and leaf.name.startswith("target") and clause.args:
+        asked = typed(ctx, clause.args[0], ctx.typer.logical)
+        if not isinstance(asked, Const):
+            ctx.value(asked)
+            return {}  # It only allows the task to be deferred.
     parts = _RULES[clause.name](ctx, clause) if clause.name in _RULES else {}
     if not OPERATIONS[operation].keys.issuperset(parts):
         ctx.refuse(f"`{clause.name}` on `{leaf.name}` is not supported")

@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compiler_core.lower.context import Context
-from compiler_core.lower.omp import atomics, clauses, data, loops, privates, reductions, supported, tasks
+from compiler_core.lower.omp import (
+    atomics,
+    clauses,
+    data,
+    loops,
+    privates,
+    reductions,
+    supported,
+    tasks,
+    thread_copies,
+)
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan
 from compiler_core.pft import nodes as pft
@@ -14,7 +24,16 @@ from compiler_core.pft import nodes as pft
 _REGIONS = {
     **{
         name: f"omp.{name}"
-        for name in ("teams", "parallel", "single", "masked", "workshare", "task", "taskgroup")
+        for name in (
+            "teams",
+            "parallel",
+            "single",
+            "masked",
+            "workshare",
+            "workdistribute",
+            "task",
+            "taskgroup",
+        )
     },
     "ordered": "omp.ordered.region",
 }
@@ -70,11 +89,18 @@ def _region(ctx: Context, plan: ConstructPlan, remaining: Sequence[LeafPlan]) ->
     joined, ctx = tasks.joining(ctx, leaf)
     if leaf.name == "parallel":
         ctx = replace(ctx, shared=frozenset(ctx.storage))
+    parts |= copies.parts | joined
+    primary = thread_copies.primary_copies(ctx, leaf.leaf)
+    is_broadcast = leaf.leaf.clause("copyprivate")
     with (
-        ctx.b.construct(_REGIONS[leaf.name], **parts, **copies.parts, **joined),
-        privates.using(ctx, copies) as inner,
+        thread_copies.single(ctx, leaf.leaf, parts)
+        if is_broadcast
+        else ctx.b.construct(_REGIONS[leaf.name], **parts)
     ):
-        leaves(inner, plan, remaining[1:])
+        ctx = thread_copies.in_new_thread(ctx, primary) if leaf.name == "parallel" else ctx
+        ctx = thread_copies.in_league(ctx) if leaf.name == "teams" else ctx
+        with privates.using(ctx, copies) as inner:
+            leaves(inner, plan, remaining[1:])
 
 
 def _sections(ctx: Context, plan: ConstructPlan, leaf: LeafPlan) -> None:

@@ -15,7 +15,7 @@ from itertools import takewhile
 from compiler_core.ir import Label, Unsupported, Value
 from compiler_core.lower.context import Context, JumpTargets
 from compiler_core.lower.expr import designators, scalars
-from compiler_core.lower.omp import clauses, nests, privates, reductions, supported, tasks
+from compiler_core.lower.omp import clauses, nests, privates, reductions, supported, tasks, thread_copies
 from compiler_core.lower.omp.nests import Range
 from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Cell
@@ -186,6 +186,9 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
     with ExitStack() as stack:
         ctx = outer
         if parallel:
+            if parallel.leaf.clause("copyin"):
+                ctx.refuse("`copyin` is not supported on a construct with `distribute`")
+            ctx = thread_copies.in_league(ctx)
             copies = privates.prepare(ctx, own)
             threads = clauses.parts_of(ctx, "omp.parallel", parallel.leaf, index)
             stack.enter_context(b.construct("omp.parallel", **threads, **copies.parts, composite=True))

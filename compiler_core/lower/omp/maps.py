@@ -15,6 +15,7 @@ from compiler_core.ir import Value
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators
+from compiler_core.lower.expr.trees import has_effects
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.omp import iterators, mappers
 from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
@@ -43,6 +44,8 @@ class _Bounds:
     values: Sequence[Value]
     """As `_BOUNDS` names them."""
     stride_in_bytes: bool
+    has_step: bool = False
+    """Whether the section has a stride of its own, which `values` leave out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,14 +108,18 @@ def _bounds(
         elif isinstance(subscript, Triplet):
             *ends, step = designators.triplet(ctx, array, dimension, subscript)
             lower, upper = (b.arithmetic("-", end, start) for end in ends)
-            if step.constant != 1 and not (may_stride and array.is_contiguous):
+            if step.constant != 1 and not may_stride:
                 ctx.refuse("mapping a section that has a stride is not supported")
         elif isinstance(subscript, Expr) and not subscript.rank:
             lower = upper = b.arithmetic("-", ctx.index(subscript), start)
         else:
             ctx.refuse("mapping a section that has a vector subscript is not supported")
         stride = step if array.is_contiguous else b.box_dims(array.base, dimension)[2]
-        yield _Bounds((lower, upper, extent, stride, start), not array.is_contiguous)
+        yield _Bounds(
+            (lower, upper, extent, stride, start),
+            not array.is_contiguous,
+            step.constant != 1 and not array.is_contiguous,
+        )
 
 
 def _steps(ctx: Context, designator: Expr) -> list[tuple[Var | Field, Sequence[Expr | Triplet]]]:
@@ -149,7 +156,14 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
             subscripts or has_descriptor(variable) or not ir.has_static_size(ir.pointee(address.type))
         )
         bounds = (
-            list(_bounds(ctx, place, subscripts, item.is_motion))
+            list(
+                _bounds(
+                    ctx,
+                    place,
+                    subscripts,
+                    item.is_motion and (place.is_contiguous or (is_last and not item.iterators)),
+                )
+            )
             if isinstance(place, ArrayPlace) and needs_bounds
             else []
         )
@@ -248,4 +262,12 @@ def entries(
 
 def moved(ctx: Context, variable: Variable, item: MapItem, cleanup: ExitStack) -> Value:
     """The entry of `target update`, which moves the data and nothing on the way to it."""
-    return _info(ctx, _collected(ctx, variable, [item], (), cleanup)[-1])
+    part = _collected(ctx, variable, [item], (), cleanup)[-1]
+    if any(given.has_step for given in part.bounds):
+        # Bounds have room for only one stride, so the section gets a descriptor of its own.
+        place = designators.section(ctx, item.designator)
+        if place is None or place.is_contiguous or has_effects(item.designator):
+            ctx.refuse("updating this section, which has a stride, is not supported")
+        address = spilled(ctx.b, place.base, f"{variable.name}.descriptor")
+        part = replace(part, address=address, bounds=list(_bounds(ctx, place, (), may_stride=False)))
+    return _info(ctx, part)

@@ -49,6 +49,8 @@ class Copies:
 def _by_recipe(ctx: Context, private: Private) -> Binding | None:
     variable = private.variable
     declarations.require_supported(ctx, variable)
+    if "threadprivate" in variable.attributes:
+        ctx.refuse(f"`{variable.name}` is threadprivate, so it cannot be made private")
     if locality.needs_bounds(variable) or (
         not variable.is_indirect and lifetime.needs_initialising(ctx, variable.type)
     ):

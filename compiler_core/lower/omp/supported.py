@@ -48,7 +48,7 @@ def _rows(names: str, form: Form) -> dict[str, Form]:
 
 
 FORMS: dict[str, Form] = {
-    **_rows("private firstprivate lastprivate shared nontemporal", _list("variables")),
+    **_rows("private firstprivate lastprivate shared nontemporal copyin copyprivate", _list("variables")),
     **_rows("is_device_ptr has_device_addr use_device_ptr use_device_addr", _list("sections")),
     **_rows("in_reduction task_reduction", _list("sections", others=1)),
     "reduction": _list("sections", "default task", others=1),
@@ -62,7 +62,7 @@ FORMS: dict[str, Form] = {
         *("always", "close", "present", "ompx_hold", "mapper", "iterator"),
     ),
     **_rows("to from", _list("parts", "present", "mapper", "iterator")),
-    "depend": _list("parts", "in out inout mutexinoutset inoutset", "iterator"),
+    "depend": _list("parts", "in out inout mutexinoutset inoutset depobj", "iterator"),
     "affinity": _list("parts", "iterator"),
     "defaultmap": Form(("scalar aggregate allocatable pointer all",)),
     "device": Form(("device_num",)),
@@ -76,7 +76,10 @@ FORMS: dict[str, Form] = {
     "sizes": Form(arguments=maxsize),
     **_rows("absent contains holds", _list(None)),
     **_rows("no_openmp no_openmp_constructs no_openmp_routines no_parallelism", Form()),
-    **_rows("read write update capture compare weak full threads", Form(arguments=0)),
+    **_rows("read write capture compare weak full threads", Form(arguments=0)),
+    "update": Form(("in out inout mutexinoutset inoutset",)),
+    "destroy": Form(),
+    "init": _list("parts", "in out inout mutexinoutset inoutset"),
     **_rows("seq_cst acq_rel release acquire relaxed", Form(arguments=0)),
 }
 
@@ -126,6 +129,8 @@ def require_clauses(ctx: Context, leaves: Sequence[str], clauses: Sequence[Claus
         if CLAUSES[clause.name].leaves.isdisjoint(leaves):
             ctx.refuse(f"`{clause.name}` is not a clause of `{' '.join(leaves)}`")
         form = FORMS.get(clause.name) or ctx.refuse(f"`{clause.name}` is not supported")
+        if clause.name == "update" and "atomic" in leaves:
+            form = Form(arguments=0)
         _require_modifiers(ctx, leaves, clause, form)
         if form.arguments is not None and len(clause.args) > form.arguments:
             ctx.refuse(f"this form of `{clause.name}` is not supported")

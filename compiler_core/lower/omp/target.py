@@ -126,6 +126,7 @@ def region(ctx: Context, index: int) -> None:
         if treatment.kind not in ("private", "firstprivate")
     )
     inner = replace(inner.in_region(), in_target=True, detached=False, shared=mapped, mapped=mapped)
+    inner = replace(inner, constructs=kernel.target.node.stmt.leaves, plans={})
     if is_reverse and ctx.side == "device":
         # Its body is the host's: what that calls or lacks says nothing about the kernel.
         inner = replace(inner, side="host", collected=Collected(targets=ctx.collected.targets))

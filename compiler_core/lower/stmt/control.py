@@ -23,12 +23,14 @@ from compiler_core.openmp.loops import counted_loop
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import unit_tree
+from compiler_core.pft.variants import is_metadirective
 from compiler_core.query import Database, query
 from compiler_core.sema import operators
 from compiler_core.sema.mentions import Statement, nodes_in, statement_of
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.expressions import Constant, Keyword, Triplet
 from compiler_core.syntax.expressions import Expr as Syntax
 from compiler_core.syntax.statements import action_of
@@ -61,9 +63,11 @@ def _jumps(statement: stmt.Stmt | None) -> bool:
 
 def needs_blocks(node: Statement) -> bool:
     """Whether it needs basic blocks. An OpenMP construct keeps its own inside its region."""
-    return not isinstance(node, pft.OmpConstruct) and (
-        _jumps(statement_of(node)) or any(map(needs_blocks, nested_in(node)))
-    )
+    written = statement_of(node)
+    if isinstance(node, pft.OmpConstruct) and isinstance(written, Directive):
+        has_no_region = written.name == "assume" or is_metadirective(written)
+        return has_no_region and any(map(needs_blocks, node.body))
+    return _jumps(written) or any(map(needs_blocks, nested_in(node)))
 
 
 @query

@@ -86,7 +86,7 @@ def _initial_value(ctx: Context, variable: Variable) -> object:
 
 def _device_type(ctx: Context, variable: Variable) -> str | None:
     """A device procedure's own saved variables are on the device with it."""
-    if "declare target" in variable.attributes:
+    if "declare target" in variable.attributes or ("link" in variable.attributes and variable.common is None):
         return variable_device_type(ctx.db, variable)
     return (
         "any"
@@ -112,19 +112,37 @@ def _common_layout(ctx: Context, variable: Variable) -> tuple[ir.RecordType, ir.
     return layout, ir.Array((-(-size_of(ctx, layout) // 8),), ir.I64)
 
 
+def require_not_threadprivate(ctx: Context, variable: Variable) -> None:
+    if "threadprivate" in variable.attributes:
+        ctx.refuse(f"`{variable.name}` is threadprivate, which is not supported in device code")
+
+
+def _address(ctx: Context, variable: Variable, symbol: str, type_: ir.Type) -> Value:
+    """Of a global or, if it is threadprivate, of the running thread's copy."""
+    address = ctx.b.address_of(symbol, type_, variable.name if variable.common is None else "")
+    if "link" in variable.attributes and "declare_target" in ctx.b.module.symbols[symbol].attributes:
+        ctx.b.module.symbols[symbol].attributes["link"] = True
+    if "threadprivate" not in variable.attributes:
+        return address
+    return ctx.b.value("omp.threadprivate", address.type, address.hint, address=address)
+
+
 def _in_common(ctx: Context, variable: Variable) -> Value:
     if (key := (variable.owner, variable.common)) not in ctx.commons:
         ctx.commons[key] = _common_layout(ctx, variable)
     layout, words = ctx.commons[key]
     symbol = f"{variable.common}_" if variable.common else "__BLNK__"
     ctx.b.global_(symbol, words, declare_target=_device_type(ctx, variable))
-    return ctx.b.field(ctx.b.convert(ctx.b.address_of(symbol, words), ir.Ref(layout)), variable.name)
+    return ctx.b.field(ctx.b.convert(_address(ctx, variable, symbol, words), ir.Ref(layout)), variable.name)
 
 
 def global_(ctx: Context, variable: Variable) -> Storage:
-    if ctx.side == "device" and "link" in variable.attributes:
+    if ctx.side == "device" or ctx.in_target:
+        require_not_threadprivate(ctx, variable)
+    is_unified = "unified_shared_memory" in ctx.typer.scope.requirements
+    if ctx.side == "device" and "link" in variable.attributes and (is_unified or variable.common is not None):
         ctx.refuse(
-            f"`{variable.name}` is in a `link` clause, which is supported only in target regions themselves"
+            f"a device procedure cannot use `link` for `{variable.name}`, in a common block or unified memory"
         )
     if ctx.side == "device" and _device_type(ctx, variable) == "host":
         ctx.refuse(f"`{variable.name}` has `device_type(host)`, so it has no copy on the device")
@@ -146,4 +164,4 @@ def global_(ctx: Context, variable: Variable) -> Storage:
         # A preview can do with a declaration, which claims no value.
         ctx.collected.problems.append((refusal.loc or ctx.at(0), refusal.message))
         ctx.b.module.add(ctx.b.make("fir.global", symbol=symbol, type=type_))
-    return declarations.stored_at(ctx, variable, ctx.b.address_of(symbol, type_, variable.name))
+    return declarations.stored_at(ctx, variable, _address(ctx, variable, symbol, type_))

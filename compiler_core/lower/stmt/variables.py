@@ -189,5 +189,7 @@ def local(
 def own(cleanup: ExitStack, ctx: Context, variable: Variable) -> Storage:
     if is_global(variable):
         return statics.global_(ctx, variable)
+    if "threadprivate" in variable.attributes:
+        ctx.refuse(f"`{variable.name}` is threadprivate, so it needs `save`")
     # What a result holds goes to the caller.
     return local(ctx, variable, None, ExitStack() if "result" in variable.attributes else cleanup)

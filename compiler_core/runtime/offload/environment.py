@@ -10,6 +10,7 @@ in this way: they only pin their storage, and are written afresh whenever they a
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -76,6 +77,10 @@ class DataEnvironment:
         self._storage.blocks.add(DeviceBlock(host, host + size, device - host))
         self._mappings.add(_Mapping(host, host + size, "that is always present", is_permanent=True))
         return True
+
+    def reserve_at(self, host: int, size: int, device: int) -> None:
+        """Says where a variable goes whenever it is mapped, so that device procedures can find it there."""
+        self._storage.blocks.add(DeviceBlock(host, host + size, device - host, pins=Counter({0: 1})))
 
     def disassociate(self, host: int) -> bool:
         mapping = self._mappings.at(host)

@@ -79,8 +79,10 @@ class OffloadRuntime:
         for kernel in self._program.device.kernels:
             self._kernels[host.address_of(f"{kernel.name}.region_id")] = kernel
         for name, size in self._program.host.variables:
-            if size:
+            if size and name not in self._program.host.linked:
                 self.environment.associate(host.address_of(name), size, self.device.address_of(name))
+            elif size and name in self._program.device.variables:
+                self.environment.reserve_at(host.address_of(name), size, self.device.address_of(name))
 
     def begin(self, at: SourcePosition, device: int, count: int, *arrays: int) -> None:
         if is_host(device):

@@ -38,6 +38,7 @@ WITHOUT_EFFECT = {
     "ordinary memory serves a predefined allocator": "allocate allocator uses_allocators",
     "the strongest form is used": "memscope flush:seq_cst flush:acq_rel flush:acquire flush:release "
     "flush:relaxed",
+    "it names no directive": "otherwise",
     "the statement has only one form": "write compare",
     "every schedule is reproducible": "order:reproducible order:unconstrained",
 }
