@@ -57,8 +57,8 @@ def recomputed(tmp_path):
 
         analysis.db.on_compute = note
         fresh = Analysis(tmp_path)
-        for each in (analysis, fresh):
-            each.set_buffer(path, SOURCE.replace(old, new))
+        for side in (analysis, fresh):
+            side.set_buffer(path, SOURCE.replace(old, new))
         assert everything(analysis, path) == everything(fresh, path)
         return found
 

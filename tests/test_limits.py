@@ -12,7 +12,7 @@ from omp_lsp.common.interpreter import start_deep_thread
 def test_the_manual_states_every_limit():
     section = (Path(__file__).parents[1] / "docs" / "fortran.md").read_text().split("## Limits")[1]
     rows = [line.split("|")[2] for line in section.split("\n## ")[0].splitlines() if line.startswith("| ")]
-    stated = [int(each.replace(",", "")) for row in rows for each in re.findall(r"\d[\d,]*", row)]
+    stated = [int(number.replace(",", "")) for row in rows for number in re.findall(r"\d[\d,]*", row)]
     assert stated == [value for value in vars(limits).values() if isinstance(value, int)]
 
 
@@ -28,8 +28,8 @@ def analysed(root, body, declarations="", after=""):
     analysis, path = Analysis(root), root / "a.f90"
     analysis.set_buffer(path, text)
     found = analysis.diagnostics(path)
-    assert "internal-error" not in {each.code for each in found}
-    checked = [each.message for each in found if each.code == "limit-exceeded"]
+    assert "internal-error" not in {item.code for item in found}
+    checked = [item.message for item in found if item.code == "limit-exceeded"]
     return checked or [note.message for kernel in analysis.kernels(path) for note in kernel.unsupported]
 
 
@@ -129,7 +129,7 @@ def test_only_the_gravest_findings_are_shown(tmp_path, monkeypatch, line, last):
     analysis, path = Analysis(tmp_path), tmp_path / "a.F90"
     analysis.set_buffer(path, line * 9 + "#error last")
     found = analysis.diagnostics(path)
-    assert [each.severity for each in found if each.code == "limit-exceeded"] == [last]
+    assert [item.severity for item in found if item.code == "limit-exceeded"] == [last]
     assert (len(found), "last" in found[-1].message) == (4, last == "hint")
 
 
@@ -140,7 +140,7 @@ def test_comments_and_skipped_lines_do_not_count_as_included_code(tmp_path, monk
     def messages(includes):
         analysis, path = Analysis(tmp_path), tmp_path / "a.F90"
         analysis.set_buffer(path, '#include "a.h"\n' * includes + "end\n")
-        return [each.message for each in analysis.diagnostics(path)]
+        return [shown.message for shown in analysis.diagnostics(path)]
 
     assert messages(10) == []
     assert messages(11) == ["this file is not read: it includes more than 30 lines of code"]

@@ -73,7 +73,7 @@ def test_an_edit_reads_only_the_statements_near_it(tmp_path, monkeypatch, shape,
     count(references, "mentions")
     middle = next(at for at in range(len(lines) // 2, len(lines)) if lines[at].startswith("t = t"))
     lines[middle : middle + replaced] = ["total = total + t"]
-    assert [each.code for each in analysed(analysis, path, lines)] == ["missing-reduction"]
+    assert [shown.code for shown in analysed(analysis, path, lines)] == ["missing-reduction"]
     assert len(calls) == 3
     assert max(calls.values()) <= 30, calls
 
@@ -87,8 +87,8 @@ def test_edits_give_what_a_fresh_analysis_gives(tmp_path, seed):
         edited = [*lines[:at], *chance.choice(TYPED).split("\n"), *lines[at + (chance.random() < 0.2) :]]
         found = analysed(analysis, path, edited)
         assert found == analysed(Analysis(tmp_path), path, edited)
-        codes |= {each.code for each in found}
-        if all(each.code != "syntax-error" for each in found):
+        codes |= {item.code for item in found}
+        if all(item.code != "syntax-error" for item in found):
             lines = edited
     assert len(codes) > 4
 
@@ -98,7 +98,7 @@ def test_typing_line_after_line_never_runs_out_of_room(tmp_path):
     for number in range(30):
         lines.insert(len(HEAD) + 3, f"t = t + wrong{number}")
         found = analysed(analysis, path, lines)
-        assert [each.span.line for each in found] == list(range(len(HEAD) + 3, len(HEAD) + 4 + number))
+        assert [item.span.line for item in found] == list(range(len(HEAD) + 3, len(HEAD) + 4 + number))
 
 
 def test_a_block_keeps_its_symbol_after_an_insertion(tmp_path):

@@ -72,7 +72,7 @@ def test_a_cycle_gives_the_same_results_from_any_entry_and_heals(db, order):
 
 @cyclic_query(lambda name: "cycle")
 def reached(db, name):
-    return tuple(reached(db, each) for each in text(db, name))
+    return tuple(reached(db, letter) for letter in text(db, name))
 
 
 def test_cycles_that_grow_overlap_and_end_give_the_results_of_a_fresh_database():
@@ -83,9 +83,9 @@ def test_cycles_that_grow_overlap_and_end_give_the_results_of_a_fresh_database()
             name, asked = chance.choices("abcdef", k=2)
             calls[name] = "".join(chance.sample("abcdef", chance.choice((0, 1, 1, 2))))
             fresh = Database()
-            for each in db, fresh:
+            for database in db, fresh:
                 for caller, callees in calls.items():
-                    text.set(each, caller, callees)
+                    text.set(database, caller, callees)
             db.should_cancel = lambda: chance.random() < 0.3
             with suppress(Cancelled):
                 reached(db, name)

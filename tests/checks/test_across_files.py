@@ -38,7 +38,7 @@ def project(folder, library, main):
 
 def story(diagnostic):
     return diagnostic.code, [
-        (each.span.path.name, each.span.line + 1) for each in (diagnostic, *diagnostic.related)
+        (place.span.path.name, place.span.line + 1) for place in (diagnostic, *diagnostic.related)
     ]
 
 
@@ -72,7 +72,7 @@ def test_callers_are_checked_again_only_if_a_summary_changes(tmp_path):
     ]
 
     analysis.set_buffer(tmp_path / "library.f90", DECLARED.replace("x = 2*x", "print *, x"))
-    assert [each.code for each in analysis.diagnostics(tmp_path / "library.f90")] == ["device-io"]
+    assert [shown.code for shown in analysis.diagnostics(tmp_path / "library.f90")] == ["device-io"]
 
 
 def test_a_procedure_without_openmp_gets_no_flow_tree(tmp_path):

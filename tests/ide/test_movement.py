@@ -38,7 +38,7 @@ end"""
 
 
 def events(project, line):
-    return [each[:-1] for each in project.ide.movement(project.path, line).events]
+    return [event[:-1] for event in project.ide.movement(project.path, line).events]
 
 
 def test_events_follow_the_reference_counts(tmp_path):
@@ -136,7 +136,9 @@ def test_a_hover_says_which_copy_is_current(tmp_path):
     project = Project(tmp_path, PROGRAM)
     said = [project.ide.describe(start_of(span)).offload for span in project.marks]
     device = "only the device's copy is current (line 9 changed it)"
-    assert [[each for each in sentences if not each.startswith("In the")] for sentences in said] == [
+    assert [
+        [sentence for sentence in sentences if not sentence.startswith("In the")] for sentences in said
+    ] == [
         ["Before this statement, it is only on the host."],
         [
             "When the kernel starts, both copies are current, as far as can be told;"
@@ -183,7 +185,7 @@ def test_what_cannot_be_followed_is_conditional(tmp_path, directive):
     project = Project(
         tmp_path, f"subroutine s(a, c); logical c; real a(4), b(4); !$omp target {directive}; end"
     )
-    assert [each[1:2] + each[3:] for each in events(project, 0)] == [("from", "16", 0, True)]
+    assert [event[1:2] + event[3:] for event in events(project, 0)] == [("from", "16", 0, True)]
 
 
 @pytest.mark.parametrize(
@@ -206,7 +208,7 @@ def test_the_launch_and_the_calls(tmp_path, directives, expected):
         f" {end}contains; subroutine f(x); call g(x); call f(x); end subroutine; end",
     )
     launch = project.ide.launch(project.path, 0)
-    assert (*(" ".join(each).strip() for each in launch[:2]), launch.iterations, launch.calls) == (
+    assert (*(" ".join(count).strip() for count in launch[:2]), launch.iterations, launch.calls) == (
         *expected,
         ["f", "g"],
     )

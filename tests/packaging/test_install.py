@@ -57,7 +57,7 @@ async def test_the_installed_command_checks_lowers_builds_runs_and_serves(python
 
     assert omp_lsp("--version") == f"omp-lsp {__version__}\n"
     assert re.search("ptxas +not found", omp_lsp("doctor"))
-    assert [each["code"] for each in json.loads(omp_lsp("check . --format json"))] == ["nested-target"]
+    assert [finding["code"] for finding in json.loads(omp_lsp("check . --format json"))] == ["nested-target"]
     assert "omp.loop_nest" in omp_lsp("ir good.f90 --line 5")
     omp_lsp("build good.f90 -o out")
     [kernel] = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"]

@@ -1,4 +1,9 @@
-"""A body without its repeated accesses, for analyses that ask what is touched and not how often."""
+"""A body without its repeated accesses, for analyses that ask what is touched and not how often.
+
+A long kernel is mostly assignments that touch the same few elements again. The *condensed* body keeps the
+first two accesses of each kind, and every statement that is more than a plain assignment. It is made a
+*stretch* at a time, one for each chunk of the body, so that an edit repeats only one.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +31,7 @@ class Stretch(NamedTuple):
 def _is_plain(step: Step) -> bool:
     return (
         type(step.stmt) is Assignment
-        and all(type(each) is Access for each in step.events)
+        and all(type(event) is Access for event in step.events)
         and not any(name in IN_THE_RUNTIME for name, _ in step.intrinsics)
     )
 
@@ -39,13 +44,13 @@ def stretch(nodes: Body) -> Stretch:
             entries.append((node, None))
             continue
         news: list[tuple[Hashable, Access]] = []
-        for each in node.events:
-            assert isinstance(each, Access)
-            made_from = each.mode != "read" and node.sources
-            kind = each.place, each.mode, each.subscripts, each.operator, made_from
+        for event in node.events:
+            assert isinstance(event, Access)
+            made_from = event.mode != "read" and node.sources
+            kind = event.place, event.mode, event.subscripts, event.operator, made_from
             seen[kind] = count = seen.get(kind, 0) + 1
             if count <= _KEPT:
-                news.append((kind, each))
+                news.append((kind, event))
         if news:
             entries.append((node, news))
     return Stretch(nodes, tuple(entries), frozenset(seen) if all(news for _, news in entries) else None)
@@ -57,7 +62,9 @@ class Joined(NamedTuple):
 
 
 def joined(stretches: list[Stretch]) -> Joined:
-    return Joined(tuple(chain.from_iterable(each.nodes for each in stretches)), tuple(_condensed(stretches)))
+    return Joined(
+        tuple(chain.from_iterable(stretch.nodes for stretch in stretches)), tuple(_condensed(stretches))
+    )
 
 
 def _condensed(stretches: list[Stretch]) -> Iterable[Node | PartialStep]:
@@ -71,8 +78,8 @@ def _condensed(stretches: list[Stretch]) -> Iterable[Node | PartialStep]:
         return count <= _KEPT
 
     is_alone = len(stretches) == 1
-    for each in stretches:
-        for node, news in () if each.kinds is not None and each.kinds <= exhausted else each.entries:
+    for stretch in stretches:
+        for node, news in () if stretch.kinds is not None and stretch.kinds <= exhausted else stretch.entries:
             if news is None or not isinstance(node, Step):
                 yield node
             elif events := tuple([access for kind, access in news if is_alone or is_news(kind)]):

@@ -65,7 +65,7 @@ Located = tuple[Place, tuple[Subscript, ...]]
 def names_in(node: Node | None) -> Names:
     if isinstance(node, syntax.Name):
         return frozenset((node.id,))
-    return frozenset(each.id for each in walk(node) if isinstance(each, syntax.Name)) if node else NO_NAMES
+    return frozenset(part.id for part in walk(node) if isinstance(part, syntax.Name)) if node else NO_NAMES
 
 
 def _without_offsets(node: syntax.Expr) -> Hashable:
@@ -153,7 +153,7 @@ class Reader:
         return is_counter or not (scope.host and scope.host.lookup(variable.name))
 
     def _affine(self, expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
-        used = (each.variable for each in (typed.walk(expr) if expr else ()) if type(each) is typed.Var)
+        used = (part.variable for part in (typed.walk(expr) if expr else ()) if type(part) is typed.Var)
         return affine(expr, known) if all(map(self.has_sole_name, used)) else None
 
     def read(self, node: Node | None) -> None:
@@ -200,13 +200,13 @@ class Reader:
             return ()
         if entity not in declared:
             # Bounds are fixed on entry, whatever happens later to the variables in them.
-            ends = ([self._affine(end, {}) for end in (each.lower, each.upper)] for each in entity.dims)
+            ends = ([self._affine(end, {}) for end in (bounds.lower, bounds.upper)] for bounds in entity.dims)
             fixed = (
                 [
                     end if end and self.around.values.changes.changing.isdisjoint(end.names) else None
-                    for end in each
+                    for end in pair
                 ]
-                for each in ends
+                for pair in ends
             )
             declared[entity] = tuple(Subscript(lower, upper, form="whole") for lower, upper in fixed)
         return (self.around.shapes and self.around.shapes.get(place)) or declared[entity]
@@ -230,7 +230,9 @@ class Reader:
                 return inner, subscripts + self._bounds(inner)
             return base if place.entity.type.category == "complex" else None
         assert isinstance(node, syntax.Apply)
-        ranges = [at for at, each in enumerate(subscripts) if each.form != "index"][-len(node.args) :]
+        ranges = [at for at, subscript in enumerate(subscripts) if subscript.form != "index"][
+            -len(node.args) :
+        ]
         if place.entity.rank and len(ranges) == len(node.args) and not isinstance(node.base, syntax.Apply):
             changed = list(subscripts)
             for at, argument in zip(ranges, node.args, strict=True):
@@ -295,17 +297,17 @@ class Reader:
     def invoke(self, target: syntax.Expr, args: Sequence[syntax.Expr], is_function: bool) -> None:
         procedure, passed, is_indirect = self._callee(target, args, is_function)
         signature = self.typer.program.signature(procedure) if procedure else None
-        given: list[syntax.Expr] = [each for each in args if not isinstance(each, syntax.Keyword)]
+        given: list[syntax.Expr] = [argument for argument in args if not isinstance(argument, syntax.Keyword)]
         if isinstance(target, syntax.Component) and (passed is not None or procedure is None):
             given.insert(passed or 0, target.base)
         placed = dict(enumerate(given))
-        dummies = [each.name for each in signature.dummies] if signature else []
-        for each in args:
-            if isinstance(each, syntax.Keyword):
-                at = dummies.index(each.name) if each.name in dummies else len(dummies) + len(placed)
-                placed[at] = each.value
+        dummies = [dummy.name for dummy in signature.dummies] if signature else []
+        for argument in args:
+            if isinstance(argument, syntax.Keyword):
+                at = dummies.index(argument.name) if argument.name in dummies else len(dummies) + len(placed)
+                placed[at] = argument.value
         declared = dict(enumerate(signature.dummies if signature else ()))
-        found = {at: self._argument(each, declared.get(at)) for at, each in placed.items()}
+        found = {at: self._argument(actual, declared.get(at)) for at, actual in placed.items()}
         arguments = tuple(found.get(at) for at in range(max(found, default=-1) + 1))
         if not is_function:
             self._forget_shapes(arguments)
@@ -316,8 +318,12 @@ class Reader:
 
     def _forget_shapes(self, arguments: Sequence[Argument | None]) -> None:
         """Of the arrays that a subroutine could allocate anew."""
-        may_allocate = (each for each in arguments if each and each.attributes & {"allocatable", "pointer"})
-        given = {each.access.place for each in may_allocate if each.access}
+        may_allocate = (
+            argument
+            for argument in arguments
+            if argument and argument.attributes & {"allocatable", "pointer"}
+        )
+        given = {argument.access.place for argument in may_allocate if argument.access}
         for place, shape in self.around.shapes.items():
             if place.root.owner.unit != self.around.unit or place.path or place in given:
                 self.around.shapes[place] = (Subscript(None, None, form="whole"),) * len(shape)
@@ -373,9 +379,9 @@ class Reader:
 def without_counter(events: list[Access | Invocation], counter: str) -> list[Access | Invocation]:
     """An implied `do` has a counter of its own."""
     return [
-        replace(each, subscripts=tuple(_UNKNOWN if counter in s.names else s for s in each.subscripts))
-        if isinstance(each, Access)
-        else each
-        for each in events
-        if not (isinstance(each, Access) and each.place.root.name == counter)
+        replace(event, subscripts=tuple(_UNKNOWN if counter in s.names else s for s in event.subscripts))
+        if isinstance(event, Access)
+        else event
+        for event in events
+        if not (isinstance(event, Access) and event.place.root.name == counter)
     ]

@@ -22,7 +22,7 @@ _OPPOSITE = {"==": "/=", "/=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 def _compared(left: Affine | None, operator: str, right: Affine | None) -> Facts:
     if not (left and right):
         # Whatever the other side is, few values of this one equal it.
-        return tuple(Fact(each, "==") for each in (left, right) if each and operator == "==")
+        return tuple(Fact(side, "==") for side in (left, right) if side and operator == "==")
     if operator in ("==", "/="):
         return (Fact(left.plus(right, -1), "==" if operator == "==" else "/="),)
     gap = left.plus(right, -1) if operator[0] == ">" else right.plus(left, -1)
@@ -38,19 +38,21 @@ def outcomes(reader: Reader, condition: syntax.Expr | None) -> tuple[Facts, Fact
             holds, fails = outcomes(reader, operand)
             return fails, holds
         case syntax.Chain(operands, (operator, *_)) if operator in _OPPOSITE:
-            is_whole = all(reader.typer.expr(each).type.category == "integer" for each in operands)
+            is_whole = all(reader.typer.expr(operand).type.category == "integer" for operand in operands)
             left, right = map(reader.value, operands) if is_whole else (None, None)
             return _compared(left, operator, right), _compared(left, _OPPOSITE[operator], right)
         case syntax.Chain(operands, (".and." | ".or.", *_)):
-            parts = [outcomes(reader, each) for each in operands]
-            return tuple(f for each in parts for f in each[0]), tuple(f for each in parts for f in each[1])
+            parts = [outcomes(reader, operand) for operand in operands]
+            return tuple(f for part in parts for f in part[0]), tuple(f for part in parts for f in part[1])
     return (), ()
 
 
 def _ranges(reader: Reader, case: object) -> Iterator[tuple[Affine | None, Affine | None]]:
-    for each in case.values if isinstance(case, Case) else ():
-        is_range = isinstance(each, syntax.Triplet)
-        low, high = (each.low, each.high) if isinstance(each, syntax.Triplet) else (each, None)
+    for selector in case.values if isinstance(case, Case) else ():
+        is_range = isinstance(selector, syntax.Triplet)
+        low, high = (
+            (selector.low, selector.high) if isinstance(selector, syntax.Triplet) else (selector, None)
+        )
         yield reader.value(low), reader.value(high if is_range else low)
 
 
@@ -62,7 +64,7 @@ def selected(reader: Reader, select: SelectConstruct, case: object) -> Facts:
     for low, high in _ranges(reader, case) if value else ():
         found += _compared(value, ">=", low) + _compared(value, "<=", high)
     if value and isinstance(case, Case) and not case.values:
-        for low, high in (each for other in select.branches for each in _ranges(reader, other.stmt)):
+        for low, high in (ends for other in select.branches for ends in _ranges(reader, other.stmt)):
             if low == high:
                 found += _compared(value, "/=", low)
             else:
@@ -88,9 +90,9 @@ def _facts(context: Context, index: int) -> Iterator[Fact]:
     for frame in context:
         if isinstance(frame, Arm):
             yield from frame.holds
-        choices = (each for each in frame.condensed if isinstance(each, Choice) and each.index < index)
+        choices = (inner for inner in frame.condensed if isinstance(inner, Choice) and inner.index < index)
         for choice in choices:
-            if not any(each in context for each in choice.arms):
+            if not any(arm in context for arm in choice.arms):
                 leaving = [bool(arm.body) and isinstance(arm.body[-1], Jump) for arm in choice.arms]
                 for arm, leaves in zip(choice.arms, leaving, strict=True) if any(leaving) else ():
                     yield from arm.fails if leaves else arm.holds
@@ -112,7 +114,7 @@ def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
                 (lows if factor > 0 else highs).append(bound)
     step = abs(loop.stride or 1)
     for low, high in ((low, high) for low in lows for high in highs):
-        inside = sum(is_at_most(low, each) and is_at_most(each, high) for each in excluded)
+        inside = sum(is_at_most(low, barred) and is_at_most(barred, high) for barred in excluded)
         if (span := difference(high, low)) is not None and span // step <= inside:
             return True
     return False
@@ -120,11 +122,11 @@ def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
 
 def pinned(context: Context, index: int, counters: Names) -> Names:
     """Those of the counters that may have only one value at the statement with this index."""
-    facts = [each for each in _facts(context, index) if not counters.isdisjoint(each.value.names)]
+    facts = [fact for fact in _facts(context, index) if not counters.isdisjoint(fact.value.names)]
     for frame in context:
         if isinstance(frame, Loop) and any(
             end and counters & end.names for end in (frame.lower, frame.upper)
         ):
             facts += _not_empty(frame)
-    loops = (each for each in context if isinstance(each, Loop) and each.counter in counters)
-    return frozenset(each.counter for each in loops if each.counter and facts and _has_one_value(each, facts))
+    loops = (frame for frame in context if isinstance(frame, Loop) and frame.counter in counters)
+    return frozenset(loop.counter for loop in loops if loop.counter and facts and _has_one_value(loop, facts))

@@ -1,4 +1,9 @@
-"""Builds the flow tree of a procedure."""
+"""Builds the flow tree of a procedure from its pre-FIR tree and its plans.
+
+It reads the statements from the top, and carries along what they say about later ones: the values of
+integers, what associate names stand for, and the bounds that `allocate` gave. That state is an argument of
+the work on each chunk, so after an edit a chunk is built again only if it or its state has changed.
+"""
 
 from __future__ import annotations
 
@@ -70,7 +75,7 @@ class Flow:
 
 @query
 def has_directives(db: Database, unit: pft.UnitId) -> bool:
-    return any(each.kind == "omp" for each in unit_statements(db, unit))
+    return any(statement.kind == "omp" for statement in unit_statements(db, unit))
 
 
 @query
@@ -91,7 +96,7 @@ def _step(reader: Reader, statement: stmt.Stmt | None) -> Step:
 
 
 def _skips(body: Body) -> Names | None:
-    found = [around for each, around in tree.walk(body) if isinstance(each, Jump) and each.kind != "stop"]
+    found = [around for inner, around in tree.walk(body) if isinstance(inner, Jump) and inner.kind != "stop"]
     arms = (frame.names for around in found for frame in around if isinstance(frame, Arm))
     return NO_NAMES.union(*arms) if found else None
 
@@ -213,11 +218,11 @@ class _Builder:
 
     def _associate_all(self, reader: Reader, inner: Typer, statement: stmt.Associate) -> None:
         values = {}
-        for each in statement.associations:
-            self._associate(reader, inner, each.alias, each.selector)
-            selector = reader.typer.expr(each.selector)
+        for association in statement.associations:
+            self._associate(reader, inner, association.alias, association.selector)
+            selector = reader.typer.expr(association.selector)
             if selector.type.category == "integer" and not selector.rank:
-                values[each.alias.id] = reader.value(each.selector)
+                values[association.alias.id] = reader.value(association.selector)
         self.values.forget(reader.index, reader.index)
         for name, value in values.items():
             if value and value.names.isdisjoint(values) and not reader.typer.scope.lookup(name):
@@ -399,7 +404,7 @@ class _Builder:
         moved = tuple(mappings(reader, directive, treatments))
         items = tuple(clause_items(reader, directive))
         if ancestor_clause(directive):
-            reader.events += [replace(each.access, mode="escape") for each in moved]
+            reader.events += [replace(mapping.access, mode="escape") for mapping in moved]
         head, aliases = _step(reader, directive), self.around.aliases
         named = (treatment.variable for treatment in treatments if treatment.variable in aliases)
         associated = tuple((variable, aliases[variable][0]) for variable in named)
@@ -434,10 +439,10 @@ def _device_guard(reader: Reader, directive: Directive) -> Condition[tree.Place]
 
 def accesses_of(step: Step) -> Iterator[Access]:
     """Those that the statement makes itself, and not through calls."""
-    return (each for each in step.events if isinstance(each, Access))
+    return (event for event in step.events if isinstance(event, Access))
 
 
 def passed_by(step: Step) -> Iterator[Access]:
     """The variables that it gives to procedures."""
-    calls = (each for each in step.events if isinstance(each, tree.Invocation))
-    return (each.access for call in calls for each in call.arguments if each and each.access)
+    calls = (event for event in step.events if isinstance(event, tree.Invocation))
+    return (argument.access for call in calls for argument in call.arguments if argument and argument.access)

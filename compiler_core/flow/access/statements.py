@@ -38,11 +38,11 @@ def read_statement(reader: Reader, statement: stmt.Stmt) -> None:
         case stmt.Call():
             _call(reader, statement)
         case stmt.Allocate(args=args):
-            for each in _objects(reader, args):
-                _allocate(reader, each)
+            for listed in _objects(reader, args):
+                _allocate(reader, listed)
         case stmt.Action("deallocate" | "nullify" as keyword, args):
-            for each in _objects(reader, args):
-                reader.touch(each, "free" if keyword == "deallocate" else "point")
+            for listed in _objects(reader, args):
+                reader.touch(listed, "free" if keyword == "deallocate" else "point")
         case stmt.Io():
             _io(reader, statement)
         case stmt.Action() | stmt.Goto():
@@ -54,8 +54,8 @@ def _write(reader: Reader, target: syntax.Expr) -> Access | None:
         return access
     if isinstance(target, syntax.Apply | syntax.Component):
         while isinstance(target, syntax.Apply | syntax.Component):
-            for each in target.args if isinstance(target, syntax.Apply) else ():
-                reader.read(each)
+            for subscript in target.args if isinstance(target, syntax.Apply) else ():
+                reader.read(subscript)
             target = target.base
         reader.touch(target, "escape")
     return None
@@ -68,18 +68,18 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
         return
     events, (root, path) = reader.events, target.place
     own = {
-        at: each
-        for at, each in enumerate(events[:-1])
-        if type(each) is Access
-        and each.place.root.name == root.name
-        and (each.place.root, each.place.path, each.subscripts) == (root, path, target.subscripts)
+        at: event
+        for at, event in enumerate(events[:-1])
+        if type(event) is Access
+        and event.place.root.name == root.name
+        and (event.place.root, event.place.path, event.subscripts) == (root, path, target.subscripts)
     }
-    spans = {(each.loc.start, each.loc.end) for each in own.values()}
+    spans = {(access.loc.start, access.loc.end) for access in own.values()}
     if len(own) == 1:
         operands = _reduced_operands(reader, statement.value)
         operator = next((op for op, x in operands if (x.start, x.end) in spans), "")
-        for at, each in (*own.items(), (-1, target)):
-            events[at] = Access(each.place, each.mode, each.loc, each.subscripts, operator=operator)
+        for at, access in (*own.items(), (-1, target)):
+            events[at] = Access(access.place, access.mode, access.loc, access.subscripts, operator=operator)
     is_reallocated = "allocatable" in target.place.entity.attributes and target.place.entity.rank
     if is_reallocated and not isinstance(statement.target, syntax.Apply):
         if _changes_size(reader, target, statement.value, spans):
@@ -92,10 +92,10 @@ def _changes_size(
     reader: Reader, target: Access, value: syntax.Expr, own: set[tuple[int, int | None]]
 ) -> bool:
     if isinstance(value, syntax.ArrayConstructor):
-        if any((each.start, each.end) in own for each in value.items):
+        if any((item.start, item.end) in own for item in value.items):
             return len(value.items) > 1
-        old_size = size(tuple(Interval(each.lower, each.upper) for each in target.subscripts))
-        return all(isinstance(each, syntax.Constant) for each in value.items) and old_size not in (
+        old_size = size(tuple(Interval(subscript.lower, subscript.upper) for subscript in target.subscripts))
+        return all(isinstance(item, syntax.Constant) for item in value.items) and old_size not in (
             None,
             len(value.items),
         )
@@ -105,12 +105,12 @@ def _changes_size(
     old, new = (
         [
             s.upper.plus(s.lower, -1) if s.lower and s.upper else None
-            for s in each.subscripts
+            for s in access.subscripts
             if s.form != "index"
         ]
-        for each in (target, source)
+        for access in (target, source)
     )
-    is_plain = all(each.form != "some" for each in source.subscripts)
+    is_plain = all(subscript.form != "some" for subscript in source.subscripts)
     pairs = zip(old, new, strict=False)
     return is_plain and any(a and b and a.terms == b.terms and a != b for a, b in pairs)
 
@@ -119,14 +119,14 @@ def _reduced_operands(reader: Reader, value: syntax.Expr) -> Iterator[tuple[str,
     """The operands in which a reduction could accumulate, each with its operator."""
     while isinstance(value, syntax.Paren):
         value = value.inner
-    if isinstance(value, syntax.Chain) and all(each in _REDUCING for each in value.operators):
+    if isinstance(value, syntax.Chain) and all(operator in _REDUCING for operator in value.operators):
         for before, operand in zip(("", *value.operators), value.operands, strict=True):
             if before != "-":
                 yield _REDUCING[value.operators[0]], operand
     elif isinstance(value, syntax.Apply):
         for name, call in reader.intrinsics:
             if call is value and name in _REDUCING_FUNCTIONS:
-                yield from ((name, each) for each in value.args)
+                yield from ((name, argument) for argument in value.args)
 
 
 def _call(reader: Reader, call: stmt.Call) -> None:
@@ -144,18 +144,18 @@ def _call(reader: Reader, call: stmt.Call) -> None:
 
 
 def _objects(reader: Reader, args: Sequence[syntax.Expr]) -> list[syntax.Expr]:
-    for each in args:
-        if isinstance(each, syntax.Keyword) and each.name != "mold":
-            _write(reader, each.value) if each.name in _OUTPUTS else reader.read(each.value)
-    return [each for each in args if not isinstance(each, syntax.Keyword)]
+    for argument in args:
+        if isinstance(argument, syntax.Keyword) and argument.name != "mold":
+            _write(reader, argument.value) if argument.name in _OUTPUTS else reader.read(argument.value)
+    return [argument for argument in args if not isinstance(argument, syntax.Keyword)]
 
 
 def _allocate(reader: Reader, item: syntax.Expr) -> None:
     access = reader.touch(item, "allocate")
     if access and isinstance(item, syntax.Apply):
         shape = tuple(
-            Subscript(ONE if each.form == "index" else each.lower, each.upper, form="whole")
-            for each in access.subscripts[-len(item.args) :]
+            Subscript(ONE if subscript.form == "index" else subscript.lower, subscript.upper, form="whole")
+            for subscript in access.subscripts[-len(item.args) :]
         )
         is_invariant = not reader.names(item) & reader.around.values.changes.varying - {
             access.place.root.name
@@ -186,6 +186,6 @@ def _read_into(reader: Reader, item: syntax.Expr) -> None:
         _write(reader, item)
         return
     before = len(reader.events)
-    for each in item.items:
-        _read_into(reader, each)
+    for inner in item.items:
+        _read_into(reader, inner)
     reader.events[before:] = without_counter(reader.events[before:], item.variable.id)

@@ -1,4 +1,13 @@
-"""A procedure reduced to what it reads, writes and calls, inside its branches, loops and constructs."""
+"""The flow tree: a procedure reduced to what it reads, writes and calls, inside its control flow.
+
+Each statement is a `Step` that lists its events in order. `Choice`, `Loop` and `Region` hold bodies, and
+`Jump` leaves one. For example:
+
+    do i = 1, n            Loop(counter="i", lower=1, upper=n)
+      a(i) = b(i + 1)        Step(read b(i + 1), write a(i))
+
+`procedure.py` builds it. Every analysis in `flow` reads it rather than the syntax.
+"""
 
 from __future__ import annotations
 
@@ -78,11 +87,11 @@ class Access:
 
     @property
     def names(self) -> Names:
-        return NO_NAMES.union(*(each.names for each in self.subscripts))
+        return NO_NAMES.union(*(subscript.names for subscript in self.subscripts))
 
     @property
     def is_whole(self) -> bool:
-        return all(each.form == "whole" for each in self.subscripts)
+        return all(subscript.form == "whole" for subscript in self.subscripts)
 
 
 class Argument(NamedTuple):
@@ -130,10 +139,10 @@ class Step:
     def sources(self) -> Names:
         """The variables that it reads itself, and all that their subscripts are computed from."""
         found = set()
-        for each in self.events:
-            if type(each) is Access and each.mode == "read":
-                found.add(each.place.root.name)
-                for subscript in each.subscripts:
+        for event in self.events:
+            if type(event) is Access and event.mode == "read":
+                found.add(event.place.root.name)
+                for subscript in event.subscripts:
                     found |= subscript.names
         return frozenset(found)
 
@@ -306,20 +315,20 @@ Context = tuple[Arm | Loop | Region, ...]
 
 def walk(body: Body, context: Context = ()) -> Iterator[tuple[Node, Context]]:
     """Every node in source order. The step of a test, a loop or a directive lies outside it."""
-    pending: list[tuple[Node, Context]] = [(each, context) for each in reversed(body)]
+    pending: list[tuple[Node, Context]] = [(first, context) for first in reversed(body)]
     while pending:
-        each, context = found = pending.pop()
+        current, context = found = pending.pop()
         yield found
-        if isinstance(each, Step | Jump):
+        if isinstance(current, Step | Jump):
             continue
-        for frame in reversed(each.arms) if isinstance(each, Choice) else (each,):
+        for frame in reversed(current.arms) if isinstance(current, Choice) else (current,):
             inner = (*context, frame)
             pending += [(child, inner) for child in reversed(frame.body)]
             pending.append((frame.test if isinstance(frame, Arm) else frame.head, context))
 
 
 def steps(body: Body, context: Context = ()) -> Iterator[tuple[Step, Context]]:
-    return ((each, around) for each, around in walk(body, context) if isinstance(each, Step))
+    return ((found, around) for found, around in walk(body, context) if isinstance(found, Step))
 
 
 def steps_at(body: Body, index: int) -> Iterator[Step]:
@@ -344,13 +353,13 @@ class Visit(NamedTuple):
 def visits(condensed: CondensedBody, context: Context = ()) -> list[Visit]:
     """Like `steps`, without the repeats."""
     found = []
-    for each in condensed:
-        if type(each) is PartialStep:
-            found.append(Visit(each.step, each.events, context))
-        elif type(each) is Step:
-            found.append(Visit(each, each.events, context))
-        elif isinstance(each, Choice | Loop | Region):
-            for frame in each.arms if isinstance(each, Choice) else (each,):
+    for member in condensed:
+        if type(member) is PartialStep:
+            found.append(Visit(member.step, member.events, context))
+        elif type(member) is Step:
+            found.append(Visit(member, member.events, context))
+        elif isinstance(member, Choice | Loop | Region):
+            for frame in member.arms if isinstance(member, Choice) else (member,):
                 head = frame.test if isinstance(frame, Arm) else frame.head
                 found.append(Visit(head, head.events, context))
                 found += visits(frame.condensed, (*context, frame))
@@ -359,9 +368,9 @@ def visits(condensed: CondensedBody, context: Context = ()) -> list[Visit]:
 
 def frames(condensed: CondensedBody, context: Context = ()) -> Iterator[tuple[Arm | Loop | Region, Context]]:
     """Like `walk`, for what holds a body."""
-    for each in condensed:
-        if isinstance(each, _COMPOUND):
-            for frame in each.arms if isinstance(each, Choice) else (each,):
+    for member in condensed:
+        if isinstance(member, _COMPOUND):
+            for frame in member.arms if isinstance(member, Choice) else (member,):
                 yield frame, context
                 yield from frames(frame.condensed, (*context, frame))
 
@@ -370,22 +379,22 @@ _COMPOUND = (Choice, Loop, Region)
 
 
 def regions(condensed: CondensedBody) -> tuple[tuple[Region, Context], ...]:
-    return tuple((each, around) for each, around in frames(condensed) if isinstance(each, Region))
+    return tuple((frame, around) for frame, around in frames(condensed) if isinstance(frame, Region))
 
 
 def is_on_device(context: Context, otherwise: bool = False) -> bool:
     """By the innermost target region, if there is one."""
-    for each in reversed(context):
-        if type(each) is Region and each.directive.leaves[0] == "target":
-            return each.is_kernel
+    for frame in reversed(context):
+        if type(frame) is Region and frame.directive.leaves[0] == "target":
+            return frame.is_kernel
     return otherwise
 
 
 def on_device(found: list[Visit], otherwise: bool) -> list[Visit]:
-    contexts = {id(each.context): each.context for each in found}
+    contexts = {id(item.context): item.context for item in found}
     wanted = {key for key, context in contexts.items() if is_on_device(context, otherwise)}
-    return [each for each in found if id(each.context) in wanted]
+    return [item for item in found if id(item.context) in wanted]
 
 
 def is_within(context: Context, *leaves: DirectiveName) -> bool:
-    return any(isinstance(each, Region) and name in each.names for each in context for name in leaves)
+    return any(isinstance(frame, Region) and name in frame.names for frame in context for name in leaves)

@@ -1,4 +1,8 @@
-"""The integer variables whose value is known at a statement, as the procedure is read from the top."""
+"""The integer variables whose value is known at a statement, as the procedure is read from the top.
+
+After `m = n + 1`, the subscript `m - 1` is `n`. A value is forgotten at any statement, loop or call that may
+change it or what it is made of.
+"""
 
 from __future__ import annotations
 

@@ -44,7 +44,8 @@ def _has_gaps(given: list[tree.Subscript], whole: Box, strides: list[int | None]
 
 def _has_several(subscripts: tuple[tree.Subscript, ...]) -> bool:
     return any(
-        each.form != "index" and Interval(each.lower, each.upper).extent not in (0, 1) for each in subscripts
+        subscript.form != "index" and Interval(subscript.lower, subscript.upper).extent not in (0, 1)
+        for subscript in subscripts
     )
 
 
@@ -52,11 +53,11 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     if not has_directives(db, unit):
         return
     flow, typer = unit_flow(db, unit), unit_typer(db, unit)
-    for mapping in (each for region, _ in flow.regions for each in region.mappings):
+    for mapping in (mapping for region, _ in flow.regions for mapping in region.mappings):
         access, clause = mapping.access, mapping.clause
         items = clause.args if clause and clause.name == "map" and "iterator" not in mapping.modifiers else ()
         item, rank = (
-            next((each for each in items if each.start == access.loc.start), None),
+            next((item for item in items if item.start == access.loc.start), None),
             access.place.entity.rank,
         )
         outer = access.subscripts[: -rank or None] if item and access.place.path else ()
@@ -74,7 +75,9 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             constant_argument(typer, a.stride) if isinstance(a, Triplet) and a.stride else 1
             for a in item.args
         ]
-        allocated = tuple(Interval(each.lower, each.upper) for each in flow.shapes.get(access.place, ()))
+        allocated = tuple(
+            Interval(extent.lower, extent.upper) for extent in flow.shapes.get(access.place, ())
+        )
         if _has_gaps(
             list(access.subscripts[-rank:]), allocated or declared_box(access.place)[-rank:], strides
         ):

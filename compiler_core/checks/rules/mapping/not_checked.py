@@ -22,13 +22,17 @@ from pathlib import Path
 
 from compiler_core.checks.findings import Finding
 from compiler_core.flow.mapping.coverage import coverage
+from compiler_core.flow.parallel.races import unchecked_kernels
 from compiler_core.pft.location import Loc
+from compiler_core.pft.outline import file_units
 from compiler_core.query import Database
 
 _MOST_NAMES = 3
 
 
 def check_file(db: Database, path: Path) -> Iterator[Finding]:
+    for unit in file_units(db, path):
+        yield from (Finding(loc, reason, code="not-checked") for loc, reason in unchecked_kernels(db, unit))
     names: dict[tuple[Loc, str], dict[str, None]] = {}
     for loc, name, reason in coverage(db, path).losses:
         names.setdefault((loc, reason), {})[f"`{name}`"] = None
