@@ -151,8 +151,6 @@ class Process:
                 if status:
                     self._lifeline.close()
                     self._child.wait()
-                    if status > 0:
-                        return Outcome(status, f"rank {rank} ended with status {status}")
                     return self._outcome(status, rank, f"rank {rank}: ")
                 finished.append(rank)
         self._child.wait()
@@ -163,8 +161,11 @@ class Process:
         return Outcome(1, f"mpiexec failed: {''.join(complaints).strip()}")
 
     def _outcome(self, status: int, rank: int, label: str) -> Outcome:
+        """`label` names the rank, if there are several."""
         if status >= 0:
-            return Outcome(status)
+            return Outcome(
+                status, f"{label}the program ended with status {status}" if status and label else None
+            )
         if -status in (signal.SIGINT, signal.SIGPIPE):
             return Outcome(128 - status)
         slot = os.pread(self._activity.fileno(), ACTIVITY_BYTES, rank * ACTIVITY_BYTES)

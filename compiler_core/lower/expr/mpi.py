@@ -40,7 +40,7 @@ def emit(ctx: Context, call: Call) -> Op:
         return b.op("fir.convert", [ir.Logical(4)], value=b.compare(_COMPARISONS[name[-2:]], left, right))
     in_place = ctx.typer.scope.lookup("mpi_in_place")
     if isinstance(in_place, Variable) and in_place.common:
-        ctx.refuse("a run needs omp-lsp's own `mpif.h`; take the library's out of the include folders")
+        ctx.refuse("a run needs omp-lsp's own `mpif.h`; keep the library's out of the project's files")
     # `mpi_f08` has its own. An interface that the user wrote counts for nothing.
     is_ours = call.signature and any(
         isinstance(dummy, Variable) and dummy.owner.unit == DECLARATIONS["mpi_f08"]

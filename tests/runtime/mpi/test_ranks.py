@@ -68,7 +68,7 @@ def test_the_library_has_every_routine():
 @pytest.mark.parametrize(
     ("how", "status", "said"),
     [
-        ("status", 7, "rank 1 ended with status 7"),
+        ("status", 7, "rank 1: the program ended with status 7"),
         ("abort", 9, "rank 1: main.f90:10: error: `mpi_abort` was called with the code 9\n"),
         ("mistake", 2, "rank 1: main.f90:11: error: `mpi_send` failed: Invalid rank has value 5"),
         ("gaps", 2, "rank 1: main.f90:12: error: the buffer of `mpi_irecv` has gaps"),
