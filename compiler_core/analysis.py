@@ -34,19 +34,21 @@ from compiler_core.pft.outline import file_units
 from compiler_core.pft.printer import format_node, format_unit
 from compiler_core.project import settings, workspace
 from compiler_core.project.build_flags import workspace_build
-from compiler_core.project.includes import unread_includes
 from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
 from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
-from compiler_core.sema.missing import missing_parts
+from compiler_core.sema.missing import lacks
+from compiler_core.source.branches import Switches
 from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.reader import source_file
+from compiler_core.survey.blind_spots import BlindSpots, blind_spots
 from compiler_core.xref.positions import kernel_on, units_on
 
 if TYPE_CHECKING:
     from compiler_core.driver.sources import Translator
     from compiler_core.ide.api import Ide
+    from compiler_core.survey.first_configuration import Proposal
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
 
@@ -67,12 +69,13 @@ class Analysis:
         root: Path,
         include: Iterable[Path] = (),
         defines: Iterable[str] = (),
+        configuration: str | None = None,
         should_cancel: Callable[[], bool] = lambda: False,
         on_indexing: Callable[[int, int], object] = lambda done, total: None,
     ) -> None:
         self.db = Database()
         self.db.should_cancel = should_cancel
-        workspace.open_workspace(self.db, root, include, defines)
+        workspace.open_workspace(self.db, root, include, defines, configuration)
         workspace.on_indexing.set(self.db, None, on_indexing)
         self.root = workspace.workspace_root(self.db)
         self._swept_at = 0
@@ -123,11 +126,38 @@ class Analysis:
         return None if settings.build_in_force(self.db).source else workspace_build(self.db, None).source
 
     def missing(self, path: Path) -> tuple[str, ...]:
-        return missing_parts(self.db, path)
+        """A sentence for each module or included file that is missing, or that is there twice."""
+        return tuple(lack.sentence for lack in lacks(self.db, path))
 
-    def unread_includes(self, path: Path) -> tuple[str | OSError, ...]:
-        """The name of each that was not found, and the error of each that cannot be read."""
-        return tuple(unread_includes(self.db, path, source_file(self.db, path).scanned.includes))
+    def blind_spots(self, path: Path) -> BlindSpots:
+        return blind_spots(self.db, path)
+
+    def switches_at(self, path: Path, line: int) -> Switches:
+        """The ways to turn on a target directive that starts on the line, and is switched off."""
+        hidden = source_file(self.db, path).scanned.hidden_targets
+        return next((target.switches for target in hidden.items[hidden.between(line, line + 1)]), ())
+
+    def templates(self, folder: Path) -> list[Path]:
+        return workspace.templates(self.db, folder)
+
+    def first_configuration(self) -> Proposal:
+        """Afterwards this analysis has the macros that it proposes."""
+        from compiler_core.survey.first_configuration import first_configuration
+
+        return first_configuration(self.db)
+
+    def configurations(self) -> tuple[str, ...]:
+        return settings.configurations(self.db, None)
+
+    @property
+    def configuration(self) -> str | None:
+        return settings.configuration_in_force(self.db, None)
+
+    def is_built(self, path: Path) -> bool:
+        return settings.is_built(self.db, path)
+
+    def flags_not_understood(self, path: Path | None) -> list[str]:
+        return settings.flags_not_understood(self.db, path)
 
     def configuration_diagnostics(self) -> tuple[Diagnostic, ...]:
         return settings.configuration_diagnostics(self.db)

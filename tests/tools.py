@@ -12,6 +12,7 @@ INSTALL_HINTS = {
     "ld.lld-22": "apt-get install lld-22",
     "clang-linker-wrapper-22": "apt-get install clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev",
     "gfortran": "apt-get install gfortran",
+    "gfortran-12": "apt-get install gfortran-12",
     "git": "apt-get install git",
     "npm": "apt-get install npm",
     "setpriv": "apt-get install util-linux",

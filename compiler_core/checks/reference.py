@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 from compiler_core.checks.registry import RULES
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
@@ -13,7 +15,8 @@ _WITHOUT_A_RULE = {
     "internal-error": "A failure of omp-lsp itself, which costs one rule in one procedure, or one file.\n\n"
     "Please report it, with the source if you can.",
     "inactive-target": "A target directive that the preprocessor switches off, so that it is not checked.\n\n"
-    "Add the macro that switches it on to `defines` in `omp-lsp.toml`, or pass `-D`.",
+    "Add the macro that switches it on to `extra_defines` in `omp-lsp.toml`, or pass `-D`. "
+    "`omp-lsp init` and the quick fix do that for you.",
 }
 
 _INTRODUCTION = """\
@@ -45,6 +48,11 @@ def documentation(code: str) -> str:
 
 def summary(code: str) -> str:
     return " ".join(_text(code).partition("\n\n")[0].split())
+
+
+def description(code: str) -> str:
+    """What stands before the example. GitHub takes at most 1,024 characters."""
+    return textwrap.shorten(_text(code).partition("```")[0], 1000)
 
 
 def reference() -> str:

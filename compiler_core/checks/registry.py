@@ -18,6 +18,7 @@ from compiler_core.checks.rules.device_code import (
 )
 from compiler_core.checks.rules.directives import (
     collapse_depth,
+    compiler_support,
     default_none,
     ignored_directive,
     invalid_clause,
@@ -27,6 +28,7 @@ from compiler_core.checks.rules.directives import (
     reverse_offload_requires,
     reverse_offload_restriction,
     teams_not_alone,
+    unused_ignore,
 )
 from compiler_core.checks.rules.fortran import limit_exceeded, syntax_error, undeclared_name, undefined_macro
 from compiler_core.checks.rules.mapping import (
@@ -94,6 +96,7 @@ UNIT_RULES = (
     | DATA_RULES
     | _by_code(
         collapse_depth,
+        compiler_support,
         cross_team_critical,
         data_race,
         default_none,
@@ -122,5 +125,5 @@ UNIT_RULES = (
     )
 )
 
-RULES = UNIT_RULES | _by_code(ignored_directive, not_checked)
-"""The last two belong to no one procedure, so they have a `check_file` function."""
+RULES = UNIT_RULES | _by_code(ignored_directive, not_checked, unused_ignore)
+"""The last three belong to no one procedure, so they have a `check_file` function."""

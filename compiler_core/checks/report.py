@@ -16,7 +16,7 @@ from typing import NamedTuple
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.registry import DATA_RULES, FORTRAN_RULES, UNIT_RULES
-from compiler_core.checks.rules.directives import ignored_directive
+from compiler_core.checks.rules.directives import ignored_directive, unused_ignore
 from compiler_core.checks.rules.mapping import not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
@@ -173,6 +173,8 @@ def all_diagnostics(
             diagnostic = replace(diagnostic, fix=fix_for(db, finding.remedy))
         is_mild = finding.is_hint or (finding.is_habit and is_habitual)
         candidates.append(_Candidate(diagnostic, finding.loc.unit.path, finding.once, is_mild))
+    others = [candidate.diagnostic for candidate in candidates] if with_callers else None
+    candidates += (_Candidate(found, path) for found in unused_ignore.check_file(db, source, others))
     return _shown(db, candidates)
 
 

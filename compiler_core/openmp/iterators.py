@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, invalid, scalar
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import IN_STATEMENT, INTEGER, Owner
+from compiler_core.sema.types import IN_STATEMENT, Owner
 from compiler_core.syntax.directives import Binding, Clause, Word
 from compiler_core.syntax.expressions import Triplet
 
@@ -20,7 +20,7 @@ class IteratorRange:
 
 
 def _range(typer: Typer, owner: Owner, binding: Binding) -> IteratorRange:
-    type_, given = typer.type(binding.type) if binding.type else INTEGER, binding.range
+    type_, given = typer.type(binding.type) if binding.type else typer.kinded("integer", None), binding.range
     variable = Variable(binding.name.id, owner, type_)
     if type_.category != "integer" or not (isinstance(given, Triplet) and given.low and given.high):
         problem = invalid(f"the iterator `{variable.name}` must be an integer with a range such as `1:n`")

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from compiler_core.project.documents import Document, read_document
-from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, joined, workspace_root
-from compiler_core.project.options import DEFINE, Mistake, Values, folder_at, validate
+from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, file_text, joined, workspace_root
+from compiler_core.project.flags import Flags, read_flags, split_command
+from compiler_core.project.options import Mistake, Values, validate
 from compiler_core.query import Database, query
 from compiler_core.results import Diagnostic
 
-_FORM_FLAGS = {
-    **dict.fromkeys(("-ffree-form", "-free", "-FR", "-Mfree", "-Mfreeform", "-ffree", "-qfree"), "free"),
-    **dict.fromkeys(("-ffixed-form", "-fixed", "-FI", "-Mfixed", "-ffixed", "-qfixed"), "fixed"),
-}
-_LINE_LENGTH = re.compile(r"(?:-ffixed-line-length[-=]|-qfixed=|-N)(\d{1,6}|none)")
-_WIDE_LINE_FLAGS = ("-132", "-extend-source", "-extend_source", "-Mextend")
-_FLAG_WITH_VALUE = re.compile(r"(-[IDU]|-isystem)(.*)", re.DOTALL)
 _PREPROCESSED_COPY = re.compile(r"-pp\.\w+$")
 
 
@@ -33,39 +24,9 @@ class Command:
     folder: Path
     words: str | tuple[str, ...]
 
-    def values(self) -> Values:
-        include: list[Path] = []
-        defines: list[str] = []
-        values: dict[str, Any] = {}
-        words = iter(self._split())
-        for word in words:
-            if match := _FLAG_WITH_VALUE.fullmatch(word):
-                flag, value = match[1], match[2] or next(words, "")
-                if flag == "-U":
-                    defines = [define for define in defines if define.partition("=")[0] != value]
-                elif flag != "-D":
-                    include.append(folder_at(self.folder, value))
-                elif DEFINE.fullmatch(value):
-                    defines.append(value)
-            elif match := _LINE_LENGTH.fullmatch(word):
-                values["fixed_line_length"] = 0 if match[1] == "none" else int(match[1])
-            elif word in _WIDE_LINE_FLAGS:
-                values["fixed_line_length"] = 132
-            elif word in _FORM_FLAGS:
-                values["source_form"] = _FORM_FLAGS[word]
-        return {**values, "include": include, "defines": defines}
-
-    def _split(self) -> Iterable[str]:
-        if not isinstance(self.words, str):
-            return self.words
-        # Pasted text has no-break spaces for blanks, but the name of a folder may really hold one.
-        text = self.words if "\xa0" in str(self.folder) else self.words.replace("\xa0", " ")
-        if os.name != "posix":
-            text = re.sub(r'\\(?!")', "/", text)  # Such a backslash is part of a path.
-        try:
-            return shlex.split(text)
-        except ValueError:
-            return text.split()
+    def flags(self, db: Database) -> Flags:
+        words = split_command(self.words, self.folder) if isinstance(self.words, str) else self.words
+        return read_flags(words, self.folder, lambda path: file_text(db, path))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,14 +34,15 @@ class Build:
     source: Path | None = None
     """The file that the flags come from."""
     shared: Values = field(default_factory=dict)
-    commands: Mapping[Path, Command] = field(default_factory=dict)
+    commands: Mapping[Path, list[Command]] = field(default_factory=dict)
+    """A build may compile a file more than once."""
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
 def _from_compile_commands(document: Document) -> Build:
     if not isinstance(document.data, list):
         return _wrong_shape(document, "a list of commands")
-    commands: dict[Path, Command] = {}
+    commands: dict[Path, list[Command]] = {}
     mistakes: list[Mistake] = []
     for entry in document.data:
         match entry:
@@ -96,7 +58,7 @@ def _from_compile_commands(document: Document) -> Build:
             name
         ):
             folder = joined(document.path.parent, str(entry.get("directory", "")))
-            commands.setdefault(joined(folder, name), Command(folder, words))
+            commands.setdefault(joined(folder, name), []).append(Command(folder, words))
     return Build(document.path if commands else None, {}, commands, document.diagnostics(mistakes))
 
 
@@ -172,3 +134,13 @@ def workspace_build(db: Database, _: None) -> Build:
             if build.source:
                 return Build(build.source, build.shared, build.commands, diagnostics)
     return Build(diagnostics=diagnostics)
+
+
+@query
+def compilations(db: Database, path: Path) -> tuple[Values, ...]:
+    """The different settings with which the build compiles a file."""
+    different: list[Values] = []
+    for command in workspace_build(db, None).commands.get(path, ()):
+        if (values := command.flags(db).values) not in different:
+            different.append(values)
+    return tuple(different)

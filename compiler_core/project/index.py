@@ -11,7 +11,7 @@ of them. Open files are scanned separately, and hide their saved versions.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +26,9 @@ from compiler_core.project.files import (
     read_bytes,
     unchanged_ends,
 )
-from compiler_core.project.listing import exclusion, is_fortran, listing
+from compiler_core.project.listing import exclusion, is_fortran, is_template, listing
 from compiler_core.project.quick_scan import Category, defined_names
+from compiler_core.project.settings import file_settings
 from compiler_core.query import Cancelled, Database, Input, query
 
 _Scope = Path | None
@@ -176,9 +177,31 @@ def module_names(db: Database) -> set[str]:
     return {name for name in names.union(*buffers.values()) if ":" not in name}
 
 
+def likeliest(db: Database, name: str, rivals: Sequence[Path], origin: Path) -> Path | None:
+    """Of equally near files, the one in the first include folder, or else the one named after the module.
+
+    Equal copies leave no doubt either.
+    """
+    for folder in file_settings(db, origin).include if rivals[1:] else ():
+        if inside := [path for path in rivals if path.parent == folder]:
+            rivals = inside
+            break
+    named = [path for path in rivals if path.stem.lower() == name.rpartition(":")[2]] or rivals
+    is_clear = len(named) == 1 or len({file_text(db, path) for path in named}) == 1
+    return named[0] if is_clear else None
+
+
 def _unit_file(db: Database, name: str, origin: Path) -> Path | None:
-    rivals = module_rivals(db, (name, origin))
-    return rivals[0] if len(rivals) == 1 else None
+    return likeliest(db, name, module_rivals(db, (name, origin)), origin)
+
+
+@query
+def template_modules(db: Database, _: None) -> Mapping[str, Path]:
+    """The modules that fypp's templates seem to define."""
+    paths = (
+        Path(path) for name, paths in listing(db, None).by_name.items() if is_template(name) for path in paths
+    )
+    return {name: path for path in paths for name in _in_text(db, ("module", path))}
 
 
 @query

@@ -41,6 +41,10 @@ def is_fortran(name: str) -> bool:
     return name.lower().endswith(_FORTRAN_SUFFIXES)
 
 
+def is_template(name: str) -> bool:
+    return name.endswith(".fypp")
+
+
 @query
 def _exclude_patterns(db: Database, _: None) -> tuple[tuple[str, ...], ...]:
     """Each pattern as its parts. As in `.gitignore`, one without a slash applies at any depth."""
@@ -148,3 +152,11 @@ def fortran_files(db: Database, folder: Path, on_error: _OnError = lambda _: Non
     """
     entries = _walk(folder, exclusion(db), recursive=True, on_error=on_error)
     return sorted(Path(entry.path) for entry in entries if is_fortran(entry.name))
+
+
+def templates(db: Database, folder: Path) -> list[Path]:
+    """The files below a folder from which fypp makes Fortran, but not those whose Fortran is there too."""
+    entries = list(_walk(folder, exclusion(db), recursive=True))
+    found = [Path(entry.path) for entry in entries if is_template(entry.name)]
+    generated = {entry.name.partition(".")[0] for entry in entries if found and is_fortran(entry.name)}
+    return [path for path in found if path.name.partition(".")[0] not in generated]

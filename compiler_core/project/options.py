@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 from compiler_core.project.files import joined
 from compiler_core.results import Severity
 from compiler_core.spec.codes import DEFAULT_SEVERITY
+from compiler_core.spec.compilers import COMPILERS
 
 OPENMP_DATES = {"4.5": 201511, "5.0": 201811, "5.1": 202011, "5.2": 202111, "6.0": 202411}
 """The value of `_OPENMP` for each version."""
@@ -21,7 +22,7 @@ LINK_ITEM = re.compile(r"-[lL][^\0]+|[^-\0][^\0]*")
 MOST_RANKS = 256
 
 Values = Mapping[str, Any]
-"""Some of the fields of `Settings`, already validated."""
+"""Some of the settings, by their keys, already validated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,13 @@ class Settings:
     fixed_line_length: int | Literal["auto"] = "auto"
     """0 means that lines are never cut."""
     openmp_version: str = "5.2"
+    is_version_stated: bool = False
+    default_real_kind: int = 4
+    default_double_kind: int = 8
+    default_integer_kind: int = 4
+    """Also that of `logical`."""
+    unified_memory: bool = False
+    compilers: tuple[str, ...] = ()
     arch: str = "sm_80"
     rules: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
     run: Values = field(default_factory=dict)
@@ -45,15 +53,17 @@ class Settings:
         return None if level == "off" else level
 
     def overlaid(self, values: Values) -> Settings:
-        """Lists and rules add up, with the new folders searched first; other values are replaced."""
+        """Paths, macros and rules add up, with the new folders searched first; other values are replaced."""
         sums = {
-            "include": (*values.get("include", ()), *self.include),
-            "defines": (*self.defines, *values.get("defines", ())),
+            "include": (*values.get("extra_include", ()), *values.get("include", ()), *self.include),
+            "defines": (*self.defines, *values.get("defines", ()), *values.get("extra_defines", ())),
             "exclude": (*self.exclude, *values.get("exclude", ())),
             "run": {**self.run, **values.get("run", {})},
             "rules": {**self.rules, **values.get("rules", {})},
+            "is_version_stated": self.is_version_stated or "openmp_version" in values,
         }
-        return replace(self, **{**values, **sums})
+        replaced = {key: value for key, value in values.items() if hasattr(self, key)}
+        return replace(self, **{**replaced, **sums})
 
 
 class Mistake(NamedTuple):
@@ -76,6 +86,10 @@ def _matching(description: str, pattern: str | re.Pattern[str]) -> _Expected:
     return _Expected(description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value))
 
 
+def _number(*choices: int) -> _Expected:
+    return _Expected(" or ".join(map(str, choices)), lambda value: type(value) is int and value in choices)
+
+
 def _strings(description: str, pattern: str | re.Pattern[str]) -> _Expected:
     item = _matching(description, pattern)
     return _Expected(
@@ -83,6 +97,9 @@ def _strings(description: str, pattern: str | re.Pattern[str]) -> _Expected:
     )
 
 
+_FOLDER = _matching("a folder's path", r"[^\0]+")
+_MACRO = _matching('"NAME" or "NAME=VALUE"', DEFINE)
+_CONFIGURATION_NAME = re.compile(r"(?!build-\d+$)[\w.+-]+", re.ASCII)
 _RUN = {
     "device": _one_of("auto", "cpu", "cuda"),
     "ranks": _Expected(
@@ -95,8 +112,11 @@ _RUN = {
 }
 _LEVEL = _one_of("off", "hint", "warning", "error")
 _LISTS = {
-    "include": _matching("a folder's path", r"[^\0]+"),
-    "defines": _matching('"NAME" or "NAME=VALUE"', DEFINE),
+    "include": _FOLDER,
+    "defines": _MACRO,
+    "extra_include": _FOLDER,
+    "extra_defines": _MACRO,
+    "compilers": _one_of(*COMPILERS),
     "exclude": _matching('a pattern such as "build/**"', r"[^\0]+"),
 }
 _SCALARS = {
@@ -106,9 +126,14 @@ _SCALARS = {
         lambda value: value == "auto" or (type(value) is int and (value == 0 or value >= 72)),
     ),
     "openmp_version": _one_of(*OPENMP_DATES),
+    "default_real_kind": _number(4, 8, 16),
+    "default_double_kind": _number(8, 16),
+    "default_integer_kind": _number(4, 8),
+    "unified_memory": _Expected("true or false", lambda value: isinstance(value, bool)),
     "arch": _matching('"sm_NN", "gfxNNN" or "cpu"', r"sm_\d{2,3}[af]?|gfx[0-9a-f]{3,4}|cpu"),
 }
-KEYS = (*_LISTS, *_SCALARS, "run", "rules")
+KEYS = (*_LISTS, *_SCALARS, "run", "rules", "configurations")
+DEFAULTS: Values = {key: getattr(Settings(), key, () if key in _LISTS else {}) for key in KEYS}
 
 
 def validate(written: Mapping[str, object], root: Path) -> tuple[Values, list[Mistake]]:
@@ -118,11 +143,13 @@ def validate(written: Mapping[str, object], root: Path) -> tuple[Values, list[Mi
     for key, value in written.items():
         if key in _LISTS:
             items = tuple(_valid_items(key, value, mistakes))
-            values[key] = tuple(folder_at(root, item) for item in items) if key == "include" else items
+            values[key] = tuple(folder_at(root, item) for item in items) if _LISTS[key] is _FOLDER else items
         elif key == "run":
             values[key] = dict(_valid_run(value, root, mistakes))
         elif key == "rules":
             values[key] = dict(_valid_rules(value, mistakes))
+        elif key == "configurations":
+            values[key] = dict(_valid_configurations(value, root, mistakes))
         elif key in _SCALARS:
             if key == "openmp_version" and type(value) in (int, float):
                 value = f"{value}.0" if type(value) is int else str(value)
@@ -189,6 +216,24 @@ def _valid_rules(value: object, mistakes: list[Mistake]) -> Iterator[tuple[str, 
             yield code, level
         else:
             mistakes.append(_wrong_value(("rules", code), f"the severity of `{code}`", _LEVEL, level))
+
+
+def _valid_configurations(value: object, root: Path, mistakes: list[Mistake]) -> Iterator[tuple[str, Values]]:
+    form = "`configurations` must hold tables of settings, as in `[configurations.gpu]`"
+    if not isinstance(value, Mapping):
+        mistakes.append(Mistake(("configurations",), form))
+        return
+    for name, written in value.items():
+        where = ("configurations", name)
+        if not isinstance(written, Mapping) or "configurations" in written:
+            mistakes.append(Mistake(where, form))
+        elif not _CONFIGURATION_NAME.fullmatch(name):
+            rule = "use letters, digits and `_.+-`, but not `build-N`, which stands for the build's own"
+            mistakes.append(Mistake(where, f"`{name}` cannot name a configuration; {rule}"))
+        else:
+            values, inner = validate(written, root)
+            mistakes += (Mistake((*where, *words), message) for words, message in inner)
+            yield name, values
 
 
 def _wrong_value(words: tuple[str, ...], subject: str, expected: _Expected, value: object) -> Mistake:

@@ -18,8 +18,8 @@ from compiler_core.project.files import (
 )
 from compiler_core.project.index import on_indexing, preferred_files
 from compiler_core.project.links import leading_to, linked
-from compiler_core.project.listing import fortran_files, listing, tree_version
-from compiler_core.project.settings import command_line, editor_settings
+from compiler_core.project.listing import fortran_files, listing, templates, tree_version
+from compiler_core.project.settings import chosen_configuration, command_line, editor_settings
 from compiler_core.query import Database
 
 __all__ = [
@@ -31,23 +31,31 @@ __all__ = [
     "prefer_files",
     "set_buffer",
     "set_editor_settings",
+    "templates",
     "workspace_root",
 ]
 
 
 def open_workspace(
-    db: Database, root: Path, include: Iterable[Path | str] = (), defines: Iterable[str] = ()
+    db: Database,
+    root: Path,
+    include: Iterable[Path | str] = (),
+    defines: Iterable[str] = (),
+    configuration: str | None = None,
 ) -> None:
     """`include` and `defines` are the command line's `-I` and `-D`. Nothing is read until it is needed."""
     here = Path.cwd()
     root_folder.set(db, None, joined(here, root))
     folders = tuple(joined(here, folder) for folder in include)
     command_line.set(db, None, {"include": folders, "defines": tuple(defines)})
+    chosen_configuration.set(db, None, configuration)
 
 
 def set_editor_settings(db: Database, settings: Mapping[str, object]) -> None:
-    """`settings` has the keys of the configuration file."""
-    editor_settings.set(db, None, copy.deepcopy(dict(settings)))
+    """`settings` has the keys of the configuration file, and `configuration`, which picks one."""
+    given = copy.deepcopy(dict(settings))
+    chosen_configuration.set(db, None, str(given.pop("configuration", "")))
+    editor_settings.set(db, None, given)
 
 
 def prefer_files(db: Database, paths: Iterable[Path]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from compiler_core import __version__
+from compiler_core.sema import fold
 from compiler_core.sema.arguments import Actual, in_dummy_order
 from compiler_core.sema.intrinsic_calls import intrinsic_call
 from compiler_core.sema.symbols import (
@@ -39,7 +40,7 @@ from compiler_core.sema.typed import (
     scalar,
     walk,
 )
-from compiler_core.sema.types import LOGICAL, NO_TYPE, PROCEDURE, Type, character, unknown
+from compiler_core.sema.types import INTEGER, NO_TYPE, PROCEDURE, Type, character, unknown
 from compiler_core.spec.extensions import SERVED_FUNCTIONS
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
 from compiler_core.syntax import expressions as syntax
@@ -97,8 +98,8 @@ def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
         type_ = _built_in_type(typer, "iso_c_binding", "c_ptr" if name == "c_loc" else "c_funptr")
         return IntrinsicCall(type_, 0, name, values)
     if name == "c_sizeof":
-        return intrinsic_call(FUNCTIONS["sizeof"], actuals, typer.record_of)
-    return IntrinsicCall(LOGICAL, 0, name, values)
+        return intrinsic_call(FUNCTIONS["sizeof"], actuals, typer.record_of, typer.scope.kinds)
+    return IntrinsicCall(typer.scope.kinds.type("logical"), 0, name, values)
 
 
 def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
@@ -141,7 +142,7 @@ def _intrinsic_or_external(
         and name in FUNCTIONS
         and (isinstance(declared, IntrinsicProcedure) or not name.startswith("ieee_"))
     ):
-        call = intrinsic_call(FUNCTIONS[name], actuals, typer.record_of)
+        call = intrinsic_call(FUNCTIONS[name], actuals, typer.record_of, typer.scope.kinds)
         if name == "ieee_class" and isinstance(call, IntrinsicCall):
             return replace(call, type=_built_in_type(typer, "ieee_arithmetic", "ieee_class_type"))
         return call
@@ -174,7 +175,17 @@ def _call(typer: Typer, procedure: Procedure, actuals: Sequence[Actual], functio
     arguments = _bind(signature, actuals)
     if arguments is None or function != (signature.result is not None):
         return invalid(f"this reference does not match the interface of `{procedure.name}`")
+    if typer.scope.kinds.integer != INTEGER.kind:
+        arguments = tuple(map(_narrowed, signature.dummies, arguments))
     return _bound_call(procedure, signature, arguments)
+
+
+def _narrowed(dummy: Symbol, argument: Expr | None) -> Expr | None:
+    """OpenMP's routines take a default integer or logical, whatever kind the flags give it."""
+    if argument and isinstance(dummy, Variable) and dummy.owner.unit.name == "omp_lib":
+        is_alike = argument.type.category == dummy.type.category in ("integer", "logical")
+        return fold.convert(argument, dummy.type) if is_alike and "value" in dummy.attributes else argument
+    return argument
 
 
 def _bound_call(procedure: Procedure, signature: Signature, arguments: tuple[Expr | None, ...]) -> Expr:

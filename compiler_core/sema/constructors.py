@@ -33,7 +33,13 @@ _SHORT = 15
 def index_variable(typer: Typer, name: str, spec: syntax.TypeSpec | None, owner: Owner) -> Variable:
     """The index of an implied loop, `forall` or `do concurrent`, which takes only its type from outside."""
     outer = typer.scope.resolve(name)
-    type_ = typer.type(spec) if spec else outer.type if isinstance(outer, Variable) else INTEGER
+    type_ = (
+        typer.type(spec)
+        if spec
+        else outer.type
+        if isinstance(outer, Variable)
+        else typer.kinded("integer", None)
+    )
     return Variable(name, owner, type_, attributes=frozenset({"construct", "index"}))
 
 

@@ -16,7 +16,7 @@ from compiler_core.sema import entities
 from compiler_core.sema.declaration_table import DeclarationTable, EntityDetails
 from compiler_core.sema.imports import imported, merged
 from compiler_core.sema.mentions import mentions
-from compiler_core.sema.scope import DEFAULT_IMPLICIT, Program, Scope, UnseenNames
+from compiler_core.sema.scope import Program, Scope, UnseenNames, default_implicit
 from compiler_core.sema.symbols import (
     Declarative,
     Generic,
@@ -267,7 +267,9 @@ def unit_scope_from(
 
 
 def interface_scope(program: Program, host: Scope, body: Specification) -> Scope:
-    outer = replace(host.nested(Owner(host.owner.unit, body.index), {}), implicit=DEFAULT_IMPLICIT)
+    outer = replace(
+        host.nested(Owner(host.owner.unit, body.index), {}), implicit=default_implicit(host.kinds)
+    )
     return unit_scope_from(program, outer, body, {})
 
 

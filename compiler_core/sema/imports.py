@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.sema.declaration_table import DeclarationTable
-from compiler_core.sema.scope import Exports, Program, UnseenNames, unseen_name
+from compiler_core.sema.scope import Exports, Program, UnseenNames, missing_file, presumed, unseen_name
 from compiler_core.sema.symbols import Generic, Record, Symbol
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
@@ -37,9 +37,7 @@ def _absorb(symbols: dict[str, Symbol], incoming: Mapping[str, Symbol]) -> None:
 def imported(program: Program, table: DeclarationTable, user: UnitId) -> Exports:
     symbols: dict[str, Symbol] = {}
     unseen = [
-        UnseenNames(f"the file `{name}` was not found", may_redeclare=True)
-        for name in table.includes
-        if name.lower() not in _INCLUDED
+        missing_file(name, may_redeclare=True) for name in table.includes if name.lower() not in _INCLUDED
     ]
     requirements: set[str] = set()
     uses = [_INCLUDED[name] for name in map(str.lower, table.includes) if name in _INCLUDED] + table.uses
@@ -61,8 +59,12 @@ def imported(program: Program, table: DeclarationTable, user: UnitId) -> Exports
             _absorb(symbols, {name: module.symbols[name] for name in module.declaratives})
         for item in use.items:
             name = item.remote.id
-            symbol = module.symbols.get(name) or unseen_name(
-                name, module.unseen or [UnseenNames(f"the module `{use.module.id}` does not export it")]
+            symbol = (
+                module.symbols.get(name)
+                or presumed(module.unseen, name)
+                or unseen_name(
+                    name, module.unseen or [UnseenNames(f"the module `{use.module.id}` does not export it")]
+                )
             )
             _absorb(symbols, {item.local.id: symbol})
     return Exports(symbols, tuple(dict.fromkeys(unseen)), frozenset(requirements))

@@ -29,13 +29,11 @@ from compiler_core.sema.typed import (
     scalar,
 )
 from compiler_core.sema.types import (
-    COMPLEX,
-    DOUBLE,
     INT64,
     INTEGER,
-    LOGICAL,
     NO_TYPE,
-    REAL,
+    Category,
+    DefaultKinds,
     Type,
     character,
     promoted,
@@ -44,13 +42,11 @@ from compiler_core.sema.types import (
 )
 from compiler_core.spec.intrinsics import BESSEL_ORDERS, Intrinsic, Rank, Result
 
-_FIXED_RESULTS = {
-    Result.INTEGER: INTEGER,
-    Result.REAL: REAL,
-    Result.DOUBLE: DOUBLE,
-    Result.COMPLEX: COMPLEX,
-    Result.DOUBLE_COMPLEX: Type("complex", 8),
-    Result.LOGICAL: LOGICAL,
+_DEFAULT_RESULTS: dict[Result, Category] = {
+    Result.INTEGER: "integer",
+    Result.REAL: "real",
+    Result.COMPLEX: "complex",
+    Result.LOGICAL: "logical",
 }
 _CONVERSIONS = frozenset({"int", "real", "dble", "logical"})
 
@@ -76,7 +72,7 @@ def _arguments(row: Intrinsic, actuals: Sequence[Actual]) -> dict[str, Expr | No
     return dict(zip(keywords, ordered, strict=True))
 
 
-def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Type:
+def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None, kinds: DefaultKinds) -> Type:
     match row.result:
         case Result.FIRST:
             type_ = given[0].type
@@ -90,7 +86,9 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
                 return unknown(f"`{row.name}` does not support these types")
             return character(None if None in lengths else max(length or 0 for length in lengths))
         case Result.COMPLEX if row.name == "complex":
-            type_ = reduce(promoted, (actual.type for actual in given if actual.type.is_numeric), COMPLEX)
+            type_ = reduce(
+                promoted, (actual.type for actual in given if actual.type.is_numeric), kinds.type("complex")
+            )
         case Result.MAGNITUDE:
             type_ = given[0].type.part
         case Result.PROMOTED:
@@ -111,8 +109,10 @@ def _result_type(row: Intrinsic, given: Sequence[Expr], kind: Expr | None) -> Ty
             return character(None if row.name in ("trim", "repeat") else 1)
         case Result.OTHER:
             return NO_TYPE if row.name == "null" else unknown(f"the intrinsic `{row.name}` is not supported")
+        case Result.DOUBLE | Result.DOUBLE_COMPLEX:
+            type_ = Type("real" if row.result is Result.DOUBLE else "complex", kinds.double)
         case _:
-            type_ = _FIXED_RESULTS[row.result]
+            type_ = kinds.type(_DEFAULT_RESULTS[row.result])
     if kind is None or not (type_.is_numeric or type_.category == "logical"):
         return type_
     number = integer_value(kind)
@@ -175,7 +175,9 @@ def _result_rank(row: Intrinsic, given: Sequence[Expr], arguments: Mapping[str, 
     return 0
 
 
-def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual], record_of: RecordLookup) -> Expr:
+def intrinsic_call(
+    row: Intrinsic, actuals: Sequence[Actual], record_of: RecordLookup, kinds: DefaultKinds
+) -> Expr:
     row = BESSEL_ORDERS.get(row.name, row) if len(actuals) == 3 else row
     arguments = _arguments(row, actuals)
     if arguments is None:
@@ -188,14 +190,16 @@ def intrinsic_call(row: Intrinsic, actuals: Sequence[Actual], record_of: RecordL
             INT64,
         )
         if row.name in ("cmplx", "dcmplx"):
-            like = with_kind("real", integer_value(kind) or (8 if row.name == "dcmplx" else 4))
+            like = with_kind(
+                "real", integer_value(kind) or (kinds.double if row.name == "dcmplx" else kinds.real)
+            )
         arguments = {
             k: fold.convert(v, like) if v and v.type.category == "boz" else v for k, v in arguments.items()
         }
     if keyword := misfit(row, arguments):
         return invalid(f"the argument `{keyword}` of `{row.name}` has the wrong type or rank")
     given = [value for value in arguments.values() if value is not None]
-    type_, rank = _result_type(row, given, kind), _result_rank(row, given, arguments)
+    type_, rank = _result_type(row, given, kind, kinds), _result_rank(row, given, arguments)
     if not type_.is_known or rank is None:
         return invalid(f"the rank of `{row.name}` is unknown here") if type_.is_known else Invalid(type_, 0)
     if row.name in _CONVERSIONS:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from compiler_core.sema import fold
 from compiler_core.sema.typed import Expr, IntrinsicCall, Invalid, invalid, scalar
-from compiler_core.sema.types import COMPLEX, DOUBLE, INT64, INTEGER, Type, character, promoted
+from compiler_core.sema.types import INT64, INTEGER, Type, character, promoted
 from compiler_core.syntax import expressions as syntax
 
 if TYPE_CHECKING:
@@ -42,7 +42,13 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
             # Compilers widen a default integer that does not fit.
             type_ = INT64 if type_ == INTEGER and int(text) >= 2**31 else type_
             return scalar(type_, fold.represent(int(text), type_))
-        type_ = DOUBLE if "d" in text else Type("real", 16) if "q" in text else type_
+        type_ = (
+            Type("real", typer.scope.kinds.double)
+            if "d" in text
+            else Type("real", 16)
+            if "q" in text
+            else type_
+        )
         text = text.replace("d", "e").replace("q", "e")
         if not fold.is_exact(type_) and abs(int(text.partition("e")[2] or 0)) < _LARGEST_EXPONENT:
             return scalar(type_, Fraction(text))
@@ -51,13 +57,13 @@ def literal(typer: Typer, node: syntax.Constant) -> Expr:
         return invalid(f"a constant is too large for {type_}")
 
 
-def complex_literal(real: Expr, imaginary: Expr) -> Expr:
+def complex_literal(typer: Typer, real: Expr, imaginary: Expr) -> Expr:
     for part in (real, imaginary):
         if not part.type.is_numeric:
             return (
                 part if isinstance(part, Invalid) else invalid("a part of a complex constant is not a number")
             )
-    type_ = promoted(promoted(COMPLEX, real.type), imaginary.type)
+    type_ = promoted(promoted(typer.scope.kinds.type("complex"), real.type), imaginary.type)
     return fold.elementwise(complex, type_, (real, imaginary)) or IntrinsicCall(
         type_, 0, "cmplx", (real, imaginary)
     )

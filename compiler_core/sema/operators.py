@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from compiler_core.sema import calls, fold
 from compiler_core.sema.typed import Expr, Invalid, invalid
-from compiler_core.sema.types import LOGICAL, character, promoted
+from compiler_core.sema.types import DefaultKinds, character, promoted
 
 if TYPE_CHECKING:
     from compiler_core.sema.typer import Typer
@@ -31,18 +31,18 @@ def binary(typer: Typer, symbol: str, left: Expr, right: Expr) -> Expr:
     if isinstance(left, Invalid) or isinstance(right, Invalid):
         return left if isinstance(left, Invalid) else right
     conformable = left.rank == right.rank or not (left.rank and right.rank)
-    result = (conformable and _intrinsic(symbol, left, right)) or calls.defined(
+    result = (conformable and _intrinsic(symbol, left, right, typer.scope.kinds)) or calls.defined(
         typer, f"operator({symbol})", (left, right)
     )
     return result or invalid(f"`{symbol}` is not defined for these operands of {left.type} and {right.type}")
 
 
-def _intrinsic(symbol: str, left: Expr, right: Expr) -> Expr | None:
+def _intrinsic(symbol: str, left: Expr, right: Expr, kinds: DefaultKinds) -> Expr | None:
     categories = {left.type.category, right.type.category}
     if categories == {"character"}:
         lengths = left.type.length, right.type.length
         joined = character(None if lengths[0] is None or lengths[1] is None else lengths[0] + lengths[1])
-        result = joined if symbol == "//" else LOGICAL if symbol in COMPARISONS else None
+        result = joined if symbol == "//" else kinds.type("logical") if symbol in COMPARISONS else None
         return fold.binary(result, symbol, left, right) if result else None
     if left.type.is_numeric and right.type.is_numeric:
         comparisons = {"==", "/="} if "complex" in categories else COMPARISONS
@@ -54,5 +54,5 @@ def _intrinsic(symbol: str, left: Expr, right: Expr) -> Expr | None:
     if not (symbol == "**" and right.type.category == "integer" != common.category):
         right = fold.convert(right, common)
     return fold.binary(
-        LOGICAL if symbol in COMPARISONS else common, symbol, fold.convert(left, common), right
+        kinds.type("logical") if symbol in COMPARISONS else common, symbol, fold.convert(left, common), right
     )

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from compiler_core.pft.nodes import BlockConstruct, UnitId
-from compiler_core.pft.outline import contained, file_units, unit_kind
+from compiler_core.pft.outline import contained, unit_kind
 from compiler_core.pft.units import entry_names, is_closed, specification, unit_tree
-from compiler_core.project.files import BUILTIN_MODULES, workspace_root
-from compiler_core.project.index import module_file, module_rivals, procedure_files, submodule_file
+from compiler_core.project.files import BUILTIN_MODULES
+from compiler_core.project.index import module_rivals, procedure_files, submodule_file
+from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema import mpi
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
 from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
-from compiler_core.sema.scope import DEFAULT_IMPLICIT, Exports, Scope, UnseenNames, module_not_found
+from compiler_core.sema.module_search import module_unit, top_unit, units_by_name, why_missing
+from compiler_core.sema.scope import (
+    Exports,
+    Lack,
+    Scope,
+    UnseenNames,
+    default_implicit,
+    missing_file,
+    presumed,
+)
 from compiler_core.sema.symbols import (
     Generic,
     Procedure,
@@ -31,7 +40,7 @@ from compiler_core.sema.symbols import (
     as_variable,
 )
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import DUMMIES, Owner, RecordRef
+from compiler_core.sema.types import DUMMIES, DefaultKinds, Owner, RecordRef
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
 
@@ -53,6 +62,11 @@ def is_builtin(unit: UnitId) -> bool:
     return unit.path.parent == BUILTIN_MODULES
 
 
+def is_intrinsic(use: Use) -> bool:
+    """A project's own `omp_lib` is a stub for builds without OpenMP, so ours comes first."""
+    return use.module.id in _INTRINSIC_MODULES and use.nature != "non_intrinsic"
+
+
 @dataclass(frozen=True, slots=True)
 class Semantics:
     """The `Program` of a database."""
@@ -63,19 +77,17 @@ class Semantics:
 
     def exports(self, use: Use, user: UnitId) -> Exports:
         name = use.module.id
-        # A project's own `omp_lib` is a stub for builds without OpenMP, so ours comes first.
-        if name in _INTRINSIC_MODULES and use.nature != "non_intrinsic":
+        if is_intrinsic(use):
             return _intrinsic_exports(self.db, name)
         if name in mpi.DECLARATIONS and (
             use.nature == "intrinsic" or _has_no_source(self.db, name, user.path)
         ):
             return _mpi_exports(self.db, name)
-        unit = _module_unit(self.db, name, user.path)
-        return (
-            _exports(self.db, unit)
-            if unit
-            else Exports({}, (UnseenNames(_why_missing(self.db, name, user.path)),), _UNSEEN)
-        )
+        if unit := module_unit(self.db, name, user.path):
+            return _exports(self.db, unit)
+        lack = why_missing(self.db, (name, user.path))
+        unseen = UnseenNames(lack.sentence, lack=lack, presumed=_intrinsic_names(self.db, None))
+        return Exports({}, (unseen,), _UNSEEN)
 
     def signature(self, procedure: Procedure) -> Signature | None:
         unit = procedure.unit or procedure.like
@@ -128,44 +140,14 @@ def missing_header(db: Database, path: Path) -> str | None:
     return next(iter(source_file(db, path).missing_headers), None)
 
 
-@query
-def _units_by_name(db: Database, path: Path) -> dict[str, list[UnitId]]:
-    found: dict[str, list[UnitId]] = {}
-    for unit in file_units(db, path):
-        found.setdefault(unit.name, []).append(unit)
-    return found
-
-
-@query
-def _top_unit(db: Database, key: tuple[Path | None, str, str]) -> UnitId | None:
-    path, name, kind = key
-    named = _units_by_name(db, path).get(name, ()) if path else ()
-    return next((unit for unit in named if not unit.host and unit_kind(db, unit) == kind), None)
-
-
-def _why_missing(db: Database, name: str, user: Path) -> str:
-    rivals = [f"`{os.path.relpath(path, workspace_root(db))}`" for path in module_rivals(db, (name, user))]
-    if len(rivals) < 2:
-        return module_not_found(name)
-    others = f" and {len(rivals) - 2} more" if rivals[2:] else ""
-    places = " and ".join(rivals[:2]) + others
-    return f"the module `{name}` is in {places}; `exclude` all but one in omp-lsp.toml"
-
-
-def _module_unit(db: Database, name: str, user: Path) -> UnitId | None:
-    """The user's own file is parsed, so a module there is found however its name is written."""
-    own = _top_unit(db, (user, name, "module"))
-    return own or _top_unit(db, (module_file(db, (name, user)), name, "module"))
-
-
 def _has_no_source(db: Database, module: str, user: Path) -> bool:
-    return not (_module_unit(db, module, user) or module_rivals(db, (module, user)))
+    return not (module_unit(db, module, user) or module_rivals(db, (module, user)))
 
 
 @query
 def _procedure_in(db: Database, key: tuple[Path, str, str | None]) -> UnitId | None:
     path, name, module = key
-    for unit in _units_by_name(db, path).get(name, ()):
+    for unit in units_by_name(db, path).get(name, ()):
         if unit_kind(db, unit) not in ("subroutine", "function", "procedure"):
             continue
         if module == ancestor_module(db, unit.host) if module and unit.host else not (module or unit.host):
@@ -189,6 +171,12 @@ def _intrinsic_exports(db: Database, name: str) -> Exports:
 
 
 @query
+def _intrinsic_names(db: Database, _: None) -> dict[str, Symbol]:
+    modules = (_intrinsic_exports(db, name) for name in ("iso_c_binding", "iso_fortran_env", "omp_lib"))
+    return {name: symbol for module in modules for name, symbol in module.symbols.items()}
+
+
+@query
 def _mpi_exports(db: Database, name: str) -> Exports:
     source = UnseenNames(f"omp-lsp's `{name}` does not describe it", mpi.PREFIXES[name])
     return Exports({**mpi.mpi_symbols(name), **_exports(db, mpi.DECLARATIONS[name]).symbols}, (source,))
@@ -206,10 +194,11 @@ def _exports(db: Database, unit: UnitId) -> Exports:
     }
     for name in access.keys() - scope.symbols.keys():
         if access[name] == "public":
-            symbols[name] = Unknown(name, f"`{name}` is unknown to the module `{unit.name}`")
+            unknown = Unknown(name, f"`{name}` is unknown to the module `{unit.name}`")
+            symbols[name] = presumed(scope.unseen, name) or unknown
     unseen = tuple(source for source in scope.unseen if default == "public" or source.may_redeclare)
     if header := missing_header(db, unit.path):
-        unseen += (UnseenNames(f"the file `{header}` was not found"),)
+        unseen += (missing_file(header),)
     unseen = tuple(replace(source, may_redeclare=False) for source in unseen)
     return Exports(symbols, unseen, scope.requirements, tuple(filter(is_declarative, symbols)))
 
@@ -240,15 +229,35 @@ def _host_scope(db: Database, unit: UnitId) -> Scope | None:
         return None
     module, parent = header.ancestors[0].id, header.ancestors[-1].id
     if len(header.ancestors) == 1:
-        host = _module_unit(db, module, unit.path)
+        host = module_unit(db, module, unit.path)
     else:
-        host = _top_unit(db, (submodule_file(db, (module, parent, unit.path)), parent, "submodule"))
-    scope = unit_scope(db, host) if host else _unseen_scope(unit, module_not_found(parent))
-    return replace(scope, implicit=DEFAULT_IMPLICIT)
+        host = top_unit(db, (submodule_file(db, (module, parent, unit.path)), parent, "submodule"))
+    if host:
+        scope = unit_scope(db, host)
+    else:
+        lack = why_missing(db, (parent, unit.path))
+        scope = _unseen_scope(unit, lack.sentence, lack)
+    own = _file_scope(db, unit)
+    return replace(
+        scope, implicit=own.implicit, kinds=own.kinds, requirements=scope.requirements | own.requirements
+    )
 
 
-def _unseen_scope(unit: UnitId, reason: str) -> Scope:
-    return Scope(Owner(unit), {}, unseen=(UnseenNames(reason),), requirements=_UNSEEN)
+@query
+def _dialect(db: Database, path: Path) -> tuple[DefaultKinds, frozenset[str]]:
+    flags = file_settings(db, path)
+    kinds = DefaultKinds(flags.default_integer_kind, flags.default_real_kind, flags.default_double_kind)
+    return kinds, frozenset(["unified_shared_memory"] * flags.unified_memory)
+
+
+def _file_scope(db: Database, unit: UnitId) -> Scope:
+    """What a unit inherits from its file's flags."""
+    kinds, requirements = _dialect(db, unit.path)
+    return Scope(Owner(unit), {}, implicit=default_implicit(kinds), requirements=requirements, kinds=kinds)
+
+
+def _unseen_scope(unit: UnitId, reason: str, lack: Lack | None = None) -> Scope:
+    return Scope(Owner(unit), {}, unseen=(UnseenNames(reason, lack=lack),), requirements=_UNSEEN)
 
 
 def _separate_interface(host: Scope | None, name: str) -> Signature | None:
@@ -306,7 +315,7 @@ def unit_scope(db: Database, unit: UnitId) -> Scope:
         declared = (*interface.dummies, interface.result)
         arguments: dict[str, Symbol] = {symbol.name: symbol for symbol in declared if symbol}
         host = host.nested(Owner(unit, DUMMIES), arguments)
-    outer = host.nested(Owner(unit), {}) if host else Scope(Owner(unit), {}, implicit=DEFAULT_IMPLICIT)
+    outer = host.nested(Owner(unit), {}) if host else _file_scope(db, unit)
     if spec.header is None and not is_closed(db, unit):
         outer = replace(
             outer, unseen=(*outer.unseen, UnseenNames("this text seems meant to be included in another file"))

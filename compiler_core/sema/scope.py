@@ -7,21 +7,37 @@ an undeclared name is `Unknown`: it is neither an error nor an implicit `real`.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from string import ascii_lowercase
-from typing import Protocol
+from typing import Literal, Protocol
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Procedure, Record, Signature, Symbol, Unknown, Variable, as_record
-from compiler_core.sema.types import INTEGER, REAL, Owner, RecordRef, Type
+from compiler_core.sema.types import DefaultKinds, Owner, RecordRef, Type
+from compiler_core.source.branches import Switches
 from compiler_core.syntax.declarations import Use
 
-DEFAULT_IMPLICIT: Mapping[str, Type] = {
-    letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$"
-}
 _BECAUSE, _AND = ", because ", ", and "
+
+
+@cache
+def default_implicit(kinds: DefaultKinds) -> Mapping[str, Type]:
+    return {
+        letter: kinds.type("integer" if letter in "ijklmn" else "real") for letter in ascii_lowercase + "$"
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Lack:
+    """A module or an included file that we lack, or of which there is more than one."""
+
+    kind: Literal["module", "file", "switched off", "template", "ambiguous", "chosen"]
+    name: str
+    sentence: str
+    switches: Switches = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +49,18 @@ class UnseenNames:
     """They all start with one of these."""
     may_redeclare: bool = False
     """The unseen text is part of this scope, so it may also say more about a name that we do see."""
+    lack: Lack | None = None
+    presumed: Mapping[str, Symbol] = field(default_factory=dict, compare=False)
+    """Names that it most likely passes on from an intrinsic module. Any declaration that we see wins."""
+
+
+def missing_file(name: str, may_redeclare: bool = False) -> UnseenNames:
+    reason = f"the file `{name}` was not found"
+    return UnseenNames(reason, may_redeclare=may_redeclare, lack=Lack("file", name, reason))
+
+
+def presumed(unseen: Iterable[UnseenNames], name: str) -> Symbol | None:
+    return next((source.presumed[name] for source in unseen if name in source.presumed), None)
 
 
 def unseen_name(name: str, sources: Sequence[UnseenNames]) -> Unknown:
@@ -75,6 +103,7 @@ class Scope:
     commons: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     types: frozenset[str] = frozenset()
     """The derived types defined here."""
+    kinds: DefaultKinds = field(default_factory=DefaultKinds)
 
     def lookup(self, name: str) -> Symbol | None:
         """The declaration of `name`, if it has one."""
@@ -83,7 +112,7 @@ class Scope:
             if (symbol := scope.symbols.get(name)) is not None:
                 return symbol
             scope = scope.host
-        return None
+        return presumed(self.unseen, name) if self.unseen else None
 
     def visible_names(self) -> set[str]:
         return {*self.symbols, *(self.host.visible_names() if self.host else ())}
@@ -105,9 +134,9 @@ class Scope:
         if name in self.types:
             return RecordRef(self.owner, name)
         symbol = self.symbols.get(name)
-        if symbol is None and self.host:
-            return self.host.record_ref(name)
-        record = as_record(symbol)
+        if symbol is None and self.host and (ref := self.host.record_ref(name)):
+            return ref
+        record = as_record(symbol or self.lookup(name))
         return record.ref if record else None
 
     def unseen_for(self, name: str) -> UnseenNames | None:

@@ -36,7 +36,7 @@ from compiler_core.sema.typed import (
     reference,
     scalar,
 )
-from compiler_core.sema.types import KINDS, PROCEDURE, Category, Type, character, unknown, with_kind
+from compiler_core.sema.types import PROCEDURE, Category, Type, character, unknown, with_kind
 from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax import expressions as syntax
 
@@ -65,7 +65,9 @@ class Typer:
             is_opaque = not derived.is_known and spec.name in ("type", "class")
             return replace(derived, is_opaque=True) if is_opaque else derived
         category = _CATEGORIES[spec.name]
-        type_ = self.kinded(category, spec.kind)
+        type_ = (
+            Type(category, self.scope.kinds.double) if spec.is_double else self.kinded(category, spec.kind)
+        )
         if not type_.is_known:
             return type_
         if category == "character":
@@ -82,7 +84,7 @@ class Typer:
 
     def kinded(self, category: Category, kind: syntax.Expr | None) -> Type:
         if kind is None:
-            return Type(category, 4 if 4 in KINDS[category] and category != "character" else 1)
+            return self.scope.kinds.type(category)
         value = self.expr(kind)
         if (number := integer_value(value)) is not None:
             return with_kind(category, number)
@@ -128,7 +130,7 @@ class Typer:
             case syntax.Component(base, member):
                 return self._component(self.expr(base), member)
             case syntax.ComplexConstant():
-                return literals.complex_literal(self.expr(node.real), self.expr(node.imaginary))
+                return literals.complex_literal(self, self.expr(node.real), self.expr(node.imaginary))
             case syntax.ArrayConstructor():
                 return constructors.array(self, node)
             case syntax.Coindexed():
@@ -237,7 +239,7 @@ class Typer:
         if base.type.category == "complex" and member in ("re", "im"):
             return ComplexPart(base.type.part, base.rank, base, member == "im")
         if member in ("kind", "len") and base.type.category != "derived":
-            return intrinsic_call(FUNCTIONS[member], [Actual(None, base)], self.record_of)
+            return intrinsic_call(FUNCTIONS[member], [Actual(None, base)], self.record_of, self.scope.kinds)
         record = self.record_of(base.type)
         component = (record.component(member) or self._parent_component(record, member)) if record else None
         if isinstance(base, Field) and "parent" in base.component.attributes:

@@ -104,6 +104,20 @@ NO_TYPE = Type("none")
 PROCEDURE = Type("procedure")
 """Of a procedure that is passed or pointed to, and of the dummy or pointer that holds it."""
 
+
+@dataclass(frozen=True, slots=True)
+class DefaultKinds:
+    """Flags such as `-fdefault-real-8` change them."""
+
+    integer: int = 4
+    real: int = 4
+    double: int = 8
+
+    def type(self, category: Category) -> Type:
+        kinds = {"character": 1, "real": self.real, "complex": self.real}
+        return Type(category, kinds.get(category, self.integer))
+
+
 KINDS: dict[str, tuple[int, ...]] = {
     "integer": (1, 2, 4, 8, 16),
     "real": (2, 3, 4, 8, 10, 16),

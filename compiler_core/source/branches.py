@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import combinations, islice, product
+from itertools import combinations, islice, product, starmap
 from typing import NamedTuple
 
 from compiler_core.source.macros import NAME, Macro, PreprocessorError
 
 _MOST_TRIALS = 200
 _MOST_CHANGES = 4
+_MOST_SWITCHES = 100
 _LONGEST_CONDITIONS = 2000
 
 
@@ -22,10 +24,17 @@ class Branch(NamedTuple):
     rival: str | None = None
     """The condition of an earlier branch that was taken instead."""
     is_else: bool = False
+    earlier: tuple[str, ...] = ()
+    """The conditions of the branches just before it in the same `#if`."""
 
 
 Branches = tuple[Branch, ...]
 """Outermost first."""
+
+Switch = tuple[tuple[str, int | None], ...]
+"""New values for macros that together turn something on. None undefines a macro."""
+Switches = tuple[Switch, ...]
+"""The smallest ways to turn one thing on. Any of them will do."""
 
 
 class _Changed(Mapping[str, Macro]):
@@ -48,23 +57,48 @@ class _Changed(Mapping[str, Macro]):
         return sum(1 for _ in self)
 
 
-def activation_advice(
+def switches(
     branches: Branches, macros: Mapping[str, Macro], holds: Callable[[str, Mapping[str, Macro]], bool]
-) -> str | None:
-    """Such as "define `USE_GPU`". None if no macro can do it, as under `#if 0`."""
-    inactive = [branch for branch in branches if not branch.active]
-    text = " ".join(f"{branch.condition} {branch.rival or ''}" for branch in inactive)
-    if len(text) > _LONGEST_CONDITIONS:
-        return None
-    for changes in islice(_trials(text, macros), _MOST_TRIALS):
-        changed = _Changed(macros, changes)
+) -> Switches:
+    """There are none if no macro can do it, as under `#if 0`."""
+    wanted = [branch.condition for branch in branches if not branch.active]
+    unwanted = [
+        condition for branch in branches if not branch.active for condition in (branch.rival, *branch.earlier)
+    ]
+    goals = dict.fromkeys(wanted, True) | dict.fromkeys(filter(None, unwanted), False)
+    if sum(map(len, goals)) > _LONGEST_CONDITIONS or not all(goals[condition] for condition in wanted):
+        return ()
+
+    def is_met(condition: str, changes: Mapping[str, int | None]) -> bool:
         with suppress(PreprocessorError):
-            if all(
-                holds(branch.condition, changed) and not (branch.rival and holds(branch.rival, changed))
-                for branch in inactive
-            ):
-                return " and ".join(_described(name, value) for name, value in changes.items())
-    return None
+            return holds(condition, _Changed(macros, changes)) == goals[condition]
+        return False
+
+    unmet = " ".join(condition for condition in goals if not is_met(condition, {}))
+    found: dict[frozenset[str], Switch] = {}
+    for changes in islice(_trials(unmet, macros), _MOST_TRIALS):
+        if any(len(names) < len(changes) for names in found):
+            break
+        if frozenset(changes) not in found and all(is_met(condition, changes) for condition in goals):
+            found[frozenset(changes)] = tuple(changes.items())
+    return tuple(found.values())
+
+
+def fewest_macros(regions: Iterable[Switches]) -> list[tuple[Switch, int]]:
+    """Switches that turn all the regions on, each with how many it adds, the best first.
+
+    Set cover is hard, so this is greedy: it takes the switch that does most for each macro that it changes.
+    """
+    left = Counter(filter(None, regions))
+    chosen: list[tuple[Switch, int]] = []
+    while left and len(chosen) < _MOST_SWITCHES:
+        reach: Counter[Switch] = Counter()
+        for ways, number in left.items():
+            reach.update(dict.fromkeys(ways, number))
+        best = max(reach, key=lambda switch: reach[switch] / len(switch))
+        done = [ways for ways in left if any(set(switch) <= set(best) for switch in ways)]
+        chosen.append((best, sum(map(left.pop, done))))
+    return chosen
 
 
 def _trials(conditions: str, macros: Mapping[str, Macro]) -> Iterator[dict[str, int | None]]:
@@ -72,12 +106,25 @@ def _trials(conditions: str, macros: Mapping[str, Macro]) -> Iterator[dict[str, 
     names = [
         name for name in dict.fromkeys(re.findall(rf"\b{NAME.pattern}", conditions)) if name != "defined"
     ]
-    numbers = [int(digits) + step for digits in re.findall(r"\b\d{1,9}\b", conditions) for step in (0, 1)]
+    text = " ".join((conditions, *("".join(macros[name].body) for name in names if name in macros)))
+    numbers = [int(digits) + step for digits in re.findall(r"\b\d{1,9}\b", text) for step in (0, 1)]
     values = list(dict.fromkeys([1, *numbers]))
     for count in range(1, _MOST_CHANGES + 1):
         for chosen in combinations(names, count):
             choices = [[None, *values] if name in macros else values for name in chosen]
             yield from (dict(zip(chosen, choice, strict=True)) for choice in product(*choices))
+
+
+def as_defines(switch: Switch) -> tuple[str, ...] | None:
+    """As settings. None if it needs a macro to be left undefined, or another version of OpenMP."""
+    if any(value is None or name == "_OPENMP" for name, value in switch):
+        return None
+    return tuple(name if value == 1 else f"{name}={value}" for name, value in switch)
+
+
+def advice(switch: Switch) -> str:
+    """Such as "define `USE_GPU`"."""
+    return " and ".join(starmap(_described, switch))
 
 
 def _described(name: str, value: int | None) -> str:

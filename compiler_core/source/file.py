@@ -16,6 +16,9 @@ from compiler_core.source.text import Text
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
 _IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]!]*)\]", re.IGNORECASE)
+_MARK = re.compile("-(?i:lsp):")
+"""It starts with a literal, so that it searches a whole file quickly."""
+_CODE = re.compile(r"[^\s,]+")
 
 
 class SourceFile:
@@ -53,17 +56,29 @@ class SourceFile:
         ]
         return tuple(sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span))
 
-    def ignored(self, line: int, code: str) -> bool:
-        """Whether an ignore comment names the code, on the statement at this line or alone just above it."""
+    def ignored(self, line: int, code: str) -> list[int]:
+        """The lines of the comments that ignore the code, on the statement at this line or alone above it."""
         first = last = line
         anchors = self.scanned.statements.lines
         after = bisect_right(anchors, line)
         if after and (end := self.span(after - 1).end_line) >= line:
             first, last = anchors[after - 1], end
-        comments = [_IGNORE.search(text) for text in self.lines[first : last + 1] if "[" in text]
+        own = enumerate(self.lines[first : last + 1], first)
+        comments = {number: _IGNORE.search(text) for number, text in own if "[" in text}
         if 0 < first <= len(self.lines):
-            comments.append(_IGNORE.match(self.lines[first - 1].lstrip()))
-        return any(code in comment[1].lower().replace(",", " ").split() for comment in comments if comment)
+            comments[first - 1] = _IGNORE.match(self.lines[first - 1].lstrip())
+        return [
+            number
+            for number, comment in comments.items()
+            if comment and code in _CODE.findall(comment[1].lower())
+        ]
+
+    def ignored_codes(self) -> Iterator[tuple[Span, str]]:
+        """Each word in the brackets of an ignore comment."""
+        for number, text in enumerate(self.lines) if _MARK.search(self.text.content) else ():
+            comment = _IGNORE.search(text)
+            for word in _CODE.finditer(text, *comment.span(1)) if comment else ():
+                yield Span(self.path, number, word.start(), number, word.end()), word[0].lower()
 
     def unclosed_at(self) -> list[int]:
         """The index of the first statement after each `#if` that has no `#endif`."""

@@ -91,4 +91,9 @@ def looks_like_macro(word: str, statement: str) -> bool:
 
 
 def how_to_define(name: str) -> str:
-    return f'define it with `defines = ["{name}=..."]` in omp-lsp.toml, or with `-D{name}=...`'
+    return f'define it with `extra_defines = ["{name}=..."]` in omp-lsp.toml, or with `-D{name}=...`'
+
+
+def macros_asked_for(message: str) -> list[str]:
+    """Those about which a message says `how_to_define`."""
+    return re.findall(rf"`-D({NAME.pattern})=\.\.\.`", message)

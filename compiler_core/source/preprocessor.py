@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.options import DEFINE, OPENMP_DATES
 from compiler_core.project.settings import Settings
 from compiler_core.source import conditions
-from compiler_core.source.branches import Branch, Branches, activation_advice
+from compiler_core.source.branches import Branch, Branches, Switches, switches
 from compiler_core.source.expansion import Expander
 from compiler_core.source.forms import Row
 from compiler_core.source.layout import Fragment, Located, index_at
@@ -25,7 +26,8 @@ from compiler_core.source.macros import (
     parse_definition,
     quoted,
 )
-from compiler_core.source.scan_result import Definition, ScanResult, problem_at
+from compiler_core.source.scan_result import Definition, Dormant, ScanResult, problem_at
+from compiler_core.spec.compilers import COMPILERS
 
 _DIRECTIVE = re.compile(r"#\s*(\w*)\s*(.*)", re.DOTALL)
 _FILE_NAME = re.compile(r""""([^"]+)"|<([^>]+)>|'([^']+)'""")
@@ -35,6 +37,9 @@ _CONDITIONS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 """By what follows `if` or `elif` in the directive's name."""
 _PASSED_OVER = frozenset({"pragma", "line", "warning", "ident", "sccs"})
 _COST_OF_A_TRIAL = 200
+_SPELLS_TARGET = re.compile(r"(?<!declare )\btarget\b|\$omp", re.IGNORECASE)
+_MOST_SPELLINGS = 8
+_MOST_EARLIER_BRANCHES = 32
 
 
 class Directive(NamedTuple):
@@ -54,13 +59,15 @@ class Preprocessor:
         self._entered: dict[int, Fragment] = {}
         self._path = path
         self._scanned = scanned
-        self._advice: dict[Branches, str | None] = {}
+        self._switches: dict[Branches, Switches] = {}
+        self.spellings: dict[Branches, dict[str, Macro]] = {}
+        """Skipped macros that could spell a target directive, by the branches that define them."""
         self.macros = _predefined(settings)
         self.branches: Branches = ()
         self.active = True
         self.line = 0
         """The line of the user's file that is being read."""
-        self._only_predefined = not settings.defines
+        self._only_predefined = not (settings.defines or settings.compilers)
         self._may_continue = any("&" in define for define in settings.defines)
 
     def restore(self, definitions: Iterable[Definition], branches: Branches) -> None:
@@ -103,17 +110,32 @@ class Preprocessor:
         """After a whole file, the directive that starts the last branch of each `#if` that is still open."""
         return {self._entered[depth] for depth in range(len(self.branches))}
 
-    def advice(self) -> str | None:
-        """How to turn on the branch that is being skipped."""
-        if self.branches not in self._advice:
+    def switches(self, branches: Branches) -> Switches:
+        """How to turn on branches that are skipped."""
+        if branches not in self._switches:
             origin = Fragment(0, self.line, 0)
 
             def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
                 self._scanned.work.expand(_COST_OF_A_TRIAL + len(condition))
                 return self._holds(condition, macros, origin)
 
-            self._advice[self.branches] = activation_advice(self.branches, self.macros, holds)
-        return self._advice[self.branches]
+            self._switches[branches] = switches(branches, self.macros, holds)
+        return self._switches[branches]
+
+    def note_dormant(self, dormant: Dormant) -> None:
+        """Keeps a skipped macro if it could spell a target directive."""
+        has_room = len(self.spellings) < _MOST_SPELLINGS or dormant.branches in self.spellings
+        if has_room and (_SPELLS_TARGET.search(dormant.text) or dormant.branches in self.spellings):
+            with suppress(PreprocessorError):
+                macro = parse_definition(dormant.text)
+                self.spellings.setdefault(dormant.branches, {})[macro.name] = macro
+
+    def expanded_with(self, text: str, others: dict[str, Macro]) -> str:
+        """A line as it would be with other macros as well."""
+        with suppress(PreprocessorError):
+            expander = self._expander(ChainMap(others, self.macros), lambda: Fragment(0, self.line, 0))
+            return expander.expand(text)
+        return text
 
     def run(self, directive: Directive, before_macros_change: Callable[[], None]) -> str | None:
         """Carries out a directive. For `#include`, returns the file's name."""
@@ -124,6 +146,9 @@ class Preprocessor:
             self._open(directive, name, rest)
         elif name in ("else", "endif") or (name.startswith("elif") and name[4:] in _CONDITIONS):
             self._continue(directive, name, rest)
+        elif name == "define" and not self.active:
+            self._scanned.dormant.add(self.line, dormant := Dormant(rest, self.branches))
+            self.note_dormant(dormant)
         elif not self.active or name in _PASSED_OVER or name.isdigit() or not (name or rest):
             pass
         elif name in ("define", "undef"):
@@ -134,8 +159,12 @@ class Preprocessor:
         elif name in ("include", "include_next"):
             return self._file_name(directive, rest)
         elif name == "error":
-            advice = "if your build has macros that avoid it, add them to `defines` in omp-lsp.toml"
+            advice = "if your build has macros that avoid it, add them to `extra_defines` in omp-lsp.toml"
             raise PreprocessorError(f"the file stops the build here: {directive.text.strip()}; {advice}")
+        elif not name and rest[0] in ":!{":
+            raise PreprocessorError(
+                "this line is for fypp; generate the Fortran first, and `exclude` the template"
+            )
         else:
             raise PreprocessorError(f"`#{match[1] or rest[:1]}` is not a preprocessor directive")
         return None
@@ -156,16 +185,20 @@ class Preprocessor:
         if name == "endif":
             self._set_branches(outer)
             return
-        self._enter(outer, last.condition if last.active else last.rival, directive, name, rest)
+        self._enter(outer, last, directive, name, rest)
         if last.is_else and _is_active(outer):
             raise PreprocessorError(f"this `#{name}` comes after the `#else`")
 
-    def _enter(self, outer: Branches, rival: str | None, directive: Directive, name: str, rest: str) -> None:
+    def _enter(
+        self, outer: Branches, last: Branch | None, directive: Directive, name: str, rest: str
+    ) -> None:
         form = name.partition("if")[2]
         macro = NAME.match(rest)
         condition = "1" if name == "else" else _CONDITIONS[form].format(macro[0] if form and macro else rest)
         # A condition that cannot be read leaves its branch inactive.
-        branch = Branch(condition, False, rival, name == "else")
+        rival = (last.condition if last.active else last.rival) if last else None
+        earlier = (*last.earlier[-_MOST_EARLIER_BRANCHES:], last.condition) if last else ()
+        branch = Branch(condition, False, rival, name == "else", earlier)
         self._set_branches((*outer, branch))
         self._entered[len(outer)] = directive.origin
         if directive.origin in self._forced:
@@ -197,7 +230,7 @@ class Preprocessor:
 
     def _apply(self, definition: Definition) -> None:
         self._only_predefined = False
-        self._advice.clear()
+        self._switches.clear()
         if definition.macro:
             self.macros[definition.name] = definition.macro
             self._may_continue |= "&" in definition.macro.body
@@ -231,7 +264,9 @@ def _is_active(branches: Branches) -> bool:
 
 def _predefined(settings: Settings) -> dict[str, Macro]:
     macros = {macro.name: macro for macro in BUILT_IN_MACROS}
-    for define in (f"_OPENMP={OPENMP_DATES[settings.openmp_version]}", *settings.defines):
+    version = [f"_OPENMP={OPENMP_DATES[settings.openmp_version]}"]
+    compiler = COMPILERS[settings.compilers[0]].macros if settings.compilers else ()
+    for define in (*version, *compiler, *version * settings.is_version_stated, *settings.defines):
         name, equals, value = define.partition("=")
         if DEFINE.fullmatch(define):
             with suppress(PreprocessorError):

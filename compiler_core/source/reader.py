@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from compiler_core.project import limits
@@ -27,7 +28,7 @@ from compiler_core.source.scan_result import Included, IncludeKey, ScanResult
 from compiler_core.source.scanner import Context, Scanner
 from compiler_core.source.text import Edit, Text, edit_to
 
-__all__ = ["SourceFile", "source_file", "statements_cut_short"]
+__all__ = ["SourceFile", "read_with", "source_file", "statements_cut_short"]
 
 _BINARY_SAMPLE = 8000
 _NO_TEXT = Text("", [""])
@@ -56,9 +57,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
         reason = f"this line is longer than {limits.LINE_CHARACTERS:,} characters"
         return _refused(context, text, text.lines.index(longest), reason)
 
-    def find_include(key: IncludeKey) -> Included | None:
-        found = include_file(db, (*key, path))
-        return Included(found, file_text(db, found) or "") if found else None
+    find_include = partial(_find_include, db, path)
 
     # Looking the includes up again also records them as dependencies of the lines that are not read again.
     if (
@@ -68,6 +67,19 @@ def source_file(db: Database, path: Path) -> SourceFile:
     ):
         return edited
     return _read_afresh(context, text, find_include)
+
+
+def read_with(db: Database, source: SourceFile, defines: tuple[str, ...]) -> SourceFile:
+    """The file as it would be with more macros. Nothing is remembered."""
+    if source.refusal or not defines:
+        return source
+    context = replace(source.context, settings=source.context.settings.overlaid({"defines": defines}))
+    return _read_afresh(context, source.text, partial(_find_include, db, source.path))
+
+
+def _find_include(db: Database, path: Path, key: IncludeKey) -> Included | None:
+    found = include_file(db, (*key, path))
+    return Included(found, file_text(db, found) or "") if found else None
 
 
 @query
@@ -109,6 +121,8 @@ def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> Sourc
     middle = ScanResult(work=replace(before.work))
     scanner = Scanner(old.context, middle, find_include)
     scanner.preprocessor.restore(before.definitions.items[before.definitions.between(0, start)], branches)
+    for dormant in before.dormant.items[before.dormant.between(0, start)]:
+        scanner.preprocessor.note_dormant(dormant)
     macros_differ = False
 
     def is_in_step(number: int) -> bool:
@@ -116,7 +130,8 @@ def _read_edit(old: SourceFile, edit: Edit, find_include: _FindInclude) -> Sourc
         if macros_differ or before.checkpoints[number - shift] != scanner.preprocessor.branches:
             return False
         replaced = before.definitions.items[before.definitions.between(start, number - shift)]
-        macros_differ = replaced != middle.definitions.items
+        skipped = before.dormant.items[before.dormant.between(start, number - shift)]
+        macros_differ = replaced != middle.definitions.items or skipped != middle.dormant.items
         return not macros_differ
 
     try:

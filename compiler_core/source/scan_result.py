@@ -14,7 +14,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
-from compiler_core.source.branches import Branches
+from compiler_core.source.branches import Branches, Switches
 from compiler_core.source.layout import Fragment, Layout
 from compiler_core.source.macros import Macro
 from compiler_core.source.model import Statement
@@ -59,6 +59,21 @@ class Definition(NamedTuple):
     name: str
     macro: Macro | None
     """None for `#undef`."""
+
+
+class Dormant(NamedTuple):
+    """A `#define` that the preprocessor skips."""
+
+    text: str
+    """What follows `#define`."""
+    branches: Branches
+
+
+class HiddenTarget(NamedTuple):
+    """A target directive that other macros would give."""
+
+    switches: Switches
+    is_region: bool
 
 
 class Problem(NamedTuple):
@@ -126,6 +141,8 @@ class ScanResult:
     checkpoints: list[Branches | None] = field(default_factory=list)
     """For each line, the branches around it if reading can start there, as nothing is half read."""
     definitions: ByLine[Definition] = field(default_factory=ByLine)
+    dormant: ByLine[Dormant] = field(default_factory=ByLine)
+    hidden_targets: ByLine[HiddenTarget] = field(default_factory=ByLine)
     problems: ByLine[Problem] = field(default_factory=ByLine)
     openings: ByLine[tuple[int, Problem]] = field(default_factory=ByLine)
     """For each `#if`, its depth and what to report if it is never closed."""
@@ -151,6 +168,8 @@ class ScanResult:
             replaced(self.layouts, self.statements.between(start, end), middle.layouts),
             replaced(self.checkpoints, slice(start, end), middle.checkpoints),
             self.definitions.spliced(start, end, middle.definitions, shift),
+            self.dormant.spliced(start, end, middle.dormant, shift),
+            self.hidden_targets.spliced(start, end, middle.hidden_targets, shift),
             self.problems.spliced(start, end, middle.problems, shift),
             self.openings.spliced(start, end, middle.openings, shift),
             self.line_uses.spliced(start, end, middle.line_uses, shift),

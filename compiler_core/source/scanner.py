@@ -21,7 +21,9 @@ from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.settings import Settings
 from compiler_core.source.assembler import INCLUDE_LINE, Assembler
+from compiler_core.source.branches import advice
 from compiler_core.source.forms import Head, fixed_head, fixed_width, free_head, holds_code
+from compiler_core.source.hidden_targets import hidden_target
 from compiler_core.source.layout import Fragment, Inclusion, Layout, Located, MacroUse
 from compiler_core.source.literals import OpenLiteral, blank_c_comments
 from compiler_core.source.macros import NAME, PreprocessorError
@@ -36,7 +38,6 @@ _PLAIN_FIXED_COMMENT = re.compile(r"[cC](?![\w$])|[*!](?!\$)|$")
 _STARTS_FIXED_STATEMENT = re.compile(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
 
 _DOS_END_OF_FILE = "\x1a"
-_TARGET_DIRECTIVE = re.compile(r"(\s*)[!c*]\$omp\s+target", re.IGNORECASE)
 _C_COMMENT_IN_DIRECTIVE = re.compile(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
 _COMMENT_OR_SENTINEL = re.compile(r"[!&]|[c*]\$", re.IGNORECASE)
 
@@ -155,13 +156,14 @@ class Scanner:
         elif not self.preprocessor.active:
             if self._assembler.pending and (head := self._head(text)):
                 self._assembler.skip(text, head)
-            if inclusion is None and (target := _TARGET_DIRECTIVE.match(text)):
-                self._hint_inactive(origin.moved(target.end(1), 0), len(code.rstrip()))
+            self._hint_inactive(text, origin)
         elif code.startswith("/*") and not in_label_field and not self._in_free_string():
             # Here even `/*(` is a comment.
             opened = f"{text[:column]}/* {code[3:]}" if code.startswith("/*(") else text
             self._read(self._without_c_comments(opened, column, 0, origin), number, inclusion)
         else:
+            if self.preprocessor.spellings:
+                self._hint_inactive(text, origin)
             self._read_code(text, column, origin)
 
     def _is_plain_comment(self, text: str, code: str) -> bool:
@@ -285,10 +287,18 @@ class Scanner:
             self._scanned.problems.add(self._open_comment.layout.anchor, self._open_comment)
             self._open_comment = None
 
-    def _hint_inactive(self, origin: Fragment, length: int) -> None:
-        if advice := self.preprocessor.advice():
-            message = f"the preprocessor skips this target directive; to turn it on, {advice}"
-            self._report(origin, length, message, "inactive-target")
+    def _hint_inactive(self, text: str, origin: Fragment) -> None:
+        hidden = hidden_target(self.preprocessor, text)
+        if hidden is None:
+            return
+        self._scanned.hidden_targets.add(self.preprocessor.line, hidden)
+        if origin.inclusion is None:
+            cause = (
+                "with other macros this is a" if self.preprocessor.active else "the preprocessor skips this"
+            )
+            message = f"{cause} target directive; to turn it on, {advice(hidden.switches[0])}"
+            column = len(text) - len(text.lstrip())
+            self._report(origin.moved(column, 0), len(text.strip()), message, "inactive-target")
 
     def _report(self, origin: Fragment, length: int, message: str, code: str = "syntax-error") -> None:
         line = self.preprocessor.line

@@ -16,11 +16,11 @@ _CODES: dict[Severity, str] = {
         stale-host-read stale-device-read ineffective-map unbalanced-map unmapped-component
         missing-declare-target missing-reduction data-race loop-carried-dependence device-saved-local
         uninitialized-private missing-wait missing-distribute cross-team-critical serial-kernel
-        ignored-directive device-io device-indirect-call
+        ignored-directive device-io device-indirect-call compiler-support
     """,
     "hint": """
         inactive-target uncoalesced-access idle-threads transfer-in-loop device-allocation device-runtime-call
-        not-checked
+        not-checked unused-ignore
     """,
 }
 

@@ -172,6 +172,8 @@ class TypeSpec(Node):
     Only `procedure(real)` holds a `TypeSpec`."""
     start: int
     end: int
+    is_double: bool = False
+    """It is written with `double`, so a flag may change its kind."""
 
 
 Expr = (

@@ -28,7 +28,9 @@ def named_type(word: str, args: tuple[Expr, ...], start: int, end: int) -> TypeS
     """The type `word(args)`."""
     if word in _ALIASES and not args:
         name, kind = _ALIASES[word]
-        return TypeSpec(name, Constant("integer", kind, None, start, end), None, None, start, end)
+        return TypeSpec(
+            name, Constant("integer", kind, None, start, end), None, None, start, end, word != "byte"
+        )
     if word in _INTRINSIC:
         return _intrinsic_type(word, args, start, end)
     if word in _ALIASES or len(args) > 1 or (not args and word != "procedure"):

@@ -20,6 +20,7 @@ from omp_lsp.features import (
     hover,
     lenses,
     navigation,
+    project,
     show_ir,
     symbols,
     synchronisation,
@@ -49,6 +50,7 @@ FEATURES = (
     calls,
     views,
     architectures,
+    project,
 )
 
 

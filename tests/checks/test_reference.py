@@ -20,6 +20,8 @@ def test_every_rule_has_a_severity():
 @pytest.mark.parametrize("code", RULES)
 def test_the_example_of_a_rule_gives_its_finding(tmp_path, code):
     [example] = re.findall(r"```fortran\n(.*?)```", documentation(code), re.DOTALL)
+    for settings in re.findall(r"```toml\n(.*?)```", documentation(code), re.DOTALL):
+        (tmp_path / "omp-lsp.toml").write_text(settings)
     assert code in [marked_code for _, marked_code in marked(example)]
     analysis, path = opened(tmp_path, example, "main.f90"), tmp_path / "main.f90"
     found = places((*analysis.diagnostics(path), *analysis.coverage(path).unchecked), hints=True)

@@ -150,3 +150,26 @@ def test_find_root(tmp_path):
     assert find_root(tmp_path / "a/b/c/x.f90") == tmp_path / "a/b"
     assert find_root(tmp_path / "a/b") == tmp_path / "a/b"
     assert find_root(tmp_path / "a/b/../d/x.f90") == tmp_path / "a"
+
+
+def test_the_extra_keys_add_to_the_build_and_the_released_ones_replace_it(tmp_path):
+    entry = {"directory": ".", "file": "a.F", "command": "f95 -DBUILD -Ibuilt -r8"}
+    toml = 'extra_defines = ["FILE"]\nextra_include = ["inc"]'
+    db = opened(tmp_path, {"compile_commands.json": json.dumps([entry]), "omp-lsp.toml": toml})
+    set_editor_settings(db, {"extra_defines": ["EDITOR"]})
+    assert file_settings(db, tmp_path / "new.F") == Settings(
+        include=(tmp_path / "inc", tmp_path / "built"),
+        defines=("BUILD", "EDITOR", "FILE"),
+        default_real_kind=8,
+    )
+    set_editor_settings(db, {"defines": ["EDITOR"]})
+    assert file_settings(db, tmp_path / "a.F").defines == ("EDITOR", "FILE")
+
+
+def test_the_editor_picks_a_configuration(tmp_path):
+    toml = 'defines = ["ALL"]\n[configurations.gpu]\ndefines = ["GPU"]\n[configurations.cpu]\narch = "cpus"'
+    db = opened(tmp_path, {"omp-lsp.toml": toml})
+    assert [found[:2] for found in mistakes(db)] == [("omp-lsp.toml", 4)]
+    for name, defines in (("", ("ALL", "GPU")), ("cpu", ("ALL",)), ("of-another-project", ("ALL", "GPU"))):
+        set_editor_settings(db, {"configuration": name})
+        assert file_settings(db, tmp_path / "a.f90").defines == defines

@@ -38,12 +38,13 @@ def test_a_quick_scan_finds_modules_and_procedures(text, modules, procedures):
         (["a/b/m.f90", "a/m.f90"], "a/b/m.f90"),
         (["a/c/m.f90", "d/m.f90"], "a/c/m.f90"),
         (["c/m.f90", "d/m.f90"], None),
-        (["a/b/m.f90", "a/b/n.f90", "m.f90"], None),
+        (["a/b/m.f90", "a/b/n.f90", "m.f90"], "a/b/m.f90"),
+        (["a/b/k.f90", "a/b/n.f90", "m.f90"], None),
         ([".hidden/m.f90", "m.txt"], None),
     ],
 )
 def test_the_nearest_module_wins(tmp_path, defining, expected):
-    db = opened(tmp_path, dict.fromkeys(defining, MODULE))
+    db = opened(tmp_path, {name: f"{MODULE}\n! {name}" for name in defining})
     assert module_file(db, ("M", tmp_path / "a/b/main.f90")) == (expected and tmp_path / expected)
 
 

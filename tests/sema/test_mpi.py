@@ -1,7 +1,7 @@
 import pytest
 
 from compiler_core.analysis import Analysis
-from compiler_core.sema.missing import missing_parts
+from compiler_core.sema.missing import lacks
 from compiler_core.sema.mpi import ADDRESS_ONLY, IN_PLACE, ROOT_ONLY, mpi_signature, mpi_symbols
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Procedure, Unknown
@@ -27,7 +27,7 @@ def test_every_form_is_built_in(tmp_path, form):
     scope = unit_scope(file.db, file.units[0])
     assert (scope.lookup("s").type.kind, scope.lookup("s").dims[0].upper.value) == (8, 5)
     assert "intent(out)" in scope.lookup("mpi_recv").signature.dummies[0].attributes
-    assert missing_parts(file.db, file.path) == ()
+    assert lacks(file.db, file.path) == ()
 
 
 @pytest.mark.parametrize("form", FORMS)

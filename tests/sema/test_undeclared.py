@@ -127,7 +127,7 @@ def test_a_module_with_a_missing_header_may_export_anything(tmp_path):
         ("real total; Totl = 1", "`Totl` is not declared; did you mean `total`?"),
         ("a = sqrtt(a)", "`sqrtt` is not declared; did you mean `sqrt`?"),
         ("a = b", "`b` is not declared; declare it, or `use` the module that has it"),
-        ("a = NX", '`NX` is not declared; if it is a macro, define it with `defines = ["NX=..."]`'),
+        ("a = NX", '`NX` is not declared; if it is a macro, define it with `extra_defines = ["NX=..."]`'),
         ("a = _NX + _NX", "the macro `_NX` is not defined"),
         ("!$omp barrier GPU_SCHEDULE", "`GPU_SCHEDULE` is not an OpenMP clause; if it is a macro, define it"),
         ("!$omp BARIER", "`BARIER` is not an OpenMP directive; did you mean `barrier`?"),

@@ -2,14 +2,14 @@
 
 import json
 import tomllib
-from dataclasses import asdict
 
 import pytest
 from jsonschema import Draft7Validator
 
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
-from compiler_core.project.options import KEYS, OPENMP_DATES, Settings, validate
+from compiler_core.project.options import DEFAULTS, KEYS, OPENMP_DATES, validate
 from compiler_core.spec.codes import DEFAULT_SEVERITY
+from compiler_core.spec.compilers import COMPILERS
 from tests.docs.pages import CHECKOUT, only_block
 
 SCHEMA = json.loads((CHECKOUT / "omp-lsp.schema.json").read_text())
@@ -18,21 +18,24 @@ JUDGE = Draft7Validator(SCHEMA)
 SCALARS = [
     *("", "auto", "free", "fixed", "Free", "off", "hint", "warning", "error", "72", "4.0", "5"),
     *("cpu", "gpu", "sm_8", "sm_90a", "SM_80", "gfx9", *PTX_VERSIONS, *AMD_PROCESSORS),
+    *COMPILERS,
     *("A", "_a$1=x y", "F(a, ...)=a", "1A", "A B", "-DA", "é", "build/**"),
-    *(-1, 0, 1, 5, 6, 71, 72, 132, 72.5, True, False, *OPENMP_DATES, *map(float, OPENMP_DATES)),
+    *(-1, 0, 1, 4, 5, 6, 8, 16, 71, 72, 132, 72.5, True, False, *OPENMP_DATES, *map(float, OPENMP_DATES)),
 ]
 VALUES = [
     *([], {}, *SCALARS),
     *([scalar] for scalar in SCALARS),
     *({code: "off"} for code in (*DEFAULT_SEVERITY, "no-such-rule", "arch")),
     *({"data-race": scalar} for scalar in SCALARS),
+    *({name: {"arch": "cpu"}} for name in ("gpu", "a b", "build-2", "build-gpu")),
+    *({"gpu": table} for table in ({}, {"arch": 1}, {"configurations": {}})),
 ]
 
 
 def test_it_is_a_schema_of_every_setting_and_rule():
     Draft7Validator.check_schema(SCHEMA)
     defaults = {key: item["default"] for key, item in SCHEMA["properties"].items()}
-    assert defaults == json.loads(json.dumps(asdict(Settings())))
+    assert defaults == json.loads(json.dumps(DEFAULTS))
     assert set(SCHEMA["properties"]["rules"]["properties"]) == set(DEFAULT_SEVERITY)
 
 

@@ -20,7 +20,7 @@ TREES = {
     "go to (1, 2), i": "Goto([1 2], i, computed)",
     "real*8 d1, e2(3)": "Declaration(TypeSpec(real, 8), [], [Entity(d1) Entity(e2, [3])])",
     "complex*16 z": "Declaration(TypeSpec(complex, 8), [], [Entity(z)])",
-    "double precision x /1/": "Declaration(TypeSpec(real, 8), [], [Entity(x, _, _, _, 1)])",
+    "double precision x /1/": "Declaration(TypeSpec(real, 8, _, _, True), [], [Entity(x, _, _, _, 1)])",
     "character(3, kind=k) c*(*)": "Declaration(TypeSpec(character, k, 3), [], [Entity(c, _, _, Star())])",
     "type(real(8)), intent(in out) :: x": (
         "Declaration(TypeSpec(real, 8), [Attribute(intent(inout))], [Entity(x)])"

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { sourceEditor, type Subscriptions } from "./editors";
 import { ARCHITECTURES } from "./protocol";
 import type { Server } from "./server";
+import { updateSetting } from "./settings";
 
 const PICK = "omp-lsp.pickArchitecture";
 
@@ -43,9 +44,6 @@ async function pick(server: Server): Promise<void> {
   const items = found.choices.map((label) => ({ label, description: label === found.current ? "current" : "" }));
   const choice = await vscode.window.showQuickPick(items, { placeHolder: "Architecture to build kernels for" });
   if (choice) {
-    const { WorkspaceFolder, Workspace, Global } = vscode.ConfigurationTarget;
-    const elsewhere = vscode.workspace.workspaceFolders ? Workspace : Global;
-    const level = vscode.workspace.getWorkspaceFolder(file) ? WorkspaceFolder : elsewhere;
-    await vscode.workspace.getConfiguration("omp-lsp", file).update("arch", choice.label, level);
+    await updateSetting(file, "arch", choice.label);
   }
 }

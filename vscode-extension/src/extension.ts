@@ -7,6 +7,7 @@ import { Jobs } from "./jobs";
 import { KernelsView } from "./kernelsView";
 import { MovementPanel } from "./movementPanel";
 import { PrivateServer } from "./privateServer";
+import { registerProject, setUp } from "./project";
 import type { Place, Target } from "./protocol";
 import { Server } from "./server";
 
@@ -23,6 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
     "omp-lsp.showHostIR": (target) => pane.show("host", target),
     "omp-lsp.buildKernel": (target) => jobs.build(target),
     "omp-lsp.runProgram": (target) => jobs.run(target),
+    "omp-lsp.init": (target) => setUp(server, target),
     "omp-lsp.showDataMovement": (target) => movement.show(target),
   };
 
@@ -45,6 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...[pane, jobs, movement, new KernelsView(server)].flatMap((part) => part.register()),
     ...registerViewCommands(),
     ...registerArchitecture(server),
+    ...registerProject(server),
     vscode.commands.registerCommand(REVEAL, (place: Place) => reveal(place)),
     vscode.commands.registerCommand("omp-lsp.showDataMovement", (given) => execute("omp-lsp.showDataMovement", given)),
     vscode.commands.registerCommand("omp-lsp.restartServer", server.restart),

@@ -8,6 +8,7 @@ import type { Server } from "./server";
 type Row = string | Kernel;
 
 const VIEW = "omp-lsp.kernels";
+const EMPTY = "No target regions were found. If macros switch them off, the gear above writes an omp-lsp.toml that turns them on.";
 const MODES = { spmd: "SPMD", generic: "generic" };
 
 export class KernelsView implements vscode.TreeDataProvider<Row> {
@@ -63,7 +64,7 @@ export class KernelsView implements vscode.TreeDataProvider<Row> {
         Promise.all(asked.map((uri) => this.update(uri))),
       );
     } finally {
-      this.view.message = this.files.size ? undefined : "This workspace has no target regions.";
+      this.view.message = this.files.size ? undefined : EMPTY;
       this.changes.fire(undefined);
     }
   }

@@ -55,6 +55,14 @@ export interface Architectures {
   fixedBy: string | null;
 }
 
+export interface Project {
+  /** Null if the project names none. */
+  configuration: string | null;
+  configurations: string[];
+  /** Sentences on what is not seen in the file. */
+  unseen: string[];
+}
+
 /** The data of a failed build's or run's error. */
 export interface Failure {
   notes?: { uri: string; range: Range; message: string }[];
@@ -64,5 +72,6 @@ export const PREVIEW = new RequestType<Target & { side: Side }, Preview | { prob
   "omp-lsp/preview",
 );
 export const KERNELS = new RequestType<{ uri?: string }, Kernel[] | null, void>("omp-lsp/kernels");
+export const PROJECT = new RequestType<{ uri: string }, Project | null, void>("omp-lsp/project");
 export const DATA_MOVEMENT = new RequestType<Place, Movement | null, void>("omp-lsp/dataMovement");
 export const ARCHITECTURES = new RequestType<{ uri: string }, Architectures | null, void>("omp-lsp/architectures");

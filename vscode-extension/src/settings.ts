@@ -14,3 +14,11 @@ export function writtenSettings(scope: vscode.Uri | undefined): Record<string, u
   const keys = Object.keys(settings).filter(isWritten);
   return Object.fromEntries(keys.map((key) => [key, settings.get(key)]));
 }
+
+/** Writes a setting as near to a file as there is a place for it. */
+export async function updateSetting(file: vscode.Uri, key: string, value: string): Promise<void> {
+  const { WorkspaceFolder, Workspace, Global } = vscode.ConfigurationTarget;
+  const elsewhere = vscode.workspace.workspaceFolders ? Workspace : Global;
+  const level = vscode.workspace.getWorkspaceFolder(file) ? WorkspaceFolder : elsewhere;
+  await vscode.workspace.getConfiguration("omp-lsp", file).update(key, value, level);
+}

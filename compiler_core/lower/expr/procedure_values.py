@@ -50,7 +50,7 @@ def _intrinsic(ctx: Context, name: str) -> Value:
     passed = ir.Ref(element) if ir.has_static_size(element) else ir.Box(element)
     parameters = [Value(passed, keyword) for keyword in row.keywords[: row.required]]
     arguments = [Actual(None, Addressed(type_, 0, parameter)) for parameter in parameters]
-    call = ctx.valid(intrinsic_call(row, arguments, ctx.typer.record_of))
+    call = ctx.valid(intrinsic_call(row, arguments, ctx.typer.record_of, ctx.typer.scope.kinds))
     symbol, returns = f"omp_lsp.intrinsic.{name}", scalar_type(ctx, call.type)
     with ctx.b.function(symbol, parameters, returns, ctx.device_type):
         ctx.b.return_(scalars.stored_value(ctx, call))

@@ -1,7 +1,7 @@
 """The command line's grammar. Each command's module is imported only when it is to run."""
 
 import importlib
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter, _ArgumentGroup
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
@@ -17,7 +17,12 @@ Command = Callable[[Namespace], int]
 _MODULES = {"run": "run_program"}  # A module called `run` would hide the package's function.
 
 _EXAMPLES = {
-    "check": ("src/", "--fix -DUSE_GPU -Iinclude src/solver.F90"),
+    "init": ("", "-DNX=100 path/to/project"),
+    "check": (
+        "src/",
+        "--fix -DUSE_GPU -Iinclude src/solver.F90",
+        "src/ --strict --baseline known.json --format github",
+    ),
     "explain": ("lost-device-write",),
     "kernels": ("src/ --format json",),
     "ir": ("solver.f90 --line 12", "solver.f90 --line 12 --stage asm --arch sm_90"),
@@ -26,9 +31,10 @@ _EXAMPLES = {
     "run": ("main.f90 --trace -- 1000", "main.f90 --ranks 2 --link timer.o --without pnetcdf"),
 }
 _EPILOG = """\
-Start with `omp-lsp check src/`. If a name is unknown or a kernel is missing,
-`omp-lsp doctor` says why. Macros and include folders go in omp-lsp.toml, or
-come from compile_commands.json. `omp-lsp COMMAND --help` has examples.
+Start with `omp-lsp check src/`. Macros and include folders come from
+compile_commands.json, or go in omp-lsp.toml, which `omp-lsp init` starts. If a
+name is unknown or a kernel is missing, `omp-lsp doctor` says why.
+`omp-lsp COMMAND --help` has examples.
 
 exit status:
   0  success (for run, the program's own status is passed on)
@@ -69,7 +75,7 @@ def _parser() -> ArgumentParser:
             name,
             help=does,
             description=f"{name}: {does}",
-            epilog="examples:" + "".join(f"\n  omp-lsp {name} {rest}" for rest in _EXAMPLES[name]),
+            epilog="examples:" + "".join(f"\n  omp-lsp {name} {rest}".rstrip() for rest in _EXAMPLES[name]),
             formatter_class=RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
@@ -77,10 +83,18 @@ def _parser() -> ArgumentParser:
             add(subparser)
         return subparser
 
+    init = command("init", "write an omp-lsp.toml with the macros that turn target regions on", _flags)
+    init.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: the project's root")
+
     check = command("check", "print the diagnostics that an editor shows", _paths, _project)
-    _format(check, "sarif")
+    _format(check, "sarif", "github")
     check.add_argument("--fix", action="store_true", help="first apply the safe fixes to the files")
     check.add_argument("--unchecked", action="store_true", help="also report where the rules lost track")
+    baseline = check.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", type=Path, metavar="FILE", help="report only what it does not record")
+    baseline.add_argument(
+        "--write-baseline", type=Path, metavar="FILE", help="record the findings as accepted"
+    )
     check.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
 
     explain = command("explain", "print a diagnostic's documentation")
@@ -158,8 +172,7 @@ def _kernel(parser: ArgumentParser) -> None:
     )
 
 
-def _project(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("project")
+def _flags(group: ArgumentParser | _ArgumentGroup) -> None:
     group.add_argument(
         "-I", dest="include", action="append", type=Path, default=[], metavar="DIR", help="an include folder"
     )
@@ -171,6 +184,14 @@ def _project(parser: ArgumentParser) -> None:
         default=[],
         metavar="NAME[=VALUE]",
         help="a macro",
+    )
+
+
+def _project(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("project")
+    _flags(group)
+    group.add_argument(
+        "--configuration", metavar="NAME", help="one of the project's (default: the first; for check, all)"
     )
     group.add_argument(
         "--root",

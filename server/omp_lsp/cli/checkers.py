@@ -2,9 +2,10 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -12,7 +13,7 @@ from queue import SimpleQueue
 
 from compiler_core.analysis import Analysis
 from omp_lsp.cli.sources import Checked, Source, absolute
-from omp_lsp.common.faults import diagnose, internal_error
+from omp_lsp.common.faults import diagnose, internal_error, unseen
 from omp_lsp.common.interpreter import freeze_survivors, tune_collector
 from omp_lsp.workers.child import Child, ChildFailure, serve_parent
 
@@ -20,7 +21,7 @@ BYTES_A_CHILD = 100_000
 """Less than this is checked sooner than a child starts."""
 _FILES_REMEMBERED = 50
 
-_Project = tuple[Path, tuple[Path, ...], tuple[str, ...]]
+_Project = tuple[Path, tuple[Path, ...], tuple[str, ...], str | None]
 _files_checked = count(1)
 
 
@@ -28,13 +29,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Checked]:
+def check_each(sources: Sequence[Source], arguments: Namespace) -> Generator[Checked, None, None]:
     """In the order of `sources`."""
+    with_fixes = arguments.format == "sarif"
     children = min(
         cores(), len(sources), sum(source.path.stat().st_size for source in sources) // BYTES_A_CHILD
     )
     if children < 2:
-        yield from (_check(*source) for source in sources)
+        yield from (_check(*source, with_fixes) for source in sources)
         return
     flags = tuple(map(absolute, arguments.include)), tuple(arguments.defines)
     idle: SimpleQueue[Child] = SimpleQueue()
@@ -42,7 +44,9 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Chec
     def check(source: Source) -> Checked:
         child = idle.get()
         try:
-            found = child.ask(((source.analysis.root, *flags), source.path))
+            found = child.ask(
+                ((source.analysis.root, *flags, source.analysis.configuration), source.path, with_fixes)
+            )
         finally:
             idle.put(child)
         return (
@@ -59,17 +63,16 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Iterator[Chec
         yield from threads.map(check, sources)
 
 
-def _check(analysis: Analysis, path: Path) -> Checked:
+def _check(analysis: Analysis, path: Path, with_fixes: bool) -> Checked:
     if next(_files_checked) % _FILES_REMEMBERED == 0:
         analysis.forget_unused()
     freeze_survivors()
-    found = diagnose(analysis, path)
-    has_failed = any(diagnostic.code == "internal-error" for diagnostic in found)
-    return (
-        Checked(found)
-        if has_failed
-        else Checked(found, analysis.unread_includes(path), analysis.coverage(path))
-    )
+    found = diagnose(analysis, path, with_fixes)
+    if any(diagnostic.code == "internal-error" for diagnostic in found):
+        return Checked([replace(diagnostic, fix=None) for diagnostic in found])
+    if with_fixes:
+        found = tuple(replace(old, fix=old.fix and analysis.tried_fix(path, old)) for old in found)
+    return Checked(found, unseen(analysis, path), analysis.coverage(path))
 
 
 @cache
@@ -79,4 +82,4 @@ def _analysis(project: _Project) -> Analysis:
 
 if __name__ == "__main__":
     tune_collector()
-    serve_parent(lambda request, _: _check(_analysis(request[0]), request[1]))
+    serve_parent(lambda request, _: _check(_analysis(request[0]), *request[1:]))

@@ -9,8 +9,10 @@ from pathlib import Path
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
 from compiler_core.driver.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
+from compiler_core.project.options import KEYS
 from compiler_core.results import Refusal
 from compiler_core.runtime.outcomes import Failure
+from compiler_core.survey.blind_spots import about_regions
 from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
 from omp_lsp.cli.status import FAILED, SUCCEEDED
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, shown_path
@@ -20,9 +22,10 @@ from omp_lsp.common.running import find_gpu
 from omp_lsp.common.text import count
 
 _REMEDIES = {"ptxas": INSTALL_CUDA, "libdevice": INSTALL_CUDA, "ROCm device libraries": INSTALL_ROCM}
+_MOST_SWITCHES = 100
 _ABOUT_MISSING = (
     "What depends on these is not checked, and a kernel that needs it cannot be built.",
-    "Modules are looked for below the root. If two files equally near define one, `exclude` one of them.",
+    "Modules are looked for below the root. For one with no source, a small stub there cures it.",
 )
 
 
@@ -58,11 +61,22 @@ def _heading(terminal: Terminal, title: str) -> None:
 def _settings(terminal: Terminal, analysis: Analysis, file: Path | None) -> None:
     rows: dict[str, object] = {"root": str(analysis.root)}
     if unused := analysis.unused_build_file():
-        rows["passed over"] = f"{shown_path(unused)}, since omp-lsp.toml sets `include` or `defines`"
-    rows |= asdict(analysis.settings_in_force(file))
+        rows["passed over"] = (
+            f"{shown_path(unused)}, since omp-lsp.toml sets `include` or `defines`; `extra_include` and "
+            "`extra_defines` would add to its flags"
+        )
+    if names := analysis.configurations():
+        rows["configuration"] = f"{analysis.configuration}, of {_spelt(names)}"
+    rows |= {key: value for key, value in asdict(analysis.settings_in_force(file)).items() if key in KEYS}
     for source, values in analysis.setting_sources(file).items():
-        if given := [f"{key}: {_spelt(value)}" for key, value in values.items() if _spelt(value)]:
+        if given := [
+            f"{key}: {_spelt(value)}"
+            for key, value in values.items()
+            if _spelt(value) and key != "configurations"
+        ]:
             rows[f"from {_spelt(source)}"] = "; ".join(given)
+    if flags := analysis.flags_not_understood(file):
+        rows["not understood"] = f"{_spelt(flags)}; these flags of the build may change what the source means"
     terminal.table([[(key, "cyan"), _spelt(value) or ("none", "dim")] for key, value in rows.items()])
 
 
@@ -88,13 +102,14 @@ def _gpu() -> Part:
 def _missing(terminal: Terminal, sources: list[Source]) -> bool:
     """Says whether every file could be looked at."""
     users: dict[str, list[Path]] = {}
-    complete = True
+    complete, spots = True, []
     with Terminal(stderr=True).progress() as bar:
         for analysis, path in bar.track(sources, description="Reading"):
             try:
                 with refusing_on_fault(whole_line(path, 0)):
                     for what in analysis.missing(path):
                         users.setdefault(what, []).append(path)
+                    spots.append(analysis.blind_spots(path))
             except Refusal as refusal:
                 Terminal(stderr=True).notes(refusal.notes, "error")
                 complete = False
@@ -105,4 +120,7 @@ def _missing(terminal: Terminal, sources: list[Source]) -> bool:
         terminal.say("  ", (what, COLOURS["warning"]), f", for {shown_path(first)}{more}")
     for line in _ABOUT_MISSING if users else [f"Nothing is missing in {count(len(sources), 'file')}."]:
         terminal.say(f"  {line}")
+    if switched_off := list(about_regions(spots, _MOST_SWITCHES)):
+        _heading(terminal, "Target regions")
+        terminal.table([[(sentence, COLOURS["warning"])] for sentence in switched_off])
     return complete

@@ -19,16 +19,24 @@ def fix_all(sources: Sequence[Source]) -> int:
     """Names each file that it changes. Gives the number of those that it had to leave."""
     terminal = Terminal(stderr=True)
     applied = left = 0
+    changed: set[Path] = set()
     with terminal.progress() as bar:
         for source in bar.track(sources, description="Fixing"):
             try:
+                if source.path in changed:  # In another configuration.
+                    source.analysis.files_changed([source.path])
                 if own := _fix(source):
-                    terminal.say(f"Changed {shown_path(source.path)}")
+                    if source.path not in changed:
+                        terminal.say(f"Changed {shown_path(source.path)}")
+                    changed.add(source.path)
                 applied += own
             except Exception as error:
                 source.analysis.set_buffer(source.path, None)  # What is reported next is the file on disk.
                 terminal.complain(f"{shown_path(source.path)} is not fixed: {_reason(error)}")
                 left += 1
+    for analysis in dict.fromkeys(source.analysis for source in sources):
+        for path in changed:
+            analysis.set_buffer(path, None)
     terminal.say(f"Applied {applied} {'fix' if applied == 1 else 'fixes'}.")
     return left
 

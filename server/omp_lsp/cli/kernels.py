@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from compiler_core.results import Kernel, Note, Refusal
-from omp_lsp.cli.sources import readable_sources, report_errors
+from omp_lsp.cli.sources import readable_sources, report_blind_spots, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import COLOURS, Part, Terminal, json_text, shown_path, write_result
+from omp_lsp.common.faults import unseen
 from omp_lsp.common.kernels import MODES, chosen_kernels, host_values
 from omp_lsp.common.text import count
 
@@ -14,7 +15,9 @@ def run(arguments: Namespace) -> int:
     sources, unread = readable_sources(arguments)
     failed = report_errors(sources)
     kernels: list[Kernel] = []
+    spots = []
     for analysis, path in sources:
+        spots.append(unseen(analysis, path))
         try:
             kernels += chosen_kernels(analysis, path, None)
         except Refusal as refusal:
@@ -27,6 +30,8 @@ def run(arguments: Namespace) -> int:
         terminal = Terminal()
         for kernel in kernels:
             _print(terminal, kernel)
+    report_blind_spots(sources, arguments.paths, spots)
+    if arguments.format == "text":
         Terminal(stderr=True).say(f"Found {count(len(kernels), 'kernel')} in {count(len(sources), 'file')}.")
     return WRONG_CALL if unread else FAILED if failed else SUCCEEDED
 

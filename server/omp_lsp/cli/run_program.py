@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import starmap
 
 from compiler_core.analysis import find_root
 from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
@@ -14,7 +13,7 @@ from compiler_core.sema.scope import causes, module_not_found
 from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
-from omp_lsp.common.faults import diagnose, refusing_on_fault, whole_line
+from omp_lsp.common.faults import refusing_on_fault, whole_line
 from omp_lsp.common.running import (
     RunOptions,
     choose_device,
@@ -76,7 +75,7 @@ def _prepare(
     analysis, paths = sources[0].analysis, [source.path for source in sources]
     analysis.prefer(paths)
     step("Checking")
-    found = diagnostics(sources, starmap(diagnose, sources))
+    found = diagnostics(sources)
     errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
     for error in errors:
         terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))

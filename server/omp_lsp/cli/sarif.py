@@ -1,13 +1,15 @@
 """Diagnostics as SARIF 2.1.0, for code scanning."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 from compiler_core import __version__
-from compiler_core.checks.reference import documentation, summary
-from compiler_core.results import Diagnostic, Span
-from omp_lsp.cli.terminal import shown_path
+from compiler_core.checks.reference import description, documentation, summary
+from compiler_core.project.files import read_text
+from compiler_core.results import Diagnostic, Fix, Span
+from omp_lsp.cli.baseline import Identity, identity, repository_path
 
 _LEVELS = {"error": "error", "warning": "warning", "hint": "note"}
 
@@ -17,7 +19,13 @@ Json = dict[str, object]
 def sarif(diagnostics: Sequence[Diagnostic]) -> Json:
     codes = sorted({diagnostic.code for diagnostic in diagnostics})
     driver = {"name": "omp-lsp", "version": __version__, "rules": [_rule(code) for code in codes]}
-    results = [_result(diagnostic, codes.index(diagnostic.code)) for diagnostic in diagnostics]
+    seen: Counter[Identity] = Counter()
+    results = []
+    for diagnostic in diagnostics:
+        seen[found := identity(diagnostic)] += 1
+        results.append(
+            _result(diagnostic, codes.index(diagnostic.code), f"{found.fingerprint}:{seen[found]}")
+        )
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -27,10 +35,15 @@ def sarif(diagnostics: Sequence[Diagnostic]) -> Json:
 
 def _rule(code: str) -> Json:
     text = documentation(code)
-    return {"id": code, "shortDescription": {"text": summary(code)}, "help": {"text": text, "markdown": text}}
+    return {
+        "id": code,
+        "shortDescription": {"text": summary(code)},
+        "fullDescription": {"text": description(code)},
+        "help": {"text": text, "markdown": text},
+    }
 
 
-def _result(diagnostic: Diagnostic, rule: int) -> Json:
+def _result(diagnostic: Diagnostic, rule: int, fingerprint: str) -> Json:
     notes = enumerate(diagnostic.related, 1)
     return {
         "ruleId": diagnostic.code,
@@ -41,6 +54,8 @@ def _result(diagnostic: Diagnostic, rule: int) -> Json:
         "relatedLocations": [
             {"id": n, **_location(note.span), "message": _message(note.message)} for n, note in notes
         ],
+        "partialFingerprints": {"ompLspFinding/v1": fingerprint},
+        **({"fixes": [_fix(diagnostic.fix)]} if diagnostic.fix else {}),
     }
 
 
@@ -49,14 +64,36 @@ def _message(text: str) -> Json:
     return {"text": text.replace("[", "\\[").replace("]", "\\]")}
 
 
-def _location(span: Span) -> Json:
-    path = Path(shown_path(span.path))
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+def _fix(fix: Fix) -> Json:
+    replacements: dict[Path, list[Json]] = {}
+    for edit in fix.edits:
+        text = edit.text.replace("\n", "\r\n") if "\r\n" in (read_text(edit.span.path) or "") else edit.text
+        replacement: Json = {"deletedRegion": _region(edit.span), "insertedContent": {"text": text}}
+        replacements.setdefault(edit.span.path, []).append(replacement)
+    changes = [
+        {"artifactLocation": _artifact(path), "replacements": edits} for path, edits in replacements.items()
+    ]
+    return {
+        "description": _message(fix.title),
+        "artifactChanges": changes,
+        "properties": {"safe": fix.is_safe},
+    }
+
+
+def _artifact(file: Path) -> Json:
+    path = Path(repository_path(file))
+    return {"uri": path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")}
+
+
+def _region(span: Span) -> Json:
     ends = {
         "startLine": span.line,
         "startColumn": span.column,
         "endLine": span.end_line,
         "endColumn": span.end_column,
     }
-    region = {name: number + 1 for name, number in ends.items()}
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    return {name: number + 1 for name, number in ends.items()}
+
+
+def _location(span: Span) -> Json:
+    return {"physicalLocation": {"artifactLocation": _artifact(span.path), "region": _region(span)}}

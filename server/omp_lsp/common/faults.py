@@ -12,6 +12,7 @@ from compiler_core.results import Diagnostic, Note, Refusal, Span
 
 if TYPE_CHECKING:
     from compiler_core.analysis import Analysis  # The worker has no use for the front end.
+    from compiler_core.survey.blind_spots import BlindSpots
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,17 @@ def diagnose(
         return analysis.diagnostics(path, with_fixes, with_callers)
     except Exception as error:
         return (internal_error(path, explain(error)),)
+
+
+def unseen(analysis: "Analysis", path: Path) -> "BlindSpots":
+    """Nothing after a failure of ours, which `diagnose` meets too, and reports."""
+    from compiler_core.survey.blind_spots import BlindSpots
+
+    try:
+        return analysis.blind_spots(path)
+    except Exception as error:
+        explain(error)
+        return BlindSpots()
 
 
 def internal_error(path: Path, message: str) -> Diagnostic:

@@ -4,7 +4,6 @@ from typing import Any
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.arch import AMD_PROCESSORS, PTX_VERSIONS
-from compiler_core.project.documents import read_document
 from compiler_core.project.settings import CONFIGURATION_FILE
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document, uri_of
@@ -18,8 +17,9 @@ def register(server: Server) -> None:
 
 async def architectures(server: Server, params: Any) -> dict[str, object] | None:
     def answer(analysis: Analysis, document: Document) -> dict[str, object]:
-        file = read_document(analysis.db, analysis.root / CONFIGURATION_FILE)
-        fixed_by = uri_of(file.path) if file and isinstance(file.data, dict) and "arch" in file.data else None
+        sources = analysis.setting_sources(None)
+        is_fixed = any("arch" in values for source, values in sources.items() if source != "the editor")
+        fixed_by = uri_of(analysis.root / CONFIGURATION_FILE) if is_fixed else None
         return {"current": analysis.arch(document.path), "choices": _CHOICES, "fixedBy": fixed_by}
 
     return await server.read(params.uri, answer)

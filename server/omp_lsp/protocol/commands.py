@@ -24,6 +24,7 @@ SHOW_DEVICE_IR = "omp-lsp.showDeviceIR"
 SHOW_HOST_IR = "omp-lsp.showHostIR"
 BUILD_KERNEL = "omp-lsp.buildKernel"
 RUN_PROGRAM = "omp-lsp.runProgram"
+INIT = "omp-lsp.init"
 
 
 @dataclass(frozen=True)

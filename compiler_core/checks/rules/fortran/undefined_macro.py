@@ -8,7 +8,7 @@ program example
 end program
 ```
 
-Add it to `defines` in `omp-lsp.toml`, or pass `-D` on the command line.
+Add it to `extra_defines` in `omp-lsp.toml`, or pass `-D` on the command line.
 """
 
 from __future__ import annotations
