@@ -11,6 +11,7 @@ races, private variables and device code.
 | `dependence` | Do two accesses touch one element in different iterations? |
 | `cases` | Which linear values does a clamped or periodic subscript take? |
 | `scatters` | Can a computed subscript pick one element twice? |
+| `extremes` | Does a comparison keep a maximum or a minimum? |
 | `races` | Which writes collide, and of what kind is the mistake? |
 | `definedness` | Is a private copy read before it is set? |
 | `liveness` | Would a private copy lose a value that flows in or out? |

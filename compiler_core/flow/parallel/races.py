@@ -18,6 +18,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access import tree
@@ -30,6 +31,7 @@ from compiler_core.flow.access.slices import conditions, statement_sources
 from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
 from compiler_core.flow.parallel.cases import LinearCases
 from compiler_core.flow.parallel.dependence import MOST_PAIRS, dependence, holds_every_counter
+from compiler_core.flow.parallel.extremes import chosen_extreme, running_extremes
 from compiler_core.flow.parallel.kernels import DeviceCode, Site, facts_of, in_device_code, shared_loops
 from compiler_core.flow.parallel.privacy import SHARED_OUT_BY, Level, lanes_of, sharing_levels
 from compiler_core.flow.parallel.scatters import may_collide, must_collide, reads_from_the_start
@@ -38,10 +40,11 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.typer import Typer
-from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Assignment, Do
 
 _ONE_THREAD = ("critical", "single", "masked", "ordered", "sections", "task", "taskloop", "workshare")
+_MANY_SITES = 200
+"""Of one variable. Below this, a test that needs no pairs of subscripts is made even past the budget."""
 
 Kind = Literal["reduction", "shared", "location", "scatter", "dependence", "critical", "guarded", "repeated"]
 """`location` records which iteration passed a test. `guarded` is a write that a called procedure may
@@ -78,7 +81,7 @@ def _search(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Race | Unc
     search = _Search(code, unit_typer(db, unit))
     yield from search.races()
     if search.pairs > MOST_PAIRS:
-        reason = f"dependences were looked for only among the first {MOST_PAIRS:,} pairs of accesses here"
+        reason = f"races were looked for only among the first {MOST_PAIRS:,} pairs of accesses here"
         yield Unchecked(loc, reason)
 
 
@@ -120,6 +123,7 @@ class _Search:
             treatment.variable for treatment in treatments if treatment.kind == "firstprivate"
         ]
         self.pairs = 0
+        self._extremes: dict[Region, Names] = {}
         self._tested: set[object] = set()
         self._loops: dict[int, list[Loop]] = {}
 
@@ -165,6 +169,11 @@ class _Search:
             else:
                 merged.append(race)
         return merged
+
+    def _can_compare(self, site: Site) -> bool:
+        """Whether the budget allows it to be compared with every access to the same data."""
+        self.pairs += len(self._sites[site.access.place])
+        return self.pairs <= MOST_PAIRS
 
     def _nest(self, region: Region) -> list[Loop]:
         if id(region) not in self._loops:
@@ -224,6 +233,8 @@ class _Search:
 
     def _collision(self, site: Site, level: Level, sharing: Region | None) -> Race | None:
         access, inside, facts = site.access, site.context[level.depth :], self._facts
+        if sharing and len(self._sites[access.place]) > _MANY_SITES and not self._can_compare(site):
+            return None
         chosen_by = facts.slices.of(access.names | conditions(inside))
         if chosen_by & self._distinct - {access.place.root.name}:
             return None
@@ -245,7 +256,7 @@ class _Search:
     def _scatter(self, race: Race, sharing: Region) -> Race | None:
         """For subscripts that vary with every counter."""
         site, nest, facts = race.write, self._nest(sharing), self._facts
-        access, beside = site.access, self._beside(site, sharing)
+        access = site.access
         counters = frozenset(loop.counter for loop in nest if loop.counter)
         if self._pinned(site, site.context[race.among.depth :], counters):
             return self._dependence(site, race.among, sharing)
@@ -257,8 +268,13 @@ class _Search:
         carried = self._dependence(site, race.among, sharing)
         if carried and carried.is_certain:
             return carried
-        reads = [other for other in beside if other.access.mode == "read"]
-        if read := reads_from_the_start(site, reads, nest, facts):
+        is_one_to_one = counters <= facts.variation(access, site.step, site.context).one_to_one
+        if (is_one_to_one and not may_collide(site, nest, facts, is_update=True)) or not self._can_compare(
+            site
+        ):
+            return carried
+        reads = [other for other in self._beside(site, sharing) if other.access.mode == "read"]
+        if read := None if is_one_to_one else reads_from_the_start(site, reads, nest, facts):
             return race._replace(other=read)
         is_update = any(other.access.subscripts == access.subscripts for other in reads)
         varies = is_update or self._varies(site, counters)
@@ -278,7 +294,7 @@ class _Search:
         """For a write to one element by all the values of the counters that are `left_out`."""
         site, sharing = race.write, race.sharing
         access, beside = site.access, self._beside(site, sharing or race.among.region)
-        operator = access.operator or _chosen_extreme(site)
+        operator = access.operator or chosen_extreme(site)
         if operator and race.kind == "guarded":
             return race
         if operator:
@@ -302,22 +318,15 @@ class _Search:
         site, slices = race.write, self._facts.slices
         tests = site.tests(self._facts, self._nest(sharing)[0])
         tests = [test for test in tests if not slices.of(test.names).isdisjoint(left_out)]
-        if any(not self._running_extremes(site, sharing).isdisjoint(slices.of(test.names)) for test in tests):
+        if sharing not in self._extremes:
+            self._extremes[sharing] = running_extremes(chain.from_iterable(self._sites.values()), sharing)
+        extremes = self._extremes[sharing] - {site.access.place.root.name}
+        if any(not extremes.isdisjoint(slices.of(test.names)) for test in tests):
             return race._replace(kind="location")
         # An equality may find a unique key, and two orderings the one interval that holds a value.
         relations = [test.relation for test in tests]
         is_unique = "==" in relations or relations.count("ordering") > 1 or site.origin is not None
         return None if is_unique else race._replace(kind="location", is_certain=False)
-
-    def _running_extremes(self, site: Site, sharing: Region) -> Names:
-        """The scalars that the loop changes, and that do not start afresh in each iteration."""
-        found = set()
-        for place, sites in self._sites.items():
-            inside = [other for other in sites if sharing in other.context] if not place.rank else []
-            is_changed = any(other.access.mode == "write" for other in inside)
-            if is_changed and inside[0].access.mode == "read" and place != site.access.place:
-                found.add(place.root.name)
-        return frozenset(found)
 
     def _pinned(self, site: Site, context: tree.Context, counters: Names) -> Names:
         """Those that the conditions may leave one value. A flag may hold any test of a counter."""
@@ -346,9 +355,7 @@ class _Search:
             return None
         self._tested.add(key)
         nest, seen = self._nest(sharing), {site.access.subscripts}
-        others = {other.access.subscripts for other in self._sites[site.access.place]} - seen
-        self.pairs += len(others)
-        if not others or self.pairs > MOST_PAIRS:
+        if not self._can_compare(site):
             return None
         possible: dict[bool, Race] = {}
         for other in self._beside(site, sharing):
@@ -366,23 +373,3 @@ class _Search:
                 possible.setdefault(carried.distance > 0, race)
         # A masked stencil that reads on both sides is a red-black sweep, and not a recurrence.
         return possible.popitem()[1] if len(possible) == 1 else None
-
-
-def _chosen_extreme(site: Site) -> str:
-    """`max` for `if (x > m) m = x`, and so on."""
-    arm, statement = site.context[-1], site.step.stmt
-    if not (
-        isinstance(arm, Arm) and isinstance(arm.condition, syntax.Chain) and isinstance(statement, Assignment)
-    ):
-        return ""
-    operator, operands = arm.condition.operators[0], arm.condition.operands
-    sides = [names_in(operand) for operand in operands]
-    target, value = names_in(statement.target), names_in(statement.value)
-    if (
-        operator[0] not in "<>"
-        or len(arm.body) != 1
-        or sides not in ([target, value], [value, target])
-        or not value
-    ):
-        return ""
-    return "max" if (operator[0] == ">") == (sides[1] == target) else "min"

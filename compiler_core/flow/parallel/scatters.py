@@ -158,8 +158,6 @@ def reads_from_the_start(
 ) -> Site | None:
     """A later read of the first elements, which shows that every iteration fills the array as its own."""
     counters = _counters(nest)
-    if counters <= facts.variation(site.access, site.step, site.context).one_to_one:
-        return None
     varying = _varying(site, counters, facts)
 
     def starts_at_one(read: Site) -> bool:
