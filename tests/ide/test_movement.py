@@ -113,6 +113,18 @@ def test_a_call_shows_what_its_callee_does_for_that_caller(tmp_path):
     ]
 
 
+def test_a_large_picture_draws_what_a_call_repeats_once(tmp_path):
+    text = "real u(9)\ncall s9(u)\ncall s9(u)\nend\n"
+    text += "subroutine s0(u)\nreal u(9)\n!$omp target\nu = 1\n!$omp end target\nend\n"
+    text += "".join(
+        f"subroutine s{n + 1}(u)\nreal u(9)\n" + f"call s{n}(u)\n" * 3 + "end\n" for n in range(9)
+    )
+    kinds = ["to", "launch", "from"]
+    assert [event[:2] for event in events(Project(tmp_path, text), 0)] == [
+        (line, kind) for line in (1, 2) for kind in kinds
+    ]
+
+
 def test_data_that_every_caller_has_mapped_is_not_copied(tmp_path):
     project = Project(tmp_path, STEPS)
     traffic = project.ide.launch(project.path, 13).traffic

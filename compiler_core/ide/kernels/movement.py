@@ -1,7 +1,8 @@
 """A procedure's copies, launches and host accesses to mapped data, in the order in which they are written.
 
 A call is replaced by the rows of its callee, for the state of the data at that call. They stand on the call's
-line and use the caller's names. An arm that a constant argument rules out is left out.
+line and use the caller's names. An arm that a constant argument rules out is left out. If that gives too many
+rows, each is drawn only once for a statement of the procedure, however many calls lead to it.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ from compiler_core.query import Database
 from compiler_core.xref.positions import line_of, units_on
 
 MOST_ROWS = 2000
+_MOST_UNFOLDED = 400
 
 
 class Event(NamedTuple):
@@ -54,6 +56,8 @@ class _Place(NamedTuple):
     calls: tuple[ev.Call, ...] = ()
     depth: int = 0
     is_conditional: bool = False
+    is_switched_off: bool = False
+    """A named constant rules it out. It is drawn, since another build runs it, but not its implied maps."""
     facts: frozenset[Condition[paths.Path]] = frozenset()
 
 
@@ -61,7 +65,9 @@ def movement(db: Database, path: Path, line: int) -> Movement | None:
     for unit in units_on(db, path, range(line, line + 1)):
         if unit_kind(db, unit) not in ("module", "submodule", "block data"):
             lister = _Lister(db, unit)
-            rows = list(islice(lister.rows(procedure_events(db, unit), lister.start()), MOST_ROWS + 1))
+            rows = list(islice(lister.all_rows(folds=False), _MOST_UNFOLDED + 1))
+            if len(rows) > _MOST_UNFOLDED:
+                rows = list(islice(lister.all_rows(folds=True), MOST_ROWS + 1))
             if len(rows) > MOST_ROWS:
                 note = f"the picture has a limit of {MOST_ROWS:,} rows; show a procedure that it calls"
                 rows[-1] = Event(rows[-1].line, "unfollowed", "the rest", None, 0, False, note)
@@ -75,9 +81,20 @@ class _Lister:
         self._observations: dict[Contexts, Observations] = {}
         self._shown: set[tuple[int, str, str]] = set()
         """The host's accesses since the last row of another kind."""
+        self._drawn: set[object] | None = None
+        """The rows and calls so far, if repeats are folded."""
 
-    def start(self) -> _Place:
-        return _Place(self._seen(contexts_of(self._db, self._unit)))
+    def all_rows(self, folds: bool) -> Iterator[Event]:
+        self._shown, self._drawn = set(), set() if folds else None
+        start = _Place(self._seen(contexts_of(self._db, self._unit)))
+        return self.rows(procedure_events(self._db, self._unit), start)
+
+    def _is_repeat(self, at: _Place, *key: object) -> bool:
+        if self._drawn is None or not at.calls:
+            return False
+        count = len(self._drawn)
+        self._drawn.add((at.calls[0].loc, *key))
+        return len(self._drawn) == count
 
     def _seen(self, contexts: Contexts) -> Observations:
         if contexts not in self._observations:
@@ -95,7 +112,7 @@ class _Lister:
                     yield from self._call(event, at)
                 case ev.Unfollowed(loc, name, reason):
                     yield from self._once(
-                        self._row(loc.index, at, "unfollowed", name, f"a procedure {reason}")
+                        self._row(loc.index, at, "unfollowed", name, f"a procedure {reason}"), at
                     )
                 case ev.Loop(body=body):
                     yield from self.rows(body, at._replace(depth=at.depth + 1))
@@ -104,9 +121,10 @@ class _Lister:
 
     def _branch(self, branch: ev.Branch, at: _Place) -> Iterator[Event]:
         for guard, _, body in branch.arms:
-            outcome = decide(guard, at.facts) if isinstance(guard, tuple) else guard
+            outcome = decide(guard, at.facts) if isinstance(guard, tuple) else guard or None
             at = at._replace(is_conditional=True) if outcome is None else at
-            yield from self.rows(body, at) if outcome is not False else ()
+            inside = at._replace(is_switched_off=True) if guard is False else at
+            yield from self.rows(body, inside) if outcome is not False else ()
             if outcome:
                 return
 
@@ -114,8 +132,8 @@ class _Lister:
         line = line_of(self._db, self._unit, at.calls[0].loc.index if at.calls else index)
         return Event(line, kind, label, None, at.depth, at.is_conditional, note)
 
-    def _once(self, row: Event) -> Iterator[Event]:
-        if row[:3] not in self._shown:
+    def _once(self, row: Event, at: _Place) -> Iterator[Event]:
+        if row[:3] not in self._shown and not self._is_repeat(at, row[:3]):
             self._shown.add(row[:3])
             yield row
 
@@ -135,16 +153,20 @@ class _Lister:
         if self._is_mapped(event, at):
             kind = "host-write" if event.writes else "host-read"
             row = self._row(event.loc.index, at, kind, self._name(event, at))
-            yield from self._once(row)
+            yield from self._once(row, at)
 
     def _task(self, task: ev.Task, at: _Place) -> Iterator[Event]:
-        transfers = [event for event in task.body if isinstance(event, ev.Transfer)]
+        transfers = [
+            event
+            for event in task.body
+            if isinstance(event, ev.Transfer) and (event.mapping.clause or not at.is_switched_off)
+        ]
         plan = unit_plans(self._db, task.loc.unit).constructs.get(task.loc.index)
         self._shown.clear()
         yield from self._transfers(
             [event for event in transfers if event.action != "exit"], task.loc.index, at
         )
-        if task.is_launch:
+        if task.is_launch and not self._is_repeat(at, task.loc):
             label = task.construct.directive.name + f" in {task.loc.unit.name}" * bool(at.calls)
             yield self._row(task.loc.index, at, "launch", label)
         end = plan.node.last if plan else task.loc.index
@@ -156,7 +178,7 @@ class _Lister:
         ):
             size = self._constant_bytes(event, at) if at.calls else size_of(self._db, event)
             found = described(self._db, event, at.seen.steps(event), self._name(event, at), size)
-            if found.kind:
+            if found.kind and not self._is_repeat(at, event.loc, found[:2]):
                 row = self._row(index, at, found.kind, found.name, found.note)
                 yield row._replace(bytes=found.bytes, conditional=row.conditional or not found.is_certain)
 
@@ -183,4 +205,7 @@ class _Lister:
             inside = at._replace(
                 seen=self._seen(contexts), calls=(*at.calls, call), facts=frozenset(call.facts)
             )
-            yield from self.rows(procedure_events(self._db, call.callee), inside)
+            if not self._is_repeat(
+                inside, contexts, call.facts, *(binding.name for binding in call.bindings)
+            ):
+                yield from self.rows(procedure_events(self._db, call.callee), inside)
