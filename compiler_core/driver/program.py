@@ -48,7 +48,7 @@ def translate_program(
     Raises `Refusal`, or `LinkError` if the objects and libraries of `link` cannot be linked.
     """
     db = translator.db
-    host, device = whole_program(db, _main(translator, paths))
+    host, device = whole_program(db, _main(translator, paths), paths)
     stood_in_for = set(host.stand_ins.values())
     translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
 
@@ -96,9 +96,7 @@ def _main(translator: Translator, paths: Sequence[Path]) -> UnitId:
     if not mains:
         raise Refusal(Note(Span(paths[0], 0, 0, 0, 0), "there is no main program to run"))
     translator.refuse([(Loc(unit, 0), "this is a second main program") for unit in mains[1:]])
-    translator.refuse(
-        [(Loc(unit, 0), "`block data` is not supported") for unit in units if units[unit] == "block data"]
-    )
+
     return mains[0]
 
 

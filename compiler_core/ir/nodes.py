@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from compiler_core.ir.types import Type
@@ -124,6 +125,19 @@ class Op:
                     pending.extend(reversed(block.ops))
 
 
+def _joined(first: Op, second: Op) -> Op:
+    """Two views of a common block, as arrays of words, give one of the larger size and all values."""
+    larger = max(first, second, key=lambda view: view.attributes["type"].extents)
+    attributes = {**second.attributes, **first.attributes, "type": larger.attributes["type"]}
+    values = [view.attributes.get("elements", ()) for view in (first, second)]
+    if not any(values):
+        return replace(larger, attributes=attributes)
+    columns = zip_longest(*values, range(*attributes["type"].extents), fillvalue=0)
+    return replace(
+        larger, attributes={**attributes, "elements": tuple(a | b for a, b, _ in columns)}, regions=[]
+    )
+
+
 class Module:
     """Functions, globals, privatizers and reduction declarations, by symbol."""
 
@@ -140,7 +154,9 @@ class Module:
     def add(self, op: Op) -> None:
         """The first operation with a symbol stays, unless it only declares what this one defines."""
         known = self.symbols.get(op.attributes["symbol"])
-        if known is None or (op.regions and not known.regions):
+        if known and "common" in known.attributes and "common" in op.attributes:
+            self.symbols[op.attributes["symbol"]] = _joined(known, op)
+        elif known is None or (op.regions and not known.regions):
             self.symbols[op.attributes["symbol"]] = op
 
     def walk(self) -> Iterator[Op]:

@@ -58,6 +58,7 @@ DICTIONARY = {
     "partial_map": "partial_map = true",
     "stride_in_bytes": "stride_in_bytes = true",
     "volatile": "omp_lsp.volatile",
+    "common": "omp_lsp.common",
     "polymorphic": "omp_lsp.polymorphic",
     "declare_target": "omp.declare_target = #omp.declaretarget<device_type = ({}), capture_clause = (to)>",
 }
@@ -191,7 +192,7 @@ OPERATIONS: dict[str, Operation] = {
         ": {type}",
         "?{0:region}",
         traits=Trait.ISOLATED,
-        marks="declare_target link",
+        marks="declare_target link common",
     ),
     "func.func": _op(
         "?{private:keyword}",

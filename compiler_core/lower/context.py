@@ -125,8 +125,12 @@ class Context:
     dispatch: Dispatch
     collected: Collected
     storage: Mapping[Variable, Storage] = field(default_factory=dict)
-    commons: dict[object, tuple[ir.RecordType, ir.Array]] = field(default_factory=dict)
-    """The layouts of common blocks, each worked out once for all its members."""
+    areas: dict[Variable, Value] = field(default_factory=dict)
+    """The memory of each local `equivalence`, by its first variable."""
+    defined_areas: set[object] = field(default_factory=set)
+    """The static ones, whose initial values are worked out once for all their members."""
+    entry: tuple[str, Label] | None = None
+    """The `entry` statement at which this function starts."""
     originals: Mapping[Variable, Storage] = field(default_factory=dict)
     """The procedure's own variables, which its internal procedures see whatever is private here."""
     presence: Mapping[Variable, Value] = field(default_factory=dict)

@@ -12,14 +12,28 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Signature, Unknown, Variable, as_variable
-from compiler_core.sema.types import PROCEDURE, Owner
+from compiler_core.sema.types import IN_STATEMENT, INTEGER, PROCEDURE, Owner
 from compiler_core.sema.usage import unit_usage
+
+
+def alternate_return(unit: UnitId) -> Variable:
+    """A subroutine that has `*` among its dummies returns the number of the one that it chose, or 0."""
+    return Variable("alternate", Owner(unit, IN_STATEMENT), INTEGER)
+
+
+def has_alternate_returns(signature: Signature) -> bool:
+    return any(dummy.name == "*" for dummy in signature.dummies)
 
 
 def data_dummies(ctx: Context, signature: Signature) -> list[Variable]:
     """A dummy procedure is given as the variable that holds it."""
     return [
         as_variable(dummy)
+        or (
+            Variable("label", Owner(ctx.unit, IN_STATEMENT), INTEGER, attributes=frozenset({"dummy"}))
+            if dummy.name == "*"
+            else None
+        )
         or ctx.refuse(dummy.reason if isinstance(dummy, Unknown) else f"`{dummy.name}` cannot be a dummy")
         for dummy in signature.dummies
     ]
@@ -29,7 +43,7 @@ def result_type(ctx: Context, signature: Signature) -> ir.Type | None:
     """A result that has no constant size is allocated by the function, which returns its descriptor."""
     result = signature.result
     if result is None:
-        return None
+        return ir.I32 if has_alternate_returns(signature) else None
     stored = stored_type(ctx, result)
     if result.is_indirect or (ir.has_static_size(stored) and not isinstance(stored, ir.Box)):
         return stored

@@ -8,7 +8,7 @@ from compiler_core.ir import types as ir
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind, unit_statements
 from compiler_core.query import Database
-from compiler_core.sema.program import ancestor_module, unit_signature
+from compiler_core.sema.program import ancestor_module, entry_signatures, unit_signature
 from compiler_core.sema.types import Owner
 
 
@@ -34,6 +34,10 @@ def procedure_symbol(db: Database, unit: UnitId) -> str:
         return "_QQmain" + _name(unit).removeprefix(unit.name)
     signature = unit_signature(db, unit)
     return (signature and signature.binding) or f"{_prefix(db, unit.host)}P{_name(unit)}"
+
+
+def entry_symbol(db: Database, unit: UnitId, name: str) -> str:
+    return entry_signatures(db, unit)[name].binding or f"{_prefix(db, unit.host)}P{name}"
 
 
 def entity_symbol(db: Database, owner: Owner, letter: str, name: str) -> str:

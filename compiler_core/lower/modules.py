@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compiler_core.ir import Module, Op
-from compiler_core.lower import library
+from compiler_core.lower import common_blocks, library
 from compiler_core.lower.context import Switch
 from compiler_core.lower.procedures import Lowered, kernels_alone, procedure, resident_variables
 from compiler_core.lower.switches import switch_body
@@ -169,8 +169,8 @@ def device_module(db: Database, path: Path, with_other_files: bool = False) -> L
     return linked
 
 
-def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked]:
-    """The host's module and the device's."""
+def whole_program(db: Database, main: UnitId, paths: Iterable[Path] = ()) -> tuple[Linked, Linked]:
+    """The host's module and the device's. `paths` are files that belong to it even if nothing calls them."""
     host, device = Linked(Module()), Linked(Module(device=True))
     _add_reached(db, host, [main])
     _add_switches(db, host, is_whole=True)
@@ -181,4 +181,6 @@ def whole_program(db: Database, main: UnitId) -> tuple[Linked, Linked]:
     for op in host.module.symbols.values():
         if op.name == "fir.global" and "declare_target" in op.attributes and "link" not in op.attributes:
             device.module.add(op)
+    own = main.path, *paths, *(unit.path for unit in host.units)
+    host.problems += common_blocks.initialise(db, (host.module, device.module), own)
     return host, device

@@ -7,7 +7,7 @@ never built for the device, so no pass has to take it out, and placeholders stan
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,9 +18,9 @@ from compiler_core.ir.passes.cleanup import clean_up
 from compiler_core.ir.passes.placeholders import take_placeholders_as_arguments
 from compiler_core.lower import convention, expressions, statements
 from compiler_core.lower.context import Collected, Context, Dispatch, RetractingBuilder, Switch
-from compiler_core.lower.expr import calls, declarations, lifetime, procedure_values
+from compiler_core.lower.expr import calls, declarations, designators, lifetime, procedure_values
 from compiler_core.lower.intrinsics import ieee_modes
-from compiler_core.lower.mangling import procedure_symbol
+from compiler_core.lower.mangling import entry_symbol, procedure_symbol
 from compiler_core.lower.omp import target
 from compiler_core.lower.stmt import selecting, statics, variables
 from compiler_core.lower.storage import (
@@ -32,21 +32,25 @@ from compiler_core.lower.storage import (
     dereference,
     described_array,
     is_global,
+    spilled,
 )
-from compiler_core.lower.types import has_descriptor, has_finaliser, parameter_type
+from compiler_core.lower.types import has_descriptor, has_finaliser, parameter_type, stored_type
 from compiler_core.openmp.declared import device_type
+from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc
-from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.nodes import Simple, UnitId
 from compiler_core.pft.outline import contained
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.results import Side
 from compiler_core.sema.declared_at import declaration_of
 from compiler_core.sema.mentions import nodes_in, statement_of
-from compiler_core.sema.program import unit_signature, unit_typer
+from compiler_core.sema.program import entry_signatures, unit_signature, unit_typer
+from compiler_core.sema.storage_areas import storage_areas
 from compiler_core.sema.symbols import Signature, Symbol, Variable
 from compiler_core.sema.types import DUMMIES, Owner, RecordRef
 from compiler_core.sema.usage import unit_usage
+from compiler_core.syntax.declarations import Header
 from compiler_core.syntax.statements import Action, action_of
 
 _REQUIREMENTS = {"reverse_offload", "unified_address", "unified_shared_memory", "dynamic_allocators"}
@@ -82,10 +86,10 @@ def start(db: Database, unit: UnitId, side: Side) -> Context:
     return Context(db, builder, unit, side, unit_typer(db, unit), _DISPATCH, Collected())
 
 
-def finish(ctx: Context, function: Op) -> Lowered:
+def finish(ctx: Context, function: Op, *others: Op) -> Lowered:
     found = ctx.collected
     problems = tuple(dict.fromkeys(found.problems))
-    module = clean_up(ctx.b.module, function)
+    module = clean_up(ctx.b.module, function, *others)
     module.requirements = _REQUIREMENTS & ctx.typer.scope.requirements
     module.only_for_nvidia = set(found.only_for_nvidia)
     return Lowered(
@@ -108,11 +112,12 @@ class _Parameters:
     values: list[Value]
     of: dict[Variable, Value]
     returns: ir.Type | None
+    result: Variable | None = None
     refusals: list[Unsupported] = field(default_factory=list)
 
 
 def _parameters(ctx: Context, signature: Signature) -> _Parameters:
-    found = _Parameters([], {}, None)
+    found = _Parameters([], {}, None, signature.result)
     captured = convention.captures(ctx.db, ctx.unit)
 
     def refused(symbol: Symbol, refusal: Unsupported) -> None:
@@ -151,14 +156,15 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
             if variable.rank and not variable.is_indirect:
                 return described_array(ctx.b, argument, None, variable.form == "explicit", variable.name)
             return declarations.stored_at(inner, variable, argument)
+        if "result" in variable.attributes and len(results) > 1 and variable in results:
+            return _shared_result(inner, variable, results)
         if "dummy" not in variable.attributes:
             return variables.own(cleanup, inner, variable)
-        parameter_type(inner, variable)
-        return (
-            variables.dummy(inner, variable, argument, cleanup)
-            if argument
-            else Unavailable("`entry` is not supported")
-        )
+        if argument is None:
+            return _not_passed(inner, variable, cleanup)
+        return variables.dummy(inner, variable, argument, cleanup)
+
+    results = _results(ctx, parameters)
 
     usage = unit_usage(ctx.db, ctx.unit)
     passed_on = [
@@ -170,9 +176,51 @@ def _enter(ctx: Context, parameters: _Parameters, cleanup: ExitStack) -> Context
         v for v in usage.variables if v.owner.construct in (None, DUMMIES) or v.owner.unit != ctx.unit
     )
     closures = map(convention.closure_variable, _closed_over(ctx))
-    needed = [*parameters.of, *outside_constructs, *passed_on, *closures, *_finalised(ctx)]
+    needed = [*parameters.of, *results, *outside_constructs, *passed_on, *closures, *_finalised(ctx)]
     ctx = variables.bind_all(ctx, needed, storage)
     return replace(ctx, originals=ctx.storage, shared=frozenset(filter(is_global, ctx.storage)))
+
+
+def _results(ctx: Context, parameters: _Parameters) -> list[Variable]:
+    """Of a function and its entries, starting with the one that is running."""
+    signatures = unit_signature(ctx.db, ctx.unit), *entry_signatures(ctx.db, ctx.unit).values()
+    results = parameters.result, *(signature.result for signature in signatures if signature)
+    return list(dict.fromkeys(filter(None, results)))
+
+
+def _shared_result(ctx: Context, variable: Variable, results: Sequence[Variable]) -> Storage:
+    """They are one variable if they are declared alike. Otherwise they are numbers that share storage."""
+    first = results[0]
+    if len({(result.type, result.dims, result.is_indirect) for result in results}) == 1:
+        return ctx.storage_of(first) if variable != first else variables.local(ctx, first, None, ExitStack())
+    if any(
+        result.rank or result.is_indirect or result.type.category in ("character", "derived")
+        for result in results
+    ):
+        ctx.refuse(f"the result `{variable.name}` is unlike that of another entry")
+    largest = (
+        ir.Complex(ir.Float(128)) if any(result.type.kind > 8 for result in results) else ir.Complex(ir.F64)
+    )
+    room = (
+        ctx.b.alloca(largest, "results")
+        if variable == first
+        else designators.storage_address(ctx, ctx.storage_of(first))
+    )
+    return Cell(ctx.b.convert(room, ir.Ref(stored_type(ctx, variable))))
+
+
+def _not_passed(ctx: Context, dummy: Variable, cleanup: ExitStack) -> Storage:
+    """A dummy of another entry. No statement that runs may use it, but bounds may read it on entry."""
+    b, type_ = ctx.b, parameter_type(ctx, dummy)
+    held = ir.pointee(type_) if isinstance(type_, ir.Ref) else None
+    if isinstance(type_, ir.Box):
+        nothing = b.empty_box(type_)
+    elif isinstance(held, ir.Integer | ir.Box):
+        nothing = spilled(b, b.empty_box(held) if isinstance(held, ir.Box) else b.zero(held), dummy.name)
+    else:
+        nothing = b.zero(type_)
+    plain = replace(dummy, attributes=dummy.attributes - {"intent(out)", "optional"})
+    return variables.dummy(ctx, plain, nothing, cleanup)
 
 
 def _finalised(ctx: Context) -> Iterator[Variable]:
@@ -221,47 +269,78 @@ def _return(ctx: Context, result: Variable | None, type_: ir.Type | None) -> Non
             lifetime.copy_bytes(ctx, place, dereference(ctx.b, storage))
         return ctx.b.load(storage.base if isinstance(storage, ArrayPlace) else storage.address)
 
-    ctx.b.return_(*([ctx.attempt_value(type_, load)] if type_ else []))
+    if not (result and type_):
+        ctx.b.return_()
+        return
+    is_refused = isinstance(ctx.storage.get(result), Unavailable)
+    with ctx.b.at(declaration_of(ctx.db, result.owner, result.name) if is_refused else ctx.b.loc):
+        ctx.b.return_(ctx.attempt_value(type_, load))
 
 
-def _whole_procedure_problems(ctx: Context) -> list[tuple[Loc, str]]:
-    problems = unit_tree(ctx.db, ctx.unit).problems
-    found = [
-        (ctx.at(problem.index), statements.unparsed(problem.code, problem.message)) for problem in problems
-    ]
-    own = (symbol for symbol in ctx.typer.scope.symbols.values() if isinstance(symbol, Variable))
-    if any(
-        variable.common is not None and (variable.initial or "data" in variable.attributes)
-        for variable in own
-    ):
-        found.append((ctx.at(0), "initial values in a common block are not supported"))
-    return found
-
-
-@query
-def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
-    unit, side = key
-    ctx, signature, tree = (
-        start(db, unit, side),
-        unit_signature(db, unit) or _NO_SIGNATURE,
-        unit_tree(db, unit),
-    )
-    parameters, symbol = _parameters(ctx, signature), procedure_symbol(db, unit)
-    declared = device_type(db, unit) or ("any" if side == "device" else None)
-    with ctx.b.function(symbol, parameters.values, parameters.returns, declared) as function:
+def _function(ctx: Context, symbol: str, signature: Signature, entry: str = "") -> Op:
+    """Each `entry` has a function of its own, with the whole body."""
+    db, unit, tree = ctx.db, ctx.unit, unit_tree(ctx.db, ctx.unit)
+    parameters, result = _parameters(ctx, signature), signature.result
+    with ctx.b.function(
+        symbol, parameters.values, parameters.returns, device_type(db, unit) or ctx.device_type
+    ) as function:
         with ExitStack() as cleanup:
             ieee_modes.enter_procedure(ctx, tree.body, cleanup)
             for refusal in parameters.refusals:
                 with ctx.b.at(refusal.loc):
                     ctx.opaque(refusal)
-            ctx = _make_closures(_enter(ctx, parameters, cleanup))
+            ctx = _make_closures(_enter(replace(ctx, areas={}), parameters, cleanup))
+            way = convention.alternate_return(unit)
+            if any(
+                map(
+                    convention.has_alternate_returns,
+                    (signature, unit_signature(db, unit) or signature, *entry_signatures(db, unit).values()),
+                )
+            ):
+                ctx = ctx.binding({way: Cell(spilled(ctx.b, ctx.b.zero(ir.I32), way.name))})
+            result = way if convention.has_alternate_returns(signature) else result
             ctx = replace(ctx, leave=Label("return") if _returns_early(db, unit) else None)
+            # An entry among the declarations starts at the first statement.
+            late = (node.stmt for node in tree.body if isinstance(node, Simple) and entry)
+            if any(isinstance(header, Header) and header.name and header.name.id == entry for header in late):
+                ctx = replace(ctx, entry=(entry, label := Label(entry)))
+                ctx.b.br(label)
             ctx.body(tree.body, tree.end_label)
             if ctx.leave:
                 ctx.b.place(ctx.leave)
-        _return(ctx, signature.result, parameters.returns)
-    ctx.collected.problems[:0] = _whole_procedure_problems(ctx)
-    return finish(ctx, function)
+        _return(ctx, result, parameters.returns)
+    return function
+
+
+@query
+def procedure(db: Database, key: tuple[UnitId, Side]) -> Lowered:
+    unit, ctx = key[0], start(db, *key)
+    for problem in unit_tree(db, unit).problems:
+        ctx.collected.problems.append(
+            (ctx.at(problem.index), statements.unparsed(problem.code, problem.message))
+        )
+    function = _function(ctx, procedure_symbol(db, unit), unit_signature(db, unit) or _NO_SIGNATURE)
+    entries = entry_signatures(db, unit)
+    others = [
+        _function(ctx, entry_symbol(db, unit, name), signature, name)
+        for name, signature in entries.items()
+        if not device_constructs(db, unit)  # A kernel can be in only one function.
+    ]
+    return finish(ctx, function, *others)
+
+
+@query
+def initialised_blocks(db: Database, unit: UnitId) -> Lowered:
+    """The common blocks to which the unit gives values."""
+    ctx = start(db, unit, "host")
+    with ctx.b.function("", ()) as function:
+        for area in storage_areas(db, unit).values():
+            given = (
+                variable for variable in area.offsets if variable.initial or "data" in variable.attributes
+            )
+            if area.common is not None and (variable := next(given, None)):
+                lifetime.at_declaration(ctx, variable, partial(statics.define_area, ctx, variable))
+    return finish(ctx, function, *(op for op in ctx.b.module.symbols.values() if op.name == "fir.global"))
 
 
 @query

@@ -102,11 +102,8 @@ def _node(ctx: Context, node: pft.Executable) -> None:
             directives.construct(ctx, node)
         case pft.BrokenConstruct():
             ctx.refuse("this construct has a syntax error")
-        case pft.Construct(stmt=stmt.Forall(header)):
-            actions = [
-                (inner.index, inner.stmt if isinstance(inner, pft.Simple) else None) for inner in node.body
-            ]
-            forall.forall(ctx, header, node.index, actions)
+        case pft.Construct(stmt=stmt.Forall()):
+            forall.forall(ctx, node)
         case _:
             ctx.refuse("coarrays are not supported")
 
@@ -139,7 +136,13 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
     call = ctx.valid(subroutine(externals.assuming_external(ctx, name), procedure, args))
     if not isinstance(call, Call):
         ctx.refuse("this is not a subroutine")
-    calls.subroutine(ctx, call)
+    if labels := control.alternate_returns(args):
+        chosen = ctx.call(call).results or ctx.refuse(
+            f"`{call.procedure.name}` has no known alternate returns"
+        )
+        control.computed_goto(ctx, chosen[0], labels)
+    else:
+        calls.subroutine(ctx, call)
 
 
 def statement(ctx: Context, node: stmt.Stmt) -> None:
@@ -153,8 +156,8 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
             control.if_statement(ctx, node)
         case stmt.WhereStatement():
             assignments.where_statement(ctx, node)
-        case stmt.ForallStatement(header, action) if ctx.b.loc:
-            forall.forall(ctx, header, ctx.b.loc.index, [(ctx.b.loc.index, action)])
+        case stmt.ForallStatement() if ctx.b.loc:
+            forall.forall(ctx, pft.Simple(ctx.b.loc.index, None, node))
         case stmt.PointerAssignment():
             pointer_statements.pointer_assignment(ctx, node)
         case stmt.Action("nullify", args):
@@ -163,7 +166,7 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
             allocation.allocate(ctx, node)
         case stmt.Action("deallocate", args):
             allocation.deallocate(ctx, args)
-        case stmt.Jump() | stmt.Goto() | stmt.Action("return", ()):
+        case stmt.Jump() | stmt.Goto() | stmt.Action("return"):
             control.jump(ctx, node)
         case stmt.Action("continue") | stmt.Format() | decl.Data() | decl.Namelist():
             pass
@@ -179,7 +182,8 @@ def statement(ctx: Context, node: stmt.Stmt) -> None:
             stopping.statement(ctx, node)
         case stmt.Action(keyword):
             ctx.refuse(f"`{keyword}` is not supported")
-        case decl.Header():
-            ctx.refuse("`entry` is not supported")
+        case decl.Header(name=Name(name)):
+            if ctx.entry and ctx.entry[0] == name:
+                ctx.b.place(ctx.entry[1])
         case _:
             ctx.refuse("this statement is not supported here")

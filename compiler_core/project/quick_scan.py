@@ -10,11 +10,12 @@ import string
 from collections.abc import Iterator
 from typing import Literal
 
-Category = Literal["module", "procedure", "parent", "included", "called", "offload"]
+Category = Literal["module", "procedure", "parent", "included", "called", "offload", "block data"]
 """A parent is a derived type that another extends, under its own name or after a rename.
 What is included is the name of a file, without its folder. What is called may also be an array, or only
 be given another name by a generic, a binding or a `use`.
-The only name under `offload` is `target`, in a file that seems to have such directives."""
+The only name under `offload` is `target`, in a file that seems to have such directives. Likewise the
+only one under `block data` is `data`."""
 
 _NORMALISE = bytes.maketrans(
     string.ascii_uppercase.encode() + b"\r\t\f", string.ascii_lowercase.encode() + b"\n  "
@@ -63,6 +64,8 @@ def defined_names(data: bytes, category: Category) -> frozenset[str]:
     text = data.removeprefix(b"\xef\xbb\xbf").translate(_NORMALISE)
     if category == "offload":
         return frozenset(["target"] if b"$omp" in text and b"target" in text else [])
+    if category == "block data":
+        return frozenset(["data"] if re.search(rb"block%s*+data" % _GAP, text) else [])
     if category == "called":
         text = _SPLIT.sub(b"", text)
         listed = _WORD.findall(b" ".join(_GIVEN_A_NAME.findall(text)))

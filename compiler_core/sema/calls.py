@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from compiler_core import __version__
 from compiler_core.sema import fold
@@ -22,6 +22,7 @@ from compiler_core.sema.symbols import (
     Unknown,
     Variable,
     as_variable,
+    specific_of,
 )
 from compiler_core.sema.typed import (
     Call,
@@ -54,11 +55,15 @@ _ABOUT_US = {"compiler_version": f"omp-lsp {__version__}", "compiler_options": "
 _C_FUNCTIONS = ("c_loc", "c_funloc", "c_associated", "c_sizeof")
 
 
+def _is_alternate_return(node: syntax.Expr) -> TypeGuard[syntax.Unary]:
+    return isinstance(node, syntax.Unary) and node.operator == "*"
+
+
 def actuals_of(typer: Typer, nodes: Sequence[syntax.Expr]) -> list[Actual]:
     return [
         Actual(node.name, typer.expr(node.value))
         if isinstance(node, syntax.Keyword)
-        else Actual(None, typer.expr(node))
+        else Actual(None, typer.expr(node.operand if _is_alternate_return(node) else node))
         for node in nodes
     ]
 
@@ -104,7 +109,7 @@ def _c_function(typer: Typer, name: str, actuals: Sequence[Actual]) -> Expr:
 
 def named(typer: Typer, name: str, args: Sequence[syntax.Expr], *, function: bool) -> Expr:
     symbol, actuals = typer.scope.lookup(name), actuals_of(typer, args)
-    if isinstance(symbol, Unknown):
+    if isinstance(symbol, Unknown) and isinstance(symbol := specific_of(symbol), Unknown):
         return invalid(symbol.reason)
     if problem := _first_invalid(actuals):
         return problem
@@ -259,7 +264,8 @@ def _has_rank_of(dummy: Symbol, value: Expr) -> bool:
 def _choose(typer: Typer, candidates: Sequence[tuple[Symbol, Sequence[Actual]]]) -> Expr | None:
     """The specific whose dummies match in type, kind and rank, or else an elemental one."""
     elemental = None
-    for procedure, actuals in candidates:
+    for candidate, actuals in candidates:
+        procedure = specific_of(candidate)
         if not isinstance(procedure, Procedure) or not (signature := typer.program.signature(procedure)):
             continue
         if (arguments := _bind(signature, actuals)) is None:

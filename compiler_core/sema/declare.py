@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from compiler_core.pft.nodes import BlockConstruct, Specification
+from compiler_core.pft.nodes import BlockConstruct, Specification, UnitId
 from compiler_core.sema import entities
 from compiler_core.sema.declaration_table import DeclarationTable, EntityDetails
 from compiler_core.sema.imports import imported, merged
@@ -212,8 +212,13 @@ def result_name(header: Header) -> str | None:
     return name.id if name and header.kind == "function" else None
 
 
-def entry_point(name: str) -> Unknown:
-    return Unknown(name, f"`{name}` is an `entry`, which is not supported")
+def entry_point(name: str, unit: UnitId) -> Unknown:
+    return Unknown(name, f"`{name}` is an `entry`, which is not analysed", entry_in=unit)
+
+
+def entry_statements(spec: Specification) -> list[Header]:
+    statements = (*(node.stmt for node in spec.declarations), *spec.late)
+    return [statement for statement in statements if isinstance(statement, Header)]
 
 
 def signature_of(header: Header, scope: Scope) -> Signature:
@@ -240,10 +245,10 @@ def unit_scope_from(
     table.is_broken |= spec.broken
     table.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
     given = dict(contained)
-    entries = [
-        stmt for stmt in (*spec.late, *(node.stmt for node in spec.declarations)) if isinstance(stmt, Header)
-    ]
-    given.update({entry.name.id: entry_point(entry.name.id) for entry in entries if entry.name})
+    entries = entry_statements(spec)
+    given.update(
+        {entry.name.id: entry_point(entry.name.id, outer.owner.unit) for entry in entries if entry.name}
+    )
     for statement in spec.late:
         table.add(statement)
     if header := spec.header:

@@ -26,6 +26,15 @@ RecordLookup = Callable[[Type], Record | None]
 
 def type_layout(type_: Type, record_of: RecordLookup) -> Layout | None:
     """Of one element. None if the type is unknown or polymorphic, or its length is not constant."""
+    return _layout(type_, record_of)
+
+
+def variable_layout(variable: Variable, record_of: RecordLookup) -> Layout | None:
+    """Of all its elements or, if it is a pointer or allocatable, of its descriptor."""
+    return _layout(variable, record_of)
+
+
+def _layout(subject: Type | Variable, record_of: RecordLookup) -> Layout | None:
     # Each derived type is laid out once: with two components of the type before it, a chain would double.
     derived: dict[Type, Layout | None] = {}
 
@@ -65,4 +74,4 @@ def type_layout(type_: Type, record_of: RecordLookup) -> Layout | None:
         element, shape = of_type(component.type), constant_shape(component)
         return element.repeated(prod(shape)) if element and shape is not None else None
 
-    return of_type(type_)
+    return of_type(subject) if isinstance(subject, Type) else of_component(subject)

@@ -16,7 +16,7 @@ from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema import mpi
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
-from compiler_core.sema.declare import entry_point, signature_of, unit_scope_from
+from compiler_core.sema.declare import entry_point, entry_statements, signature_of, unit_scope_from
 from compiler_core.sema.mentions import mentions, nodes_in, statement_of
 from compiler_core.sema.module_search import module_unit, top_unit, units_by_name, why_missing
 from compiler_core.sema.scope import (
@@ -90,6 +90,11 @@ class Semantics:
         return Exports({}, (unseen,), _UNSEEN)
 
     def signature(self, procedure: Procedure) -> Signature | None:
+        if procedure.entry_in and self.building not in (
+            procedure.entry_in,
+            procedure.entry_in.host or procedure.entry_in,
+        ):
+            return entry_signatures(self.db, procedure.entry_in).get(procedure.name)
         unit = procedure.unit or procedure.like
         if unit is None or self.building in (unit, unit.host or unit):
             return procedure.signature
@@ -107,7 +112,7 @@ class Semantics:
 
     def definition(self, procedure: Procedure, user: UnitId) -> UnitId | None:
         """The unit that holds a procedure's statements, wherever in the workspace it is."""
-        if procedure.unit or procedure.indirect:
+        if procedure.unit or procedure.indirect or procedure.entry_in:
             return procedure.unit
         module = ancestor_module(self.db, procedure.separate_in) if procedure.separate_in else None
         for path in (user.path, *procedure_files(self.db, (procedure.name, user.path))):
@@ -332,7 +337,7 @@ def _procedures_of(db: Database, unit: UnitId) -> dict[str, Symbol]:
     found: dict[str, Symbol] = {}
     for inner in contained(db, unit):
         found[inner.name] = Procedure(inner.name, inner)
-        found.update({name: entry_point(name) for name in entry_names(db, inner)})
+        found.update({name: entry_point(name, inner) for name in entry_names(db, inner)})
     return found
 
 
@@ -342,6 +347,31 @@ def unit_signature(db: Database, unit: UnitId) -> Signature | None:
     if spec.kind == "procedure":
         return _adopted_interface(scope, unit)
     return signature_of(spec.header, scope) if spec.header and not spec.broken else None
+
+
+@query
+def entry_signatures(db: Database, unit: UnitId) -> dict[str, Signature]:
+    """Those of the unit's `entry` statements. Each has the unit's prefixes, and is a function if that is."""
+    spec, own = specification(db, unit), unit_signature(db, unit)
+    if not (own and spec.header):
+        return {}
+    headers = (replace(entry, kind=spec.header.kind) for entry in entry_statements(spec))
+    return {
+        header.name.id: replace(signature_of(header, unit_scope(db, unit)), prefixes=own.prefixes)
+        for header in headers
+        if header.name
+    }
+
+
+def entry_unit(db: Database, caller: UnitId, procedure: Procedure) -> UnitId | None:
+    """The unit in which a procedure that has no unit of its own is an `entry`."""
+    if procedure.entry_in or procedure.indirect:
+        return procedure.entry_in
+    for path in (caller.path, *procedure_files(db, (procedure.name, caller.path))):
+        for unit in file_units(db, path):
+            if not unit.host and procedure.name in entry_names(db, unit):
+                return unit
+    return None
 
 
 def unit_typer(db: Database, unit: UnitId) -> Typer:

@@ -91,6 +91,8 @@ class Procedure:
     """The name of that binding."""
     separate_in: UnitId | None = None
     """The module that declares it, if a submodule defines it."""
+    entry_in: UnitId | None = None
+    """The procedure of a module that it is an `entry` of."""
     like: UnitId | None = None
     """The procedure whose interface it has, as in `procedure(solve)`."""
     holder: Variable | None = None
@@ -178,6 +180,8 @@ class Unknown:
     reason: str
     undeclared: bool = False
     """Nothing that we cannot see could declare it either."""
+    entry_in: UnitId | None = None
+    """Set for the name of an `entry`, which can be called but is not analysed."""
 
 
 Symbol = (
@@ -202,7 +206,9 @@ def as_variable(symbol: Symbol | None) -> Variable | None:
 
 
 def specific_of(symbol: Symbol | None) -> Symbol | None:
-    """Where a generic has the name of one of its specifics, only a call means the generic."""
+    """A name as a specific procedure. A generic may share its name with one, and an `entry` is one."""
+    if isinstance(symbol, Unknown) and symbol.entry_in:
+        return Procedure(symbol.name, entry_in=symbol.entry_in)
     specifics = symbol.specifics if isinstance(symbol, Generic) else ()
     return next((specific for specific in specifics if symbol and specific.name == symbol.name), symbol)
 

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from compiler_core.flow.access.affine import Affine, Box, Interval
 from compiler_core.flow.access.tree import Access, Names, Place, Subscript
 from compiler_core.flow.storage.paths import Indirection, Part, Parts, Path, Root, scope_key
 from compiler_core.flow.storage.views import View
 from compiler_core.openmp.leaves import base_name
-from compiler_core.pft.nodes import Simple, UnitId
+from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
-from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
 from compiler_core.sema.program import Semantics, unit_scope, unit_typer
+from compiler_core.sema.storage_areas import equivalence_sets
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value
 from compiler_core.sema.types import Type
-from compiler_core.syntax.declarations import Equivalence
-from compiler_core.syntax.expressions import Apply, Expr
+from compiler_core.syntax.expressions import Apply
 
 _DEEPEST_FINALIZED = 3
 """In components. A type may hold an allocatable of itself."""
@@ -35,19 +32,13 @@ def parts_of(components: tuple[Variable, ...]) -> Parts:
     )
 
 
-def _equivalence_sets(db: Database, unit: UnitId) -> Iterator[tuple[Expr, ...]]:
-    for node in specification(db, unit).declarations:
-        if isinstance(node, Simple) and isinstance(node.stmt, Equivalence):
-            yield from (listed.objects for listed in node.stmt.sets)
-
-
 @query
 def _equivalenced(db: Database, unit: UnitId) -> dict[str, tuple[Variable, bool]]:
     """For each name, the variable that stands for its class, and whether all in the class start together."""
     typer = unit_typer(db, unit)
     classes: dict[str, tuple[Variable, ...]] = {}
     shifted: set[str] = set()
-    for objects in _equivalence_sets(db, unit):
+    for objects in equivalence_sets(db, unit):
         joined: dict[Variable, None] = {}
         for item in objects:
             variable = typer.scope.resolve(base_name(item) or "")

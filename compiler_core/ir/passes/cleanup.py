@@ -51,10 +51,11 @@ def _share_shapes(function: Op) -> None:
                 same[shape.result] = first.setdefault((shape.name, shape.operands["values"]), shape.result)
 
 
-def clean_up(module: Module, function: Op) -> Module:
-    """A module of `function` and the symbols that it still refers to."""
-    _share_shapes(function)
-    used, pending = {function}, [function]
+def clean_up(module: Module, *functions: Op) -> Module:
+    """A module of these functions and the symbols that they still refer to."""
+    for function in functions:
+        _share_shapes(function)
+    used, pending = set(functions), list(functions)
     while pending:
         top = pending.pop()
         _sweep(top, Counter(value for op in top.walk() for value in op.uses()))

@@ -83,7 +83,10 @@ def _may_share_memory(first: list[_Part], second: list[_Part]) -> bool:
     return _has(both, "pointer") or _has(both, "dummy")
 
 
-def _lay_out_one_block(first: Variable, second: Variable) -> bool:
+def _are_overlaid(first: Variable, second: Variable) -> bool:
+    """Whatever their types: by `equivalence`, or as two units' views of one common block."""
+    if "equivalence" in first.attributes | second.attributes:
+        return all("equivalence" in one.attributes or one.common is not None for one in (first, second))
     return first.common is not None and first.common == second.common and first.owner != second.owner
 
 
@@ -111,7 +114,7 @@ def _conflicts(target: Expr, read: Expr, elementwise: bool) -> bool:
     if not written or not source:
         return False
     if written[0].entity != source[0].entity:
-        return _lay_out_one_block(written[0].entity, source[0].entity) or (
+        return _are_overlaid(written[0].entity, source[0].entity) or (
             _may_hold_the_same(target, read) and _may_share_memory(written, source)
         )
     if _has(written[1:] + source[1:], "pointer"):

@@ -30,14 +30,15 @@ from compiler_core.lower.expr import (
     results,
 )
 from compiler_core.lower.expr.trees import Addressed, Computed, Held, Perhaps, is_designator
-from compiler_core.lower.mangling import procedure_symbol
+from compiler_core.lower.mangling import entry_symbol, procedure_symbol
 from compiler_core.lower.types import record_of
 from compiler_core.openmp.declared import device_type
+from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import passed_position
 from compiler_core.sema.mpi import mpi_signature
-from compiler_core.sema.program import unit_signature
+from compiler_core.sema.program import entry_signatures, entry_unit, unit_signature
 from compiler_core.sema.symbols import Procedure, Signature
 from compiler_core.sema.typed import Call, Expr, is_null, named_entity
 from compiler_core.sema.types import Type
@@ -114,6 +115,13 @@ def _addresses(ctx: Context, actual: Expr, cleanup: ExitStack) -> Elements:
 def definition(ctx: Context, procedure: Procedure, interface: Signature | None) -> Callee:
     """What a direct call runs."""
     name, unit = procedure.name, sole_definition(ctx.db, ctx.unit, procedure)
+    holder = None if unit else entry_unit(ctx.db, ctx.unit, procedure)
+    if holder and name in entry_signatures(ctx.db, holder):
+        if device_constructs(ctx.db, holder):
+            ctx.refuse(
+                f"`{name}` is an `entry` of a procedure that has device constructs, which is not supported"
+            )
+        return Callee(holder, entry_signatures(ctx.db, holder)[name], entry_symbol(ctx.db, holder, name))
     is_c = interface is not None and interface.binding is not None
     if is_c and name.startswith("omp_"):
         unit = None

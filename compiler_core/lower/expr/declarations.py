@@ -19,7 +19,6 @@ from compiler_core.lower.types import has_descriptor
 from compiler_core.sema.symbols import Variable
 
 _UNSUPPORTED_ATTRIBUTES = (
-    "equivalence",
     "cray pointee",
     "codimension",
     "device",

@@ -18,6 +18,7 @@ from compiler_core.lower.expr import actuals, strings
 from compiler_core.lower.types import is_passed_by_value, scalar_type
 from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.mpi import mpi_signature
+from compiler_core.sema.program import entry_unit
 from compiler_core.sema.symbols import Bounds, Procedure, Symbol, Variable
 from compiler_core.sema.typed import Call, Expr, named_entity, scalar
 from compiler_core.sema.typer import Typer
@@ -47,6 +48,7 @@ def is_external(ctx: Context, call: Call) -> bool:
         or (call.signature and call.signature.binding)
         or procedure.name.startswith("ieee_")
         or sole_definition(ctx.db, ctx.unit, procedure)
+        or entry_unit(ctx.db, ctx.unit, procedure)
     )
 
 

@@ -298,7 +298,7 @@ def deallocate_if_allocated(ctx: Context, type_: Type, indirect: Indirect, final
         deallocate(ctx, type_, indirect, finalises)
 
 
-def at_declaration(ctx: Context, variable: Variable, act: Callable[[], None]) -> None:
+def at_declaration(ctx: Context, variable: Variable, act: Callable[[], object]) -> None:
     """Does what the declaration implies. If that is refused, the declaration is to blame."""
     try:
         with ctx.b.retracting():

@@ -70,6 +70,7 @@ class Arguments:
         try:
             declarations.require_supported(self.ctx, variable)
             statics.require_not_threadprivate(self.ctx, variable)
+            _require_mappable(self.ctx, treatment)
             self.addresses[variable] = self._pass(treatment, stored_type(self.ctx, variable))
         except Unsupported as refusal:
             self.refused[variable] = Unavailable(refusal.message)
@@ -158,6 +159,14 @@ class Arguments:
             storage[variable] = _received(ctx, variable, address, loaded)
         presence = {v: b.convert(loaded[v], ir.I1) for v in self.addresses if v in loaded}
         return replace(ctx, storage=storage, presence=presence)
+
+
+def _require_mappable(ctx: Context, treatment: Treatment) -> None:
+    variable = treatment.variable
+    if "equivalence" in variable.attributes and treatment.kind not in ("private", "firstprivate"):
+        ctx.refuse(f"`{variable.name}` is in an `equivalence`, so mapping it is not supported")
+    if variable.form == "assumed-rank":
+        ctx.refuse(f"`{variable.name}` has assumed rank, so a target region can use it only in `select rank`")
 
 
 def _bound(ctx: Context, variable: Variable, choose: Callable[[ArrayPlace], Value]) -> Value:

@@ -14,6 +14,7 @@ from functools import partial, reduce
 
 from compiler_core.ir import Label, Value
 from compiler_core.ir import types as ir
+from compiler_core.lower import convention
 from compiler_core.lower.context import Context, JumpTargets
 from compiler_core.lower.expr import designators, looping
 from compiler_core.lower.expr.trees import Computed
@@ -31,7 +32,7 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive
-from compiler_core.syntax.expressions import Constant, Keyword, Triplet
+from compiler_core.syntax.expressions import Constant, Keyword, Triplet, Unary
 from compiler_core.syntax.expressions import Expr as Syntax
 from compiler_core.syntax.statements import action_of
 
@@ -39,9 +40,22 @@ Arm = tuple[Callable[[], Value] | None, Callable[[], None]]
 """How to lower a condition, which the last arm may lack, and what it guards."""
 
 
+def alternate_returns(args: Sequence[Syntax]) -> list[int]:
+    marked = (
+        argument.operand for argument in args if isinstance(argument, Unary) and argument.operator == "*"
+    )
+    return [
+        int(number.value)
+        for number in marked
+        if isinstance(number, Constant) and number.category == "integer"
+    ]
+
+
 def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
     """Those that it may branch to."""
     action = action_of(statement)
+    if isinstance(action, stmt.Call):
+        return alternate_returns(action.args)
     if not isinstance(action, stmt.Io):
         return action.labels if isinstance(action, stmt.Goto) else ()
     given = (e.value for e in action.controls if isinstance(e, Keyword) and e.name in ("err", "end", "eor"))
@@ -228,15 +242,21 @@ def _goto(ctx: Context, node: stmt.Goto) -> None:
     selector = ctx.value(ctx.typer.expr(node.selector))
     if not isinstance(selector.type, ir.Integer | ir.Float):
         ctx.refuse("a number is expected")
-    tests = (
-        [("<", 0), ("==", 0), (">", 0)]
-        if node.form == "arithmetic"
-        else [("==", n + 1) for n in range(len(labels))]
-    )
+    if node.form == "arithmetic":
+        _branch(ctx, selector, [("<", 0), ("==", 0), (">", 0)], node.labels)
+    else:
+        computed_goto(ctx, selector, node.labels)
+
+
+def computed_goto(ctx: Context, selector: Value, labels: Sequence[int]) -> None:
+    _branch(ctx, selector, [("==", n + 1) for n in range(len(labels))], labels)
+
+
+def _branch(ctx: Context, selector: Value, tests: Sequence[tuple[str, int]], labels: Sequence[int]) -> None:
     for (symbol, number), chosen in zip(tests, labels, strict=True):
         following = Label("next")
-        b.cond_br(b.compare(symbol, selector, number), chosen, following)
-        b.place(following)
+        ctx.b.cond_br(ctx.b.compare(symbol, selector, number), label(ctx, chosen), following)
+        ctx.b.place(following)
 
 
 def jump(ctx: Context, node: stmt.Jump | stmt.Goto | stmt.Action) -> None:
@@ -244,6 +264,11 @@ def jump(ctx: Context, node: stmt.Jump | stmt.Goto | stmt.Action) -> None:
         _goto(ctx, node)
         return
     to = ctx.leave
+    if isinstance(node, stmt.Action) and node.args:
+        way = reference(convention.alternate_return(ctx.unit))
+        ctx.b.store(
+            ctx.b.convert(ctx.value(ctx.typer.integer(node.args[0])), ir.I32), designators.address(ctx, way)
+        )
     if isinstance(node, stmt.Jump):
         named = (
             targets

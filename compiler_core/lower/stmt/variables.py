@@ -187,7 +187,9 @@ def local(
 
 
 def own(cleanup: ExitStack, ctx: Context, variable: Variable) -> Storage:
-    if is_global(variable):
+    if "equivalence" in variable.attributes and not statics.area_of(ctx, variable).is_static:
+        return statics.in_local_area(ctx, variable)
+    if is_global(variable) or "equivalence" in variable.attributes:
         return statics.global_(ctx, variable)
     if "threadprivate" in variable.attributes:
         ctx.refuse(f"`{variable.name}` is threadprivate, so it needs `save`")
