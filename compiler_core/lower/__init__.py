@@ -4,6 +4,7 @@ It takes a unit's pre-FIR tree, its typed expressions and its OpenMP plans, and 
 dialect over FIR. Start reading at `procedures.py`. Each line below imports only the lines after it.
 
     modules                  joins procedures into the module of a kernel, a file or a program
+    switches, common_blocks  what needs the whole module: dynamic types, and `block data`
     procedures               one memoised query for each procedure and side
     statements, expressions  choose the rule for each kind of node
     omp/                     OpenMP directives and clauses
