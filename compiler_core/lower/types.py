@@ -143,11 +143,15 @@ def size_of(ctx: Context, type_: ir.Type) -> int:
     return layout_of(type_).size
 
 
-def _held_types(
-    ctx: Context, type_: Type, sizes: dict[Type, int], enclosing: tuple[RecordRef, ...] = ()
+def _held_types(ctx: Context, type_: Type) -> list[Record]:
+    """A derived type, and those of the components that belong to its value, each once."""
+    return list(_measured(ctx, type_, {}, ())) if type_.record else []
+
+
+def _measured(
+    ctx: Context, type_: Type, sizes: dict[Type, int], enclosing: tuple[RecordRef, ...]
 ) -> Iterator[Record]:
-    """A derived type, and those of the components that belong to its value, each once.
-    `sizes` gets the number of components that each holds in all."""
+    """`sizes` gets the number of components that each type holds in all."""
     if type_.record and type_ not in sizes and type_.record not in enclosing:
         yield (record := record_of(ctx, type_))
         held = [
@@ -156,7 +160,7 @@ def _held_types(
             if "pointer" not in component.attributes
         ]
         for held_type in held:
-            yield from _held_types(ctx, held_type, sizes, (*enclosing, record.ref))
+            yield from _measured(ctx, held_type, sizes, (*enclosing, record.ref))
         sizes[type_] = sum(1 + sizes.get(held_type, 0) for held_type in held)
         # Copying or dropping a value takes code for each.
         if sizes[type_] > limits.COMPONENTS:
@@ -166,13 +170,13 @@ def _held_types(
 def owns_memory(ctx: Context, type_: Type) -> bool:
     return any(
         "allocatable" in component.attributes
-        for record in _held_types(ctx, type_, {})
+        for record in _held_types(ctx, type_)
         for component in record.components
     )
 
 
 def _held_components(ctx: Context, type_: Type) -> Iterator[Variable]:
-    components = (component for record in _held_types(ctx, type_, {}) for component in record.components)
+    components = (component for record in _held_types(ctx, type_) for component in record.components)
     return (component for component in components if "pointer" not in component.attributes)
 
 
@@ -186,7 +190,7 @@ def is_recursive(ctx: Context, type_: Type) -> bool:
 
 def has_finaliser(ctx: Context, type_: Type) -> bool:
     """Whether the declared type has one, or that of a component."""
-    held = (Type("derived", record=record.ref) for record in _held_types(ctx, type_, {}))
+    held = (Type("derived", record=record.ref) for record in _held_types(ctx, type_))
     return any(record.finals for part in held for record in lineage(ctx, part))
 
 

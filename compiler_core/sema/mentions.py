@@ -61,8 +61,11 @@ def mentions(root: Node | None) -> list[Mention]:
     return found
 
 
-def _is_defined(operator: str) -> bool:
-    return operator[0] == "." and operator not in (".and.", ".or.", ".eqv.", ".neqv.")
+def _may_be_field(chain: Chain) -> bool:
+    """Written without blanks, `a.b.c` may be a field of a DEC record and not a defined operation."""
+    operator, (first, second, *_) = chain.operators[0], chain.operands
+    is_defined = operator[0] == "." and operator not in (".and.", ".or.", ".eqv.", ".neqv.")
+    return is_defined and second.start - first.end <= len(operator)
 
 
 def _collect(nodes: Iterable[Node | None], bound: frozenset[str], found: list[Mention]) -> None:
@@ -76,8 +79,7 @@ def _collect(nodes: Iterable[Node | None], bound: frozenset[str], found: list[Me
                 found.append(Mention(node.base, "applied"))
             _collect(node.args, bound, found)
         elif type(node) is Chain:
-            # `a.b.c` may also be a field of a DEC record.
-            _collect(node.operands[:1] if _is_defined(node.operators[0]) else node.operands, bound, found)
+            _collect(node.operands[:1] if _may_be_field(node) else node.operands, bound, found)
         elif type(node) is Constant:
             if type(node.kind) is Name and node.kind.id not in bound:
                 found.append(Mention(node.kind, "value"))

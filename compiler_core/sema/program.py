@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from compiler_core.pft.nodes import BlockConstruct, UnitId
-from compiler_core.pft.outline import contained, unit_kind
+from compiler_core.pft.outline import contained, file_units, unit_kind
 from compiler_core.pft.units import entry_names, is_closed, specification, unit_tree
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_rivals, procedure_files, submodule_file

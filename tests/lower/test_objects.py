@@ -14,8 +14,8 @@ from tests.runtime.running import Ran, compiled, run, started
 from tests.tools import tool
 
 PROGRAMS = {path.stem: path for path in sorted(Path(__file__).parent.glob("programs/*.f90"))}
-# gfortran 12 neither finalises the target of an assignment nor copies a recursive type deeply.
-PEERS = {"finalisers": "flang-22", "polymorphism": "flang-22"}
+# gfortran 12 skips some finalisation, copies recursive types shallowly, and calls some functions twice.
+PEERS = {"procedures": "flang-22", "finalisers": "flang-22", "polymorphism": "flang-22"}
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

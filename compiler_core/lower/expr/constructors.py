@@ -21,8 +21,8 @@ from compiler_core.lower.expr import (
     strings,
 )
 from compiler_core.lower.expr.trees import Addressed, has_effects, is_whole
-from compiler_core.lower.storage import ArrayPlace, Indirect, Register, spilled
-from compiler_core.lower.types import scalar_type
+from compiler_core.lower.storage import ArrayPlace, Indirect, Register, contiguous_array, spilled
+from compiler_core.lower.types import scalar_type, size_of
 from compiler_core.sema import typed
 from compiler_core.sema.typed import Expr, ImpliedDo
 
@@ -43,24 +43,14 @@ def _with_fixed_bounds(ctx: Context, loop: ImpliedDo) -> ImpliedDo:
     return replace(loop, lower=lower, upper=upper, step=step)
 
 
-def _require_pure_bounds(ctx: Context, loop: ImpliedDo) -> None:
-    if any(map(has_effects, (loop.lower, loop.upper, loop.step))):
-        ctx.refuse("the bounds of an inner implied loop may call only pure functions")
-    for item in loop.items:
-        if isinstance(item, ImpliedDo):
-            _require_pure_bounds(ctx, item)
-
-
 def _looped_size(ctx: Context, loop: ImpliedDo) -> Value:
     b, total = ctx.b, spilled(ctx.b, ctx.b.index(0), "size")
 
     def count(inner: Context, item: Expr) -> None:
-        if item.rank and has_effects(item):
-            ctx.refuse("an implied loop over arrays that call impure functions is not supported")
+
         size = arrays.size(inner, inner.elements(item).extents if item.rank else ())
         b.store(b.arithmetic("+", b.load(total), size), total)
 
-    _require_pure_bounds(ctx, loop)
     _each_item(ctx, [loop], count)
     return b.load(total)
 
@@ -76,8 +66,49 @@ def _first_length(ctx: Context, item: Expr | ImpliedDo, lowered: Elements | Impl
     return strings.length(ctx, item)
 
 
+def _cannot_be_counted(item: Expr | ImpliedDo, depth: int = 0) -> bool:
+    """Whether finding its size ahead would call an impure function a second time."""
+    if isinstance(item, Expr):
+        return bool(depth and item.rank) and has_effects(item)
+    has_impure_bounds = bool(depth) and any(map(has_effects, (item.lower, item.upper, item.step)))
+    return has_impure_bounds or any(_cannot_be_counted(inner, depth + 1) for inner in item.items)
+
+
+def _grown(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
+    """The items go to a buffer that doubles when it is full."""
+    b, element = ctx.b, scalar_type(ctx, expr.type)
+    size_of(ctx, element)
+    vector = ir.Array((None,), element)
+    count, capacity = spilled(b, b.index(0), "count"), spilled(b, b.index(0), "capacity")
+    data = spilled(b, b.zero(ir.Heap(vector)), "items")
+
+    def filled() -> ArrayPlace:
+        return contiguous_array(b, b.load(data), [b.load(count)])
+
+    def move_to(place: ArrayPlace) -> ArrayPlace:
+        lifetime.copy_bytes(ctx, filled(), place)
+        b.freemem(b.load(data))
+        return place
+
+    def extend(inner: Context, item: Expr) -> None:
+        values = inner.elements(item)
+        needed = b.arithmetic("+", arrays.size(ctx, values.extents), b.load(count))
+        with b.if_(b.compare(">", needed, b.load(capacity))):
+            b.store(b.arithmetic("*", needed, 2), capacity)
+            larger = b.allocmem(vector, "items", [b.load(capacity)])
+            b.store(move_to(contiguous_array(b, larger, [b.load(count)])).base, data)
+        append = arrays.appender(ctx, contiguous_array(b, b.load(data), [needed]), count)
+        with looping.positions(ctx, values.extents) as position:
+            append(values.at(position))
+
+    _each_item(ctx, expr.items, extend)
+    return move_to(arrays.on_stack(ctx, element, [b.load(count)], "items"))
+
+
 def array(ctx: Context, expr: typed.ArrayConstructor) -> ArrayPlace:
     b = ctx.b
+    if any(map(_cannot_be_counted, expr.items)):
+        return _grown(ctx, expr)
     parts = [
         ctx.elements(item) if isinstance(item, Expr) else _with_fixed_bounds(ctx, item) for item in expr.items
     ]

@@ -39,11 +39,19 @@ def c_f_pointer(ctx: Context, address: Expr, pointer: Expr, shape: Expr | None) 
     """`c_f_pointer`."""
     b, storage = ctx.b, designators.writable_descriptor(ctx, pointer)
     type_ = pointers.box_type(storage)
-    if bool(shape) != bool(pointer.rank) or ir.element_of(ir.pointee(type_)) == ir.Char(None):
+    entity, length = named_entity(pointer), lifetime.kept_length(ctx, storage)
+    if (
+        bool(shape) != bool(pointer.rank)
+        or (entity and entity.has_deferred_length)
+        or pointer.type.polymorphic
+    ):
         ctx.refuse("this call of `c_f_pointer` is not supported")
     sizes = ctx.elements(shape) if shape else None
     extents = b.shape([sizes.at([b.index(n)]) for n in range(pointer.rank)]) if sizes else None
-    b.store(b.embox(b.convert(_c_address(ctx, address), type_.element), type_, extents), storage.address)
+    b.store(
+        b.embox(b.convert(_c_address(ctx, address), type_.element), type_, extents, length=length),
+        storage.address,
+    )
 
 
 def c_f_procpointer(ctx: Context, address: Expr, pointer: Expr) -> None:

@@ -15,6 +15,9 @@ module callbacks
   interface apply
     module procedure apply_function, apply_number
   end interface
+  interface operator(.by.)
+    module procedure apply_number
+  end interface
 contains
   real function halved(x)
     real, intent(in) :: x
@@ -80,6 +83,13 @@ contains
       add = x + offset
     end function
   end function
+  function upto(n, calls)
+    integer, intent(in) :: n
+    integer, intent(inout) :: calls
+    integer :: upto(n), i
+    calls = calls + 1
+    upto = [(i, i=1, n)]
+  end function
   integer(c_int) function increment(n) bind(c)
     integer(c_int), value :: n
     increment = n + 1
@@ -108,7 +118,8 @@ program procedures
   procedure(unary), pointer :: p
   procedure(increment), pointer :: from_c
   type(task) :: job, jobs(2)
-  real :: total
+  real :: total, factor = 2
+  integer :: calls = 0, i, n = 20
 
   if (apply(halved, 8.0) /= 4 .or. apply(halved, 8.0, halved) /= 2 .or. apply(3.0, 2.0) /= 6) error stop 1
   if (associated(saved) .or. associated(job%method) .or. job%rule(3.0) /= 1.5) error stop 2
@@ -128,5 +139,7 @@ program procedures
   if (total /= 37) error stop 8
   call c_f_procpointer(c_funloc(increment), from_c)
   if (from_c(4) /= 5) error stop 9
+  if (sum([(upto(i, calls), i=1, n), 7]) /= 1547) error stop 10
+  if (calls /= n .or. (total .by. factor) /= 74) error stop 11
   print '(a)', 'ok'
 end program
