@@ -33,7 +33,7 @@ module fields
   integer, allocatable, target :: c(:)
   integer, pointer :: p(:), q(:), spare(:)
   integer :: mode
-  logical :: f1, f2, f3
+  logical :: f1, f2
 contains
   function view(x)
     integer, target :: x(:)
@@ -52,7 +52,7 @@ program main
   implicit none
   integer :: i, step
   i = command_argument_count()
-  f1 = btest(i, 0); f2 = btest(i, 1); f3 = btest(i, 2); mode = mod(i, 3)
+  f1 = btest(i, 0); f2 = btest(i, 1); mode = i/4
   allocate(c(n))
   a = 1; b = 1; c = 1; m = 1; s%u = 1; s%v = 1
   p => a; q => b

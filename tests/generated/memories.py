@@ -8,19 +8,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
-RUNS = 8
-"""The program's three flags are the bits of its number of arguments."""
+RUNS = 12
+"""A program's number of arguments gives `f1`, `f2` and `mode`, in every combination."""
 WHOLE = "a", "b", "c"
 PARTS = "m(:, 1)", "m(:, 2)", "s%u", "s%v"
 """These are mapped from the start, since OpenMP forbids extending a mapping."""
 CONDITIONS = {
     "f1": lambda v: v["f1"],
     "f2": lambda v: v["f2"],
-    "f3": lambda v: v["f3"],
     ".not. f1": lambda v: not v["f1"],
     ".not. f2": lambda v: not v["f2"],
     "f1 .and. f2": lambda v: v["f1"] and v["f2"],
-    "f1 .or. f3": lambda v: v["f1"] or v["f3"],
+    "f1 .or. f2": lambda v: v["f1"] or v["f2"],
     "mode == 0": lambda v: v["mode"] == 0,
     "mode /= 0": lambda v: v["mode"] != 0,
     "mode == 1": lambda v: v["mode"] == 1,
@@ -71,7 +70,7 @@ class Runs:
         self.unset_copied_back = set()
         for flags in range(RUNS):
             self.start()
-            self.block(program[0], {f"f{n + 1}": flags >> n & 1 for n in range(3)} | {"mode": flags % 3})
+            self.block(program[0], {"f1": flags & 1, "f2": flags & 2, "mode": flags // 4})
 
     def start(self):
         self.writes = count(1)
