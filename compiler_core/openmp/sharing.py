@@ -19,7 +19,7 @@ from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructs import inner_typer, selecting
 from compiler_core.sema.mentions import Statement, statement_of
-from compiler_core.sema.symbols import Variable
+from compiler_core.sema.symbols import Variable, as_variable
 from compiler_core.sema.typed import Expr, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_in, variables_of
@@ -119,7 +119,7 @@ def listed(typer: Typer, clause: Clause) -> list[Variable]:
         symbols += (
             typer.scope.common_block(name.strip("/")) if name.startswith("/") else [typer.scope.resolve(name)]
         )
-    return [symbol for symbol in symbols if isinstance(symbol, Variable)]
+    return list(filter(None, map(as_variable, symbols)))
 
 
 def designators(typer: Typer, clause: Clause) -> Iterator[Expr]:

@@ -28,7 +28,6 @@ from compiler_core.lower.expr import (
 )
 from compiler_core.lower.expr.trees import (
     Perhaps,
-    is_designator,
     is_elemental,
     is_whole,
 )
@@ -214,10 +213,12 @@ def _in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) 
         seen = polymorphic.seen_as(ctx, place, actual.type.declared)
         assert isinstance(seen, ArrayPlace)
         place = seen
-    may_have_gaps = dummy.form in ("assumed-shape", "assumed-rank") and "contiguous" not in dummy.attributes
-    if place.is_contiguous or may_have_gaps or _is_sequence(actual):
+    elif _is_sequence(actual):
         return place
-    return _packed(ctx, place, "intent(in)" not in dummy.attributes and is_designator(actual), cleanup)
+    may_have_gaps = dummy.form in ("assumed-shape", "assumed-rank") and "contiguous" not in dummy.attributes
+    if place.is_contiguous or may_have_gaps:
+        return place
+    return _packed(ctx, place, "intent(in)" not in dummy.attributes, cleanup)
 
 
 def _is_sequence(actual: Expr) -> bool:

@@ -165,6 +165,8 @@ def _require_mappable(ctx: Context, treatment: Treatment) -> None:
     variable = treatment.variable
     if "equivalence" in variable.attributes and treatment.kind not in ("private", "firstprivate"):
         ctx.refuse(f"`{variable.name}` is in an `equivalence`, so mapping it is not supported")
+    if variable.type.category == "procedure":
+        ctx.refuse(f"`{variable.name}` may hold a procedure of the host, which a device cannot call")
     if variable.form == "assumed-rank":
         ctx.refuse(f"`{variable.name}` has assumed rank, so a target region can use it only in `select rank`")
 

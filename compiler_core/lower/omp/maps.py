@@ -18,7 +18,16 @@ from compiler_core.lower.expr import designators
 from compiler_core.lower.expr.trees import has_effects
 from compiler_core.lower.mangling import entity_symbol
 from compiler_core.lower.omp import iterators, mappers
-from compiler_core.lower.storage import ArrayPlace, Indirect, Storage, dereference, descriptor, spilled
+from compiler_core.lower.storage import (
+    ArrayPlace,
+    Cell,
+    Indirect,
+    Storage,
+    dereference,
+    described_array,
+    descriptor,
+    spilled,
+)
 from compiler_core.lower.types import has_descriptor, scalar_type, stored_type
 from compiler_core.openmp.mapping import MapItem
 from compiler_core.sema.symbols import Variable
@@ -152,6 +161,8 @@ def _parts(ctx: Context, item: MapItem, flags: Flags, root: Value) -> Iterator[t
         storage = designators.storage_of(ctx, entity)
         address = root if isinstance(entity, Var) else root_address(ctx, variable, storage)
         place = dereference(ctx.b, storage) if isinstance(storage, Indirect) else storage
+        if variable.form == "assumed-rank" and isinstance(place, Cell):
+            place = described_array(ctx.b, place.address, None, False, variable.name)
         needs_bounds = (
             subscripts or has_descriptor(variable) or not ir.has_static_size(ir.pointee(address.type))
         )

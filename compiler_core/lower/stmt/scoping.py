@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from compiler_core.ir import Label
+from compiler_core.ir import Label, Unsupported
 from compiler_core.ir import types as ir
 from compiler_core.lower.context import Context, RetractingBuilder
 from compiler_core.lower.expr import actuals, designators, hoisting, results
 from compiler_core.lower.stmt import control, variables
-from compiler_core.lower.storage import Cell, Place, counted_from_one
+from compiler_core.lower.storage import Cell, Place, Storage, Unavailable, counted_from_one
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.constructs import inner_typer
 from compiler_core.sema.mentions import Statement
@@ -102,10 +102,16 @@ def selected(ctx: Context, selector: Expr, cleanup: ExitStack) -> Place:
 
 
 def in_associate(ctx: Context, node: pft.Construct, opener: Associate, cleanup: ExitStack) -> Context:
-    typer, storage = inner_typer(ctx.typer, node), {}
+    typer, storage = inner_typer(ctx.typer, node), dict[Variable, Storage]()
     for association in opener.associations:
-        place = ctx.attempt(partial(selected, ctx, ctx.typer.expr(association.selector), cleanup))
-        if place and isinstance(alias := typer.scope.symbols[association.alias.id], Variable):
+        place: Storage
+        try:
+            with ctx.b.retracting():
+                place = selected(ctx, ctx.typer.expr(association.selector), cleanup)
+        except Unsupported as refusal:
+            ctx.opaque(refusal)
+            place = Unavailable(refusal.message)
+        if isinstance(alias := typer.scope.symbols[association.alias.id], Variable):
             storage[alias] = place
     return replace(ctx, typer=typer).binding(storage)
 

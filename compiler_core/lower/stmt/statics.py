@@ -72,8 +72,9 @@ def _in_area(ctx: Context, variable: Variable, area: Area, words: Value) -> Stor
 def in_local_area(ctx: Context, variable: Variable) -> Storage:
     area = area_of(ctx, variable)
     if (first := next(iter(area.offsets))) not in ctx.areas:
-        # Aligned for any type.
-        ctx.areas[first] = ctx.b.alloca(ir.Array((-(-area.size // 16),), ir.Integer(128)), "equivalence")
+        is_wide = any(member.type.kind > 8 for member in area.offsets)
+        words = ir.Array((-(-area.size // 16),), ir.Integer(128)) if is_wide else _words(area)
+        ctx.areas[first] = ctx.b.alloca(words, "equivalence")
     storage = _in_area(ctx, variable, area, ctx.areas[first])
     lifetime.default_initialise(ctx, variable.type, storage)
     return storage

@@ -100,6 +100,20 @@ contains
     integer, intent(in) :: n
     class(shape), intent(in) :: many(n)
     total = sum(many%area())
+    select type (many)
+    class is (square)
+      call widen(many, n)
+    end select
+  end function
+  subroutine widen(many, n)
+    integer, intent(in) :: n
+    class(square), intent(in) :: many(n)
+    if (sides(many, n) /= 2*n) error stop 30
+  end subroutine
+  real function sides(plain, n)
+    integer, intent(in) :: n
+    type(square), intent(in) :: plain(n)
+    sides = sum(plain%side)
   end function
   subroutine flatten(plain)
     type(square) :: plain(:)

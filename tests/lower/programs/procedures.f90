@@ -132,6 +132,9 @@ program procedures
   nullify (p)
   if (associated(p)) error stop 5
   call choose(p)
+  !$omp parallel private(p) num_threads(2)
+  p => null()
+  !$omp end parallel
   job = task(1.0, p, null())
   if (job%rule(6.0) /= 3) error stop 6
   if (nested(3, halved) /= 61.5 .or. later(4.0) /= 5) error stop 7

@@ -44,6 +44,12 @@ contains
     end do
     !$omp target exit data map(from: self%values)
   end subroutine
+  subroutine move(data, is_entering)
+    real :: data(..)
+    logical, intent(in) :: is_entering
+    !$omp target enter data map(to: data) if(is_entering)
+    !$omp target exit data map(from: data) if(.not. is_entering)
+  end subroutine
 end module
 
 program classes
@@ -51,6 +57,7 @@ program classes
   implicit none
   type(model) :: plain
   class(model), allocatable :: chosen
+  real :: grid(3, 4) = 1
 
   plain%values = [1, 2]
   allocate (chosen, source=heavy([3.0, 4.0]))
@@ -58,5 +65,12 @@ program classes
   call scale(chosen)
   call resident(chosen)
   if (any(plain%values /= [1, 2]) .or. any(chosen%values /= [-15, -20]) .or. chosen%weight() /= 15) error stop 1
+  call move(grid, .true.)
+  grid = 0
+  !$omp target
+  grid = grid + 1
+  !$omp end target
+  call move(grid, .false.)
+  if (any(grid /= 2)) error stop 2
   print '(a)', 'ok'
 end program
