@@ -257,7 +257,12 @@ def _plan_leaf(
             )
     reduced = {reduction.variable for reduction in reductions}
     shared = tuple(variable for variable in free if variable not in privates and variable not in reduced)
-    used = tuple(private for private in privates.values() if private.variable in free or private.last)
+    # The uses of a procedure pointer are not among those of variables.
+    used = tuple(
+        private
+        for private in privates.values()
+        if private.variable in free or private.last or private.variable.type.category == "procedure"
+    )
     return LeafPlan(leaf, used, reductions, shared)
 
 

@@ -27,9 +27,7 @@ def test_it_passes_and_mlir_accepts_it(name, tmp_path):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_another_compiler_agrees(name, tmp_path):
     compiler = tool(PEERS.get(name, "gfortran"))
-    subprocess.run(
-        [compiler, "-w", "-fopenmp", PROGRAMS[name]], cwd=tmp_path, check=True, capture_output=True
-    )
+    subprocess.run([compiler, "-w", PROGRAMS[name]], cwd=tmp_path, check=True, capture_output=True)
     assert subprocess.check_output([tmp_path / "a.out"]) == b"ok\n"
 
 

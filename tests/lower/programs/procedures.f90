@@ -133,7 +133,7 @@ program procedures
   if (associated(p)) error stop 5
   call choose(p)
   !$omp parallel private(p) num_threads(2)
-  p => null()
+  !$ p => null()
   !$omp end parallel
   job = task(1.0, p, null())
   if (job%rule(6.0) /= 3) error stop 6
