@@ -11,6 +11,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from compiler_core.sema import typed
+from compiler_core.sema.symbols import Variable
 
 
 class Atom(NamedTuple):
@@ -97,7 +98,7 @@ def _term(text: str, names: frozenset[str]) -> Affine:
 
 
 def affine(expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
-    """`known` has the values of some variables."""
+    """`known` has the values of some variables and inquiries."""
     match expr:
         case typed.Const():
             value = typed.integer_value(expr)
@@ -120,10 +121,17 @@ def affine(expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | Non
                 if is_whole
                 else None
             )
-        case typed.IntrinsicCall(name="size", arguments=(typed.Var(variable=array), dim, *_)):
-            which = f", {affine(dim, known)}" if dim else ""
-            return _term(f"size({array.name}{which})", frozenset())
+        case typed.IntrinsicCall(
+            name="size" | "lbound" | "ubound" as name, arguments=(typed.Var(variable=array), dim, *_)
+        ):
+            text = inquiry(name, array, (affine(dim, known) or symbol("?")) if dim else None)
+            return known.get(text) or (_term(text, frozenset()) if name == "size" else None)
     return None
+
+
+def inquiry(name: str, array: Variable, dim: Affine | None) -> str:
+    """How the atom for a size or a bound is spelt."""
+    return f"{name}({array.name}, {dim})" if dim and array.rank > 1 else f"{name}({array.name})"
 
 
 def _limit(expr: typed.Expr, known: Mapping[str, Affine]) -> Affine | None:
@@ -137,7 +145,9 @@ def _limit(expr: typed.Expr, known: Mapping[str, Affine]) -> Affine | None:
                 Affine(0, frozenset({(atom, 1)})) if all(values) and len(atom.text) <= _LONGEST_ATOM else None
             )
         case typed.IntrinsicCall(name="lbound" | "ubound", arguments=(typed.Var(variable=array), dim, *_)):
-            return _term(f"{expr.name}({array.name}, {affine(dim, known)})", frozenset())
+            return affine(expr, known) or _term(
+                f"{expr.name}({array.name}, {affine(dim, known)})", frozenset()
+            )
     return affine(expr, known)
 
 

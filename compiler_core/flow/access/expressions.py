@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from compiler_core.flow.access.affine import ONE, Affine, affine
+from compiler_core.flow.access.affine import ONE, Affine, affine, inquiry
 from compiler_core.flow.access.conditions import Value
 from compiler_core.flow.access.tree import (
     NO_NAMES,
@@ -153,8 +153,19 @@ class Reader:
         return is_counter or not (scope.host and scope.host.lookup(variable.name))
 
     def _affine(self, expr: typed.Expr | None, known: Mapping[str, Affine]) -> Affine | None:
-        used = (part.variable for part in (typed.walk(expr) if expr else ()) if type(part) is typed.Var)
-        return affine(expr, known) if all(map(self.has_sole_name, used)) else None
+        used = [part.variable for part in (typed.walk(expr) if expr else ()) if type(part) is typed.Var]
+        if not all(map(self.has_sole_name, used)):
+            return None
+        if arrays := [variable for variable in used if variable.dims and variable.form == "explicit"]:
+            known = {**known, **dict(answer for array in arrays for answer in self._inquiries(array))}
+        return affine(expr, known)
+
+    def _inquiries(self, array: Variable) -> Iterator[tuple[str, Affine]]:
+        """So that `size(w)` and `n` are one value for `w(n)`."""
+        for at, (lower, upper, _, _) in enumerate(self._bounds(Place(array)), 1):
+            if lower and upper:
+                answers = {"lbound": lower, "ubound": upper, "size": upper.plus(lower, -1).plus(ONE)}
+                yield from ((inquiry(name, array, Affine(at)), value) for name, value in answers.items())
 
     def read(self, node: Node | None) -> None:
         if type(node) is syntax.Chain:

@@ -7,11 +7,15 @@ give theirs, so a fact only may hold: that is enough to withhold a finding, and 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
-from compiler_core.flow.access.affine import ONE, Affine, difference, is_at_most, symbol
+from compiler_core.flow.access.affine import ONE, ZERO, Affine, affine, difference, is_at_most, symbol
 from compiler_core.flow.access.expressions import Reader
-from compiler_core.flow.access.tree import Arm, Choice, Context, Fact, Jump, Loop, Names
+from compiler_core.flow.access.slices import Closure
+from compiler_core.flow.access.tree import NO_NAMES, Arm, Choice, Context, Fact, Jump, Loop, Names
 from compiler_core.pft.nodes import SelectConstruct
+from compiler_core.sema import typed
+from compiler_core.sema.symbols import StatementFunction
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Case
 
@@ -40,10 +44,54 @@ def outcomes(reader: Reader, condition: syntax.Expr | None) -> tuple[Facts, Fact
         case syntax.Chain(operands, (operator, *_)) if operator in _OPPOSITE:
             is_whole = all(reader.typer.expr(operand).type.category == "integer" for operand in operands)
             left, right = map(reader.value, operands) if is_whole else (None, None)
-            return _compared(left, operator, right), _compared(left, _OPPOSITE[operator], right)
-        case syntax.Chain(operands, (".and." | ".or.", *_)):
+            left_out = reader.names(operands[bool(left)]) if not (left and right) else NO_NAMES
+            holds, fails = (
+                tuple(fact._replace(left_out=left_out) for fact in _compared(left, relation, right))
+                for relation in (operator, _OPPOSITE[operator])
+            )
+            return holds, fails
+        case syntax.Chain(operands, (".and." | ".or." as operator, *_)):
             parts = [outcomes(reader, operand) for operand in operands]
-            return tuple(f for part in parts for f in part[0]), tuple(f for part in parts for f in part[1])
+            holds, fails = (tuple(fact for part in parts for fact in part[side]) for side in (0, 1))
+            if any(
+                facts == ((), ()) and _compares(part) for part, facts in zip(operands, parts, strict=True)
+            ):
+                return (_optional(holds), fails) if operator == ".or." else (holds, _optional(fails))
+            return holds, fails
+        case syntax.Apply(syntax.Name(name)) if isinstance(
+            reader.typer.scope.lookup(name), StatementFunction
+        ):
+            call = reader.typer.expr(condition)
+            if isinstance(call, typed.Let):
+                given = zip(call.dummies, map(reader.value, condition.args), strict=False)
+                return _inlined(call.body, {dummy.name: value or symbol("?") for dummy, value in given})
+    return (), ()
+
+
+def _compares(condition: syntax.Expr) -> bool:
+    """Unlike a flag or a function, which may stand for any test of a counter."""
+    while isinstance(condition, syntax.Paren):
+        condition = condition.inner
+    return isinstance(condition, syntax.Chain) and condition.operators[0] in _OPPOSITE
+
+
+def _optional(facts: Facts) -> Facts:
+    return tuple(fact._replace(is_optional=True) for fact in facts)
+
+
+def _inlined(body: typed.Expr, given: dict[str, Affine]) -> tuple[Facts, Facts]:
+    """The `outcomes` of a statement function, with the values of its dummies."""
+    match body:
+        case typed.Unary(operator=operator, operand=operand):
+            holds, fails = _inlined(operand, given)
+            return (fails, holds) if operator == ".not." else (holds, fails)
+        case typed.Binary(operator=".and." | ".or.", left=first, right=second):
+            (holds, fails), others = _inlined(first, given), _inlined(second, given)
+            return holds + others[0], fails + others[1]
+        case typed.Binary(operator=operator, left=first, right=second) if operator in _OPPOSITE:
+            if first.type.category == "integer":
+                left, right = affine(first, given), affine(second, given)
+                return _compared(left, operator, right), _compared(left, _OPPOSITE[operator], right)
     return (), ()
 
 
@@ -102,7 +150,7 @@ def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
     assert loop.counter
     lows, highs = ([end] if end else [] for end in loop.values)
     excluded = set()
-    for value, relation in facts:
+    for value, relation, _, _ in facts:
         factor = value.factor(loop.counter)
         if factor and relation == "==":
             return True
@@ -118,6 +166,30 @@ def _has_one_value(loop: Loop, facts: list[Fact]) -> bool:
         if (span := difference(high, low)) is not None and span // step <= inside:
             return True
     return False
+
+
+def is_passed_once(context: Context, index: int, counters: Names, sources: Closure) -> bool:
+    """A stricter `pinned`, for the update of one element: each equality must have a side that stays the same.
+
+    So `m(k) == k` does not pin `k`. Nor does `j == k`, unless the loop over `j` is outside or is pinned too.
+    """
+    loops = [frame for frame in context if isinstance(frame, Loop) and frame.counter]
+    loops = list(dropwhile(lambda loop: loop.counter not in counters, loops))
+    facts = [fact for fact in _facts(context, index) if not fact.is_optional]
+    facts += (fact for loop in loops for fact in _not_empty(loop))
+    free = {loop.counter: loop for loop in loops if loop.counter and loop.trips != 1}
+
+    def pins(fact: Fact, counter: str) -> bool:
+        rest = fact.value.replacing(counter, ZERO).names | fact.left_out
+        return fact.relation != "==" or sources.of(rest).isdisjoint(free)
+
+    while fixed := [
+        counter
+        for counter, loop in free.items()
+        if _has_one_value(loop, [fact for fact in facts if pins(fact, counter)])
+    ]:
+        free = {counter: loop for counter, loop in free.items() if counter not in fixed}
+    return counters.isdisjoint(free)
 
 
 def pinned(context: Context, index: int, counters: Names) -> Names:

@@ -24,6 +24,7 @@ _REDUCING = {
     ".eqv.": ".eqv.",
     ".neqv.": ".neqv.",
 }
+_NARROWING = (("integer", "real"), ("integer", "complex"), ("real", "complex"))
 _REDUCING_FUNCTIONS = ("max", "min", "iand", "ior", "ieor")
 
 
@@ -78,6 +79,8 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
     if len(own) == 1:
         operands = _reduced_operands(reader, statement.value)
         operator = next((op for op, x in operands if (x.start, x.end) in spans), "")
+        if operator and _is_narrowed(reader, statement.value, target):
+            operator = ""
         for at, access in (*own.items(), (-1, target)):
             events[at] = Access(access.place, access.mode, access.loc, access.subscripts, operator=operator)
     is_reallocated = "allocatable" in target.place.entity.attributes and target.place.entity.rank
@@ -86,6 +89,12 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
             reader.events[-1:-1] = replace(target, mode="free"), replace(target, mode="allocate")
         if isinstance(statement.value, syntax.ArrayConstructor):
             reader.around.shapes.pop(target.place, None)
+
+
+def _is_narrowed(reader: Reader, value: syntax.Expr, target: Access) -> bool:
+    """`i = i*1.5` truncates at every step, so the order of the steps matters."""
+    own = target.place.entity.type.category
+    return (own, reader.typer.expr(value).type.category) in _NARROWING
 
 
 def _changes_size(

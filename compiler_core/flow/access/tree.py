@@ -172,6 +172,10 @@ class Fact(NamedTuple):
 
     value: Affine
     relation: Literal["==", "/=", ">="]
+    left_out: Names = NO_NAMES
+    """What the other side of an equality is computed from, if that side is not part of the value."""
+    is_optional: bool = False
+    """A test of data can take its place, as in `k == 1 .or. w(k) > 0`."""
 
 
 @dataclass(slots=True, eq=False)

@@ -26,7 +26,7 @@ from compiler_core.flow.access.affine import are_disjoint
 from compiler_core.flow.access.boxes import swept_box
 from compiler_core.flow.access.collecting import SYNCHRONISED
 from compiler_core.flow.access.expressions import names_in
-from compiler_core.flow.access.guards import pinned
+from compiler_core.flow.access.guards import is_passed_once, pinned
 from compiler_core.flow.access.slices import conditions, statement_sources
 from compiler_core.flow.access.tree import NO_NAMES, Access, Arm, Invocation, Loop, Names, Place, Region
 from compiler_core.flow.parallel.cases import LinearCases
@@ -249,7 +249,11 @@ class _Search:
             return self._scatter(race, sharing) if race.kind == "shared" else None
         if not sharing and level.name == "teams" and any(isinstance(frame, Loop) for frame in inside):
             return race._replace(kind="repeated")
-        if left_out and left_out <= self._pinned(site, inside, left_out):
+        if (
+            left_out
+            and left_out <= self._pinned(site, inside, left_out)
+            and not self._is_sum(site, inside, left_out)
+        ):
             return None
         return self._same_element(race, left_out)
 
@@ -327,6 +331,15 @@ class _Search:
         relations = [test.relation for test in tests]
         is_unique = "==" in relations or relations.count("ordering") > 1 or site.origin is not None
         return None if is_unique else race._replace(kind="location", is_certain=False)
+
+    def _is_sum(self, site: Site, context: tree.Context, counters: Names) -> bool:
+        """Whether several iterations update one element, though their conditions seem to pin the counters."""
+        slices = self._facts.slices
+        around = {frame.counter for frame in context if isinstance(frame, Loop)}
+        is_flagged = any(name in self._flags for name in conditions(context))
+        if not site.access.operator or is_flagged or not slices.of(site.access.names).isdisjoint(around):
+            return False
+        return not is_passed_once(context, site.step.index, counters, slices)
 
     def _pinned(self, site: Site, context: tree.Context, counters: Names) -> Names:
         """Those that the conditions may leave one value. A flag may hold any test of a counter."""

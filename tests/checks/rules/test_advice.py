@@ -218,3 +218,26 @@ def test_distribute_is_advised_only_where_it_is_right(tmp_path, body, called, ad
     text = IN_TEAMS.format(body, f"subroutine w(t); real t(n); {called}; end subroutine").replace("; ", "\n")
     [found] = (found for found in diagnose(tmp_path, text) if found.code == "missing-distribute")
     assert advice in found.message
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("w(1) = i; x(i) = w(1) + w(2)", "add `firstprivate(w)`"),
+        ("v%a = i; x(i) = v%a + v%b", "add `firstprivate(v)`"),
+        ("w = i; x(i) = w(1) + w(2)", "add `private(w)`"),
+        ("w(1) = i; x(i) = sum(w)", "or `firstprivate(w)` if a part of it is set before the loop"),
+    ],
+)
+def test_a_copy_that_is_partly_set_must_start_with_the_old_values(tmp_path, body, advice):
+    declared = "type pair; integer a, b; end type; type(pair) v; integer w(2); w = 7; v = pair(1, 2); x = 1"
+    text = summing(f"target {ALL}", body=body).replace("x = 1", declared).replace("; ", "\n")
+    [found] = graver(tmp_path, text)
+    assert found.message.endswith(advice)
+
+
+def test_a_last_value_is_not_taken_for_a_sum(tmp_path):
+    text = summing(f"target {ALL}", body="s = 2*x(i); x(i) = s")
+    messages = " ".join(found.message for found in graver(tmp_path, text))
+    assert "lastprivate(s)" in messages and "reduction" not in messages
+    assert graver(tmp_path, fixed(tmp_path, text, only_safe=False)) == []

@@ -39,14 +39,20 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         write = touch_at(mistake.gap.cause)
         assert write.construct
         name, kernel = local_name(db, write.access), write.construct.loc
-        is_racy = any(race.write.access.place == write.access.place for race in unit_races(db, kernel.unit))
+        races = [
+            race for race in unit_races(db, kernel.unit) if race.write.access.place == write.access.place
+        ]
         clause = f"map({'always, ' * bool(mistake.mapped)}tofrom: `{name}`)"
-        advice = "a `reduction` clause" if is_racy else f"`{clause.replace('`', '')}`"
+        advice = f"`{clause.replace('`', '')}`"
+        if any(race.operator for race in races):
+            advice = "a `reduction` clause"
+        elif races:
+            advice += ", and mend the race on it too"
         message = (
             f"`{name}` is firstprivate in this kernel, as scalars are by default, so the value written here "
             f"is lost and what follows sees the old one; add {advice}"
         )
         notes = [(kernel, f"no clause here maps `{name}`")]
         notes += [(mistake.where, "the caller gets the old value")] if mistake.where else []
-        remedy = None if is_racy else add_clause(kernel, clause, is_safe=not mistake.mapped)
+        remedy = None if races else add_clause(kernel, clause, is_safe=not mistake.mapped)
         yield finding(db, mistake, at(db, mistake.gap.cause), message, tuple(notes), remedy)

@@ -29,14 +29,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.rules.races.wording import members, race_finding, spelt
 from compiler_core.flow.access import tree
+from compiler_core.flow.access.affine import Interval, are_disjoint
+from compiler_core.flow.access.boxes import swept_box
 from compiler_core.flow.access.effects import is_outside
 from compiler_core.flow.access.procedure import accesses_of, passed_by, unit_flow
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.definedness import unset_reads
+from compiler_core.flow.parallel.kernels import device_code
 from compiler_core.flow.parallel.liveness import liveness
 from compiler_core.flow.parallel.races import Race, races_of_kind
 from compiler_core.pft.location import Loc
@@ -126,11 +130,45 @@ def _starts_by_being_set(db: Database, race: Race, region: Region) -> bool:
     return is_scalar and not unset_reads(db, region.loc.unit, region, [access.place.root])
 
 
+def _source_of_values(
+    db: Database, region: Region, variable: Variable
+) -> Literal["inside", "outside", "unknown"]:
+    """Where the parts of an array or a derived type that the construct reads are set."""
+    sites = (site for code in device_code(db, region.loc.unit) for site in code.sites)
+    parts = [
+        (site.access, swept_box(site.access, site.context)[0])
+        for site in sites
+        if site.access.place.root == variable and region in site.context
+    ]
+    is_known = True
+    for read, wanted in ((access, box) for access, box in parts if access.mode == "read"):
+        written = [
+            box
+            for access, box in parts
+            if access.mode != "read" and (access.place.holds(read.place) or read.place.holds(access.place))
+        ]
+        if all(are_disjoint(wanted, box) for box in written):
+            return "outside"
+        is_known &= any(all(map(Interval.holds, box, wanted)) for box in written)
+    return "inside" if is_known else "unknown"
+
+
+def _is_plain_temporary(db: Database, region: Region, race: Race) -> bool:
+    place = race.write.access.place
+    is_partly_set = bool(place.path) and _source_of_values(db, region, place.root) == "outside"
+    return not (race.write.access.subscripts or is_partly_set)
+
+
 def _shared(db: Database, race: Race, region: Region, is_temporary: bool) -> Finding:
     place, remedy = race.write.access.place, None
     if is_temporary:
-        advice = f"add `private({place.root.name})`"
-        remedy = add_clause(region.loc, f"private(`{place.root.name}`)", is_safe=False)
+        name, source = place.root.name, _source_of_values(db, region, place.root)
+        clause = "firstprivate" if source == "outside" else "private"
+        advice = f"add `{clause}({name})`"
+        advice += f", or `firstprivate({name})` if a part of it is set before the loop" * (
+            source == "unknown"
+        )
+        remedy = add_clause(region.loc, f"{clause}(`{name}`)", is_safe=False)
     elif race.also:
         advice = _LOCATE
     elif _starts_by_being_set(db, race, region):
@@ -180,11 +218,11 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for found in by_region.values():
         region = found[0].sharing or found[0].among.region
         temporaries = _temporaries(db, unit, region, found)
-        if scalars := [race for race in temporaries if not race.write.access.subscripts]:
+        if scalars := [race for race in temporaries if _is_plain_temporary(db, region, race)]:
             yield _not_private(db, region, scalars)
         for race in found:
             is_temporary = any(temporary is race for temporary in temporaries)
-            if race.write.access.subscripts or not is_temporary:
+            if not any(scalar is race for scalar in scalars):
                 yield _shared(db, race, region, is_temporary)
     yield from (_location(db, race) for race in races_of_kind(db, unit, "location"))
     yield from (_scatter(db, race) for race in races_of_kind(db, unit, "scatter"))

@@ -2,7 +2,7 @@
 
 Updates get lost. A reduction is needed on every level that shares the variable: one on an inner
 `parallel do` does not combine the teams. A sum into a `firstprivate` variable is reported too, because
-nothing adds the copies up.
+nothing adds the copies up, or brings them back from the device.
 
 ```fortran
 subroutine example(x, n, s)
@@ -28,9 +28,11 @@ from compiler_core.checks.rules.races.wording import at_kernel, members, race_fi
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
 from compiler_core.flow.parallel.races import Race, races_of_kind
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import add_directive
+from compiler_core.sema.symbols import Variable
 
 
 def _at_once(db: Database, race: Race) -> Finding:
@@ -50,20 +52,33 @@ def _at_once(db: Database, race: Race) -> Finding:
     return race_finding(db, race, message, remedy)
 
 
+def _firstprivate(region: Region) -> dict[Variable, Loc]:
+    """Each with its item, or with the directive if `default(firstprivate)` covers it."""
+    leaves = region.plan.leaves if region.plan else ()
+    by_default = (copy for leaf in leaves for copy in leaf.privates if copy.rule == "`default(firstprivate)`")
+    listed = (item for clause, item in region.items if clause.name == "firstprivate")
+    return {copy.variable: region.loc for copy in by_default} | {item.place.root: item.loc for item in listed}
+
+
 def _into_copies(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     for region, _ in code.regions if not code.is_opaque else ():
-        for clause, item in region.items:
-            if clause.name == "firstprivate" and (site := only_accumulated(code, region, item)):
-                name, operator = local_name(db, item), site.access.operator
+        for variable, where in _firstprivate(region).items():
+            if site := only_accumulated(code, region, variable):
+                name, operator = local_name(db, site.access), site.access.operator
                 message = (
-                    f"`{name}` is firstprivate, so this updates copies that are never combined; "
+                    f"`{name}` is firstprivate, so this updates a copy that is never copied back; "
+                    f"use `map(tofrom: {name})` instead"
+                    if region.names == ("target",)
+                    else f"`{name}` is firstprivate, so this updates copies that are never combined; "
                     f"use `reduction({operator}: {name})` instead"
                 )
-                remedy = reduction_remedy(db, site, operator, not item.place.rank, copier=region)
-                notes = ((item.loc, "it is made firstprivate here"),)
+                remedy = reduction_remedy(db, site, operator, not variable.rank, copier=region)
+                notes = ((where, "it is made firstprivate here"),)
                 yield at_kernel(db, site.access, message, notes, remedy)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    yield from (_at_once(db, race) for race in races_of_kind(db, unit, "reduction"))
-    yield from in_device_code(db, unit, _into_copies)
+    """A reduction inside the construct that makes the copies would still lose the result."""
+    lost = {finding.loc: finding for finding in in_device_code(db, unit, _into_copies)}
+    racing = (_at_once(db, race) for race in races_of_kind(db, unit, "reduction"))
+    yield from (*lost.values(), *(finding for finding in racing if finding.loc not in lost))

@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from compiler_core.checks.findings import local_name
-from compiler_core.flow.access.tree import Access, Region
+from compiler_core.flow.access.tree import Access, Arm, Region
+from compiler_core.flow.parallel.extremes import chosen_extreme
 from compiler_core.flow.parallel.kernels import DeviceCode, Site, shared_loops
 from compiler_core.flow.parallel.privacy import lanes_of, levels, sharing_levels
 from compiler_core.query import Database
 from compiler_core.rewrite.remedies import Change, Remedy, move_item
+from compiler_core.sema.symbols import Variable
 from compiler_core.syntax.directives import Clause
 
 _REPLACED = ("shared", "private", "firstprivate")
 
 
-def only_accumulated(code: DeviceCode, region: Region, item: Access) -> Site | None:
-    """An update in a shared loop, if the region does nothing else with its copies of a clause's item."""
-    root = item.place.root
+def only_accumulated(code: DeviceCode, region: Region, root: Variable) -> Site | None:
+    """An update in a shared loop, if the region does nothing else with its copies of the variable."""
     inner = (nested for nested, around in code.regions if region in around)
-    if any(listed.place.root == root for nested in inner for _, listed in nested.items):
-        return None
+    clauses = {clause.name for nested in inner for clause, item in nested.items if item.place.root == root}
     sites = [site for site in code.sites if site.access.place.root == root and region in site.context]
-    operators = {site.access.operator for site in sites}
-    if len(operators) != 1 or "" in operators:
+    writes = [
+        site._replace(access=replace(site.access, operator=site.access.operator or chosen_extreme(site)))
+        for site in sites
+        if site.access.mode == "write"
+    ]
+    tests = [
+        frame.test
+        for write in writes
+        if isinstance(frame := write.context[-1], Arm) and chosen_extreme(write)
+    ]
+    others = (site for site in sites if site.access.mode != "write" and site.step not in tests)
+    operators = {site.access.operator for site in (*writes, *others)}
+    if len(operators) != 1 or "" in operators or clauses - {"reduction", "shared"}:
         return None
-    writes = (site for site in sites if site.access.mode == "write" and not site.access.place.path)
-    return next((write for write in writes if any(map(shared_loops, _regions(write)))), None)
+    whole = (write for write in writes if not write.access.place.path)
+    return next((write for write in whole if any(map(shared_loops, _regions(write)))), None)
 
 
 def _regions(site: Site) -> list[Region]:
@@ -61,6 +74,8 @@ def reduction_remedy(
             changes.append(Change("add clause", region.loc, f"{opening}`{name}`)"))
             continue
         (clause, item), *others = listed
+        if clause.name == "reduction" and copier and not others:
+            continue
         moved = move_item(db, item.loc, clause, opening)
         if others or not moved or clause.name not in (_REPLACED if region is copier else ("shared",)):
             return None

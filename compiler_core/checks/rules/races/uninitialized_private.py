@@ -37,7 +37,7 @@ def _advice(
     db: Database, code: DeviceCode, region: Region, clause: Clause, item: Access
 ) -> tuple[str, Remedy | None] | None:
     """For a variable that is only read, or only accumulated into."""
-    if site := only_accumulated(code, region, item):
+    if site := only_accumulated(code, region, item.place.root):
         operator = site.access.operator
         remedy = reduction_remedy(db, site, operator, is_safe=False, copier=region)
         return f"use `reduction({operator}: {local_name(db, item)})` instead", remedy
