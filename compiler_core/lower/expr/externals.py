@@ -13,16 +13,17 @@ from dataclasses import replace
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
+from compiler_core.lower import convention
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import actuals, strings
 from compiler_core.lower.types import is_passed_by_value, scalar_type
 from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.mpi import mpi_signature
-from compiler_core.sema.program import entry_unit
+from compiler_core.sema.program import entry_unit, unit_signature
 from compiler_core.sema.symbols import Bounds, Procedure, Symbol, Variable
-from compiler_core.sema.typed import Call, Expr, named_entity, scalar
+from compiler_core.sema.typed import Call, Expr, ProcedureValue, named_entity, scalar
 from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import INTEGER, Owner, character
+from compiler_core.sema.types import INTEGER, PROCEDURE, Owner, character
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.expressions import Name
 
@@ -97,6 +98,8 @@ def by_address(
     if actual is None:
         is_string = declared is not None and declared.type.category == "character"
         return b.absent(ADDRESS), b.zero(ir.I64) if is_string else None
+    if actual.type == PROCEDURE:
+        return b.convert(_plain_function(ctx, actual), ADDRESS), None
     attributes = declared.attributes & {"intent(in)", "optional"} if declared else frozenset()
     is_string, entity = actual.type.category == "character", named_entity(actual)
     if is_string and "optional" in attributes and entity and "optional" in entity.attributes:
@@ -114,6 +117,21 @@ def by_address(
         return b.convert(passed, ADDRESS), None
     text = strings.parts(ctx, passed)
     return b.convert(text.address, ADDRESS), b.convert(text.length, ir.I64)
+
+
+def _plain_function(ctx: Context, actual: Expr) -> Value:
+    """A library knows nothing of closures, or of the descriptors in which our procedures take strings."""
+    procedure = actual.procedure if isinstance(actual, ProcedureValue) else None
+    if not isinstance(procedure, Procedure):
+        ctx.refuse("a procedure can be passed to a library only by its own name")
+    unit = sole_definition(ctx.db, ctx.unit, procedure)
+    if unit and convention.captures(ctx.db, unit):
+        ctx.refuse(f"`{procedure.name}` uses its host's variables, so a library cannot call it")
+    signature = unit_signature(ctx.db, unit) if unit else None
+    for dummy in (*signature.dummies, signature.result) if signature else ():
+        if _needs_descriptor(dummy) or (isinstance(dummy, Variable) and dummy.type.category == "character"):
+            ctx.refuse(f"`{procedure.name}` takes a string or a descriptor, so a library cannot call it")
+    return ctx.value(actual)
 
 
 def require_c_convention(ctx: Context, name: str, values: Sequence[Value], returns: ir.Type | None) -> None:

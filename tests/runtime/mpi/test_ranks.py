@@ -142,6 +142,10 @@ def test_without_the_extra_it_says_how_to_install_it(tmp_path, monkeypatch, capf
     ("statement", "message"),
     [
         ("call mpi_comm_rank(0, x, ierr)", "the argument `rank` of `mpi_comm_rank` must be integer"),
+        (
+            "n = 1\ncall mpi_op_create(f, .true., n, ierr)\ncontains\nsubroutine f\nn = 2\nend subroutine",
+            "`f` uses its host's variables",
+        ),
         ("call mpi_barrier(0)", "does not match the interface of `mpi_barrier`"),
         ("call mpi_isend([1, n], 2, 0, 0, 0, 0, n, ierr)", "a copy would not last"),
     ],

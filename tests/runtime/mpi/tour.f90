@@ -44,9 +44,14 @@ contains
     call mpi_allreduce(source, total, 2, mpi_double_precision, mpi_sum, mpi_comm_world, ierr)
   end subroutine
 
+  subroutine append_digit(left, right, length, datatype)
+    integer :: length, datatype, left(length), right(length)
+    right = 10 * left + right
+  end subroutine
+
   subroutine collectives
     real(8) :: x(2), pair(2)
-    integer :: both(2)
+    integer :: both(2), op
     logical :: agreed
     call add_up([1d0, 2d0] + me, x)
     call mpi_allreduce(mpi_in_place, x, 2, mpi_real8, mpi_prod, mpi_comm_world, ierr)
@@ -55,6 +60,9 @@ contains
     call mpi_allreduce(me == 1, agreed, 1, mpi_logical, mpi_lor, mpi_comm_world, ierr)
     call mpi_allreduce([5d0 - me, dble(me)], pair, 1, mpi_2double_precision, mpi_minloc, mpi_comm_world, ierr)
     call expect(all(both == [4, 5]) .and. agreed .and. all(pair == [4, 1]), 21)
+    call mpi_op_create(append_digit, .false., op, ierr)
+    call mpi_allreduce([1, 3] + me, both, 2, mpi_integer, op, mpi_comm_world, ierr)
+    call expect(all(both == [12, 34]), 22)
   end subroutine
 
   subroutine communicators
