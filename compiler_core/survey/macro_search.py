@@ -163,7 +163,7 @@ class MacroSearch:
 
     def run(self, values_of: Callable[[Iterable[str]], Defines]) -> Found:
         """`values_of` gives definitions for some of the macros that need a value."""
-        defines = _climb((), self._hidden_regions, lambda defines: (self._worth(defines),))
+        defines = _climb((), self._hidden_regions, self._reach)
         defines = _climb(defines, lambda defines: self._troubles(defines).switches, self._score)
         for define in values_of(self._troubles(defines).macros):
             defines += (define,) * (self._score((*defines, define)) > self._score(defines))
@@ -201,12 +201,18 @@ class MacroSearch:
         return sum(len(_regions(self._read(path, defines))) for path in self._files)
 
     def _worth(self, defines: Defines) -> int:
-        """A region that is lost counts double, so that no variant is traded for a slightly larger one."""
-        lost = (
-            set(_regions(source)) - set(_regions(self._read(path, defines)))
-            for path, source in self._plain.items()
-        )
-        return self._regions(defines) - sum(map(len, lost))
+        """The lines that have regions. Those of an included file share one, and are less use to the editor.
+
+        A line that is lost counts double, so that no variant is traded for a slightly larger one.
+        """
+        worth = 0
+        for path, source in self._plain.items():
+            lines = set(_regions(self._read(path, defines)))
+            worth += len(lines) - len(set(_regions(source)) - lines)
+        return worth
+
+    def _reach(self, defines: Defines) -> tuple[int, int]:
+        return self._worth(defines), self._regions(defines)
 
     def _hidden_regions(self, defines: Defines) -> Iterator[Switch]:
         for path in self._files:
@@ -216,7 +222,7 @@ class MacroSearch:
     def _score(self, defines: Defines) -> tuple[int, ...]:
         troubles = self._troubles(defines)
         return (
-            self._worth(defines),
+            *self._reach(defines),
             -troubles.switched_off_modules,
             -troubles.syntax_errors,
             -troubles.errors,

@@ -16,7 +16,8 @@ LINES = [
     "      x = 1", "      y = N + F(2)", "   10 z = 'a!b' ! c", "      a = 1; b = __LINE__",
     "      c = 1 + &", "     & 2", "      s = 'a &", "", "c note", "! note", "      /* note", " */",
     "!$omp target &", "!$omp& map(a)", "!$omp target", "!$    x = N", "      KERNEL",
-    "#define KERNEL !$omp target", "#define N 4", "#define F(a) a + \\", "#undef N",
+    "#define KERNEL !$omp target", "#ifdef GPU", "#define SHARE target", "!$omp SHARE",
+    "#define N 4", "#define F(a) a + \\", "#undef N",
     "#ifdef N", "#if N > 5", "#else", "#endif", "#endif", '#include "macros.h"', '#include "open.h"',
     '#include "more.h"', '#include "missing.h"', "      include 'macros.h'",
     "\tw = 2", "      v = F(1, 2)", "      u = 1", "      t = 2",
@@ -28,7 +29,7 @@ def everything(file):
         (statement, file.span(index, -1), file.span(index, 4, 5), file.origins(index))
         for index, statement in enumerate(file.statements)
     ]
-    return file.lines, statements, file.diagnostics, file.missing_headers
+    return file.lines, statements, file.diagnostics, file.missing_headers, file.scanned.hidden_targets
 
 
 def edited(text, chance):

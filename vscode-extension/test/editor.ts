@@ -3,12 +3,13 @@ import * as path from "node:path";
 import { type Session, type Setup, withEditor } from "./codeServer";
 import * as firstRun from "./firstRun";
 import * as mainJob from "./mainJob";
+import * as setUp from "./setUp";
 
 const SCREENSHOTS = path.resolve("../build/screenshots");
 
 export type Steps = Record<string, (session: Session) => Promise<void>>;
 
-const SCENARIOS: Record<string, { SETUP: Setup; STEPS: Steps }> = { mainJob, firstRun };
+const SCENARIOS: Record<string, { SETUP: Setup; STEPS: Steps }> = { mainJob, setUp, firstRun };
 
 /** The arguments, if there are any, name the scenarios. */
 async function main(wanted: string[]): Promise<void> {
