@@ -84,10 +84,9 @@ class Semantics:
         ):
             return _mpi_exports(self.db, name)
         if unit := module_unit(self.db, name, user.path):
-            return _exports(self.db, unit)
+            return _presuming(self.db, _exports(self.db, unit), user.path)
         lack = why_missing(self.db, (name, user.path))
-        unseen = UnseenNames(lack.sentence, lack=lack, presumed=_intrinsic_names(self.db, None))
-        return Exports({}, (unseen,), _UNSEEN)
+        return _presuming(self.db, Exports({}, (UnseenNames(lack.sentence, lack=lack),), _UNSEEN), user.path)
 
     def signature(self, procedure: Procedure) -> Signature | None:
         if procedure.entry_in and self.building not in (
@@ -176,9 +175,27 @@ def _intrinsic_exports(db: Database, name: str) -> Exports:
 
 
 @query
-def _intrinsic_names(db: Database, _: None) -> dict[str, Symbol]:
-    modules = (_intrinsic_exports(db, name) for name in ("iso_c_binding", "iso_fortran_env", "omp_lib"))
-    return {name: symbol for module in modules for name, symbol in module.symbols.items()}
+def _intrinsic_names(db: Database, with_openmp: bool) -> dict[str, Symbol]:
+    modules = ("iso_c_binding", "iso_fortran_env", *["omp_lib"] * with_openmp)
+    return {
+        name: symbol for module in modules for name, symbol in _intrinsic_exports(db, module).symbols.items()
+    }
+
+
+@query
+def _names_openmp(db: Database, path: Path) -> bool:
+    """Reading `omp_lib` takes a tenth of a small file's time, so it waits until it may be needed."""
+    return "omp_" in " ".join([statement.text for statement in source_file(db, path).statements]).lower()
+
+
+def _presuming(db: Database, exports: Exports, user: Path) -> Exports:
+    """With the intrinsic names that its missing modules may pass on."""
+    missing = [source for source in exports.unseen if source.lack and source.lack.kind != "file"]
+    if not missing:
+        return exports
+    names = _intrinsic_names(db, _names_openmp(db, user))
+    unseen = (replace(source, presumed=names) if source in missing else source for source in exports.unseen)
+    return replace(exports, unseen=tuple(unseen))
 
 
 @query

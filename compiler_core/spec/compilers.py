@@ -30,7 +30,8 @@ COMPILERS = {
             mapper in map, iterator in map, storage in map, self in map, allocatable components in map,
             present in to, present in from, present in defaultmap, all in defaultmap, step in linear,
             strict in num_threads, inoutset in depend, omp_all_memory in depend, nowait on taskwait,
-            doacross clause
+            doacross clause,
+            allocate, iterator in to, iterator in from
         """),
     ),
     "flang-22": Compiler(
@@ -44,7 +45,7 @@ COMPILERS = {
             allocate on task, strict in num_threads, task_reduction clause, in_reduction on task,
             affinity clause, iterator in depend, omp_all_memory in depend, depend on taskwait,
             nowait on taskwait, doacross clause, compare clause,
-            acq_rel on flush
+            acq_rel on flush, allocate, iterator in to, iterator in from
         """),
     ),
     "crayftn": Compiler(

@@ -28,14 +28,14 @@ _NEW_IN = {
         order clause, nontemporal clause, if on simd, conditional in lastprivate, task in reduction,
         allocate on parallel, allocate on task, task_reduction clause, in_reduction on task, affinity clause,
         detach clause, mutexinoutset in depend, iterator in depend, depend on taskwait, acquire clause,
-        release clause, acq_rel clause, relaxed clause, hint on atomic
+        release clause, acq_rel clause, relaxed clause, hint on atomic, allocate
     """,
     "5.1": """
         masked, scope, assume, assumes, dispatch, error, nothing, interop, tile, unroll, indirect clause,
         has_device_addr clause, thread_limit on target, present in map, iterator in map, present in to,
         present in from, present in defaultmap, reproducible in order, unconstrained in order,
         primary in proc_bind, inoutset in depend, omp_all_memory in depend, strict in grainsize,
-        nowait on taskwait, compare clause
+        nowait on taskwait, compare clause, iterator in to, iterator in from
     """,
     "5.2": "allocators, enter clause, otherwise clause, doacross clause, step in linear, all in defaultmap",
     "6.0": """

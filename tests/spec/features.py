@@ -7,6 +7,7 @@ _TEAM = "\na(1) = 0\n!$omp end parallel"
 _TASK = "\na(1) = 0\n!$omp end task"
 
 DECLARATIONS = {
+    "allocate": "!$omp allocate(j)",
     "assumes": "!$omp assumes no_openmp",
     "declare mapper": "!$omp declare mapper(pair :: v) map(v%x)",
     "declare variant": "!$omp declare variant(variant) match(construct={parallel})",
@@ -72,6 +73,8 @@ STATEMENTS = {
     "storage in map": "!$omp target map(storage: a)" + _KERNEL,
     "self in map": "!$omp target map(self, to: a)" + _KERNEL,
     "allocatable components in map": "!$omp target map(deep%x)" + _KERNEL,
+    "iterator in to": "!$omp target update to(iterator(k = 1:2): a(k))",
+    "iterator in from": "!$omp target update from(iterator(k = 1:2): a(k))",
     "present in to": "!$omp target update to(present: a)",
     "present in from": "!$omp target update from(present: a)",
     "none in defaultmap": "!$omp target defaultmap(none) map(a)" + _KERNEL,

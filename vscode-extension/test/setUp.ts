@@ -1,6 +1,7 @@
 /** A user whose kernels are behind macros writes omp-lsp.toml, adds to it, and picks a configuration. */
 import * as fs from "node:fs";
 import * as path from "node:path";
+import type { Page } from "playwright-core";
 import type { Setup } from "./codeServer";
 import type { Steps } from "./editor";
 import * as see from "./workbench";
@@ -18,10 +19,13 @@ end subroutine
 
 export const SETUP: Setup = { files: { "examples/hidden.F90": HIDDEN } };
 
+/** The Explorer's rows move as omp-lsp.toml comes and goes. */
+const openHidden = (page: Page): Promise<void> =>
+  see.insist(() => page.getByRole("treeitem", { name: "hidden.F90" }).first().click(), status(page, /Partly checked/));
+
 export const STEPS: Steps = {
   async unseen({ page }) {
-    await page.getByRole("treeitem", { name: "hidden.F90" }).click();
-    await status(page, /Partly checked/).waitFor();
+    await openHidden(page);
   },
   async quickFix({ page }) {
     const fix = page.locator(".action-widget .monaco-list-row", { hasText: /Write omp-lsp.toml, with USE_GPU/ });
@@ -42,8 +46,7 @@ export const STEPS: Steps = {
   },
   async configuration({ page, project }) {
     fs.writeFileSync(path.join(project, "omp-lsp.toml"), '[configurations.host]\n[configurations.offload]\ndefines = ["USE_GPU"]\n');
-    await page.getByRole("treeitem", { name: "hidden.F90" }).first().click();
-    await status(page, /Partly checked/).waitFor();
+    await openHidden(page);
     await status(page, /^\s*host\s*$/).click();
     await choose(page, /Configuration/, "offload");
     await status(page, /^\s*offload\s*$/).waitFor();
