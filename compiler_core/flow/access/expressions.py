@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compiler_core.flow.access.affine import ONE, Affine, affine, inquiry
-from compiler_core.flow.access.conditions import Value
+from compiler_core.flow.access.conditions import Condition, Value
 from compiler_core.flow.access.tree import (
     NO_NAMES,
     Access,
@@ -87,6 +87,8 @@ class Surroundings:
 
     unit: UnitId
     values: Values
+    normalised: Callable[[Reader, syntax.Expr], Condition[Place] | None]
+    """From `normalising.py`, which in turn reads the operands of a condition with a `Reader`."""
     counters: Names = NO_NAMES
     """Of the loops around the statement, inside the innermost construct."""
     aliases: dict[Variable, Located] = field(default_factory=dict)
@@ -377,6 +379,7 @@ class Reader:
         is_array = access is not None and access.place.rank > 0
         attributes = dummy.attributes if isinstance(dummy, Variable) else frozenset()
         symbol = self.typer.scope.lookup(node.id) if isinstance(node, syntax.Name) else None
+        is_flag = isinstance(dummy, Variable) and dummy.type.category == "logical" and not dummy.rank
         return Argument(
             access,
             self.names(node),
@@ -384,6 +387,7 @@ class Reader:
             attributes,
             None if access else self.constant(node),
             symbol if isinstance(symbol, Procedure) else None,
+            self.around.normalised(self, node) if is_flag else None,
         )
 
 

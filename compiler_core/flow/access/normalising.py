@@ -14,13 +14,13 @@ from compiler_core.flow.access.conditions import (
     negation,
 )
 from compiler_core.flow.access.expressions import Reader
-from compiler_core.flow.access.tree import Place
+from compiler_core.flow.access.tree import Access, Place, Step
 from compiler_core.sema.scope import Program, Scope
 from compiler_core.sema.symbols import IntrinsicProcedure, Variable
 from compiler_core.sema.types import Type
 from compiler_core.spec.intrinsics import FUNCTIONS
 from compiler_core.syntax import expressions as syntax
-from compiler_core.syntax.statements import Bounds, Case, Select
+from compiler_core.syntax.statements import Assignment, Bounds, Case, Select
 
 _MOST_OPERANDS = 8
 _SWAPPED = {"==": "==", "/=": "/=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -129,6 +129,16 @@ def normalised(reader: Reader, node: syntax.Expr) -> Condition[Place] | None:
 def guard_of(reader: Reader, node: syntax.Expr) -> Condition[Place] | bool | None:
     value = reader.constant(node)
     return value if isinstance(value, bool) else normalised(reader, node)
+
+
+def assigned_condition(reader: Reader, step: Step, assignment: Assignment) -> Condition[Place] | None:
+    target = step.events[-1] if step.events else None
+    is_flag = (
+        isinstance(target, Access)
+        and not target.subscripts
+        and target.place.entity.type.category == "logical"
+    )
+    return normalised(reader, assignment.value) if is_flag and step.constant is None else None
 
 
 def case_guard(reader: Reader, select: Select, case: Case) -> Condition[Place] | bool | None:

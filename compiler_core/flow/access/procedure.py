@@ -20,7 +20,13 @@ from compiler_core.flow.access.directives import clause_items, mappings
 from compiler_core.flow.access.expressions import Located, Reader, Surroundings
 from compiler_core.flow.access.guards import outcomes, selected
 from compiler_core.flow.access.labels import exit_label, jump_labels, labels_of
-from compiler_core.flow.access.normalising import case_guard, guard_of, passes_of
+from compiler_core.flow.access.normalising import (
+    assigned_condition,
+    case_guard,
+    guard_of,
+    normalised,
+    passes_of,
+)
 from compiler_core.flow.access.statements import read_statement
 from compiler_core.flow.access.tree import (
     NO_NAMES,
@@ -140,7 +146,13 @@ class _Builder:
     def __init__(self, db: Database, state: _State, plans: Plans) -> None:
         self.db, self.plans, self.values = db, plans, Values(state.changes, state.known)
         self.around = Surroundings(
-            state.unit, self.values, state.counters, state.aliases, state.selectors, dict(state.shapes)
+            state.unit,
+            self.values,
+            normalised,
+            state.counters,
+            state.aliases,
+            state.selectors,
+            dict(state.shapes),
         )
         self._planned = list(plans.constructs)
         self.labels, self.jumps = state.labels, 0
@@ -277,6 +289,7 @@ class _Builder:
                 step = _step(reader, statement)
                 if isinstance(statement, stmt.Assignment):
                     step.constant = reader.constant(statement.value)
+                    step.condition = assigned_condition(reader, step, statement)
                 yield step
                 self._note_values(reader, statement, is_certain)
                 if isinstance(statement, stmt.Goto | stmt.BadStatement):

@@ -186,7 +186,7 @@ def _io(reader: Reader, statement: stmt.Io) -> None:
             _write(reader, value)
         else:
             reader.read(value)
-    for item in statement.items:
+    for item in statement.items if statement.keyword != "inquire" else ():
         _read_into(reader, item) if statement.keyword == "read" else reader.read(item)
 
 

@@ -104,6 +104,8 @@ class Argument(NamedTuple):
     constant: Value | None = None
     procedure: Procedure | None = None
     """One that is passed, for the callee to call."""
+    condition: Condition[Place] | None = None
+    """The value of a logical scalar."""
 
 
 @node
@@ -128,6 +130,8 @@ class Step:
     intrinsics: tuple[tuple[str, syntax.Apply], ...] = ()
     constant: Value | None = None
     """What it assigns, if that is a constant. One that is not an integer or a logical value is a string."""
+    condition: Condition[Place] | None = None
+    """What it assigns to a logical scalar, if that is not a constant."""
     label: Label | None = None
     """A step that has one does nothing but mark where a jump lands."""
 

@@ -75,4 +75,6 @@ def after_allocation(state: State, event: Lifetime, family: frozenset[Path]) -> 
     is_among_mapped = event.view.is_piece and any(copies.presence for copies in state.worlds)
     worlds = (ABSENT, PRESENT) if event.change == "foreign" or is_among_mapped else (ABSENT,)
     for path in born:
-        yield state._replace(aliases=((path, WHOLE),), worlds=worlds, is_new=True, has_escaped=False)
+        yield state._replace(
+            aliases=((path, WHOLE),), worlds=worlds, doubt=None, is_new=True, has_escaped=False
+        )

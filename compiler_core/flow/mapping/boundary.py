@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Affine, Box, Interval, substituted, symbol
-from compiler_core.flow.access.conditions import Condition, decide, rebound, variables_of
+from compiler_core.flow.access.conditions import (
+    Condition,
+    assume,
+    decide,
+    equals,
+    negation,
+    rebound,
+    variables_of,
+)
 from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.aliases import ordered
 from compiler_core.flow.mapping.doubts import with_facts, without
@@ -135,7 +143,9 @@ class Boundary:
 
     def context(self, state: State) -> Context:
         inner = (rebound(fact, self._variable_inward) for fact in state.facts)
-        facts = self._given.union(fact for fact in inner if fact and self._is_tested(fact))
+        decided = ((dummy, decide(condition, state.facts)) for dummy, condition in self.call.conditions)
+        given = (equals(dummy, value) for dummy, value in decided if value is not None)
+        facts = self._given.union(fact for fact in (*inner, *given) if fact and self._is_tested(fact))
         return Context(self.call.callee, self._paths, state._replace(facts=facts), self._sizes)
 
     def box_inward(self, box: Box) -> Box:
@@ -145,6 +155,9 @@ class Boundary:
         return self._box(box, self._values)
 
     def fact_outward(self, fact: Condition[Path]) -> Condition[Path] | None:
+        for dummy, condition in self.call.conditions:
+            if fact in (equals(dummy, True), equals(dummy, False)):
+                return condition if fact == equals(dummy, True) else negation(condition)
         return rebound(fact, self._variable_outward)
 
     def dependence(self, dependence: Dependence, is_inward: bool) -> Dependence:
@@ -259,8 +272,11 @@ class Crossing:
             if doubt is None or state.doubt:
                 return None
         facts = without(state.facts, boundary.invoke.changes)
-        outer = (boundary.fact_outward(fact) for fact in returned.facts)
-        facts = facts.union(fact for fact in outer if fact and decide(fact, facts) is None)
+        for fact in filter(None, map(boundary.fact_outward, returned.facts)):
+            outcome = decide(fact, facts)
+            if outcome is False:
+                return None
+            facts = facts if outcome else assume(fact, facts)
         aliases = (
             ordered(self._aliases(returned))
             if boundary.invoke.flags & (fp.REBIND | fp.ALLOCATE)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from compiler_core.flow.access.conditions import equals
-from compiler_core.flow.access.tree import Access, MappedPart, Region
+from compiler_core.flow.access.tree import Access, MappedPart, Place, Region
 from compiler_core.flow.mapping.events import (
     Action,
     Arm,
@@ -110,14 +110,17 @@ def _launch(recorder: Recorder, kernel: Region) -> Events:
             escape = recorder.escape(access, "is used through its device address")
             inside.append(replace(escape, extent="device address"))
     made = recorder.db.kept(kernel.index, listed, kernel_accesses, recorder.db, recorder.at.unit, kernel)
-    lost = {access.place for access, _, _ in made if access.mode not in ("read", "write")}
-    for access, around, side in made:
+    lost = {access.place for access, *_ in made if access.mode not in ("read", "write")}
+    read: set[Place] = set()
+    for access, around, side, constant in made:
         if access.place in lost:
             inside.append(recorder.escape(access, "is used in this kernel in a way that cannot be followed"))
         elif side == "device" and recorder.at.is_device_address(access.place):
             inside.append(recorder.escape(access, ""))
         else:
-            inside.append(recorder.touch(access, side, construct, around))
+            touch = recorder.touch(access, side, construct, around, constant)
+            inside.append(replace(touch, is_update=True) if touch.writes and access.place in read else touch)
+            read.update([access.place] if not touch.writes else ())
             if kernel.guard is not True and side != "private":
                 on_host.append(recorder.touch(access, inside=around))
     body = (*_transfers(recorder, kernel, "enter"), *inside, *_transfers(recorder, kernel, "exit"))

@@ -46,7 +46,7 @@ _NO_CHOICE = ("allocated(", "associated(", "type(", "size(", "len_trim(", "len("
 
 def _repairs(gap: Gap, on_host: bool) -> int:
     if not on_host:
-        return fp.COPY_IN | fp.DEVICE_WRITE
+        return fp.COPY_IN | fp.DEVICE_SET
     return fp.COPY_OUT | fp.HOST_WRITE | (fp.DEVICE_WRITE if gap.dropped or gap.kind == "private" else 0)
 
 
@@ -195,8 +195,9 @@ def without(facts: Facts, changes: tuple[Change, ...]) -> Facts:
 
 def changed(state: State, change: Change) -> State | None:
     facts = without(state.facts, (change,))
-    if change.constant is not None:
-        facts = _assuming(equals(change.path, change.constant), True, facts)
+    value = decide(change.condition, state.facts) if change.condition else change.constant
+    if value is not None:
+        facts = _assuming(equals(change.path, value), True, facts)
     return with_facts(state, facts)
 
 

@@ -16,6 +16,8 @@ from compiler_core.flow.storage.paths import Parts, crosses
 from compiler_core.flow.storage.views import View, are_distinct, may_be_same
 
 _MOST_GAPS = 6
+WHOLE_ARRAY = "whole array"
+"""The detail of an access out of bounds, if all of the array is mapped."""
 Gaps = tuple[Gap, ...]
 
 
@@ -76,6 +78,8 @@ def _is_hit(gap: Gap, view: View, is_exact: bool) -> bool:
 
 
 def _kind(gap: Gap, on_host: bool) -> Kind:
+    if gap.kind == "overwritten":
+        return "stale-host-read"
     if gap.kind != "written":
         return "lost-scalar-write" if gap.kind == "private" else "uninitialized-device-read"
     if gap.dropped:
@@ -117,31 +121,46 @@ def touched(now: Copies, touch: Touch, reach: Reach) -> Outcome:
         is_tight = touch.is_tight and reach.is_aligned and reach.is_direct
         if is_tight and presence.site and not presence.is_split and any(outside(view.box, presence.view.box)):
             boxes = view.box, presence.view.box
-            beyond = Mistake("map-out-of-bounds", reach.site, mapped=presence.site, boxes=boxes)
+            beyond = Mistake(
+                "map-out-of-bounds",
+                reach.site,
+                mapped=presence.site,
+                boxes=boxes,
+                detail=WHOLE_ARRAY * presence.view.is_whole,
+            )
             return Outcome((), beyond)
     if not touch.writes:
         is_checked = reach.is_direct or (touch.side == "host" and not reach.is_part)
         return Outcome((now,), _read(now, reach, touch.side == "host", is_exact) if is_checked else None)
     gap = Gap("private" if touch.side == "private" else "written", reach.site, view.box, view.tag, is_exact)
-    if touch.side == "host":
-        device = _opened(now.device, gap) if presence and not reach.is_part else now.device
-        is_filled = touch.constant is not None and bool(touch.access.subscripts) and reach.is_aligned
-        return Outcome(
-            (Copies(presence, _closed(now.host, view.box, view.tag), device, now.running, is_filled),)
+    is_fill = touch.access.subscripts and reach.is_aligned and reach.is_direct
+    fill = (touch.side, touch.constant) if is_fill and touch.constant is not None else None
+    host, device, on_host, part = now.host, now.device, touch.side == "host", (view.box, view.tag)
+    if touch.side != "private":
+        host, device = (_closed(host, *part), device) if on_host else (host, _closed(device, *part))
+    if presence and presence.site and touch.side == "device":
+        presence = presence._replace(is_written=True)
+    if fill and now.fill and fill[0] != now.fill[0] and fill[1] == now.fill[1]:
+        # Setting both copies to the same constant saves a transfer.
+        return Outcome((Copies(presence, _closed(host, *part), _closed(device, *part), now.running),))
+    if not reach.is_part:
+        host, device = (
+            (host, _opened(device, gap) if presence else ()) if on_host else (_opened(host, gap), device)
         )
-    device = now.device if touch.side == "private" else _closed(now.device, view.box, view.tag)
-    return Outcome((now._replace(host=now.host if reach.is_part else _opened(now.host, gap), device=device),))
+    return Outcome((Copies(presence, host, device, now.running, fill),))
 
 
 def escaped(now: Copies, escape: Escape, reach: Reach) -> Outcome:
     if escape.extent == "device address":
-        return Outcome((now._replace(device=(), running=()),))
+        return Outcome((Copies(now.presence and now.presence._replace(is_written=True), now.host),))
     stale = _read(now, reach, True, False) if escape.is_argument and not reach.is_part else None
     if stale and stale.gap and stale.gap.kind == "unset":
         stale = None
     if escape.extent == "for good":
         return Outcome((), loss=escape.reason)
-    presence = now.presence and (now.presence._replace(is_sure=False) if now.presence.site else now.presence)
+    presence = now.presence and (
+        now.presence._replace(is_sure=False, is_written=True) if now.presence.site else now.presence
+    )
     return Outcome((Copies(presence),) if presence else (ABSENT, PRESENT), stale, loss=escape.reason)
 
 
@@ -259,7 +278,13 @@ def _exited(now: Copies, presence: Presence, transfer: Transfer, reach: Reach, i
         is_made = transfer.copies and (is_copied or presence.is_split)
         return Outcome(((_copied if is_made else _skipped)(now, transfer, reach),), is_copied=is_copied)
     if transfer.copies:
+        # Unless the device has something to give back, the copy only undoes what the host wrote.
+        is_needless = presence.site and not presence.is_written and reach.is_direct and reach.view.is_whole
+        undone = [
+            gap._replace(kind="overwritten") for gap in now.device if gap.kind == "written" and is_needless
+        ]
         now = _copied(now, transfer, reach)
+        now = now._replace(host=(*now.host, *undone[:1]))
     host = tuple([gap._replace(dropped=gap.dropped or reach.site) for gap in now.host])
     gone = Copies(None, host, (), now.running)
     if _is_another_piece(presence, transfer, reach.view):

@@ -71,7 +71,7 @@ def _own_roots(event: ev.Event, inventory: fp.Inventory) -> tuple[set[Root], set
             return set(), {event.path.root}
         case ev.Call():
             uses = inventory.calls[event.loc, event.callee]
-            return set(uses), {
+            return {*uses, *[STOPS] * (event.callee in inventory.stopping)}, {
                 root for root, found in uses.items() if any(flags & fp.CHANGES for flags in found.values())
             }
         case ev.Wait() | ev.Task() if isinstance(event, ev.Wait) or event.depends:

@@ -46,6 +46,10 @@ class Touch:
     """The kernel that makes it."""
     constant: Value | None = None
     """The value written, if every element gets the same constant."""
+    condition: Condition[Path] | None = None
+    """The value written to a logical scalar."""
+    is_update: bool = False
+    """The kernel that writes it has read it first."""
     is_by_root: bool = False
     """Only one MPI process makes it."""
 
@@ -151,6 +155,8 @@ class Call:
     bindings: tuple[Binding, ...]
     facts: tuple[Condition[Path], ...]
     """What constant and absent arguments say, in the callee's names."""
+    conditions: tuple[tuple[Path, Condition[Path]], ...]
+    """The values of the logical dummies that it does not change, in the caller's names."""
     values: tuple[tuple[str, Affine], ...]
     """Of the integer dummies whose arguments do not vary."""
     tag: str

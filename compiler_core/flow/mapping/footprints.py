@@ -26,8 +26,10 @@ COPY_IN, COPY_OUT = 1 << 7, 1 << 8
 ENTER, EXIT, DELETE = 1 << 9, 1 << 10, 1 << 11
 """Unstructured maps. An `enter` and a later `exit` cancel."""
 ALLOCATE, REBIND, FREE = 1 << 12, 1 << 13, 1 << 14
-TESTED = 1 << 15
-WAIT, NOWAIT = 1 << 16, 1 << 17
+DEVICE_SET = 1 << 15
+"""A write on the device that needs no earlier value."""
+TESTED = 1 << 16
+WAIT, NOWAIT = 1 << 17, 1 << 18
 """Of `TASKS`: it waits for tasks, or leaves some running."""
 CHANGES = HOST_WRITE | DEVICE_WRITE | COPY_OUT | ESCAPE | REBIND
 OF_DATA = TESTED - 1
@@ -43,6 +45,7 @@ class Footprint(NamedTuple):
     links: frozenset[Link]
     sizes: frozenset[str]
     """The names in the bounds of its own accesses and maps."""
+    always_stops: bool = False
 
 
 class Inventory(NamedTuple):
@@ -52,6 +55,10 @@ class Inventory(NamedTuple):
     calls: dict[tuple[Loc, UnitId], Uses]
     flags_set: frozenset[Path]
     """The logical variables that it sets to a constant. One may tell other procedures where data is."""
+    stopping: frozenset[UnitId]
+    """The callees that never return."""
+    assigned: dict[Path, set[Path]]
+    """For each logical variable, those that decide what it is set to."""
 
 
 def followed_by(first: int, second: int) -> int:
@@ -66,7 +73,9 @@ def flags_of(event: ev.Event) -> int:
         case ev.Touch(side=side, writes=writes):
             if side == "host":
                 return HOST_WRITE if writes else HOST_READ
-            return PRIVATE_WRITE if side == "private" else DEVICE_WRITE if writes else DEVICE_READ
+            if side == "private":
+                return PRIVATE_WRITE
+            return DEVICE_WRITE | DEVICE_SET * (not event.is_update) if writes else DEVICE_READ
         case ev.Transfer(action=action):
             flags = MAP
             if event.is_unstructured:
@@ -138,12 +147,19 @@ def _guards(event: ev.Branch | ev.Loop) -> Iterator[Path]:
     return (path for guard in guards if isinstance(guard, tuple) for path in variables_of(guard))
 
 
+def _flags_chosen_by(branch: ev.Branch) -> Iterator[Path]:
+    writes = (event for arm in branch.arms for event in arm.body if type(event) is ev.Touch)
+    return (write.path for write in writes if write.condition or isinstance(write.constant, bool))
+
+
 def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -> Inventory:
     uses: Uses = {}
     calls: dict[tuple[Loc, UnitId], Uses] = {}
     links: set[Link] = set()
     sizes: set[str] = set()
     flags_set: set[Path] = set()
+    stopping: set[UnitId] = set()
+    assigned: dict[Path, set[Path]] = {}
     for event in ev.flattened(events):
         match event:
             case ev.Touch() | ev.Transfer():
@@ -158,6 +174,11 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
                 ):
                     _note(uses, event.path, TESTED)
                     flags_set.add(event.path)
+                for path in (
+                    variables_of(event.condition) if type(event) is ev.Touch and event.condition else ()
+                ):
+                    _note(uses, path, TESTED)
+                    assigned.setdefault(event.path, set()).add(path)
             case ev.Lifetime() | ev.Escape() | ev.Point():
                 _note(uses, event.path, flags_of(event))
                 if isinstance(event, ev.Point) and event.target:
@@ -165,11 +186,18 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
             case ev.Branch() | ev.Loop():
                 for path in _guards(event):
                     _note(uses, path, TESTED)
+                for flag in _flags_chosen_by(event) if type(event) is ev.Branch else ():
+                    assigned.setdefault(flag, set()).update(_guards(event))
             case ev.Wait() | ev.Task() if isinstance(event, ev.Wait) or event.depends or event.nowait:
                 _note(uses, TASKS, NOWAIT if isinstance(event, ev.Task) and event.nowait else WAIT)
             case ev.Call():
                 inner = footprint_of(event.callee)
                 made = calls.setdefault((event.loc, event.callee), {})
+                stopping.update([event.callee] * inner.always_stops)
+                for dummy, condition in event.conditions:
+                    for path in variables_of(condition) if flags_for(inner.uses, (dummy,)) & TESTED else ():
+                        _note(made, path, TESTED)
+                        _note(uses, path, TESTED)
                 for root, components in inner.uses.items():
                     for parts, flags in components.items():
                         if outer := outward(event, Path(root, parts)):
@@ -177,7 +205,18 @@ def _inventory(events: ev.Events, footprint_of: Callable[[UnitId], Footprint]) -
                             _note(uses, outer, flags)
                 for pointer, target in ([outward(event, path) for path in link] for link in inner.links):
                     links.update([(pointer, target)] if pointer and target else ())
-    return Inventory(Footprint(uses, frozenset(links), frozenset(sizes)), calls, frozenset(flags_set))
+    whole = Footprint(uses, frozenset(links), frozenset(sizes), _always_stops(events, stopping))
+    return Inventory(whole, calls, frozenset(flags_set), frozenset(stopping), assigned)
+
+
+def _always_stops(events: ev.Events, stopping: set[UnitId]) -> bool:
+    """As a routine that reports a fatal error does."""
+    last = events[-2] if len(events) > 1 else None
+    stops = (type(last) is ev.Jump and last.kind == "stop") or (
+        type(last) is ev.Call and last.callee in stopping
+    )
+    jumps = (event for event in ev.flattened(events[:-1]) if type(event) is ev.Jump)
+    return stops and all(jump.kind == "stop" for jump in jumps)
 
 
 def _exported(unit: UnitId, whole: Footprint) -> Footprint:
@@ -199,7 +238,7 @@ def _exported(unit: UnitId, whole: Footprint) -> Footprint:
                 _note(uses, other, flags & ~REBIND)
     for path in ends:
         _note(uses, path, HOST_READ)  # So that a call which only points to it concerns it.
-    return Footprint(uses, links, whole.sizes)
+    return whole._replace(uses=uses, links=links)
 
 
 _NOTHING = Footprint({}, frozenset(), frozenset())

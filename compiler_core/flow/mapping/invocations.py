@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from compiler_core.flow.access.affine import Affine, Interval, affine, size, substituted
 from compiler_core.flow.access.calls import callees_of, is_library, why_unknown
-from compiler_core.flow.access.conditions import Comparison, Condition, equals, negation
+from compiler_core.flow.access.conditions import Comparison, Condition, equals, negation, rebound
 from compiler_core.flow.access.effects import has_same_bounds
 from compiler_core.flow.access.normalising import lineage
 from compiler_core.flow.access.tree import Access, Argument, Invocation, Place
@@ -23,6 +23,7 @@ from compiler_core.flow.mapping.events import (
     Call,
     Event,
     Events,
+    Jump,
     Lifetime,
     Side,
     Unfollowed,
@@ -44,6 +45,9 @@ _CHANGING_THE_DEVICE_DATA = ("omp_target_associate_ptr", "omp_target_disassociat
 def call_events(recorder: Recorder, call: Invocation, receiver: Access | None = None) -> Iterator[Event]:
     """`receiver` is the pointer that is made to point to a function's result."""
     db, caller = recorder.db, recorder.at.unit
+    if call.name == "mpi_abort":
+        yield Jump(call.loc, "stop")
+        return
     signatures = {callee: unit_signature(db, callee) for callee in callees_of(db, caller, call.procedure)}
     followed = {
         callee: found
@@ -107,10 +111,13 @@ def _followed(
         for dummy, given in pairs
         if given and (value := recorder.namer.invariant(given.value))
     }
-    bindings, facts = [], list[Condition[Path]]()
+    bindings, facts, conditions = [], list[Condition[Path]](), []
     for dummy, given in pairs:
         inner, actual = recorder.path(Place(dummy)), given and given.access
         facts += _facts(recorder, dummy, inner, given)
+        is_input = not actual or not dummy.attributes.isdisjoint({"intent(in)", "value"})
+        if given and given.condition and given.constant is None and is_input:
+            conditions += [(inner, test)] if (test := rebound(given.condition, recorder.path)) else []
         if not actual:
             continue
         if "value" in dummy.attributes:
@@ -136,7 +143,15 @@ def _followed(
         repr(given.constant) if given.constant is not None else "+".join(sorted(given.names))
         for given in choosing
     )
-    yield Call(call.loc, callee, tuple(bindings), tuple(facts), tuple(values.items()), f"{call.name}({tag})")
+    yield Call(
+        call.loc,
+        callee,
+        tuple(bindings),
+        tuple(facts),
+        tuple(conditions),
+        tuple(values.items()),
+        f"{call.name}({tag})",
+    )
     if leaked:
         yield leaked
 
@@ -165,7 +180,7 @@ def seen_as(recorder: Recorder, actual: Access, is_aligned: bool, rank: int) -> 
     # An element that is passed for an array stands for all that follow it.
     is_start = rank and own and all(subscript.form == "index" for subscript in own)
     box = () if is_start or view.is_whole else view.box
-    return view._replace(box=box, is_aligned=not own, tag=view.tag + subscripts_tag(own) * bool(rank))
+    return view._replace(box=box, is_aligned=not own, tag=view.tag or subscripts_tag(own) * bool(rank))
 
 
 def _bound(recorder: Recorder, dummy: Variable, actual: Access, values: dict[str, Affine]) -> Binding:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from compiler_core.flow.access import tree
+from compiler_core.flow.access.conditions import Value
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.slices import is_conditional
 from compiler_core.flow.access.tree import Access, Context, Place, Region
@@ -20,7 +22,15 @@ _MOST_ACCESSES = 12
 _COPIED_OUT = ("reduction", "lastprivate", "linear")
 
 
-def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tuple[Access, Context, Side]]:
+class KernelAccess(NamedTuple):
+    access: Access
+    around: Context
+    side: Side
+    constant: Value | None
+    """That it writes."""
+
+
+def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[KernelAccess]:
     """The value that a firstprivate copy starts with is read on the host."""
     places = dict(kernel.associated)
     by_default = {
@@ -34,6 +44,7 @@ def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tu
     made = [
         (access, around) for access, around in _made(db, caller, kernel) if access.place.root not in ignored
     ]
+    constants = {visit.step.index: visit.step.constant for visit in tree.visits((kernel,))}
     changes: dict[Place, set[object]] = {}
     for access in (access for access, _ in made if access.mode != "read"):
         changes.setdefault(access.place, set()).add(_update(access))
@@ -71,11 +82,8 @@ def kernel_accesses(db: Database, caller: UnitId, kernel: Region) -> Iterator[tu
         kind = access.mode, access.subscripts, id(around) if access.subscripts else None
         if kind not in known:
             known.add(kind)
-            yield (
-                replace(access, mode="escape") if access.mode in ("allocate", "free") else access,
-                around,
-                side,
-            )
+            access = replace(access, mode="escape") if access.mode in ("allocate", "free") else access
+            yield KernelAccess(access, around, side, None if is_read else constants.get(access.loc.index))
 
 
 def _update(access: Access) -> object:

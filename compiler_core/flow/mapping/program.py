@@ -11,6 +11,7 @@ from __future__ import annotations
 from compiler_core.flow.access.calls import are_other_programs, leads_to_device, offloads_nearby
 from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.boundary import Context
+from compiler_core.flow.mapping.environment import WHOLE_ARRAY
 from compiler_core.flow.mapping.events import Transfer
 from compiler_core.flow.mapping.state import ABSENT, PRESENT, Copies, Mistake, Presence, State
 from compiler_core.flow.mapping.summaries import summary
@@ -54,7 +55,7 @@ def _worlds(db: Database, unit: UnitId, path: Path, flags: int) -> tuple[Copies,
 def root_contexts(db: Database, unit: UnitId) -> tuple[Context, ...]:
     if not leads_to_device(db, unit):
         return ()
-    uses, links, _ = fp.inventory(db, unit).footprint
+    uses, links, _, _ = fp.inventory(db, unit).footprint
     used = ((Path(root, parts), flags) for root, found in uses.items() for parts, flags in found.items())
     wanted = (path for path, flags in used if _is_worth_following(path, flags) and path.root.scope)
     contexts = []
@@ -88,13 +89,19 @@ def _blamed(mistake: Mistake) -> Mistake:
 @query
 def unit_mistakes(db: Database, unit: UnitId) -> tuple[Mistake, ...]:
     """Those that show from this procedure downwards, whoever calls it."""
-    found = (mistake for context in root_contexts(db, unit) for mistake in summary(db, context).mistakes)
-    return tuple(
-        _blamed(mistake)
-        for mistake in found
-        if mistake.kind in _WITHOUT_COPIES
-        or not (has_unified_memory(db, unit) or has_unified_memory(db, mistake.site.loc.unit))
-    )
+    found = []
+    for context in root_contexts(db, unit):
+        is_guessed = len(context.state.worlds) > 1
+        for mistake in summary(db, context).mistakes:
+            if mistake.kind not in _WITHOUT_COPIES and any(
+                has_unified_memory(db, where) for where in (unit, mistake.site.loc.unit)
+            ):
+                continue
+            # Callers may rule out a branch, or map more. Their own analysis finds what is left.
+            is_of_a_section = mistake.is_only_if_absent and mistake.detail != WHOLE_ARRAY
+            if not (is_guessed and (mistake.is_conditional or is_of_a_section) and callers(db, unit)):
+                found.append(_blamed(mistake))
+    return tuple(found)
 
 
 def units_above(db: Database, units: tuple[UnitId, ...]) -> list[UnitId]:

@@ -60,7 +60,7 @@ def with_offsets(db: Database, access: Access) -> Access:
 
 class Recorder:
     def __init__(self, db: Database, at: Position) -> None:
-        self.db, self.at, self.namer = db, at, Namer(db, at.varying)
+        self.db, self.at, self.namer = db, at, Namer(db, at.unit, at.varying)
         self.path = self.namer.path
 
     def guard(self, guard: Condition[Place] | bool | None) -> Guard:

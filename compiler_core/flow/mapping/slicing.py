@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from compiler_core.flow.access.conditions import Value, variables_of
+from compiler_core.flow.access.conditions import Condition, Value, variables_of
 from compiler_core.flow.mapping import events as ev
 from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.event_index import (
@@ -35,6 +35,8 @@ class Change:
     constant: Value | None = None
     is_redefined: bool = False
     """It may also have another type or size, or have ceased to exist."""
+    condition: Condition[Path] | None = None
+    """The value of a logical one."""
 
 
 @node
@@ -108,6 +110,7 @@ class _Slicer:
 
     def __init__(self, inventory: fp.Inventory, family: frozenset[Path], has_tasks: bool) -> None:
         self.calls, self.family, self._has_tasks = inventory.calls, family, has_tasks
+        self._stopping, self._assigned = inventory.stopping, inventory.assigned
         self._wider = {wider for path in family for wider in covering(path.root)}
         self._roots = {path.root for path in family}
         self._wanted = (*self._roots, *self._wider, JUMPS, LOOP_JUMPS, STOPS, *[fp.TASKS.root] * has_tasks)
@@ -119,6 +122,7 @@ class _Slicer:
 
     def watch(self, paths: set[Path], events: IndexedBody) -> bool:
         """Whether any of them may change."""
+        paths = paths.union(source for path in paths for source in self._assigned.get(path, ()))
         self.watched = frozenset(paths)
         for path in sorted(paths):
             for root in events.changing.keys() & {path.root, *covering(path.root)}:
@@ -140,7 +144,9 @@ class _Slicer:
             case ev.Touch() | ev.Transfer() | ev.Lifetime() | ev.Point() | ev.Escape():
                 return self._simple(event)
             case ev.Call():
-                return self._call(event)
+                made = self._call(event)
+                stop = [ev.Jump(event.loc, "stop")] * (event.callee in self._stopping)
+                return made._replace(items=(*made.items, *stop))
             case ev.Task():
                 inner = self.body(entry.bodies[0])
                 kept = tuple(
@@ -173,11 +179,14 @@ class _Slicer:
         if concerns := self._concerns(path):
             items.append(event)
         constant = event.constant if type(event) is ev.Touch and not event.access.subscripts else None
+        condition = event.condition if type(event) is ev.Touch else None
         if flags & fp.CHANGES:
             for watched in self._watched_in.get(path.root, ()):
                 if watched.root != path.root or watched.overlaps(path):
                     is_redefined = bool(flags & (fp.REBIND | fp.FREE)) and watched.below(path) is not None
-                    items.append(Change(watched, constant if watched == path else None, is_redefined))
+                    items.append(
+                        Change(watched, constant if watched == path else None, is_redefined, condition)
+                    )
                     self.preset.update([watched] if constant is not None else ())
         return _plain(tuple(items), flags * concerns)
 
@@ -206,11 +215,19 @@ class _Slicer:
             path for guard in guards if isinstance(guard, tuple) for path in variables_of(guard)
         )
 
+    def _is_watched(self, branch: ev.Branch) -> bool:
+        guards = [arm.guard for arm in branch.arms[:-1]]
+        return all(
+            isinstance(guard, tuple) and self.watched.issuperset(variables_of(guard)) for guard in guards
+        )
+
     def _branch(self, branch: ev.Branch, arms: tuple[Body, ...]) -> Body:
         flags, jumps = 0, frozenset[str]().union(*(arm.jumps for arm in arms))
         for arm in arms:
             flags |= arm.flags
-        if not (flags & fp.OF_DATA or jumps):
+        changes = (item for arm in arms for item in arm.items if type(item) is Change)
+        sets_a_flag = any(change.condition or isinstance(change.constant, bool) for change in changes)
+        if not (flags & fp.OF_DATA or jumps or (sets_a_flag and self._is_watched(branch))):
             return _flattened(arms, branch.loc)
         self._test(*(arm.guard for arm in branch.arms))
         outline = replace(branch, arms=tuple(arm._replace(body=()) for arm in branch.arms))

@@ -221,7 +221,7 @@ class Solver:
         ]
         worlds: Iterable[Copies] = [copies for outcome in outcomes for copies in outcome.worlds]
         if found[0] and (all(found) or found[0].boxes):
-            mistake = found[0]
+            mistake = found[0]._replace(is_only_if_absent=not all(found))
             self._report(mistake, state)
             worlds = [environment.reported(copies, mistake) for copies in worlds]
             worlds = worlds or [PRESENT] * (mistake.kind == "not-present")
@@ -253,7 +253,7 @@ class Solver:
                 all(outcome.is_copied for outcome in outcomes) and reach.is_direct and not reach.view.is_piece
             )
             is_array = event.access.place.entity.rank > 0
-            is_filled = all(copies.is_filled for copies in state.worlds)
+            is_filled = all(copies.fill and copies.fill[0] == "host" for copies in state.worlds)
             upload = Upload(reach.site, event.view.box, is_filled, _mapped_at(state))
             self._uploads.note(event, self._nesting, [upload] if is_made and is_array else [])
         if self.steps is not None and isinstance(event, ev.Touch | ev.Transfer) and reach.site.path:
@@ -262,8 +262,10 @@ class Solver:
     def _report(self, mistake: Mistake, state: State) -> None:
         if state.doubt and state.doubt.branch is None:
             mistake = mistake._replace(doubt=state.doubt)
-        event = mistake.site.event
-        is_unsure = mistake.doubt and isinstance(event, ev.Touch) and event.is_by_root
+        events = (mistake.site.event, mistake.gap and mistake.gap.cause.event)
+        is_unsure = mistake.doubt and any(
+            isinstance(event, ev.Touch) and event.is_by_root for event in events
+        )
         if not (is_unsure or doubts.is_of_the_first_pass(mistake, self._nesting)):
             mistake = mistake._replace(is_conditional=mistake.is_conditional or self._nesting.depth > 0)
             known = self._mistakes.setdefault(mistake.identity, mistake)

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.affine import Box
-from compiler_core.flow.access.conditions import Condition
-from compiler_core.flow.mapping.events import Dependence, Escape, Lifetime, Touch, Transfer
+from compiler_core.flow.access.conditions import Condition, Value
+from compiler_core.flow.mapping.events import Dependence, Escape, Lifetime, Side, Touch, Transfer
 from compiler_core.flow.storage.paths import Path
 from compiler_core.flow.storage.views import View
 from compiler_core.pft.location import Loc
@@ -81,10 +81,12 @@ class Presence(NamedTuple):
     """An `if` clause decided to map it."""
     is_sure: bool = True
     """Nothing unknown can have unmapped it."""
+    is_written: bool = False
+    """The device may have changed its copy."""
 
 
 class Gap(NamedTuple):
-    kind: Literal["written", "unset", "private"]
+    kind: Literal["written", "unset", "private", "overwritten"]
     cause: Site
     """The write to another copy, or the map that copied nothing."""
     box: Box
@@ -116,8 +118,8 @@ class Copies(NamedTuple):
     host: tuple[Gap, ...] = ()
     device: tuple[Gap, ...] = ()
     running: tuple[Use, ...] = ()
-    is_filled: bool = False
-    """The host has just set all of it to a constant."""
+    fill: tuple[Side, Value] | None = None
+    """The constant that one side has just set all of it to."""
 
 
 ABSENT, PRESENT = Copies(), Copies(Presence(HELD))
@@ -187,6 +189,8 @@ class Mistake(NamedTuple):
     doubt: Doubt | None = None
     is_conditional: bool = False
     """A branch lies around its site."""
+    is_only_if_absent: bool = False
+    """It is none if a caller has mapped the whole array."""
 
     @property
     def identity(self) -> object:
@@ -215,7 +219,7 @@ def rewritten_gap(gap: Gap, rewrite: Rewrite) -> Gap:
 
 
 def rewritten(copies: Copies, rewrite: Rewrite) -> Copies:
-    presence, host, device, running, is_filled = copies
+    presence, host, device, running, fill = copies
     if presence and presence.site:
         site, box = rewrite(presence.site, presence.view.box)
         presence = presence._replace(site=site, view=presence.view._replace(box=box))
@@ -226,7 +230,7 @@ def rewritten(copies: Copies, rewrite: Rewrite) -> Copies:
         site, box = rewrite(use.site, use.box)
         uses.append(use._replace(site=site, box=box))
     host, device = (tuple([rewritten_gap(gap, rewrite) for gap in gaps]) for gaps in (host, device))
-    return Copies(presence, host, device, tuple(uses), is_filled)
+    return Copies(presence, host, device, tuple(uses), fill)
 
 
 _ANY_SITE = Site()

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from compiler_core.flow.access.calls import callees_of
+from compiler_core.flow.access.conditions import rebound
 from compiler_core.flow.access.tree import Access, Invocation, Step
-from compiler_core.flow.mapping.events import Event, Lifetime, Point
+from compiler_core.flow.mapping.events import Event, Jump, Lifetime, Point
 from compiler_core.flow.mapping.invocations import call_events, seen_as
 from compiler_core.flow.mapping.recording import Recorder
 from compiler_core.flow.storage.naming import subscripts_tag
@@ -26,6 +28,11 @@ def step_events(recorder: Recorder, step: Step) -> Iterator[Event]:
         return _pointer_assignment(recorder, step, statement)
     if isinstance(statement, stmt.Call) and name in ("move_alloc", "c_f_pointer"):
         return _rebinding_call(recorder, step, statement, name)
+    calls = (event.procedure for event in step.events if isinstance(event, Invocation))
+    if name in ("abort", "exit") and not any(
+        callees_of(recorder.db, recorder.at.unit, call) for call in calls
+    ):
+        return iter((Jump(step.loc, "stop"),))
     return _plain(recorder, step, step.events)
 
 
@@ -36,7 +43,10 @@ def _plain(recorder: Recorder, step: Step, events: tuple[Access | Invocation, ..
         elif event.mode == "read":
             yield recorder.touch(event)
         elif event.mode == "write":
-            yield recorder.touch(event, constant=step.constant)
+            touch = recorder.touch(event, constant=step.constant)
+            yield (
+                replace(touch, condition=rebound(step.condition, recorder.path)) if step.condition else touch
+            )
             if event.place.entity.type.record and (source := _copied(step)):
                 target = recorder.path(source.place)
                 yield replace(_pointing(recorder, event), target=target, only_pointers=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compiler_core.flow.access.affine import Affine, Box, Interval
+from compiler_core.flow.access.affine import Affine, Box, Interval, symbol
 from compiler_core.flow.access.tree import Access, Names, Place, Subscript
 from compiler_core.flow.storage.paths import Indirection, Part, Parts, Path, Root, scope_key
 from compiler_core.flow.storage.views import View
@@ -105,8 +105,8 @@ class Namer:
     """For one procedure. A bound that depends on a variable in `varying` is of no use outside its
     statement."""
 
-    def __init__(self, db: Database, varying: Names) -> None:
-        self._db, self._varying = db, varying
+    def __init__(self, db: Database, unit: UnitId, varying: Names) -> None:
+        self._db, self._unit, self._varying = db, unit, varying
         self._roots: dict[Variable, Root] = {}
 
     def path(self, place: Place) -> Path:
@@ -125,14 +125,34 @@ class Namer:
         outer = access.place.rank - access.place.entity.rank
         elements, own = access.subscripts[:outer], access.subscripts[outer:]
         chosen = [subscript for subscript in elements if subscript.form != "whole"]
-        constants = [str(subscript.lower) for subscript in chosen if _is_constant_index(subscript)]
+        fixed = [
+            subscript for subscript in chosen if _is_constant_index(subscript) or self._is_named(subscript)
+        ]
+        named = [subscript for subscript in own if self._is_named(subscript)]
         view = View(
             tuple(Interval(self.invariant(ends.lower), self.invariant(ends.upper)) for ends in swept[outer:]),
             all(subscript.form == "whole" for subscript in own),
-            tag=",".join(constants) if len(constants) == len(chosen) else "",
+            tag=",".join(str(subscript.lower) for subscript in (fixed if fixed == chosen else []) + named),
             is_piece=bool(chosen) or any(map(self._varies, own)),
         )
         return self._shared(access.place, view)
+
+    def _is_named(self, subscript: Subscript) -> bool:
+        """Whether it is a variable that names one part for good, as the number of a field or a tracer
+        does."""
+        if (
+            subscript.form != "index"
+            or len(subscript.names) != 1
+            or not subscript.names.isdisjoint(self._varying)
+        ):
+            return False
+        [name] = subscript.names
+        variable = unit_scope(self._db, self._unit).lookup(name) if subscript.lower == symbol(name) else None
+        return (
+            isinstance(variable, Variable)
+            and "dummy" not in variable.attributes
+            and variable.owner.unit != self._unit
+        )
 
     def _varies(self, subscript: Subscript) -> bool:
         is_chosen = subscript.form == "index" and not _is_constant_index(subscript)

@@ -34,6 +34,7 @@ from compiler_core.checks.rules.mapping.wording import (
 )
 from compiler_core.flow.access.affine import outside
 from compiler_core.flow.access.boxes import declared_box
+from compiler_core.flow.mapping.environment import WHOLE_ARRAY
 from compiler_core.flow.mapping.events import Transfer
 from compiler_core.flow.mapping.state import Mistake
 from compiler_core.pft.nodes import UnitId
@@ -47,7 +48,7 @@ def _message(mistake: Mistake, name: str) -> str:
             f"{used} is mapped while only {mapped} is present, and a mapping cannot grow; map all of it first"
         )
     item = transfer_at(mistake.mapped).access
-    if item.is_whole or any(outside(mistake.boxes[0], declared_box(item.place))):
+    if mistake.detail == WHOLE_ARRAY or any(outside(mistake.boxes[0], declared_box(item.place))):
         return (
             f"the device touches {used}, beyond the array itself, of which {mapped} is mapped; "
             "correct the subscript or the loop, or enlarge the array"

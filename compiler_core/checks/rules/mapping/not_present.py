@@ -32,7 +32,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for mistake in mistakes(db, unit, "not-present"):
         anchor = outside_general_routines(db, mistake.site, even_with_kernels=True)
         message = (
-            f"`{anchor.name}` must be present on the device here, but nothing has mapped it, so the program "
+            f"`{anchor.name}` must be present on the device here, but it is not mapped, so the program "
             "stops; map it first, with `target data` or `target enter data`"
         )
         yield finding(db, mistake, anchor, message)

@@ -46,7 +46,7 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
                 f"`{write.name}` is changed here on the host, but a kernel then reads the device's old copy; "
                 f"put `target update to({write.name})` after the change"
             )
-            yield finding(db, mistake, write, message + caveat)
+            yield finding(db, mistake, write, message + caveat, cause=mistake.site)
             continue
         message = (
             f"`{read.name}` was changed on the host, so the device's copy, which is read here, is out of "

@@ -16,6 +16,9 @@ end subroutine
 
 Put `!$omp target update from(a)` between the kernel and the read.
 
+The host also reads old values if it changes mapped data, and the end of the map then copies back what the
+device never touched.
+
 An MPI routine reads its send buffer on the host, unless `use_device_addr` covers the call. Passing such data
 to a procedure without source is a hint, since the procedure may do the update itself.
 """
@@ -45,6 +48,13 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
     for mistake in mistakes(db, unit, "stale-host-read"):
         assert mistake.gap
         read, write = outside_general_routines(db, mistake.site), touch_at(mistake.gap.cause)
+        if mistake.gap.kind == "overwritten":
+            message = (
+                f"`{read.name}` was changed on the host, but the end of its map then copied the device's old "
+                "values over it; map it with `to`, or change it after the map has ended"
+            )
+            yield finding(db, mistake, read, message)
+            continue
         if isinstance(mistake.site.event, Touch) and mistake.site.event.construct:
             message = (
                 f"`{read.name}` is firstprivate here, so it starts from the host's copy, which lacks "

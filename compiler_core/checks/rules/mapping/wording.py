@@ -17,7 +17,7 @@ from compiler_core.flow.access.effects import trail
 from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
 from compiler_core.flow.mapping.program import unit_mistakes
 from compiler_core.flow.mapping.recording import with_offsets
-from compiler_core.flow.mapping.state import Kind, Mistake, Site
+from compiler_core.flow.mapping.state import Frame, Kind, Mistake, Site
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -25,7 +25,7 @@ from compiler_core.rewrite.remedies import Remedy
 
 ONLY_A_PART = ", but for only the part that changed, as the other copy holds newer values too"
 _MOVED = {"enter": "mapped", "exit": "unmapped", "update": "copied"}
-_SUBSCRIPTS = re.compile(r"\s|\([^()]*\)")
+_LAST_SUBSCRIPTS = re.compile(r"\((?:[^()]|\([^()]*\))*\)$")
 
 
 class Anchor(NamedTuple):
@@ -73,15 +73,24 @@ def name_at(db: Database, site: Site) -> str:
     event = site.event
     if not isinstance(event, Touch | Lifetime) or event.access.inside or site.name != str(event.access.place):
         return site.name
-    written, count = spelling(db, event.loc).lower(), 1
-    while count:
-        written, count = _SUBSCRIPTS.subn("", written)
-    return written if re.fullmatch(r"[\w$%]+", written) else site.name
+    return _written(db, event.loc, site.name)
+
+
+def _written(db: Database, loc: Loc, name: str) -> str:
+    """Without the last subscripts. Those of an array of structures stay, since a directive needs them."""
+    written = _LAST_SUBSCRIPTS.sub("", "".join(spelling(db, loc).lower().split()))
+    is_designator = re.fullmatch(r"[\w$]+|[\w$].*%[\w$]+", written) and written.count("%") <= name.count("%")
+    return written if is_designator and loc.end is not None else name
 
 
 def _way_to(db: Database, site: Site) -> list[Loc]:
     inside = trail(db, site.event.access) if isinstance(site.event, Touch) else (site.loc,)
     return [*(frame.loc for frame in site.calls), *inside]
+
+
+def _argument_name(db: Database, frame: Frame) -> str:
+    written = _written(db, frame.loc, frame.name)
+    return written if written.count("%") == frame.name.count("%") else frame.name
 
 
 def at(db: Database, site: Site) -> Anchor:
@@ -97,7 +106,7 @@ def outside_general_routines(db: Database, site: Site, even_with_kernels: bool =
     for frame in reversed(site.calls):
         if not frame.name or (has_device_constructs(db, anchor.loc.unit.path) and not even_with_kernels):
             break
-        anchor = Anchor(site, frame.loc, frame.name)
+        anchor = Anchor(site, frame.loc, _argument_name(db, frame))
     return at(db, site) if anchor.is_beside(site) else anchor
 
 
@@ -130,7 +139,10 @@ def _condition(db: Database, mistake: Mistake) -> tuple[str, Related]:
     if doubt.loc.end is None:
         return "; this happens on only some paths", ((doubt.loc, "the path on which it goes wrong"),)
     note = doubt.loc, f"it goes wrong when this is {outcome}"
-    return f"; this happens when `{spelling(db, doubt.loc)}` is {outcome}", (note,)
+    written = spelling(db, doubt.loc)
+    if negated := re.fullmatch(r"(?i)\.not\.\s*([\w%$]+)", written):
+        written, outcome = negated[1], str(not doubt.outcome).lower()
+    return f"; this happens when `{written}` is {outcome}", (note,)
 
 
 def finding(
