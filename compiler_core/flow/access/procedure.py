@@ -75,6 +75,8 @@ class Flow:
     regions: tuple[tuple[Region, tree.Context], ...]
     varying: Names
     """The variables that may have several values in one call."""
+    changing: Names
+    """Those too that it sets only once."""
     shapes: dict[tree.Place, tuple[tree.Subscript, ...]]
     """The bounds that `allocate` gives."""
 
@@ -92,7 +94,9 @@ def unit_flow(db: Database, unit: pft.UnitId) -> Flow:
     plans = unit_plans(db, unit) if has_directives(db, unit) else Plans({}, {})
     builder = _Builder(db, _State(unit, labels, changes, NOTHING_KNOWN, NO_NAMES, {}, {}, {}), plans)
     whole = builder.body(typer, body)
-    return Flow(*whole, tree.regions(whole.condensed), changes.varying, builder.around.shapes)
+    return Flow(
+        *whole, tree.regions(whole.condensed), changes.varying, changes.changing, builder.around.shapes
+    )
 
 
 def _step(reader: Reader, statement: stmt.Stmt | None) -> Step:

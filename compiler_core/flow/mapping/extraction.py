@@ -31,7 +31,7 @@ def procedure_events(db: Database, unit: UnitId) -> Events:
     flow, parsed = unit_flow(db, unit), unit_tree(db, unit)
     end = Loc(unit, parsed.last)
     landing = () if parsed.end_label is None else (Landing(end, parsed.end_label),)
-    return (*_body(db, flow.body, Position(unit, flow.varying)), *landing, Jump(end, "return"))
+    return (*_body(db, flow.body, Position(unit, flow.varying, flow.changing)), *landing, Jump(end, "return"))
 
 
 def _body(db: Database, body: tree.Body, at: Position) -> Events:

@@ -24,6 +24,7 @@ class Position(NamedTuple):
 
     unit: UnitId
     varying: Names
+    changing: Names
     loops: Context = ()
     """The outermost host loop around it, and what lies within that."""
     device_addresses: frozenset[Place] = frozenset()
@@ -60,7 +61,7 @@ def with_offsets(db: Database, access: Access) -> Access:
 
 class Recorder:
     def __init__(self, db: Database, at: Position) -> None:
-        self.db, self.at, self.namer = db, at, Namer(db, at.unit, at.varying)
+        self.db, self.at, self.namer = db, at, Namer(db, at.unit, at.varying, at.changing)
         self.path = self.namer.path
 
     def guard(self, guard: Condition[Place] | bool | None) -> Guard:

@@ -105,8 +105,8 @@ class Namer:
     """For one procedure. A bound that depends on a variable in `varying` is of no use outside its
     statement."""
 
-    def __init__(self, db: Database, unit: UnitId, varying: Names) -> None:
-        self._db, self._unit, self._varying = db, unit, varying
+    def __init__(self, db: Database, unit: UnitId, varying: Names, changing: Names) -> None:
+        self._db, self._unit, self._varying, self._changing = db, unit, varying, changing
         self._roots: dict[Variable, Root] = {}
 
     def path(self, place: Place) -> Path:
@@ -143,7 +143,7 @@ class Namer:
         if (
             subscript.form != "index"
             or len(subscript.names) != 1
-            or not subscript.names.isdisjoint(self._varying)
+            or not subscript.names.isdisjoint(self._changing)
         ):
             return False
         [name] = subscript.names
