@@ -60,7 +60,7 @@ program main
 WEAKER = {"tofrom": ["to", "from"], "to": ["alloc"], "from": ["release"], "always, to": ["to"]}
 SIDES = {
     "stale-host-read": {"host"},
-    "lost-device-write": {"host"},
+    "lost-device-write": {"host", "device"},
     "stale-device-read": {"device"},
     "uninitialized-device-read": {"host", "device"},
     "ineffective-map": {"host", "device"},

@@ -20,6 +20,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 V = TypeVar("V", bound=Hashable)
 W = TypeVar("W", bound=Hashable)
 Value = int | bool | str
+_REMAINDER = re.compile(r"mod(?:ulo)?\(\{\},([1-9]\d*)\)")
 _INQUIRY = re.compile(r"(type|present|allocated|associated|size)\(\{\}(,\{\}|,\d+)?\)")
 
 
@@ -124,6 +125,11 @@ def decide(condition: Condition[V], facts: frozenset[Condition[V]]) -> bool | No
     if isinstance(condition, All):
         outcomes = [decide(operand, facts) for operand in condition.operands]
         return False if False in outcomes else None if None in outcomes else True
+    if remainder := _REMAINDER.fullmatch(condition.subject):
+        given = (fact for fact in facts if isinstance(fact, Comparison) and fact[:2] == ("{}", "=="))
+        value = next((fact.value for fact in given if fact.variables == condition.variables), None)
+        if isinstance(value, int) and value >= 0 and condition.relation == "==":
+            return value % int(remainder[1]) == condition.value
     for fact in facts:
         known = fact.operand if isinstance(fact, Not) else fact
         if (

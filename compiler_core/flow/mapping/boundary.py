@@ -286,7 +286,8 @@ class Crossing:
         is_same = not (self._passed or returned.is_new)
         worlds = state.worlds if is_same else tuple(map(self._world_outward, returned.worlds))
         return with_facts(
-            State(aliases, worlds, doubt, state.is_new or returned.is_new, facts, has_escaped), facts
+            State(aliases, worlds, doubt, state.is_new or returned.is_new, facts, has_escaped, state.passes),
+            facts,
         )
 
     def lifted(self, mistake: Mistake) -> Mistake | None:

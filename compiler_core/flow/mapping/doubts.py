@@ -201,8 +201,25 @@ def changed(state: State, change: Change) -> State | None:
     return with_facts(state, facts)
 
 
+def _unrolled(state: State, test: LoopTest, watched: frozenset[Path]) -> tuple[Block, State | None]:
+    loop, index = test.loop, test.loop.loc.index
+    number = 0 if test.is_entry else dict(state.passes).get(index, len(loop.values)) + 1
+    outer = tuple([entry for entry in state.passes if entry[0] < index])
+    goes_on = number < len(loop.values)
+    state = state._replace(passes=(*outer, (index, number)) if goes_on else outer)
+    change = (
+        Change(loop.counter, loop.values[number] if goes_on else None)
+        if loop.counter in watched and loop.counter
+        else None
+    )
+    return test.body if goes_on else test.after, changed(state, change) if change else state
+
+
 def looped(state: State, test: LoopTest, watched: frozenset[Path]) -> Iterator[tuple[Block, State | None]]:
     loop, facts = test.loop, state.facts
+    if loop.values:
+        yield _unrolled(state, test, watched)
+        return
     if loop.counter is None and not loop.trips and loop.on_last_pass is None:
         goes_on = _decided(loop.guard, state)
         if goes_on is not False:

@@ -230,6 +230,8 @@ class Loop:
     """Tested before each pass of a loop without a counter."""
     on_first_pass: Condition[Path] | None = None
     on_last_pass: Condition[Path] | None = None
+    values: tuple[int, ...] = ()
+    """Of the counter, if there are so few that each pass is followed by itself."""
 
 
 @node

@@ -21,9 +21,13 @@ from compiler_core.flow.storage.paths import ANYTHING
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.syntax import statements as stmt
+
+_MOST_UNROLLED = 4
+"""Passes, as the stages of a Runge-Kutta step have."""
 
 
 @query
@@ -31,7 +35,9 @@ def procedure_events(db: Database, unit: UnitId) -> Events:
     flow, parsed = unit_flow(db, unit), unit_tree(db, unit)
     end = Loc(unit, parsed.last)
     landing = () if parsed.end_label is None else (Landing(end, parsed.end_label),)
-    return (*_body(db, flow.body, Position(unit, flow.varying, flow.changing)), *landing, Jump(end, "return"))
+    # A main program runs once, so what it sets once has one value.
+    changing = flow.varying if unit_kind(db, unit) == "program" else flow.changing
+    return (*_body(db, flow.body, Position(unit, flow.varying, changing)), *landing, Jump(end, "return"))
 
 
 def _body(db: Database, body: tree.Body, at: Position) -> Events:
@@ -108,4 +114,12 @@ def _loop(recorder: Recorder, loop: tree.Loop) -> Iterator[Event]:
     first, last = (
         rebound(test, recorder.path) if test else None for test in (loop.on_first_pass, loop.on_last_pass)
     )
-    yield Loop(loop.head.loc, body, loop.trips, next(map(recorder.path, counters), None), None, first, last)
+    start, stride = loop.lower and loop.lower.value, loop.stride
+    is_short = loop.trips and loop.trips <= _MOST_UNROLLED
+    values = (
+        range(start, start + stride * (loop.trips or 0), stride)
+        if is_short and stride and start is not None
+        else ()
+    )
+    counter = next(map(recorder.path, counters), None)
+    yield Loop(loop.head.loc, body, loop.trips, counter, None, first, last, tuple(values))

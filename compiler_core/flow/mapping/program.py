@@ -99,7 +99,11 @@ def unit_mistakes(db: Database, unit: UnitId) -> tuple[Mistake, ...]:
                 continue
             # Callers may rule out a branch, or map more. Their own analysis finds what is left.
             is_of_a_section = mistake.is_only_if_absent and mistake.detail != WHOLE_ARRAY
-            if not (is_guessed and (mistake.is_conditional or is_of_a_section) and callers(db, unit)):
+            if not (
+                is_guessed
+                and (mistake.is_conditional or mistake.doubt or is_of_a_section)
+                and callers(db, unit)
+            ):
                 found.append(_blamed(mistake))
     return tuple(found)
 

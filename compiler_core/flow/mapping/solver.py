@@ -165,6 +165,7 @@ class Solver:
             for mistake in at_return(self._db, self._context.unit, state, loc):
                 self._mistakes.setdefault(mistake.identity, mistake)
         if left := doubts.leaving(state, None):
+            left = left._replace(passes=())
             aliases = tuple([alias for alias in left.aliases if alias[0].root.outlives(self._scope)])
             outer = (
                 fact

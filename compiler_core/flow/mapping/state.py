@@ -153,6 +153,8 @@ class State(NamedTuple):
     facts: frozenset[Condition[Path]] = frozenset()
     has_escaped: bool = False
     """On every path that was merged into this state. Like the facts, it tells no states apart."""
+    passes: tuple[tuple[int, int], ...] = ()
+    """For each short loop around, its index and the number of the pass."""
 
 
 Kind = Literal[
@@ -245,4 +247,4 @@ def shape(state: State) -> tuple[object, tuple[int, ...]]:
     worlds = [rewritten(copies, _without_site) for copies in state.worlds]
     counts = tuple([copies.presence.references if copies.presence else 0 for copies in worlds])
     rest = tuple([(copies.presence and copies.presence[1:], copies[1:]) for copies in worlds])
-    return (state.aliases, rest, state.doubt, state.is_new), counts
+    return (state.aliases, rest, state.doubt, state.is_new, state.passes), counts
