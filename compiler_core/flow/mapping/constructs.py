@@ -12,6 +12,7 @@ from dataclasses import replace
 from compiler_core.flow.access.conditions import equals
 from compiler_core.flow.access.tree import Access, MappedPart, Place, Region
 from compiler_core.flow.mapping.events import (
+    IF_CLAUSE,
     Action,
     Arm,
     Branch,
@@ -93,12 +94,13 @@ def _data_region(recorder: Recorder, region: Region, body: Callable[[Position], 
     if isinstance(guard, bool) or not opening.body:
         yield from (opening, *inside, closing) if guard else inside
         return
-    outcome = Path(Root(scope_key(loc.unit), "if clause", "local", block=loc.index))
+    outcome = Path(Root(scope_key(loc.unit), IF_CLAUSE, "local", block=loc.index))
     yield from _if_clause(
         guard, region, (opening, Decided(outcome, loc, True)), (Decided(outcome, loc, False),)
     )
     yield from inside
     yield from _if_clause(equals(outcome, True), region, (closing,))
+    yield Decided(outcome, loc, None)
 
 
 def _launch(recorder: Recorder, kernel: Region) -> Events:

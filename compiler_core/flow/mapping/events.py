@@ -24,6 +24,10 @@ Dependence = tuple[Path | None, bool]
 """An item of a `depend` clause, and whether it is written. None may be any item."""
 
 
+IF_CLAUSE = "if clause"
+"""The name of the variable that a `Decided` sets."""
+
+
 class Construct(NamedTuple):
     loc: Loc
     directive: Directive
@@ -200,7 +204,8 @@ class Decided:
 
     path: Path
     loc: Loc
-    constant: bool
+    constant: bool | None
+    """None once the construct has ended."""
 
 
 class Arm(NamedTuple):

@@ -101,7 +101,7 @@ def unit_mistakes(db: Database, unit: UnitId) -> tuple[Mistake, ...]:
             is_of_a_section = mistake.is_only_if_absent and mistake.detail != WHOLE_ARRAY
             if not (
                 is_guessed
-                and (mistake.is_conditional or mistake.doubt or is_of_a_section)
+                and (mistake.is_conditional or mistake.rests_on_facts or is_of_a_section)
                 and callers(db, unit)
             ):
                 found.append(_blamed(mistake))

@@ -222,7 +222,7 @@ class Solver:
         ]
         worlds: Iterable[Copies] = [copies for outcome in outcomes for copies in outcome.worlds]
         if found[0] and (all(found) or found[0].boxes):
-            mistake = found[0]._replace(is_only_if_absent=not all(found))
+            mistake = found[0]._replace(is_only_if_absent=not all(found), rests_on_facts=bool(state.facts))
             self._report(mistake, state)
             worlds = [environment.reported(copies, mistake) for copies in worlds]
             worlds = worlds or [PRESENT] * (mistake.kind == "not-present")
@@ -262,7 +262,7 @@ class Solver:
 
     def _report(self, mistake: Mistake, state: State) -> None:
         if state.doubt and state.doubt.branch is None:
-            mistake = mistake._replace(doubt=state.doubt)
+            mistake = mistake._replace(doubt=state.doubt, rests_on_facts=True)
         events = (mistake.site.event, mistake.gap and mistake.gap.cause.event)
         is_unsure = mistake.doubt and any(
             isinstance(event, ev.Touch) and event.is_by_root for event in events

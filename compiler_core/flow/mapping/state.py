@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.affine import Box
-from compiler_core.flow.access.conditions import Condition, Value
-from compiler_core.flow.mapping.events import Dependence, Escape, Lifetime, Side, Touch, Transfer
+from compiler_core.flow.access.conditions import Condition, Value, variables_of
+from compiler_core.flow.mapping.events import IF_CLAUSE, Dependence, Escape, Lifetime, Side, Touch, Transfer
 from compiler_core.flow.storage.paths import Path
 from compiler_core.flow.storage.views import View
 from compiler_core.pft.location import Loc
@@ -191,6 +191,8 @@ class Mistake(NamedTuple):
     doubt: Doubt | None = None
     is_conditional: bool = False
     """A branch lies around its site."""
+    rests_on_facts: bool = False
+    """Its path has passed a branch whose condition still holds."""
     is_only_if_absent: bool = False
     """It is none if a caller has mapped the whole array."""
 
@@ -247,4 +249,8 @@ def shape(state: State) -> tuple[object, tuple[int, ...]]:
     worlds = [rewritten(copies, _without_site) for copies in state.worlds]
     counts = tuple([copies.presence.references if copies.presence else 0 for copies in worlds])
     rest = tuple([(copies.presence and copies.presence[1:], copies[1:]) for copies in worlds])
-    return (state.aliases, rest, state.doubt, state.is_new, state.passes), counts
+    # Two paths with equal counts must not be merged while a region has yet to undo its `if` clause on one.
+    regions = [
+        fact for fact in state.facts if any(path.root.name == IF_CLAUSE for path in variables_of(fact))
+    ]
+    return (state.aliases, rest, frozenset(regions), state.doubt, state.is_new, state.passes), counts
