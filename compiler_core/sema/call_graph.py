@@ -212,14 +212,18 @@ def _aliases(db: Database, host: UnitId) -> dict[str, set[str]]:
     return found
 
 
+@query
+def _modules(db: Database, path: Path) -> tuple[UnitId, ...]:
+    return tuple(unit for unit in file_units(db, path) if unit_kind(db, unit) in ("module", "submodule"))
+
+
 def _files_calling(db: Database, unit: UnitId) -> set[Path]:
     names, paths = [unit.name], set[Path]()
     for name in names:
         for path in sorted({unit.path, *files_naming(db, ("called", name, unit.path))} - paths):
             paths.add(path)
-            for module in file_units(db, path):
-                if unit_kind(db, module) in ("module", "submodule"):
-                    names += sorted(_aliases(db, module).get(unit.name, set()).difference(names))
+            for module in _modules(db, path):
+                names += sorted(_aliases(db, module).get(unit.name, set()).difference(names))
     return paths
 
 
@@ -257,11 +261,3 @@ def component(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
         members += (unseen := set(called_by[member]) - seen)
         seen |= unseen
     return tuple(sorted(members, key=lambda member: (member.path, member.names, member.ordinals)))
-
-
-@query
-def entry_points(db: Database, unit: UnitId) -> frozenset[UnitId]:
-    """The main programs, and the procedures that nothing calls, from which calls lead to the unit."""
-    members = component(db, unit)
-    outside = [caller for member in members for caller in callers(db, member) if caller not in members]
-    return frozenset().union(*(entry_points(db, caller) for caller in outside)) or frozenset(members[:1])

@@ -90,7 +90,6 @@ def test_edges_cross_files_by_every_kind_of_call(tmp_path):
     assert workspace.ask(call_graph.callees, "app/main", "main") == called
     for callee in called:
         assert workspace.ask(call_graph.callers, *callee.split(":")) == ["app/main:main"]
-        assert workspace.ask(call_graph.entry_points, *callee.split(":")) == ["app/main:main"]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +144,5 @@ def test_components_follow_edits(tmp_path):
 
     workspace = Workspace(tmp_path, m=procedures(a="b", b="ca", c="d", d="ce", e=""))
     assert components() == {"ab", "cd", "e"}
-    assert workspace.ask(call_graph.entry_points, "m", "e") == ["m:a"]
     workspace.analysis.set_buffer(tmp_path / "m.f90", procedures(a="b", b="c", c="d", d="e", e="b"))
     assert components() == {"a", "bcde"}
