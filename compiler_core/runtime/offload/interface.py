@@ -18,6 +18,7 @@ from compiler_core.runtime.devices.interface import Device, LaunchRequest
 from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.memory import LocalMemory, word, words
 from compiler_core.runtime.fortran import FortranServices
+from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.offload.entries import EntryReader, contiguous_parts, with_parents
 from compiler_core.runtime.offload.environment import DataEnvironment, MapEntry
 from compiler_core.runtime.offload.journal import Journal
@@ -29,12 +30,13 @@ from compiler_core.runtime.offload.launch_cache import (
     read_only_addresses,
 )
 from compiler_core.runtime.offload.mailbox import MAILBOX_BYTES, Mailbox, serve_service
-from compiler_core.runtime.offload.trace import Trace
+from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import Failure
 
 _KERNEL_ARGUMENTS = struct.Struct("4xi6qq")
 """The start of LLVM's `KernelArgsTy`: the number of entries, their six arrays, and the trip count."""
 _INITIAL_DEVICE = -1
+_RANK_AS_DEVICE = "this kernel runs on the host, which is device 1; every rank's own device is number 0"
 
 
 class FailureAt(Exception):
@@ -66,6 +68,7 @@ class OffloadRuntime:
         self._program, self._fortran, self._announce = program, fortran, announce
         self._kernels: dict[int, KernelCode] = {}
         self._sites: dict[int, LaunchSite] = {}
+        self._has_warned_of_host = False
         self._launch_cache = LaunchCache(device)
         self._copies: dict[int, ExitStack] = {}
         self._mailbox: Mailbox | None = None
@@ -109,6 +112,9 @@ class OffloadRuntime:
     ) -> int:
         """Gives 1 if the host is to run the region itself."""
         if device and is_host(device):
+            if own_rank() == device and not self._has_warned_of_host:
+                self._has_warned_of_host = True
+                say(f"{at}: warning: {_RANK_AS_DEVICE}")
             return 1
         listed = _KERNEL_ARGUMENTS.unpack_from(ALL_MEMORY, arguments)
         count, bases, begins, sizes, map_types, _, _, trips = listed

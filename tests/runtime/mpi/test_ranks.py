@@ -92,6 +92,14 @@ def test_the_users_own_mpiexec_and_library(tmp_path):
     assert (done.returncode, done.stdout, done.stderr.count("`absent`")) == (0, "2\n", 1)
 
 
+def test_a_rank_that_takes_the_host_for_its_device_is_told_once(tmp_path):
+    kernels = "do i = 1, 2\n!$omp target device(me)\nn = i\n!$omp end target\nend do\n"
+    (tmp_path / "a.f90").write_text(START + kernels + END)
+    done = omp_lsp(tmp_path, "a.f90", "--ranks", "2")
+    assert (done.returncode, done.stderr.count("runs on the host")) == (0, 1)
+    assert "rank 1: a.f90:5: warning: this kernel runs on the host" in done.stderr
+
+
 def test_one_rank_needs_no_launcher(tmp_path):
     (tmp_path / "a.f90").write_text(COUNTING)
     assert omp_lsp(tmp_path, "a.f90").stdout == "1\n"
