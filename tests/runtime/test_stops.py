@@ -30,7 +30,7 @@ def test_only_what_is_reached_stops_the_run(run):
     source = """
         if (command_argument_count() > 5) call first
         print '(a)', 'on the way'
-        if (command_argument_count() > 0) call second(1)
+        if (command_argument_count() > 0) call other(1)
         if (command_argument_count() > 5) sync all
         print '(a)', 'done'
         end
@@ -39,9 +39,9 @@ def test_only_what_is_reached_stops_the_run(run):
     assert (status, out) == (0, "on the way\ndone\n")
     assert note.splitlines()[:2] == [
         "omp-lsp: note: the run stops if it reaches one of these 3 statements:",
-        "  nothing defines `first`, `second`: a.f90:1, a.f90:3",
+        "  nothing defines `first`, `other`: a.f90:1, a.f90:3",
     ]
-    reached = "a.f90:3: error: the source of `second` was not found\n"
+    reached = "a.f90:3: error: the source of `other` was not found\n"
     assert run(source, "--", "x") == (1, "on the way\n", note + reached)
 
 
