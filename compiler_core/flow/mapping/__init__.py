@@ -5,12 +5,8 @@ where it lost track, and the steps that the editor shows. docs/data-analysis.md 
 
 One object is followed at a time, through only the statements that bear on it:
 
-1. `extraction.py` reduces each procedure to events, over the paths of `flow.storage`.
-2. `footprints.py` notes, from the callees upwards, which paths each procedure may touch.
-3. `slicing.py` keeps the events of one object, and `graph.py` makes a control-flow graph of them.
-4. `solver.py` runs the object's state (`state.py`) through that graph. `environment.py` has OpenMP's rules,
-   `aliases.py` those of pointers, `tasks.py` those of `nowait`, and `doubts.py` those of branches.
-5. At a call, `boundary.py` puts the state into the callee's names, and `summaries.py` remembers the answer.
-   So a procedure is solved once for each state that it is called with, however deep or often it is called.
-6. `program.py` starts this from each procedure, and `coverage.py` looks back at what was followed.
+1. `extraction` reduces each procedure to the events of `events.py`, over the paths of `flow.storage`.
+2. `slices` keeps the events of one object, and makes a control-flow graph of them.
+3. `states` runs the object's state through that graph, and through the calls in it.
+4. `program.py` starts this from each procedure, and `coverage.py` looks back at what was followed.
 """

@@ -6,13 +6,13 @@ import pathlib
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from compiler_core.flow.mapping.boundary import Context
 from compiler_core.flow.mapping.events import Transfer, flattened
-from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
 from compiler_core.flow.mapping.program import is_owned, root_contexts, units_above
-from compiler_core.flow.mapping.slicing import procedure_slice
-from compiler_core.flow.mapping.state import Loss
-from compiler_core.flow.mapping.summaries import summary, trace
+from compiler_core.flow.mapping.slices.slicing import procedure_slice
+from compiler_core.flow.mapping.states.boundary import Context
+from compiler_core.flow.mapping.states.state import Loss
+from compiler_core.flow.mapping.states.summaries import summary, trace
 from compiler_core.flow.storage.paths import Path
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId

@@ -9,12 +9,12 @@ analysed in their turn.
 from __future__ import annotations
 
 from compiler_core.flow.access.calls import are_other_programs, leads_to_device, offloads_nearby
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.boundary import Context
-from compiler_core.flow.mapping.environment import WHOLE_ARRAY
 from compiler_core.flow.mapping.events import Transfer
-from compiler_core.flow.mapping.state import ABSENT, PRESENT, Copies, Mistake, Presence, State
-from compiler_core.flow.mapping.summaries import summary
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.states.boundary import Context
+from compiler_core.flow.mapping.states.environment import WHOLE_ARRAY
+from compiler_core.flow.mapping.states.state import ABSENT, PRESENT, Copies, Mistake, Presence, State
+from compiler_core.flow.mapping.states.summaries import summary
 from compiler_core.flow.storage.paths import Path, scope_key
 from compiler_core.flow.storage.views import WHOLE
 from compiler_core.pft.nodes import UnitId

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from compiler_core.flow.access.calls import offloads_nearby
 from compiler_core.flow.access.tree import Place
-from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.coverage import coverage
 from compiler_core.flow.mapping.events import Touch, Transfer, flattened
-from compiler_core.flow.mapping.extraction import procedure_events
-from compiler_core.flow.mapping.state import Copies, Gap
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.states.state import Copies, Gap
 from compiler_core.ide.kernels.observations import Observations, contexts_of
 from compiler_core.ide.kernels.transfers import line_in_words
 from compiler_core.openmp.regions import device_constructs

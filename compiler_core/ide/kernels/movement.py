@@ -16,8 +16,8 @@ from compiler_core.flow.access import affine
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.conditions import Condition, decide
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
+from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.storage import paths
 from compiler_core.ide.kernels.observations import Contexts, Observations, contexts_of
 from compiler_core.ide.kernels.sizes import element_bytes

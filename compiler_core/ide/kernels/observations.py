@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from compiler_core.flow.mapping.boundary import Context
 from compiler_core.flow.mapping.coverage import calling_contexts, own_contexts
 from compiler_core.flow.mapping.events import Call, Touch, Transfer
 from compiler_core.flow.mapping.program import has_unified_memory, root_contexts
-from compiler_core.flow.mapping.solver import Step
-from compiler_core.flow.mapping.summaries import trace
+from compiler_core.flow.mapping.states.boundary import Context
+from compiler_core.flow.mapping.states.solver import Step
+from compiler_core.flow.mapping.states.summaries import trace
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database

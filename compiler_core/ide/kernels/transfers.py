@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.mapping import events
-from compiler_core.flow.mapping.extraction import procedure_events
-from compiler_core.flow.mapping.solver import Step
-from compiler_core.flow.mapping.state import Site
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
+from compiler_core.flow.mapping.states.solver import Step
+from compiler_core.flow.mapping.states.state import Site
 from compiler_core.ide.kernels.observations import Observations, contexts_of
 from compiler_core.ide.kernels.sizes import bytes_of
 from compiler_core.query import Database

@@ -34,9 +34,9 @@ from compiler_core.checks.rules.mapping.wording import (
 )
 from compiler_core.flow.access.affine import outside
 from compiler_core.flow.access.boxes import declared_box
-from compiler_core.flow.mapping.environment import WHOLE_ARRAY
 from compiler_core.flow.mapping.events import Transfer
-from compiler_core.flow.mapping.state import Mistake
+from compiler_core.flow.mapping.states.environment import WHOLE_ARRAY
+from compiler_core.flow.mapping.states.state import Mistake
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 

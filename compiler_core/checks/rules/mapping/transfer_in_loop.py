@@ -32,8 +32,8 @@ from compiler_core.checks.rules.mapping.wording import (
     transfer_at,
 )
 from compiler_core.flow.access.affine import size
-from compiler_core.flow.mapping.state import Mistake
-from compiler_core.flow.mapping.uploads import FILLED, REMAPPED
+from compiler_core.flow.mapping.states.state import Mistake
+from compiler_core.flow.mapping.states.uploads import FILLED, REMAPPED
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
 

@@ -15,9 +15,9 @@ from compiler_core.checks.findings import Finding, Related, chain
 from compiler_core.flow.access.calls import has_device_constructs
 from compiler_core.flow.access.effects import trail
 from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
+from compiler_core.flow.mapping.extraction.recording import with_offsets
 from compiler_core.flow.mapping.program import unit_mistakes
-from compiler_core.flow.mapping.recording import with_offsets
-from compiler_core.flow.mapping.state import Frame, Kind, Mistake, Site
+from compiler_core.flow.mapping.states.state import Frame, Kind, Mistake, Site
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database

@@ -29,7 +29,7 @@ from compiler_core.flow.mapping.events import (
     Unfollowed,
     Wait,
 )
-from compiler_core.flow.mapping.recording import Recorder, escape_of_all
+from compiler_core.flow.mapping.extraction.recording import Recorder, escape_of_all
 from compiler_core.flow.storage.naming import subscripts_tag
 from compiler_core.flow.storage.paths import ANYTHING, LINKABLE_DATA, STATIC_DATA, Path, Root, scope_key
 from compiler_core.flow.storage.views import WHOLE, View

@@ -12,8 +12,16 @@ from typing import NamedTuple
 from compiler_core.flow.access.conditions import variables_of
 from compiler_core.flow.access.tree import Label
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.slicing import Body, Change, Choice, Instruction, Invoke, Item, Repetition
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.slicing import (
+    Body,
+    Change,
+    Choice,
+    Instruction,
+    Invoke,
+    Item,
+    Repetition,
+)
 from compiler_core.flow.storage.paths import Path
 from compiler_core.pft.location import Loc
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
+from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.storage.paths import Root
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from compiler_core.flow.mapping.boundary import Context
-from compiler_core.flow.mapping.solver import Solver, Step, Summary
-from compiler_core.flow.mapping.state import Loss, State, shape
+from compiler_core.flow.mapping.states.boundary import Context
+from compiler_core.flow.mapping.states.solver import Solver, Step, Summary
+from compiler_core.flow.mapping.states.state import Loss, State, shape
 from compiler_core.flow.storage.paths import spelt
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database, cyclic_query, query

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from compiler_core.flow.access.affine import Affine, Interval, substituted
-from compiler_core.flow.mapping.environment import Reach
 from compiler_core.flow.mapping.events import Escape, Lifetime, Point, Touch, Transfer
-from compiler_core.flow.mapping.state import ABSENT, PRESENT, Aliases, Site, State
+from compiler_core.flow.mapping.states.environment import Reach
+from compiler_core.flow.mapping.states.state import ABSENT, PRESENT, Aliases, Site, State
 from compiler_core.flow.storage.paths import Path, covering, crosses, spelt
 from compiler_core.flow.storage.views import PERHAPS, WHOLE, View
 

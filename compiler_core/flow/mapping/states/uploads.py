@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Box
-from compiler_core.flow.mapping import footprints as fp
 from compiler_core.flow.mapping.events import Transfer
-from compiler_core.flow.mapping.graph import Nesting
-from compiler_core.flow.mapping.state import Mistake, Site
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.graph import Nesting
+from compiler_core.flow.mapping.states.state import Mistake, Site
 
 _MOST_UPLOADS = 8
 """In one summary."""

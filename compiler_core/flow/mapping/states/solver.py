@@ -13,17 +13,17 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import variables_of
-from compiler_core.flow.mapping import doubts, environment, tasks
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.aliases import after_allocation, after_pointing, reach_of
-from compiler_core.flow.mapping.boundary import Boundary, Context
-from compiler_core.flow.mapping.environment import Outcome, Reach
-from compiler_core.flow.mapping.graph import Block, Fork, Leave, LoopTest, Nesting, Return, entry_block
-from compiler_core.flow.mapping.lifetimes import at_return
-from compiler_core.flow.mapping.slicing import Change, Instruction, Invoke, procedure_slice
-from compiler_core.flow.mapping.state import ABSENT, PRESENT, Copies, Loss, Mistake, State, Use, shape
-from compiler_core.flow.mapping.uploads import Upload, Uploads
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.graph import Block, Fork, Leave, LoopTest, Nesting, Return, entry_block
+from compiler_core.flow.mapping.slices.slicing import Change, Instruction, Invoke, procedure_slice
+from compiler_core.flow.mapping.states import doubts, environment, tasks
+from compiler_core.flow.mapping.states.aliases import after_allocation, after_pointing, reach_of
+from compiler_core.flow.mapping.states.boundary import Boundary, Context
+from compiler_core.flow.mapping.states.environment import Outcome, Reach
+from compiler_core.flow.mapping.states.lifetimes import at_return
+from compiler_core.flow.mapping.states.state import ABSENT, PRESENT, Copies, Loss, Mistake, State, Use, shape
+from compiler_core.flow.mapping.states.uploads import Upload, Uploads
 from compiler_core.flow.storage.paths import Path, scope_key, spelt
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database

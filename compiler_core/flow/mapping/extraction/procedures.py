@@ -13,10 +13,10 @@ from compiler_core.flow.access import tree
 from compiler_core.flow.access.conditions import rebound
 from compiler_core.flow.access.labels import labels_of
 from compiler_core.flow.access.procedure import accesses_of, unit_flow
-from compiler_core.flow.mapping.constructs import region_events
 from compiler_core.flow.mapping.events import Arm, Branch, Event, Events, Jump, Landing, Loop
-from compiler_core.flow.mapping.recording import Position, Recorder, escape_of_all
-from compiler_core.flow.mapping.statements import step_events
+from compiler_core.flow.mapping.extraction.constructs import region_events
+from compiler_core.flow.mapping.extraction.recording import Position, Recorder, escape_of_all
+from compiler_core.flow.mapping.extraction.statements import step_events
 from compiler_core.flow.storage.paths import ANYTHING
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.location import Loc

@@ -9,8 +9,8 @@ from compiler_core.flow.access.calls import callees_of
 from compiler_core.flow.access.conditions import rebound
 from compiler_core.flow.access.tree import Access, Invocation, Step
 from compiler_core.flow.mapping.events import Event, Jump, Lifetime, Point
-from compiler_core.flow.mapping.invocations import call_events, seen_as
-from compiler_core.flow.mapping.recording import Recorder
+from compiler_core.flow.mapping.extraction.invocations import call_events, seen_as
+from compiler_core.flow.mapping.extraction.recording import Recorder
 from compiler_core.flow.storage.naming import subscripts_tag
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt

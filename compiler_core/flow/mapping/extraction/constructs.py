@@ -28,8 +28,8 @@ from compiler_core.flow.mapping.events import (
     Transfer,
     Wait,
 )
-from compiler_core.flow.mapping.launches import kernel_accesses
-from compiler_core.flow.mapping.recording import Position, Recorder, escape_of_all
+from compiler_core.flow.mapping.extraction.launches import kernel_accesses
+from compiler_core.flow.mapping.extraction.recording import Position, Recorder, escape_of_all
 from compiler_core.flow.storage.naming import parts_of
 from compiler_core.flow.storage.paths import ANYTHING, Path, Root, scope_key
 from compiler_core.openmp.leaves import words

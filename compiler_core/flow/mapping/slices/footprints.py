@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import variables_of
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping.extraction import procedure_events
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
 from compiler_core.flow.storage.paths import MOST_PARTS, Parts, Path, Root, covering, scope_key
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId

@@ -20,12 +20,12 @@ from compiler_core.flow.access.conditions import (
     rebound,
     variables_of,
 )
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.aliases import ordered
-from compiler_core.flow.mapping.doubts import with_facts, without
 from compiler_core.flow.mapping.events import Binding, Dependence
-from compiler_core.flow.mapping.slicing import Invoke, SliceKey
-from compiler_core.flow.mapping.state import (
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.slicing import Invoke, SliceKey
+from compiler_core.flow.mapping.states.aliases import ordered
+from compiler_core.flow.mapping.states.doubts import with_facts, without
+from compiler_core.flow.mapping.states.state import (
     HELD,
     Copies,
     Doubt,
@@ -37,7 +37,7 @@ from compiler_core.flow.mapping.state import (
     rewritten,
     rewritten_gap,
 )
-from compiler_core.flow.mapping.tasks import ANY_DEPENDENCE, is_same_construct
+from compiler_core.flow.mapping.states.tasks import ANY_DEPENDENCE, is_same_construct
 from compiler_core.flow.storage.paths import Path, scope_key, spelt
 from compiler_core.flow.storage.views import PERHAPS, View
 from compiler_core.pft.nodes import UnitId

@@ -10,8 +10,18 @@ from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Box, are_disjoint, outside, overlap
 from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
-from compiler_core.flow.mapping.state import ABSENT, HELD, PRESENT, Copies, Gap, Kind, Mistake, Presence, Site
-from compiler_core.flow.mapping.tasks import is_same_construct
+from compiler_core.flow.mapping.states.state import (
+    ABSENT,
+    HELD,
+    PRESENT,
+    Copies,
+    Gap,
+    Kind,
+    Mistake,
+    Presence,
+    Site,
+)
+from compiler_core.flow.mapping.states.tasks import is_same_construct
 from compiler_core.flow.storage.paths import Parts, crosses
 from compiler_core.flow.storage.views import View, are_distinct, may_be_same
 

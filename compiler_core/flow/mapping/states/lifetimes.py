@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from compiler_core.flow.mapping.state import Mistake, State
+from compiler_core.flow.mapping.states.state import Mistake, State
 from compiler_core.flow.storage.paths import scope_key
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId

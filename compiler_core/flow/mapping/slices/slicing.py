@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import Condition, Value, variables_of
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.event_index import (
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.event_index import (
     JUMPS,
     LOOP_JUMPS,
     STOPS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from compiler_core.flow.access.affine import are_disjoint
 from compiler_core.flow.mapping.events import Dependence, Task
-from compiler_core.flow.mapping.state import Copies, Mistake, Site, Use
+from compiler_core.flow.mapping.states.state import Copies, Mistake, Site, Use
 from compiler_core.flow.storage.views import may_be_same
 
 _MOST_DEPENDENCES = 8

@@ -29,10 +29,10 @@ from compiler_core.flow.access.conditions import (
     variables_of,
 )
 from compiler_core.flow.mapping import events as ev
-from compiler_core.flow.mapping import footprints as fp
-from compiler_core.flow.mapping.graph import Block, Fork, LoopTest, Nesting, Way
-from compiler_core.flow.mapping.slicing import Change
-from compiler_core.flow.mapping.state import Doubt, Gap, Mistake, State
+from compiler_core.flow.mapping.slices import footprints as fp
+from compiler_core.flow.mapping.slices.graph import Block, Fork, LoopTest, Nesting, Way
+from compiler_core.flow.mapping.slices.slicing import Change
+from compiler_core.flow.mapping.states.state import Doubt, Gap, Mistake, State
 from compiler_core.flow.storage.paths import Path
 
 Facts = frozenset[Condition[Path]]
