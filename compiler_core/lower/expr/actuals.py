@@ -200,6 +200,10 @@ def _descriptor_argument(ctx: Context, dummy: Variable, actual: Expr, cleanup: E
         lifetime.deallocate_if_allocated(ctx, actual.type, storage)
     if storage.address.type == ir.Ref(box):
         return storage.address
+    if actual.type.length is not None:
+        # A static variable's descriptor starts as zeros, and the dummy may take its length from it.
+        with b.if_(lifetime.is_unallocated(ctx, storage)):
+            lifetime.nullify(ctx, storage)
     if dummy.form == "assumed-rank":
         return assumed_rank.retyped(ctx, storage, box, cleanup).address
     return b.convert(storage.address, ir.Ref(box))  # Only one of them has a constant length.

@@ -61,6 +61,11 @@ contains
     real, intent(in), optional :: by(:)
     both = sum(scaled(x, by))
   end function
+  subroutine make_words(words)
+    character(*), allocatable :: words(:)
+    allocate (words(2))
+    words = 'abcdef'
+  end subroutine
   subroutine double(a)
     real :: a(2)
     a = 2*a
@@ -74,7 +79,7 @@ program ranks
   real, allocatable :: heap(:)
   type(point), target :: points(4)
   real, pointer :: ys(:)
-  complex, target :: z(2) = [(1, 2), (3, 4)]
+  character(3), allocatable :: words(:)
 
   if (any([summed(7), summed(v), summed(v(::2)), summed(m), summed(cube)] /= [7, 110, 104, 2, -3])) error stop 1
   if (any(facts(m) /= [2, 6, 2, 3, 1, 1]) .or. any(facts(1.0) /= [0, 1])) error stop 2
@@ -94,6 +99,7 @@ program ranks
     second = [1, 2, 3]
   end associate
   if (points(3)%name /= 'aYZ' .or. any(points%counts(2) /= [0, 1, 2, 3]) .or. any(points%counts(1) /= 0)) error stop 8
-  call double(z%im)
+  call make_words(words)
+  if (any(words /= 'abc')) error stop 9
   print '(a)', 'ok'
 end program
