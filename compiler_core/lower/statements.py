@@ -32,7 +32,7 @@ from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import intrinsic_subroutine, subroutine
 from compiler_core.sema.symbols import Procedure, StatementFunction
 from compiler_core.sema.typed import Call
-from compiler_core.sema.volatility import volatile_statements
+from compiler_core.sema.volatility import names_volatile
 from compiler_core.spec.intrinsics import SUBROUTINES
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
@@ -52,14 +52,14 @@ def body(ctx: Context, nodes: pft.Body, end_label: int | None = None) -> None:
     if own and not any(map(control.needs_blocks, nodes)):
         own = {}
     ctx = replace(ctx, labels={**ctx.labels, **own}) if own else ctx
-    run, volatile = 0, volatile_statements(ctx.db, ctx.unit)
+    run = 0
     for node in nodes:
         if node.label in own:
             ctx.b.place(own.pop(node.label))
         run = run + 1 if isinstance(getattr(node, "stmt", None), stmt.Assignment) else 0
         if ctx.sketched and run > 2:
             continue
-        with ctx.b.at(ctx.at(node.index)), ctx.b.volatile(node.index in volatile):
+        with ctx.b.at(ctx.at(node.index)), ctx.b.volatile(names_volatile(ctx.typer, node)):
             _guarded(ctx, node)
     if end_label in own:
         ctx.b.place(own[end_label])

@@ -71,3 +71,10 @@ def test_a_refusal_stands_on_the_declaration(analysed, declaration, reason):
     analysis, path = analysed(f"subroutine s(x)\ntype t\ninteger :: n = 0\nend type\n{declaration}\nend")
     ((place, message),) = host_module(analysis.db, path).problems
     assert (locate(analysis.db, place).line + 1, reason in message) == (5, True), message
+
+
+def test_only_the_statements_that_name_a_volatile_variable_are_volatile(analysed):
+    source = "subroutine s(flag, n)\ninteger :: flag\nvolatile flag\nif (flag == 0) then\nn = 1\nend if\nend"
+    analysis, path = analysed(source)
+    marked = [line for line in analysis.mlir(path, "host").splitlines() if "omp_lsp.volatile" in line]
+    assert [line.split()[2:4] for line in marked] == [["fir.load", "%flag"]]
