@@ -57,7 +57,7 @@ def doubled(first, form):
         ),
         (
             "x = r40",
-            doubled("parameter (r0 = bessel_j0(1.5))", "parameter (r{this} = r{last}*r{last})"),
+            doubled("parameter (r0 = gamma(1.5))", "parameter (r{this} = r{last}*r{last})"),
             limits.OPERATIONS,
         ),
         ("x = f40(x)", doubled("f0(y) = y + 1", "f{this}(y) = f{last}(y) + f{last}(y)"), limits.OPERATIONS),

@@ -72,8 +72,6 @@ _ELEMENTAL: dict[str, Callable[..., Any]] = {
     "ceiling": math.ceil,
     "aint": lambda a: math.copysign(math.trunc(a), a),
     "anint": lambda a: math.copysign(_nearest(a), a),
-    "gamma": math.gamma,
-    "log_gamma": math.lgamma,
     "dprod": lambda x, y: x * y,
     "exponent": lambda x: math.frexp(x)[1],
     "fraction": lambda x: math.frexp(x)[0],

@@ -162,6 +162,8 @@ class Typer:
             return value
         if (value.type.is_numeric and type_.is_numeric) or value.type.category == type_.category != "derived":
             return fold.convert(value, type_)
+        if {value.type.category, type_.category} == {"integer", "logical"}:  # A common extension.
+            return fold.convert(value, type_)
         return invalid(f"{value.type} cannot be converted to {type_}")
 
     def _name(self, name: str) -> Expr:

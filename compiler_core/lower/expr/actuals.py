@@ -206,7 +206,11 @@ def _descriptor_argument(ctx: Context, dummy: Variable, actual: Expr, cleanup: E
             lifetime.nullify(ctx, storage)
     if dummy.form == "assumed-rank":
         return assumed_rank.retyped(ctx, storage, box, cleanup).address
-    return b.convert(storage.address, ir.Ref(box))  # Only one of them has a constant length.
+    # Only one of them has a constant length, which a descriptor that was never set does not hold.
+    if actual.type.length:
+        with b.if_(b.binary("arith.xori", lifetime.is_allocated(ctx, storage), 1)):
+            lifetime.disassociate(ctx, storage.address)
+    return b.convert(storage.address, ir.Ref(box))
 
 
 def _in_memory(ctx: Context, dummy: Variable, actual: Expr, cleanup: ExitStack) -> Place:

@@ -24,6 +24,10 @@ def unary(ctx: Context, expr: typed.Unary) -> Value:
             return strings.as_value(ctx, strings.resized(ctx, string, length))
         case "()", "derived" if not expr.type.polymorphic:
             return lifetime.deep_copy(ctx, expr.type, operand)
+        case "convert", "logical" if expr.operand.type.category == "integer":
+            return b.compare("/=", operand, 0)
+        case "convert", "integer" if expr.operand.type.category == "logical":
+            return b.value("arith.extui", scalar_type(ctx, expr.type), value=operand)
         case ("()", _) | ("convert", "logical"):
             return operand
         case "convert", "complex":

@@ -95,9 +95,8 @@ def _shift(name: str, ctx: Context, i: Value, count: Value) -> Value:
     """Fortran allows a shift by the whole width, which LLVM leaves undefined."""
     b, count = ctx.b, ctx.b.convert(count, i.type)
     assert isinstance(i.type, ir.Integer)
-    if name == "arith.shrsi":
-        return b.binary(name, i, b.binary("arith.minsi", count, i.type.bits - 1))
-    return b.select(b.compare("<", count, i.type.bits), b.binary(name, i, count), b.zero(i.type))
+    all_out = b.binary(name, i, i.type.bits - 1) if name == "arith.shrsi" else b.zero(i.type)
+    return b.select(_as_unsigned("ult", ctx, count, _width(ctx, i)), b.binary(name, i, count), all_out)
 
 
 def _ishft(ctx: Context, i: Value, count: Value) -> Value:
@@ -106,7 +105,11 @@ def _ishft(ctx: Context, i: Value, count: Value) -> Value:
 
 
 def _bit(ctx: Context, i: Value, position: Value) -> Value:
-    return ctx.b.binary("arith.shli", ctx.b.number(1, i.type), ctx.b.convert(position, i.type))
+    """A position that is out of range wraps around, or LLVM could drop the code that uses the result."""
+    b, last = ctx.b, ctx.b.arithmetic("-", _width(ctx, i), 1)
+    return b.binary(
+        "arith.shli", b.number(1, i.type), b.binary("arith.andi", b.convert(position, i.type), last)
+    )
 
 
 def _not(ctx: Context, i: Value) -> Value:

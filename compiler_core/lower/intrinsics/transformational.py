@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 
 from compiler_core.ir import Value
@@ -140,7 +141,7 @@ def _transpose(ctx: Context, call: IntrinsicCall) -> Elements:
 
 
 def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
-    """Scaled by the largest element, so that no square overflows."""
+    """Scaled by the largest element where a square might overflow or underflow. That costs a rounding."""
     if call.type.category != "real":
         ctx.refuse(f"`norm2` of {call.type} is not supported")
     b, x = ctx.b, ctx.elements(required(call, 0))
@@ -152,6 +153,12 @@ def _norm(ctx: Context, call: IntrinsicCall) -> Elements:
         model = REAL_MODELS[call.type.kind]
         scale = b.binary("arith.maxnumf", largest, b.number(model.tiny, largest.type))
         scale = b.binary("arith.minnumf", scale, b.number(model.huge, largest.type))
+        safe = Fraction(2) ** (model.max_exponent // 4)
+        limits = (
+            b.compare(sign, scale, b.number(size, scale.type))
+            for sign, size in ((">", 1 / safe), ("<", safe))
+        )
+        scale = b.select(b.binary("arith.andi", *limits), b.number(1, scale.type), scale)
         squares = Elements(
             line.extents, lambda at: b.arithmetic("*", part := b.arithmetic("/", line.at(at), scale), part)
         )

@@ -57,7 +57,14 @@ def _value_of(ctx: Context, entity: Variable, given: Expr | None) -> object:
     if isinstance(given, ArrayConstructor) and len(given.items) == prod(constant_shape(entity) or ()):
         return tuple(_element(ctx, entity, item if isinstance(item, Expr) else given) for item in given.items)
     element = _element(ctx, entity, given)
-    return (element,) * _element_count(ctx, entity) if entity.rank else element
+    if not entity.rank:
+        return element
+    return None if _is_zero(element) else (element,) * _element_count(ctx, entity)
+
+
+def _is_zero(value: object) -> bool:
+    """Such as a value that holds only allocatables, of which an array may then be of any size."""
+    return value is None or (isinstance(value, tuple) and all(map(_is_zero, value)))
 
 
 def _element(ctx: Context, entity: Variable, given: Expr | None) -> object:

@@ -31,6 +31,8 @@ _STATUS_FLAGS = {
 _ACTIONS = {"readwrite": (os.O_RDWR, "r+b"), "read": (os.O_RDONLY, "rb"), "write": (os.O_WRONLY, "wb")}
 _FIXED_AT_OPEN = ("access", "action", "form")
 _FIRST_NEW_UNIT = -10
+_IOSTAT_WRONG_ACTION = 5007
+"""As in gfortran."""
 _UNLIMITED_RECORD = 2**31 - 1
 
 
@@ -89,7 +91,9 @@ class Connections:
             if unit.takes_first_form:
                 unit.form, unit.takes_first_form = form, False
         if action not in unit.action:
-            raise IoProblem(f"{unit} is not open for {'reading' if action == 'read' else 'writing'}")
+            raise IoProblem(
+                f"{unit} is not open for {'reading' if action == 'read' else 'writing'}", _IOSTAT_WRONG_ACTION
+            )
         if form != unit.form:
             raise IoProblem(f"{unit} is open for {unit.form} transfers")
         if ("rec" in given) != (unit.access == "direct"):

@@ -19,9 +19,12 @@ class Modes:
     round: str = MODES["round"][0]
     sign: str = MODES["sign"][0]
     scale: int = 0
+    has_delim: bool = False
+    """Whether `delim` was given."""
 
     def changed(self, specifiers: Specifiers) -> Modes:
         changes = {key: value for key, value in specifiers.items() if key in MODES or key == "scale"}
+        changes |= {"has_delim": True} if "delim" in changes else {}
         return replace(self, **changes) if changes else self  # type: ignore[arg-type]
 
     @property

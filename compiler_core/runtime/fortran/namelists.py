@@ -158,7 +158,7 @@ class NamelistRead(NamelistTransfer, ListRead):
 class NamelistWrite(NamelistTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
-        if self.modes.delim == "none" and "delim" not in control.specifiers:
+        if not self.modes.has_delim:
             self.modes = self.modes.changed({"delim": "quote"})  # Or it could not be read back.
 
     def finish(self) -> None:

@@ -66,6 +66,8 @@ class FormattedTransfer(DataTransfer):
     def item(self, item: IoItem) -> None:
         for part in item.parts():
             edit = self._next_data_edit()
+            if edit.name == "a":  # Old programs keep text in numbers.
+                part = part._replace(category="character")
             if edit.name not in _SUITABLE[part.category]:
                 raise IoProblem(f"the format has `{edit.name}` for an item of type {item.category}")
             self.field(part, edit)

@@ -27,6 +27,7 @@ contains
     EXPECT(and(yes, yes) .and. or(yes, .false.) .and. .not. xor(yes, yes) .and. kind(int8(s)) == 8 .and. int2(s) == 2)
     small = -1
     EXPECT(bgt(i, small) .and. blt(small, 256 * k) .and. bge(small, 253 + k))
+    EXPECT(popcnt(ibset(i + 7, 16 * k + 1)) == 1 .and. shifta(i, 15 * k + 1) == -1)
     bits = [1, 6]
     call mvbits([i, k], 0, k, bits, [4, 0])
     EXPECT(all(bits == [17, 6]))

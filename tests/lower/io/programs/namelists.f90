@@ -74,6 +74,8 @@ program namelists
 
   open (10, file='saved.nml')
   write (10, mixed)
+  open (11, file='bare.nml', delim='none')
+  write (11, small)
   rewind (10)
   many = 0
   word = ''

@@ -64,6 +64,10 @@ program records
   print *, pending, answers(:2)
   close (10)
 
+  text = 'abcdefgh'
+  read (text, '(a4, a3)') numbers(:2)
+  print '(a, a6, a2)', numbers(:2), numbers(1)
+
   text = '0.1 -0.1'
   read (text, '(ru, 2f4.0, t1, rd, 2f4.0)') bounds
   read (text, '(rz, 2f4.0, t1, rn, 2f4.0)') x
