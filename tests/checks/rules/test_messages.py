@@ -32,3 +32,13 @@ def test_a_generic_kernel_is_explained_in_the_words_of_its_directives(tmp_path):
     )
     [kernel] = Analysis(tmp_path).kernels(path)
     assert kernel.generic_because.message.startswith("`loop` stands")
+
+
+def test_what_mpi_receives_at_a_device_address_is_written_on_the_device(tmp_path):
+    [found] = diagnose(
+        tmp_path,
+        "use mpi\nreal a(4)\n!$omp target data map(from: a)\n!$omp target data use_device_addr(a)\n"
+        "call mpi_recv(a, 4, mpi_real, 0, 0, mpi_comm_world, mpi_status_ignore, ierr)\n"
+        "!$omp end target data\nprint *, a\n!$omp end target data\nend\n",
+    )
+    assert "`a` is written on the device here" in [note.message for note in found.related]

@@ -120,8 +120,9 @@ def in_file_of(db: Database, site: Site, loc: Loc) -> Anchor:
 
 def _notes(db: Database, site: Site) -> Related:
     match site.event:
-        case Touch(writes=writes, construct=kernel):
-            done = f"{'written' if writes else 'read'} on the {'device' if kernel else 'host'}"
+        case Touch(writes=writes, construct=kernel, side=side):
+            is_on_device = kernel or side == "device"
+            done = f"{'written' if writes else 'read'} on the {'device' if is_on_device else 'host'}"
         case Transfer(action=action):
             done = _MOVED[action]
         case Escape():
