@@ -27,8 +27,8 @@ class Naming:
     position: Callable[[Loc], SourcePosition]
     line: Callable[[Loc], int | None] | None = None
     """The line in the previewed file, if the source of each instruction is wanted."""
-    stops: Mapping[Op, tuple[Loc, str] | None] = field(default_factory=dict)
-    """The host's calls that a run cannot make: where and why each stops it, or None if it is left out."""
+    stops: Mapping[Op, str | None] = field(default_factory=dict)
+    """The host's calls that a run cannot make: what each says as it stops it, or None if it is left out."""
 
 
 class TranslationUnit:

@@ -45,8 +45,13 @@ class Translator:
     def host(self, linked: Linked, stops: Mapping[Op, tuple[Loc, str] | None] = {}) -> HostCode:
         """A statement that could not be lowered stays an opaque call, unless it is among the `stops`."""
         verify(linked.module)
+        messages = {op: stop and self._error(*stop) for op, stop in stops.items()}
         with self._refusing(linked):
-            return emit_host(linked.module, replace(self._naming(linked), stops=stops))
+            return emit_host(linked.module, replace(self._naming(linked), stops=messages))
+
+    def _error(self, loc: Loc, message: str) -> str:
+        """In the form of a refusal before the run."""
+        return f"{self._position(loc)}:{locate(self.db, loc).column + 1}: error: {message}"
 
     def _naming(self, linked: Linked) -> Naming:
         units = dict.fromkeys(loc.unit for loc in linked.targets)

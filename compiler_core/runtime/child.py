@@ -106,7 +106,6 @@ class _ProgramRun:
             "__omp_lsp_privatize": (":pp", offload.privatize),
             "__omp_lsp_release": (":p", offload.release),
             "__omp_lsp_no_memory": (":q", _no_memory),
-            abi.REFUSE_SYMBOL: (":p", _refuse),
         }
         for name, signature in abi.RUNTIME_ROUTINES.items():
             located[name + abi.LOCATED] = signature, getattr(routines, name)
@@ -122,6 +121,7 @@ class _ProgramRun:
             ("__omp_lsp_push_mapped_component", ":pppqqpp", offload.entry_reader.push),
             ("__tgt_mapper_num_components", "q:p", offload.entry_reader.count),
             ("__omp_lsp_no_thread", ":i", _no_thread),
+            (abi.REFUSE_SYMBOL, ":p", self._refuse),
         ):
             self._bind(name, signature, partial(self._guarded, function, None))
         # It cannot fail, and a guard would add to what it measures.
@@ -166,6 +166,9 @@ class _ProgramRun:
         except Exception as error:
             self._end(RUNTIME_ERROR, f"{at or 'omp-lsp'}: internal error: {type(error).__name__}: {error}")
 
+    def _refuse(self, message: int) -> None:
+        self._end(1, ctypes.string_at(message).decode(errors="replace"))
+
     def _announce(self, activity: str) -> None:
         text = activity.encode("utf-8", "replace")[: ACTIVITY_BYTES - 1] + b"\0"
         self._activity[: len(text)] = text
@@ -198,10 +201,6 @@ def _load(library: Library) -> ctypes.CDLL:
 
 def _no_memory(_: object, size: int) -> None:
     raise Failure(f"the host is out of memory: it has no room for {size:,} more bytes")
-
-
-def _refuse(_: object, message: int) -> None:
-    raise Failure(ctypes.string_at(message).decode(errors="replace"), status=1)
 
 
 def _no_thread(status: int) -> None:

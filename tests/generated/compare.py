@@ -48,7 +48,7 @@ def differences(folder, numbers, device):
     ways = {"optimised": started(program, device)}
     if device != "cuda":
         with (
-            patch.object(process, "CHILD", "tests.generated.unoptimised"),
+            patch.object(process, "CHILD", (sys.executable, "-m", "tests.generated.unoptimised")),
             patch.dict(os.environ, PYTHONPATH=str(ROOT)),
         ):
             ways["unoptimised"] = started(program, device)

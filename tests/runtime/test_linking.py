@@ -101,5 +101,5 @@ def test_a_result_that_c_would_pack_is_refused(tmp_path, capfd):
     (tmp_path / "a.f90").write_text("complex, external :: cdotc\nprint *, cdotc()\nend\n")
     assert cli.run(["run", str(tmp_path / "a.f90")]) == 1
     assert (
-        "a.f90:2: error: `cdotc` takes or gives a structure or a complex by value" in capfd.readouterr().err
+        "a.f90:2:1: error: `cdotc` takes or gives a structure or a complex by value" in capfd.readouterr().err
     )

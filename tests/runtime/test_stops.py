@@ -41,7 +41,7 @@ def test_only_what_is_reached_stops_the_run(run):
         "omp-lsp: note: the run stops if it reaches one of these 3 statements:",
         "  nothing defines `first`, `other`: a.f90:1, a.f90:3",
     ]
-    reached = "a.f90:3: error: the source of `other` was not found\n"
+    reached = "a.f90:3:1: error: the source of `other` was not found\n"
     assert run(source, "--", "x") == (1, "on the way\n", note + reached)
 
 

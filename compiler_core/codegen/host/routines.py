@@ -96,7 +96,7 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
         out.is_optimised = False  # LLVM would move arithmetic past the call, or drop it.
     if op in frame.unit.stops:
         if stop := frame.unit.stops[op]:
-            out.call("void", REFUSE_SYMBOL, frame.unit.ident(stop[0]), frame.unit.string(stop[1]))
+            out.call("void", REFUSE_SYMBOL, frame.unit.string(stop))
         result = Operand(returns, "zeroinitializer")
     elif frame.unit.module.symbols[name].regions:
         result = out.call(returns, name, *arguments)
