@@ -18,8 +18,8 @@ from compiler_core.pft import nodes as pft
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructs import inner_typer, selecting
-from compiler_core.sema.mentions import Statement, statement_of
-from compiler_core.sema.symbols import Variable, as_variable
+from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
+from compiler_core.sema.symbols import Procedure, Variable, as_variable
 from compiler_core.sema.typed import Expr, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_in, variables_of
@@ -201,13 +201,20 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
     plans: list[LeafPlan] = []
     for leaf in reversed(leaves):
         owns_counters = leaf.name in _GENERATING or nest.is_partial
-        plan = _plan_leaf(typer, leaf, leaves, free, counters if owns_counters else {})
+        pointers = _procedure_pointers(typer, body) if leaf.all("default") else {}
+        plan = _plan_leaf(typer, leaf, leaves, free, counters if owns_counters else {}, pointers)
         plans.insert(0, plan)
         claimed = counters if owns_counters else {private.variable for private in plan.privates}
         counters = {variable: None for variable in counters if variable not in claimed}
         free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
     whole = ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
     return _Usage(free, {v: None for v in counters if v in free}, [whole])
+
+
+def _procedure_pointers(typer: Typer, body: tuple[Statement, ...]) -> Variables:
+    names = (name.id for node in nodes_in(body) for name, _ in mentions(statement_of(node)))
+    holders = (symbol.holder for symbol in map(typer.scope.lookup, names) if isinstance(symbol, Procedure))
+    return {holder: None for holder in holders if holder and "pointer" in holder.attributes}
 
 
 def is_declared_in(variable: Variable, node: pft.OmpConstruct) -> bool:
@@ -221,7 +228,12 @@ def is_declared_in(variable: Variable, node: pft.OmpConstruct) -> bool:
 
 
 def _plan_leaf(
-    typer: Typer, leaf: Leaf, leaves: tuple[Leaf, ...], free: Variables, counters: Variables
+    typer: Typer,
+    leaf: Leaf,
+    leaves: tuple[Leaf, ...],
+    free: Variables,
+    counters: Variables,
+    pointers: Variables,
 ) -> LeafPlan:
     privates: dict[Variable, Private] = {}
     for clause in leaf.all(*_COPIES):
@@ -243,7 +255,7 @@ def _plan_leaf(
         v for c in leaf.all("shared", "map", "is_device_ptr", "has_device_addr") for v in listed(typer, c)
     }
     default = next((words(clause.args)[0] for clause in leaf.all("default")), "shared")
-    for variable in free:
+    for variable in free | pointers:
         if variable in privates or variable in named:
             continue
         if variable in counters:

@@ -135,6 +135,9 @@ program procedures
   !$omp parallel private(p) num_threads(2)
   !$ p => null()
   !$omp end parallel
+  !$omp parallel default(firstprivate) num_threads(2)
+  !$ p => null()
+  !$omp end parallel
   job = task(1.0, p, null())
   if (job%rule(6.0) /= 3) error stop 6
   if (nested(3, halved) /= 61.5 .or. later(4.0) /= 5) error stop 7
