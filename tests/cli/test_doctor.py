@@ -70,3 +70,9 @@ def test_it_names_the_gpu_or_why_there_is_none(omp_lsp, monkeypatch):
     monkeypatch.setattr(doctor, "find_gpu", Mock(side_effect=[("H100", "sm_90"), Failure("no driver")]))
     assert rows(omp_lsp("doctor").out)["NVIDIA GPU"] == "H100, sm_90"
     assert rows(omp_lsp("doctor").out)["NVIDIA GPU"].startswith("no driver; ")
+
+
+def test_it_names_the_mpi_library_or_how_to_get_it(omp_lsp, monkeypatch, tmp_path):
+    monkeypatch.setattr(doctor, "find_mpich", Mock(side_effect=[None, Mock(library=tmp_path)]))
+    assert "omp-lsp[mpi]" in rows(omp_lsp("doctor").out)["MPICH"]
+    assert rows(omp_lsp("doctor").out)["MPICH"] == str(tmp_path)

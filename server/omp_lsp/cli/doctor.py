@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compiler_core import __version__
 from compiler_core.analysis import Analysis
-from compiler_core.driver.toolchain import INSTALL_CUDA, INSTALL_ROCM, find_tools
+from compiler_core.driver.toolchain import INSTALL_CUDA, INSTALL_MPI, INSTALL_ROCM, find_mpich, find_tools
 from compiler_core.project.options import KEYS
 from compiler_core.results import Refusal
 from compiler_core.runtime.outcomes import Failure
@@ -21,7 +21,12 @@ from omp_lsp.common.interpreter import freeze_survivors
 from omp_lsp.common.running import find_gpu
 from omp_lsp.common.text import count
 
-_REMEDIES = {"ptxas": INSTALL_CUDA, "libdevice": INSTALL_CUDA, "ROCm device libraries": INSTALL_ROCM}
+_REMEDIES = {
+    "ptxas": INSTALL_CUDA,
+    "libdevice": INSTALL_CUDA,
+    "ROCm device libraries": INSTALL_ROCM,
+    "MPICH": INSTALL_MPI,
+}
 _MOST_SWITCHES = 100
 _ABOUT_MISSING = (
     "What depends on these is not checked, and a kernel that needs it cannot be built.",
@@ -47,6 +52,10 @@ def run(arguments: Namespace) -> int:
     _heading(terminal, "GPU tools")
     tools = {name: _tool(name, found) for name, found in find_tools().items()} | {"NVIDIA GPU": _gpu()}
     terminal.table([[(name, "cyan"), found] for name, found in tools.items()])
+
+    _heading(terminal, "MPI")
+    mpich = find_mpich()
+    terminal.table([[("MPICH", "cyan"), _tool("MPICH", mpich.library if mpich else None)]])
 
     _heading(terminal, "Modules and included files")
     complete = _missing(terminal, sources)
