@@ -1,6 +1,7 @@
 """What a project's CI uses: configurations, baselines, annotations, SARIF and the hints about `ignore`."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -150,3 +151,18 @@ def test_an_ignore_is_not_idle_if_another_configuration_or_an_unseen_part_may_ne
     assert "unused-ignore" in omp_lsp(right, {"a.F90": text, "omp-lsp.toml": settings}).out
     assert "unused-ignore" not in omp_lsp("check .").out
     assert "unused-ignore" not in omp_lsp(right, {"a.F90": text.replace("  real", "use gone\nreal")}).out
+
+
+def test_a_baseline_replaces_no_pipe_or_device(omp_lsp):
+    os.mkfifo("pipe")
+    status, _, err = omp_lsp("check a.f90 --write-baseline pipe", {"a.f90": ONE})
+    assert status == 2 and "not a plain file" in err and Path("pipe").is_fifo()
+
+
+def test_a_checkout_may_be_named_through_a_link_or_from_above(omp_lsp, monkeypatch, tmp_path):
+    omp_lsp("check code --write-baseline b.json", {"code/.git/HEAD": "", "code/src/a.f90": ONE})
+    Path("link").symlink_to("code")
+    monkeypatch.chdir("code")
+    for path in ("src", tmp_path / "link" / "src"):
+        assert omp_lsp(f"check {path} --strict --baseline ../b.json").status == 0
+        assert omp_lsp(f"check {path} --format github").out.startswith("::warning file=src/a.f90,")

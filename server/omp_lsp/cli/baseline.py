@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,24 +41,30 @@ class Identity(NamedTuple):
     fingerprint: str
 
 
+def _checkout_of(folder: Path) -> Path | None:
+    return next((parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git")), None)
+
+
 def repository_of(folder: Path) -> Path:
     """The top of the checkout that holds a folder, or else its project's root."""
-    above = (parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git"))
-    return next(above, None) or find_root(folder)
+    return _checkout_of(folder) or find_root(folder)
 
 
 def repository_path(path: Path) -> str:
     """The same from whichever folder of the checkout `check` is run. In full if the file lies outside it."""
     top = repository_of(Path.cwd())
-    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+    # The current folder is known without its links, but the file may have been named through one.
+    spellings = chain(
+        [path], (folder.resolve() / path.relative_to(folder) for folder in reversed(path.parents))
+    )
+    return next((way.relative_to(top) for way in spellings if way.is_relative_to(top)), path).as_posix()
 
 
 def _recorded_path(path: Path) -> str:
-    """A project that is checked from outside may be moved as a whole."""
+    """A project that is checked from outside, or from above its checkout, may be moved as a whole."""
     shown = Path(repository_path(path))
-    return printable(
-        (path.relative_to(repository_of(path.parent)) if shown.is_absolute() else shown).as_posix()
-    )
+    is_outside = shown.is_absolute() or (not _checkout_of(Path.cwd()) and _checkout_of(path.parent))
+    return printable((path.relative_to(repository_of(path.parent)) if is_outside else shown).as_posix())
 
 
 @lru_cache(maxsize=8)
@@ -104,8 +111,11 @@ class Baseline:
     """It accepts what a file records or, when it is being written, everything."""
 
     def __init__(self, read: Path | None, written: Path | None) -> None:
-        if written and written.exists() and written.stat().st_size:
-            read_baseline(written)  # With a word left out, it would name a source file.
+        if written and written.exists():
+            if not written.is_file():
+                raise WrongCall(f"{written} is not a plain file, so a baseline cannot replace it")
+            if written.stat().st_size:
+                read_baseline(written)  # With a word left out, it would name a source file.
         self._recorded = read_baseline(read) if read else Counter[Identity]()
         self._written = written
         self._is_in_use = bool(read or written)
