@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import combinations, islice, product, starmap
 from typing import NamedTuple
 
+from compiler_core.project.options import OPENMP_DATES
 from compiler_core.source.macros import NAME, Macro, PreprocessorError
 
 _MOST_TRIALS = 200
@@ -130,4 +131,7 @@ def advice(switch: Switch) -> str:
 def _described(name: str, value: int | None) -> str:
     if value is None:
         return f"leave `{name}` undefined"
+    if name == "_OPENMP":
+        versions = (version for version, date in OPENMP_DATES.items() if date == value)
+        return next((f'set `openmp_version = "{v}"`' for v in versions), "set another `openmp_version`")
     return f"define `{name}`" if value == 1 else f"define `{name}={value}`"

@@ -35,8 +35,8 @@ class Proposal(NamedTuple):
 
 
 def _quoted(text: str) -> str:
-    """JSON's strings are TOML's too."""
-    return json.dumps(text, ensure_ascii=False)
+    """JSON's strings are TOML's too, but for one control character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def first_configuration(db: Database) -> Proposal:
@@ -81,14 +81,28 @@ def first_configuration(db: Database) -> Proposal:
     return Proposal("\n".join(lines) + "\n", defines, found.regions, found.regions_before, remarks)
 
 
+def _names(defines: Iterable[object]) -> set[str]:
+    return {str(define).partition("=")[0] for define in defines}
+
+
 def insertion(text: str, defines: Sequence[str]) -> tuple[int, str] | None:
     """Where and what to insert in an `omp-lsp.toml` to add these macros and change nothing else."""
+    try:
+        old = tomllib.loads(text)
+        given = list(old.get("extra_defines", ()))
+    except (tomllib.TOMLDecodeError, TypeError, RecursionError):
+        return None
     items, ending = ", ".join(map(_quoted, defines)), "\r\n" if "\r\n" in text else "\n"
-    opening = _LIST.search(text)
-    ways = [(opening.end(), f"{items}, ")] if opening else []
-    for offset, inserted in (*ways, (0, f"extra_defines = [{items}]{ending}")):
-        with suppress(tomllib.TOMLDecodeError, TypeError, RecursionError):
-            old, new = tomllib.loads(text), tomllib.loads(text[:offset] + inserted + text[offset:])
-            if new == {**old, "extra_defines": [*defines, *old.get("extra_defines", ())]}:
+    starts = [opening.end()] if (opening := _LIST.search(text)) else []
+    if _names(defines).isdisjoint(_names(given)):
+        wanted = [*defines, *given]
+        ways = [*((start, f"{items}, ") for start in starts), (0, f"extra_defines = [{items}]{ending}")]
+    else:  # The last value of a macro wins.
+        wanted = [*given, *defines]
+        ends = (end for start in starts for end in range(start, len(text)) if text[end] == "]")
+        ways = [(end, comma + items) for end in ends for comma in ("", ", ")]
+    for offset, inserted in ways:
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
+            if tomllib.loads(text[:offset] + inserted + text[offset:]) == {**old, "extra_defines": wanted}:
                 return offset, inserted
     return None
