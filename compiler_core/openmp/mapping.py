@@ -14,7 +14,7 @@ from typing import Literal
 
 from compiler_core.openmp.iterators import IteratorRange, iterators_of
 from compiler_core.openmp.leaves import words
-from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, listed
+from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, items_by_variable, listed
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Index, Var, base_variable, reference, walk
 from compiler_core.sema.typer import Typer
@@ -141,8 +141,9 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
     target = plan.leaves[0]
     found: dict[Variable, Treatment] = {}
     for clause in target.leaf.all("map"):
-        for item in map_items(typer, clause, "tofrom"):
-            if variable := base_variable(item.designator):
+        named = items_by_variable(iterators_of(typer, clause)[1], clause)
+        for (variable, _), item in zip(named, map_items(typer, clause, "tofrom"), strict=True):
+            if variable:
                 earlier = found[variable].items if variable in found else ()
                 found[variable] = Treatment(variable, "map", "", (*earlier, item))
     kinds: tuple[Literal["is_device_ptr", "has_device_addr"], ...] = ("is_device_ptr", "has_device_addr")
@@ -161,8 +162,8 @@ def treatments(typer: Typer, plan: ConstructPlan) -> tuple[Treatment, ...]:
     for leaf in plan.leaves[1:]:
         for clause in leaf.leaf.all("reduction", "lastprivate", "linear"):
             rule = f"`{clause.name}` on a combined `target` implies it"
-            for designator in designators(typer, clause):
-                if variable := base_variable(designator):
+            for variable, designator in items_by_variable(typer, clause):
+                if variable:
                     # Several parts of one array need one block of memory.
                     if len({item for item in implied if base_variable(item) == variable}) > 1:
                         designator = reference(variable)

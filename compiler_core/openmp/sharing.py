@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
 from compiler_core.openmp.loops import LoopNest, loop_nest
@@ -20,7 +21,7 @@ from compiler_core.pft.nodes import nested_in
 from compiler_core.sema.constructs import inner_typer, selecting
 from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
 from compiler_core.sema.symbols import Procedure, Variable, as_variable
-from compiler_core.sema.typed import Expr, base_variable, invalid, reference
+from compiler_core.sema.typed import Expr, Invalid, base_variable, invalid, reference
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_in, variables_of
 from compiler_core.spec.directives import association
@@ -138,10 +139,19 @@ def designators(typer: Typer, clause: Clause) -> Iterator[Expr]:
             yield typer.expr(item) if isinstance(item, Syntax) else invalid("a list item is not a variable")
 
 
+def items_by_variable(typer: Typer, clause: Clause) -> Iterator[tuple[Variable | None, Expr]]:
+    """Each of `designators` with its variable, which is known also where a missing module hides its type."""
+    for argument in clause.args:
+        alone = replace(clause, args=(argument,))
+        for variable, item in zip_longest(listed(typer, alone), designators(typer, alone)):
+            if item is not None:
+                yield variable if isinstance(item, Invalid) else base_variable(item), item
+
+
 def reductions_in(typer: Typer, clause: Clause) -> Iterator[Reduction]:
     modifier, operator = ["", "", *words(clause.modifiers)][-2:]
-    for item in designators(typer, clause):
-        if variable := base_variable(item):
+    for variable, item in items_by_variable(typer, clause):
+        if variable:
             yield Reduction(variable, item, operator, modifier)
 
 

@@ -170,3 +170,59 @@ def test_macros_are_added_to_any_layout_of_the_file(text):
     offset, inserted = insertion(text, ["A"])
     assert tomllib.loads(text[:offset] + inserted + text[offset:])["extra_defines"][0] == "A"
     assert insertion(text + "\n= broken", ["A"]) is None
+
+
+@pytest.mark.parametrize("items", ['"A=1"', '"A=1",', '"A=1", "B=]" # ]\n'])
+def test_a_macro_s_new_value_goes_after_its_old_one(items):
+    text = f"extra_defines = [{items}]\n[rules]\n"
+    offset, inserted = insertion(text, ["A=3"])
+    assert tomllib.loads(text[:offset] + inserted + text[offset:])["extra_defines"][-1] == "A=3"
+
+
+def test_init_writes_control_characters_as_toml_takes_them(omp_lsp):
+    written, _ = initialised(omp_lsp, {}, "init -DA=\x7f\x01")
+    assert written["extra_defines"] == ["A=\x7f\x01"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "advice"),
+    [("_OPENMP >= 202411", 'set `openmp_version = "6.0"`'), ("_OPENMP > 202111", "another `openmp_version`")],
+)
+def test_a_region_for_another_openmp_names_the_setting(omp_lsp, condition, advice):
+    assert advice in omp_lsp("kernels .", {"a.F90": procedure(guarded(condition) + LOOP)}).err
+
+
+UNKNOWN_KIND = """\
+subroutine s(a, b, n, total)
+  use absent
+  real(wp) :: a(n), x, total, first
+  real :: b(n), second
+  common /pair/ first, second
+  !$omp target teams distribute parallel do map(to: a, /pair/) map(from: b(1:absent_size)) reduction(+: total)
+  do i = 1, n
+    total = total + a(i) + first + second
+    b(i) = 0
+  end do
+  !$omp target map(from: x)
+  x = 1
+  !$omp end target
+  print *, total, x, b
+end subroutine
+"""
+
+
+def test_clauses_hold_for_variables_whose_kind_is_in_a_missing_module(omp_lsp):
+    assert omp_lsp("check . --format json", {"a.f90": UNKNOWN_KIND}).json() == []
+    kernels = omp_lsp("kernels . --format json").json()
+    assert {
+        row["name"]: row["treatment"]
+        for kernel in kernels
+        for row in kernel["variables"]
+        if row["name"] not in ("i", "n")
+    } == {
+        **dict.fromkeys(("a", "first", "second"), "map(to)"),
+        **dict.fromkeys(("b", "x"), "map(from)"),
+        "total": "map(tofrom)",
+    }
+    reasons = [reason["message"] for kernel in kernels for reason in kernel["unsupported"]]
+    assert reasons and all("`absent` was not found" in reason for reason in reasons)
