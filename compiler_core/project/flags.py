@@ -59,6 +59,7 @@ _MAY_MATTER = re.compile(
     r"|short-enums|offload-memory|openmp-version|do-concurrent-to-openmp|convert=|pconstant).*"
     r"|-(include|imacros|(real|double|integer)[-_]size|convert) .*|-s ?(default|real|integer|byte_|word_).*"
     r"|-(i2|save|noauto|d[-_]lines|implicitnone|e ?p|Msave|Mdclchk|Mdlines|Mbackslash|Mbyteswapio|stdpar.*)"
+    r"|-fno-default-(real|double|integer)-.*|-Mno[ri][48]"
     r"|-q(realsize|intsize|autodbl|dpc).*|-gpu=(.*,)?(mem:)?managed(,.*)?|@.*"
 )
 """These change what the source means, and nothing here follows them."""

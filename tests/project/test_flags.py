@@ -112,3 +112,8 @@ def test_unified_memory_acts_as_the_directive_does(tmp_path):
     for setting, codes in (("false", ["lost-device-write"]), ("true", [])):
         write(tmp_path, {"a.f90": lost, "omp-lsp.toml": f"unified_memory = {setting}"})
         assert [found.code for found in Analysis(tmp_path).diagnostics(tmp_path / "a.f90")] == codes
+
+
+@pytest.mark.parametrize("flags", [("-fdefault-real-8", "-fno-default-real-8"), ("-Mr8", "-Mnor8")])
+def test_a_flag_that_takes_a_kind_back_is_listed_as_not_understood(flags, tmp_path):
+    assert read_flags(flags, tmp_path, lambda _: None).not_understood == flags[1:]
