@@ -6,7 +6,7 @@ import re
 
 from compiler_core.ir import types as ir
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import unit_kind, unit_statements
+from compiler_core.pft.outline import file_units, unit_kind, unit_statements
 from compiler_core.query import Database
 from compiler_core.sema.program import ancestor_module, entry_signatures, unit_signature
 from compiler_core.sema.types import Owner
@@ -31,7 +31,9 @@ def _prefix(db: Database, unit: UnitId | None) -> str:
 
 def procedure_symbol(db: Database, unit: UnitId) -> str:
     if unit_kind(db, unit) == "program":
-        return "_QQmain" + _name(unit).removeprefix(unit.name)
+        # Another kind of unit may have its name, or lack a name too. Only a second main program is renamed.
+        first = next(other for other in file_units(db, unit.path) if unit_kind(db, other) == "program")
+        return "_QQmain" + ("" if unit == first else _name(unit).removeprefix(unit.name))
     signature = unit_signature(db, unit)
     return (signature and signature.binding) or f"{_prefix(db, unit.host)}P{_name(unit)}"
 
