@@ -18,6 +18,7 @@ from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
 from compiler_core.pft.location import Loc
 from compiler_core.sema.layout_rules import aligned
+from compiler_core.spec.services import PREFIX
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class TranslationUnit:
         self._names = Names()
         self._claimed: set[str] = set()
         self._globals: list[str] = []
+        self._pinned: list[str] = []
+        """Where IEEE flags and modes count, a variable must stay even if it is never set or never read."""
         self._functions: dict[str, str] = {}
         self._callees: dict[str, str] = {}
         self._metadata: dict[str, str] = {}
@@ -75,6 +78,9 @@ class TranslationUnit:
             head = f"@{TEAM_BYTES_SYMBOL} = constant i64 {self._team_bytes}"
         declarations = [text for name, text in self._callees.items() if name not in self._functions]
         nodes = [f"{number} = {node}" for node, number in self._metadata.items()]
+        if self._pinned:
+            table = f"[{len(self._pinned)} x ptr] [{', '.join(self._pinned)}]"
+            declarations.append(f'@llvm.compiler.used = appending global {table}, section "llvm.metadata"')
         parts = (
             head + "\n",
             "\n".join((*self.types.definitions, *self._globals)) + "\n",
@@ -112,6 +118,8 @@ class TranslationUnit:
     def define_global(self, name: str, linkage: str, initial: Operand, constant: bool = False) -> None:
         space = f"addrspace({self.target.global_space}) " if self.target.global_space else ""
         kind = "constant" if constant else "global"
+        if not constant and f"{PREFIX}set_ieee_state" in self.module.symbols:
+            self._pinned.append(f"ptr {symbol(name)}")
         self._globals.append(f"{symbol(name)} = {linkage} {space}{kind} {initial}, align 16")
 
     def declare_global(self, name: str) -> None:
