@@ -15,13 +15,17 @@ from compiler_core.codegen.frame import Frame, Handlers, ThreadContext, Workers,
 from compiler_core.codegen.products import HostRequest
 from compiler_core.codegen.scalars import C_MATHS, call_maths
 from compiler_core.codegen.sharing import Sharing
+from compiler_core.codegen.targets import IS_X86
 from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.codegen.writer import Operand, Writer, i32, struct_of
 from compiler_core.ir import Op, Unsupported, names
-from compiler_core.ir.types import F64, Box, Float, Logical
+from compiler_core.ir.types import F64, Box, Complex, Float, Logical
 from compiler_core.spec.services import PREFIX, SERVICES
 
 HANDLERS = Handlers()
+
+_SMALL_COMPLEX, _PACKED = Complex(Float(32)), "<2 x float>"
+"""On x86-64, C keeps both parts in one register."""
 
 
 def _max_threads(out: Writer, context: ThreadContext) -> Operand:
@@ -112,6 +116,13 @@ def call_external(frame: Frame, op: Op) -> Operand:
         function = name.removesuffix("f") if type_.bits == 32 else name
         if function in C_MATHS:
             return call_maths(frame, function, type_, *arguments)
+    if IS_X86 and not frame.unit.target.is_gpu:
+        arguments = [
+            out.load(_PACKED, out.spill(value)) if argument.type == _SMALL_COMPLEX else value
+            for argument, value in zip(op.uses(), arguments, strict=True)
+        ]
+        if type_ == _SMALL_COMPLEX:
+            return out.load(result_type(frame, op), out.spill(out.call(_PACKED, name, *arguments)))
     return out.call(result_type(frame, op), name, *arguments)
 
 

@@ -100,6 +100,8 @@ class Library:
     image: bytes
     symbols: frozenset[str]
     """Those that it supplies, of the ones that the program wants."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """The program's variables that it holds: the symbol of each, and the library's name for it."""
 
 
 @dataclass(frozen=True, slots=True)

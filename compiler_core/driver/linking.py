@@ -10,7 +10,7 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +26,12 @@ try:
     library = ctypes.CDLL(sys.argv[1])
 except OSError as error:
     sys.exit(str(error))
-open(sys.argv[2], "w").write(" ".join(name for name in sys.argv[3:] if hasattr(library, name)))
+def has(name):
+    try:
+        return library[name] is not None
+    except AttributeError:
+        return False
+open(sys.argv[2], "w").write(" ".join(filter(has, sys.argv[3:])))
 """
 
 
@@ -34,8 +39,13 @@ class LinkError(OSError):
     """What the user gave cannot be linked or loaded."""
 
 
-def link_library(items: Sequence[str], wanted: Set[str], uses_mpi: bool) -> Library:
-    """Each item is an absolute path, `-lNAME` or `-LDIR`. `wanted` chooses the members of archives."""
+def link_library(
+    items: Sequence[str], wanted: Set[str], uses_mpi: bool, variables: Mapping[str, int]
+) -> Library:
+    """Each item is an absolute path, `-lNAME` or `-LDIR`. `wanted` chooses the members of archives.
+
+    The library gets room for the `variables`, which are names with sizes, unless an item defines them.
+    """
     files = [Path(item) for item in items if not item.startswith("-")]
     for file in files:
         file.open("rb").close()
@@ -49,9 +59,19 @@ def link_library(items: Sequence[str], wanted: Set[str], uses_mpi: bool) -> Libr
         image, found = Path(folder, "linked.so"), Path(folder, "symbols")
         command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-o", str(image)]
         command += [word for option in options for word in ("-Xlinker", option)]
+        if variables:
+            (source := Path(folder, "variables.c")).write_text(_common_symbols(variables))
+            command.append(str(source))
         _run("link", [*command, *items, "-Wl,--as-needed", *map(str, fallback), "-lm"])
         _run("load", [sys.executable, "-I", "-c", _PROBE, str(image), str(found), MPI_MARK, *wanted])
         return Library(image.read_bytes(), frozenset(found.read_text().split()))
+
+
+def _common_symbols(variables: Mapping[str, int]) -> str:
+    return "".join(
+        f'char v{number}[{max(size, 1)}] __asm__("{name}") __attribute__((common, aligned(16)));\n'
+        for number, (name, size) in enumerate(variables.items())
+    )
 
 
 def _run(verb: str, command: Sequence[str]) -> None:

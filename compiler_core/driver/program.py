@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from compiler_core.codegen import calls
@@ -19,6 +20,7 @@ from compiler_core.codegen.products import Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
+from compiler_core.driver.shared_variables import SharedVariables
 from compiler_core.driver.sources import Translator
 from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.ir import Op
@@ -55,7 +57,7 @@ def translate_program(
     on_host, on_device = dict(_imports(host, _ON_HOST)), dict(_imports(device, _ON_DEVICE))
     wanted = {*on_host.values(), *on_device.values()}
     mpi_calls = set(filter(is_mpi_symbol, wanted))
-    library = link_library(link, wanted - mpi_calls, bool(mpi_calls)) if link else None
+    library = _library(translator, host, link, wanted - mpi_calls, bool(mpi_calls)) if link else None
     mpi = _mpi_use(host, mpi_calls, library)
     process = ctypes.CDLL(None)
     defined = {name for name in wanted if hasattr(process, name)}
@@ -98,6 +100,16 @@ def _main(translator: Translator, paths: Sequence[Path]) -> UnitId:
     translator.refuse([(Loc(unit, 0), "this is a second main program") for unit in mains[1:]])
 
     return mains[0]
+
+
+def _library(
+    translator: Translator, host: Linked, items: Sequence[str], wanted: set[str], uses_mpi: bool
+) -> Library:
+    shared = SharedVariables(host.module)
+    sizes = shared.sizes()
+    library = link_library(items, wanted | (set(shared.names.values()) - sizes.keys()), uses_mpi, sizes)
+    translator.refuse(list(shared.clashes(library.symbols)))
+    return replace(library, variables=tuple(shared.hand_over().items()))
 
 
 def _mpi_use(host: Linked, symbols: set[str], library: Library | None) -> MpiUse | None:

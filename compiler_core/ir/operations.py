@@ -59,6 +59,7 @@ DICTIONARY = {
     "stride_in_bytes": "stride_in_bytes = true",
     "volatile": "omp_lsp.volatile",
     "common": "omp_lsp.common",
+    "c_name": "omp_lsp.c_name = {:string}",
     "polymorphic": "omp_lsp.polymorphic",
     "declare_target": "omp.declare_target = #omp.declaretarget<device_type = ({}), capture_clause = (to)>",
 }
@@ -192,7 +193,7 @@ OPERATIONS: dict[str, Operation] = {
         ": {type}",
         "?{0:region}",
         traits=Trait.ISOLATED,
-        marks="declare_target link common",
+        marks="declare_target link common c_name",
     ),
     "func.func": _op(
         "?{private:keyword}",

@@ -63,8 +63,11 @@ class _ProgramRun:
         )
         self._bind_all(offload)
         imports = self._bind_mpi(program.mpi, linked) if program.mpi else {}
-        if program.library:  # By name, or the C library's function would win over a namesake of the user's.
-            self._callbacks.update({name: getattr(linked, name) for name in program.library.symbols})
+        if (
+            linked and program.library
+        ):  # By name, or the C library's function would win over a namesake of the user's.
+            self._callbacks.update({name: linked[name] for name in program.library.symbols})
+            self._callbacks.update({symbol: linked[name] for symbol, name in program.library.variables})
         imports |= {
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()

@@ -9,6 +9,8 @@ from compiler_core.query import Database
 from compiler_core.sema.declaration_table import DeclarationTable
 from compiler_core.sema.mentions import nodes_in
 from compiler_core.sema.types import Owner
+from compiler_core.syntax.declarations import Declaration
+from compiler_core.syntax.expressions import Constant, Keyword
 
 
 def declaration_of(db: Database, owner: Owner, name: str) -> Loc:
@@ -25,3 +27,16 @@ def declaration_of(db: Database, owner: Owner, name: str) -> Loc:
             return Loc(owner.unit, declaration.index)
         found += [declaration.index] * bool(details)
     return Loc(owner.unit, found[0] if found else 0)
+
+
+def c_name_of(db: Database, owner: Owner, name: str) -> str | None:
+    """What `bind(c)` calls a variable, or a common block whose name is given with its slashes."""
+    for declaration in specification(db, owner.unit).declarations:
+        statement = declaration.stmt if isinstance(declaration, pft.Simple) else None
+        if isinstance(statement, Declaration) and any(item.name.id == name for item in statement.entities):
+            for attribute in statement.attributes:
+                if attribute.name == "bind":
+                    values = (arg.value if isinstance(arg, Keyword) else arg for arg in attribute.args)
+                    given = (value.value.strip() for value in values if isinstance(value, Constant))
+                    return next(given, name.strip("/"))
+    return None

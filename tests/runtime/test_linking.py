@@ -14,6 +14,25 @@ SOURCES = {
         int counted(int plus) { return calls + plus; }
         int rand(void) { return -4; }
     """,
+    "sharing.c": """
+        #include <complex.h>
+        int counter = 4;
+        extern double Table[2];
+        extern struct { int i, j; } pair;
+        void bump(void) { counter++; Table[1] = 2 * Table[0]; pair.j = pair.i + 1; }
+        float complex twist(float by, float complex z, float plus) { return by * I * z + plus; }
+    """,
+    "blocks.f90": """
+        subroutine fill
+        common /work/ n, m(2)
+        common k
+        m = n + k
+        end
+        complex function halved(z)
+        complex :: z
+        halved = z / 2
+        end
+    """,
     "unused.c": "void nowhere(void); void unused(void) { nowhere(); }",
     "archived.c": "float half_(float *x) { return *x / 2; }",
     "legacy.f90": """
@@ -54,7 +73,8 @@ def built(tmp_path_factory):
     for name, text in SOURCES.items():
         (folder / name).write_text(text)
     for command in (
-        "cc -c helpers.c unused.c archived.c",
+        "cc -c helpers.c unused.c archived.c sharing.c",
+        "gfortran -shared -fPIC blocks.f90 -o libblocks.so",
         "ar rc libparts.a unused.o archived.o",
         "gfortran -shared -fPIC legacy.f90 -o liblegacy.so",
     ):
@@ -98,8 +118,65 @@ def test_what_cannot_be_linked_is_said(built, tmp_path, monkeypatch, capfd, item
 
 
 def test_a_result_that_c_would_pack_is_refused(tmp_path, capfd):
-    (tmp_path / "a.f90").write_text("complex, external :: cdotc\nprint *, cdotc()\nend\n")
+    (tmp_path / "a.f90").write_text("complex(16), external :: cdotc\nprint *, cdotc()\nend\n")
     assert cli.run(["run", str(tmp_path / "a.f90")]) == 1
     assert (
         "a.f90:2:1: error: `cdotc` takes or gives a structure or a complex by value" in capfd.readouterr().err
+    )
+
+
+SHARING = """\
+module shared
+  integer, bind(c) :: counter
+  real(8), bind(c, name='Table') :: values(2)
+  common /two/ i, j
+  bind(c, name='pair') :: /two/
+  interface
+    subroutine bump() bind(c)
+    end
+    complex function twist(by, z, plus) bind(c)
+      real, value :: by, plus
+      complex, value :: z
+    end
+  end interface
+end
+use shared
+common /work/ n, m(2) // k, beyond(100000)
+complex, external :: halved
+values = 3; i = 7; n = 10; k = 20; beyond = 1
+call bump
+call fill
+!$omp target map(tofrom: counter)
+counter = counter * 2
+!$omp end target
+call bump
+print '(4i3, 5f4.0)', counter, j, m, values(2), twist(2., (1., 3.), 1.), halved((4., 8.))
+end
+"""
+
+
+def run_sharing(built, folder, source):
+    (folder / "a.f90").write_text(source)
+    items = (f"--link={built / name}" for name in ("sharing.o", "libblocks.so"))
+    return cli.run(["run", str(folder / "a.f90"), "--device", "cpu", *items])
+
+
+def test_shared_variables_and_complex_values(built, tmp_path, capfd):
+    assert run_sharing(built, tmp_path, SHARING) == 0
+    assert capfd.readouterr().out == " 11  8 30 30  6. -5.  2.  2.  4.\n"
+
+
+@pytest.mark.parametrize(
+    ("added", "reason"),
+    [
+        ("data counter /1/", "has an initial value"),
+        ("!$omp declare target(counter)", "is in a `declare target`"),
+        ("!$omp threadprivate(counter)", "is threadprivate"),
+    ],
+)
+def test_a_variable_that_cannot_be_shared_is_refused(built, tmp_path, capfd, added, reason):
+    source = SHARING.replace(":: counter\n", f":: counter\n{added}\n").replace("!$omp target", "!")
+    assert run_sharing(built, tmp_path, source.replace("!$omp end target", "")) == 1
+    assert (
+        f"linked code also has `counter`, but cannot share it, because it {reason}" in capfd.readouterr().err
     )

@@ -48,7 +48,7 @@ TEAM_SPACE = 3
 TEAM_BYTES_SYMBOL = "__omp_lsp_team_bytes"
 
 _WIDE_REALS = frozenset[Type]({Float(80), Float(128)})
-_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 TARGETS: dict[Family, Target] = {
     "nvptx": Target(
@@ -87,7 +87,7 @@ TARGETS: dict[Family, Target] = {
         atomic_scope="",
         lockstep_lanes=1,
         maths_names={32: "{}f", 64: "{}", 80: "{}l", 128: "{}f128"},
-        missing_types=frozenset() if _IS_X86 else frozenset({Float(80)}),
+        missing_types=frozenset() if IS_X86 else frozenset({Float(80)}),
     ),
 }
 HOST = replace(TARGETS["cpu"], is_host=True)

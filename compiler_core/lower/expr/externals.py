@@ -137,6 +137,8 @@ def _plain_function(ctx: Context, actual: Expr) -> Value:
 def require_c_convention(ctx: Context, name: str, values: Sequence[Value], returns: ir.Type | None) -> None:
     """LLVM gives each member of a structure a register, where C packs small ones and copies large ones."""
     for type_ in (*(value.type for value in values), returns):
+        if type_ == ir.Complex(ir.Float(32)):
+            continue  # The code generator packs it.
         if isinstance(type_, ir.Complex):
             members: list[ir.Type] = [type_.part] * 2
         elif isinstance(type_, ir.RecordType):

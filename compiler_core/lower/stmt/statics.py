@@ -14,7 +14,7 @@ from compiler_core.lower.stmt import initial_values
 from compiler_core.lower.storage import Storage
 from compiler_core.lower.types import stored_type
 from compiler_core.openmp.declared import variable_device_type
-from compiler_core.sema.declared_at import declaration_of
+from compiler_core.sema.declared_at import c_name_of, declaration_of
 from compiler_core.sema.storage_areas import Area, storage_areas
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
@@ -98,6 +98,8 @@ def define_area(ctx: Context, variable: Variable) -> str:
             declare_target=_device_type(ctx, variable),
         )
         view.module.symbols[symbol].attributes.update({"common": True} if area.common is not None else {})
+        if area.common and (c_name := c_name_of(ctx.db, variable.owner, f"/{area.common}/")):
+            view.module.symbols[symbol].attributes["c_name"] = c_name
         ctx.b.module.add(view.module.symbols[symbol])
         ctx.defined_areas.add(key)
     return symbol
@@ -128,6 +130,8 @@ def global_(ctx: Context, variable: Variable) -> Storage:
     try:
         initial = initial_values.of_variable(ctx, variable)
         ctx.b.global_(symbol, type_, initial, declare_target=_device_type(ctx, variable))
+        if "bind" in variable.attributes and (c_name := c_name_of(ctx.db, variable.owner, variable.name)):
+            ctx.b.module.symbols[symbol].attributes["c_name"] = c_name
     except Unsupported as refusal:
         if ctx.side == "device":
             raise
