@@ -211,7 +211,7 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
     plans: list[LeafPlan] = []
     for leaf in reversed(leaves):
         owns_counters = leaf.name in _GENERATING or nest.is_partial
-        pointers = _procedure_pointers(typer, body) if leaf.all("default") else {}
+        pointers = _procedure_pointers(typer, body) if _default(leaf) in _COPIES else {}
         plan = _plan_leaf(typer, leaf, leaves, free, counters if owns_counters else {}, pointers)
         plans.insert(0, plan)
         claimed = counters if owns_counters else {private.variable for private in plan.privates}
@@ -219,6 +219,10 @@ def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
         free = dict.fromkeys([*(limits if leaf is first_loop_leaf else ()), *_outside_uses(typer, plan)])
     whole = ConstructPlan(node, tuple(plans), nest, tuple(usage.plans))
     return _Usage(free, {v: None for v in counters if v in free}, [whole])
+
+
+def _default(leaf: Leaf) -> str:
+    return next((words(clause.args)[0] for clause in leaf.all("default")), "shared")
 
 
 def _procedure_pointers(typer: Typer, body: tuple[Statement, ...]) -> Variables:
@@ -264,7 +268,7 @@ def _plan_leaf(
     named |= {
         v for c in leaf.all("shared", "map", "is_device_ptr", "has_device_addr") for v in listed(typer, c)
     }
-    default = next((words(clause.args)[0] for clause in leaf.all("default")), "shared")
+    default = _default(leaf)
     for variable in free | pointers:
         if variable in privates or variable in named:
             continue
