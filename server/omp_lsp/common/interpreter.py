@@ -24,6 +24,9 @@ def start_deep_thread(work: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             outcome.set_exception(error)
 
+    # CPython keeps frames in blocks of 16 KB, and asks the system for one at each call that crosses an end.
+    # That can double the time. A first frame of just over 1 MB gets a block of 2 MB, which the rest share.
+    run.__code__ = run.__code__.replace(co_stacksize=1 << 17)
     sys.setrecursionlimit(RECURSION_LIMIT)
     usual = threading.stack_size(STACK_BYTES)
     threading.Thread(target=run, daemon=True).start()
