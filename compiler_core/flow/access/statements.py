@@ -79,7 +79,7 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
     if len(own) == 1:
         operands = _reduced_operands(reader, statement.value)
         operator = next((op for op, x in operands if (x.start, x.end) in spans), "")
-        if operator and _is_narrowed(reader, statement.value, target):
+        if operator and _is_narrowed(reader, operator, statement.value, target):
             operator = ""
         for at, access in (*own.items(), (-1, target)):
             events[at] = Access(access.place, access.mode, access.loc, access.subscripts, operator=operator)
@@ -91,9 +91,11 @@ def _assignment(reader: Reader, statement: stmt.Assignment) -> None:
             reader.around.shapes.pop(target.place, None)
 
 
-def _is_narrowed(reader: Reader, value: syntax.Expr, target: Access) -> bool:
+def _is_narrowed(reader: Reader, operator: str, value: syntax.Expr, target: Access) -> bool:
     """`i = i*1.5` truncates at every step, so the order of the steps matters."""
     own = target.place.entity.type.category
+    if own == "real" and operator != "*":  # The real part of a sum is the sum of the real parts.
+        return False
     return (own, reader.typer.expr(value).type.category) in _NARROWING
 
 
