@@ -9,19 +9,21 @@ analysed in their turn.
 from __future__ import annotations
 
 from compiler_core.flow.access.calls import are_other_programs, leads_to_device, offloads_nearby
-from compiler_core.flow.mapping.events import Transfer
+from compiler_core.flow.mapping.events import Call, Transfer, flattened
+from compiler_core.flow.mapping.extraction.procedures import procedure_events
 from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.mapping.states.boundary import Context
 from compiler_core.flow.mapping.states.environment import WHOLE_ARRAY
 from compiler_core.flow.mapping.states.state import ABSENT, PRESENT, Copies, Mistake, Presence, State
 from compiler_core.flow.mapping.states.summaries import summary
-from compiler_core.flow.storage.paths import Path, scope_key
+from compiler_core.flow.storage.paths import Path, Root, scope_key
 from compiler_core.flow.storage.views import WHOLE
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import callers
 from compiler_core.sema.program import unit_scope
+from compiler_core.sema.symbols import Variable
 
 _UNIFIED = frozenset({"unified_shared_memory", "self_maps"})
 _WITHOUT_COPIES = ("lost-scalar-write", "missing-wait")
@@ -86,6 +88,20 @@ def _blamed(mistake: Mistake) -> Mistake:
     return mistake._replace(kind="stale-device-read" if skipped.is_inward else "stale-host-read")
 
 
+def _is_given_a_temporary(db: Database, unit: UnitId, root: Root) -> bool:
+    """No caller follows the value of an expression, and none can have mapped it."""
+    dummy = unit_scope(db, unit).lookup(root.name)
+    if root.role != "dummy" or not isinstance(dummy, Variable) or "optional" in dummy.attributes:
+        return False
+    return any(
+        type(call) is Call
+        and call.callee == unit
+        and all(bound.inner.root != root for bound in call.bindings)
+        for caller in callers(db, unit)
+        for call in flattened(procedure_events(db, caller))
+    )
+
+
 @query
 def unit_mistakes(db: Database, unit: UnitId) -> tuple[Mistake, ...]:
     """Those that show from this procedure downwards, whoever calls it."""
@@ -98,7 +114,11 @@ def unit_mistakes(db: Database, unit: UnitId) -> tuple[Mistake, ...]:
             ):
                 continue
             # Callers may rule out a branch, or map more. Their own analysis finds what is left.
-            is_of_a_section = mistake.is_only_if_absent and mistake.detail != WHOLE_ARRAY
+            is_of_a_section = (
+                mistake.is_only_if_absent
+                and mistake.detail != WHOLE_ARRAY
+                and not any(_is_given_a_temporary(db, unit, path.root) for path in context.paths)
+            )
             if not (
                 is_guessed
                 and (mistake.is_conditional or mistake.rests_on_facts or is_of_a_section)
