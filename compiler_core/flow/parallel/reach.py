@@ -204,7 +204,10 @@ def _run_in_parallel(db: Database, path: Path, keys: list[_Key]) -> set[_Key]:
 @query
 def routes_from(db: Database, unit: UnitId) -> tuple[Route, ...]:
     """To the device code whose findings this procedure reports. No two of a file report the same."""
-    return tuple(_routes(db, unit.path).get(unit, ())) if own_device_code(db, unit) else ()
+    own = own_device_code(db, unit)
+    if own and not own.is_whole and not _callees(db, own[:2]):
+        return (Route(own),)  # Kernels that call nothing need not depend on the rest of the file.
+    return tuple(_routes(db, unit.path).get(unit, ())) if own else ()
 
 
 @query
