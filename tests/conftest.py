@@ -14,6 +14,20 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_the_tests(tmp_path_factory):
+    """No test reads or fills the user's."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("OMP_LSP_NO_CACHE", None)
+
+
+@pytest.fixture
+def empty_cache(tmp_path_factory, monkeypatch):
+    """The folder of the entries, in a cache that only this test uses."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home := tmp_path_factory.mktemp("cache")))
+    return home / "omp-lsp/entries"
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a skipped test, unless it needs a GPU")
 

@@ -1,6 +1,6 @@
 """Runs the LALR grammar over the rest of a cursor, and gives the node for it.
 
-lark computes the tables, which are cached (see `tables.py`). The shift-reduce loop is our own, for speed.
+lark computes the tables, which ship with us (see `tables.py`). The shift-reduce loop is our own, for speed.
 Each reduction calls the function of its rule's name in `statement_rules` or `expression_rules`, so no parse
 tree is built in between.
 """

@@ -1,9 +1,10 @@
 import pytest
 
 from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.tables import build_parser
+from compiler_core.syntax.tables import TABLES
 from compiler_core.syntax.tree import walk
 from tests.syntax.helpers import fixed, free, show
+from tools.grammar_tables import build_parser, tables_text
 
 EXPRESSIONS = {
     "a - b + c * d / e": "{a - b + {c * d / e}}",
@@ -41,8 +42,8 @@ def test_expression(read, text, tree):
     assert show(read(f"x = {text}").value) == tree
 
 
-def test_the_grammar_has_no_conflicts():
-    assert build_parser(strict=True).rules
+def test_the_grammar_has_no_conflicts_and_its_tables_are_in_date():
+    assert tables_text(build_parser(strict=True)) == TABLES.read_text(), "run python -m tools.grammar_tables"
 
 
 def test_offsets_lead_back_through_the_blanks_of_fixed_form():

@@ -4,9 +4,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NoReturn
 
+from compiler_core.project import store
 from compiler_core.results import Refusal
 from omp_lsp.cli.arguments import parse
 from omp_lsp.cli.status import FAILED, WRONG_CALL, WrongCall
@@ -36,7 +37,8 @@ def main() -> NoReturn:
 def run(argv: Sequence[str]) -> int:
     try:
         command, arguments = parse(argv)
-        return command(arguments)
+        with store.turned_off() if arguments.no_cache else nullcontext():
+            return command(arguments)
     except BrokenPipeError:
         raise
     except Refusal as refusal:

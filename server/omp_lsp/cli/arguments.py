@@ -1,7 +1,14 @@
 """The command line's grammar. Each command's module is imported only when it is to run."""
 
 import importlib
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter, _ArgumentGroup
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+    _ArgumentGroup,
+)
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
@@ -45,7 +52,7 @@ exit status:
 def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     parser = _parser()
     cut = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
-    arguments = parser.parse_args(argv[:cut], Namespace(arguments=argv[cut + 1 :]))
+    arguments = parser.parse_args(argv[:cut], Namespace(arguments=argv[cut + 1 :], no_cache=False))
     if not argv:
         parser.exit(WRONG_CALL, parser.format_help())
     if arguments.stdio == bool(arguments.command):
@@ -68,6 +75,7 @@ def _parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"omp-lsp {__version__}")
     parser.add_argument("--stdio", action="store_true", help="serve LSP on standard input and output")
+    _no_cache(parser)
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
 
     def command(name: str, does: str, *options: Callable[[ArgumentParser], None]) -> ArgumentParser:
@@ -198,6 +206,14 @@ def _project(parser: ArgumentParser) -> None:
         type=Path,
         metavar="DIR",
         help="where modules are looked up (default: the nearest folder with settings or .git)",
+    )
+    _no_cache(group)
+
+
+def _no_cache(group: ArgumentParser | _ArgumentGroup) -> None:
+    # A command's default would hide the flag where it stands before the command.
+    group.add_argument(
+        "--no-cache", action="store_true", default=SUPPRESS, help="neither read nor write the cache on disk"
     )
 
 

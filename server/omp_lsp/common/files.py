@@ -7,11 +7,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from compiler_core.project.storage import private_cache, write_atomically
+from compiler_core.project.storage import READ_ONLY, write_atomically
+from compiler_core.project.store import count_written, private_cache
 
 __all__ = ["READ_ONLY", "cache_folder", "write_atomically"]
 
-READ_ONLY = 0o400 if os.name == "posix" else 0o600  # Windows cannot replace a read-only file.
+_USUAL_OUTPUT_BYTES = 250_000
 
 
 def cache_folder(source: Path, arch: str = "") -> Path:
@@ -20,6 +21,7 @@ def cache_folder(source: Path, arch: str = "") -> Path:
     with suppress(OSError):
         (folder := private_cache() / below).mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
+            count_written(_USUAL_OUTPUT_BYTES)
             return folder
     # Clusters often mount the home folder read-only.
     if not _temporary_cache().is_dir():
