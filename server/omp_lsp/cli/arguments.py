@@ -34,6 +34,11 @@ _EXAMPLES = {
     "kernels": ("src/ --format json",),
     "ir": ("solver.f90 --line 12", "solver.f90 --line 12 --stage asm --arch sm_90"),
     "build": ("src/ --arch gfx90a -o kernels/",),
+    "port": (
+        "solver.f90 --from loop --line 40",
+        "src/ --from parallel --write",
+        "main.f90 --data --line 25 --write",
+    ),
     "doctor": ("src/solver.F90",),
     "run": ("main.f90 --trace -- 1000", "main.f90 --ranks 2 --link timer.o --without pnetcdf"),
 }
@@ -45,7 +50,7 @@ name is unknown or a kernel is missing, `omp-lsp doctor` says why.
 
 exit status:
   0  success (for run, the program's own status is passed on)
-  1  an error in the source, or a kernel that was not built
+  1  an error in the source, a kernel that was not built, or a port left undone
   2  a wrong call, or a path that cannot be read or written"""
 
 
@@ -125,6 +130,21 @@ def _parser() -> ArgumentParser:
         "build", "compile kernels, and describe them in DIR/manifest.json", _paths, _kernel, _project
     )
     build.add_argument("-o", dest="output", type=Path, required=True, metavar="DIR", help="where to write")
+
+    port = command(
+        "port", "print a diff that offloads loops, or keeps their data on the device", _paths, _project
+    )
+    job = port.add_mutually_exclusive_group(required=True)
+    job.add_argument(
+        "--from",
+        dest="origin",
+        choices=("loop", "parallel", "concurrent", "openacc"),
+        help="offload plain loops, `parallel do`, `do concurrent` or OpenACC",
+    )
+    job.add_argument("--data", action="store_true", help="keep data on the device across a loop or a call")
+    port.add_argument("--line", type=_line_index, metavar="N", help="only what stands at this line")
+    port.add_argument("--keep", action="store_true", help="keep OpenACC's directives beside the new ones")
+    port.add_argument("--write", action="store_true", help="change the files, and print no diff")
 
     doctor = command("doctor", "show the flags in force, and what is missing", _project)
     doctor.add_argument(

@@ -59,11 +59,11 @@ def _fix(source: Source) -> int:
         total += applied
         analysis.set_buffer(path, text)
     if text != original:
-        _rewrite(path, *(version.encode("utf-8", "surrogateescape") for version in (original, text)))
+        rewrite_file(path, *(version.encode("utf-8", "surrogateescape") for version in (original, text)))
     return total
 
 
-def _rewrite(path: Path, old: bytes, new: bytes) -> None:
+def rewrite_file(path: Path, old: bytes, new: bytes) -> None:
     """`old` and `new` lack the byte-order mark, as the analysis's text does."""
     real = path.resolve()
     with real.open("r+b") as file:  # Replacing the file would get round its permissions.
