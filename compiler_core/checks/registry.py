@@ -24,6 +24,7 @@ from compiler_core.checks.rules.directives import (
     invalid_clause,
     invalid_nesting,
     non_canonical_loop,
+    openacc_mismatch,
     reverse_offload,
     reverse_offload_requires,
     reverse_offload_restriction,
@@ -125,5 +126,5 @@ UNIT_RULES = (
     )
 )
 
-RULES = UNIT_RULES | _by_code(ignored_directive, not_checked, unused_ignore)
-"""The last three belong to no one procedure, so they have a `check_file` function."""
+RULES = UNIT_RULES | _by_code(ignored_directive, not_checked, openacc_mismatch, unused_ignore)
+"""The last four belong to no one procedure, so they have a `check_file` function."""

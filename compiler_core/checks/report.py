@@ -16,7 +16,7 @@ from typing import NamedTuple
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.registry import DATA_RULES, FORTRAN_RULES, UNIT_RULES
-from compiler_core.checks.rules.directives import ignored_directive, unused_ignore
+from compiler_core.checks.rules.directives import ignored_directive, openacc_mismatch, unused_ignore
 from compiler_core.checks.rules.mapping import not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
@@ -166,6 +166,7 @@ def all_diagnostics(
     comments = (
         *(ignored_directive.with_fix(source, found) for found in source.diagnostics),
         *ignored_directive.check_file(source),
+        *openacc_mismatch.check_file(db, source),
     )
     candidates = [_Candidate(diagnostic, path) for diagnostic in comments]
     for finding, diagnostic in findings:

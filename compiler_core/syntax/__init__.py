@@ -9,5 +9,6 @@ Fortran reserves no keywords: `if(i) = 1` is an assignment. So parsing has two l
 decide what kind a statement is and read its keywords with a `Cursor`. They hand expressions and lists to an
 LALR grammar (`grammar`), in which every word is a name, and whose `*_rules` modules build the nodes.
 
-The nodes are in `expressions`, `declarations`, `statements` and `directives`.
+The nodes are in `expressions`, `declarations`, `statements` and `directives`. OpenACC's directives are
+comments to all of those; `openacc` reads them when it is asked to.
 """
