@@ -14,9 +14,10 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler_core.checks import trial
 from compiler_core.checks.report import file_coverage, file_diagnostics
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from compiler_core.ide.api import Ide
     from compiler_core.survey.first_configuration import Proposal
 
-__all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "check_arch", "find_root"]
+__all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "Checked", "check_arch", "find_root"]
 
 _ALL_LINES = range(sys.maxsize)
 _REVISIONS_KEPT = 2000
@@ -59,6 +60,14 @@ _REVISIONS_KEPT = 2000
 def check_arch(name: str) -> str:
     """Raises `ValueError`, with the choices, for an architecture that is not supported."""
     return parse_arch(name).name
+
+
+class Checked(NamedTuple):
+    """All that `check` says of one file."""
+
+    diagnostics: Sequence[Diagnostic]
+    blind_spots: BlindSpots = BlindSpots()
+    coverage: Coverage = Coverage()
 
 
 class Analysis:
@@ -167,6 +176,12 @@ class Analysis:
     ) -> tuple[Diagnostic, ...]:
         """Their fixes are untried, so only `tried_fix` and `safe_fixes` say what is safe."""
         return file_diagnostics(self.db, path, with_fixes, with_callers)
+
+    def checked(self, path: Path, with_fixes: bool = False) -> Checked:
+        found = self.diagnostics(path, with_fixes)
+        if any(diagnostic.code == "internal-error" for diagnostic in found):
+            return Checked([replace(diagnostic, fix=None) for diagnostic in found])
+        return Checked(found, self.blind_spots(path), self.coverage(path))
 
     def coverage(self, path: Path) -> Coverage:
         return file_coverage(self.db, path)

@@ -26,8 +26,8 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 Arguments = TypeVarTuple("Arguments")
 
-_NEVER = -1
-_NO_VALUE: Any = object()
+NEVER = -1
+NO_VALUE: Any = object()
 _memos: list[Any] = []
 
 
@@ -47,11 +47,13 @@ class _Part(NamedTuple):
     arguments: tuple[object, ...]
     value: Any
     computed_at: int
-    dependencies: dict[_Slot, None]
+    dependencies: dict[Slot, None]
     inner: dict[Hashable, _Part]
 
 
-class _Slot:
+class Slot:
+    """One input or result, and what it read."""
+
     __slots__ = (
         "active",
         "changed_at",
@@ -71,13 +73,13 @@ class _Slot:
     def __init__(self, query: Query[Any, Any] | None, key: Hashable) -> None:
         self.query = query
         self.key = key
-        self.value: Any = _NO_VALUE
-        self.dependencies: dict[_Slot, None] = {}
+        self.value: Any = NO_VALUE
+        self.dependencies: dict[Slot, None] = {}
         self.parts: dict[Hashable, _Part] = {}
         self.earlier_parts = self.parts
-        self.frontier: dict[_Slot, None] | None = None
+        self.frontier: dict[Slot, None] | None = None
         """While none of these changes, nothing between them and this result does."""
-        self.changed_at = self.computed_at = self.verified_at = self.cyclic_at = self.round = _NEVER
+        self.changed_at = self.computed_at = self.verified_at = self.cyclic_at = self.round = NEVER
         self.active = False
 
 
@@ -91,11 +93,13 @@ class Database:
         self.revision = 0
         self.should_cancel: Callable[[], bool] = lambda: False
         self.on_compute: Callable[[str, Hashable], None] = lambda name, key: None
-        self._slots: dict[tuple[object, Hashable], _Slot] = {}
-        self._stack: list[_Slot] = []
+        self.restore: Callable[[Query[Any, Any], Hashable], None] | None = None
+        """May add the slot of a key that is asked for the first time, from what an earlier process saved."""
+        self.slots: dict[tuple[object, Hashable], Slot] = {}
+        self._stack: list[Slot] = []
         self._round = 0
         """Counts the questions from outside."""
-        self._in_open_cycle: dict[_Slot, int] = {}
+        self._in_open_cycle: dict[Slot, int] = {}
         """The members of unfinished cycles, each with where its cycle starts on the stack."""
 
     def forget_unused(self, revisions: int) -> None:
@@ -103,12 +107,28 @@ class Database:
         for remembering in _memos:
             remembering.cache_clear()
         oldest = self.revision - revisions
-        wanted = [slot for slot in self._slots.values() if slot.query is None or slot.verified_at >= oldest]
+        wanted = [slot for slot in self.slots.values() if slot.query is None or slot.verified_at >= oldest]
         found = set(wanted)
         for slot in wanted:
             wanted += (unseen := slot.dependencies.keys() - found)
             found |= unseen
-        self._slots = {name: slot for name, slot in self._slots.items() if slot in found}
+        self.slots = {name: slot for name, slot in self.slots.items() if slot in found}
+
+    def watched(self, work: Callable[[], V]) -> tuple[V, Slot]:
+        """Also gives a slot with all that the work read. Unlike a query, it may catch their exceptions."""
+        self._stack.append(slot := Slot(None, None))
+        try:
+            return work(), slot
+        finally:
+            self._stack.pop()
+            slot.computed_at = slot.verified_at = self.revision
+
+    def still_holds(self, watched: Slot) -> bool:
+        """Whether all that some watched work read is as it was. It may run queries to find out."""
+        if watched.verified_at == NEVER or self._has_changed(watched.dependencies, watched.verified_at):
+            return False
+        watched.verified_at = self.revision
+        return True
 
     def kept(self, name: Hashable, work: Callable[[*Arguments], V], *arguments: *Arguments) -> V:
         """`work(*arguments)`, taken over from the running query's last run if nothing that it read changed.
@@ -136,9 +156,7 @@ class Database:
         value: V = part.value
         return value
 
-    def _compute_part(
-        self, owner: _Slot, work: Callable[..., object], arguments: tuple[object, ...]
-    ) -> _Part:
+    def _compute_part(self, owner: Slot, work: Callable[..., object], arguments: tuple[object, ...]) -> _Part:
         dependencies, parts = owner.dependencies, owner.parts
         owner.dependencies, owner.parts = {}, {}
         try:
@@ -147,7 +165,7 @@ class Database:
             dependencies.update(owner.dependencies)
             owner.dependencies, owner.parts = dependencies, parts
 
-    def _verify(self, owner: _Slot, work: Callable[..., object], part: _Part) -> None:
+    def _verify(self, owner: Slot, work: Callable[..., object], part: _Part) -> None:
         earlier, owner.earlier_parts = owner.earlier_parts, {}
         try:
             fresh = self._compute_part(owner, work, part.arguments)
@@ -156,7 +174,7 @@ class Database:
         if not _are_alike(part.value, fresh.value, set()):
             raise StalePart(f"{work.__qualname__} reads something that it is not given")
 
-    def _answer(self, slot: _Slot) -> None:
+    def _answer(self, slot: Slot) -> None:
         """Every edit makes every result suspect, so one that is asked for again keeps a short check."""
         self._round += 1
         frontier = slot.frontier
@@ -171,9 +189,9 @@ class Database:
         self._refresh(slot)
         slot.frontier = None if slot.computed_at == self.revision else self._frontier(slot)
 
-    def _frontier(self, root: _Slot) -> dict[_Slot, None]:
+    def _frontier(self, root: Slot) -> dict[Slot, None]:
         """What it reads, in order, through the results that this round merely found to be in date."""
-        found: dict[_Slot, None] = {}
+        found: dict[Slot, None] = {}
         passed = set()
         pending = [root]
         while pending:
@@ -185,12 +203,12 @@ class Database:
                 pending += reversed(slot.dependencies)
         return found
 
-    def _refresh(self, slot: _Slot) -> None:
+    def _refresh(self, slot: Slot) -> None:
         slot.active, slot.round = True, self._round
         self._stack.append(slot)
         try:
             if (
-                slot.verified_at == _NEVER
+                slot.verified_at == NEVER
                 or slot.cyclic_at >= slot.computed_at  # A cycle can end, and its members stay the same.
                 or self._has_changed(slot.dependencies, slot.verified_at)
                 or slot.cyclic_at == self.revision
@@ -200,7 +218,7 @@ class Database:
             slot.verified_at, slot.frontier = self.revision, None
         except BaseException:
             for member in self._in_open_cycle:
-                member.verified_at = _NEVER  # The rest of the cycle is found only through them.
+                member.verified_at = NEVER  # The rest of the cycle is found only through them.
             raise
         finally:
             self._stack.pop()
@@ -209,7 +227,7 @@ class Database:
                 depth = len(self._stack)
                 self._in_open_cycle = {member: at for member, at in self._in_open_cycle.items() if at < depth}
 
-    def _has_changed(self, dependencies: dict[_Slot, None], since: int) -> bool:
+    def _has_changed(self, dependencies: dict[Slot, None], since: int) -> bool:
         revision = self.revision
         for dependency in dependencies:
             if dependency.verified_at != revision and dependency.query is not None:
@@ -220,23 +238,23 @@ class Database:
                 return True
         return False
 
-    def _compute(self, slot: _Slot) -> None:
+    def _compute(self, slot: Slot) -> None:
         query = slot.query
         assert query is not None
         if self.should_cancel():
             raise Cancelled
         self.on_compute(query.name, slot.key)
         # An exception leaves the dependencies incomplete, so the slot must then run again.
-        slot.verified_at, slot.computed_at, slot.frontier = _NEVER, self.revision, None
+        slot.verified_at, slot.computed_at, slot.frontier = NEVER, self.revision, None
         slot.dependencies, slot.parts = {}, {}
         value = query.function(self, slot.key)
         slot.earlier_parts = slot.parts
         if slot.cyclic_at == self.revision and query.on_cycle:
             value = query.on_cycle(slot.key)
-        if slot.value is _NO_VALUE or (slot.value is not value and slot.value != value):
+        if slot.value is NO_VALUE or (slot.value is not value and slot.value != value):
             slot.value, slot.changed_at = value, self.revision
 
-    def _break_cycle(self, slot: _Slot) -> Any:
+    def _break_cycle(self, slot: Slot) -> Any:
         assert slot.query is not None
         start = self._stack.index(slot)
         members = self._stack[start:]
@@ -280,10 +298,10 @@ class Input(Generic[K, V]):
         self._load = load
 
     def __call__(self, db: Database, key: K) -> V:
-        slot = db._slots.get((self, key))
+        slot = db.slots.get((self, key))
         if slot is None:
             value = self._load(key)
-            slot = db._slots[self, key] = _Slot(None, key)
+            slot = db.slots[self, key] = Slot(None, key)
             slot.value = value
         if db._stack:
             db._stack[-1].dependencies[slot] = None
@@ -291,18 +309,18 @@ class Input(Generic[K, V]):
         return result
 
     def set(self, db: Database, key: K, value: V) -> None:
-        slot = db._slots.setdefault((self, key), _Slot(None, key))
-        if slot.value is _NO_VALUE or slot.value != value:
+        slot = db.slots.setdefault((self, key), Slot(None, key))
+        if slot.value is NO_VALUE or slot.value != value:
             db.revision += 1
             slot.value, slot.changed_at = value, db.revision
 
     def keys(self, db: Database) -> list[K]:
         """Those that have been read or set."""
-        return [cast(K, key) for owner, key in db._slots if owner is self]
+        return [cast(K, key) for owner, key in db.slots if owner is self]
 
     def reload(self, db: Database, key: K) -> None:
         """Load the value again, if anything has read it."""
-        if (self, key) in db._slots:
+        if (self, key) in db.slots:
             self.set(db, key, self._load(key))
 
 
@@ -315,9 +333,11 @@ class Query(Generic[K, V]):
         self.name = function.__name__
 
     def __call__(self, db: Database, key: K) -> V:
-        slot = db._slots.get((self, key))
+        slot = db.slots.get((self, key))
         if slot is None:
-            slot = db._slots[self, key] = _Slot(self, key)
+            if db.restore:
+                db.restore(self, key)
+            slot = db.slots.setdefault((self, key), Slot(self, key))
         result: V
         if stack := db._stack:
             stack[-1].dependencies[slot] = None
@@ -333,8 +353,8 @@ class Query(Generic[K, V]):
 
     def previous(self, db: Database, key: K) -> V | None:
         """The last result, for a query that is quicker to patch than to compute afresh."""
-        slot = db._slots.get((self, key))
-        result: V | None = None if slot is None or slot.value is _NO_VALUE else slot.value
+        slot = db.slots.get((self, key))
+        result: V | None = None if slot is None or slot.value is NO_VALUE else slot.value
         return result
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from compiler_core.project.files import distance, file_text, joined, open_buffers, read_error
+from compiler_core.project.files import disk_changes, distance, file_text, joined, open_buffers, read_error
 from compiler_core.project.listing import listing
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
@@ -35,13 +35,21 @@ def unread_includes(
     Each of the `lines` is the name as written, and the file that holds it.
     """
     for written, includer in lines:
-        found = include_file(db, (written, includer, compiled))
-        candidates = (path for rivals in _candidates(db, written, includer, compiled) for path in rivals)
-        passed_over = filter(os.path.lexists, takewhile(lambda path: path != found, candidates))  # noqa: B023
-        if error := next(filter(None, map(read_error, passed_over)), None):
-            yield error
-        elif not found and written.lower() not in BUILT_IN_INCLUDES:
+        if error := _error_on_the_way(db, (written, includer, compiled)):
+            yield OSError(*error)
+        elif not include_file(db, (written, includer, compiled)) and written.lower() not in BUILT_IN_INCLUDES:
             yield written
+
+
+@query
+def _error_on_the_way(db: Database, key: tuple[str, Path, Path]) -> tuple[object, ...] | None:
+    """The arguments of an `OSError`, which unlike it can be compared."""
+    disk_changes(db, None)
+    found = include_file(db, key)
+    candidates = (path for rivals in _candidates(db, *key) for path in rivals)
+    passed_over = filter(os.path.lexists, takewhile(lambda path: path != found, candidates))
+    error = next(filter(None, map(read_error, passed_over)), None)
+    return (error.errno, error.strerror, error.filename) if error else None
 
 
 def _candidates(db: Database, written: str, includer: Path, compiled: Path) -> Iterator[list[Path]]:

@@ -1,6 +1,7 @@
 import pytest
 
 from omp_lsp.cli import checkers
+from omp_lsp.workers import child
 from omp_lsp.workers.child import Child
 from tests.samples import NEEDS_MACRO, NESTED
 
@@ -10,7 +11,7 @@ FILES = {"a.f90": NESTED, "b.F90": NEEDS_MACRO, "c/d.f90": "x = (1 +\nend\n", "o
 @pytest.fixture
 def two_cores(monkeypatch):
     monkeypatch.setattr(checkers, "cores", lambda: 2)
-    monkeypatch.setattr(checkers, "_FILES_REMEMBERED", 1)
+    monkeypatch.setattr(checkers, "_FILES_A_BATCH", 1)
 
 
 def test_children_find_the_same_in_the_same_order(omp_lsp, two_cores, monkeypatch):
@@ -21,13 +22,13 @@ def test_children_find_the_same_in_the_same_order(omp_lsp, two_cores, monkeypatc
         "syntax-error",
     ]
     monkeypatch.setattr(checkers, "BYTES_A_CHILD", 1)
-    monkeypatch.setattr(checkers, "diagnose", None)
-    assert omp_lsp("check . -D _SIZE=2 --format json") == alone
+    monkeypatch.setattr(checkers, "_Checker", None)
+    assert omp_lsp("check . -D _SIZE=2 --format json --no-cache") == alone
 
 
 def test_a_child_that_dies_costs_one_file(omp_lsp, two_cores, monkeypatch):
     monkeypatch.setattr(checkers, "BYTES_A_CHILD", 1)
-    monkeypatch.setattr(checkers, "Child", lambda _, title: Child("no_such_module", title))
+    monkeypatch.setattr(child, "Child", lambda _, title: Child("no_such_module", title))
     found = omp_lsp("check . --format json", FILES).json()[1:]
     assert [(finding["path"], finding["code"]) for finding in found] == [
         (name, "internal-error") for name in [*FILES][:3]

@@ -21,12 +21,18 @@ from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import callers
 
 
+@query
+def _contexts_called(db: Database, context: Context) -> tuple[Context, ...]:
+    """Unlike the whole trace, they are small enough to save, and most edits leave them equal."""
+    return tuple(dict.fromkeys(callee for _, callee in trace(db, context).callees))
+
+
 def _below(db: Database, roots: Iterable[Context], units: Container[UnitId]) -> list[Context]:
     """The roots, and the contexts that their calls give to these units."""
     found = list(roots)
     seen = set(found)
     for context in found:
-        for _, callee in trace(db, context).callees:
+        for callee in _contexts_called(db, context):
             if callee.unit in units and callee not in seen:
                 seen.add(callee)
                 found.append(callee)

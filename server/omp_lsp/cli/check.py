@@ -8,6 +8,7 @@ from functools import reduce
 from itertools import groupby
 from operator import and_
 
+from compiler_core.analysis import Checked
 from compiler_core.results import Coverage, Diagnostic
 from compiler_core.survey.blind_spots import BlindSpots
 from omp_lsp.cli.baseline import Baseline
@@ -15,7 +16,7 @@ from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.fix import fix_all
 from omp_lsp.cli.formats import Report, as_annotation, as_json
 from omp_lsp.cli.sarif import sarif
-from omp_lsp.cli.sources import Checked, Source, readable_sources, report_blind_spots
+from omp_lsp.cli.sources import Source, readable_sources, report_blind_spots
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, write_result
 from omp_lsp.common.faults import explain_file_error
@@ -142,4 +143,5 @@ def _check(
             bar.advance(task, len(files[-1]))
             report(_findings(files[-1], arguments))
             freeze_survivors()
+        next(results, None)
     return reports, files

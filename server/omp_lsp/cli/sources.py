@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from compiler_core.analysis import Analysis, find_root
 from compiler_core.project.files import read_error
-from compiler_core.results import Coverage, Diagnostic
+from compiler_core.results import Diagnostic
 from compiler_core.survey.blind_spots import BlindSpots, sentences
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
@@ -20,12 +20,6 @@ from omp_lsp.common.interpreter import freeze_survivors
 class Source(NamedTuple):
     analysis: Analysis
     path: Path
-
-
-class Checked(NamedTuple):
-    diagnostics: Sequence[Diagnostic]
-    blind_spots: BlindSpots = BlindSpots()
-    coverage: Coverage = Coverage()
 
 
 def open_analysis(path: Path, arguments: Namespace, configuration: str | None = None) -> Analysis:
