@@ -9,9 +9,6 @@ from typing import Literal, NamedTuple
 
 from compiler_core.results import Mode, Note
 
-MOST_OPTIMISED = 10_000_000
-"""Characters of the host's LLVM IR, of which a second optimises about 250,000."""
-
 SourceLines = tuple[int | None, ...]
 """For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
 
@@ -86,11 +83,6 @@ class HostCode:
     lines: SourceLines = ()
     linked: frozenset[str] = frozenset()
     """Those of the variables that are in a `link` clause, and so are present only while they are mapped."""
-
-    @property
-    def is_too_large_to_optimise(self) -> bool:
-        """A run would wait for minutes, and such a program does its work in kernels."""
-        return len(self.llvm) > MOST_OPTIMISED
 
 
 @dataclass(frozen=True, slots=True)

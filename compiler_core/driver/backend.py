@@ -20,6 +20,7 @@ from compiler_core.codegen.lines import with_line_tables, without_directives
 from compiler_core.codegen.products import Compiled, DeviceCode, HostCode
 from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
 from compiler_core.driver import toolchain
+from compiler_core.driver.pieces import BODY
 from compiler_core.driver.toolchain import BuildError
 
 __all__ = ["BuildError", "Compiled", "compile_device"]
@@ -28,6 +29,7 @@ _OLDEST_PTXAS_ARCH = 75
 _DYNAMIC_ALLOCA = re.compile(r"= alloca .*, i\d+ %")
 _DRIVER_FUNCTIONS = ("malloc", "free")
 _FURTHER_PARTS = {"cpu": ["pthreads"], "amdgpu": ["heap"], "nvptx": []}
+_HOST_PARTS = "host", "pthreads", "common"
 _MATHS_PREFIXES = {"__nv_": toolchain.INSTALL_CUDA, "__ocml_": toolchain.INSTALL_ROCM}
 
 # Where LLVM 22's loop vectoriser masks a loop's tail, a real `max` or `min` reduction loses its last
@@ -72,17 +74,36 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
 def compile_to_run(code: DeviceCode | HostCode) -> bytes:
     """Only what a device loads: an object for this processor, or PTX."""
     arch = parse_arch(code.arch if isinstance(code, DeviceCode) else "cpu")
-    is_optimised = isinstance(code, DeviceCode) or not code.is_too_large_to_optimise
-    machine = _machine(arch, in_process=arch.family == "cpu", level=3 if is_optimised else 0)
+    machine = _machine(arch, in_process=arch.family == "cpu")
     if isinstance(code, DeviceCode):
         module = _link_device(code, arch, machine)
     else:
-        module = _link(code.llvm, ("host", "pthreads", "common"), host_symbols(code), arch, machine)
-    if is_optimised:
-        _optimise(module, machine, is_host=isinstance(code, HostCode))
+        module = _link(code.llvm, _HOST_PARTS, host_symbols(code), arch, machine)
+    _optimise(module, machine, is_host=isinstance(code, HostCode))
     return bytes(
         machine.emit_object(module) if arch.family == "cpu" else machine.emit_assembly(module).encode()
     )
+
+
+def compile_quickly(text: str, has_large_data: bool) -> bytes:
+    """A piece of a program, for this processor; see `pieces.py`."""
+    machine = _machine(parse_arch("cpu"), in_process=has_large_data, level=0)
+    return bytes(machine.emit_object(_link(text, (), None, parse_arch("cpu"), machine)))
+
+
+def compile_optimised(text: str, is_host: bool) -> bytes:
+    """A piece, with the runtime inlined. Without text, it is the runtime that all the pieces share."""
+    machine = _machine(arch := parse_arch("cpu"))
+    module = _link(text, _HOST_PARTS if is_host else _device_parts(arch), None, arch, machine)
+    for function in module.functions if text else ():
+        if not function.is_declaration and function.name != BODY:
+            function.linkage = "internal"
+    for variable in module.global_variables:
+        if not variable.is_declaration and not variable.name.startswith("s."):
+            variable.name = variable.name if variable.name.startswith("__") else f"__omp_lsp.{variable.name}"
+            variable.linkage = "available_externally" if text else "external"
+    _optimise(module, machine, is_host)
+    return bytes(machine.emit_object(module))
 
 
 def host_symbols(code: HostCode) -> set[str]:
@@ -111,16 +132,20 @@ def _machine(arch: Arch, in_process: bool = False, level: int = 3) -> llvm.Targe
     return target.create_target_machine(processor, features, opt=level, reloc=reloc, codemodel=model)
 
 
+def _device_parts(arch: Arch) -> Sequence[str]:
+    return arch.family, "runtime", "common", *_FURTHER_PARTS[arch.family]
+
+
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
-    parts = arch.family, "runtime", "common", *_FURTHER_PARTS[arch.family]
     exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
     text = with_line_tables(code.llvm, code.lines) if code.lines else code.llvm
-    return _link(text, parts, exported, arch, machine)
+    return _link(text, _device_parts(arch), exported, arch, machine)
 
 
 def _link(
-    code: str, runtime: Sequence[str], exported: set[str], arch: Arch, machine: llvm.TargetMachine
+    code: str, runtime: Sequence[str], exported: set[str] | None, arch: Arch, machine: llvm.TargetMachine
 ) -> llvm.ModuleRef:
+    """All but the `exported` symbols become internal. With None, each keeps its linkage."""
     context = llvm.create_context()
     head = f'target datalayout = "{machine.target_data}"\ntarget triple = "{machine.triple}"\n'
     texts = (
@@ -134,7 +159,9 @@ def _link(
         part.triple, part.data_layout = module.triple, module.data_layout
         module.link_in(part)
     for symbol in (*module.functions, *module.global_variables):
-        kept = symbol.name in exported or symbol.name.startswith(("llvm.", "__omp_lsp_cpu_"))
+        kept = (
+            exported is None or symbol.name in exported or symbol.name.startswith(("llvm.", "__omp_lsp_cpu_"))
+        )
         if not kept and not symbol.is_declaration:
             symbol.linkage = "internal"
     module.verify()

@@ -17,22 +17,25 @@ from typing import Any, NoReturn
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Library, MpiUse
-from compiler_core.driver.backend import compile_to_run, host_symbols
+from compiler_core.driver.backend import host_symbols
+from compiler_core.driver.objects import Compilers
 from compiler_core.runtime import ranks
 from compiler_core.runtime.devices.cpu import CORES, CpuDevice
 from compiler_core.runtime.devices.interface import Device
 from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.fortran import FortranServices
+from compiler_core.runtime.loading import Loader
 from compiler_core.runtime.offload.entries import position
 from compiler_core.runtime.offload.interface import FailureAt, OffloadRuntime
 from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import RUNTIME_ERROR, Failure, Stop
-from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job, Objects
+from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
 
 _MAIN_STACK_BYTES, _THREAD_STACK_BYTES = 2**30, 2**28  # Address space only, until it is used.
 _C_TYPES = {"": None, "i": ctypes.c_int32, "q": ctypes.c_int64, "p": ctypes.c_int64, "d": ctypes.c_double}
+_CAUGHT = "omp-lsp: note: a long call ran unoptimised; from the cache, the next run optimises it first"
 _SETTINGS = {
     "OMP_NUM_THREADS": "max_threads",
     "OMP_THREAD_LIMIT": "thread_limit",
@@ -42,9 +45,15 @@ _SETTINGS = {
 
 
 class _ProgramRun:
-    def __init__(self, job: Job, channels: Channels, rank: int) -> None:
+    def __init__(self, job: Job, channels: Channels, rank: int | None) -> None:
+        """`rank` is None in the process that the parent started."""
         self._job, self._channels = job, channels
-        self._activity = memoryview(mmap.mmap(channels.activity, 0))[rank * ACTIVITY_BYTES :]
+        self._activity = memoryview(mmap.mmap(channels.activity, 0))[(rank or 0) * ACTIVITY_BYTES :]
+        self._is_rank = rank is not None
+        self._loader: Loader | None = None
+        self._compilers = Compilers(
+            max(CORES // (job.ranks or 1), 1) if self._is_rank else CORES, job.objects
+        )
         self._fortran, self._trace = FortranServices(job.command), Trace(job.trace)
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
@@ -55,11 +64,17 @@ class _ProgramRun:
 
     def _run(self) -> None:
         threading.stack_size(_THREAD_STACK_BYTES)
-        program, objects = self._job.program, self._job.objects or self._compile()
+        program, loader = self._job.program, self._compile()
         self._announce("it was being loaded")
         linked = _load(program.library) if program.library else None
+        guard = partial(self._guarded, at=None)
         offload = OffloadRuntime(
-            program, self._device(objects.device), self._fortran, self._trace, self._announce
+            program,
+            self._device(loader.load(loader.device, {}, guard)),
+            self._fortran,
+            self._trace,
+            self._announce,
+            loader.before_launch,
         )
         self._bind_all(offload)
         imports = self._bind_mpi(program.mpi, linked) if program.mpi else {}
@@ -72,7 +87,9 @@ class _ProgramRun:
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
-        host = JitLibrary(objects.host, {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports)
+        host = loader.load(loader.host, imports, guard)
+        if isinstance(host, bytes):
+            host = JitLibrary(host, {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports)
         offload.register(host)
         task = _initial_task()
         offload.host_memory.write(
@@ -82,21 +99,25 @@ class _ProgramRun:
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
 
-    def _compile(self) -> Objects:
+    def _compile(self) -> Loader:
         self._announce("it was being compiled")
-        program = self._job.program
-        objects = Objects(compile_to_run(program.host), compile_to_run(program.device))
-        self._channels.await_start()
-        if self._job.ranks:
-            ranks.launch(replace(self._job, objects=objects), self._channels)
-        return objects
+        loader = Loader(self._job.program, self._compilers, self._job.pieces)
+        loader.wait()
+        if not self._is_rank:
+            self._channels.await_start()
+            if self._job.ranks:
+                self._compilers.close()
+                ranks.launch(replace(self._job, objects=self._compilers.ready), self._channels)
+        self._loader = loader
+        return loader
 
-    def _device(self, binary: bytes) -> Device:
+    def _device(self, binary: bytes | JitLibrary) -> Device:
         code = self._job.program.device
         if code.arch == "cpu":
             return CpuDevice(code, binary, self._job.like_gpu).__enter__()
         from compiler_core.runtime.devices.cuda import CudaDevice
 
+        assert isinstance(binary, bytes)
         return CudaDevice(binary, self._job.program.shares_memory)
 
     def _bind_all(self, offload: OffloadRuntime) -> None:
@@ -183,6 +204,8 @@ class _ProgramRun:
                 say(message)
             self._fortran.close()
             self._trace.close()
+            if self._loader and self._loader.close():
+                say(_CAUGHT)
             ctypes.CDLL(None).fflush(None)
         except Failure as failure:
             say(f"omp-lsp: error: {failure}")
@@ -221,7 +244,7 @@ def main() -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     channels = Channels(*map(int, sys.argv[1:5]))
     job, streams = channels.read_job(), [*map(int, sys.argv[5:])]
-    rank = ranks.enter(channels, streams) if streams else 0
+    rank = ranks.enter(channels, streams) if streams else None
     threading.stack_size(_MAIN_STACK_BYTES)
     threading.Thread(target=_ProgramRun(job, channels, rank).run).start()
     os.read(channels.lifeline, 1)  # It returns when the parent has gone, however that came about.

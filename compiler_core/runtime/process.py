@@ -14,11 +14,11 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple, Self
+from typing import IO, Literal, NamedTuple, Self
 
 from compiler_core.codegen.products import ProgramCode
 from compiler_core.runtime.mpi.launcher import launcher_descriptors, rank_label
@@ -39,11 +39,6 @@ _CRASHES = {
 }
 
 
-class Objects(NamedTuple):
-    host: bytes
-    device: bytes
-
-
 @dataclass(frozen=True, slots=True)
 class Job:
     program: ProgramCode
@@ -54,8 +49,10 @@ class Job:
     """Whether the cpu device is to launch several teams of several warps, which is slower."""
     ranks: int | None = None
     """How many processes `mpiexec` is to start. Without it, the child runs the program itself."""
-    objects: Objects | None = None
-    """The program, once it is compiled."""
+    pieces: Literal["quick", "optimised"] | None = None
+    """Has even a small program compiled in pieces, which start in this form."""
+    objects: Mapping[str, bytes] = field(default_factory=dict)
+    """What has been compiled for the ranks, by its key."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,9 +49,11 @@ def run(folder, source, device="cpu", trace=False):
     return started(program, device, trace)
 
 
-def started(program, device, trace=False):
+def started(program, device, trace=False, pieces=None):
     with TemporaryFile() as output:
-        with Process(Job(program, ("main",), trace, device == "cpu-like-gpu"), output) as process:
+        with Process(
+            Job(program, ("main",), trace, device == "cpu-like-gpu", pieces=pieces), output
+        ) as process:
             outcome = process.wait()
         output.seek(0)
         return Ran(outcome.status, output.read().decode() + (outcome.crash or ""))

@@ -2,11 +2,9 @@
 
 import re
 import subprocess
-from dataclasses import replace
 
 import pytest
 
-from compiler_core.codegen.products import MOST_OPTIMISED
 from compiler_core.driver.backend import compile_device, compile_to_run
 from tests.runtime.running import CUDA, DEVICES, PROGRAMS, Ran, compiled, run, started
 from tests.tools import tool
@@ -16,6 +14,12 @@ from tests.tools import tool
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_passes(name, device, tmp_path):
     assert run(tmp_path, PROGRAMS[name], device) == Ran(0, "ok\n")
+
+
+@pytest.mark.parametrize("pieces", ["quick", "optimised"])
+@pytest.mark.parametrize("name", ["classes", "host_threads", "reverse_offload", "thread_copies"])
+def test_it_passes_in_pieces(name, pieces, tmp_path):
+    assert started(compiled(tmp_path, PROGRAMS[name]), "cpu", pieces=pieces) == Ran(0, "ok\n")
 
 
 @pytest.mark.parametrize("name", ["components", "reverse_maps"])
@@ -144,10 +148,3 @@ def test_the_host_rounds_a_product_before_it_adds(tmp_path):
         end
     """
     assert run(tmp_path, source) == Ran(0, f"{0.1 * 3 - 0.3:10.2E}{0.1 * 0.1 - 0.01:10.2E}{0:10.2E}\n")
-
-
-def test_host_code_that_is_too_large_to_optimise_runs(tmp_path):
-    program = compiled(tmp_path, PROGRAMS["components"])
-    padded = replace(program.host, llvm=f"{program.host.llvm}\n;{' ' * MOST_OPTIMISED}\n")
-    assert padded.is_too_large_to_optimise
-    assert started(replace(program, host=padded), "cpu").status == 0

@@ -48,12 +48,13 @@ class _Team(NamedTuple):
 class CpuDevice:
     """A loaded build. Use it in a `with` statement."""
 
-    def __init__(self, code: DeviceCode, binary: bytes, like_gpu: bool = False) -> None:
+    def __init__(self, code: DeviceCode, binary: bytes | JitLibrary, like_gpu: bool = False) -> None:
         self.memory: Memory = LocalMemory()
         self._like_gpu = like_gpu
         entry_points = (f"__omp_lsp_cpu_{name}" for name in _ENTRY_POINTS)
         kernels = (kernel.name for kernel in code.kernels)
-        self._library = JitLibrary(binary, (*kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL))
+        exports = *kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL
+        self._library = JitLibrary(binary, exports) if isinstance(binary, bytes) else binary
         self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
         self._runs: list[Future[None]] = []
         self._first: Callable[[], None] | None = None

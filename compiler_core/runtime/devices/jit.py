@@ -9,19 +9,34 @@ from contextlib import suppress
 import llvmlite.binding as llvm
 
 
+def link(
+    jit: llvm.LLJIT,
+    name: str,
+    binary: bytes,
+    exports: Iterable[str],
+    imports: Mapping[str, int],
+    after: str | None = None,
+) -> llvm.ResourceTracker:
+    """The code stays loaded while the result is kept. `after` names a library whose symbols it may use."""
+    builder = llvm.JITLibraryBuilder().add_object_img(binary)
+    if after:
+        builder.add_jit_library(after)
+    builder.add_current_process()
+    for symbol in exports:
+        builder.export_symbol(symbol)
+    for symbol, address in imports.items():
+        builder.import_symbol(symbol, address)
+    return builder.link(jit, name)
+
+
 class JitLibrary:
     def __init__(self, binary: bytes, exports: Iterable[str], imports: Mapping[str, int] = {}) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         with suppress(OSError):  # It has the arithmetic of 128-bit numbers, where the C library does not.
             ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
-        builder = llvm.JITLibraryBuilder().add_object_img(binary).add_current_process()
-        for name in exports:
-            builder.export_symbol(name)
-        for name, address in imports.items():
-            builder.import_symbol(name, address)
         self._jit = llvm.create_lljit_compiler()
-        self._library = builder.link(self._jit, "program")
+        self._library = link(self._jit, "program", binary, exports, imports)
         self._functions: dict[str, Callable[..., int]] = {}
 
     def address_of(self, symbol: str) -> int:

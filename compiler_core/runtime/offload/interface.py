@@ -60,8 +60,11 @@ class OffloadRuntime:
         fortran: FortranServices,
         trace: Trace,
         announce: Callable[[str], None],
+        prepare: Callable[[str, int, int], None],
     ) -> None:
-        """`announce` is told what is going on, for the message about a crash."""
+        """`announce` is told what is going on, for the message about a crash. `prepare` gets a kernel's name,
+        its trip count and the bytes of its largest variable, before a launch that is not a repeat."""
+        self._prepare = prepare
         self.device, self.host_memory, self.trace = device, LocalMemory(), trace
         self.lock, self.entry_reader = RLock(), EntryReader()
         self.environment = DataEnvironment(self.host_memory, device.memory, trace.copy, program.shares_memory)
@@ -148,6 +151,7 @@ class OffloadRuntime:
         is_listed = not mappers and min(words(sizes, count), default=0) >= 0
         journal = Journal(is_incomplete=not is_listed or self.trace.is_on or kernel.calls_host)
         activity, entries = f"running the kernel at {at}", self.entry_reader.read(*listed)
+        self._prepare(kernel.name, request.trips, max((entry.size for entry in entries), default=0))
         with (
             self._doing(activity),
             self.environment.region(entries, at, journal) as passed,

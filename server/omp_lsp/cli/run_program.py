@@ -26,9 +26,6 @@ from omp_lsp.common.running import (
 )
 from omp_lsp.common.text import count
 
-_SLOW_CHARACTERS = 1_000_000
-"""LLVM takes several seconds over this much IR."""
-
 
 def run(arguments: Namespace) -> int:
     terminal, first = Terminal(stderr=True), arguments.files[0]
@@ -99,12 +96,6 @@ def _prepare(
     for module in arguments.without:
         if module_not_found(module) not in blamed:
             terminal.complain(f"--without {module} has no effect: no statement lacks that module", "warning")
-    if not terminal.is_terminal and len(program.host.llvm) + len(program.device.llvm) > _SLOW_CHARACTERS:
-        terminal.say(
-            f"omp-lsp: generating code for {count(len(program.device.kernels), 'kernel')} and the host"
-        )
-    if program.host.is_too_large_to_optimise:
-        terminal.say("omp-lsp: note: the program is large, so only its kernels are optimised")
     if options.device == "auto":
         terminal.say(f"omp-lsp: running on {device}")
     return replace(job, trace=arguments.trace, ranks=arguments.ranks or job.ranks)

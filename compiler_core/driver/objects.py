@@ -1,0 +1,140 @@
+"""Compiles what a run loads, on all cores, and keeps it in the cache.
+
+An `Order` is LLVM IR with a way to compile it. Its key has that text, the processor and LLVM's version, so
+whatever changes the code changes the key. `Compilers` looks an order up, or gives it to an idle worker.
+
+Workers are processes, because llvmlite lets only one thread into LLVM. They are forks, so they start at once.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from queue import SimpleQueue
+from typing import BinaryIO, Literal, NamedTuple
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from compiler_core.codegen.products import DeviceCode, HostCode
+from compiler_core.driver import backend, toolchain
+from compiler_core.project import store
+
+Form = Literal["whole", "base", "quick", "optimised"]
+
+
+class Order(NamedTuple):
+    form: Form
+    code: HostCode | DeviceCode | str
+    """A whole side, or the text of a piece."""
+    is_host: bool = False
+
+    @property
+    def key(self) -> str:
+        code, parts = self.code, [self.form, str(self.is_host), _machine()]
+        if isinstance(code, HostCode):
+            parts += code.llvm, *sorted(backend.host_symbols(code))
+        elif isinstance(code, DeviceCode):
+            parts += code.llvm, code.arch, *code.variables, *(kernel.name for kernel in code.kernels)
+            parts += [_libdevice()] if code.arch != "cpu" else []
+        return store.key("object", *parts, code if isinstance(code, str) else "")
+
+    def compiled(self) -> bytes:
+        if not isinstance(self.code, str):
+            return backend.compile_to_run(self.code)
+        if self.form == "optimised":
+            return backend.compile_optimised(self.code, self.is_host)
+        return backend.compile_quickly(self.code, has_large_data=self.form == "base")
+
+
+@cache
+def _machine() -> str:
+    processor = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    return str((llvmlite.__version__, llvm.llvm_version_info, *processor))
+
+
+def _libdevice() -> str:
+    path = toolchain.find_libdevice()
+    return store.key("libdevice", path.read_bytes()) if path else ""
+
+
+class _Worker(NamedTuple):
+    process: int
+    orders: BinaryIO
+    answers: BinaryIO
+
+
+def _fork() -> _Worker:
+    (taken, orders), (answers, given) = os.pipe(), os.pipe()
+    if process := os.fork():
+        os.close(taken)
+        os.close(given)
+        return _Worker(process, os.fdopen(orders, "wb"), os.fdopen(answers, "rb"))
+    try:
+        # Whoever waits for the program's descriptors to close must not wait for ours.
+        os.dup2(taken, 0)
+        os.dup2(given, 1)
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        _serve(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
+    finally:
+        os._exit(0)
+
+
+def _serve(orders: BinaryIO, answers: BinaryIO) -> None:
+    while True:
+        key, order = pickle.load(orders)
+        try:
+            pickle.dump(store.cached(key, order.compiled), answers)
+        except Exception as error:
+            pickle.dump(error, answers)
+        answers.flush()
+
+
+class Compilers:
+    def __init__(self, count: int, ready: Mapping[str, bytes]) -> None:
+        """It forks, so make it before the program has threads. `ready` has objects by their keys."""
+        self.count, self.ready = count, dict(ready)
+        self._workers = [_fork() for _ in range(count)]
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(max(count, 1))
+
+    def find(self, key: str) -> bytes | None:
+        if key not in self.ready and (found := store.load(key)) is not None:
+            self.ready[key] = found
+        return self.ready.get(key)
+
+    def submit(self, order: Order) -> Future[bytes]:
+        if (found := self.find(key := order.key)) is None:
+            return self._threads.submit(self._ask, key, order)
+        done: Future[bytes] = Future()
+        done.set_result(found)
+        return done
+
+    def _ask(self, key: str, order: Order) -> bytes:
+        worker = self._idle.get()
+        try:
+            pickle.dump((key, order), worker.orders)
+            worker.orders.flush()
+            answer: bytes | Exception = pickle.load(worker.answers)
+        except (EOFError, OSError):
+            raise toolchain.BuildError("LLVM crashed while it compiled the program") from None
+        finally:
+            self._idle.put(worker)
+        if isinstance(answer, Exception):
+            raise answer
+        self.ready[key] = answer
+        return answer
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        while self._workers:
+            with suppress(OSError):
+                os.kill(process := self._workers.pop().process, signal.SIGKILL)
+                os.waitpid(process, 0)
