@@ -123,7 +123,7 @@ def _mapped_in_part(db: Database, path: Path) -> set[str | None]:
     return {base_name(item) for item in items if not isinstance(item, Name)}
 
 
-def _cannot_be_private(db: Database, path: Path, variable: Variable, written: str) -> bool:
+def cannot_be_private(db: Database, path: Path, variable: Variable, written: str) -> bool:
     """Compilers reject a clause for one that is in a namelist or a statement function, or is a pointee."""
     for unit in {variable.owner.unit, *file_units(db, path)}:
         for use in (use for name in {variable.name, written} for use in named_in(db, unit, name)):
@@ -144,7 +144,7 @@ def _means_the_same(
     if not uses or has_no_size or variable.attributes & {"construct", "threadprivate"}:
         return False
     if treatment.kind == "firstprivate":
-        if _cannot_be_private(db, kernel.unit.path, variable, uses[0].name):
+        if cannot_be_private(db, kernel.unit.path, variable, uses[0].name):
             return False
         # On a compound directive the clause would also give each team and thread a copy.
         return len(kernel.directive.leaves) == 1 or not any(_may_change(db, use) for use in uses)

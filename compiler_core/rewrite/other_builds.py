@@ -161,7 +161,7 @@ def _named_in_other_builds(db: Database, key: tuple[UnitId, Guard]) -> frozenset
     return frozenset(found)
 
 
-def _guard_at(db: Database, path: Path, number: int) -> Guard:
+def guard_at(db: Database, path: Path, number: int) -> Guard:
     lines = _lines(db, path, number, number)
     return lines[0].guard if lines else frozenset()
 
@@ -172,7 +172,7 @@ def _in_foreign_declarations(db: Database, key: tuple[UnitId, Guard]) -> frozens
     unit, own = key
     extent, body, inner = unit_extent(db, unit), unit_tree(db, unit).body, contained(db, unit)
     after = Loc(unit, body[0].index) if body else Loc(inner[0], 0) if inner else None
-    own |= _guard_at(db, unit.path, extent.line)
+    own |= guard_at(db, unit.path, extent.line)
     lines = _lines(db, unit.path, extent.line, locate(db, after).line - 1 if after else extent.end_line)
     texts = (line.text or "" for line in lines if not line.guard <= own)
     return frozenset(word for text in texts for word in NAME.findall(text.lower()))
@@ -205,7 +205,7 @@ def _callees_may_differ(db: Database, key: tuple[UnitId, Guard]) -> bool:
     """There the data may have any name."""
     unit, own = key
     return any(
-        _named_in_other_builds(db, (callee, own | _guard_at(db, callee.path, unit_extent(db, callee).line)))
+        _named_in_other_builds(db, (callee, own | guard_at(db, callee.path, unit_extent(db, callee).line)))
         != frozenset()
         for callee in _called(db, unit)
     )
@@ -215,7 +215,7 @@ def may_differ(db: Database, edits: Sequence[Edit], names: Collection[str], rest
     """`names` are the variables on whose uses the edits rest, in lower case."""
     for edit in edits:
         path, line = edit.span.path, edit.span.line
-        own = _guard_at(db, path, line)
+        own = guard_at(db, path, line)
         for unit in {loc.unit for loc in statements_at(db, path, line)}:
             named = _named_in_other_builds(db, (unit, own))
             if named is None or not named.isdisjoint(names):

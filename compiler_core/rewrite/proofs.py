@@ -132,7 +132,7 @@ def _text(db: Database, step: Step, part: syntax.Expr) -> str:
     return "".join(spelling(db, Loc(step.loc.unit, step.index, part.start, part.end)).lower().split())
 
 
-def _extreme(db: Database, choice: Choice, variable: Variable) -> tuple[str, list[Access]]:
+def kept_extreme(db: Database, choice: Choice, variable: Variable) -> tuple[str, list[Access]]:
     """`max` and the two accesses of `if (x > m) m = x`, and so on."""
     match choice.arms:
         case (
@@ -153,7 +153,7 @@ def _updates(db: Database, region: Region, variable: Variable, operator: str) ->
     for node, context in tree.walk(region.body, (region,)):
         found: list[Access] = []
         if isinstance(node, Choice):
-            chosen, found = _extreme(db, node, variable)
+            chosen, found = kept_extreme(db, node, variable)
             found *= chosen == operator
         elif isinstance(node, Step):
             found = [access for access in _own(node, variable) if access.operator == operator]

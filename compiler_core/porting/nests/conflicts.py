@@ -1,0 +1,136 @@
+"""Compares a nest's accesses in pairs, and words the first that may touch one element in two iterations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from compiler_core.flow.access import tree
+from compiler_core.flow.access.tree import Access, Arm, Loop, Names, Place
+from compiler_core.flow.parallel.kernels import Site, sites_of
+from compiler_core.pft.location import spelling
+from compiler_core.porting.nests.aliases import is_pointed_to, may_share_by_declaration, passed_together
+from compiler_core.porting.nests.definitions import hidden_reads
+from compiler_core.porting.nests.independence import Footprint, are_independent, footprint
+from compiler_core.porting.places import note, refusal
+from compiler_core.query import Database
+from compiler_core.results import Note, Refusal
+from compiler_core.xref.positions import line_of
+
+_MOST_PAIRS = 200_000
+
+
+class _Kind(NamedTuple):
+    """Accesses of one kind need one test."""
+
+    place: Place
+    touched: Footprint
+    writes: bool
+    is_dead: bool
+    names: Names
+
+
+def _is_dead(site: Site) -> bool:
+    return any(isinstance(frame, Arm) and frame.guard is False for frame in site.context)
+
+
+class Conflicts:
+    def __init__(self, db: Database, loop: Loop, skips_dead_code: bool) -> None:
+        self._db, self._loop, self._unit = db, loop, loop.head.loc.unit
+        self._skips_dead_code = skips_dead_code
+        self._changes: dict[Loop, Names] = {}
+        self._pairs = 0
+        self.remarks: dict[Place, Note] = {}
+        """Of the conflicts that were passed over."""
+        self.sites: list[Site] = []
+        for step, context in tree.steps((loop,)):
+            self.sites += sites_of(db, self._unit, tree.Visit(step, step.events, context))
+            self.sites += (Site(access, step, context) for access in hidden_reads(db, self._unit, step))
+
+    def changed_in(self, loop: Loop) -> Names:
+        """With the counters of the loops inside it."""
+        if loop not in self._changes:
+            made = (site.access for site in self.sites if loop in site.context)
+            written = {access.place.root.name for access in made if access.mode != "read"}
+            self._changes[loop] = frozenset(written | _inner_counters(loop))
+        return self._changes[loop]
+
+    def first(self, sites: list[Site], nest: Sequence[Loop], vouched: int = 0) -> Refusal | None:
+        """The `vouched` outer loops are taken on trust, where the subscripts vary with them at all."""
+        for depth, loop in enumerate(nest):
+            for write, other in self._colliding(sites, loop):
+                if self._skips_dead_code and (_is_dead(write) or _is_dead(other)):
+                    message = f"in a build that takes this branch, {self._worded(write, other, loop)}"
+                    self.remarks.setdefault(write.access.place, note(self._db, write.access.loc, message))
+                elif depth >= vouched or not self._varies(write, nest):
+                    return refusal(self._db, write.access.loc, self._worded(write, other, loop))
+        return None
+
+    def _varies(self, write: Site, nest: Sequence[Loop]) -> bool:
+        moving = self.changed_in(self._loop) - _inner_counters(nest[-1]) | {loop.counter for loop in nest}
+        inner = (frame for frame in write.context[len(nest) :] if isinstance(frame, Loop))
+        starts = (
+            loop.lower.names if loop.lower else loop.names
+            for loop in inner
+            if loop.counter in write.access.names
+        )
+        return not moving.isdisjoint(write.access.names.union(*starts))
+
+    def _colliding(self, sites: list[Site], loop: Loop) -> Iterator[tuple[Site, Site]]:
+        kinds: dict[_Kind, Site] = {}
+        for site in (site for site in sites if loop in site.context):
+            access, touched = site.access, footprint(self._db, site, loop, self.changed_in(loop))
+            kinds.setdefault(
+                _Kind(access.place, touched, access.mode != "read", _is_dead(site), access.names), site
+            )
+        for mine in (kind for kind in kinds if kind.writes):
+            self._pairs += len(kinds)
+            if self._pairs > _MOST_PAIRS:
+                raise refusal(
+                    self._db, loop.head.loc, f"this loop has over {_MOST_PAIRS:,} pairs of accesses"
+                )
+            for theirs in kinds:
+                is_apart = mine.place.root == theirs.place.root and not _nested(mine.place, theirs.place)
+                if not is_apart and not are_independent(mine.touched, theirs.touched, loop):
+                    yield kinds[mine], kinds[theirs]
+
+    def _worded(self, write: Site, other: Site, loop: Loop) -> str:
+        mine, theirs = self._shown(write.access), self._shown(other.access)
+        if (write.access.place, write.access.subscripts) == (other.access.place, other.access.subscripts):
+            return f"several iterations over `{loop.counter}` may write the same `{mine}`"
+        line = line_of(self._db, self._unit, other.step.index) + 1
+        where = "" if other.step.index == write.step.index else f" on line {line}"
+        verb = "reads" if other.access.mode == "read" else "writes"
+        return f"`{mine}` may write what another iteration over `{loop.counter}` {verb} as `{theirs}`{where}"
+
+    def _shown(self, access: Access) -> str:
+        is_written = not access.inside and access.loc.end is not None
+        return " ".join(spelling(self._db, access.loc).split()) if is_written else str(access.place)
+
+    def require_no_aliases(self, writes: list[Site], sites: list[Site], nest: Sequence[Loop]) -> None:
+        """No other name in `sites` may reach what `writes` write, but in the same iteration."""
+        by_place: dict[Place, list[Site]] = {}
+        for site in sites:
+            by_place.setdefault(site.access.place, []).append(site)
+        has_dummies = any("dummy" in place.root.attributes and place.rank for place in by_place)
+        passed = passed_together(self._db, self._unit) if has_dummies and writes else {}
+        for place, loc in {site.access.place: site.access.loc for site in reversed(writes)}.items():
+            if is_pointed_to(place) and place.rank > place.entity.rank:
+                raise refusal(self._db, loc, f"several of the pointers `{place}` may have one target")
+            for other in (other for other in by_place if not _nested(place, other)):
+                agree = passed.get(frozenset((place.root, other.root))) if place.root != other.root else None
+                if agree is False or may_share_by_declaration(place, other):
+                    raise refusal(self._db, loc, f"`{place}` and `{other}` may share storage")
+                if agree and (conflict := self.first(by_place[place] + by_place[other], nest)):
+                    [found] = conflict.notes
+                    raise Refusal(
+                        Note(found.span, f"{found.message}, since a call passes one array for both")
+                    )
+
+
+def _nested(first: Place, second: Place) -> bool:
+    return first.holds(second) or second.holds(first)
+
+
+def _inner_counters(loop: Loop) -> set[str]:
+    return {node.counter for node, _ in tree.walk(loop.body) if isinstance(node, Loop) and node.counter}
