@@ -268,7 +268,8 @@ class Analysis:
             ]
             linked = kernel_module(self.db, kernels[0], "device")
         translator = self._translator(path if with_lines else None)
-        return translator.device(linked, [Loc(kernel.unit, kernel.index) for kernel in kernels], arch)
+        code = translator.device(linked, [Loc(kernel.unit, kernel.index) for kernel in kernels], arch)
+        return code if line is None else translator.with_signature(code, linked, kernels[0])
 
     def host_code(self, path: Path, line: int | None, with_lines: bool = False) -> HostCode:
         """LLVM IR for the launch of the kernel at `line`, or for the whole file."""

@@ -11,6 +11,8 @@ INSTALL_HINTS = {
     "opt-22": "apt-get install llvm-22",
     "ld.lld-22": "apt-get install lld-22",
     "clang-linker-wrapper-22": "apt-get install clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev",
+    "clang-22": "apt-get install clang-22",
+    "gcc": "apt-get install gcc",
     "gfortran": "apt-get install gfortran",
     "gfortran-12": "apt-get install gfortran-12",
     "git": "apt-get install git",
@@ -20,6 +22,7 @@ INSTALL_HINTS = {
     "nvim": "micromamba install -c conda-forge nvim",
     "hx": "micromamba install -c conda-forge helix",
     "emacs": "micromamba install -c conda-forge emacs",
+    "nvcc": "install the CUDA toolkit",
     "ptxas": "pip install -e '.[cuda]'",
 }
 

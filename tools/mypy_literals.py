@@ -25,6 +25,7 @@ from mypy import nodes, patterns, types
 from mypy.checker import TypeChecker
 from mypy.errorcodes import COMPARISON_OVERLAP
 from mypy.plugin import AttributeContext, MethodContext, Plugin
+from mypy.plugins.default import typed_dict_get_callback
 
 _NAMES = run_path(str(Path(__file__).parent.parent / "compiler_core" / "spec" / "names.py"))
 _VOCABULARIES = [set(get_args(_NAMES[name])) for name in ("AttributeName", "ClauseName", "DirectiveName")]
@@ -38,6 +39,8 @@ _BLOCK_FIELDS = ("defs", "func", "impl", "body", "bodies", "else_body", "handler
 
 def _allowed(type_: types.Type | None) -> set[str]:
     """The strings of a `Literal` type, or of the items or keys of a collection of one."""
+    if isinstance(type_, types.TypeAliasType) and type_.is_recursive:
+        return set()
     match types.get_proper_type(type_):
         case types.LiteralType(value=str(value)):
             return {value}
@@ -111,7 +114,10 @@ def _check_operation(ctx: MethodContext) -> types.Type:
     allowed = _allowed(argument).union(*(_allowed(ctx.api.lookup_type_or_none(side)) for side in operands))
     for operand in operands:
         _report(ctx.api, operand, allowed, ctx.context)
-    return ctx.default_return_type
+    # Our hook displaces mypy's own, which types `get` on a TypedDict.
+    return (
+        typed_dict_get_callback(ctx) if isinstance(ctx.type, types.TypedDictType) else ctx.default_return_type
+    )
 
 
 def _matches_in(node: object) -> Iterator[nodes.MatchStmt]:

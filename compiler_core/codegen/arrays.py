@@ -12,7 +12,12 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from compiler_core.codegen.frame import Frame, Handlers
-from compiler_core.codegen.llvm_types import DESCRIPTOR_HEADER, DESCRIPTOR_VERSION, type_code
+from compiler_core.codegen.llvm_types import (
+    DESCRIPTOR_HEADER,
+    DESCRIPTOR_VERSION,
+    descriptor_attribute,
+    type_code,
+)
 from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op, Value
@@ -23,7 +28,6 @@ HANDLERS = Handlers()
 _BASE, _ELEMENT_BYTES, _VERSION, _RANK, _DIMENSIONS, _DYNAMIC_TYPE = 0, 1, 2, 3, 7, 8
 _EXTENT, _STRIDE = 1, 2
 _FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
-_ATTRIBUTES: dict[type, int] = {t.Ptr: 1, t.Heap: 2}
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +157,7 @@ def _describe(frame: Frame, op: Op) -> Operand:
     codes = (
         len(view.dimensions),
         type_code(t.element_of(t.pointee(source.type)) if element == t.UNTYPED else element),
-        _ATTRIBUTES.get(type(type_.element), 0),
+        descriptor_attribute(type_),
     )
     header = (
         view.base,

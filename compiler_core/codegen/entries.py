@@ -8,7 +8,7 @@ at the device's data. A mapped component names, as its parent, the entry of the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from compiler_core.codegen import abi
@@ -70,11 +70,11 @@ def _read_by_their_construct(frame: Frame, op: Op) -> None:
 def parameters(unit: TranslationUnit, target: Op) -> list[tuple[Binding, Op]]:
     """The mapped variables that are a target region's arguments, each with its `omp.map.info`."""
     bound = (*target.bound("map_entries"), *target.bound("has_device_addr"))
-    return roots(unit, bound)
+    return roots(unit.maps, bound)
 
 
-def roots(unit: TranslationUnit, bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
-    pairs = [(binding, unit.maps[binding.outer]) for binding in bound]
+def roots(maps: Mapping[Value, Op], bound: Sequence[Binding]) -> list[tuple[Binding, Op]]:
+    pairs = [(binding, maps[binding.outer]) for binding in bound]
     members = {member for _, info in pairs for member in info.operands.get("members", ())}
     return [(binding, info) for binding, info in pairs if binding.outer not in members]
 

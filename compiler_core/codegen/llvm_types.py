@@ -34,6 +34,11 @@ def type_code(element: t.Type) -> int:
     return _TYPE_CODES.get(element, 40 if isinstance(element, t.Char) else 42)
 
 
+def descriptor_attribute(box: t.Box) -> int:
+    """`CFI_attribute_pointer`, `CFI_attribute_allocatable` or 0."""
+    return 1 if isinstance(box.element, t.Ptr) else 2 if isinstance(box.element, t.Heap) else 0
+
+
 class LlvmTypes:
     def __init__(self, target: Target) -> None:
         self._target = target

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from compiler_core.codegen.signature import Signature
 from compiler_core.results import Mode, Note
 
 SourceLines = tuple[int | None, ...]
@@ -70,6 +71,8 @@ class DeviceCode:
     """The symbols of the globals that the host may read and write."""
     requests: tuple[HostRequest, ...] = ()
     lines: SourceLines = ()
+    signature: Signature | None = None
+    """How to call the kernel, if one was asked for alone."""
 
 
 @dataclass(frozen=True, slots=True)

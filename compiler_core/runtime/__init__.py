@@ -11,4 +11,6 @@ calls the main program. Those functions are in four folders:
 
 Any of them ends the program by raising one of `outcomes`. For several processes of MPI, `ranks` puts
 `mpiexec` between compiling and running.
+
+`calling/` needs no program: it launches one built kernel from Python.
 """

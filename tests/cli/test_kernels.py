@@ -79,9 +79,12 @@ def test_one_refused_kernel_does_not_stop_the_build(omp_lsp):
     folder = Path("out/ptx")
     manifest = json.loads((folder / "manifest.json").read_text())
     [kernel], [failure] = manifest.pop("kernels"), manifest.pop("failures")
-    assert manifest == {"format_version": 1, "arch": "sm_80"}
+    assert manifest == {"format_version": 1, "arch": "sm_80", "header": "kernels.h"}
     assert (failure["path"], failure["line"]) == ("a.f90", 6)
     assert set(kernel) == {
+        "short_name",
+        "globals",
+        "launch",
         "name",
         "path",
         "line",
@@ -93,7 +96,11 @@ def test_one_refused_kernel_does_not_stop_the_build(omp_lsp):
         "unresolved",
     }
     assert (kernel["line"], kernel["unresolved"]) == (13, [])
-    assert {file.name for file in folder.iterdir()} == {"manifest.json", *kernel["files"].values()}
+    assert {file.name for file in folder.iterdir()} == {
+        "manifest.json",
+        "kernels.h",
+        *kernel["files"].values(),
+    }
     ptx = folder / kernel["files"]["asm"]
     assert f".entry {kernel['name']}" in ptx.read_text()
     subprocess.run([tool("ptxas"), "-arch=sm_80", ptx, "-o", os.devnull], check=True)

@@ -1,12 +1,9 @@
 """`omp-lsp run`, `omp-lsp.runProgram` and the manual's example, as a user meets them."""
 
-import json
 import os
-import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from lsprotocol import types
@@ -14,7 +11,6 @@ from lsprotocol import types
 from compiler_core.runtime.outcomes import Failure
 from omp_lsp import cli
 from omp_lsp.common import running
-from tests.runtime.running import gpu_arch
 from tests.server.editor import FULL_CAPABILITIES, Editor, until
 
 COMMAND = [sys.executable, "-m", "omp_lsp"]
@@ -104,28 +100,6 @@ async def test_an_editor_runs_unsaved_text_and_can_cancel(tmp_path, tmp_path_fac
         assert answer.exception().code == types.LSPErrorCodes.RequestCancelled
         await until(lambda: has_ended(tmp_path))
     await editor.stop()
-
-
-def build_the_manuals_kernel(folder, arch):
-    manual = (Path(__file__).parents[2] / "docs/kernels.md").read_text()
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
-    (folder / "double.f90").write_text(blocks["fortran"])
-    assert cli.run(["build", str(folder / "double.f90"), "--arch", arch, "-o", str(folder / "out")]) == 0
-    return blocks["python"]
-
-
-def test_the_manuals_launcher_knows_the_kernels_arguments(tmp_path):
-    script = build_the_manuals_kernel(tmp_path, "sm_80")
-    [kernel] = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"]
-    given = re.findall(r'"(\w+)":', re.search(r"given = .*", script)[0])
-    assert sorted(argument["name"] for argument in kernel["arguments"]) == sorted(given)
-    assert f".entry {kernel['name']}" in (tmp_path / "out" / kernel["files"]["asm"]).read_text()
-
-
-@pytest.mark.cuda
-def test_the_manuals_launcher_runs(tmp_path):
-    script = build_the_manuals_kernel(tmp_path, gpu_arch())
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "1998.0\n"
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def _data_region(frame: Frame, op: Op) -> None:
     used = [
         (binding, info, key == "use_device_ptr")
         for key in ("use_device_addr", "use_device_ptr")
-        for binding, info in entries.roots(frame.unit, op.bound(key))
+        for binding, info in entries.roots(frame.unit.maps, op.bound(key))
     ]
     arrays = _arrays(frame, [*mapped, *(entries.for_lookup(frame, *lookup[1:]) for lookup in used)])
     where, device = frame.unit.ident(op.loc), _device(frame, op)

@@ -44,6 +44,7 @@ class Target:
 
 
 MAX_THREADS = 1024
+USUAL_THREADS = 128
 TEAM_SPACE = 3
 TEAM_BYTES_SYMBOL = "__omp_lsp_team_bytes"
 

@@ -177,7 +177,7 @@ def _bound(ctx: Context, variable: Variable, choose: Callable[[ArrayPlace], Valu
     return choose(place)
 
 
-def _keys(variable: Variable, dimension: int) -> tuple[Hashable, Hashable]:
+def bound_keys(variable: Variable, dimension: int) -> tuple[Hashable, Hashable]:
     """Of a lower bound and an extent. Arrays declared together with the same bounds share them."""
     bounds = variable.dims[dimension]
     return (variable.owner, "lower", bounds.lower), (variable.owner, "extent", bounds)
@@ -187,7 +187,7 @@ def _hidden_bounds(variable: Variable) -> list[tuple[Hashable, str, Callable[[Ar
     """The bounds were fixed on entry to the procedure, and the variables in them may have changed since."""
     found: list[tuple[Hashable, str, Callable[[ArrayPlace], Value]]] = []
     for n, bounds in enumerate(() if has_descriptor(variable) else variable.dims):
-        lower, extent = _keys(variable, n)
+        lower, extent = bound_keys(variable, n)
         if integer_value(bounds.lower) is None:
             found.append((lower, f"{variable.name}.lb{n + 1}", partial(_pick, "lowers", n)))
         if bounds.upper and None in (integer_value(bounds.lower), integer_value(bounds.upper)):
@@ -213,7 +213,7 @@ def _received(
         return described_array(b, box, known, "contiguous" in variable.attributes, variable.name)
     lowers, extents = [], []
     for n, (lower, bounds) in enumerate(zip(declared, variable.dims, strict=True)):
-        lower_key, extent_key = _keys(variable, n)
+        lower_key, extent_key = bound_keys(variable, n)
         upper = integer_value(bounds.upper)
         lowers.append(hidden.get(lower_key) or b.index(lower or 0))
         fixed = 0 if upper is None or lower is None else max(upper - lower + 1, 0)

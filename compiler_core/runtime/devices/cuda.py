@@ -107,6 +107,10 @@ class CudaDevice(_Driver):
             (ctypes.c_void_p * len(values))(*addresses),
         )
 
+    def synchronise(self) -> None:
+        """Waits for what other libraries have started, on any stream."""
+        self._in_context("cuCtxSynchronize")
+
     def address_of(self, symbol: str) -> int:
         return int(self._in_context("cuModuleGetGlobal", self._module, symbol.encode()))
 

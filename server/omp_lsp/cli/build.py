@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from compiler_core.codegen.fast_maths import with_fast_maths
+from compiler_core.codegen.signature import Signature
+from compiler_core.driver.header import c_header
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.cli.sources import Source, readable_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL, WrongCall
@@ -17,6 +19,7 @@ from omp_lsp.common.text import count, printable
 from omp_lsp.workers.worker import Worker
 
 FORMAT_VERSION = 1
+_HEADER = "kernels.h"
 
 
 def run(arguments: Namespace) -> int:
@@ -48,6 +51,7 @@ class _Build:
     def __init__(self, worker: Worker, folder: Path, arch: str, fast_math: bool) -> None:
         self.failures: list[Note] = []
         self._entries: dict[str, dict[str, object]] = {}
+        self._signatures: dict[str, Signature] = {}
         self._attempted = 0
         self._caveats_given: set[str] = set()
         self._worker = worker
@@ -84,9 +88,11 @@ class _Build:
         manifest = {
             "format_version": FORMAT_VERSION,
             "arch": self._arch,
+            "header": _HEADER,
             "kernels": kernels,
             "failures": failures,
         }
+        write_atomically(self._folder / _HEADER, c_header(self._signatures).encode())
         file = self._folder / "manifest.json"
         write_atomically(file, printable(json_text(manifest)).encode())
         total = count(self._attempted, "kernel")
@@ -106,6 +112,7 @@ class _Build:
             built = BuiltKernel(kernel, code, self._worker.compile(code, directive, progress))
         files = {key: file.name for key, file in built.write(self._folder).items()}
         self._entries[kernel.name] = built.manifest_entry(shown_path(directive.path), files)
+        self._signatures[kernel.name] = built.signature
         self._terminal.say((" Built ", "bold green"), _title(kernel), (f"  {built.figures}".rstrip(), "dim"))
         for caveat in built.caveats:
             if caveat not in self._caveats_given:

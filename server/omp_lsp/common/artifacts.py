@@ -1,10 +1,11 @@
 """What a build leaves for one kernel: its files, its manifest entry and a few words."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.codegen.products import Compiled, DeviceCode
+from compiler_core.codegen.signature import Signature
 from compiler_core.results import Kernel
 from omp_lsp.common.files import write_atomically
 from omp_lsp.common.text import printable
@@ -47,10 +48,15 @@ class BuiltKernel:
             "mode": self.kernel.mode,
             "execution": emitted.execution,
             "files": {key: printable(file) for key, file in files.items()},
-            "arguments": [asdict(argument) for argument in emitted.arguments],
+            **self.signature,
             "resources": dict(self._resources),
             "unresolved": list(self.compiled.unresolved),
         }
+
+    @property
+    def signature(self) -> Signature:
+        assert self.code.signature
+        return self.code.signature
 
     @property
     def figures(self) -> str:

@@ -91,7 +91,12 @@ int cuLaunchKernel(Function *function, unsigned teams, unsigned teams_y, unsigne
 }
 
 int cuStreamQuery(void *stream) { WHILE_IDLE; return 0; }
-int cuCtxSynchronize(void) { IN_CONTEXT; return pthread_join(worker, 0); }
+
+int cuCtxSynchronize(void) {
+  IN_CONTEXT;
+  if (worker) pthread_join(worker, 0);
+  return worker = 0;
+}
 
 int cuMemAlloc(void **address, size_t size) {
   WHILE_IDLE;
