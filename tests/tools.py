@@ -9,6 +9,7 @@ INSTALL_HINTS = {
     "flang-22": "apt-get install flang-22",
     "fir-opt-22": "apt-get install flang-22",
     "opt-22": "apt-get install llvm-22",
+    "llc-22": "apt-get install llvm-22",
     "ld.lld-22": "apt-get install lld-22",
     "clang-linker-wrapper-22": "apt-get install clang-22 clang-tools-22 liboffload-22-dev libomp-22-dev",
     "clang-22": "apt-get install clang-22",

@@ -61,6 +61,13 @@ class KernelCode:
     """The arguments, counted from the one after `dyn_ptr`, that point to what the kernel does not change."""
 
 
+class Locals(NamedTuple):
+    """The bytes of each variable that device code makes, by name. None if they are not constant."""
+
+    heap: dict[str, int | None]
+    other: dict[str, int | None]
+
+
 @dataclass(frozen=True, slots=True)
 class DeviceCode:
     llvm: str
@@ -73,6 +80,8 @@ class DeviceCode:
     lines: SourceLines = ()
     signature: Signature | None = None
     """How to call the kernel, if one was asked for alone."""
+    locals: Locals | None = None
+    """Given with the signature."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 `sources` takes lowered modules and gives LLVM IR text. It refuses what is unsupported, at its source line.
 `backend` takes that text, links in the runtime and the maths library, and has LLVM optimise it and emit
 assembly and an object. `toolchain` finds the vendors' optional tools. `signature` works out how to call a
-kernel, for the manifest, and `header` says the same in C.
+kernel, for the manifest, and `header` says the same in C. `occupancy` and `memory_use` explain its resources.
 
 For a run, `program` gathers all that the main program calls. `linking` makes a library of the user's objects,
 and `omissions` decides what `--without` leaves out.

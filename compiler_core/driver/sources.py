@@ -14,6 +14,7 @@ from compiler_core.codegen.device import emit_device
 from compiler_core.codegen.host import emit_host
 from compiler_core.codegen.products import DeviceCode, HostCode, SourcePosition
 from compiler_core.codegen.unit import Naming
+from compiler_core.driver.memory_use import locals_of
 from compiler_core.driver.signature import signature
 from compiler_core.ir import Op, Unsupported, verify
 from compiler_core.lower.modules import Linked
@@ -44,7 +45,9 @@ class Translator:
             return emit_device(linked.module, arch, targets, self._naming(linked), whole)
 
     def with_signature(self, code: DeviceCode, linked: Linked, kernel: DeviceConstruct) -> DeviceCode:
-        return replace(code, signature=signature(self.db, kernel, linked, code))
+        return replace(
+            code, signature=signature(self.db, kernel, linked, code), locals=locals_of(linked.module)
+        )
 
     def host(self, linked: Linked, stops: Mapping[Op, tuple[Loc, str] | None] = {}) -> HostCode:
         """A statement that could not be lowered stays an opaque call, unless it is among the `stops`."""

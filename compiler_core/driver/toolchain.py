@@ -21,6 +21,7 @@ _PTXAS_FIGURES = {
     "spill_bytes": r"(\d+) bytes spill stores",
     "stack_bytes": r"(\d+) bytes stack frame",
     "shared_bytes": r"(\d+) bytes smem",
+    "barriers": r"used (\d+) barriers",
 }
 _AMD_FIGURES = {
     "registers": r"\.vgpr_count: +(\d+)",

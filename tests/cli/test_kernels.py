@@ -85,6 +85,8 @@ def test_one_refused_kernel_does_not_stop_the_build(omp_lsp):
         "short_name",
         "globals",
         "launch",
+        "occupancy",
+        "memory",
         "name",
         "path",
         "line",

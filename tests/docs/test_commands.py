@@ -15,7 +15,7 @@ import pytest
 from tests.docs.pages import CHECKOUT, PAGES, blocks
 from tests.tools import tool
 
-MEASUREMENTS = re.compile(r"\d+(?= registers)|\d+\.\d{3}(?= ms|$)", re.MULTILINE)
+MEASUREMENTS = re.compile(r"\d+(?= registers)|\d+% occupancy.*|\d+\.\d{3}(?= ms|$)", re.MULTILINE)
 
 
 def normalised(text):

@@ -114,6 +114,8 @@ class _Build:
         self._entries[kernel.name] = built.manifest_entry(shown_path(directive.path), files)
         self._signatures[kernel.name] = built.signature
         self._terminal.say((" Built ", "bold green"), _title(kernel), (f"  {built.figures}".rstrip(), "dim"))
+        for sentence in built.explanation:
+            self._terminal.say((f"       {sentence}", "dim"))
         for caveat in built.caveats:
             if caveat not in self._caveats_given:
                 self._caveats_given.add(caveat)
