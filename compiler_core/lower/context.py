@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Literal, NoReturn, TypeVar
+from typing import Literal, NamedTuple, NoReturn, TypeVar
 
 from compiler_core.ir import Builder, Label, Op, Unsupported, Value
 from compiler_core.ir import types as ir
@@ -84,6 +84,14 @@ class JumpTargets:
     """Only a loop has one."""
 
 
+class InPlace(NamedTuple):
+    """An array that a loop reduces by atomic updates; see `omp/in_place.py`."""
+
+    original: ArrayPlace
+    has_copy: Value | None
+    """Whether the run finds it small enough for a private copy after all."""
+
+
 @dataclass(slots=True)
 class Collected:
     """What lowering a procedure yields beside its IR."""
@@ -139,6 +147,7 @@ class Context:
     """What all threads of the current team share."""
     mapped: frozenset[Variable] = frozenset()
     """What the enclosing target region has mapped, and so cannot reallocate."""
+    in_place: Mapping[Variable, InPlace] = field(default_factory=dict)
     constructs: tuple[DirectiveName, ...] = ()
     """The leaves around this place, from the innermost `target` on."""
     plans: Mapping[int, ConstructPlan] = field(default_factory=dict)

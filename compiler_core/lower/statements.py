@@ -16,7 +16,7 @@ from compiler_core.lower.expr import calls, externals
 from compiler_core.lower.intrinsics import host_subroutines, ieee_modes, subroutines
 from compiler_core.lower.io import stopping
 from compiler_core.lower.io.statements import io_statement
-from compiler_core.lower.omp import directives, target
+from compiler_core.lower.omp import directives, in_place, target
 from compiler_core.lower.stmt import (
     allocation,
     assignments,
@@ -147,6 +147,8 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
 
 def statement(ctx: Context, node: stmt.Stmt) -> None:
     match node:
+        case stmt.Assignment() if ctx.in_place:
+            in_place.assignment(ctx, node)
         case stmt.Assignment():
             if not _defines_statement_function(ctx, node):
                 assignments.assignment_statement(ctx, node)

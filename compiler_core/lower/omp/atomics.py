@@ -146,6 +146,11 @@ def _capture(ctx: Context, steps: Sequence[_Step], order: str | None) -> None:
         _deliver(ctx, read, change.target, old)
 
 
+def update(ctx: Context, statement: stmt.Assignment) -> None:
+    step = _assignment(ctx, statement)
+    _modification(ctx, step, designators.address(ctx, step.target))[0](None)
+
+
 def atomic(ctx: Context, node: pft.OmpConstruct) -> None:
     names = [clause.name for clause in node.stmt.clauses]
     if (fail := node.stmt.clause("fail")) and words(fail.args) != ["relaxed"]:

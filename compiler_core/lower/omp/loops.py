@@ -204,7 +204,7 @@ def shared_loop(outer: Context, plan: ConstructPlan, leaves: Sequence[LeafPlan])
                 for reduction in leaf.reductions
                 if leaf.name != "simd" or reductions.has_recipe(reduction)
             ]
-            made.append(privates.prepare(ctx, own, reduced))
+            made.append(privates.prepare(ctx, own, reduced, plan.node.body if leaf.name == "do" else None))
             if leaf.name == "taskloop":
                 tasks.require_recipes(ctx, made[-1])
             ctx, own = stack.enter_context(privates.using(ctx, made[-1])), []

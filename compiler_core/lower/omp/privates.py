@@ -7,20 +7,21 @@ operation and gives its operands. `using` goes inside, and gives a context in wh
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compiler_core.ir import Binding, bind
 from compiler_core.ir import types as ir
-from compiler_core.lower.context import Context
+from compiler_core.lower.context import Context, InPlace
 from compiler_core.lower.expr import declarations, designators, lifetime
 from compiler_core.lower.mangling import type_in_symbol
-from compiler_core.lower.omp import reductions
+from compiler_core.lower.omp import in_place, reductions
 from compiler_core.lower.stmt import locality
 from compiler_core.lower.storage import ArrayPlace, Cell, Indirect
 from compiler_core.lower.types import has_finaliser, stored_type
 from compiler_core.openmp.sharing import Private, Reduction
+from compiler_core.pft.nodes import Body
 from compiler_core.sema.symbols import Variable
 
 
@@ -32,6 +33,7 @@ class Copies:
     reductions: Sequence[Reduction]
     bound: dict[Variable, Binding]
     """Those that a recipe makes."""
+    reduced_in_place: frozenset[Variable] = frozenset()
 
     @property
     def parts(self) -> dict[str, object]:
@@ -67,8 +69,10 @@ def _by_recipe(ctx: Context, private: Private) -> Binding | None:
     return bind(ctx.b.convert(original, ir.Ref(type_)), recipe, variable.name)
 
 
-def prepare(ctx: Context, privates: Sequence[Private], reduced: Sequence[Reduction] = ()) -> Copies:
-    """Goes before the operation."""
+def prepare(
+    ctx: Context, privates: Sequence[Private], reduced: Sequence[Reduction] = (), loop: Body | None = None
+) -> Copies:
+    """Goes before the operation. `loop` is the nest, if it is one whose iterations threads share."""
     named = [
         *(private.variable for private in privates),
         *(reduction.variable for reduction in reduced if reductions.has_recipe(reduction)),
@@ -77,7 +81,14 @@ def prepare(ctx: Context, privates: Sequence[Private], reduced: Sequence[Reducti
         ctx.refuse(f"`{repeated[0].name}` is in two clauses that each make a copy of it")
     found = {private.variable: _by_recipe(ctx, private) for private in privates}
     found |= {reduction.variable: reductions.by_recipe(ctx, reduction) for reduction in reduced}
-    return Copies(privates, reduced, {variable: binding for variable, binding in found.items() if binding})
+    times = Counter(copy.variable for copies in (privates, reduced) for copy in copies)
+    updated = (
+        reduction.variable
+        for reduction in reduced
+        if loop and times[reduction.variable] == 1 and in_place.is_possible(ctx, reduction, loop)
+    )
+    bound = {variable: binding for variable, binding in found.items() if binding}
+    return Copies(privates, reduced, bound, frozenset(updated))
 
 
 @contextmanager
@@ -91,15 +102,25 @@ def using(ctx: Context, copies: Copies) -> Iterator[Context]:
         without_recipe = [private for private in copies.privates if private.variable not in storage]
         storage |= locality.private_copies(ctx, without_recipe, cleanup)
         spelt_out = [reduction for reduction in copies.reductions if reduction.variable not in storage]
-        for reduction in spelt_out:
-            if reduction.variable not in storage:
-                storage[reduction.variable] = locality.like_original(ctx, reduction.variable, True, cleanup)
-        inner = ctx.privatised(storage)
-        for reduction in spelt_out:
-            reductions.start(ctx, inner, reduction)
+        updated: dict[Variable, InPlace] = {}
+        for variable in (reduction.variable for reduction in spelt_out):
+            if variable in copies.reduced_in_place:
+                storage[variable], updated[variable] = in_place.copy_if_small(ctx, variable)
+            elif variable not in storage:
+                storage[variable] = locality.like_original(ctx, variable, True, cleanup)
+        inner = replace(ctx.privatised(storage), in_place={**ctx.in_place, **updated})
+
+        def for_each_copy(act: Callable[[Context, Context, Reduction], None]) -> None:
+            for reduction in spelt_out:
+                if reduction.variable not in updated:
+                    act(ctx, inner, reduction)
+                elif has_copy := updated[reduction.variable].has_copy:
+                    with ctx.b.if_(has_copy):
+                        act(ctx, inner, reduction)
+
+        for_each_copy(reductions.start)
         yield inner
-        for reduction in spelt_out:
-            reductions.finish(ctx, inner, reduction)
+        for_each_copy(reductions.finish)
 
 
 def copy_out(outer: Context, inner: Context, privates: Sequence[Private]) -> None:
