@@ -2,16 +2,18 @@
 
 An update takes the cheapest form that is exact: one `atomicrmw` if the hardware has the operation, or else a
 loop of compare and exchange if the value fits an aligned word, or else a lock that all wider values share.
+PTX has no atomics on a thread's own memory, so there each instruction has a plain twin, chosen by the
+address.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from compiler_core.codegen.frame import Frame, Handlers
 from compiler_core.codegen.scalars import convert
-from compiler_core.codegen.writer import Operand, i32
+from compiler_core.codegen.writer import Operand, i1, i32
 from compiler_core.ir import Op, Region, Value, sizes
 from compiler_core.ir import types as t
 
@@ -62,6 +64,15 @@ def _monotonic(frame: Frame) -> str:
     return f"{frame.unit.target.atomic_scope}monotonic"
 
 
+def _unless_on_stack(
+    frame: Frame, address: Operand, atomic: Callable[[], Operand], plain: Callable[[], Operand]
+) -> Operand:
+    """LLVM drops the test wherever it knows what the address points into."""
+    if frame.unit.target.has_atomics_on_stack:
+        return atomic()
+    return frame.out.choose(frame.out.call("i1", "llvm.nvvm.isspacep.local", address), plain, atomic)
+
+
 def _read(frame: Frame, address: Operand, type_: t.Type) -> Operand:
     out, spelled, word = frame.out, frame.types.llvm(type_), _word(frame, type_)
     if word is None:
@@ -69,8 +80,10 @@ def _read(frame: Frame, address: Operand, type_: t.Type) -> Operand:
         with locked(frame, "atomic.wide"):
             out.store(out.load(spelled, address), copy)
     else:
-        size = frame.types.size(type_)
-        copy = out.spill(out.value(word, f"load atomic {word}, {address} {_monotonic(frame)}, align {size}"))
+        load = f"load atomic {word}, {address} {_monotonic(frame)}, align {frame.types.size(type_)}"
+        copy = out.spill(
+            _unless_on_stack(frame, address, lambda: out.value(word, load), lambda: out.load(word, address))
+        )
     return out.load(spelled, copy)
 
 
@@ -91,7 +104,14 @@ def update(frame: Frame, address: Operand, region: Region, *others: Operand) -> 
     frame.values.update(zip(region.entry.arguments[1:], others, strict=True))
     spelled, word = frame.types.llvm(type_), _word(frame, type_)
     if word and (single := _single_instruction(frame, region)):
-        old = out.value(spelled, f"atomicrmw {single[0]} {address}, {frame[single[1]]} {_monotonic(frame)}")
+        instruction = f"atomicrmw {single[0]} {address}, {frame[single[1]]} {_monotonic(frame)}"
+
+        def plain() -> Operand:
+            old = out.load(spelled, address)
+            out.store(frame.region(region, old, *others)[0], address)
+            return old
+
+        old = _unless_on_stack(frame, address, lambda: out.value(spelled, instruction), plain)
         return old, frame.region(region, old, *others)[0]
     with _exchange(frame, address, type_) as (before, after):
         out.store(frame.region(region, out.load(spelled, before), *others)[0], after)
@@ -119,7 +139,13 @@ def _exchange(frame: Frame, address: Operand, type_: t.Type) -> Iterator[tuple[O
     changes = out.label("atomic.change")
     out.branch(out.compare("eq", expected, wanted), done, changes)
     out.place(changes)
-    outcome = out.value(f"{{ {word}, i1 }}", f"cmpxchg {address}, {expected}, {wanted} {order} monotonic")
+    exchange = f"cmpxchg {address}, {expected}, {wanted} {order} monotonic"
+
+    def plain() -> Operand:
+        out.store(wanted, address)
+        return out.pack([expected, i1(True)])
+
+    outcome = _unless_on_stack(frame, address, lambda: out.value(f"{{ {word}, i1 }}", exchange), plain)
     out.store(out.extract(outcome, word, 0), before)
     out.branch(out.extract(outcome, "i1", 1), done, retry)
     out.place(done)

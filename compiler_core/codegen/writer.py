@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -221,6 +221,20 @@ class Writer:
         yield
         self.jump(after)
         self.place(after)
+
+    def choose(
+        self, condition: Operand, then: Callable[[], Operand], otherwise: Callable[[], Operand]
+    ) -> Operand:
+        """The value of whichever of the two is run."""
+        labels, after, incoming = (self.label("then"), self.label("else")), self.label("chosen"), []
+        self.branch(condition, *labels)
+        for label, write in zip(labels, (then, otherwise), strict=True):
+            self.place(label)
+            value = write()
+            incoming.append(f"[ {value.text}, %{self._block} ]")
+            self.jump(after)
+        self.place(after)
+        return self.value(value.type, f"phi {value.type} {', '.join(incoming)}")
 
     @contextmanager
     def loop(

@@ -9,6 +9,7 @@ reductions, written once over about ten primitives such as thread ids, the barri
 from __future__ import annotations
 
 import platform
+import sys
 from dataclasses import dataclass, replace
 
 from compiler_core.codegen.arch import Family
@@ -32,6 +33,9 @@ class Target:
     """How the maths library spells a C function, by the width of its reals."""
     missing_types: frozenset[Type]
     has_clock: bool = True
+    has_atomics_on_stack: bool = True
+    largest_on_stack: int = sys.maxsize
+    """Bytes. CUDA reserves a stack for every thread that the GPU can hold, however few are launched."""
     is_host: bool = False
 
     @property
@@ -63,6 +67,8 @@ TARGETS: dict[Family, Target] = {
         lockstep_lanes=1,
         maths_names={32: "__nv_{}f", 64: "__nv_{}"},
         missing_types=_WIDE_REALS,
+        has_atomics_on_stack=False,
+        largest_on_stack=32 * 1024,
     ),
     "amdgpu": Target(
         title="AMD GPUs",

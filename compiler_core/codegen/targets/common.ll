@@ -4,11 +4,17 @@ declare void @__omp_lsp_pause()
 declare void @__omp_lsp_fence()
 declare ptr @malloc(i64)
 
+; Sets a lock, and gives what it was. A target that cannot do so on a thread's stack overrides this.
+define weak i32 @__omp_lsp_seize(ptr %lock) alwaysinline {
+  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+  ret i32 %held
+}
+
 define void @__omp_lsp_lock(ptr %lock) alwaysinline convergent {
 entry:
   br label %try
 try:
-  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+  %held = call i32 @__omp_lsp_seize(ptr %lock)
   %won = icmp eq i32 %held, 0
   br i1 %won, label %done, label %wait
 wait:
@@ -20,7 +26,8 @@ done:
 }
 
 define i1 @__omp_lsp_try_lock(ptr %lock) {
-  %held = atomicrmw xchg ptr %lock, i32 1 acquire
+  %held = call i32 @__omp_lsp_seize(ptr %lock)
+  call void @__omp_lsp_fence()
   %won = icmp eq i32 %held, 0
   ret i1 %won
 }
@@ -28,6 +35,10 @@ define i1 @__omp_lsp_try_lock(ptr %lock) {
 define void @__omp_lsp_unlock(ptr %lock) alwaysinline convergent {
   call void @__omp_lsp_fence()
   store atomic i32 0, ptr %lock monotonic, align 4
+  ret void
+}
+
+define weak void @__omp_lsp_note_shortfall(i64 %bytes) {
   ret void
 }
 
@@ -39,6 +50,7 @@ entry:
   %failed = icmp eq ptr %memory, null
   br i1 %failed, label %abort, label %done
 abort:
+  call void @__omp_lsp_note_shortfall(i64 %size)
   call void @llvm.trap()
   unreachable
 done:

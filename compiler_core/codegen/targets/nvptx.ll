@@ -58,6 +58,35 @@ define void @__omp_lsp_fence() alwaysinline {
   ret void
 }
 
+define i32 @__omp_lsp_seize(ptr %lock) alwaysinline {
+entry:
+  %on.stack = call i1 @llvm.nvvm.isspacep.local(ptr %lock)
+  br i1 %on.stack, label %plain, label %atomic
+plain:
+  %own = load i32, ptr %lock
+  store i32 1, ptr %lock
+  ret i32 %own
+atomic:
+  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+  ret i32 %held
+}
+
+; After a trap the GPU's memory cannot be read, so the launcher points this at the host's.
+@__omp_lsp_shortfall = protected addrspace(1) global ptr null
+
+define void @__omp_lsp_note_shortfall(i64 %bytes) {
+entry:
+  %note = load ptr, ptr addrspace(1) @__omp_lsp_shortfall
+  %unread = icmp eq ptr %note, null
+  br i1 %unread, label %done, label %write
+write:
+  store volatile i64 %bytes, ptr %note
+  fence seq_cst
+  br label %done
+done:
+  ret void
+}
+
 define i64 @__omp_lsp_nanoseconds() alwaysinline {
   %time = call i64 @llvm.nvvm.read.ptx.sreg.globaltimer()
   ret i64 %time
