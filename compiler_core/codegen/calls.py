@@ -112,10 +112,12 @@ def call_external(frame: Frame, op: Op) -> Operand:
         out.spill(frame[argument]) if isinstance(argument.type, Box) else frame[argument]
         for argument in op.uses()
     ]
-    if isinstance(type_, Float) and all(argument.type == type_ for argument in op.uses()):
-        function = name.removesuffix("f") if type_.bits == 32 else name
-        if function in C_MATHS:
-            return call_maths(frame, function, type_, *arguments)
+    real = next((argument.type for argument in op.uses()), None)
+    function = name.removesuffix("f") if real == Float(32) else name
+    if isinstance(real, Float) and function in C_MATHS:
+        if all(value.type == real for value in (*op.uses(), *op.results)) and op.results:
+            return call_maths(frame, function, real, *arguments)
+        name = frame.unit.target.maths_names.get(real.bits, "{}").format(function)
     if IS_X86 and not frame.unit.target.is_gpu:
         arguments = [
             out.load(_PACKED, out.spill(value)) if argument.type == _SMALL_COMPLEX else value

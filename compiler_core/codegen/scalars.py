@@ -39,7 +39,12 @@ _LIBRARY = {
     "arith.remf": "fmod",
 }
 C_MATHS = frozenset(
-    {*_LIBRARY.values(), "tgamma", "lgamma", "hypot", "j0", "j1", "y0", "y1", "nextafter", "fma"}
+    {
+        *_LIBRARY.values(),
+        *("tgamma", "lgamma", "hypot", "j0", "j1", "y0", "y1", "nextafter", "fma", "sqrt", "cbrt", "fabs"),
+        *("exp2", "exp10", "expm1", "log2", "log1p", "logb", "fdim", "fmin", "fmax", "copysign", "remainder"),
+        *("floor", "ceil", "trunc", "round", "rint", "nearbyint", "ldexp", "scalbn", "ilogb"),
+    }
 )
 """The C functions that every target's maths library has."""
 
