@@ -27,7 +27,8 @@ HANDLERS = Handlers()
 
 _BASE, _ELEMENT_BYTES, _VERSION, _RANK, _DIMENSIONS, _DYNAMIC_TYPE = 0, 1, 2, 3, 7, 8
 _EXTENT, _STRIDE = 1, 2
-_FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
+FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
+FARTHEST_NEIGHBOUR = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ def _contiguous(frame: Frame, shape: Value, stride: Operand) -> list[_Dimension]
     return dimensions
 
 
-def _view(frame: Frame, op: Op) -> _View:
+def view_of(frame: Frame, op: Op) -> _View:
     """The operation's array, with the bounds that its shape operand gives it."""
     out, base, type_ = frame.out, frame.operand(op, "base"), op.operand("base").type
     shape = op.operand("shape") if "shape" in op.operands else None
@@ -82,7 +83,7 @@ def _view(frame: Frame, op: Op) -> _View:
         _Dimension(i64(1), *(out.extract(base, "i64", _DIMENSIONS, at, part) for part in (_EXTENT, _STRIDE)))
         for at in range(t.rank_of(array))
     ]
-    if isinstance(type_.element, t.Heap) and dimensions and isinstance(t.element_of(array), _FIXED_SIZE):
+    if isinstance(type_.element, t.Heap) and dimensions and isinstance(t.element_of(array), FIXED_SIZE):
         # An allocatable array is contiguous, and a constant stride lets loops over it vectorise.
         dimensions[0] = replace(dimensions[0], stride=i64(frame.types.size(t.element_of(array))))
     if (
@@ -116,7 +117,9 @@ def _element(frame: Frame, view: _View, subscripts: list[Operand], unit: int = 1
 
 @HANDLERS.of("fir.array_coor")
 def _array_element(frame: Frame, op: Op) -> Operand:
-    view, element, indices = _view(frame, op), t.pointee(op.result.type), op.operands["indices"]
+    view, element, indices = view_of(frame, op), t.pointee(op.result.type), op.operands["indices"]
+    if op in frame.narrow_elements:
+        return _narrow_element(frame, view, indices, element)
     if frame.unit.target.is_simt:
         return _neighbour(frame, view, indices)
     unit = frame.types.size(element) if isinstance(element, t.Integer | t.Float | t.Logical) else 1
@@ -133,6 +136,20 @@ def _neighbour(frame: Frame, view: _View, subscripts: Sequence[Value]) -> Operan
     return address
 
 
+def _narrow_element(frame: Frame, view: _View, subscripts: Sequence[Value], element: t.Type) -> Operand:
+    """The sums may wrap around, since the whole is in range. Neighbours in a row share one address."""
+    out, size, offset = frame.out, frame.types.size(element), i32(0)
+    centre, along = centre_and_offset(subscripts[0], frame.unit.without_overflow)
+    if abs(along) > FARTHEST_NEIGHBOUR:
+        centre, along = subscripts[0], 0
+    for dimension, subscript in reversed([*zip(view.dimensions, (centre, *subscripts[1:]), strict=True)]):
+        steps = out.binary("sub", out.resize(frame[subscript], "i32"), out.resize(dimension.lower, "i32"))
+        if dimension is not view.dimensions[0]:
+            steps = out.binary("mul", steps, out.resize(out.binary("udiv", dimension.stride, size), "i32"))
+        offset = out.binary("add", offset, steps)
+    return out.offset(f"[{size} x i8]", out.offset(f"[{size} x i8]", view.base, offset), i32(along))
+
+
 def _section(frame: Frame, view: _View, triplets: tuple[Operand, ...]) -> _View:
     out, kept = frame.out, []
     for at, dimension in enumerate(view.dimensions):
@@ -145,7 +162,7 @@ def _section(frame: Frame, view: _View, triplets: tuple[Operand, ...]) -> _View:
 
 @HANDLERS.of("fir.embox", "fir.rebox")
 def _describe(frame: Frame, op: Op) -> Operand:
-    out, view, type_ = frame.out, _view(frame, op), cast(t.Box, op.result.type)
+    out, view, type_ = frame.out, view_of(frame, op), cast(t.Box, op.result.type)
     if "slice" in op.operands:
         view = _section(frame, view, _listed(frame, op.operand("slice")))
     source, element = op.operand("base"), t.element_of(t.pointee(type_))

@@ -7,7 +7,7 @@ handler, calls it, and records its results. A handler translates the regions of 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -80,6 +80,8 @@ class Frame:
         self.values: dict[Value, Translation] = {}
         self.narrow_counters: dict[Op, Operand] = {}
         """The results of conversions that loops step in 32 bits: LLVM forgets that a truncation is exact."""
+        self.narrow_elements: Collection[Op] = ()
+        """The array elements whose offsets are known, at this point, to fit in 32 bits."""
         self.workers: Workers | None = None
         """Set where only the main thread runs, so that a parallel region can wake the workers."""
         self.spmd: Spmd | None = None
@@ -181,6 +183,8 @@ class Frame:
         if self.workers is None or not self.sharing.needs_team_memory(address):
             if count:
                 return self.out.alloca(f"{spelled}, {count}, align {alignment}", hint)
+            if size > self.unit.target.largest_on_stack:
+                return self._on_heap(i64(size))
             return self.out.slot(f"{spelled}, align {alignment}", hint)
         if count:
             return self._on_heap(self.out.binary("mul", count, size))

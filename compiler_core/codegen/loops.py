@@ -6,7 +6,7 @@ and is one of the outcomes that a `dynamic` or `guided` schedule allows.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -46,18 +46,27 @@ def _wrappers(frame: Frame, op: Op) -> None:
         for wrapper in wrappers.values():
             stack.enter_context(privatized(frame, wrapper))
         with _own_share(frame, _Range(i64(0), nest.total), wrappers.get("omp.distribute"), wsloop) as share:
-            _run(frame.out, nest, share)
+            _run(frame.out, nest, share, _is_in_any_order(frame, wrappers.values()))
     closes_region = frame.parallel is not None and wsloop is closing_loop(frame.parallel)
     if wsloop and "nowait" not in wsloop.attributes and not closes_region:
         frame.barrier()
 
 
-def _run(out: Writer, nest: LoopNest, share: _Share) -> None:
+def _is_in_any_order(frame: Frame, wrappers: Iterable[Op]) -> bool:
+    """No clause says which thread gets an iteration, and no other loop can count on getting the same."""
+    region = frame.spmd.closing_region if frame.spmd else None
+    is_only_loop = (
+        region is not None and region is frame.parallel and not frame.unit.calls.waits_inside(region)
+    )
+    return is_only_loop and not any({"chunk", "dist_chunk"} & wrapper.operands.keys() for wrapper in wrappers)
+
+
+def _run(out: Writer, nest: LoopNest, share: _Share, in_any_order: bool) -> None:
     if share.size == i64(1):
         first, end = (
             out.binary("add", number, share.whole.first) for number in (share.member, share.whole.count)
         )
-        nest.run_spaced(first, end, share.members)
+        nest.run_spaced(first, end, share.members, in_any_order)
         return
     with _own_chunks(out, share) as chunk:
         nest.run(chunk.first, chunk.count)

@@ -3,18 +3,28 @@
 An iteration's number has one digit for each loop, with that loop's trip count as its radix: in a nest of 4 by
 10, number 23 is step 2 of the outer loop and step 3 of the inner. Division is slow, above all on a GPU. So
 only the first number is divided into digits, and later ones are reached by adding with a carry.
+
+Where a GPU's loop has a light body, even that would be much of the work. A single loop then counts its
+iterations first, and a nest is walked in columns. Both leave a plain loop, which `ptxas` unrolls.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from compiler_core.codegen.control import trip_count
 from compiler_core.codegen.frame import Frame
+from compiler_core.codegen.narrowing import with_narrow_offsets
 from compiler_core.codegen.writer import Operand, Writer, i1, i64
 from compiler_core.ir import Op
+
+_TALLEST_COLUMN = 8
+_COLUMNS_FOR_EACH = 8
+_WIDEST_WARP = 64
+_MOST_LIGHT_OPS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +52,10 @@ class _Odometer:
         self._out, self._levels, self._strides = out, levels, _digits(out, levels, stride)
         self._slots = [out.spill(digit) for digit in _digits(out, levels, first)]
 
-    def variables(self) -> list[Operand]:
-        parts = zip(self._levels, self._strides, self._slots, strict=True)
-        return [level.variable(self._out, self._out.load(stride.type, slot)) for level, stride, slot in parts]
+    def digits(self) -> list[Operand]:
+        return [
+            self._out.load(stride.type, slot) for stride, slot in zip(self._strides, self._slots, strict=True)
+        ]
 
     def advance(self) -> Operand:
         """Gives whether that was past the last iteration."""
@@ -69,6 +80,38 @@ def _digits(out: Writer, levels: Sequence[_Level], number: Operand) -> list[Oper
     return [levels[0].digit(out, number), *digits]
 
 
+def _is_light(nest: Op) -> bool:
+    """Whether counting and addressing would be much of the work, and copies of the body cost little."""
+    names = [op.name for top in nest.body.ops() for op in top.walk() if op.name != "omp.yield"]
+    is_plain = not any(
+        name.startswith(("omp.", "cf.", "fir.call", "fir.do_loop", "fir.alloc")) for name in names
+    )
+    return is_plain and len(names) <= _MOST_LIGHT_OPS
+
+
+def _variables(out: Writer, levels: Sequence[_Level], digits: Sequence[Operand]) -> list[Operand]:
+    return [level.variable(out, digit) for level, digit in zip(levels, digits, strict=True)]
+
+
+def _product(out: Writer, levels: Sequence[_Level]) -> Operand:
+    return reduce(lambda lhs, rhs: out.binary("mul", lhs, rhs, "total"), (level.trips for level in levels))
+
+
+@contextmanager
+def _spaced(
+    out: Writer, levels: Sequence[_Level], first: Operand, end: Operand, stride: Operand
+) -> Iterator[list[Operand]]:
+    """Loops over the digits of every `stride`th number, up to the last of the nest."""
+    with out.when(out.compare("ult", first, end), "iterations"):
+        odometer = _Odometer(out, levels, first, out.intrinsic("umin", stride, end))
+        again, done = out.label("iteration"), out.label("iterations.done")
+        out.jump(again)
+        out.place(again)
+        yield odometer.digits()
+        out.branch(odometer.advance(), done, again)
+        out.place(done)
+
+
 def quotient(frame: Frame, lhs: Operand, rhs: Operand) -> Operand:
     """A call hides the division: LLVM would redo all that depends on one in each vectorised iteration."""
     if frame.unit.target.is_simt or rhs.is_constant:
@@ -84,24 +127,67 @@ class LoopNest:
             _Level(lower, step, trip_count(out, lower, upper, step), variable.hint)
             for lower, upper, step, variable in zip(*bounds, op.arguments, strict=True)
         ]
-        trips = (level.trips for level in self._levels)
-        self.total = reduce(lambda lhs, rhs: out.binary("mul", lhs, rhs, "total"), trips)
+        self.total = _product(out, self._levels)
 
-    def run_spaced(self, first: Operand, end: Operand, stride: Operand) -> None:
-        out = self._frame.out
-        if len(self._levels) == 1 or end != self.total:
+    def run_spaced(self, first: Operand, end: Operand, stride: Operand, in_any_order: bool) -> None:
+        """Runs every `stride`th iteration. With `in_any_order`, it may run others, as long as all threads
+        together run each one once."""
+        out, is_whole, is_single = self._frame.out, end == self.total, len(self._levels) == 1
+        is_light = is_whole and self._frame.unit.target.is_simt and _is_light(self._op)
+        if is_light and is_single:
+            self._run_counted(first, stride)
+        elif is_light and in_any_order:
+            self._run_in_columns(first, stride)
+        elif is_whole and not is_single:
+            with _spaced(out, self._levels, first, end, stride) as digits:
+                self._frame.iteration(self._op, *_variables(out, self._levels, digits))
+        else:
             with out.loop(first, end, stride, "number") as number:
-                digits = zip(self._levels, _digits(out, self._levels, number), strict=True)
-                self._frame.iteration(self._op, *(level.variable(out, digit) for level, digit in digits))
-            return
-        with out.when(out.compare("ult", first, end), "iterations"):
-            odometer = _Odometer(out, self._levels, first, out.intrinsic("umin", stride, end))
-            again, done = out.label("iteration"), out.label("iterations.done")
-            out.jump(again)
-            out.place(again)
-            self._frame.iteration(self._op, *odometer.variables())
-            out.branch(odometer.advance(), done, again)
-            out.place(done)
+                digits = _digits(out, self._levels, number)
+                self._frame.iteration(self._op, *_variables(out, self._levels, digits))
+
+    def _run_counted(self, first: Operand, stride: Operand) -> None:
+        out, [level] = self._frame.out, self._levels
+        with out.when(out.compare("ult", first, level.trips), "iterations"):
+            further = out.binary("udiv", out.binary("sub", out.binary("sub", level.trips, 1), first), stride)
+            step = out.binary("mul", out.resize(stride, level.step.type), level.step)
+            count = level.digit(out, out.binary("add", further, 1))
+            self._step_through(level.variable(out, first), step, count, [])
+
+    def _run_in_columns(self, first: Operand, stride: Operand) -> None:
+        """A thread takes a few consecutive steps of the outermost loop at one place of the inner ones. It
+        advances its odometer once for them all, and finds in the cache what a stencil has just read."""
+        out, (outer, *inner) = self._frame.out, self._levels
+        # A warp should lie in one layer, and each thread have enough columns for all to end together.
+        height = out.intrinsic(
+            "umin",
+            out.binary("udiv", _product(out, inner), _WIDEST_WARP),
+            out.binary("udiv", self.total, out.binary("mul", stride, _COLUMNS_FOR_EACH)),
+        )
+        height = out.intrinsic("umax", out.intrinsic("umin", height, _TALLEST_COLUMN), 1)
+        layers = out.binary("udiv", out.binary("add", outer.trips, out.binary("sub", height, 1)), height)
+        levels = [replace(outer, trips=layers), *inner]
+        with _spaced(out, levels, first, _product(out, levels), stride) as (layer, *digits):
+            skipped = out.binary("mul", out.resize(layer, "i64", "zext"), height)
+            count = out.resize(out.intrinsic("umin", out.binary("sub", outer.trips, skipped), height), "i32")
+            self._step_through(
+                outer.variable(out, skipped), outer.step, count, _variables(out, inner, digits)
+            )
+
+    def _step_through(self, start: Operand, step: Operand, count: Operand, inner: Sequence[Operand]) -> None:
+        out = self._frame.out
+
+        def loop(is_wide: bool) -> None:
+            index_at = out.spill(start)
+            with out.loop(count.like(0), count, 1, "iteration", self._frame.unit.without_unrolling()):
+                index = out.load(start.type, index_at)
+                # Seeing the steps, LLVM would keep a pair of registers for each element's address.
+                self._frame.iteration(
+                    self._op, out.value(index.type, f"freeze {index}") if is_wide else index, *inner
+                )
+                out.store(out.binary("add", index, step), index_at)
+
+        with_narrow_offsets(self._frame, self._op, partial(loop, False), partial(loop, True))
 
     def run(self, first: Operand, count: Operand) -> None:
         """Row by row, so that the innermost loop is plain."""
@@ -117,7 +203,9 @@ class LoopNest:
                 start = out.intrinsic("umax", row, first)
                 stop = out.intrinsic("umin", out.binary("add", row, innermost.trips), end)
                 self._run_row(
-                    odometer.variables(), out.binary("sub", start, row), out.binary("sub", stop, start)
+                    _variables(out, outer, odometer.digits()),
+                    out.binary("sub", start, row),
+                    out.binary("sub", stop, start),
                 )
                 odometer.advance()
 

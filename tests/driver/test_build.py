@@ -83,9 +83,10 @@ def test_a_stencil_over_descriptors_reads_global_memory_and_does_not_divide_in_i
         """
     )
     ptx = compile_device(case.device_code(tmp_path, "sm_80")).asm
-    loop = re.search(r"^(\$\w+):(.*)bra\s+\1;", ptx, re.MULTILINE | re.DOTALL)[2]
-    costly = re.findall(r"\b(?:ld|st|div|rem)\.[\w.]*", loop)
-    assert costly == ["ld.global.nc.b64", "ld.global.nc.b64", "st.global.b64"]
+    loops = re.findall(r"^(\$\w+):([^:]*)\bbra\S*\s+\1;", ptx, re.MULTILINE)
+    costly = [re.findall(r"\b(?:ld|st|div|rem)\.[\w.]*", loop) for _, loop in loops]
+    assert costly == [["ld.global.nc.b64", "ld.global.nc.b64", "st.global.b64"]] * 2
+    assert sorted("mul.lo.s64" in loop or "mad.lo.s64" in loop for _, loop in loops) == [False, True]
 
 
 def test_a_sequential_loop_steps_through_an_array_without_multiplying(tmp_path):
@@ -101,7 +102,7 @@ def test_a_sequential_loop_steps_through_an_array_without_multiplying(tmp_path):
         """
     body = "real(8) :: x(99)\ninteger :: n\n!$omp target\ncall add_row(x(2), n, x(1))\n!$omp end target"
     ptx = compile_device(Case(body, module=module).device_code(tmp_path, "sm_80")).asm
-    loops = [loop for _, loop in re.findall(r"^(\$\w+):([^$]*)bra\s+\1;", ptx, re.MULTILINE)]
+    loops = [loop for _, loop in re.findall(r"^(\$\w+):([^:]*)\bbra\S*\s+\1;", ptx, re.MULTILINE)]
     assert loops
     assert not re.search(r"\b(mul|mad)\.", "".join(loops))
 
