@@ -34,7 +34,7 @@ def compare(fortran: Path, cuda: Path, arch: str, folder: Path) -> Iterator[tupl
 
 
 def _figures(ptx: str, arch: str, folder: Path) -> Figures:
-    cubin, resources = toolchain.run_ptxas(toolchain.find_ptxas() or Path("ptxas"), ptx, arch, False)
+    cubin, resources, _ = toolchain.run_ptxas(toolchain.find_ptxas() or Path("ptxas"), ptx, arch, False)
     [figures], loop = resources.values(), _hot_loop(ptx, *_PTX)
     figures["PTX instructions"] = len(loop)
     figures |= {name: sum(bool(re.search(form, row)) for row in loop) for name, form in _IN_LOOP.items()}
@@ -50,7 +50,7 @@ def _figures(ptx: str, arch: str, folder: Path) -> Figures:
 
 def _hot_loop(code: str, label: str, branch: str, load: str) -> list[str]:
     """The instructions of the loop that loads most, among those with no loop inside that loads.
-    Without one, those of the whole kernel."""
+    Of two versions, the shorter is the one for unit strides. Without a loop, those of the whole kernel."""
     rows, labels, loops = list[str](), dict[str, int](), list[range]()
     for row in code.splitlines():
         if found := re.match(label, row):
@@ -61,4 +61,5 @@ def _hot_loop(code: str, label: str, branch: str, load: str) -> list[str]:
                 loops.append(range(labels[found[1]], len(rows)))
     loads = {loop: count for loop in loops if (count := sum(bool(re.search(load, rows[at])) for at in loop))}
     innermost = [a for a in loads if not any(b != a and b.start in a and b.stop <= a.stop for b in loads)]
-    return [rows[at] for at in max(innermost, key=loads.__getitem__, default=range(len(rows)))]
+    hottest = max(innermost, key=lambda loop: (loads[loop], -len(loop)), default=range(len(rows)))
+    return [rows[at] for at in hottest]

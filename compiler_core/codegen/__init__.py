@@ -13,8 +13,8 @@ module.
 - Handlers for plain Fortran are in `scalars`, `memory`, `arrays`, `control` and `calls`.
 - Handlers for OpenMP are in `parallel`, `loops`, `atomics`, `entries` and `requests`. `host/` adds launches
   and data directives, and replaces what differs on the host.
-- `call_effects`, `aliasing`, `sharing`, `execution` and `subscripts` are analyses of the IR that handlers
-  consult.
+- `call_effects`, `aliasing`, `sharing`, `execution`, `subscripts` and `thread_memory` are analyses of the IR
+  that handlers consult.
 - `targets/` holds what differs between processors, and the device runtime, which is written in LLVM IR.
 - `abi` and `products` are all that the runtime needs to know of the generated code.
 """

@@ -25,6 +25,8 @@ DEVICE_COUNT = 1
 """The device's number is 0, and this is the host's."""
 
 MAILBOX_SYMBOL = "__omp_lsp_mailbox"
+SHORTFALL_SYMBOL = "__omp_lsp_shortfall"
+"""On an NVIDIA GPU, null or the address at which a thread leaves the bytes that the heap has refused it."""
 INITIAL_TASK_SYMBOL = "__omp_lsp_initial_task"
 MAIN_SYMBOL = "_QQmain"
 REFUSE_SYMBOL = "__omp_lsp_refuse"

@@ -8,6 +8,7 @@ on the IR, not on `sema`'s call graph, because lowering adds calls and functions
 from __future__ import annotations
 
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from compiler_core.codegen import locks
 from compiler_core.ir import Module, Op
@@ -82,6 +83,18 @@ class CallEffects:
     def may_see_host_writes(self, target: Op) -> bool:
         """Whether a kernel can wait for the host, or another kernel, to change its memory."""
         return bool(self._inside(target)[0] & {"omp.target", "omp.flush", "omp.atomic.read", _USES_LOCK})
+
+    def functions_of(self, target: Op) -> list[str]:
+        """All that a kernel may call."""
+        return sorted(self._inside(target)[1])
+
+    def may_recurse(self, target: Op) -> bool:
+        calls = {function: self._summary(function)[1] for function in self._inside(target)[1]}
+        try:
+            TopologicalSorter(calls).prepare()
+        except CycleError:
+            return True
+        return any("func.call_indirect" in self._summary(function)[0] for function in calls)
 
     def _inside(self, target: Op) -> tuple[set[str], set[str]]:
         """The names of the operations and of the functions that a kernel may run."""

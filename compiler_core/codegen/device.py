@@ -32,6 +32,7 @@ from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.products import DeviceCode, KernelArgument, KernelCode
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.targets import MAX_THREADS, TARGETS
+from compiler_core.codegen.thread_memory import thread_memory
 from compiler_core.codegen.unit import Naming, TranslationUnit
 from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct, i32
 from compiler_core.ir import Binding, Module, Op, Unsupported
@@ -47,6 +48,8 @@ _HANDLERS = {
     for name, handler in part.HANDLERS.items()
 }
 _THREADS_IF_UNKNOWN = 16
+_MOST_ARGUMENTS = 4094
+"""With `dyn_ptr`, they fill the 32,764 bytes that CUDA passes."""
 _EXECUTION_MODES = {"generic": 1, "spmd": 2}
 
 
@@ -79,6 +82,9 @@ def _define_mailbox(unit: TranslationUnit) -> None:
 
 def _kernel(unit: TranslationUnit, target: Op, name: str) -> KernelCode:
     passed = entries.parameters(unit, target)
+    if unit.target.is_gpu and len(passed) > _MOST_ARGUMENTS:
+        message = f"a kernel can take {_MOST_ARGUMENTS:,} variables, and this one has {len(passed):,}"
+        raise Unsupported(target.loc, message)
     copies = [entry.inner for entry, info in passed if entries.is_copied(info)]
     sharing = Sharing(target, unit, copies)
     has_teams = any(op.name == "omp.teams" for op in target.body.ops())
@@ -121,6 +127,7 @@ def _kernel(unit: TranslationUnit, target: Op, name: str) -> KernelCode:
         unit.calls.calls_host(target),
         bool(spmd and spmd.closing_region),
         frozenset(at for at, (entry, _) in enumerate(passed) if unit.aliasing.is_read_only(entry.inner)),
+        thread_memory(unit, target, passed, is_generic=not spmd),
     )
 
 

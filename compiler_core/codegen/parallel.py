@@ -126,6 +126,7 @@ def _fork(frame: Frame, op: Op, workers: Workers) -> None:
         inner.in_kernel = frame.in_kernel
         inner.values = substituted(captured, received)
         _run_region(inner, op, _entered(out, outer, thread, threads))
+        inner.finish()
         out.do("ret void")
     frame.out.store(frame.out.pack(passed), mailbox(frame.out))
     waits = unit.calls.waits_inside(op) or any(inner.bound("reduction") for inner in op.walk())

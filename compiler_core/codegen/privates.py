@@ -86,6 +86,7 @@ def _combiner(frame: Frame, recipe: Op) -> str:
             out.store(
                 inner.region(recipe.regions[1], out.load(spelled, into), out.load(spelled, other))[0], into
             )
+            inner.finish()
             out.do("ret void")
     return name
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from compiler_core.codegen.signature import Signature
 from compiler_core.results import Mode, Note
@@ -43,6 +43,31 @@ class KernelArgument:
     passing: Literal["value", "pointer", "descriptor"]
 
 
+Formula: TypeAlias = "int | tuple[str, Formula, Formula] | tuple[str, int, int, int]"
+"""A number; `("+", a, b)`, or the same with `-`, `*` or `max`; `("value", argument, bytes)`; or `("at",
+argument, offset, bytes)` for what an argument points to. Arguments count from the one after `dyn_ptr`."""
+
+
+class MemoryNeed(NamedTuple):
+    name: str
+    size: Formula
+    is_for_team: bool = False
+    """Only one thread of each team takes it."""
+
+
+class ThreadMemory(NamedTuple):
+    """What each thread of a kernel takes, beyond its stack frame."""
+
+    heap: tuple[MemoryNeed, ...] = ()
+    stack: tuple[MemoryNeed, ...] = ()
+    is_stack_unbounded: bool = False
+
+    @property
+    def varies(self) -> bool:
+        """Whether it depends on the arguments."""
+        return any(not isinstance(need.size, int) for need in (*self.heap, *self.stack))
+
+
 @dataclass(frozen=True, slots=True)
 class KernelCode:
     name: str
@@ -59,6 +84,7 @@ class KernelCode:
     """Whether each thread takes iterations of the loop that the host counts, rather than each team."""
     unchanged: frozenset[int] = frozenset()
     """The arguments, counted from the one after `dyn_ptr`, that point to what the kernel does not change."""
+    memory: ThreadMemory = field(default_factory=ThreadMemory)
 
 
 class Locals(NamedTuple):

@@ -7,17 +7,16 @@ entry points are made internal. They are therefore inlined or dropped, and the r
 from __future__ import annotations
 
 import ctypes
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import llvmlite.binding as llvm
 
-from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL
+from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL, SHORTFALL_SYMBOL
 from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
 from compiler_core.codegen.lines import with_line_tables, without_directives
-from compiler_core.codegen.products import Compiled, DeviceCode, HostCode
+from compiler_core.codegen.products import Compiled, DeviceCode, HostCode, ThreadMemory
 from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
 from compiler_core.driver import toolchain
 from compiler_core.driver.pieces import BODY
@@ -26,7 +25,7 @@ from compiler_core.driver.toolchain import BuildError
 __all__ = ["BuildError", "Compiled", "compile_device"]
 
 _OLDEST_PTXAS_ARCH = 75
-_DYNAMIC_ALLOCA = re.compile(r"= alloca .*, i\d+ %")
+_MOST_ARGUMENTS_BEFORE_PTX_81 = 544
 _DRIVER_FUNCTIONS = ("malloc", "free")
 _FURTHER_PARTS = {"cpu": ["pthreads"], "amdgpu": ["heap"], "nvptx": []}
 _HOST_PARTS = "host", "pthreads", "common"
@@ -40,7 +39,7 @@ llvm.set_option("omp-lsp", "-force-tail-folding-style=none")
 def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _: None) -> Compiled:
     """`progress` is told of each step as it starts. Raises `BuildError`."""
     arch = parse_arch(code.arch)
-    machine = _machine(arch)
+    machine = _machine(arch, ptx=_ptx_version(code))
     progress("Linking the device runtime")
     module = _link_device(code, arch, machine)
     progress("Optimising")
@@ -60,8 +59,8 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
         binary = machine.emit_object(module.clone())
     else:
         binary, resources = _assemble(asm, arch, bool(unresolved), notes, progress)
-    if TARGETS[arch.family].is_gpu and _DYNAMIC_ALLOCA.search(optimised):
-        notes.append("Arrays whose size is not constant are on each thread's stack; raise its limit to fit")
+    if TARGETS[arch.family].is_gpu:
+        notes += dict.fromkeys(note for kernel in code.kernels for note in _memory_notes(kernel.memory))
     if code.requests:
         notes.append(
             "Output, `stop` and reverse offload need `omp-lsp run`; under another launcher they trap"
@@ -71,10 +70,20 @@ def compile_device(code: DeviceCode, progress: Callable[[str], None] = lambda _:
     return Compiled(optimised, asm, binary, by_kernel, unresolved, tuple(notes), *suffixes, lines)
 
 
+def _memory_notes(memory: ThreadMemory) -> Iterator[str]:
+    """What a launcher other than ours has to see to."""
+    if memory.is_stack_unbounded:
+        yield "The stack has no known bound, because of recursion or automatic arrays; raise its limit to fit"
+    if memory.stack:
+        yield "Arrays whose size is not constant are on each thread's stack; raise its limit to fit"
+    if memory.heap:
+        yield "Threads take memory from the device's heap; raise its limit, or launch no more than it holds"
+
+
 def compile_to_run(code: DeviceCode | HostCode) -> bytes:
     """Only what a device loads: an object for this processor, or PTX."""
     arch = parse_arch(code.arch if isinstance(code, DeviceCode) else "cpu")
-    machine = _machine(arch, in_process=arch.family == "cpu")
+    machine = _machine(arch, in_process=arch.family == "cpu", ptx=_ptx_version(code))
     if isinstance(code, DeviceCode):
         module = _link_device(code, arch, machine)
     else:
@@ -119,13 +128,21 @@ def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine, is_host: bool
     passes.getModulePassManager().run(module, passes)
 
 
-def _machine(arch: Arch, in_process: bool = False, level: int = 3) -> llvm.TargetMachine:
+def _ptx_version(code: DeviceCode | HostCode) -> int:
+    """The oldest that will do, since a driver loads none that is newer than itself."""
+    if isinstance(code, HostCode) or code.arch not in PTX_VERSIONS:
+        return 0
+    is_long = any(len(kernel.arguments) > _MOST_ARGUMENTS_BEFORE_PTX_81 for kernel in code.kernels)
+    return max(PTX_VERSIONS[code.arch], 81 * is_long)
+
+
+def _machine(arch: Arch, in_process: bool = False, level: int = 3, ptx: int = 0) -> llvm.TargetMachine:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     if arch.family == "cpu":
         processor, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     else:
-        processor, features = arch.name, f"+ptx{PTX_VERSIONS[arch.name]}" if arch.family == "nvptx" else ""
+        processor, features = arch.name, f"+ptx{ptx}" if ptx else ""
     target = llvm.Target.from_triple(TARGETS[arch.family].triple or llvm.get_process_triple())
     # A program's static arrays may be larger than the small model's 2 GiB.
     reloc, model = ("static", "large") if in_process else ("pic", "small")
@@ -138,6 +155,8 @@ def _device_parts(arch: Arch) -> Sequence[str]:
 
 def _link_device(code: DeviceCode, arch: Arch, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     exported = {*(kernel.name for kernel in code.kernels), *code.variables, TEAM_BYTES_SYMBOL}
+    if "@__omp_lsp_allocate(" in code.llvm:
+        exported.add(SHORTFALL_SYMBOL)
     text = with_line_tables(code.llvm, code.lines) if code.lines else code.llvm
     return _link(text, _device_parts(arch), exported, arch, machine)
 
@@ -202,7 +221,8 @@ def _assemble(
         return None, {}
     progress("Assembling with ptxas")
     checked_as = f"sm_{max(int(arch.name.removeprefix('sm_')), _OLDEST_PTXAS_ARCH)}"
-    cubin, resources = toolchain.run_ptxas(ptxas, ptx, checked_as, relocatable=incomplete)
+    cubin, resources, warnings = toolchain.run_ptxas(ptxas, ptx, checked_as, relocatable=incomplete)
+    notes += (f"ptxas warns: {warning}" for warning in warnings)
     if checked_as == arch.name:
         return cubin, resources
     notes.append(

@@ -91,7 +91,8 @@ def ocml_files(ocml: Path, arch: str) -> list[Path]:
     return [ocml, *(path for name in names if (path := ocml.with_name(f"oclc_{name}.bc")).is_file())]
 
 
-def run_ptxas(ptxas: Path, ptx: str, arch: str, relocatable: bool) -> tuple[bytes, Resources]:
+def run_ptxas(ptxas: Path, ptx: str, arch: str, relocatable: bool) -> tuple[bytes, Resources, list[str]]:
+    """The cubin, what each kernel uses, and the warnings."""
     with TemporaryDirectory() as folder:
         Path(folder, "kernel.ptx").write_text(ptx)
         options = ["--verbose", f"--gpu-name={arch}", *(["--compile-only"] if relocatable else [])]
@@ -101,7 +102,8 @@ def run_ptxas(ptxas: Path, ptx: str, arch: str, relocatable: bool) -> tuple[byte
             raise BuildError(f"ptxas rejected the kernel: {done.stderr.strip()}")
         cubin = Path(folder, "kernel.cubin").read_bytes()
     reports = (done.stdout + done.stderr).split("Compiling entry function '")[1:]
-    return cubin, {report.partition("'")[0]: _figures(_PTXAS_FIGURES, report) for report in reports}
+    resources = {report.partition("'")[0]: _figures(_PTXAS_FIGURES, report) for report in reports}
+    return cubin, resources, re.findall(r"^ptxas.*\bwarning *: *(.+)", done.stderr, re.MULTILINE)
 
 
 def amd_resources(asm: str) -> Resources:

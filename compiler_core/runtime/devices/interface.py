@@ -32,6 +32,8 @@ class LaunchRequest(NamedTuple):
     teams: int
     thread_limit: int
     trips: int
+    arguments: Sequence[int] = ()
+    """As `start` will get them. Needed only if the kernel's memory `varies`."""
 
 
 class Device(Protocol):
@@ -47,7 +49,8 @@ class Device(Protocol):
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         """The arguments are those after `dyn_ptr`. The same thread waits."""
 
-    def is_running(self) -> bool: ...
+    def is_running(self) -> bool:
+        """Only for a kernel that calls the host."""
 
     def wait(self) -> None:
         """Raises `Failure` if the kernel failed."""

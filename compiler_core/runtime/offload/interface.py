@@ -146,22 +146,22 @@ class OffloadRuntime:
         key: Hashable,
     ) -> None:
         count, _, _, sizes, _, _, mappers = listed
-        shape, state = self.device.shape(kernel, request), self.environment.state()
+        state = self.environment.state()
         # What mappers and sections with gaps list is not in the key.
         is_listed = not mappers and min(words(sizes, count), default=0) >= 0
-        journal = Journal(is_incomplete=not is_listed or self.trace.is_on or kernel.calls_host)
+        journal = Journal(
+            is_incomplete=not is_listed or self.trace.is_on or kernel.calls_host or kernel.memory.varies
+        )
         activity, entries = f"running the kernel at {at}", self.entry_reader.read(*listed)
         self._prepare(kernel.name, request.trips, max((entry.size for entry in entries), default=0))
-        with (
-            self._doing(activity),
-            self.environment.region(entries, at, journal) as passed,
-            self.trace.launch(at, shape.teams, shape.threads),
-        ):
-            journal.started = len(journal.steps)
-            self.device.start(kernel.name, passed, shape)
-            if self._mailbox and kernel.calls_host:
-                self._mailbox.serve(self._answer)
-            self.device.wait()
+        with self._doing(activity), self.environment.region(entries, at, journal) as passed:
+            shape = self.device.shape(kernel, request._replace(arguments=passed))
+            with self.trace.launch(at, shape.teams, shape.threads):
+                journal.started = len(journal.steps)
+                self.device.start(kernel.name, passed, shape)
+                if self._mailbox and kernel.calls_host:
+                    self._mailbox.serve(self._answer)
+                self.device.wait()
         if journal.is_repeatable() and state == self.environment.state():
             before = [*journal.before(read_only_addresses(kernel, entries, passed))]
             launch = CachedLaunch(activity, kernel.name, shape, passed, journal, before, [*journal.after()])

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_FOUND = 500, NOT_READY = 600 };
-enum { MOST_ARGUMENTS = 32 };
+enum { MOST_ARGUMENTS = 32, PROCESSORS = 2, THREADS_ON_EACH = 2048, MEMORY = 1 << 28 };
+enum { STACK = 0, HEAP = 2, ERROR_LOG = 5, INVALID_PTX = 218 };
 #define REQUIRE(condition, status) if (!(condition)) return status
 #define IN_CONTEXT REQUIRE(current == &library, INVALID_CONTEXT)
 #define WHILE_IDLE IN_CONTEXT; REQUIRE(!running, NOT_READY)
@@ -19,6 +20,7 @@ typedef struct { void (*code)(); int count; } Function;
 static __thread void *current;
 static void *library;
 static char *ptx;
+static size_t limits[] = {[STACK] = 1024, [HEAP] = 8 << 20};
 static pthread_t worker;
 static _Atomic int running;
 static struct { Function *function; int teams; uint64_t words[MOST_ARGUMENTS]; } launch;
@@ -41,16 +43,31 @@ int cuDeviceGetName(char *name, int size, int device) { return strcpy(name, "Fak
 int cuGetErrorString(int status, const char **text) { return *text = "refused", 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &library, 0; }
 int cuCtxSetCurrent(void *context) { return current = context, 0; }
-int cuCtxSetLimit(int limit, size_t size) { IN_CONTEXT; return 0; }
+int cuMemGetInfo(size_t *free, size_t *total) { IN_CONTEXT; return *free = *total = MEMORY, 0; }
+int cuCtxGetLimit(size_t *size, int limit) { IN_CONTEXT; return *size = limits[limit], 0; }
+
+int cuCtxSetLimit(int limit, size_t size) {
+  IN_CONTEXT;
+  REQUIRE(limit != STACK || size * PROCESSORS * THREADS_ON_EACH <= MEMORY, OUT_OF_MEMORY);
+  if (getenv("FAKE_CUDA_SHOW_LIMITS")) fprintf(stderr, "%s: %zu\n", limit == STACK ? "stack" : "heap", size);
+  return limits[limit] = size, 0;
+}
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-  enum { MULTIPROCESSOR_COUNT = 16, COMPUTE_CAPABILITY_MAJOR = 75 };
-  *value = attribute == MULTIPROCESSOR_COUNT ? 2 : attribute == COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+  enum { MULTIPROCESSOR_COUNT = 16, MAX_THREADS_PER_MULTIPROCESSOR = 39, COMPUTE_CAPABILITY_MAJOR = 75 };
+  *value = attribute == MULTIPROCESSOR_COUNT ? PROCESSORS : attribute == COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+  if (attribute == MAX_THREADS_PER_MULTIPROCESSOR) *value = THREADS_ON_EACH;
   return 0;
 }
 
-int cuModuleLoadData(void **module, const char *image) {
+int cuModuleLoadDataEx(void **module, const char *image, unsigned count, int *options, void **values) {
   IN_CONTEXT;
+  if (getenv("FAKE_CUDA_REJECTS")) { /* At the kernel's last line. */
+    int line = 1;
+    for (const char *at = image; at < strstr(strstr(image, ".entry"), "\n}"); at++) line += *at == '\n';
+    REQUIRE(count == 2 && options[0] == ERROR_LOG && options[1] == ERROR_LOG + 1, INVALID_VALUE);
+    return snprintf(values[0], (size_t)values[1], "ptxas application ptx input, line %d; error", line), INVALID_PTX;
+  }
   REQUIRE(strstr(ptx = strdup(image), ".target sm_90"), INVALID_VALUE);
   REQUIRE(*module = library = dlopen(getenv("FAKE_CUDA_KERNELS"), RTLD_NOW), NOT_FOUND);
   return ((int (*)(void))dlsym(library, "__omp_lsp_cpu_open"))();
@@ -58,6 +75,7 @@ int cuModuleLoadData(void **module, const char *image) {
 
 int cuModuleGetGlobal(void **address, size_t *size, void *module, const char *name) {
   IN_CONTEXT;
+  if (!strcmp(name, "__omp_lsp_shortfall")) return *address = malloc(8), 0; /* `cpu` builds have none. */
   REQUIRE(strstr(ptx, name) && (*address = dlsym(module, name)), NOT_FOUND);
   return 0;
 }
@@ -72,7 +90,7 @@ int cuModuleGetFunction(Function **function, void *module, const char *name) {
   return (*function)->count <= MOST_ARGUMENTS ? 0 : INVALID_VALUE;
 }
 
-int cuFuncGetAttribute(int *value, int attribute, Function *function) { return *value = 1024, attribute; }
+int cuFuncGetAttribute(int *value, int attribute, Function *function) { return *value = attribute ? 0 : 1024, 0; }
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *teams, Function *function, int threads, size_t shared) {
   IN_CONTEXT;
@@ -87,10 +105,9 @@ int cuLaunchKernel(Function *function, unsigned teams, unsigned teams_y, unsigne
   REQUIRE(!extra, INVALID_VALUE);
   launch.function = function, launch.teams = teams, running = 1;
   for (int at = 0; at < function->count; at++) launch.words[at] = *given[at];
+  if (getenv("CUDA_LAUNCH_BLOCKING")) return worker = 0, run(0), 0;
   return pthread_create(&worker, 0, run, 0);
 }
-
-int cuStreamQuery(void *stream) { WHILE_IDLE; return 0; }
 
 int cuCtxSynchronize(void) {
   IN_CONTEXT;
