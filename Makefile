@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 NODE_MODULES := vscode-extension/node_modules/.package-lock.json
 
-.PHONY: demo setup test lint dist wheel vsix test-editor screenshots test-dist test-other-editors
+.PHONY: demo setup test lint dist wheel vsix test-editor screenshots test-dist test-other-editors test-gpu
 
 # Check, preview and build a kernel from examples/.
 demo: $(INSTALLED)
@@ -15,6 +15,10 @@ setup: $(INSTALLED) $(NODE_MODULES)
 
 test: $(INSTALLED)
 	"$(BIN)/pytest" --numprocesses=auto --maxprocesses=8 --dist=worksteal $(PYTEST_FLAGS)
+
+# Try a GPU, and write build/gpu-report.txt. It installs nothing. GPU_FLAGS=--device=cpu rehearses it.
+test-gpu:
+	PYTHONPATH="$(CURDIR):$(CURDIR)/server:$$PYTHONPATH" "$(or $(wildcard $(BIN)/python),$(PYTHON))" -m tools.gpu_report $(GPU_FLAGS)
 
 lint: $(INSTALLED) $(NODE_MODULES)
 	"$(BIN)/ruff" check .
