@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from compiler_core.checks import trial
-from compiler_core.checks.report import file_coverage, file_diagnostics
+from compiler_core.checks.report import file_coverage, file_diagnostics, language_errors
 from compiler_core.codegen.arch import parse_arch
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.ir import print_module, verify
@@ -176,6 +176,9 @@ class Analysis:
     ) -> tuple[Diagnostic, ...]:
         """Their fixes are untried, so only `tried_fix` and `safe_fixes` say what is safe."""
         return file_diagnostics(self.db, path, with_fixes, with_callers)
+
+    def language_errors(self, path: Path) -> tuple[Diagnostic, ...]:
+        return language_errors(self.db, path)
 
     def checked(self, path: Path, with_fixes: bool = False) -> Checked:
         found = self.diagnostics(path, with_fixes)

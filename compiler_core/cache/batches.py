@@ -85,6 +85,13 @@ class Batch:
             self._roots[str(path)] = slot, saved
         return result
 
+    def repeating(self, path: Path, work: Callable[[], T]) -> T:
+        """For work that also reads the world in other ways. It is always done, and its queries are saved."""
+        result, slot = self._db.watched(work)
+        if store.is_on():
+            self._roots[str(path)] = slot, b""
+        return result
+
     def close(self) -> None:
         roots = {path: root for path, root in self._roots.items() if os.path.lexists(path)}
         with suppress(RecursionError):  # A chain of modules may be too long to follow.

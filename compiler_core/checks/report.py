@@ -8,7 +8,7 @@ another file, on the line to change.
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -34,10 +34,13 @@ from compiler_core.query import Database, query
 from compiler_core.results import Coverage, Diagnostic
 from compiler_core.rewrite.fixes import fix_for
 from compiler_core.source.reader import source_file
+from compiler_core.spec.codes import LANGUAGE_ERRORS
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement
 
 log = logging.getLogger(__name__)
+
+_Placed = Iterable[tuple[Finding, Diagnostic]]
 
 _HABIT = 3
 _GRAVEST_FIRST = ("error", "warning", "hint")
@@ -80,7 +83,7 @@ def _placed(db: Database, unit: UnitId) -> Placing:
     return placing(db, unit_findings(db, unit), _placed.previous(db, unit))
 
 
-def _despite_faults(db: Database, unit: UnitId) -> Iterable[tuple[Finding, Diagnostic]]:
+def _despite_faults(db: Database, unit: UnitId) -> _Placed:
     """A failure of ours costs one rule in one procedure. A query could not hold this barrier."""
     findings: Iterable[Finding]
     try:
@@ -120,7 +123,30 @@ def _limited(found: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
     return tuple(sorted(kept, key=lambda shown: shown.span))
 
 
-def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]:
+@query
+def _unit_errors(db: Database, unit: UnitId) -> tuple[Finding, ...]:
+    codes = LANGUAGE_ERRORS - DATA_RULES.keys() if has_directives(db, unit) else FORTRAN_RULES
+    return tuple(found for code in _enabled(db, unit.path) if code in codes for found in _run(db, unit, code))
+
+
+def _only_errors(db: Database, unit: UnitId) -> _Placed:
+    try:
+        return [(finding, placed(db, finding)) for finding in _unit_errors(db, unit)]
+    except Exception:
+        return _despite_faults(db, unit)
+
+
+def language_errors(db: Database, path: Path) -> tuple[Diagnostic, ...]:
+    """Those that the file shows without following its calls, which takes far longer."""
+    candidates = [_Candidate(diagnostic, path) for diagnostic in source_file(db, path).diagnostics]
+    for finding, diagnostic in _file_findings(db, path, _only_errors):
+        candidates.append(_Candidate(diagnostic, finding.loc.unit.path, finding.once))
+    return tuple(found for found in _limited(_shown(db, candidates)) if found.severity == "error")
+
+
+def _file_findings(
+    db: Database, path: Path, of_unit: Callable[[Database, UnitId], _Placed] = _despite_faults
+) -> list[tuple[Finding, Diagnostic]]:
     start = source_file(db, path).statements[: limits.DIAGNOSTICS + 1]
     findings: list[tuple[Finding, Diagnostic]] = []
     if len(start) > limits.DIAGNOSTICS and all(
@@ -130,7 +156,7 @@ def _file_findings(db: Database, path: Path) -> list[tuple[Finding, Diagnostic]]
         finding = Finding(Loc(file_units(db, path)[0], 0), message, code="limit-exceeded")
         return [(finding, placed(db, finding))]
     for unit in _checkable_units(db, path):
-        findings += _despite_faults(db, unit)
+        findings += of_unit(db, unit)
         if findings and findings[-1][0].message == limits.CHAIN_TOO_LONG:
             break  # Each of its links would follow it again.
     if any(finding.code in FORTRAN_RULES for finding, _ in findings) and _is_fragment(db, path):

@@ -154,7 +154,7 @@ def _for_any_thread(frame: Frame, function: Op) -> str:
 
 def address_of(frame: Frame, function: Op) -> Operand:
     name = function.attributes["symbol"]
-    if not function.regions:
+    if not (function.regions or name in frame.unit.defined_elsewhere):
         raise Unsupported(None, f"the address of `{name}` cannot be taken, since its source was not found")
     return Operand(
         "ptr", names.symbol(name if frame.unit.target.is_host else _for_any_thread(frame, function))

@@ -30,12 +30,14 @@ class Naming:
     """The line in the previewed file, if the source of each instruction is wanted."""
     stops: Mapping[Op, str | None] = field(default_factory=dict)
     """The host's calls that a run cannot make: what each says as it stops it, or None if it is left out."""
+    defined_elsewhere: frozenset[str] = frozenset()
+    """The host's procedures that this module only declares, and another part of the program defines."""
 
 
 class TranslationUnit:
     def __init__(self, module: Module, target: Target, naming: Naming) -> None:
         self._naming = naming
-        self.stops = naming.stops
+        self.stops, self.defined_elsewhere = naming.stops, naming.defined_elsewhere
         self.module = module
         self.target = target
         self.types = LlvmTypes(target)

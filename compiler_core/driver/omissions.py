@@ -25,12 +25,15 @@ def can_be_left_out(db: Database, stand_in: Op, message: str, without: Sequence[
     blamed = set(causes(message))
     if not (stand_in.loc and blamed and blamed <= set(map(module_not_found, without))):
         return False
-    unit = stand_in.loc.unit
-    statement = _skippable(db, unit).get(stand_in.loc.index)
-    return statement is not None and not _may_mean_a_variable(db, unit, statement)
+    return stand_in.loc.index in _can_be_skipped(db, stand_in.loc.unit)
 
 
 @query
+def _can_be_skipped(db: Database, unit: pft.UnitId) -> frozenset[int]:
+    found = _skippable(db, unit).items()
+    return frozenset(index for index, statement in found if not _may_mean_a_variable(db, unit, statement))
+
+
 def _skippable(db: Database, unit: pft.UnitId) -> dict[int, Stmt]:
     found: dict[int, Stmt] = {}
     for node in nodes_in(unit_tree(db, unit).body):

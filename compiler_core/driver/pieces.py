@@ -24,6 +24,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
+from compiler_core.codegen.parts import NAME, TOKEN
+from compiler_core.ir.names import unquoted
 
 BODY, WORK, TABLE, MISSING = "body", "work", "table", "missing"
 """The symbols of a piece's function and its counter, and of the base's table and what fills a gap in that."""
@@ -31,16 +33,13 @@ BODY, WORK, TABLE, MISSING = "body", "work", "table", "missing"
 _LARGEST_INLINED, _MOST_INLINED = 250, 2500
 """Lines of LLVM IR, on the host. A kernel has a copy of all that it calls."""
 
-_NAME = r'@(?:"[^"]*"|[\w$.]+)'
-_TOKEN = re.compile(rf'("[^"]*"|{_NAME}|!\d+)')
 _LINKAGE = "(?:(?:dso_local|internal|private|weak|weak_odr|protected|ccc|unnamed_addr) )*"
-_HEADER = re.compile(rf"define {_LINKAGE}(.*?) ({_NAME})(\(.*\))([^()]*) \{{\n")
-_GLOBAL = re.compile(rf"({_NAME}) = ({_LINKAGE})(global|constant) (.*)")
-_DECLARED = re.compile(_NAME)
+_HEADER = re.compile(rf"define {_LINKAGE}(.*?) ({NAME})(\(.*\))([^()]*) \{{\n")
+_GLOBAL = re.compile(rf"({NAME}) = ({_LINKAGE})(global|constant) (.*)")
+_DECLARED = re.compile(NAME)
 _LABEL_OR_BRANCH = re.compile(r"\n(?:([\w$.-]+):|  br (.*))")
 _TARGET = re.compile(r"label %([\w$.-]+)")
 _BRACKET = re.compile(r'"[^"]*"|[][{}<> ]')
-_ESCAPE = re.compile(r"\\(..)")
 
 
 class Piece(NamedTuple):
@@ -76,7 +75,7 @@ class Function:
     @cached_property
     def references(self) -> dict[str, bool]:
         """The symbols that it names, and whether it calls each."""
-        parts, found = _TOKEN.split(self.body), dict[str, bool]()
+        parts, found = TOKEN.split(self.body), dict[str, bool]()
         for token, after in zip(parts[1::2], parts[2::2], strict=True):
             if token[0] == "@":
                 found[token] = found.get(token) or after.startswith("(")
@@ -130,11 +129,7 @@ def _addition(name: str, counter: str, amount: str) -> str:
 
 
 def plain_name(symbol: str) -> str:
-    return _unescaped(symbol[1:].strip('"')).decode("utf-8", "surrogateescape")
-
-
-def _unescaped(text: str) -> bytes:
-    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).encode("latin-1")
+    return unquoted(symbol[1:].strip('"')).decode("utf-8", "surrogateescape")
 
 
 def _leading_type(text: str) -> str:
@@ -195,7 +190,7 @@ class SplitModule:
             if symbol in self.functions:
                 named: Iterable[str] = self.functions[symbol].references
             else:
-                named = _TOKEN.findall(self.globals[symbol].rest) if symbol in self.globals else ()
+                named = TOKEN.findall(self.globals[symbol].rest) if symbol in self.globals else ()
             pending += (new := [other for other in dict.fromkeys(named) if other not in seen])
             seen.update(new)
         return [symbol for symbol in pending if symbol in self.functions]
@@ -282,7 +277,7 @@ class _Writer:
         return Piece("\n".join((*self._types.values(), *declarations, *self._lines)), self._imports)
 
     def _renamed(self, text: str) -> str:
-        parts = _TOKEN.split(text)
+        parts = TOKEN.split(text)
         for at in range(1, len(parts), 2):
             token = parts[at]
             if token in self._copies and parts[at + 1].startswith("("):
@@ -315,7 +310,7 @@ class _Writer:
             return f"declare {returns} {name}{parameters} nounwind"
         is_private, kind, rest = self._module.globals[symbol]
         if symbol.startswith("@constant.text"):
-            self._imports[name[1:]] = _unescaped(rest.split('"')[1])
+            self._imports[name[1:]] = unquoted(rest.split('"')[1])
             return f"{name} = external constant i8"
         if is_private:
             return f"{name} = private unnamed_addr {kind} {self._renamed(rest)}"

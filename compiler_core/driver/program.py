@@ -1,8 +1,9 @@
 """From the files of a program to the LLVM IR of both its sides.
 
-It finds the one main program, and has it lowered with all that it calls. What a kernel lacks is refused at
-once. What the host lacks, a statement that was not lowered or a procedure that nothing defines, becomes a
-*stop*: a call that ends the run with the refusal's message, if it is ever reached.
+It finds the one main program, and has it lowered with all that it calls. It sees only the procedures'
+skeletons, and leaves their code to `separate`. What a kernel lacks is refused at once.
+What the host lacks, a statement that was not lowered or a procedure that nothing defines, becomes a *stop*:
+a call that ends the run with the refusal's message, if it is ever reached.
 """
 
 from __future__ import annotations
@@ -20,18 +21,18 @@ from compiler_core.codegen.products import Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
+from compiler_core.driver.separate import SeparateWriter
 from compiler_core.driver.shared_variables import SharedVariables
-from compiler_core.driver.sources import Translator
+from compiler_core.driver.skeletons import MPI_VARIABLE, skeleton_of
+from compiler_core.driver.sources import Translator, located
 from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.ir import Op
 from compiler_core.lower.modules import Linked, whole_program
-from compiler_core.openmp.regions import device_constructs
-from compiler_core.pft.location import Loc, locate
+from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.mpi import is_mpi_symbol
-from compiler_core.sema.program import unit_scope
 from compiler_core.spec.services import PREFIX, SERVICES
 
 Problem = tuple[Loc, str]
@@ -50,7 +51,7 @@ def translate_program(
     Raises `Refusal`, or `LinkError` if the objects and libraries of `link` cannot be linked.
     """
     db = translator.db
-    host, device = whole_program(db, _main(translator, paths), paths)
+    host, device = whole_program(db, _main(translator, paths), paths, skeleton_of)
     stood_in_for = set(host.stand_ins.values())
     translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
 
@@ -72,21 +73,20 @@ def translate_program(
 
     gaps = {op: gap for op in host.module.walk() if (gap := host.stand_ins.get(op) or undefined.get(op))}
     stops = {op: None if can_be_left_out(db, op, gap[1], without) else gap for op, gap in gaps.items()}
-    notes = {op: Note(locate(db, loc), message) for op, (loc, message) in gaps.items()}
-    constructs = (construct for unit in host.units for construct in device_constructs(db, unit))
-    kernels = [Loc(construct.unit, construct.index) for construct in constructs if construct.is_kernel]
+    notes = {op: Note(located(db, loc), message) for op, (loc, message) in gaps.items()}
+    writer = SeparateWriter(translator, host, device, arch)
     files = dict.fromkeys((*paths, *(unit.path for unit in (*host.units, *device.units))))
     return ProgramCode(
-        translator.host(host, stops),
-        translator.device(device, kernels, arch, whole=True),
-        any("unified_shared_memory" in unit_scope(db, unit).requirements for unit in host.units),
+        writer.host(stops),
+        writer.device(),
+        "unified_shared_memory" in host.module.requirements,
         library,
         mpi,
         files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
         stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
         left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
         warnings=tuple(
-            Note(locate(db, loc), text) for loc, text in dict.fromkeys((*host.warnings, *device.warnings))
+            Note(located(db, loc), text) for loc, text in dict.fromkeys((*host.warnings, *device.warnings))
         ),
     )
 
@@ -118,7 +118,7 @@ def _mpi_use(host: Linked, symbols: set[str], library: Library | None) -> MpiUse
     installed = find_mpich() if symbols and not is_linked else None
     if not (symbols and (is_linked or installed)):
         return None
-    variables = frozenset(name for name in host.module.symbols if name.startswith("_QMomp_lsp_mpi"))
+    variables = frozenset(name for name in host.module.symbols if name.startswith(MPI_VARIABLE))
     for name in variables:
         declared = {"symbol": name, "type": host.module.symbols[name].attributes["type"]}
         host.module.symbols[name] = Op("fir.global", attributes=declared)

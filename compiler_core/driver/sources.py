@@ -20,8 +20,8 @@ from compiler_core.ir import Op, Unsupported, verify
 from compiler_core.lower.modules import Linked
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate
-from compiler_core.query import Database
-from compiler_core.results import Note, Refusal
+from compiler_core.query import Database, query
+from compiler_core.results import Note, Refusal, Span
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Translator:
                 [(loc, why) for loc in sorted(linked.module.only_for_nvidia, key=lambda loc: loc.index)]
             )
         verify(linked.module)
-        with self._refusing(linked):
+        with refusing(self.db, linked):
             targets = [linked.targets[loc] for loc in kernels]
-            return emit_device(linked.module, arch, targets, self._naming(linked), whole)
+            return emit_device(linked.module, arch, targets, self.naming(linked), whole)
 
     def with_signature(self, code: DeviceCode, linked: Linked, kernel: DeviceConstruct) -> DeviceCode:
         return replace(
@@ -52,15 +52,19 @@ class Translator:
     def host(self, linked: Linked, stops: Mapping[Op, tuple[Loc, str] | None] = {}) -> HostCode:
         """A statement that could not be lowered stays an opaque call, unless it is among the `stops`."""
         verify(linked.module)
-        messages = {op: stop and self._error(*stop) for op, stop in stops.items()}
-        with self._refusing(linked):
-            return emit_host(linked.module, replace(self._naming(linked), stops=messages))
+        messages = {op: stop and self.error(*stop) for op, stop in stops.items()}
+        with refusing(self.db, linked):
+            return emit_host(linked.module, replace(self.naming(linked), stops=messages))
 
-    def _error(self, loc: Loc, message: str) -> str:
+    def error(self, loc: Loc, message: str) -> str:
         """In the form of a refusal before the run."""
-        return f"{self._position(loc)}:{locate(self.db, loc).column + 1}: error: {message}"
+        span = located(self.db, loc)
+        return f"{self.file_name(span.path)}:{span.line + 1}:{span.column + 1}: error: {message}"
 
-    def _naming(self, linked: Linked) -> Naming:
+    def file_name(self, path: Path) -> str:
+        return os.path.relpath(path, self.root)
+
+    def naming(self, linked: Linked) -> Naming:
         units = dict.fromkeys(loc.unit for loc in linked.targets)
         constructs = {
             Loc(u, construct.index): construct for u in units for construct in device_constructs(self.db, u)
@@ -74,16 +78,23 @@ class Translator:
 
     def _position(self, loc: Loc) -> SourcePosition:
         span = locate(self.db, loc)
-        return SourcePosition(os.path.relpath(span.path, self.root), span.line + 1)
+        return SourcePosition(self.file_name(span.path), span.line + 1)
 
     def refuse(self, problems: Sequence[tuple[Loc, str]]) -> None:
         if problems:
             raise Refusal(*dict.fromkeys(Note(locate(self.db, loc), message) for loc, message in problems))
 
-    @contextmanager
-    def _refusing(self, linked: Linked) -> Iterator[None]:
-        try:
-            yield
-        except Unsupported as refusal:
-            loc = refusal.loc or next(op.loc for op in linked.module.walk() if op.loc)
-            raise Refusal(Note(locate(self.db, loc), refusal.message)) from None
+
+@contextmanager
+def refusing(db: Database, linked: Linked) -> Iterator[None]:
+    try:
+        yield
+    except Unsupported as refusal:
+        loc = refusal.loc or next(op.loc for op in linked.module.walk() if op.loc)
+        raise Refusal(Note(locate(db, loc), refusal.message)) from None
+
+
+@query
+def located(db: Database, loc: Loc) -> Span:
+    """As a query it is saved, so that a note about an unchanged file needs no reading of that."""
+    return locate(db, loc)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+_ESCAPE = re.compile(r"\\(..)")
 _PLAIN_SYMBOL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
 
@@ -10,6 +11,11 @@ def quote(text: str | bytes) -> str:
     data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
     # A backtick is escaped too, so that no string can end a Markdown fence around the IR.
     return '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\`' else f"\\{c:02X}" for c in data) + '"'
+
+
+def unquoted(text: str) -> bytes:
+    """Of what `quote` writes between the quotes."""
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).encode("latin-1")
 
 
 def symbol(name: str) -> str:

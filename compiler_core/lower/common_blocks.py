@@ -7,11 +7,11 @@ that those leave without values, in the workspace.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from compiler_core.ir import Module, Op
-from compiler_core.lower.procedures import Lowered, initialised_blocks
+from compiler_core.lower.procedures import Lowered
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
@@ -31,7 +31,9 @@ def _elsewhere(db: Database, own: Iterable[Path], origin: Path) -> Iterator[Unit
             yield from (unit for unit, kind in kinds.items() if kind == "block data")
 
 
-def initialise(db: Database, modules: Iterable[Module], paths: Iterable[Path]) -> list[tuple[Loc, str]]:
+def initialise(
+    db: Database, modules: Iterable[Module], paths: Iterable[Path], blocks_of: Callable[[UnitId], Lowered]
+) -> list[tuple[Loc, str]]:
     """Gives the modules' blocks their values, and lists the problems. `paths` are the program's files."""
     modules, own, problems = list(modules), list(dict.fromkeys(paths)), list[tuple[Loc, str]]()
     used = {symbol for module in modules for symbol, _ in _blocks_in(module)}
@@ -49,10 +51,10 @@ def initialise(db: Database, modules: Iterable[Module], paths: Iterable[Path]) -
                         module.add(block)
 
     for unit in (unit for path in own for unit in file_units(db, path)):
-        take(unit, initialised_blocks(db, unit), used)
+        take(unit, blocks_of(unit), used)
     unset = used - givers.keys()
     for unit in _elsewhere(db, own, own[0]) if unset else ():
-        lowered = initialised_blocks(db, unit)
+        lowered = blocks_of(unit)
         for symbol in sorted(unset & givers.keys() & lowered.module.symbols.keys()):
             rival = givers[symbol].path.name
             message = (

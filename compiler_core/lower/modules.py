@@ -10,32 +10,56 @@ procedures that bring further types, so they are written again until nothing is 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from compiler_core.ir import Module, Op
 from compiler_core.lower import common_blocks, library
 from compiler_core.lower.context import Switch
-from compiler_core.lower.procedures import Lowered, kernels_alone, procedure, resident_variables
+from compiler_core.lower.procedures import (
+    Lowered,
+    initialised_blocks,
+    kernels_alone,
+    procedure,
+    resident_variables,
+)
 from compiler_core.lower.switches import switch_body
 from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
-from compiler_core.query import Database
+from compiler_core.query import Database, Query
 from compiler_core.results import Side
 from compiler_core.sema.call_graph import family_of
 from compiler_core.sema.program import Semantics
 from compiler_core.sema.types import RecordRef
 
 _WITHOUT_STATEMENTS = ("module", "submodule", "block data")
+_LOWERINGS: dict[str, Query[Any, Lowered]] = {
+    "procedure": procedure,
+    "kernels": kernels_alone,
+    "switch": switch_body,
+    "blocks": initialised_blocks,
+}
+
+Origin = tuple[str, Any]
+"""Which of the lowerings, and its key."""
+Lowering = Callable[[Database, Origin], Lowered]
+
+
+def lowered_from(db: Database, origin: Origin) -> Lowered:
+    return _LOWERINGS[origin[0]](db, origin[1])
 
 
 @dataclass
 class Linked:
     module: Module
+    lower: Lowering = lowered_from
+    origins: dict[Origin, Lowered] = field(default_factory=dict)
+    """All that was included, in order."""
     targets: dict[Loc, Op] = field(default_factory=dict)
     problems: list[tuple[Loc, str]] = field(default_factory=list)
     stand_ins: dict[Op, tuple[Loc, str]] = field(default_factory=dict)
@@ -74,6 +98,13 @@ class Linked:
             )
         self.add(unit, lowered)
 
+    def include(self, origin: Origin, lowered: Lowered) -> None:
+        self.origins[origin], (kind, key) = lowered, origin
+        if kind == "kernels":
+            self.add_kernels(key[0], lowered)
+        else:
+            self.add(library.MODULE if kind == "switch" else key[0], lowered)
+
 
 def _add_reached(db: Database, linked: Linked, roots: Iterable[UnitId], only_in: Path | None = None) -> None:
     """Adds these procedures and all that they call."""
@@ -82,8 +113,8 @@ def _add_reached(db: Database, linked: Linked, roots: Iterable[UnitId], only_in:
         if unit not in linked.units:
             linked.units[unit] = None
             if only_in in (None, unit.path):
-                lowered = procedure(db, (unit, linked.side))
-                linked.add(unit, lowered)
+                lowered = linked.lower(db, origin := ("procedure", (unit, linked.side)))
+                linked.include(origin, lowered)
                 pending += lowered.callees
 
 
@@ -96,19 +127,20 @@ def _is_extension(db: Database, ref: RecordRef | None, declared: RecordRef | Non
 
 def _add_switches(db: Database, linked: Linked, is_whole: bool, only_in: Path | None = None) -> None:
     """Part of a program may be given any extension that the workspace has."""
-    bodies: list[Lowered] = []
+    bodies: dict[Origin, Lowered] = {}
     known = 0, len(linked.dynamic_types)
     while known != (known := (len(linked.switches), len(linked.dynamic_types))):
-        bodies = []
+        bodies = {}
         for switch in list(linked.switches):
             family = [ref for ref in linked.dynamic_types if _is_extension(db, ref, switch.declared)]
             if switch.declared and not is_whole:
                 family += (record.ref for record in family_of(db, switch.declared))
-            bodies.append(switch_body(db, (switch, linked.side, tuple(dict.fromkeys(family)))))
-            linked.note(bodies[-1])
-            _add_reached(db, linked, bodies[-1].callees, only_in)
-    for body in bodies:
-        linked.add(library.MODULE, body)
+            origin = "switch", (switch, linked.side, tuple(dict.fromkeys(family)))
+            body = bodies[origin] = linked.lower(db, origin)
+            linked.note(body)
+            _add_reached(db, linked, body.callees, only_in)
+    for included in bodies.items():
+        linked.include(*included)
 
 
 def _add_kernels_of(
@@ -124,11 +156,12 @@ def _add_kernels_of(
         if indexes := tuple(
             construct.index for construct in device_constructs(db, unit) if construct.is_kernel
         ):
-            holders[unit] = kernels_alone(db, (unit, "device", indexes))
+            origin = "kernels", (unit, "device", indexes)
+            holders[origin] = linked.lower(db, origin)
     callees = (callee for lowered in holders.values() for callee in lowered.callees)
     _add_reached(db, linked, [*callees, *roots], only_in)
-    for unit, lowered in holders.items():
-        linked.add_kernels(unit, lowered)
+    for included in holders.items():
+        linked.include(*included)
 
 
 def kernel_module(db: Database, kernel: DeviceConstruct, side: Side) -> Linked:
@@ -169,9 +202,11 @@ def device_module(db: Database, path: Path, with_other_files: bool = False) -> L
     return linked
 
 
-def whole_program(db: Database, main: UnitId, paths: Iterable[Path] = ()) -> tuple[Linked, Linked]:
+def whole_program(
+    db: Database, main: UnitId, paths: Iterable[Path] = (), lower: Lowering = lowered_from
+) -> tuple[Linked, Linked]:
     """The host's module and the device's. `paths` are files that belong to it even if nothing calls them."""
-    host, device = Linked(Module()), Linked(Module(device=True))
+    host, device = Linked(Module(), lower), Linked(Module(device=True), lower)
     _add_reached(db, host, [main])
     _add_switches(db, host, is_whole=True)
     _add_kernels_of(db, device, host.units)
@@ -182,5 +217,7 @@ def whole_program(db: Database, main: UnitId, paths: Iterable[Path] = ()) -> tup
         if op.name == "fir.global" and "declare_target" in op.attributes and "link" not in op.attributes:
             device.module.add(op)
     own = main.path, *paths, *(unit.path for unit in host.units)
-    host.problems += common_blocks.initialise(db, (host.module, device.module), own)
+    host.problems += common_blocks.initialise(
+        db, (host.module, device.module), own, lambda unit: lower(db, ("blocks", unit))
+    )
     return host, device

@@ -243,7 +243,9 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
     channels = Channels(*map(int, sys.argv[1:5]))
-    job, streams = channels.read_job(), [*map(int, sys.argv[5:])]
+    if not (streams := [*map(int, sys.argv[5:])]):
+        channels.await_job()
+    job = channels.read_job()
     rank = ranks.enter(channels, streams) if streams else None
     threading.stack_size(_MAIN_STACK_BYTES)
     threading.Thread(target=_ProgramRun(job, channels, rank).run).start()

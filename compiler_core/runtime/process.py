@@ -81,6 +81,10 @@ class Channels(NamedTuple):
         job: Job = pickle.loads(mmap.mmap(self.job, 0))
         return job
 
+    def await_job(self) -> None:
+        if not os.read(self.reports, 1):
+            os._exit(1)
+
     def await_start(self) -> None:
         os.write(self.reports, b"\n")
         os.read(self.reports, 1)
@@ -93,17 +97,16 @@ class Process:
     """Use it in a `with` statement, whose end kills the program if it still runs."""
 
     def __init__(
-        self, job: Job, output: IO[bytes] | None = None, folder: os.PathLike[str] | None = None
+        self, job: Job | None, output: IO[bytes] | None = None, folder: os.PathLike[str] | None = None
     ) -> None:
-        """With an `output`, all that the program writes goes there, and it has no input."""
-        self._ranks = job.ranks
+        """With an `output`, all that the program writes goes there, and it has no input. Without a `job`,
+        the child gets ready for the one that `give` brings."""
         self._job, self._activity = TemporaryFile(), TemporaryFile()  # noqa: SIM115 (`__exit__` closes them)
-        self._activity.truncate(ACTIVITY_BYTES * (job.ranks or 1))
         watched, lifeline = os.pipe()
         self._lifeline = os.fdopen(lifeline, "wb")
         self._reports, childs_end = socket.socketpair()
         channels = Channels(self._job.fileno(), self._activity.fileno(), watched, childs_end.fileno())
-        channels.write_job(job)
+        self._channels = channels
         self._child = subprocess.Popen(
             [*CHILD, *map(str, channels)],
             stdin=subprocess.DEVNULL if output else None,
@@ -114,6 +117,15 @@ class Process:
         )
         os.close(watched)
         childs_end.close()
+        if job:
+            self.give(job)
+
+    def give(self, job: Job) -> None:
+        self._ranks = job.ranks
+        self._activity.truncate(ACTIVITY_BYTES * (job.ranks or 1))
+        self._channels.write_job(job)
+        with suppress(ConnectionError):  # `wait` says how the child ended.
+            self._reports.send(b"\n")
 
     def __enter__(self) -> Self:
         return self
@@ -127,7 +139,10 @@ class Process:
 
     def wait(self, on_start: Callable[[], object] = lambda: None) -> Outcome:
         """`on_start` is called between compiling and running."""
-        has_started = bool(self._reports.recv(1))
+        try:
+            has_started = bool(self._reports.recv(1))
+        except ConnectionError:  # It ended before it had taken its job.
+            has_started = False
         if has_started:
             on_start()
             with suppress(ConnectionError):  # The child has just been killed.

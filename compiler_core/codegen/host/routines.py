@@ -98,7 +98,7 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
         if stop := frame.unit.stops[op]:
             out.call("void", REFUSE_SYMBOL, frame.unit.string(stop))
         result = Operand(returns, "zeroinitializer")
-    elif frame.unit.module.symbols[name].regions:
+    elif frame.unit.module.symbols[name].regions or name in frame.unit.defined_elsewhere:
         result = out.call(returns, name, *arguments)
     elif name in INLINE_ROUTINES:
         value = _routine(frame, name, arguments)

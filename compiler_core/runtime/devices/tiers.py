@@ -13,7 +13,6 @@ and the next run optimises it from the start.
 from __future__ import annotations
 
 import ctypes
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
@@ -36,7 +35,6 @@ _CAUGHT_AT, _NOTED_AT = 10**9, 10**10
 """Lines that have run in the quick form. The first is about half a second's work."""
 _SECONDS_BETWEEN_LOOKS = 0.01
 _CACHE_LINE_WORDS = 8
-_KERNEL_PLACE = re.compile(r"_l\d+")
 _Missing = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int32)
 
 
@@ -71,7 +69,7 @@ class TieredCode:
         module, function = self.module, self.module.functions[name]
         if "optnone" not in function.attributes and (
             name in module.only_optimised
-            or _KERNEL_PLACE.sub("", name) in self.caught
+            or name in self.caught
             or (name == symbol(MAIN_SYMBOL) and function.has_plain_nest)
             or self.compilers.find(self._optimised_order(name)[1].key)
         ):
@@ -89,7 +87,7 @@ class TieredCode:
         return piece, Order("optimised", piece.text, self.module.is_host)
 
     def note_caught(self, names: Iterable[str]) -> None:
-        if new := {_KERNEL_PLACE.sub("", name) for name in names} - self.caught:
+        if new := set(names) - self.caught:
             store.save(self._notes, "\n".join(self.caught | new).encode())
 
 

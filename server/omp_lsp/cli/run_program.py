@@ -1,11 +1,15 @@
 """`omp-lsp run`"""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from compiler_core.analysis import find_root
+from compiler_core.cache.batches import Batch, Catalogue
 from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
+from compiler_core.results import Diagnostic
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Process
@@ -14,6 +18,7 @@ from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
 from omp_lsp.common.faults import refusing_on_fault, whole_line
+from omp_lsp.common.interpreter import start_deep_thread
 from omp_lsp.common.running import (
     RunOptions,
     choose_device,
@@ -24,7 +29,10 @@ from omp_lsp.common.running import (
     stops_a_run,
     warnings_note,
 )
-from omp_lsp.common.text import count
+
+_MOST_LINES_CHECKED = 500
+"""Following a program's data takes longer than compiling it."""
+_NOT_CHECKED = "omp-lsp: note: so large a program is not checked first; `omp-lsp check` finds its mistakes"
 
 
 def run(arguments: Namespace) -> int:
@@ -41,14 +49,21 @@ def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.files, arguments)
 
     terminal.quiet = bool(own_rank())  # Under the user's own mpiexec, every rank would say the same.
-    with terminal.progress(counted=False) as bar:
-        task = bar.add_task("", total=None)
-        job = _prepare(sources, arguments, terminal, lambda step: bar.update(task, description=step))
+    with Process(None) as process, terminal.progress(counted=False) as bar:
+        task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
+        analysis.prefer(paths)
+        batch = Batch(analysis.db, Catalogue(analysis.db, f"run of {paths}").new_batch(paths[0]))
+        prepare = partial(
+            _prepare, sources, arguments, terminal, lambda step: bar.update(task, description=step)
+        )
+        job = batch.repeating(paths[0], prepare)
         if job is None:
             return FAILED
         bar.update(task, description="Generating code")
-        with Process(job) as process:
-            outcome = process.wait(on_start=bar.stop)
+        process.give(job)
+        saving = start_deep_thread(batch.close)
+        outcome = process.wait(on_start=bar.stop)
+    saving.result()
     if outcome.crash:
         Terminal(stderr=True).complain(outcome.crash)
     return outcome.status
@@ -65,18 +80,24 @@ def _options(configured: RunOptions, arguments: Namespace) -> RunOptions:
     )
 
 
+def _show_errors(found: Iterable[Diagnostic], terminal: Terminal) -> bool:
+    """Says whether any of them stops the run."""
+    errors = dict.fromkeys(diagnostic for diagnostic in found if diagnostic.severity == "error")
+    for error in errors:
+        terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
+    return any(map(stops_a_run, errors))
+
+
 def _prepare(
     sources: list[Source], arguments: Namespace, terminal: Terminal, step: Callable[[str], object]
 ) -> Job | None:
     """None if it has said why there can be no run."""
     analysis, paths = sources[0].analysis, [source.path for source in sources]
-    analysis.prefer(paths)
     step("Checking")
-    found = diagnostics(sources)
-    errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
-    for error in errors:
-        terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
+    with refusing_on_fault(whole_line(paths[0], 0)):
+        errors = [*analysis.configuration_diagnostics(), *chain(*map(analysis.language_errors, paths))]
     if any(map(stops_a_run, errors)):
+        _show_errors(errors, terminal)
         return None
     options = _options(configured_options(analysis, paths[0]), arguments)
     try:
@@ -89,8 +110,14 @@ def _prepare(
         job = make_job(analysis, paths, arch, options)
 
     program = job.program
-    step(f"Checking {count(len(program.files), 'file')}")
-    for line in (*warnings_note(analysis, program), *gap_notes(program, shown_path)):
+    if sum((analysis.text(path) or "").count("\n") for path in program.files) > _MOST_LINES_CHECKED:
+        terminal.say(_NOT_CHECKED)
+    elif _show_errors(diagnostics(sources), terminal):
+        return None
+    else:
+        for line in warnings_note(analysis, program):
+            terminal.say(line)
+    for line in gap_notes(program, shown_path):
         terminal.say(line)
     blamed = {cause for note in (*program.left_out, *program.stops) for cause in causes(note.message)}
     for module in arguments.without:
