@@ -124,7 +124,7 @@ def check(line):
 
 
 def _change(chance):
-    sources = sorted(path for path in Path().rglob("*.*") if path.suffix != ".toml")
+    sources = sorted(Path().rglob("*.[fFh]*"))
     path, roll = chance.choice(sources), chance.random()
     lines = path.read_text().splitlines(keepends=True)
     places = [at for at, line in enumerate(lines) if re.match(r" *(continue|call|.*target update)", line)]

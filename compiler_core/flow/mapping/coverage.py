@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pathlib
+from collections import Counter
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
@@ -18,7 +19,10 @@ from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
-from compiler_core.sema.call_graph import callers
+from compiler_core.sema.call_graph import callers, is_recursive
+
+_MOST_RECURSIVE = 48
+"""Contexts of one object in a recursive procedure. Each call may give a new one, as by a reference count."""
 
 
 @query
@@ -30,12 +34,14 @@ def _contexts_called(db: Database, context: Context) -> tuple[Context, ...]:
 def _below(db: Database, roots: Iterable[Context], units: Container[UnitId]) -> list[Context]:
     """The roots, and the contexts that their calls give to these units."""
     found = list(roots)
-    seen = set(found)
+    seen, states = set(found), Counter[tuple[UnitId, frozenset[Path]]]()
     for context in found:
         for callee in _contexts_called(db, context):
             if callee.unit in units and callee not in seen:
                 seen.add(callee)
-                found.append(callee)
+                states[callee.unit, callee.paths] += 1
+                if states[callee.unit, callee.paths] <= _MOST_RECURSIVE or not is_recursive(db, callee.unit):
+                    found.append(callee)
     return found
 
 

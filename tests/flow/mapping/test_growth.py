@@ -70,3 +70,13 @@ def test_typing_in_a_kernel_solves_nothing_again(tmp_path):
     [found] = analysis.diagnostics(tmp_path / "main.f90")
     assert (computed["unit_flow"], computed["summary"]) == (1, 0)
     assert (found.related[-1].span.column, found.related[-1].span.end_column) == (2, 6)
+
+
+def test_a_recursion_that_changes_the_reference_count_is_followed_only_so_far(tmp_path):
+    text = """recursive subroutine again(a)
+real a(9)
+!$omp target exit data map(release: a)
+if (a(1) > 0) call again(a)
+end
+"""
+    assert opened(tmp_path, text, "main.f90").coverage(tmp_path / "main.f90").doubtful
