@@ -49,6 +49,7 @@ from compiler_core.xref.positions import kernel_on, units_on
 if TYPE_CHECKING:
     from compiler_core.driver.sources import Translator
     from compiler_core.ide.api import Ide
+    from compiler_core.runtime.recording import RunRecord
     from compiler_core.survey.first_configuration import Proposal
 
 __all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "Checked", "check_arch", "find_root"]
@@ -286,12 +287,29 @@ class Analysis:
         workspace.prefer_files(self.db, paths)
 
     def program(
-        self, paths: Sequence[Path], arch: str, without: Sequence[str] = (), link: Sequence[str] = ()
+        self,
+        paths: Sequence[Path],
+        arch: str,
+        without: Sequence[str] = (),
+        link: Sequence[str] = (),
+        check: bool = False,
     ) -> ProgramCode:
         """The main program in these files, with all that it calls."""
         from compiler_core.driver.program import translate_program
 
-        return translate_program(self._translator(), paths, arch, without, link)
+        return translate_program(self._translator(), paths, arch, without, link, check)
+
+    def run_findings(self, program: ProgramCode, record: RunRecord) -> tuple[Diagnostic, ...]:
+        """What a checked run of the program found."""
+        from compiler_core.runtime.checker.report.findings import run_findings
+
+        return run_findings(self.db, program.checks, record) if program.checks else ()
+
+    def last_place(self, program: ProgramCode, record: RunRecord, rank: int) -> Note | None:
+        """Where a checked run crashed."""
+        from compiler_core.runtime.checker.report.findings import last_place
+
+        return last_place(self.db, program.checks, record, rank) if program.checks else None
 
     def _translator(self, previewed: Path | None = None) -> Translator:
         from compiler_core.driver.sources import Translator  # Most commands have no use for it.

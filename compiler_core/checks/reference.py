@@ -17,6 +17,9 @@ _WITHOUT_A_RULE = {
     "inactive-target": "A target directive that the preprocessor switches off, so that it is not checked.\n\n"
     "Add the macro that switches it on to `extra_defines` in `omp-lsp.toml`, or pass `-D`. "
     "`omp-lsp init` and the quick fix do that for you.",
+    "wasted-transfer": "A copy or a mapping that a [checked run](checking.md#wasted-transfers) "
+    "could have done without.\n\n"
+    "Weaken the map type, drop the update, or keep the data on the device with `target data`.",
 }
 
 _INTRODUCTION = """\

@@ -205,6 +205,13 @@ def all_diagnostics(
     return _shown(db, candidates)
 
 
+def with_severities(db: Database, findings: Iterable[Finding]) -> Iterator[Diagnostic]:
+    """Findings that no rule made, such as a run's. The settings and comments apply to them too."""
+    for finding in findings:
+        diagnostic = replace(placed(db, finding), fix=fix_for(db, finding.remedy) if finding.remedy else None)
+        yield from _shown(db, [_Candidate(diagnostic, finding.loc.unit.path, is_mild=finding.is_hint)])
+
+
 class _Candidate(NamedTuple):
     diagnostic: Diagnostic
     file: Path

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from compiler_core.codegen.signature import Signature
 from compiler_core.results import Mode, Note
+
+if TYPE_CHECKING:
+    from compiler_core.ir.passes.checks.sites import Site
+    from compiler_core.pft.location import Loc
 
 SourceLines = tuple[int | None, ...]
 """For each line of a text, the previewed file's line, from 0, that it comes from. Empty unless asked for."""
@@ -144,6 +148,16 @@ class MpiUse:
 
 
 @dataclass(frozen=True, slots=True)
+class CheckPlan:
+    """What a program that was compiled with checks needs to run, and to have its findings worded."""
+
+    sites: tuple[Site, ...]
+    threaded: frozenset[str]
+    """The kernels whose teams need several real threads."""
+    directives: Mapping[SourcePosition, Loc]
+
+
+@dataclass(frozen=True, slots=True)
 class ProgramCode:
     host: HostCode
     device: DeviceCode
@@ -159,6 +173,7 @@ class ProgramCode:
     """The statements that need a module which the user has chosen to do without."""
     warnings: tuple[Note, ...] = ()
     """The calls that do not match their procedures, and that run as other compilers would run them."""
+    checks: CheckPlan | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -115,6 +115,14 @@ def compile_optimised(text: str, is_host: bool) -> bytes:
     return bytes(machine.emit_object(module))
 
 
+def compile_alone(text: str) -> bytes:
+    """A module that needs none of the runtime."""
+    machine = _machine(arch := parse_arch("cpu"), in_process=True)
+    module = _link(text, (), None, arch, machine)
+    _optimise(module, machine, is_host=True)
+    return bytes(machine.emit_object(module))
+
+
 def host_symbols(code: HostCode) -> set[str]:
     regions = (name + suffix for name in code.regions for suffix in ("", ".region_id"))
     return {MAIN_SYMBOL, INITIAL_TASK_SYMBOL, *regions, *(name for name, _ in code.variables)}

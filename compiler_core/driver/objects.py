@@ -25,13 +25,13 @@ from compiler_core.codegen.products import DeviceCode, HostCode
 from compiler_core.driver import backend, toolchain
 from compiler_core.project import store
 
-Form = Literal["whole", "base", "quick", "optimised"]
+Form = Literal["whole", "base", "quick", "optimised", "alone"]
 
 
 class Order(NamedTuple):
     form: Form
     code: HostCode | DeviceCode | str
-    """A whole side, or the text of a piece."""
+    """A whole side, or the text of a piece or of a module that stands `alone`."""
     is_host: bool = False
 
     @property
@@ -47,6 +47,8 @@ class Order(NamedTuple):
     def compiled(self) -> bytes:
         if not isinstance(self.code, str):
             return backend.compile_to_run(self.code)
+        if self.form == "alone":
+            return backend.compile_alone(self.code)
         if self.form == "optimised":
             return backend.compile_optimised(self.code, self.is_host)
         return backend.compile_quickly(self.code, has_large_data=self.form == "base")

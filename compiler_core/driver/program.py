@@ -19,6 +19,7 @@ from compiler_core.codegen.host import routines
 from compiler_core.codegen.memory import is_defined
 from compiler_core.codegen.products import Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
+from compiler_core.driver.checked import with_checks
 from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
 from compiler_core.driver.separate import SeparateWriter
@@ -27,7 +28,7 @@ from compiler_core.driver.skeletons import MPI_VARIABLE, skeleton_of
 from compiler_core.driver.sources import Translator, located
 from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.ir import Op
-from compiler_core.lower.modules import Linked, whole_program
+from compiler_core.lower.modules import Linked, lowered_from, whole_program
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
@@ -44,14 +45,19 @@ _ON_DEVICE = {*calls.INLINE_ROUTINES, *C_MATHS, *(f"{name}f" for name in C_MATHS
 
 
 def translate_program(
-    translator: Translator, paths: Sequence[Path], arch: str, without: Sequence[str], link: Sequence[str]
+    translator: Translator,
+    paths: Sequence[Path],
+    arch: str,
+    without: Sequence[str],
+    link: Sequence[str],
+    check: bool = False,
 ) -> ProgramCode:
     """The statements that need one of the modules `without` are left out.
 
     Raises `Refusal`, or `LinkError` if the objects and libraries of `link` cannot be linked.
     """
     db = translator.db
-    host, device = whole_program(db, _main(translator, paths), paths, skeleton_of)
+    host, device = whole_program(db, _main(translator, paths), paths, lowered_from if check else skeleton_of)
     stood_in_for = set(host.stand_ins.values())
     translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
 
@@ -74,15 +80,20 @@ def translate_program(
     gaps = {op: gap for op in host.module.walk() if (gap := host.stand_ins.get(op) or undefined.get(op))}
     stops = {op: None if can_be_left_out(db, op, gap[1], without) else gap for op, gap in gaps.items()}
     notes = {op: Note(located(db, loc), message) for op, (loc, message) in gaps.items()}
-    writer = SeparateWriter(translator, host, device, arch)
     files = dict.fromkeys((*paths, *(unit.path for unit in (*host.units, *device.units))))
+    if check:
+        host_code, device_code, checks = with_checks(translator, host, device, stops)
+    else:
+        writer = SeparateWriter(translator, host, device, arch)
+        host_code, device_code, checks = writer.host(stops), writer.device(), None
     return ProgramCode(
-        writer.host(stops),
-        writer.device(),
+        host_code,
+        device_code,
         "unified_shared_memory" in host.module.requirements,
         library,
         mpi,
         files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
+        checks=checks,
         stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
         left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
         warnings=tuple(

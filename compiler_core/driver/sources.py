@@ -70,13 +70,13 @@ class Translator:
             Loc(u, construct.index): construct for u in units for construct in device_constructs(self.db, u)
         }
         regions = {op: self.name(constructs[loc]) for loc, op in linked.targets.items()}
-        return Naming(regions, self._position, cache(self._line) if self.previewed else None)
+        return Naming(regions, self.position, cache(self._line) if self.previewed else None)
 
     def _line(self, loc: Loc) -> int | None:
         span = locate(self.db, loc)
         return span.line if span.path == self.previewed else None
 
-    def _position(self, loc: Loc) -> SourcePosition:
+    def position(self, loc: Loc) -> SourcePosition:
         span = locate(self.db, loc)
         return SourcePosition(self.file_name(span.path), span.line + 1)
 

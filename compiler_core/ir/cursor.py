@@ -68,10 +68,12 @@ class Cursor:
         return op
 
     def op(self, name: str, results: Sequence[Type] = (), hint: str = "", /, **parts: object) -> Op:
-        """Appends an operation. After a terminator, it starts a block that nothing reaches."""
+        return self.append(self.make(name, results, hint, **parts))
+
+    def append(self, op: Op) -> Op:
+        """After a terminator, it starts a block that nothing reaches."""
         if self.terminated:
             self.place(Label("unreachable"))
-        op = self.make(name, results, hint, **parts)
         self._frames[-1].region.blocks[-1].ops.append(op)
         return op
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from tempfile import NamedTemporaryFile
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import Library, MpiUse
@@ -27,11 +27,16 @@ from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.loading import Loader
 from compiler_core.runtime.offload.entries import position
 from compiler_core.runtime.offload.interface import FailureAt, OffloadRuntime
+from compiler_core.runtime.offload.observer import UNOBSERVED
 from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import RUNTIME_ERROR, Failure, Stop
 from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job
+from compiler_core.runtime.recording import Recorder
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
+
+if TYPE_CHECKING:
+    from compiler_core.runtime.checker.checker import Checker
 
 _MAIN_STACK_BYTES, _THREAD_STACK_BYTES = 2**30, 2**28  # Address space only, until it is used.
 _C_TYPES = {"": None, "i": ctypes.c_int32, "q": ctypes.c_int64, "p": ctypes.c_int64, "d": ctypes.c_double}
@@ -54,7 +59,10 @@ class _ProgramRun:
         self._compilers = Compilers(
             max(CORES // (job.ranks or 1), 1) if self._is_rank else CORES, job.objects
         )
-        self._fortran, self._trace = FortranServices(job.command), Trace(job.trace)
+        self._recorder = Recorder(job.recording, rank or 0) if job.recording else None
+        self._checker: Checker | None = None
+        self._fortran = FortranServices(job.command)
+        self._trace = Trace(job.trace, job.trace_totals, self._recorder)
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
 
@@ -68,14 +76,18 @@ class _ProgramRun:
         self._announce("it was being loaded")
         linked = _load(program.library) if program.library else None
         guard = partial(self._guarded, at=None)
+        hooks = self._checker.imports if self._checker else {}
         offload = OffloadRuntime(
             program,
-            self._device(loader.load(loader.device, {}, guard)),
+            self._device(loader.load(loader.device, hooks, guard)),
             self._fortran,
             self._trace,
             self._announce,
             loader.before_launch,
+            self._checker.mappings if self._checker else UNOBSERVED,
         )
+        if self._checker:
+            self._checker.attach(offload)
         self._bind_all(offload)
         imports = self._bind_mpi(program.mpi, linked) if program.mpi else {}
         if (
@@ -83,7 +95,7 @@ class _ProgramRun:
         ):  # By name, or the C library's function would win over a namesake of the user's.
             self._callbacks.update({name: linked[name] for name in program.library.symbols})
             self._callbacks.update({symbol: linked[name] for symbol, name in program.library.variables})
-        imports |= {
+        imports |= hooks | {
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
@@ -102,6 +114,7 @@ class _ProgramRun:
     def _compile(self) -> Loader:
         self._announce("it was being compiled")
         loader = Loader(self._job.program, self._compilers, self._job.pieces)
+        hooks = self._order_hooks()
         loader.wait()
         if not self._is_rank:
             self._channels.await_start()
@@ -109,10 +122,23 @@ class _ProgramRun:
                 self._compilers.close()
                 ranks.launch(replace(self._job, objects=self._compilers.ready), self._channels)
         self._loader = loader
+        if hooks and self._recorder:
+            from compiler_core.runtime.checker.checker import Checker
+
+            self._checker = Checker(self._job.program, hooks, self._recorder, self._guarded)
         return loader
+
+    def _order_hooks(self) -> bytes | None:
+        if not self._job.program.checks:
+            return None
+        from compiler_core.runtime.checker.native.library import hooks_order
+
+        return self._compilers.submit(hooks_order(self._job.program.shares_memory)).result()
 
     def _device(self, binary: bytes | JitLibrary) -> Device:
         code = self._job.program.device
+        if self._checker:
+            return self._checker.device(binary)
         if code.arch == "cpu":
             return CpuDevice(code, binary, self._job.like_gpu).__enter__()
         from compiler_core.runtime.devices.cuda import CudaDevice
@@ -158,6 +184,7 @@ class _ProgramRun:
         library = ctypes.CDLL(str(use.library), ctypes.RTLD_GLOBAL) if use.library else linked
         assert library is not None
         binding = Binding(library)
+        binding.watch = self._checker.mpi_watcher(library, binding.meanings) if self._checker else None
         for name in use.routines:
             signature, function = binding.routine(name)
             self._bind(
@@ -204,6 +231,8 @@ class _ProgramRun:
                 say(message)
             self._fortran.close()
             self._trace.close()
+            if self._checker:
+                self._checker.close(is_complete=not status)
             if self._loader and self._loader.close():
                 say(_CAUGHT)
             ctypes.CDLL(None).fflush(None)

@@ -17,6 +17,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Literal, NamedTuple, Self
 
@@ -51,6 +52,9 @@ class Job:
     """How many processes `mpiexec` is to start. Without it, the child runs the program itself."""
     pieces: Literal["quick", "optimised"] | None = None
     """Has even a small program compiled in pieces, which start in this form."""
+    trace_totals: bool = False
+    recording: Path | None = None
+    """The folder of a `Recording`. A program that was compiled with checks needs one."""
     objects: Mapping[str, bytes] = field(default_factory=dict)
     """What has been compiled for the ranks, by its key."""
 
@@ -59,6 +63,8 @@ class Job:
 class Outcome:
     status: int
     crash: str | None = None
+    crashed_rank: int | None = None
+    """Set if a signal ended it."""
 
 
 class Channels(NamedTuple):
@@ -184,5 +190,5 @@ class Process:
         activity = slot.partition(b"\0")[0].decode(errors="replace")
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
         if cause := _CRASHES.get(next((known.name for known in signal.Signals if known == -status), "")):
-            return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})")
+            return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})", rank)
         return Outcome(128 - status, f"{label}the program was ended{during} ({name})")

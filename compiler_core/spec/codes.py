@@ -20,7 +20,7 @@ _CODES: dict[Severity, str] = {
     """,
     "hint": """
         inactive-target uncoalesced-access idle-threads transfer-in-loop device-allocation device-runtime-call
-        not-checked unused-ignore openacc-mismatch
+        not-checked unused-ignore wasted-transfer openacc-mismatch
     """,
 }
 

@@ -61,7 +61,7 @@ class Arguments:
             positions[address]: "target" not in variable.attributes
             for variable, address in self.addresses.items()
             if address and address in positions
-            if variable.common is None and not variable.attributes & {"declare target", "link"}
+            if variable.common is None and not variable.attributes & {"declare target", "link", "equivalence"}
             if "target" not in variable.attributes or has_descriptor(variable)
         }
 
@@ -163,8 +163,6 @@ class Arguments:
 
 def _require_mappable(ctx: Context, treatment: Treatment) -> None:
     variable = treatment.variable
-    if "equivalence" in variable.attributes and treatment.kind not in ("private", "firstprivate"):
-        ctx.refuse(f"`{variable.name}` is in an `equivalence`, so mapping it is not supported")
     if variable.type.category == "procedure":
         ctx.refuse(f"`{variable.name}` may hold a procedure of the host, which a device cannot call")
     if variable.form == "assumed-rank":

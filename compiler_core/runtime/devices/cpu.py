@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
@@ -25,7 +25,7 @@ _TEAM_STATE_BYTES = 16
 _ENTRY_POINTS = ("open", "close", "enter", "prepare_barrier")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _RESIDENT_TEAMS = max(CORES, 2)
-_MOST_THREADS = 32
+MOST_THREADS = 32
 """In a team. More would only wait for a core."""
 
 FAST = LaunchShape(teams=_RESIDENT_TEAMS, threads=1)
@@ -48,13 +48,21 @@ class _Team(NamedTuple):
 class CpuDevice:
     """A loaded build. Use it in a `with` statement."""
 
-    def __init__(self, code: DeviceCode, binary: bytes | JitLibrary, like_gpu: bool = False) -> None:
+    resident_teams = _RESIDENT_TEAMS
+
+    def __init__(
+        self,
+        code: DeviceCode,
+        binary: bytes | JitLibrary,
+        like_gpu: bool = False,
+        imports: Mapping[str, int] = {},
+    ) -> None:
         self.memory: Memory = LocalMemory()
         self._like_gpu = like_gpu
         entry_points = (f"__omp_lsp_cpu_{name}" for name in _ENTRY_POINTS)
         kernels = (kernel.name for kernel in code.kernels)
         exports = *kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL
-        self._library = JitLibrary(binary, exports) if isinstance(binary, bytes) else binary
+        self._library = JitLibrary(binary, exports, imports) if isinstance(binary, bytes) else binary
         self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
         self._runs: list[Future[None]] = []
         self._first: Callable[[], None] | None = None
@@ -80,18 +88,18 @@ class CpuDevice:
     def shape(self, kernel: KernelCode, request: LaunchRequest) -> LaunchShape:
         """About one thread a core, unless the program asks for more."""
         if self._like_gpu:
-            return gpu_shape(kernel, request, GPU_LIKE, _MOST_THREADS, lambda _: GPU_LIKE.teams)
+            return gpu_shape(kernel, request, GPU_LIKE, MOST_THREADS, lambda _: GPU_LIKE.teams)
         teams = request.teams if request.teams > 0 else min(FAST.teams, request.trips or FAST.teams)
         if kernel.threads_wanted is None:
             return LaunchShape(teams, 1)
-        threads = max(_RESIDENT_TEAMS // teams, min(kernel.threads_wanted, _MOST_THREADS), 1)
+        threads = max(_RESIDENT_TEAMS // teams, min(kernel.threads_wanted, MOST_THREADS), 1)
         if request.thread_limit > 0:
-            threads = min(request.thread_limit, max(threads, _MOST_THREADS))
+            threads = min(request.thread_limit, max(threads, MOST_THREADS))
         return LaunchShape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
 
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
         # As on a GPU, only some teams are resident at once, and each later team reuses one's memory.
-        resident = min(shape.teams, _RESIDENT_TEAMS)
+        resident = min(shape.teams, self.resident_teams)
         teams = [self._team(slot, shape) for slot in range(resident)]
 
         def run(slot: int, number: int) -> None:

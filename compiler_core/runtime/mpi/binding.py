@@ -15,7 +15,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_int32, c_int64, c_void_p
 from functools import partial
@@ -35,7 +35,7 @@ _VARIABLE_BYTES = 32
 _Errhandler = ctypes.CFUNCTYPE(None, c_void_p, ctypes.POINTER(c_int32))
 
 
-def _constant(name: str) -> int:
+def constant(name: str) -> int:
     symbol = mpi_symbols("mpi")[f"mpi_{name}"]
     assert isinstance(symbol, Constant) and isinstance(symbol.value, Const)
     return cast(int, symbol.value.value)
@@ -54,8 +54,10 @@ class Binding:
         self._c = library
         library.MPI_File_f2c.restype = c_void_p
         self._variables: list[object] = []
-        self._meanings: dict[int, int] = {}
+        self.meanings: dict[int, int] = {}
         """What C has in place of the address of each variable."""
+        self.watch: Callable[[str, Sequence[Symbol], Sequence[int]], None] | None = None
+        """A checked run's. It gets each call's routine, dummies and addresses."""
         self._thread = threading.local()
         self._errhandler = _Errhandler(lambda _, code: setattr(self._thread, "fatal_code", code[0]))
 
@@ -63,7 +65,7 @@ class Binding:
         """Makes `MPI_IN_PLACE` or one of its like, and gives its address."""
         self._variables.append(room := ctypes.create_string_buffer(_VARIABLE_BYTES))
         meaning = c_int64.in_dll(self._c, name.upper()).value if name in _C_VARIABLES else _C_CONSTANTS[name]
-        self._meanings[ctypes.addressof(room)] = meaning
+        self.meanings[ctypes.addressof(room)] = meaning
         return ctypes.addressof(room)
 
     def routine(self, name: str) -> tuple[str, Callable[..., object]]:
@@ -94,6 +96,8 @@ class Binding:
         with ExitStack() as afterwards:
             if WITH_GAPS in words[: len(dummies)]:
                 raise Failure(f"the buffer of `{name}` has gaps, and a copy of it would not outlast the call")
+            if self.watch:
+                self.watch(name, dummies, words)
             arguments = [
                 self._argument(dummy, address, lengths, afterwards)
                 for dummy, address in zip(dummies, words, strict=False)
@@ -119,7 +123,7 @@ class Binding:
             return self._file(c_int32.from_address(address), dummy, afterwards)
         if is_read_only and dummy.type.is_known and not dummy.dims and record != "mpi_status":
             return (c_int64 if dummy.type.kind == 8 else c_int32).from_address(address)
-        return c_void_p(self._meanings.get(address, address))
+        return c_void_p(self.meanings.get(address, address))
 
     def _file(self, handle: c_int32, dummy: Variable, afterwards: ExitStack) -> object:
         file = c_void_p(None if "intent(out)" in dummy.attributes else self._c.MPI_File_f2c(handle))
@@ -141,7 +145,7 @@ class Binding:
         handler = c_int32()
         self._c.MPI_Comm_create_errhandler(self._errhandler, byref(handler))
         for name in ("comm_world", "comm_self"):
-            self._c.MPI_Comm_set_errhandler(_constant(name), handler)
+            self._c.MPI_Comm_set_errhandler(constant(name), handler)
         self._c.MPI_Errhandler_free(byref(handler))
         return code
 
@@ -206,9 +210,9 @@ def _attribute(get: Any, handle: c_int32, key: c_int32, value: c_void_p, flag: c
     found = c_int64()
     code = int(get(handle, key.value - 1, byref(found), flag))
     if code == 0 and _integer(flag).value:
-        if key.value != _constant("win_base"):
+        if key.value != constant("win_base"):
             found = c_int64(
-                (c_int64 if key.value == _constant("win_size") else c_int32).from_address(found.value).value
+                (c_int64 if key.value == constant("win_size") else c_int32).from_address(found.value).value
             )
         c_int64.from_address(value.value or 0).value = found.value
     return code

@@ -20,11 +20,12 @@ from compiler_core.codegen import abi
 from compiler_core.codegen.products import SourcePosition
 from compiler_core.runtime.devices.memory import LocalMemory, Memory
 from compiler_core.runtime.offload.journal import Journal
+from compiler_core.runtime.offload.observer import UNOBSERVED, Observer
 from compiler_core.runtime.offload.ranges import Range, Ranges
 from compiler_core.runtime.offload.storage import DeviceBlock, Storage
 from compiler_core.runtime.outcomes import Failure
 
-_NO_DATA = abi.LITERAL | abi.ATTACH | abi.RETURN_PARAM
+NO_DATA = abi.LITERAL | abi.ATTACH | abi.RETURN_PARAM
 
 Watcher = Callable[[SourcePosition, bool, str, int], AbstractContextManager[object]]
 """Surrounds each copy. It gets the source line, whether it goes to the device, the name and the bytes."""
@@ -59,9 +60,15 @@ class _Mapping(Range):
 
 class DataEnvironment:
     def __init__(
-        self, host: LocalMemory, device: Memory, watch: Watcher, shares_memory: bool = False
+        self,
+        host: LocalMemory,
+        device: Memory,
+        watch: Watcher,
+        shares_memory: bool = False,
+        observer: Observer = UNOBSERVED,
     ) -> None:
-        self._storage, self._mappings = Storage(host, device), Ranges[_Mapping]()
+        self._storage, self._mappings = Storage(host, device, observer), Ranges[_Mapping]()
+        self.observer = observer
         self._sections: dict[int, dict[_Mapping, None]] = {}
         """The mappings of each base address, which need not be present itself."""
         self._watch, self.shares_memory = watch, shares_memory
@@ -70,25 +77,40 @@ class DataEnvironment:
         """While it is the same, a target region that maps the same entries does the same to memory."""
         return self._mappings.state, *self._storage.state()
 
-    def associate(self, host: int, size: int, device: int) -> bool:
+    def associate(self, host: int, size: int, device: int, name: str = "") -> bool:
         """Makes memory that the caller owns present for good."""
         if found := self._storage.blocks.overlapping(host, host + size):
             return found[0].holds(host, host + size) and found[0].shift == device - host
-        self._storage.blocks.add(DeviceBlock(host, host + size, device - host))
+        self._storage.add(DeviceBlock(host, host + size, device - host))
         self._mappings.add(_Mapping(host, host + size, "that is always present", is_permanent=True))
+        self.observer.mapped(MapEntry(host, host, size, 0, name), device - host, None)
         return True
 
     def reserve_at(self, host: int, size: int, device: int) -> None:
         """Says where a variable goes whenever it is mapped, so that device procedures can find it there."""
-        self._storage.blocks.add(DeviceBlock(host, host + size, device - host, pins=Counter({0: 1})))
+        self._storage.add(DeviceBlock(host, host + size, device - host, pins=Counter({0: 1})))
 
     def disassociate(self, host: int) -> bool:
         mapping = self._mappings.at(host)
         if not (mapping and mapping.is_permanent):
             return False
         self._mappings.remove(mapping)
+        self.observer.unmapped(mapping.begin, None)
         self._storage.release(self._block(mapping))
         return True
+
+    def drop(self, host: int) -> None:
+        """Ends the mapping at this address, whatever its count."""
+        if mapping := self._mappings.at(host):
+            self._remove(mapping, None)
+            self._release_unused([MapEntry(host, mapping.begin, mapping.end - mapping.begin, 0, "")])
+
+    def _remove(self, mapping: _Mapping, at: SourcePosition | None) -> None:
+        self._mappings.remove(mapping)
+        self.observer.unmapped(mapping.begin, at)
+        del self._sections[mapping.base][mapping]
+        if not self._sections[mapping.base]:
+            del self._sections[mapping.base]
 
     def device_address(self, host: int) -> int | None:
         mapping = self._mappings.at(host)
@@ -115,7 +137,7 @@ class DataEnvironment:
         return other
 
     def enter(self, entries: Sequence[MapEntry], at: SourcePosition) -> None:
-        descriptors, data = self._descriptors_and_data(entries)
+        descriptors, data = self._descriptors_and_data(self.observer.fitted(entries, at))
         self._reserve([*descriptors, *data])
         for descriptor in descriptors:
             self._storage.reserve(descriptor.begin, descriptor.end, poison=False).pins[descriptor.begin] += 1
@@ -128,7 +150,9 @@ class DataEnvironment:
 
     def exit(self, entries: Sequence[MapEntry], at: SourcePosition, checks_presence: bool = True) -> None:
         descriptors, data = self._descriptors_and_data(entries)
-        found = [(entry, self._overlapping(entry, checks_presence)) for entry in data if not entry.is_parent]
+        found = [
+            (entry, self._overlapping(entry, checks_presence, at)) for entry in data if not entry.is_parent
+        ]
         left = {mapping: entry for entry, mappings in found for mapping in mappings}
         for mapping, entry in left.items():
             mapping.held -= bool(mapping.held and entry.flags & abi.HOLD)
@@ -141,10 +165,7 @@ class DataEnvironment:
         self._copy_all(found, abi.FROM, 0, at)
         for mapping in reversed(left):
             if mapping.is_referenced(0):
-                self._mappings.remove(mapping)
-                del self._sections[mapping.base][mapping]
-                if not self._sections[mapping.base]:
-                    del self._sections[mapping.base]
+                self._remove(mapping, at)
         for descriptor in descriptors:
             if block := self._storage.blocks.at(descriptor.begin):
                 block.pins[descriptor.begin] -= 1
@@ -155,7 +176,8 @@ class DataEnvironment:
     def update(self, entries: Sequence[MapEntry], at: SourcePosition) -> None:
         data = (entry for entry in self._descriptors_and_data(entries)[1] if not entry.is_parent)
         found = [
-            (entry._replace(flags=entry.flags | abi.ALWAYS), self._overlapping(entry, True)) for entry in data
+            (entry._replace(flags=entry.flags | abi.ALWAYS), self._overlapping(entry, True, at))
+            for entry in data
         ]
         for way in (abi.TO, abi.FROM):
             self._copy_all(found, way, 0, at)
@@ -167,7 +189,9 @@ class DataEnvironment:
         """Maps a target region's entries, and gives its arguments. What is not on the device is null."""
         own = [entry for entry in entries if entry.flags & abi.PRIVATE]
         shared = [entry for entry in entries if not entry.flags & abi.PRIVATE]
-        private = DataEnvironment(self._storage.host, self._storage.device, self._watch)
+        private = DataEnvironment(
+            self._storage.host, self._storage.device, self._watch, observer=self.observer.of_private_copies()
+        )
         self._storage.journal = private._storage.journal = journal
         if own:
             own += [entry for entry in entries if entry.flags & abi.ATTACH]
@@ -189,7 +213,7 @@ class DataEnvironment:
         serving = {
             entry.base: block
             for entry in entries
-            if not entry.flags & _NO_DATA and (block := self._serving(entry))
+            if not entry.flags & NO_DATA and (block := self._serving(entry))
         }
         for entry in entries:
             if entry.flags & abi.ATTACH:
@@ -205,7 +229,7 @@ class DataEnvironment:
         attached = {(entry.base, entry.size) for entry in entries if entry.flags & abi.ATTACH}
         descriptors, data = list[MapEntry](), list[MapEntry]()
         for entry in entries:
-            if entry.size <= 0 or entry.flags & _NO_DATA:
+            if entry.size <= 0 or entry.flags & NO_DATA:
                 continue
             if not self.shares_memory or self._mappings.overlapping(entry.begin, entry.end):
                 is_descriptor = (entry.begin, entry.size) in attached and _only_describes(entry)
@@ -221,10 +245,11 @@ class DataEnvironment:
             if len(parts) > 1 or parts[0].is_parent:
                 self._storage.reserve(min(entry.begin for entry in parts), max(entry.end for entry in parts))
 
-    def _overlapping(self, entry: MapEntry, checks_presence: bool) -> list[_Mapping]:
+    def _overlapping(self, entry: MapEntry, checks_presence: bool, at: SourcePosition) -> list[_Mapping]:
         found = self._mappings.overlapping(entry.begin, entry.end)
         is_present = found and (entry.flags & abi.IMPLICIT or found[0].holds(entry.begin, entry.end))
         if checks_presence and entry.flags & abi.PRESENT and not is_present:
+            self.observer.refused(entry, True, at)
             raise Failure(
                 f"`{entry.name}` must be present on the device, and {'part of it ' * bool(found)}is not"
             )
@@ -232,14 +257,16 @@ class DataEnvironment:
 
     def _present(self, entry: MapEntry, at: SourcePosition) -> list[_Mapping]:
         """The mappings that serve the entry: a new one, unless there are some."""
-        found = self._overlapping(entry, True)
+        found = self._overlapping(entry, True, at)
         if not found:
             block = self._storage.reserve(entry.begin, entry.end, poison=False)
             self._storage.renew(block, entry.begin, entry.end, poison=not entry.flags & abi.TO)
             mapping = _Mapping(entry.begin, entry.end, f"that {at} mapped as `{entry.name}`", entry.base)
             self._sections.setdefault(entry.base, {})[mapping] = None
+            self.observer.mapped(entry, block.shift, at)
             return [self._mappings.add(mapping)]
         if not (entry.flags & abi.IMPLICIT or found[0].holds(entry.begin, entry.end)):
+            self.observer.refused(entry, False, at)
             raise Failure(f"`{entry.name}` cannot be mapped: it reaches beyond the data {found[0].origin}")
         if len(found) > 1:
             self._storage.reserve(found[0].begin, found[-1].end)
@@ -254,7 +281,12 @@ class DataEnvironment:
                 if entry.flags & abi.ALWAYS or mapping.is_referenced(count):
                     begin, end = max(entry.begin, mapping.begin), min(entry.end, mapping.end)
                     with self._watch(at, way == abi.TO, entry.name, end - begin):
-                        self._storage.copy(self._block(mapping), begin, end, way == abi.TO)
+                        self._storage.copy(block := self._block(mapping), begin, end, way == abi.TO)
+                    self.observer.copied(
+                        entry.name, begin, end, block.shift, entry.flags & (way | abi.ALWAYS), at
+                    )
+                else:
+                    self.observer.not_copied(entry, way == abi.TO, at)
 
     def _release_unused(self, entries: Sequence[MapEntry]) -> None:
         blocks = {

@@ -10,6 +10,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from threading import RLock
 
 from compiler_core.codegen import abi
@@ -20,8 +21,8 @@ from compiler_core.runtime.devices.memory import LocalMemory, word, words
 from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.offload.entries import EntryReader, contiguous_parts, with_parents
-from compiler_core.runtime.offload.environment import DataEnvironment, MapEntry
-from compiler_core.runtime.offload.journal import Journal
+from compiler_core.runtime.offload.environment import NO_DATA, DataEnvironment, MapEntry
+from compiler_core.runtime.offload.journal import Journal, MemoryStep
 from compiler_core.runtime.offload.launch_cache import (
     ALL_MEMORY,
     CachedLaunch,
@@ -30,6 +31,7 @@ from compiler_core.runtime.offload.launch_cache import (
     read_only_addresses,
 )
 from compiler_core.runtime.offload.mailbox import MAILBOX_BYTES, Mailbox, serve_service
+from compiler_core.runtime.offload.observer import UNOBSERVED, Observer
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import Failure
 
@@ -61,13 +63,16 @@ class OffloadRuntime:
         trace: Trace,
         announce: Callable[[str], None],
         prepare: Callable[[str, int, int], None],
+        observer: Observer = UNOBSERVED,
     ) -> None:
         """`announce` is told what is going on, for the message about a crash. `prepare` gets a kernel's name,
         its trip count and the bytes of its largest variable, before a launch that is not a repeat."""
         self._prepare = prepare
         self.device, self.host_memory, self.trace = device, LocalMemory(), trace
         self.lock, self.entry_reader = RLock(), EntryReader()
-        self.environment = DataEnvironment(self.host_memory, device.memory, trace.copy, program.shares_memory)
+        self.environment = DataEnvironment(
+            self.host_memory, device.memory, trace.copy, program.shares_memory, observer
+        )
         self._program, self._fortran, self._announce = program, fortran, announce
         self._kernels: dict[int, KernelCode] = {}
         self._sites: dict[int, LaunchSite] = {}
@@ -86,7 +91,9 @@ class OffloadRuntime:
             self._kernels[host.address_of(f"{kernel.name}.region_id")] = kernel
         for name, size in self._program.host.variables:
             if size and name not in self._program.host.linked:
-                self.environment.associate(host.address_of(name), size, self.device.address_of(name))
+                self.environment.associate(
+                    host.address_of(name), size, self.device.address_of(name), name.rpartition("E")[2]
+                )
             elif size and name in self._program.device.variables:
                 self.environment.reserve_at(host.address_of(name), size, self.device.address_of(name))
 
@@ -150,13 +157,15 @@ class OffloadRuntime:
         # What mappers and sections with gaps list is not in the key.
         is_listed = not mappers and min(words(sizes, count), default=0) >= 0
         journal = Journal(
-            is_incomplete=not is_listed or self.trace.is_on or kernel.calls_host or kernel.memory.varies
+            is_incomplete=not is_listed or self.trace.is_timed or kernel.calls_host or kernel.memory.varies
         )
         activity, entries = f"running the kernel at {at}", self.entry_reader.read(*listed)
         self._prepare(kernel.name, request.trips, max((entry.size for entry in entries), default=0))
         with self._doing(activity), self.environment.region(entries, at, journal) as passed:
             shape = self.device.shape(kernel, request._replace(arguments=passed))
             with self.trace.launch(at, shape.teams, shape.threads):
+                if self.trace.is_on:
+                    self._observe(journal, entries, at)
                 journal.started = len(journal.steps)
                 self.device.start(kernel.name, passed, shape)
                 if self._mailbox and kernel.calls_host:
@@ -168,6 +177,12 @@ class OffloadRuntime:
             self._launch_cache.remember(key, launch)
         else:
             self._launch_cache.discard(journal)
+
+    def _observe(self, journal: Journal, entries: Sequence[MapEntry], at: SourcePosition) -> None:
+        """Copies and new mappings are counted one by one, so only a launch with neither is repeated."""
+        journal.is_incomplete |= journal.moves_data
+        steps = partial(self.trace.count_launch, at), self.environment.observer.launching(entries, at)
+        journal.steps += (MemoryStep(step, None) for step in steps if step)
 
     def privatize(self, at: SourcePosition, arguments: int, results: int) -> None:
         """Gives the arguments of a region that runs on the host, with copies of what is firstprivate."""
@@ -210,4 +225,11 @@ class OffloadRuntime:
             self.host_memory, mailbox, lambda at, to_host, *rest: self.trace.copy(at, not to_host, *rest)
         )
         with environment.region(entries, request.position) as passed:
+            self._lose_sight_of(entries)
             self._host.call(request.name, *passed)
+        self._lose_sight_of(entries)
+
+    def _lose_sight_of(self, entries: Sequence[MapEntry]) -> None:
+        for entry in entries:
+            if not entry.flags & NO_DATA:
+                self.environment.observer.unseen(entry.begin)

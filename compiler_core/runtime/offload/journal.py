@@ -50,6 +50,8 @@ class Journal:
     kept: list[int] = field(default_factory=list)
     """The allocations that were released but, for the steps' sake, not freed."""
     is_incomplete: bool = False
+    moves_data: bool = False
+    """Whether it maps or copies anything but descriptors."""
 
     def is_repeatable(self) -> bool:
         is_short = not self.is_incomplete and len(self.steps) + len(self.allocated) <= _MOST_STEPS

@@ -70,6 +70,7 @@ class OmpLibRoutines:
                 return 0
             owner.poison(address, size)
             self._allocated.add((owner, address))
+            self._environment.observer.allocated(address)
         return address
 
     def omp_target_free(self, at: SourcePosition, address: int, device: int) -> None:
@@ -113,6 +114,7 @@ class OmpLibRoutines:
             self._offload.trace.copy(at, not is_host(devices[0]), "omp_target_memcpy", size),
         ):
             origin.send(source + offset, size, destination, to + to_offset)
+            self._environment.observer.overwritten(to + to_offset, size)
         return 0
 
     def omp_target_memcpy_rect(

@@ -13,6 +13,7 @@ from functools import partial
 
 from compiler_core.runtime.devices.memory import LocalMemory, Memory, word
 from compiler_core.runtime.offload.journal import Journal, MemoryStep
+from compiler_core.runtime.offload.observer import Observer
 from compiler_core.runtime.offload.ranges import Range, Ranges
 
 _ALIGNMENT = 16
@@ -35,8 +36,8 @@ class _Attachment(Range):
 
 
 class Storage:
-    def __init__(self, host: LocalMemory, device: Memory) -> None:
-        self.host, self.device = host, device
+    def __init__(self, host: LocalMemory, device: Memory, observer: Observer) -> None:
+        self.host, self.device, self._observer = host, device, observer
         self.blocks = Ranges[DeviceBlock]()
         self._attachments = Ranges[_Attachment]()
         self.journal: Journal | None = None
@@ -61,11 +62,16 @@ class Storage:
             self._do(block, partial(self.device.poison, begin + block.shift, end - begin))
         for old in found:
             self._move(old, block)
+        return self.add(block)
+
+    def add(self, block: DeviceBlock) -> DeviceBlock:
+        self._observer.placed(block)
         return self.blocks.add(block)
 
     def _move(self, old: DeviceBlock, new: DeviceBlock) -> None:
         assert old.allocation
         self.device.send(old.begin + old.shift, old.end - old.begin, self.device, old.begin + new.shift)
+        self._observer.removed(old)
         self.device.free(old.allocation)
         self.blocks.remove(old)
         new.pins += old.pins
@@ -81,6 +87,7 @@ class Storage:
 
     def release(self, block: DeviceBlock) -> None:
         self.blocks.remove(block)
+        self._observer.removed(block)
         for attachment in self._attachments.overlapping(block.begin, block.end):
             self._attachments.remove(attachment)
         if block.allocation and not (self.journal and self.journal.keeps(block.allocation)):
@@ -107,6 +114,7 @@ class Storage:
 
     def renew(self, block: DeviceBlock, begin: int, end: int, poison: bool) -> None:
         """These bytes are newly mapped, and may now belong to another variable."""
+        self._note_data()
         for attachment in self._attachments.overlapping(begin, end):
             if (
                 attachment.begin < begin
@@ -119,6 +127,7 @@ class Storage:
 
     def copy(self, block: DeviceBlock, begin: int, end: int, to_device: bool) -> None:
         """An attached descriptor keeps its own side's address."""
+        self._note_data()
         for first, last in self._between_descriptors(begin, end):
             address, size = first + block.shift, last - first
             if to_device:
@@ -126,6 +135,10 @@ class Storage:
                 self._do(block, step, address, first, size)
             else:
                 self._do(block, partial(self.device.send, address, size, self.host, first))
+
+    def _note_data(self) -> None:
+        if self.journal:
+            self.journal.moves_data = True
 
     def _do(
         self,

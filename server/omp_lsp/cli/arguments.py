@@ -40,7 +40,11 @@ _EXAMPLES = {
         "main.f90 --data --line 25 --write",
     ),
     "doctor": ("src/solver.F90",),
-    "run": ("main.f90 --trace -- 1000", "main.f90 --ranks 2 --link timer.o --without pnetcdf"),
+    "run": (
+        "main.f90 --trace -- 1000",
+        "main.f90 --check",
+        "main.f90 --ranks 2 --link timer.o --without pnetcdf",
+    ),
 }
 _EPILOG = """\
 Start with `omp-lsp check src/`. Macros and include folders come from
@@ -160,7 +164,19 @@ def _parser() -> ArgumentParser:
         choices=("auto", "cpu", "cuda"),
         help="auto, the default, is cuda if there is a GPU; cpu has memory of its own, as a GPU does",
     )
-    run.add_argument("--trace", action="store_true", help="print each launch and copy, and totals by line")
+    run.add_argument("--trace", action="store_true", help="print each launch and copy, and their totals")
+    run.add_argument(
+        "--trace-totals", action="store_true", help="print only the totals, by line and by variable"
+    )
+    run.add_argument("--transfers", type=Path, metavar="FILE", help="write those totals to a file, in JSON")
+    run.add_argument(
+        "--check",
+        action="store_true",
+        help="watch the run on the cpu device, and name the line of each mistake",
+    )
+    run.add_argument(
+        "--findings", type=Path, metavar="FILE", help="write what --check finds to a file, in check's JSON"
+    )
     run.add_argument("--ranks", type=_ranks, metavar="N", help="start N MPI processes; needs the mpi extra")
     run.add_argument(
         "--link",

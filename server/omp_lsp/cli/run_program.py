@@ -1,5 +1,6 @@
 """`omp-lsp run`"""
 
+import signal
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -12,8 +13,10 @@ from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.results import Diagnostic
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
-from compiler_core.runtime.process import Job, Process
+from compiler_core.runtime.process import Job, Outcome, Process
+from compiler_core.runtime.recording import Recording
 from compiler_core.sema.scope import causes, module_not_found
+from omp_lsp.cli import recorded
 from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
@@ -45,10 +48,16 @@ def run(arguments: Namespace) -> int:
         raise WrongCall("mpiexec has already started the ranks; leave out --ranks")
     if arguments.ranks and not find_mpich():
         raise WrongCall(f"--ranks needs an MPI library; {INSTALL_MPI}")
+    recorded.validate(arguments)
     arguments.root = arguments.root or find_root(first.absolute())  # A program has one root.
     sources = find_sources(arguments.files, arguments)
 
     terminal.quiet = bool(own_rank())  # Under the user's own mpiexec, every rank would say the same.
+    with recorded.recording_for(arguments) as recording:
+        return _run(sources, arguments, terminal, recording)
+
+
+def _run(sources: list[Source], arguments: Namespace, terminal: Terminal, recording: Recording | None) -> int:
     with Process(None) as process, terminal.progress(counted=False) as bar:
         task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
         analysis.prefer(paths)
@@ -60,19 +69,24 @@ def run(arguments: Namespace) -> int:
         if job is None:
             return FAILED
         bar.update(task, description="Generating code")
-        process.give(job)
+        process.give(replace(job, recording=recording.folder if recording else None))
         saving = start_deep_thread(batch.close)
-        outcome = process.wait(on_start=bar.stop)
+        try:
+            outcome = process.wait(on_start=bar.stop)
+        except KeyboardInterrupt:  # A long run may be interrupted once it has shown enough.
+            if not arguments.check:
+                raise
+            outcome = Outcome(128 + signal.SIGINT)
     saving.result()
-    if outcome.crash:
-        Terminal(stderr=True).complain(outcome.crash)
-    return outcome.status
+    has_mistakes = recorded.report(analysis, job, recording, outcome, arguments)
+    return outcome.status or FAILED * has_mistakes
 
 
 def _options(configured: RunOptions, arguments: Namespace) -> RunOptions:
     return replace(
         configured,
-        device=arguments.device or configured.device,
+        device="cpu" if arguments.check else arguments.device or configured.device,
+        check=arguments.check,
         link=(*arguments.link, *configured.link),
         without=(*configured.without, *arguments.without),
         arguments=tuple(arguments.arguments) or configured.arguments,
@@ -112,7 +126,7 @@ def _prepare(
     program = job.program
     if sum((analysis.text(path) or "").count("\n") for path in program.files) > _MOST_LINES_CHECKED:
         terminal.say(_NOT_CHECKED)
-    elif _show_errors(diagnostics(sources), terminal):
+    elif _show_errors(filter(stops_a_run if arguments.check else None, diagnostics(sources)), terminal):
         return None
     else:
         for line in warnings_note(analysis, program):
@@ -125,4 +139,6 @@ def _prepare(
             terminal.complain(f"--without {module} has no effect: no statement lacks that module", "warning")
     if options.device == "auto":
         terminal.say(f"omp-lsp: running on {device}")
-    return replace(job, trace=arguments.trace, ranks=arguments.ranks or job.ranks)
+    return replace(
+        job, trace=arguments.trace, trace_totals=arguments.trace_totals, ranks=arguments.ranks or job.ranks
+    )

@@ -35,6 +35,8 @@ class RunOptions:
     without: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
     fast_math: bool = False
+    check: bool = False
+    """No setting. The job then needs the cpu device and a recording."""
 
 
 def configured_options(analysis: Analysis, main: Path) -> RunOptions:
@@ -42,7 +44,9 @@ def configured_options(analysis: Analysis, main: Path) -> RunOptions:
 
 
 def make_job(analysis: Analysis, paths: Sequence[Path], arch: str, options: RunOptions) -> Job:
-    program = analysis.program(paths, arch, [name.lower() for name in options.without], options.link)
+    program = analysis.program(
+        paths, arch, [name.lower() for name in options.without], options.link, options.check
+    )
     if options.fast_math:
         program = replace(program, device=with_fast_maths(program.device))
     # Under the user's own mpiexec, this process is one of the ranks.
