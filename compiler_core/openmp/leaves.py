@@ -7,7 +7,7 @@ share its iterations in the same way, so that lowering need not know it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -99,9 +99,9 @@ def _recipients(clause: Clause, names: tuple[DirectiveName, ...]) -> list[Direct
     return accepting
 
 
-def split(construct: OmpConstruct, outer: Binding) -> tuple[Leaf, ...]:
+def split(construct: OmpConstruct, outer: Binding, implied: Iterable[Clause] = ()) -> tuple[Leaf, ...]:
     names = _leaf_names(construct, outer)
-    clauses = [clause for clause in clauses_of(construct) if clause.name != "bind"]
+    clauses = [clause for clause in (*clauses_of(construct), *implied) if clause.name != "bind"]
     dealt: dict[DirectiveName, list[Clause]] = {name: [] for name in names}
     copied_back = {
         base_name(item) for clause in clauses if clause.name in ("map", "lastprivate") for item in clause.args

@@ -2,22 +2,24 @@
 
 It takes a construct, and follows its perfectly nested `do` loops as deep as `collapse` says, through any
 `tile` or `unroll` on the way. The result has each loop's counter and typed limits, or else the statement that
-keeps the nest from being understood.
+keeps the nest from being understood. Under `loop`, a `do concurrent` is a whole nest, with its last index
+innermost.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from compiler_core.pft.nodes import Body, DoConstruct, OmpConstruct, Simple
+from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Invalid, Var, integer_value, scalar, walk
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.directives import DIRECTIVES, association
-from compiler_core.syntax.directives import Argument
+from compiler_core.syntax.directives import Argument, Clause, Word
 from compiler_core.syntax.expressions import Expr as Syntax
-from compiler_core.syntax.statements import Action, Bounds
+from compiler_core.syntax.statements import Action, Bounds, Concurrent, Do
 
 _DEFAULT_UNROLL_FACTOR = 2
 
@@ -49,6 +51,12 @@ class LoopNest:
     """`collapse` also covers loops in the body, which run in sequence."""
 
     @property
+    def header(self) -> Concurrent | None:
+        """If the nest is one `do concurrent`."""
+        control = self.loops[0].node.stmt.control if self.loops else None
+        return control if isinstance(control, Concurrent) else None
+
+    @property
     def variables(self) -> list[Variable]:
         return [loop.variable for loop in self.loops]
 
@@ -74,6 +82,10 @@ def counted_loop(typer: Typer, node: DoConstruct) -> Loop | str:
     control = node.stmt.control
     if not isinstance(control, Bounds):
         return "this loop has no counter"
+    return _over(typer, node, control)
+
+
+def _over(typer: Typer, node: DoConstruct, control: Bounds) -> Loop | str:
     index = typer.integer(control.variable)
     if not isinstance(index, Var):
         return index.type.reason or "the loop's counter is not a variable"
@@ -111,6 +123,27 @@ def _may_share_fewer(construct: OmpConstruct, body: Body) -> bool:
     return len(body) > 1 and sum(isinstance(node, DoConstruct) for node in body) == 1 and not fixes_order
 
 
+def _concurrent_nest(typer: Typer, node: DoConstruct, header: Concurrent, depth: int) -> LoopNest:
+    if depth > len(header.ranges):
+        return LoopNest((), (node.index, "`collapse` cannot go beyond the indices of a `do concurrent`"))
+    inner = concurrent_typer(typer, header, node.index)
+    found = [_over(inner, node, bounds) for bounds in header.ranges]
+    if problem := next((loop for loop in found if isinstance(loop, str)), None):
+        return LoopNest((), (node.index, problem))
+    return LoopNest(tuple(loop for loop in found if isinstance(loop, Loop)), None, len(found))
+
+
+def locality_clauses(nest: LoopNest) -> Iterator[Clause]:
+    """What `local` and `reduce` say, as clauses. `local_init` has none: it copies for every iteration."""
+    for locality in nest.header.locality if nest.header else ():
+        if locality.kind == "local":
+            yield Clause("private", (), locality.names, 0, 0)
+        elif locality.operator:
+            yield Clause(
+                "reduction", (Word(locality.operator.strip().lower(), (), 0, 0),), locality.names, 0, 0
+            )
+
+
 def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:
     if association(construct.stmt.leaves) != "loop":
         return LoopNest()
@@ -118,6 +151,11 @@ def loop_nest(typer: Typer, construct: OmpConstruct) -> LoopNest:
     depth = constant_argument(typer, collapse.args[0]) if collapse else 1
     if depth is None or depth < 1:
         return LoopNest((), (construct.index, "the value of `collapse` is not a known positive constant"))
+    match construct.body:
+        case [DoConstruct(stmt=Do(control=Concurrent() as header)) as only] if (
+            construct.stmt.leaves[-1] == "loop"
+        ):
+            return _concurrent_nest(typer, only, header, depth)
     loops: list[Loop] = []
     sizes: list[int | None] = []
     body, where = (construct,) if transforms else construct.body, construct.index

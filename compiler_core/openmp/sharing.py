@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from compiler_core.openmp.leaves import Binding, Leaf, base_name, binding_inside, split, words
-from compiler_core.openmp.loops import LoopNest, loop_nest
+from compiler_core.openmp.loops import LoopNest, locality_clauses, loop_nest
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
@@ -200,13 +200,18 @@ def _scan_chunk(
 
 def _plan(typer: Typer, node: pft.OmpConstruct, binding: Binding) -> _Usage:
     """The construct's plan, and what it uses from outside."""
-    leaves, nest = split(node, binding), loop_nest(typer, node)
+    nest = loop_nest(typer, node)
+    leaves = split(node, binding, locality_clauses(nest))
     inside = binding_inside([leaf.name for leaf in leaves], binding)
     body = nest.loops[-1].node.body if nest.loops and not nest.problem else node.body
-    usage = _scan(typer, body, None, inside, in_construct=True)
+    in_loops = inner_typer(typer, nest.loops[0].node) if nest.header else typer
+    usage = _scan(in_loops, body, None, inside, in_construct=True)
+    usage.free.update(dict.fromkeys(variables_in(in_loops, nest.header.mask) if nest.header else ()))
     free = {v: None for v in usage.free if v not in nest.variables and not is_declared_in(v, node)}
     counters = {v: None for v in usage.counters if v in free}
-    limits = [v for loop in nest.loops for v in variables_in(typer, loop.control) if v not in nest.variables]
+    limits = [
+        v for loop in nest.loops for v in variables_in(in_loops, loop.control) if v not in nest.variables
+    ]
     first_loop_leaf = next((leaf for leaf in leaves if association((leaf.name,)) == "loop"), None)
     plans: list[LeafPlan] = []
     for leaf in reversed(leaves):

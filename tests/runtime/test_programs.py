@@ -22,7 +22,9 @@ def test_it_passes_in_pieces(name, pieces, tmp_path):
     assert started(compiled(tmp_path, PROGRAMS[name]), "cpu", pieces=pieces) == Ran(0, "ok\n")
 
 
-@pytest.mark.parametrize("name", ["components", "reverse_maps", "own_atomics", "large_reductions"])
+@pytest.mark.parametrize(
+    "name", ["components", "concurrent", "reverse_maps", "own_atomics", "large_reductions"]
+)
 def test_the_vendors_tools_accept_it(name, tmp_path):
     tool("ptxas")
     program = compiled(tmp_path, PROGRAMS[name], "sm_80")

@@ -283,6 +283,7 @@ class _Builder:
                 reader.read(mask)
                 yield from (_step(reader, None), *self._simple(inner, action, False))
             case stmt.ForallStatement(control, action):
+                self.values.forget(reader.index, reader.index)
                 inner.typer = concurrent_typer(reader.typer, control, reader.index)
                 body = tuple(self._simple(inner, action, False))
                 yield self._concurrent(reader, statement, control, Joined(body, body))

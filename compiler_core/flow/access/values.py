@@ -45,6 +45,9 @@ def _changed(typer: Typer, statement: stmt.Stmt | None) -> Iterator[str | None]:
     match statement:
         case stmt.Assignment(target) | stmt.PointerAssignment(target) | stmt.Do(stmt.Bounds(target)):
             yield base_name(target)
+        case stmt.Do(stmt.Concurrent() as header) | stmt.Forall(header) | stmt.ForallStatement(header):
+            # An index hides any variable of its name, and so that one's value.
+            yield from (bounds.variable.id for bounds in header.ranges)
         case stmt.IfStatement(action=action):
             yield from _changed(typer, action)
         case stmt.Call():

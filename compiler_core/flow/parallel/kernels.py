@@ -165,7 +165,7 @@ def kernels(db: Database, unit: UnitId) -> Iterator[tuple[Region, DeviceCode]]:
 def shared_loops(region: Region) -> list[Loop]:
     """The loops whose iterations the construct shares out, the outermost first."""
     nest = region.plan.nest if region.plan else None
-    wanted = {loop.node.index for loop in nest.shared} if nest and not nest.problem else set()
+    wanted = [loop.node.index for loop in nest.shared] if nest and not nest.problem else []
     found: list[Loop] = []
     for frame, _ in tree.frames(region.condensed) if wanted else ():
         if isinstance(frame, Loop) and frame.index in wanted:

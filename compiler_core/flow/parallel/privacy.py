@@ -70,6 +70,10 @@ def copies(variable: Variable, around: list[Level]) -> Iterator[Copy]:
             or any(loop.variable == variable for loop in region.plan.nest.loops)
         ):
             yield Copy(at, leaf.name)
+        if leaf is region.plan.leaves[-1] and (header := region.plan.nest.header):
+            initialised = (locality.names for locality in header.locality if locality.kind == "local_init")
+            if any(name.id == variable.name for names in initialised for name in names):
+                yield Copy(at, leaf.name, is_first=True)
         for copy in leaf.copies.get(variable, ()) or _through_aliases(variable, around[at]):
             if isinstance(copy, Private):
                 yield Copy(at, leaf.name, copy.first)

@@ -14,14 +14,15 @@ from itertools import takewhile
 
 from compiler_core.ir import Label, Unsupported, Value
 from compiler_core.lower.context import Context, JumpTargets
-from compiler_core.lower.expr import designators, scalars
+from compiler_core.lower.expr import designators, looping, scalars
 from compiler_core.lower.omp import clauses, nests, privates, reductions, supported, tasks, thread_copies
 from compiler_core.lower.omp.nests import Range
-from compiler_core.lower.stmt import control
+from compiler_core.lower.stmt import control, forall, locality
 from compiler_core.lower.storage import Cell
 from compiler_core.openmp.loops import LoopNest
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, Private, listed
 from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.mentions import nodes_in
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import reference
@@ -51,9 +52,17 @@ def _body(ctx: Context, nest: LoopNest) -> None:
     node = nest.loops[-1].node
     again = Label("cycle") if any(map(control.needs_blocks, node.body)) else None
     jumps = (JumpTargets(node.stmt.name, None, again),)
-    replace(ctx.in_region(), jumps=jumps).body(node.body, node.end_label)
-    if again:
-        ctx.b.place(again)
+    with ExitStack() as stack:
+        ctx = ctx.in_region()
+        if header := nest.header:
+            ctx = replace(ctx, typer=concurrent_typer(ctx.typer, header, node.index))
+            if header.mask:
+                stack.enter_context(looping.when(ctx, control.condition(ctx, header.mask), bool(again)))
+            own = [private for private in forall.local_variables(ctx, header) if private.first]
+            ctx = ctx.privatised(locality.private_copies(ctx, own, stack))
+        replace(ctx, jumps=jumps).body(node.body, node.end_label)
+        if again:
+            ctx.b.place(again)
 
 
 def _set_final_counters(

@@ -72,18 +72,21 @@ class _Space:
             yield ctx
 
 
-def concurrent(ctx: Context, node: pft.DoConstruct, header: stmt.Concurrent) -> None:
+def local_variables(ctx: Context, header: stmt.Concurrent) -> list[Private]:
     named = (
         (ctx.typer.scope.resolve(name.id), locality.kind)
         for locality in header.locality
         for name in locality.names
     )
-    own = [
+    return [
         Private(v, kind == "local_init")
         for v, kind in named
         if isinstance(v, Variable) and kind.startswith("local")
     ]
-    again = Label("cycle") if control.needs_blocks(node) else None
+
+
+def concurrent(ctx: Context, node: pft.DoConstruct, header: stmt.Concurrent) -> None:
+    own, again = local_variables(ctx, header), Label("cycle") if control.needs_blocks(node) else None
     with (
         _Space(ctx, header, node.index).iterations(bool(again)) as outer,
         ExitStack() as cleanup,

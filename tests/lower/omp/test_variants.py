@@ -12,7 +12,7 @@ MAYBE_KERNEL = "!$omp metadirective when(user={condition(gpu)}: target teams loo
 
 
 @pytest.mark.parametrize("side", ["host", "device"])
-@pytest.mark.parametrize("name", ["variants", "thread_copies", "later_directives"])
+@pytest.mark.parametrize("name", ["variants", "thread_copies", "later_directives", "concurrent"])
 def test_mlir_accepts_it(analysed, name, side):
     analysis, path = analysed(PROGRAMS[name])
     assert "opaque" not in accepted(analysis.mlir(path, side))

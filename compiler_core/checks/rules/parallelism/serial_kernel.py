@@ -15,6 +15,7 @@ end subroutine
 ```
 
 Use `target teams distribute parallel do` or `target teams loop`.
+Only the second can share out a `do concurrent`.
 """
 
 from __future__ import annotations
@@ -22,7 +23,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding, chain
-from compiler_core.checks.rules.parallelism.unshared_loops import long_loops
+from compiler_core.checks.rules.parallelism.unshared_loops import is_concurrent, long_loops
+from compiler_core.flow.access.tree import Loop
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -35,12 +37,17 @@ def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding
         return
     if code.leaves.isdisjoint(_SHARING) and not code.is_opaque:
         is_nested = any(region is not kernel and region.names[0] == "target" for region, _ in code.regions)
-        if not is_nested and (way := next(long_loops(db, unit, kernel.condensed, {}), None)):
+        if not is_nested and (
+            way := next(long_loops(db, unit, kernel.condensed, {}, or_concurrent=True), None)
+        ):
             is_alone = len(kernel.body) == 1 and way[0].index == kernel.body[0].index and not way[1:]
             advice = "write" if is_alone else "make each long loop a kernel of its own, with"
+            first = kernel.body[0]
+            only_loop = is_alone and isinstance(first, Loop) and is_concurrent(first)
+            other = "" if only_loop else "`target teams distribute parallel do` or "
             message = (
                 "one thread of the device runs this whole region, loops included; "
-                f"{advice} `target teams distribute parallel do` or `target teams loop`"
+                f"{advice} {other}`target teams loop`"
             )
             yield Finding(kernel.loc, message, chain(way, "nothing shares out this loop"))
 

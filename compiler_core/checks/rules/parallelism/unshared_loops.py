@@ -46,9 +46,13 @@ def _sites_in(db: Database, unit: UnitId, loop: Loop) -> dict[Place, list[Site]]
     return {place: sites for place, sites in found.items() if any(s.access.mode != "read" for s in sites)}
 
 
+def is_concurrent(loop: Loop) -> bool:
+    """Such a loop says that it is independent, but only `loop` can share it out."""
+    return isinstance(loop.head.stmt, Do) and isinstance(loop.head.stmt.control, Concurrent)
+
+
 def _is_counted(loop: Loop) -> bool:
-    control = loop.head.stmt.control if isinstance(loop.head.stmt, Do) else None
-    return bool(loop.counter) and not isinstance(control, Concurrent) and loop.skips is None
+    return bool(loop.counter) and not is_concurrent(loop) and loop.skips is None
 
 
 def seems_independent(db: Database, unit: UnitId, loop: Loop) -> bool:
@@ -113,7 +117,12 @@ def can_be_shared(db: Database, unit: UnitId, code: DeviceCode, loop: Loop) -> b
 
 
 def long_loops(
-    db: Database, unit: UnitId, condensed: CondensedBody, sizes: dict[str, int], depth: int = 3
+    db: Database,
+    unit: UnitId,
+    condensed: CondensedBody,
+    sizes: dict[str, int],
+    depth: int = 3,
+    or_concurrent: bool = False,
 ) -> Iterator[list[Loc]]:
     """Each with the calls that lead to it. `sizes` has the values of some dummies."""
     loops = {frame.head: frame for frame, _ in tree.frames(condensed) if isinstance(frame, Loop)}
@@ -122,7 +131,8 @@ def long_loops(
             count = total_trips(node)
             if count is None and node.names and node.names <= sizes.keys():
                 count = max(sizes[name] for name in node.names)
-            if (count is None or count >= WORTH_SHARING) and seems_independent(db, unit, node):
+            is_long = count is None or count >= WORTH_SHARING
+            if is_long and ((or_concurrent and is_concurrent(node)) or seems_independent(db, unit, node)):
                 yield [node.head.loc]
         for call in visit.events if depth else ():
             if isinstance(call, Invocation) and (called := effects_of(db, unit, call)):
@@ -136,5 +146,7 @@ def long_loops(
                     if value is not None
                 }
                 callee = called.unit
-                for way in long_loops(db, callee, unit_flow(db, callee).condensed, given, depth - 1):
+                for way in long_loops(
+                    db, callee, unit_flow(db, callee).condensed, given, depth - 1, or_concurrent
+                ):
                     yield [call.loc, *way]
