@@ -13,12 +13,14 @@ subroutine example(a, first)
 end subroutine
 ```
 
-Map it with `map(tofrom: first)`, or name it in a `reduction` if many threads contribute to it.
+Map it with `map(tofrom: first)`, or name it in a `reduction` if many threads contribute to it. A sum that
+lacks its `reduction` is reported only as `missing-reduction`, unless that rule is off.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from compiler_core.checks.findings import Finding, local_name
 from compiler_core.checks.rules.mapping.wording import (
@@ -27,10 +29,21 @@ from compiler_core.checks.rules.mapping.wording import (
     mistakes,
     touch_at,
 )
-from compiler_core.flow.parallel.races import unit_races
+from compiler_core.flow.access.tree import Region
+from compiler_core.flow.parallel.races import Race, unit_races
 from compiler_core.pft.nodes import UnitId
-from compiler_core.query import Database
+from compiler_core.project.settings import file_settings
+from compiler_core.query import Database, query
 from compiler_core.rewrite.remedies import add_clause
+
+
+def _kernel_of(race: Race) -> int | None:
+    return race.write.context[0].index if isinstance(race.write.context[0], Region) else None
+
+
+@query
+def _reports_reductions(db: Database, path: Path) -> bool:
+    return bool(file_settings(db, path).severity("missing-reduction"))
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
@@ -39,9 +52,12 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
         write = touch_at(mistake.gap.cause)
         assert write.construct
         name, kernel = local_name(db, write.access), write.construct.loc
-        races = [
+        on_it = (
             race for race in unit_races(db, kernel.unit) if race.write.access.place == write.access.place
-        ]
+        )
+        races = [race for race in on_it if _kernel_of(race) == kernel.index]
+        if any(race.kind == "reduction" for race in races) and _reports_reductions(db, kernel.unit.path):
+            continue  # One clause mends both, and that rule's fix adds it.
         clause = f"map({'always, ' * bool(mistake.mapped)}tofrom: `{name}`)"
         advice = f"`{clause.replace('`', '')}`"
         if any(race.operator for race in races):
