@@ -25,6 +25,8 @@ _TALLEST_COLUMN = 8
 _COLUMNS_FOR_EACH = 8
 _WIDEST_WARP = 64
 _MOST_LIGHT_OPS = 100
+_MOST_LIGHT_ARRAYS = 3
+"""Each holds registers throughout a column. With more, fewer threads would fit on a processor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +84,12 @@ def _digits(out: Writer, levels: Sequence[_Level], number: Operand) -> list[Oper
 
 def _is_light(nest: Op) -> bool:
     """Whether counting and addressing would be much of the work, and copies of the body cost little."""
-    names = [op.name for top in nest.body.ops() for op in top.walk() if op.name != "omp.yield"]
+    ops = [op for top in nest.body.ops() for op in top.walk() if op.name != "omp.yield"]
+    arrays = {op.operand("base") for op in ops if op.name == "fir.array_coor"}
     is_plain = not any(
-        name.startswith(("omp.", "cf.", "fir.call", "fir.do_loop", "fir.alloc")) for name in names
+        op.name.startswith(("omp.", "cf.", "fir.call", "fir.do_loop", "fir.alloc")) for op in ops
     )
-    return is_plain and len(names) <= _MOST_LIGHT_OPS
+    return is_plain and len(ops) <= _MOST_LIGHT_OPS and len(arrays) <= _MOST_LIGHT_ARRAYS
 
 
 def _variables(out: Writer, levels: Sequence[_Level], digits: Sequence[Operand]) -> list[Operand]:
