@@ -5,7 +5,7 @@ An iteration's number has one digit for each loop, with that loop's trip count a
 only the first number is divided into digits, and later ones are reached by adding with a carry.
 
 Where a GPU's loop has a light body, even that would be much of the work. A single loop then counts its
-iterations first, and a nest is walked in columns. Both leave a plain loop, which `ptxas` unrolls.
+iterations first, and a stencil is walked in columns. Both leave a plain loop, which `ptxas` unrolls.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from functools import partial, reduce
 from compiler_core.codegen.control import trip_count
 from compiler_core.codegen.frame import Frame
 from compiler_core.codegen.narrowing import with_narrow_offsets
+from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import Operand, Writer, i1, i64
 from compiler_core.ir import Op
 
@@ -139,7 +140,7 @@ class LoopNest:
         is_light = is_whole and self._frame.unit.target.is_simt and _is_light(self._op)
         if is_light and is_single:
             self._run_counted(first, stride)
-        elif is_light and in_any_order:
+        elif is_light and in_any_order and self._reads_neighbouring_layers():
             self._run_in_columns(first, stride)
         elif is_whole and not is_single:
             with _spaced(out, self._levels, first, end, stride) as digits:
@@ -148,6 +149,14 @@ class LoopNest:
             with out.loop(first, end, stride, "number") as number:
                 digits = _digits(out, self._levels, number)
                 self._frame.iteration(self._op, *_variables(out, self._levels, digits))
+
+    def _reads_neighbouring_layers(self) -> bool:
+        """Columns cost about ten registers, which only a stencil along the outermost loop repays."""
+        subscripts = (
+            index for op in self._op.walk() if op.name == "fir.array_coor" for index in op.operands["indices"]
+        )
+        parts = (centre_and_offset(subscript, self._frame.unit.without_overflow) for subscript in subscripts)
+        return any(offset and centre is self._op.arguments[0] for centre, offset in parts)
 
     def _run_counted(self, first: Operand, stride: Operand) -> None:
         out, [level] = self._frame.out, self._levels

@@ -18,8 +18,8 @@ program light_loops
   !$omp end target data
   if (any(v(2::2, :, nz:1:-1) /= expected) .or. any(v(1::2, :, :) /= 0)) error stop 'other strides'
 
-  !$omp target teams distribute parallel do collapse(2) map(from: far)
   do j = -1999999999, -1999999998
+    !$omp target teams distribute parallel do
     do i = 1000001, 1000003
       far(i - 1000000, j + 2000000000) = i + j
     end do
