@@ -55,7 +55,7 @@ class _Moves:
 
 
 @contextmanager
-def _applied(db: Database, edits: dict[Path, list[Edit]]) -> Iterator[None]:
+def applied(db: Database, edits: dict[Path, list[Edit]]) -> Iterator[None]:
     originals = {path: file_text(db, path) for path in edits}
     try:
         for path, text in originals.items():
@@ -73,7 +73,7 @@ def verdict(db: Database, edits: Iterable[Edit], others: Iterable[Path] = ()) ->
         by_file.setdefault(edit.span.path, []).append(edit)
     paths = dict.fromkeys((*by_file, *others))
     before = [found for path in paths for found in all_diagnostics(db, path)]
-    with _applied(db, by_file):
+    with applied(db, by_file):
         after = [found for path in paths for found in all_diagnostics(db, path)]
     moves = {path: _Moves(own) for path, own in by_file.items()}
 

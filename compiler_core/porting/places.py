@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Access, Place
 from compiler_core.pft.location import Loc, locate, origins, spelling
-from compiler_core.pft.nodes import UnitId, nested_in
+from compiler_core.pft.nodes import OmpConstruct, UnitId, nested_in
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
@@ -18,7 +19,7 @@ from compiler_core.rewrite.other_builds import guard_at
 from compiler_core.rewrite.style import is_include_line
 from compiler_core.sema.constructs import inner_typer
 from compiler_core.sema.mentions import Statement
-from compiler_core.sema.program import unit_typer
+from compiler_core.sema.program import unit_signature, unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Symbol, Variable
 from compiler_core.sema.typer import Typer
@@ -28,7 +29,8 @@ from compiler_core.source.layout import SENTINEL_OFFSET
 from compiler_core.source.literals import mask
 from compiler_core.source.macros import NAME
 from compiler_core.source.reader import source_file
-from compiler_core.xref.positions import extent_of
+from compiler_core.xref.positions import extent_of, last_line_of
+from compiler_core.xref.sites import statements_at
 
 
 class Placed(NamedTuple):
@@ -42,6 +44,12 @@ class Placed(NamedTuple):
     @property
     def loc(self) -> Loc:
         return Loc(self.typer.scope.owner.unit, self.node.index)
+
+    @property
+    def is_in_kernel(self) -> bool:
+        return any(
+            isinstance(outer, OmpConstruct) and outer.stmt.leaves[0] == "target" for outer in self.around
+        )
 
 
 def placed_in(typer: Typer, body: Iterable[Statement], around: tuple[Statement, ...]) -> Iterator[Placed]:
@@ -139,3 +147,38 @@ def whole_lines(db: Database, unit: UnitId, first: int, last: int) -> range:
     if guard_at(db, unit.path, extent.line) != guard_at(db, unit.path, extent.end_line):
         raise refusal(db, Loc(unit, first), "this starts and ends in different branches of the preprocessor")
     return range(extent.line, extent.end_line + 1)
+
+
+def statement_on(db: Database, path: Path, line: int) -> Placed | None:
+    """The first executable one that a line is part of."""
+    for loc in statements_at(db, path, line):
+        if line <= last_line_of(db, loc.unit, loc.index) and (found := placed(db, loc.unit).get(loc.index)):
+            return found
+    return None
+
+
+def comments_on(db: Database, unit: UnitId, lines: range) -> Iterator[str]:
+    """Those on and between the lines of a statement that is to be written anew."""
+    source = source_file(db, unit.path)
+    for number in lines:
+        line = source.lines[number]
+        head = (
+            fixed_head(line)
+            if source.context.fixed
+            else free_head(line, "omp" if number > lines[0] else None)
+        )
+        if line.lstrip().startswith("#"):
+            span = Span(unit.path, number, 0, number, len(line))
+            raise Refusal(Note(span, "this line of the preprocessor lies inside a statement"))
+        if head is None:
+            comment = "!" + line.strip()[1:] if line.strip() else ""
+        else:
+            comment = line[head.start + len(mask(line, 0, head.start)[0]) :].strip()
+        if comment:
+            yield comment
+
+
+def is_pure(db: Database, unit: UnitId) -> bool:
+    signature = unit_signature(db, unit)
+    prefixes = signature.prefixes if signature else frozenset()
+    return bool(prefixes & {"pure", "elemental", "simple"}) and "impure" not in prefixes

@@ -38,6 +38,10 @@ class Writer:
         self._settings = source.context.settings
         keywords = [word[0] for statement in source.statements if (word := _KEYWORD.match(statement.text))]
         self._is_code_upper = _mostly(word.isupper() for word in keywords)
+        ends = (statement.text[:5].lower() for statement in source.statements)
+        self.end_do = (
+            "enddo" if _mostly(end == "enddo" for end in ends if end in ("enddo", "end d")) else "end do"
+        )
         written = [found for found in map(_DIRECTIVE.match, self.lines) if found]
         self._is_upper = _mostly(found[4].isupper() for found in written) if written else self._is_code_upper
         is_loud = _mostly(found[3].isupper() for found in written) if written else self._is_upper

@@ -41,6 +41,8 @@ _SETTINGS: list[tuple[str, Values]] = [
     (r"-s ?default64", {"default_real_kind": 8, "default_integer_kind": 8}),
     (r"-fopenmp-force-usm|-gpu=(.*,)?(mem:)?unified([:,].*)?", {"unified_memory": True}),
     (r"-gpu=(.*,)?(mem:separate|nounified)(,.*)?", {"unified_memory": False}),
+    (r"-fdo-concurrent-to-openmp=device|-stdpar(=gpu)?", {"offload_concurrent": True}),
+    (r"-fdo-concurrent-to-openmp=(host|none)|-stdpar=multicore", {"offload_concurrent": False}),
     *(
         (f"-fopenmp-version={version.replace('.', '')}", {"openmp_version": version})
         for version in OPENMP_DATES

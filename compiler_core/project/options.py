@@ -41,6 +41,7 @@ class Settings:
     default_integer_kind: int = 4
     """Also that of `logical`."""
     unified_memory: bool = False
+    offload_concurrent: bool = False
     compilers: tuple[str, ...] = ()
     arch: str = "sm_80"
     rules: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
@@ -130,6 +131,7 @@ _SCALARS = {
     "default_double_kind": _number(8, 16),
     "default_integer_kind": _number(4, 8),
     "unified_memory": _Expected("true or false", lambda value: isinstance(value, bool)),
+    "offload_concurrent": _Expected("true or false", lambda value: isinstance(value, bool)),
     "arch": _matching('"sm_NN", "gfxNNN" or "cpu"', r"sm_\d{2,3}[af]?|gfx[0-9a-f]{3,4}|cpu"),
 }
 KEYS = (*_LISTS, *_SCALARS, "run", "rules", "configurations")

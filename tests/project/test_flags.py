@@ -33,6 +33,7 @@ def flags(line, files=()):
             True,
             "-fopenmp-force-usm, -gpu=mem:unified, -gpu=cc90,mem:unified:nomanagedalloc",
         ),
+        ("offload_concurrent", True, "-stdpar, -stdpar=gpu, -fdo-concurrent-to-openmp=device"),
         ("openmp_version", "4.5", "-fopenmp-version=45"),
         (
             "defines",

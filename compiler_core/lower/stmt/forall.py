@@ -12,7 +12,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 
+from compiler_core.flow.access.calls import offloads_nearby
+from compiler_core.flow.mapping.extraction.concurrent import offloads_concurrent
 from compiler_core.ir import Label, Value
+from compiler_core.ir.nodes import Unsupported
 from compiler_core.lower.context import Context, JumpTargets
 from compiler_core.lower.expr import aliasing, arrays, assignment, designators, hoisting, looping, scalars
 from compiler_core.lower.stmt import control, locality
@@ -86,6 +89,11 @@ def local_variables(ctx: Context, header: stmt.Concurrent) -> list[Private]:
 
 
 def concurrent(ctx: Context, node: pft.DoConstruct, header: stmt.Concurrent) -> None:
+    path = ctx.unit.path
+    if ctx.side == "host" and offloads_concurrent(ctx.db, path) and offloads_nearby(ctx.db, path):
+        # On the host it would use other copies of mapped data than the user's compiler does.
+        message = "`do concurrent` is not run as a kernel; `omp-lsp port --from concurrent` makes it one"
+        raise Unsupported(ctx.at(node.index), message)
     own, again = local_variables(ctx, header), Label("cycle") if control.needs_blocks(node) else None
     with (
         _Space(ctx, header, node.index).iterations(bool(again)) as outer,

@@ -1,7 +1,8 @@
 """Proves that a nest of loops is parallel. `parallel.parallel_nest` is the entry point.
 
     contents       Can a device run each statement, here and in what is called?
-    definitions    Which values flow into an iteration, and which are needed after the loop?
+    definitions    Which values flow into an iteration?
+    liveness       Which are needed after the loop?
     independence   Can two iterations touch one element?
     aliases        Can two names stand for the same storage?
     conflicts      Which pair of accesses, if any, keeps a variable from being shared?

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from compiler_core.flow.access import tree
-from compiler_core.flow.access.tree import Access, Arm, Loop, Names, Place
+from compiler_core.flow.access.tree import Access, Loop, Names, Place
 from compiler_core.flow.parallel.kernels import Site, sites_of
 from compiler_core.pft.location import spelling
 from compiler_core.porting.nests.aliases import is_pointed_to, may_share_by_declaration, passed_together
 from compiler_core.porting.nests.definitions import hidden_reads
 from compiler_core.porting.nests.independence import Footprint, are_independent, footprint
-from compiler_core.porting.places import note, refusal
+from compiler_core.porting.places import refusal
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal
 from compiler_core.xref.positions import line_of
@@ -26,22 +26,14 @@ class _Kind(NamedTuple):
     place: Place
     touched: Footprint
     writes: bool
-    is_dead: bool
     names: Names
 
 
-def _is_dead(site: Site) -> bool:
-    return any(isinstance(frame, Arm) and frame.guard is False for frame in site.context)
-
-
 class Conflicts:
-    def __init__(self, db: Database, loop: Loop, skips_dead_code: bool) -> None:
+    def __init__(self, db: Database, loop: Loop) -> None:
         self._db, self._loop, self._unit = db, loop, loop.head.loc.unit
-        self._skips_dead_code = skips_dead_code
         self._changes: dict[Loop, Names] = {}
         self._pairs = 0
-        self.remarks: dict[Place, Note] = {}
-        """Of the conflicts that were passed over."""
         self.sites: list[Site] = []
         for step, context in tree.steps((loop,)):
             self.sites += sites_of(db, self._unit, tree.Visit(step, step.events, context))
@@ -59,20 +51,15 @@ class Conflicts:
         """The `vouched` outer loops are taken on trust, where the subscripts vary with them at all."""
         for depth, loop in enumerate(nest):
             for write, other in self._colliding(sites, loop):
-                if self._skips_dead_code and (_is_dead(write) or _is_dead(other)):
-                    message = f"in a build that takes this branch, {self._worded(write, other, loop)}"
-                    self.remarks.setdefault(write.access.place, note(self._db, write.access.loc, message))
-                elif depth >= vouched or not self._varies(write, nest):
+                if depth >= vouched or not self._varies(write, loop, nest):
                     return refusal(self._db, write.access.loc, self._worded(write, other, loop))
         return None
 
-    def _varies(self, write: Site, nest: Sequence[Loop]) -> bool:
-        moving = self.changed_in(self._loop) - _inner_counters(nest[-1]) | {loop.counter for loop in nest}
+    def _varies(self, write: Site, loop: Loop, nest: Sequence[Loop]) -> bool:
+        moving = self.changed_in(self._loop) - _inner_counters(self._loop) | {loop.counter}
         inner = (frame for frame in write.context[len(nest) :] if isinstance(frame, Loop))
         starts = (
-            loop.lower.names if loop.lower else loop.names
-            for loop in inner
-            if loop.counter in write.access.names
+            own.lower.names if own.lower else own.names for own in inner if own.counter in write.access.names
         )
         return not moving.isdisjoint(write.access.names.union(*starts))
 
@@ -80,9 +67,7 @@ class Conflicts:
         kinds: dict[_Kind, Site] = {}
         for site in (site for site in sites if loop in site.context):
             access, touched = site.access, footprint(self._db, site, loop, self.changed_in(loop))
-            kinds.setdefault(
-                _Kind(access.place, touched, access.mode != "read", _is_dead(site), access.names), site
-            )
+            kinds.setdefault(_Kind(access.place, touched, access.mode != "read", access.names), site)
         for mine in (kind for kind in kinds if kind.writes):
             self._pairs += len(kinds)
             if self._pairs > _MOST_PAIRS:

@@ -24,6 +24,7 @@ from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema import typed
 from compiler_core.sema.call_graph import is_recursive
+from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.mentions import statement_of
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Procedure, Variable
@@ -162,6 +163,9 @@ def _fault(statement: Placed, calls: list[Invocation]) -> str:
             return f"the intrinsic `{name}` belongs on the host"
         case _ if isinstance(node, pft.BrokenConstruct) or not isinstance(action, _PLAIN):
             return "this statement cannot be followed in a kernel"
+    control = action.control if isinstance(action, stmt.Do | stmt.Forall | stmt.ForallStatement) else None
+    if isinstance(control, stmt.Concurrent):
+        typer = concurrent_typer(typer, control, node.index)
     known = {call.procedure for call in calls}
     for written in _expressions(whole):
         if any(isinstance(part, syntax.Coindexed) for part in walk(written)):
@@ -180,9 +184,8 @@ def _expressions(node: Node | None) -> Iterator[syntax.Expr]:
             inner: Iterable[Node] = parts
         case stmt.Association(selector=selector):
             inner = (selector,)
-        case stmt.Concurrent() | stmt.ForallStatement():
-            # The counters are declared by the statement itself, and `size` may only stand for a bound.
-            inner = ()
+        case stmt.Concurrent(ranges=ranges, mask=mask):
+            inner = (*ranges, mask) if mask else ranges
         case syntax.Keyword() | syntax.Triplet():
             inner = children(node)
         case _ if isinstance(node, syntax.Expr):
@@ -199,7 +202,7 @@ def _value_fault(value: typed.Expr, known: set[Procedure | None]) -> str:
     if isinstance(value, typed.Invalid):
         return value.type.reason or "an expression here is not understood"
     if isinstance(value, typed.Call) and value.procedure not in known:
-        return f"this calls `{value.procedure.name}` through an operator or a statement function"
+        return f"this calls `{value.procedure.name}` from an operator, a mask or a statement function"
     if isinstance(value, typed.ProcedureValue):
         return "a procedure is passed here, and a device cannot call it through its address"
     if variable and (special := variable.attributes & _SPECIAL):

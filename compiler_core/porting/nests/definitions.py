@@ -35,6 +35,7 @@ from compiler_core.flow.access.affine import (
 )
 from compiler_core.flow.access.boxes import extreme
 from compiler_core.flow.access.effects import accesses, call_accesses, effects_of
+from compiler_core.flow.access.expressions import plain
 from compiler_core.flow.access.labels import labels_of
 from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import (
@@ -49,6 +50,7 @@ from compiler_core.flow.access.tree import (
     Place,
     Step,
 )
+from compiler_core.openmp.leaves import base_name
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
@@ -61,8 +63,9 @@ from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import constant_shape
 from compiler_core.sema.usage import variables_in, variables_of
+from compiler_core.spec.intrinsics import INQUIRIES
 from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Component
+from compiler_core.syntax.expressions import Component, Name
 
 _MOST_BOXES = 48
 """Of one array. Older ones are forgotten."""
@@ -121,6 +124,15 @@ def hidden_reads(db: Database, unit: UnitId, step: Step) -> Iterator[Access]:
     for variable in found:
         anywhere = (tree.Subscript(None, None, form="some"),) * variable.rank
         yield Access(Place(variable), "read", step.loc, anywhere)
+
+
+def limit_names(loop: Loop) -> Names:
+    """What its limits are computed from, but for arrays of which they only ask the bounds."""
+    asked = (plain(call.args[0]) for name, call in loop.head.intrinsics if name in INQUIRIES and call.args)
+    return (
+        loop.names - {base_name(array) for array in asked if isinstance(array, Name | Component)}
+        | loop.head.sources
+    )
 
 
 @query
@@ -274,7 +286,12 @@ class _Walk:
         self._forget(state, changed | {loop.counter or ""})
         before = dict(self.exposed)
         end = self.body(loop.body, dict(state), (*loops, loop))
-        if end is None or loop.skips is not None or not loop.counter or not changed.isdisjoint(loop.names):
+        if (
+            end is None
+            or loop.skips is not None
+            or not loop.counter
+            or not changed.isdisjoint(limit_names(loop))
+        ):
             return state
         gained = [(place, box) for place in end for box in end[place] if changed.isdisjoint(_names(box))]
         if any(place.rank and place in end for place in self.exposed.keys() - before.keys()) and loop.lower:
@@ -427,32 +444,31 @@ class _Walk:
         if not self._is_wanted(place) or place in self.exposed:
             return
         holders = (Place(place.root, place.path[:count]) for count in range(len(place.path) + 1))
-        is_set = any(state.get(holder) == _ALL for holder in holders) or any(
-            _holds(known, box) for box in self._read_boxes(access, loops) for known in state.get(place, ())
-        )
+        is_set = any(state.get(holder) == _ALL for holder in holders)
+        if not is_set and state.get(place):
+            around = self._around(access, loops)
+            is_set = any(all(map(_covers, known, around)) for known in state[place])
         is_saved = place.root.is_static or place.root.initial is not None or "data" in place.root.attributes
         is_kept = is_saved and unit_kind(self._db, self._unit) != "program"
         if not is_set and (self._is_counting or is_kept):
             self.exposed[place] = access
 
-    def _read_boxes(self, access: Access, loops: tuple[Loop, ...]) -> Iterator[Box]:
-        """Ever larger boxes that hold what is read: it, and it in each of the loops around it."""
-        extent = self._extent(access.place)
-        if len(access.subscripts) < len(extent):
-            return
-        box = tuple(
-            whole if subscript.form == "whole" else Interval(*subscript[:2])
-            for subscript, whole in zip(access.subscripts, extent, strict=False)
-        )
-        for loop in (None, *reversed(loops)):
-            if loop and loop.counter and self._changed_in(loop).isdisjoint(loop.names):
-                box = tuple(
-                    Interval(extreme(low, loop, False), extreme(high, loop, True)) for low, high in box
-                )
-            yield tuple(
-                Interval(low or whole.lower, high or whole.upper)
-                for (low, high), whole in zip(box, extent, strict=True)
-            )
+    def _around(self, access: Access, loops: tuple[Loop, ...]) -> list[list[Interval]]:
+        """For each dimension, ranges that hold what is read: the array's, its own, and those it sweeps."""
+        found = [[whole] for whole in self._extent(access.place)]
+        steady = [loop for loop in loops if self._changed_in(loop).isdisjoint(limit_names(loop))]
+        for ranges, (low, high, _, _) in zip(found, access.subscripts, strict=False):
+            ranges.append(Interval(low, high))
+            for loop in reversed(steady):
+                low, high = extreme(low, loop, False), extreme(high, loop, True)
+                ranges.append(Interval(low, high))
+        return found
+
+
+def _covers(known: Interval, around: list[Interval]) -> bool:
+    """One range may show it for the lower end, and another for the upper."""
+    starts_within = any(is_at_most(known.lower, lower) for lower, _ in around)
+    return starts_within and any(is_at_most(upper, known.upper) for _, upper in around)
 
 
 def _bound(name: str, array: Variable, at: int) -> Affine:

@@ -28,18 +28,17 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.nests.conflicts import Conflicts
 from compiler_core.porting.nests.contents import Reach, reach_of
-from compiler_core.porting.nests.definitions import definitions, later_reads
-from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt, switched_off
+from compiler_core.porting.nests.definitions import definitions, later_reads, limit_names
+from compiler_core.porting.nests.liveness import is_needed_after, may_be_read_unseen
+from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database, query
-from compiler_core.results import Note, Refusal
+from compiler_core.results import Refusal
 from compiler_core.rewrite.implicit_clauses import cannot_be_private
 from compiler_core.rewrite.proofs import kept_extreme
-from compiler_core.rewrite.sight import calls_may_reach, is_in_sight
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import constant_shape
 from compiler_core.syntax import statements as stmt
-from compiler_core.xref.positions import line_of, unit_extent
 
 _LARGEST_REDUCTION = 256
 """In elements. Every thread gets a copy."""
@@ -54,7 +53,7 @@ class Promise(NamedTuple):
     private: Names = frozenset()
     reduced: Names = frozenset()
     shared_out: int = 0
-    """So many outer loops are parallel already. Branches that this build never takes then do not count."""
+    """So many outer loops are parallel already, with those clauses."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,6 @@ class ParallelNest:
     changed: Names
     """All that the nest sets."""
     reach: Reach
-    remarks: tuple[Note, ...]
 
     @property
     def depth(self) -> int:
@@ -97,12 +95,15 @@ def flow_loops(db: Database, unit: UnitId) -> dict[int, Loop]:
     return found
 
 
-def parallel_nest(db: Database, loc: Loc, promise: Promise | None = None) -> ParallelNest:
-    """For the `do` statement at `loc`. Raises `Refusal`, whose note is at what is in the way."""
+def parallel_nest(db: Database, loc: Loc, promise: Promise | None = None, skipped: int = 0) -> ParallelNest:
+    """For the `do` statement at `loc`. Raises `Refusal`, whose note is at what is in the way.
+
+    The first `skipped` counters of a `do concurrent` stay outside the nest.
+    """
     site, loop = placed(db, loc.unit).get(loc.index), flow_loops(db, loc.unit).get(loc.index)
     if not (site and isinstance(site.node, pft.DoConstruct) and loop and loop.counter):
         raise refusal(db, loc, "the number of iterations is not known when this loop starts")
-    promise = promise or Promise()
+    loop, promise = _loops_in((loop,))[skipped], promise or Promise()
     proof = _Proof(db, loop, promise, reach_of(db, site, (loop,)))
     nest = list(proof.perfect_nest())
     while len(nest) > max(promise.independent, 1):
@@ -125,7 +126,7 @@ class _Proof:
         self._db, self._loop, self._promise, self._reach = db, loop, promise, reach
         self._unit = loop.head.loc.unit
         self._scope = placed(db, self._unit)[loop.index].typer.scope
-        self._conflicts = Conflicts(db, loop, skips_dead_code=promise.shared_out > 0)
+        self._conflicts = Conflicts(db, loop)
         self._changed = self._conflicts.changed_in(loop) | {loop.counter or ""}
 
     def perfect_nest(self) -> Iterator[Loop]:
@@ -151,7 +152,7 @@ class _Proof:
 
     @staticmethod
     def _fault_of_limits(loop: Loop, changed: Names) -> str:
-        if moving := loop.names & changed:
+        if moving := limit_names(loop) & changed:
             return f"the limits use `{min(moving)}`, which the loop changes"
         if any(isinstance(event, tree.Invocation) for event in loop.head.events):
             return "the limits call a function; keep its value in a variable"
@@ -191,7 +192,6 @@ class _Proof:
             tuple(site for site in used if site.access.place.root not in copied),
             self._changed,
             self._reach,
-            tuple(found for place, found in self._conflicts.remarks.items() if place.root not in copied),
         )
 
     def _spelt(self, variables: Iterable[Variable]) -> tuple[str, ...]:
@@ -236,10 +236,10 @@ class _Proof:
         if is_array and conflict is None:
             return
         try:
+            self._require_copyable(root, sites)
             operator = self._reduction(root, sites, nest)
             if not operator:
                 self._require_scratch(root, sites, nest[-1], conflict)
-            self._require_copyable(root, sites)
         except Refusal as obstacle:
             vouched = self._promise.independent
             if conflict and vouched and self._conflicts.first(sites, nest, vouched) is None:
@@ -255,10 +255,9 @@ class _Proof:
     ) -> None:
         for read in definitions(self._db, self._unit, loop.body, {root}).exposed.values():
             raise self._carried(read)
-        if conflict:
-            is_result = all(site.access.mode != "read" for site in sites) or self._may_be_read_unseen(root)
-            if is_result or later_reads(self._db, self._unit, self._loop, {root}):
-                raise conflict
+        is_result = all(site.access.mode != "read" for site in sites)
+        if conflict and (is_result or is_needed_after(self._db, self._loop, root)):
+            raise conflict
 
     def _require_unseen_by_callees(self, access: Access) -> None:
         if access.inside and access.inside[1].root == access.place.root:
@@ -306,7 +305,7 @@ class _Proof:
         reads = {
             place.root: read for place, read in later_reads(self._db, self._unit, self._loop, wanted).items()
         }
-        needed = [root for root in wanted if root in reads or self._may_be_read_unseen(root)]
+        needed = [root for root in wanted if root in reads or may_be_read_unseen(self._db, self._loop, root)]
         complete = definitions(self._db, self._unit, nest[-1].body, needed).complete
         for root in needed:
             # Without an iteration, `lastprivate` does not give a counter the value that `do` does.
@@ -316,19 +315,6 @@ class _Proof:
                 message = f"the value that the loop leaves in `{root.name}` may be needed {where}"
                 raise refusal(self._db, reads[root].loc if root in reads else self._loop.head.loc, message)
         return needed
-
-    def _may_be_read_unseen(self, variable: Variable) -> bool:
-        db, unit, name = self._db, self._unit, name_of(self._scope, variable) or variable.name
-        is_returned = variable.attributes & {"dummy", "result"} and "value" not in variable.attributes
-        if is_returned or calls_may_reach(db, unit, variable) or not is_in_sight(db, unit, variable, name):
-            return True
-        for span, lines in switched_off(db, unit_extent(db, unit)):
-            # The code of another build is harmless if it starts by setting the variable.
-            words = next((words for words in lines if name in words), None)
-            is_set = not words or (words.count(name) == 1 and name in words[: 1 + (words[0] == "do")])
-            if not is_set and span.line > line_of(db, unit, self._loop.index):
-                return True
-        return False
 
 
 def _does_nothing(node: tree.Node) -> bool:

@@ -26,6 +26,7 @@ def run(arguments: Namespace) -> int:
         raise WrongCall("--keep goes with --from openacc")
     if arguments.line is not None and (arguments.paths[1:] or arguments.paths[0].is_dir()):
         raise WrongCall("--line needs exactly one file")
+    job: api.Job = "data" if arguments.data else arguments.origin
     projects: dict[Analysis, list[Path]] = {}
     for analysis, path in find_sources(arguments.paths, arguments):
         projects.setdefault(analysis, []).append(path)
@@ -35,7 +36,7 @@ def run(arguments: Namespace) -> int:
     undone = 0
     for analysis, paths in projects.items():
         with refusing_on_fault(whole_line(paths[0], arguments.line or 0)):
-            port = api.port(analysis.db, paths, arguments.origin, arguments.line, arguments.keep)
+            port = api.port(analysis.db, paths, job, arguments.line, arguments.keep)
         terminal.notes(sorted(port.remarks, key=lambda note: note.span), "note")
         terminal.notes(sorted(port.undone, key=lambda note: note.span), "warning")
         undone += len(port.undone)

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from omp_lsp.features.lenses import commands_on
+from omp_lsp.features.ports import ports
 from omp_lsp.features.project import macro_fixes
 from omp_lsp.features.quick_fixes import quick_fixes
 from omp_lsp.features.rewrites import rewrites
@@ -19,7 +20,7 @@ def register(server: Server) -> None:
 
 async def actions(server: Server, params: types.CodeActionParams) -> list[_Action] | None:
     def answer(analysis: Analysis, document: Document) -> list[_Action]:
-        sources = (quick_fixes, macro_fixes, rewrites, _commands)
+        sources = (quick_fixes, macro_fixes, rewrites, ports, _commands)
         return [action for source in sources for action in source(server, params, analysis, document)]
 
     return await server.read(params.text_document.uri, answer)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.results import Fix
+from compiler_core.results import Edit, Fix
 from compiler_core.rewrite.splicing import edit_text
 from omp_lsp.common.faults import diagnose
 from omp_lsp.common.text import printable, split_lines
@@ -40,16 +40,18 @@ def quick_fixes(
                 continue
             shown = server.encoding.range(document.lines, span)
             mended = [d for d in params.context.diagnostics if (d.code, d.range) == (diagnostic.code, shown)]
-            edit = _workspace_edit(server, analysis, document, fix)
+            edit = workspace_edit(server, analysis, document, fix.edits)
             actions[fix] = types.CodeAction(
                 printable(fix.title), _KIND, mended or None, fix.is_safe, edit=edit
             )
     return list(actions.values())
 
 
-def _workspace_edit(server: Server, analysis: Analysis, document: Document, fix: Fix) -> types.WorkspaceEdit:
+def workspace_edit(
+    server: Server, analysis: Analysis, document: Document, edits: tuple[Edit, ...]
+) -> types.WorkspaceEdit:
     changes: dict[str, list[types.TextEdit]] = {}
-    for edit in fix.edits:
+    for edit in edits:
         path = edit.span.path
         is_own = path == document.path
         lines = document.lines if is_own else split_lines(analysis.text(path) or "")

@@ -67,7 +67,10 @@ def check(db: Database, unit: UnitId) -> Iterator[Finding]:
             f"date; put `target update from({read.name})` before this"
         ) + ONLY_A_PART * mistake.is_mixed
         kernel, item, remedy = write.construct, spelt_item(db, mistake, mistake.gap.cause), None
-        if item and kernel and not kernel.directive.clause("nowait") and read.is_beside(mistake.gap.cause):
-            end = Loc(kernel.loc.unit, unit_plans(db, kernel.loc.unit).constructs[kernel.loc.index].node.last)
+        # A `do concurrent` that is taken for a kernel has no plan.
+        plan = kernel and unit_plans(db, kernel.loc.unit).constructs.get(kernel.loc.index)
+        is_waited_for = kernel and not kernel.directive.clause("nowait")
+        if item and kernel and plan and is_waited_for and read.is_beside(mistake.gap.cause):
+            end = Loc(kernel.loc.unit, plan.node.last)
             remedy = add_directive(end, f"target update from(`{item}`)", not mistake.is_mixed, after=True)
         yield finding(db, mistake, read, message, remedy=remedy)

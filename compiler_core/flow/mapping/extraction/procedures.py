@@ -14,6 +14,7 @@ from compiler_core.flow.access.conditions import rebound
 from compiler_core.flow.access.labels import labels_of
 from compiler_core.flow.access.procedure import accesses_of, unit_flow
 from compiler_core.flow.mapping.events import Arm, Branch, Event, Events, Jump, Landing, Loop
+from compiler_core.flow.mapping.extraction.concurrent import concurrent_launch
 from compiler_core.flow.mapping.extraction.constructs import region_events
 from compiler_core.flow.mapping.extraction.recording import Position, Recorder, escape_of_all
 from compiler_core.flow.mapping.extraction.statements import step_events
@@ -71,7 +72,8 @@ def _node(recorder: Recorder, node: tree.Node) -> Iterator[Event]:
         case tree.Choice():
             yield from _choice(recorder, node)
         case tree.Loop():
-            yield from _loop(recorder, node)
+            launch = concurrent_launch(recorder, node)
+            yield from (launch,) if launch else _loop(recorder, node)
         case tree.Region():
             yield from step_events(recorder, node.head)
             yield from region_events(recorder, node, partial(_body, recorder.db, node.body))
