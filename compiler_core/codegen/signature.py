@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Formula: TypeAlias = "int | str | list[Formula] | None"
 """A number, a variable's name, or an operation and its operands, as `["-", "n", 1]`. None is unknown."""
@@ -51,6 +51,14 @@ class Datum(TypedDict):
     """Of a component."""
 
 
+class Need(TypedDict):
+    """A `products.MemoryNeed`."""
+
+    name: str
+    bytes: Any
+    for_team: bool
+
+
 class Launch(TypedDict):
     threads: int
     """A team size that suits a GPU, with a generic kernel's main thread."""
@@ -63,6 +71,9 @@ class Launch(TypedDict):
     """`KernelCode.threads_wanted`."""
     spreads_iterations: bool
     calls_host: bool
+    heap: list[Need]
+    stack: list[Need]
+    stack_is_unbounded: bool
 
 
 class Signature(TypedDict):

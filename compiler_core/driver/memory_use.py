@@ -66,7 +66,8 @@ def memory_use(code: DeviceCode, compiled: Compiled) -> list[MemoryUse]:
     resources = compiled.resources[kernel.name]
     spaces: dict[Space, Mapping[str, int | None]] = {"stack": variables(_ALLOCA)}
     if re.search(r"malloc\b", compiled.llvm):
-        spaces["heap"] = code.locals.heap
+        needs = {need.name: need.size if isinstance(need.size, int) else None for need in kernel.memory.heap}
+        spaces["heap"] = {**needs, **code.locals.heap}
     spaces["team"] = variables(_TEAM_VARIABLE)
     if resources.get("spill_bytes") or resources.get("spilled_registers"):
         elsewhere = {name for found in spaces.values() for name in found}

@@ -13,8 +13,8 @@ from functools import reduce
 
 from compiler_core.codegen import entries
 from compiler_core.codegen.llvm_types import descriptor_attribute, type_code
-from compiler_core.codegen.products import DeviceCode, KernelCode
-from compiler_core.codegen.signature import Datum, Direction, Formula, Launch, Signature, distinct
+from compiler_core.codegen.products import DeviceCode, KernelCode, MemoryNeed
+from compiler_core.codegen.signature import Datum, Direction, Formula, Launch, Need, Signature, distinct
 from compiler_core.codegen.targets import MAX_THREADS, USUAL_THREADS
 from compiler_core.ir import Module, Op
 from compiler_core.ir import types as t
@@ -260,4 +260,11 @@ def _launch(typer: Typer, plan: KernelPlan, emitted: KernelCode, warp: int) -> L
         "num_threads": emitted.threads_wanted,
         "spreads_iterations": emitted.spreads_trips,
         "calls_host": emitted.calls_host,
+        "heap": list(map(_need, emitted.memory.heap)),
+        "stack": list(map(_need, emitted.memory.stack)),
+        "stack_is_unbounded": emitted.memory.is_stack_unbounded,
     }
+
+
+def _need(need: MemoryNeed) -> Need:
+    return {"name": need.name, "bytes": need.size, "for_team": need.is_for_team}

@@ -73,9 +73,8 @@ class LoadedKernel:
                 self._device.synchronise()  # Whatever fills those arrays may still be running.
             transfers = Transfers(self._device.memory, cleanup)
             arguments = self._send(binding, transfers)
-            self._device.start(
-                self._entry.code.name, arguments, self._device.shape(self._entry.code, request)
-            )
+            shape = self._device.shape(self._entry.code, request._replace(arguments=arguments))
+            self._device.start(self._entry.code.name, arguments, shape)
             self._device.wait()
             for mapped in binding.arrays:
                 transfers.fetch_array(mapped)

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compiler_core.codegen.products import KernelArgument, KernelCode
+from compiler_core.codegen.products import KernelArgument, KernelCode, MemoryNeed, ThreadMemory
 from compiler_core.codegen.signature import Datum, Formula, Launch, Signature, distinct
 from compiler_core.sema.layout_rules import descriptor_layout
 
@@ -28,6 +28,9 @@ _OLD_LAUNCH: Launch = {
     "num_threads": 0,
     "spreads_iterations": False,
     "calls_host": False,
+    "heap": [],
+    "stack": [],
+    "stack_is_unbounded": False,
 }
 
 
@@ -79,6 +82,10 @@ def _entries(folder: Path, manifest: dict[str, Any]) -> list[Entry]:
 def kernel_code(entry: dict[str, Any]) -> KernelCode:
     """What a device needs in order to shape a launch and to start it."""
     launch: Launch = entry["launch"]
+    heap, stack = (
+        tuple(MemoryNeed(need["name"], need["bytes"], need["for_team"]) for need in needs)
+        for needs in (launch["heap"], launch["stack"])
+    )
     return KernelCode(
         entry["name"],
         entry["mode"],
@@ -87,6 +94,7 @@ def kernel_code(entry: dict[str, Any]) -> KernelCode:
         threads_wanted=launch["num_threads"],
         calls_host=launch["calls_host"],
         spreads_trips=launch["spreads_iterations"],
+        memory=ThreadMemory(heap, stack, launch["stack_is_unbounded"]),
     )
 
 

@@ -161,6 +161,19 @@ contains
     twice = 2*k
   end function
 
+  subroutine columns(n, m, x, on_heap)
+    integer :: n, m, j, x(m), on_stack(n)
+    integer, allocatable :: on_heap(:)
+    !$omp target teams distribute parallel do private(on_stack, on_heap)
+    do j = 1, m
+      on_stack = j
+      on_heap = 1
+      on_stack(x(j)) = 0
+      on_heap(x(j)) = 0
+      x(j) = sum(on_stack) + sum(on_heap)
+    end do
+  end subroutine
+
   subroutine talks(double, x_extent1, x)
     integer :: double, x_extent1, x(double)
     !$omp target

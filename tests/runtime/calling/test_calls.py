@@ -126,6 +126,12 @@ def test_a_generic_kernel_and_its_clauses(kernel):
     assert np.array_equal(sums, 2 * a.sum(axis=0))
 
 
+def test_the_launch_has_room_for_private_arrays(kernel):
+    x = np.ones(20_000, np.int32)
+    kernel("columns")(n=1000, m=len(x), x=x, on_heap=np.zeros(2000, np.int32))
+    assert np.array_equal(x, 999 * np.arange(1, len(x) + 1) + 1999)
+
+
 def test_a_manifest_of_release_0_2_0(device, tmp_path, monkeypatch):
     """The code beside it is today's, since an object runs only on the processor that it was built for."""
     monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "project"))

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 from compiler_core.runtime.calling.manifest import find_kernel
+from compiler_core.runtime.devices.memory import word
+from compiler_core.runtime.devices.thread_memory import Sizes
 from omp_lsp.cli import run
 from tests.runtime.calling.building import SOURCE, built
 from tests.tools import tool
@@ -19,6 +21,14 @@ seed, input, part = (np.array(values, np.int32) for values in ([1, 2], [10, 20],
 there = lambda array: SimpleNamespace(__cuda_array_interface__=array.__array_interface__)
 print(load_kernel(".", "copies")(n=9, seed=there(seed), input=there(input), part=part), seed, input, part)
 """
+
+
+def test_the_manifest_keeps_what_each_thread_needs():
+    entry = find_kernel(built("cpu"), "columns")
+    given = {"on_stack.extent1": 1000, "on_heap": 64}
+    arguments = [given.get(argument.name, 0) for argument in entry.code.arguments[1:]]
+    sizes = Sizes(arguments, lambda address, size: word(2000 * (address == 64 + 32)))
+    assert sizes.of(entry.code.memory.stack + entry.code.memory.heap) == 4 * (1000 + 2000)
 
 
 def test_they_are_used_in_place_unless_they_are_firstprivate(tmp_path):
