@@ -10,7 +10,7 @@ from typing import Literal
 from compiler_core.porting.data.region import keep_data, launching_statement
 from compiler_core.porting.offload.selection import Kind, construct_on, kind_of, offload
 from compiler_core.porting.openacc import translate
-from compiler_core.porting.outcome import Port, merged
+from compiler_core.porting.outcome import Port
 from compiler_core.query import Database
 from compiler_core.source.reader import source_file
 
@@ -21,7 +21,7 @@ _OPENACC = re.compile(r"\s*[!c*]\$acc\b", re.IGNORECASE)
 def port(db: Database, paths: Sequence[Path], job: Job, line: int | None, keep: bool = False) -> Port:
     """On all the files, or at a line of the only one. `data` needs a line."""
     if job == "openacc":
-        return merged(translate(db, path, line, keep) for path in paths)
+        return translate(db, paths, line, keep)
     if job == "data":
         return keep_data(db, paths[0], line or 0)
     return offload(db, paths, job, line)

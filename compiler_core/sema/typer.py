@@ -109,6 +109,18 @@ class Typer:
     def record_of(self, type_: Type) -> Record | None:
         return self.program.record(type_.record, self.scope) if type_.record else None
 
+    def has_allocatable_components(self, type_: Type) -> bool:
+        types, seen = [type_], {type_}
+        for held in types:
+            record = self.record_of(held)
+            for component in record.components if record else ():
+                if "allocatable" in component.attributes:
+                    return True
+                if "pointer" not in component.attributes and component.type not in seen:
+                    seen.add(component.type)
+                    types.append(component.type)
+        return False
+
     def expr(self, node: syntax.Expr) -> Expr:
         match node:
             case syntax.Name():

@@ -12,7 +12,7 @@ nest. From OpenMP 6.0 on, `workdistribute` leaves the statement as it is.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -52,7 +52,7 @@ def is_array_assignment(statement: Placed) -> bool:
     return isinstance(action, Assignment) and statement.typer.expr(action.target).rank > 0
 
 
-def offloaded(db: Database, statement: Placed) -> tuple[Port, Kernel]:
+def offloaded(db: Database, statement: Placed, data: Sequence[str] | None = None) -> tuple[Port, Kernel]:
     unit, index = statement.loc.unit, statement.node.index
     if statement.node.label is not None or origins(db, statement.loc):
         raise refusal(db, statement.loc, "this has a label or a macro, which loops in its place would lose")
@@ -71,7 +71,7 @@ def offloaded(db: Database, statement: Placed) -> tuple[Port, Kernel]:
     with applied(db, {unit.path: [serial]}):
         outer = next(own for own in placed(db, unit).values() if line_of(db, unit, own.node.index) == top + 2)
         try:
-            kernel = kernel_for(db, outer, Promise(), ())
+            kernel = kernel_for(db, outer, Promise(private=frozenset(loops.counters)), (), data=data)
         except Refusal as obstacle:
             raise Refusal(Note(place, obstacle.notes[0].message)) from None
     shift = serial.text.count("\n") + 1 - len(lines)
@@ -85,7 +85,8 @@ def offloaded(db: Database, statement: Placed) -> tuple[Port, Kernel]:
     )
     if writer.supports("workdistribute"):
         name, maps = "target teams workdistribute", kernel.directive.partition(" map(")
-        edits = writer.before(top, name + "".join(maps[1:])), writer.after(lines[-1], f"end {name}", like=top)
+        opening = name + "".join(maps[1:]) if data is None else " ".join((name, *data))
+        edits = writer.before(top, opening), writer.after(lines[-1], f"end {name}", like=top)
         return Port((*edits, *others)), kernel
     assert kernel.directive.startswith(CONSTRUCT)
     comments = [writer.indent(top) + comment for comment in comments_on(db, unit, lines)]

@@ -44,9 +44,18 @@ class Kernel(NamedTuple):
 
 
 def kernel_for(
-    db: Database, loop: Placed, promise: Promise, kept: Sequence[str], name: str = CONSTRUCT, skipped: int = 0
+    db: Database,
+    loop: Placed,
+    promise: Promise,
+    kept: Sequence[str],
+    name: str = CONSTRUCT,
+    skipped: int = 0,
+    data: Sequence[str] | None = None,
 ) -> Kernel:
-    """`kept` has the clauses that stand for what is promised."""
+    """`kept` has the clauses that stand for what is promised.
+
+    A caller that sees to the data and the callees itself gives the clauses for that as `data`.
+    """
     unit, node = loop.loc.unit, loop.node
     source, first = source_file(db, unit.path), line_of(db, unit, node.index)
     if source.ignored(first, _VOUCHING):
@@ -56,7 +65,10 @@ def kernel_for(
     returned = [*nest.lastprivate, *(name for _, name in nest.reductions)]
     copied = promise.private | promise.reduced | {name.lower() for name in (*nest.private, *returned)}
     own = nest.clauses()
-    clauses = [*own[: nest.depth > 1], *kept, *own[nest.depth > 1 :], *map_clauses(db, nest, copied)]
+    clauses = [*own[: nest.depth > 1], *kept, *own[nest.depth > 1 :]]
+    if data is not None:
+        return Kernel(nest, " ".join((name, *clauses, *data)), ())
+    clauses += map_clauses(db, nest, copied)
     if source.context.settings.openmp_version < "5.0":  # Later versions imply it.
         clauses += clause("map(tofrom: ", (*returned, *sorted(promise.reduced)))
     return Kernel(nest, " ".join((name, *clauses)), tuple(declarations(db, nest.reach)))
@@ -82,7 +94,7 @@ def first_parallel(
         raise
 
 
-def offloaded(db: Database, loop: Placed) -> tuple[Port, Kernel]:
+def offloaded(db: Database, loop: Placed, data: Sequence[str] | None = None) -> tuple[Port, Kernel]:
     """A plain nest or a `do concurrent`."""
     unit, node, header = loop.loc.unit, loop.node, concurrent.header_of(loop.node)
     promise, kept = concurrent.promised(db, loop, header) if header else (Promise(), [])
@@ -90,7 +102,7 @@ def offloaded(db: Database, loop: Placed) -> tuple[Port, Kernel]:
     def attempt(skipped: int) -> Kernel:
         left = promise.independent - skipped
         return kernel_for(
-            db, loop, promise._replace(independent=left, shared_out=left), kept, skipped=skipped
+            db, loop, promise._replace(independent=left, shared_out=left), kept, skipped=skipped, data=data
         )
 
     counters = [bounds.variable.id for bounds in header.ranges[:-1]] if header else []

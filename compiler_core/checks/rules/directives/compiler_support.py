@@ -35,8 +35,6 @@ from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable
-from compiler_core.sema.typer import Typer
-from compiler_core.sema.types import Type
 from compiler_core.spec.clauses import CLAUSES
 from compiler_core.spec.compilers import COMPILERS
 from compiler_core.spec.features import ALLOCATABLE_COMPONENTS, SINCE
@@ -48,19 +46,6 @@ from compiler_core.syntax.parser import parse
 def _demands(db: Database, path: Path) -> tuple[tuple[str, ...], str | None]:
     settings = file_settings(db, path)
     return settings.compilers, settings.openmp_version if settings.is_version_stated else None
-
-
-def _has_allocatable_components(typer: Typer, type_: Type) -> bool:
-    types, seen = [type_], {type_}
-    for held in types:
-        record = typer.record_of(held)
-        for component in record.components if record else ():
-            if "allocatable" in component.attributes:
-                return True
-            if "pointer" not in component.attributes and component.type not in seen:
-                seen.add(component.type)
-                types.append(component.type)
-    return False
 
 
 def _clause_features(site: DirectiveSite, clause: Clause) -> Iterator[tuple[str, Loc, str]]:
@@ -78,7 +63,7 @@ def _clause_features(site: DirectiveSite, clause: Clause) -> Iterator[tuple[str,
         if (
             isinstance(mapped, Variable)
             and not mapped.type.polymorphic
-            and _has_allocatable_components(site.typer, mapped.type)
+            and site.typer.has_allocatable_components(mapped.type)
         ):
             what = f"mapping `{mapped.name}` or a part of it, since its type has allocatable components"
             yield ALLOCATABLE_COMPONENTS, site.at(item), what

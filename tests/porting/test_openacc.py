@@ -1,0 +1,288 @@
+"""What each of OpenACC's directives becomes, and that a whole program still computes the same."""
+
+import re
+import subprocess
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from compiler_core.analysis import Analysis
+from compiler_core.porting import api
+from compiler_core.rewrite.splicing import spliced
+from tests.porting.porting import directives, ported, run_ours, run_with_gfortran
+from tests.tools import tool
+
+KERNEL = "target teams distribute parallel do"
+PROGRAM = (Path(__file__).parent / "openacc_program.f90").read_text()
+LOOP = "do i = 1, n\na(i) = 0\nend do"
+
+
+def within(body):
+    declarations = "integer :: n, i, j, q\n  real :: a(n), b(n), u(n, n), w(3), s, t"
+    return f"subroutine work(n, a, b, u, s, q)\n  {declarations}\n{dedent(body).strip()}\nend\n"
+
+
+def translated(folder, body, **settings):
+    result = ported(folder, within(body), "openacc", **settings)
+    assert result.undone == [] and "!$acc" not in result.text
+    return directives(result.text)
+
+
+def kept(folder, source):
+    path = folder / "kept.f90"
+    path.write_text(source)
+    port = api.port(Analysis(folder).db, [path], "openacc", None, keep=True)
+    return spliced(source, port.edits), [note.message for note in port.undone]
+
+
+def test_a_program_prints_what_it_did_under_openacc(tmp_path):
+    (tmp_path / "acc.f90").write_text(PROGRAM.replace("copy(b) async(2)", "copy(b)"))  # Too new for gfortran.
+    subprocess.run([tool("gfortran"), "-fopenacc", "-foffload=disable", "acc.f90"], cwd=tmp_path, check=True)
+    expected = subprocess.run(tmp_path / "a.out", capture_output=True, check=True).stdout.split()
+    result = ported(tmp_path, PROGRAM, "openacc", compilers=["gfortran-12"])
+    assert result.undone == [] and not re.search(r"\$acc|acc_|openacc", result.text)
+    assert run_ours(tmp_path, result.text) == expected
+    assert run_with_gfortran(tmp_path, result.text) == expected
+
+
+@pytest.mark.parametrize(
+    ("openacc", "openmp"),
+    [
+        (
+            "enter data pcopyin(a(1:n)) create(b) if(n > 0)",
+            ["target enter data map(to: a(1:n)) map(alloc: b) if(n > 0)"],
+        ),
+        ("exit data copyout(a) delete(b)", ["target exit data map(from: a) map(release: b)"]),
+        ("exit data copyout(a) finalize", ["target update from(a)", "target exit data map(delete: a)"]),
+        ("update self(a), device(b) if_present", ["target update to(b) from(a)"]),
+        (
+            "update host(a) async wait(33)",
+            ["target update from(a) depend(in: async_queue(1)) depend(inout: async_queue(0)) nowait"],
+        ),
+        ("update host(a) async(acc_async_sync) wait", ["taskwait", "target update from(a)"]),
+        ("wait(q)", ["taskwait depend(in: async_queue(modulo(q, 32)))"]),
+        ("wait(1) async(2)", ["task depend(in: async_queue(1)) depend(inout: async_queue(2))", "end task"]),
+        (
+            "data copyin(a) copyout(a) present(b)\n!$acc end data",
+            ["target data map(tofrom: a) map(present, alloc: b)", "end target data"],
+        ),
+        ("data no_create(a)\n!$acc end data", []),
+        (
+            "host_data use_device(a)\n!$acc end host_data",
+            ["target data use_device_addr(a)", "end target data"],
+        ),
+        ("init", []),
+    ],
+)
+def test_directives_without_a_kernel(tmp_path, openacc, openmp):
+    assert translated(tmp_path, f"t = 0\n!$acc {openacc}") == openmp
+
+
+def test_the_version_and_the_compilers_choose_the_clauses(tmp_path):
+    body = (
+        "!$acc host_data use_device(a)\n!$acc end host_data\n!$acc data present(a)\n"
+        "!$acc wait(1)\n!$acc end data"
+    )
+    assert translated(tmp_path, body, openmp_version="4.5") == [
+        "target data use_device_ptr(a)",
+        "end target data",
+        "target data map(alloc: a)",
+        "taskwait",
+        "end target data",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("construct", "statements", "clauses"),
+    [
+        ("parallel loop", "t = b(i)\na(i) = t", "private(t)"),
+        ("parallel loop", "if (i > 1) t = 1\nif (i > 2) a(i) = t", "firstprivate(t)"),
+        ("parallel loop", "s = s + a(i)", "reduction(+: s) map(tofrom: s)"),
+        ("parallel loop", "if (a(i) > s) s = a(i)", "reduction(max: s) map(tofrom: s)"),
+        ("parallel loop copy(s)", "if (a(i) < 0) then\n!$acc atomic write\ns = 1\nendif", "map(tofrom: s)"),
+        ("parallel loop private(w(1:3))", "w = b(i)\na(i) = sum(w)", "private(w)"),
+        ("parallel loop", "a(i) = 0\n#ifdef OTHER\nt = i\na(i) = t\n#endif", "firstprivate(t)"),
+        (
+            "parallel loop num_gangs(8) vector_length(q) self(n < 9)",
+            "a(i) = 0",
+            "num_teams(8) thread_limit(q) if(target: .not. (n < 9))",
+        ),
+        ("parallel loop device_type(nvidia) vector(64)", "a(i) = s", ""),
+        ("kernels loop", "a(i) = s", "map(to: s)"),
+        ("kernels loop", "s = b(i)\na(i) = s", "lastprivate(s) map(tofrom: s)"),
+        ("kernels loop independent", "a(int(b(i))) = 0", ""),
+    ],
+)
+def test_what_openacc_implies_is_written_out(tmp_path, construct, statements, clauses):
+    found = translated(tmp_path, f"t = 0\n!$acc {construct}\ndo i = 1, n\n{statements}\nend do")
+    assert found[0] == f"{KERNEL} {clauses}".strip()
+
+
+@pytest.mark.parametrize(
+    ("body", "openmp"),
+    [
+        (
+            "!$acc parallel\n!$acc loop gang\ndo j = 1, n\n!$acc loop vector\ndo i = 1, n\n"
+            "u(i, j) = 0\nend do\nend do\n!$acc end parallel",
+            [f"{KERNEL} collapse(2)"],
+        ),
+        (
+            "!$acc parallel loop\ndo j = 1, n\n!$acc loop\ndo i = 1, j\nu(i, j) = 0\nend do\n"
+            "end do\n!$acc end parallel",
+            ["target teams distribute", "parallel do"],
+        ),
+        (
+            "!$acc parallel loop\ndo j = 1, n\n!$acc loop seq private(w)\ndo i = 1, n\nw = i\n"
+            "u(i, j) = w(2)\nend do\nend do",
+            [f"{KERNEL} private(w)"],
+        ),
+        (
+            "!$acc parallel\nt = 1\n!$acc loop\ndo i = 1, n\na(i) = t\nend do\n!$acc end parallel",
+            ["target teams private(t)", "distribute parallel do", "end target teams"],
+        ),
+        (
+            "!$acc parallel num_gangs(4) reduction(+:s)\ns = s + 1\n!$acc end parallel",
+            ["target teams reduction(+: s) num_teams(4) map(tofrom: s)", "end target teams"],
+        ),
+        (
+            "!$acc parallel\n!$acc loop seq\ndo j = 2, n\n!$acc loop\ndo i = 1, n\n"
+            "u(i, j) = u(i, j - 1)\nend do\nend do\n!$acc end parallel",
+            ["target data map(tofrom: u)", KERNEL, "end target data"],
+        ),
+        (f"!$acc serial loop\n{LOOP}", ["target", "end target"]),
+        (
+            f"!$acc kernels if(a(1) > 0)\n{LOOP}\n!$acc end kernels",
+            ["target if(a(1) > 0)", "parallel do", "end target"],
+        ),
+    ],
+)
+def test_how_a_construct_is_divided(tmp_path, body, openmp):
+    assert translated(tmp_path, body) == openmp
+
+
+def test_kernels_runs_in_order_what_it_cannot_prove_and_says_why(tmp_path):
+    body = "!$acc kernels\ndo i = 2, n\na(i) = a(i - 1)\nend do\nb = a\ns = minval(b)\n!$acc end kernels"
+    result = ported(tmp_path, within(body), "openacc")
+    assert directives(result.text) == [
+        "target data map(tofrom: a, b)",
+        "target",
+        "end target",
+        KERNEL,
+        "target map(tofrom: s)",
+        "end target",
+        "end target data",
+    ]
+    assert result.undone == [] and "`a(i - 1)`" in result.remarks[0] and "one thread" in result.remarks[1]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("!$acc enter data attach(a)", "`attach` is not translated"),
+        ("!$acc data copyout(zero: a)\n!$acc end data", "nothing like `zero`"),
+        ("!$acc data copy(a)", "no `end data`"),
+        ("!$acc end kernels", "ends nothing"),
+        ("!$acc parallel loop\na = 0", "`do` loop must follow"),
+        ("!$acc update host(a", "cannot be read"),
+        ("!$acc update host(a) &", "needs another"),
+        ("!$acc frobnicate", "not a directive of OpenACC"),
+        (f"!$acc parallel loop CLAUSES\n{LOOP}", "if it is a macro"),
+        (f"!$acc parallel loop &\n#ifdef A\n!$acc async &\n#endif\n!$acc gang\n{LOOP}", "stands inside"),
+        ("if (n > 0) then\n!$acc kernels\na = 0\nend if\nb = 0\n!$acc end kernels", "different blocks"),
+        ("!$acc data copy(u(1:2, 1:n:2))\na = 0\n!$acc end data", "OpenMP does not allow"),
+        ("#if 0\n!$acc wait\n#endif", "the preprocessor skips"),
+        ("call acc_map_data(a, b, 4)", "has no translation"),
+    ],
+)
+def test_what_cannot_be_translated_stays_with_a_message(tmp_path, body, reason):
+    result = ported(tmp_path, within(f"t = 0\n{body}"), "openacc")
+    assert result.text == within(f"t = 0\n{body}") and reason in result.undone[0]
+
+
+def test_finalize_inside_a_data_construct_stays(tmp_path):
+    result = ported(
+        tmp_path, within("!$acc data copy(a)\n!$acc exit data delete(a) finalize\n!$acc end data"), "openacc"
+    )
+    assert "!$acc exit data" in result.text and "keeps `a` present" in result.undone[0]
+
+
+def test_a_read_of_data_that_was_never_copied_is_reported(tmp_path):
+    result = ported(
+        tmp_path, within("!$acc parallel loop copyout(w)\ndo i = 1, 3\na(i) = w(i)\nend do"), "openacc"
+    )
+    assert "uninitialized-device-read" in result.undone[0]
+
+
+def test_directives_for_the_hosts_threads_give_way(tmp_path):
+    body = f"!$acc parallel loop\n!$omp parallel default(shared) ! both\n!$omp do\n{LOOP}\n!$omp end parallel"
+    result = ported(tmp_path, within(body), "openacc")
+    assert directives(result.text) == [KERNEL] and "! both" in result.text
+
+
+def test_keep_only_adds_lines_and_a_second_port_finds_the_twins(tmp_path):
+    source = PROGRAM[: PROGRAM.index("  subroutine library")].replace("call library", "") + "end program\n"
+    both, undone = kept(tmp_path, source)
+    added = re.compile(r"!\$omp|async_queue")
+    assert (
+        undone == [] and [line for line in both.splitlines() if not added.search(line)] == source.splitlines()
+    )
+    assert kept(tmp_path, both) == (both, [])
+    assert not [
+        found
+        for found in Analysis(tmp_path).diagnostics(tmp_path / "kept.f90")
+        if found.code == "openacc-mismatch"
+    ]
+    assert directives(ported(tmp_path, both, "openacc").text) == directives(both)
+
+
+def test_every_build_is_ported_and_tests_for_openacc_follow(tmp_path):
+    source = dedent("""\
+        subroutine choose(rank, a)
+        #ifdef _OPENACC
+          use openacc
+        #endif
+          implicit none
+          integer :: rank
+          real :: a(9)
+        #if defined(_OPENACC)
+          call acc_set_device_num(mod(rank, acc_get_num_devices(acc_device_nvidia)), acc_device_nvidia)
+        #endif
+        #ifdef EARLY
+          !$acc update device(a) async
+        #endif
+        end
+    """)
+    result = ported(tmp_path, source, "openacc")
+    assert result.undone == [] and "acc" not in result.text.lower()
+    assert (
+        "#if defined(_OPENMP)\n  call omp_set_default_device(mod(rank, omp_get_num_devices()))" in result.text
+    )
+    assert (
+        "implicit none\n  integer :: async_queue(0:31)" in result.text
+        and "target update to(a)" in result.text
+    )
+    assert run_with_gfortran(tmp_path, f"{result.text}end\n", "b.F90") == []
+
+
+def test_fixed_form_keeps_its_columns_case_comments_and_line_ends(tmp_path):
+    source = (
+        "      SUBROUTINE WORK(N, A, B)\n      REAL A(N), B(N)\n"
+        "C$ACC PARALLEL LOOP COPYIN(B(1:N)) ! NOTE\nC\nC$ACC1 COPYOUT(A(1:\nC$ACC2 N)) ASYNC(1)\n"
+        "      DO 10 I = 1, N\n        T = B(I)\n        A(I) = T\n   10 CONTINUE\n*$ACC WAIT\n      END\n"
+    ).replace("\n", "\r\n")
+    result = ported(tmp_path, source, "openacc", name="a.f")
+    lines = result.text.split("\r\n")
+    assert result.undone == [] and max(map(len, lines)) <= 72 and "\n" not in "".join(lines)
+    assert (
+        "C$OMP TARGET TEAMS DISTRIBUTE PARALLEL DO PRIVATE(T) MAP(TO: B(1:N))" in lines
+        and "! NOTE" in result.text
+    )
+    assert run_with_gfortran(tmp_path, f"{result.text}      END\n", "b.f") == []
+
+
+def test_a_line_stands_for_the_outermost_construct_around_it(tmp_path):
+    body = f"!$acc data copy(a)\n!$acc parallel loop\n{LOOP}\n!$acc end data\n!$acc update host(b)"
+    result = ported(tmp_path, within(body), "openacc", at="!$acc parallel")
+    assert directives(result.text) == ["target data map(tofrom: a)", KERNEL, "end target data"]
+    assert result.text.count("!$acc") == 1
