@@ -36,7 +36,7 @@ class Order(NamedTuple):
 
     @property
     def key(self) -> str:
-        code, parts = self.code, [self.form, str(self.is_host), _machine()]
+        code, parts = self.code, [self.form, str(self.is_host), machine_identity()]
         if isinstance(code, HostCode):
             parts += code.llvm, *sorted(backend.host_symbols(code))
         elif isinstance(code, DeviceCode):
@@ -55,7 +55,7 @@ class Order(NamedTuple):
 
 
 @cache
-def _machine() -> str:
+def machine_identity() -> str:
     processor = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     return str((llvmlite.__version__, llvm.llvm_version_info, *processor))
 
@@ -107,17 +107,16 @@ class Compilers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(max(count, 1))
 
-    def find(self, key: str) -> bytes | None:
-        if key not in self.ready and (found := store.load(key)) is not None:
-            self.ready[key] = found
-        return self.ready.get(key)
+    def finished(self, key: str) -> Future[bytes] | None:
+        """The object, if there is no need to compile it."""
+        if (found := self.ready.get(key) or store.load(key)) is None:
+            return None
+        done: Future[bytes] = Future()
+        done.set_result(self.ready.setdefault(key, found))
+        return done
 
     def submit(self, order: Order) -> Future[bytes]:
-        if (found := self.find(key := order.key)) is None:
-            return self._threads.submit(self._ask, key, order)
-        done: Future[bytes] = Future()
-        done.set_result(found)
-        return done
+        return self.finished(key := order.key) or self._threads.submit(self._ask, key, order)
 
     def _ask(self, key: str, order: Order) -> bytes:
         worker = self._idle.get()

@@ -17,8 +17,9 @@ the optimised form.
 
 from __future__ import annotations
 
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -33,6 +34,7 @@ BODY, WORK, TABLE, MISSING = "body", "work", "table", "missing"
 _LARGEST_INLINED, _MOST_INLINED = 250, 2500
 """Lines of LLVM IR, on the host. A kernel has a copy of all that it calls."""
 
+_STRING = "@constant.text"
 _LINKAGE = "(?:(?:dso_local|internal|private|weak|weak_odr|protected|ccc|unnamed_addr) )*"
 _HEADER = re.compile(rf"define {_LINKAGE}(.*?) ({NAME})(\(.*\))([^()]*) \{{\n")
 _GLOBAL = re.compile(rf"({NAME}) = ({_LINKAGE})(global|constant) (.*)")
@@ -44,8 +46,10 @@ _BRACKET = re.compile(r'"[^"]*"|[][{}<> ]')
 
 class Piece(NamedTuple):
     text: str
-    imports: dict[str, str | bytes]
-    """For each of its own names, the program's symbol, or the bytes of a string."""
+    imports: dict[str, str]
+    """The program's symbol for each of its own names."""
+    sources: tuple[str, ...]
+    """The functions, globals, types and nodes that it was written from."""
 
 
 class _Loop(NamedTuple):
@@ -71,6 +75,12 @@ class Function:
     @cached_property
     def lines(self) -> int:
         return self.body.count("\n")
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(
+            "\n".join((self.returns, self.parameters, self.attributes, self.body)).encode()
+        ).hexdigest()
 
     @cached_property
     def references(self) -> dict[str, bool]:
@@ -129,7 +139,7 @@ def _addition(name: str, counter: str, amount: str) -> str:
 
 
 def plain_name(symbol: str) -> str:
-    return unquoted(symbol[1:].strip('"')).decode("utf-8", "surrogateescape")
+    return unquoted(symbol[2:-1]).decode("utf-8", "surrogateescape") if symbol[1] == '"' else symbol[1:]
 
 
 def _leading_type(text: str) -> str:
@@ -182,15 +192,41 @@ class SplitModule:
             callees += callers.pop(callee, ())
         return set(callees)
 
-    def reached(self, roots: Iterable[str], barred: Iterable[str] = ()) -> list[str]:
-        """The functions that the roots may run, by calls or by addresses, but not through those barred."""
+    def digest(self, sources: Iterable[str]) -> bytes:
+        """While it is the same, so is a piece with these sources."""
+        return hashlib.sha256("\n".join(map(self._state, sources)).encode()).digest()
+
+    def _state(self, name: str) -> str:
+        if function := self.functions.get(name):
+            return f"{function.digest} {name in self.only_optimised}"
+        if variable := self.globals.get(name):
+            return (
+                "text"
+                if name.startswith(_STRING)
+                else f"{variable.is_private} {variable.kind} {variable.rest}"
+            )
+        return self.declarations.get(name) or self.nodes.get(name) or self.types.get(name, "")
+
+    def string(self, symbol: str) -> bytes | None:
+        """Its bytes, if it is one of the strings that pieces import."""
+        return unquoted(self.globals[symbol].rest.split('"')[1]) if symbol.startswith(_STRING) else None
+
+    def reached(
+        self,
+        roots: Iterable[str],
+        barred: Iterable[str] = (),
+        named_by: Callable[[str], Iterable[str]] | None = None,
+    ) -> list[str]:
+        """The functions that the roots may run, by calls or by addresses, but not through those barred.
+        `named_by` may know a function's references without reading it."""
         pending = list(roots)
         seen = {*pending, *barred}
         for symbol in pending:
             if symbol in self.functions:
-                named: Iterable[str] = self.functions[symbol].references
+                named = named_by(symbol) if named_by else self.functions[symbol].references
             else:
-                named = TOKEN.findall(self.globals[symbol].rest) if symbol in self.globals else ()
+                variable = self.globals.get(symbol)
+                named = TOKEN.findall(variable.rest) if variable and "@" in variable.rest else ()
             pending += (new := [other for other in dict.fromkeys(named) if other not in seen])
             seen.update(new)
         return [symbol for symbol in pending if symbol in self.functions]
@@ -214,7 +250,7 @@ class SplitModule:
         body = function.counting(f"@{WORK}" if name == f"@{MAIN_SYMBOL}" else "%.work")
         piece = _Writer(self, {}, is_optimised=False)
         piece.define(f"@{BODY}", "", function, body.replace(" contract ", " "))
-        return piece.finish(f"@{WORK} = external global i64")
+        return piece.finish([name], f"@{WORK} = external global i64")
 
     def optimised(self, name: str) -> Piece:
         copies = {callee: f"@copy.{n}" if n else f"@{BODY}" for n, callee in enumerate(self.inlined(name))}
@@ -223,7 +259,7 @@ class SplitModule:
             function = self.functions[callee]
             body = function.body if name in self.only_optimised else function.body.replace(" contract ", " ")
             piece.define(copy, "internal " * (callee != name), function, body)
-        return piece.finish()
+        return piece.finish(copies)
 
     def base(self) -> Piece:
         """It defines what `exports` names."""
@@ -234,7 +270,7 @@ class SplitModule:
                 piece.add(f"{symbol} = {variable.kind} {variable.rest}")
         for number, (symbol, function) in enumerate(self.functions.items()):
             piece.define(piece.names[symbol], "", function, "\n".join(_stub(function, number)))
-        return piece.finish(f"@{TABLE} = external global ptr", f"declare ptr @{MISSING}(i32)")
+        return piece.finish((), f"@{TABLE} = external global ptr", f"declare ptr @{MISSING}(i32)")
 
     def exports(self) -> dict[str, str]:
         """The base's name for each symbol."""
@@ -261,7 +297,7 @@ class _Writer:
     def __init__(self, module: SplitModule, copies: dict[str, str], is_optimised: bool) -> None:
         self._module, self._copies, self._is_optimised = module, copies, is_optimised
         self.names: dict[str, str] = {}
-        self._imports: dict[str, str | bytes] = {}
+        self._imports: dict[str, str] = {}
         self._types: dict[str, str] = {}
         self._lines: list[str] = []
 
@@ -273,8 +309,9 @@ class _Writer:
     def add(self, line: str) -> None:
         self._lines.append(self._renamed(line))
 
-    def finish(self, *declarations: str) -> Piece:
-        return Piece("\n".join((*self._types.values(), *declarations, *self._lines)), self._imports)
+    def finish(self, defined: Iterable[str], *declarations: str) -> Piece:
+        text = "\n".join((*self._types.values(), *declarations, *self._lines))
+        return Piece(text, self._imports, (*defined, *self.names))
 
     def _renamed(self, text: str) -> str:
         parts = TOKEN.split(text)
@@ -309,8 +346,8 @@ class _Writer:
             returns, parameters = self._renamed(function.returns), self._renamed(function.parameters)
             return f"declare {returns} {name}{parameters} nounwind"
         is_private, kind, rest = self._module.globals[symbol]
-        if symbol.startswith("@constant.text"):
-            self._imports[name[1:]] = unquoted(rest.split('"')[1])
+        if symbol.startswith(_STRING):
+            self._imports[name[1:]] = symbol
             return f"{name} = external constant i8"
         if is_private:
             return f"{name} = private unnamed_addr {kind} {self._renamed(rest)}"

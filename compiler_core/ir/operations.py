@@ -306,4 +306,4 @@ OPERATIONS: dict[str, Operation] = {
 
 
 def has_trait(name: str, trait: Trait) -> bool:
-    return trait in OPERATIONS[name].traits
+    return bool(trait._value_ & OPERATIONS[name].traits._value_)  # `in` takes five times as long.

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from math import prod
 
 from compiler_core.ir import types as t
+from compiler_core.query import memo
 from compiler_core.sema import layout_rules as rules
 
 
+@memo
 def layout_of(type_: t.Type) -> rules.Layout:
     """Of a type that `has_static_size`."""
     match type_:

@@ -171,6 +171,9 @@ class RecordType(Type):
     name: str
     fields: tuple[tuple[str, Type], ...] | None = None
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # The fields may hold hundreds of types.
+
     def __str__(self) -> str:
         return f"!fir.type<{self.name}>" if self.fields is None else "!" + re.sub(r"\W", "_", self.name)
 

@@ -77,6 +77,8 @@ def _dominator_tree(region: Region) -> dict[Label, list[Block]]:
 def _verify(op: Op, parent: Op | None, visible: set[Value], module: Module) -> None:
     for problem in _problems(op, parent, visible, module):
         raise InvalidIR(op, problem)
+    if not op.regions:
+        return
     inside = set() if has_trait(op.name, Trait.ISOLATED) else visible
     bound = [binding.inner for group in op.bindings.values() for binding in group]
     inside.update(bound)
@@ -98,20 +100,25 @@ def _verify(op: Op, parent: Op | None, visible: set[Value], module: Module) -> N
 
 
 def _problems(op: Op, parent: Op | None, visible: set[Value], module: Module) -> Iterator[str]:
-    for key in sorted(OPERATIONS[op.name].required - {*op.operands, *op.bindings, *op.attributes}):
-        yield f"{key} is missing"
+    if missing := OPERATIONS[op.name].required.difference(op.operands, op.bindings, op.attributes):
+        yield f"{min(missing)} is missing"
     for value in op.uses():
         if value not in visible:
             yield f"%{value.hint or '?'} does not dominate its use, or lies outside an isolated region"
-    recipes = [binding.recipe for group in op.bindings.values() for binding in group]
-    for symbol in (*recipes, *map(op.attributes.get, ("callee", "symbol", "mapper"))):
+    for symbol in _symbols(op) if op.attributes or op.bindings else ():
         if symbol and symbol not in module.symbols:
             yield f"@{symbol} is not in the module"
     if not _well_typed(op, module):
         yield f"wrong operand types ({', '.join(str(value.type) for value in op.uses())})"
-    yield from _loop_problems(op, parent)
+    if op.regions or op.name.startswith("omp."):
+        yield from _loop_problems(op, parent)
     for region in op.regions:
         yield from _region_problems(op, region)
+
+
+def _symbols(op: Op) -> list[str | None]:
+    recipes = [binding.recipe for group in op.bindings.values() for binding in group]
+    return [*recipes, *map(op.attributes.get, ("callee", "symbol", "mapper"))]
 
 
 def _region_problems(op: Op, region: Region) -> Iterator[str]:
@@ -191,8 +198,9 @@ _TYPE_RULES: dict[str, Callable[[Op], bool]] = {
 
 
 def _well_typed(op: Op, module: Module) -> bool:
-    if any(op.operand(key).type != I1 for key in ("condition", "if_expr", "final") if key in op.operands):
-        return False
+    for key in ("condition", "if_expr", "final"):
+        if key in op.operands and op.operand(key).type != I1:
+            return False
     if op.name == "fir.call":
         callee = module.symbols[op.attributes["callee"]]
         if not callee.regions and op.attributes["callee"].endswith("_"):

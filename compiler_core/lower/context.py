@@ -107,6 +107,8 @@ class Collected:
     """The derived types that it gives to polymorphic objects."""
     only_for_nvidia: list[Loc] = field(default_factory=list)
     """Where an AMD GPU would get another variant."""
+    record_types: dict[RecordRef, ir.RecordType] = field(default_factory=dict)
+    """Kept, since every use of a component asks for its record's."""
 
 
 @dataclass(frozen=True, slots=True)

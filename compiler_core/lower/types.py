@@ -47,8 +47,11 @@ def scalar_type(ctx: Context, type_: Type, enclosing: tuple[RecordRef, ...] = ()
             return ir.CODE
         case "derived" if type_.is_unlimited:
             return ir.UNTYPED
-        case "derived":
+        case "derived" if enclosing:
             return _record_type(ctx, record_of(ctx, type_), enclosing)
+        case "derived":
+            known, record = ctx.collected.record_types, record_of(ctx, type_)
+            return known.get(record.ref) or known.setdefault(record.ref, _record_type(ctx, record, ()))
     ctx.refuse(type_.reason or f"{type_} is not supported")
 
 

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -115,6 +116,8 @@ class _ProgramRun:
         self._announce("it was being compiled")
         loader = Loader(self._job.program, self._compilers, self._job.pieces)
         hooks = self._order_hooks()
+        if self._job.program.mpi and (self._is_rank or not self._job.ranks):
+            import_module("compiler_core.runtime.mpi.binding")  # Meanwhile, since it takes a while.
         loader.wait()
         if not self._is_rank:
             self._channels.await_start()

@@ -13,8 +13,9 @@ from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.driver.objects import Compilers, Order
 from compiler_core.driver.pieces import SplitModule
+from compiler_core.driver.tiered import TieredCode
 from compiler_core.runtime.devices.jit import JitLibrary
-from compiler_core.runtime.devices.tiers import TieredCode, TieredLibrary
+from compiler_core.runtime.devices.tiers import TieredLibrary
 
 _MOST_WHOLE_ON_HOST, _MOST_WHOLE_ON_DEVICE = 150_000, 60_000
 """Characters of LLVM IR. Each takes about a third of a second."""

@@ -8,9 +8,8 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from threading import Barrier
+from threading import Barrier, Lock, Thread
 from typing import Any, NamedTuple, Self
 
 from compiler_core.codegen.products import DeviceCode, KernelCode
@@ -45,6 +44,37 @@ class _Team(NamedTuple):
     done: Barrier
 
 
+class _Runner:
+    """A thread for one piece of work at a time. A pool of futures would cost more than a short kernel."""
+
+    def __init__(self) -> None:
+        self._work: Callable[[], None] | None = None
+        self._error: Exception | None = None
+        self._idle, self.busy = Lock(), Lock()
+        self._idle.acquire()
+        Thread(target=self._serve, daemon=True).start()
+
+    def start(self, work: Callable[[], None] | None) -> None:
+        """None ends the thread."""
+        self.busy.acquire()
+        self._work = work
+        self._idle.release()
+
+    def wait(self) -> None:
+        with self.busy:
+            error, self._error = self._error, None
+        if error:
+            raise error
+
+    def _serve(self) -> None:
+        while self._idle.acquire() and self._work:
+            try:
+                self._work()
+            except Exception as error:
+                self._error = error
+            self.busy.release()
+
+
 class CpuDevice:
     """A loaded build. Use it in a `with` statement."""
 
@@ -63,8 +93,8 @@ class CpuDevice:
         kernels = (kernel.name for kernel in code.kernels)
         exports = *kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL
         self._library = JitLibrary(binary, exports, imports) if isinstance(binary, bytes) else binary
-        self._pool = ThreadPoolExecutor(4 * _RESIDENT_TEAMS * MAX_THREADS)
-        self._runs: list[Future[None]] = []
+        self._runners: list[_Runner] = []
+        self._runs: list[_Runner] = []
         self._first: Callable[[], None] | None = None
         """The first thread's work, which the caller of `wait` does unless it has a mailbox to serve."""
         self._team_bytes = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
@@ -76,7 +106,8 @@ class CpuDevice:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown()
+        while self._runners:
+            self._runners.pop().start(None)
         self._call("close")
 
     def address_of(self, symbol: str) -> int:
@@ -114,19 +145,27 @@ class CpuDevice:
         self._first, *others = (
             partial(run, slot, n) for slot in range(resident) for n in range(shape.threads)
         )
-        self._runs = [self._pool.submit(thread_work) for thread_work in others]
+        self._runs = []
+        for thread_work in others:
+            self._hand_over(thread_work)
+
+    def _hand_over(self, work: Callable[[], None]) -> None:
+        if len(self._runs) == len(self._runners):
+            self._runners.append(_Runner())
+        self._runs.append(runner := self._runners[len(self._runs)])
+        runner.start(work)
 
     def is_running(self) -> bool:
         if self._first:
-            self._runs.append(self._pool.submit(self._first))
+            self._hand_over(self._first)
             self._first = None
-        return not all(run.done() for run in self._runs)
+        return any(runner.busy.locked() for runner in self._runs)
 
     def wait(self) -> None:
         if self._first:
             self._first()
-        for run in self._runs:
-            run.result()
+        for runner in self._runs:
+            runner.wait()
 
     def _team(self, slot: int, shape: LaunchShape) -> _Team:
         def allocate(size: int) -> int:

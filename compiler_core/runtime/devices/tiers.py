@@ -14,8 +14,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -23,10 +22,9 @@ import llvmlite.binding as llvm
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.driver import pieces
-from compiler_core.driver.objects import Compilers, Order
-from compiler_core.driver.pieces import Piece, SplitModule, plain_name
+from compiler_core.driver.pieces import plain_name
+from compiler_core.driver.tiered import Ordered, TieredCode
 from compiler_core.ir.names import symbol
-from compiler_core.project import store
 from compiler_core.runtime.devices.jit import JitLibrary, link
 
 _WORK_A_LINE, _FIXED_LINES = 100_000, 100
@@ -36,59 +34,6 @@ _CAUGHT_AT, _NOTED_AT = 10**9, 10**10
 _SECONDS_BETWEEN_LOOKS = 0.01
 _CACHE_LINE_WORDS = 8
 _Missing = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int32)
-
-
-class TieredCode:
-    """The pieces that a run starts with. Making it orders them, and `wait` returns when they are compiled."""
-
-    def __init__(
-        self,
-        module: SplitModule,
-        entries: Iterable[str],
-        spare: Iterable[str],
-        compilers: Compilers,
-        name: str,
-    ) -> None:
-        """What is reached only through the `spare` functions is compiled when it is first called.
-        `name` tells the program from others in the cache."""
-        self.module, self.compilers = module, compilers
-        self._notes = store.key("caught", name, str(module.is_host))
-        self.caught = set((store.load(self._notes) or b"").decode().split("\n"))
-        self.optimised: set[str] = set()
-        self.runtime = compilers.submit(Order("optimised", "", module.is_host))
-        needed = module.reached(map(symbol, entries), map(symbol, spare))
-        longest_first = sorted(needed, key=lambda name: -module.functions[name].lines)
-        self.first = {name: self.order_first(name) for name in longest_first}
-        self.base = compilers.submit(Order("base", module.base().text))
-
-    def wait(self) -> None:
-        for compiling in (self.runtime, self.base, *(compiling for _, compiling in self.first.values())):
-            compiling.result()
-
-    def order_first(self, name: str) -> tuple[Piece, Future[bytes]]:
-        module, function = self.module, self.module.functions[name]
-        if "optnone" not in function.attributes and (
-            name in module.only_optimised
-            or name in self.caught
-            or (name == symbol(MAIN_SYMBOL) and function.has_plain_nest)
-            or self.compilers.find(self._optimised_order(name)[1].key)
-        ):
-            return self.order_optimised(name)
-        piece = module.quick(name)
-        return piece, self.compilers.submit(Order("quick", piece.text))
-
-    def order_optimised(self, name: str) -> tuple[Piece, Future[bytes]]:
-        self.optimised.add(name)
-        piece, order = self._optimised_order(name)
-        return piece, self.compilers.submit(order)
-
-    def _optimised_order(self, name: str) -> tuple[Piece, Order]:
-        piece = self.module.optimised(name)
-        return piece, Order("optimised", piece.text, self.module.is_host)
-
-    def note_caught(self, names: Iterable[str]) -> None:
-        if new := set(names) - self.caught:
-            store.save(self._notes, "\n".join(self.caught | new).encode())
 
 
 class TieredLibrary(JitLibrary):
@@ -114,9 +59,12 @@ class TieredLibrary(JitLibrary):
         shared = {"__omp_lsp_find_mailbox": 1, **imports, **for_runtime}  # Without requests none asks.
         self._loaded: list[object] = [link(self._pieces, "runtime", code.runtime.result(), (), shared)]
         self._lock, self._is_closed = threading.RLock(), threading.Event()
-        self._optimising: dict[str, tuple[Piece, Future[bytes]]] = {}
-        for name, (piece, compiling) in code.first.items():
-            self._load(name, piece, compiling)
+        self._addresses: dict[str, int] = {}
+        self._optimising: dict[str, Ordered] = {}
+        for name, ordered in code.first.items():
+            self._load(name, ordered)
+            if code.was_hot(name) and name not in code.optimised and name != symbol(MAIN_SYMBOL):
+                self._optimising[name] = code.order_optimised(name)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def address_of(self, symbol: str) -> int:
@@ -134,14 +82,14 @@ class TieredLibrary(JitLibrary):
                 for name in (*new, *others[: max(code.compilers.count - len(new), 0)]):
                     self._optimising[name] = code.order_optimised(name)
             for name in self._optimising.keys() & wanted:
-                self._load(name, *self._optimising.pop(name))
+                self._load(name, self._optimising.pop(name))
 
     def close(self) -> bool:
         """Says whether a function ran for seconds without being optimised."""
         self._is_closed.set()
         with self._lock:
             work = dict(self._work())
-        self._code.note_caught(name for name, lines in work.items() if lines > _CAUGHT_AT)
+            self._code.save_notes(name for name, lines in work.items() if lines > _CAUGHT_AT)
         return any(lines > _NOTED_AT for lines in work.values())
 
     def _work(self) -> Iterator[tuple[str, int]]:
@@ -165,25 +113,31 @@ class TieredLibrary(JitLibrary):
                 if work > _WORK_A_LINE * (lines + _FIXED_LINES):
                     self._optimising[name] = self._code.order_optimised(name)
         for name in [name for name, (_, compiling) in self._optimising.items() if compiling.done()]:
-            self._load(name, *self._optimising.pop(name))
+            self._load(name, self._optimising.pop(name))
 
     def _load_spare(self, number: int) -> int:
         with self._lock:
             if not self._table[number]:
                 name = list(self._numbers)[number]
-                self._load(name, *self._code.order_first(name))
+                self._load(name, self._code.order_first(name))
         return int(self._table[number])
 
-    def _load(self, name: str, piece: Piece, compiling: Future[bytes]) -> None:
+    def _address(self, imported: str) -> int:
+        if (text := self._module.string(imported)) is None:
+            return self.address_of(plain_name(imported))
+        self._loaded.append(pointer := ctypes.c_char_p(text))
+        return ctypes.c_void_p.from_buffer(pointer).value or 0
+
+    def _load(self, name: str, ordered: Ordered) -> None:
         number = self._numbers[name]
         imports = {pieces.WORK: ctypes.addressof(self._counters) + 8 * _CACHE_LINE_WORDS * number}
-        for own, imported in piece.imports.items():
-            if isinstance(imported, str):
-                imports[own] = self.address_of(plain_name(imported))
-            else:
-                self._loaded.append(text := ctypes.c_char_p(imported))
-                imports[own] = ctypes.cast(text, ctypes.c_void_p).value or 0
+        for own, imported in ordered.imports.items():
+            if imported not in self._addresses:
+                self._addresses[imported] = self._address(imported)
+            imports[own] = self._addresses[imported]
         title = f"piece {len(self._loaded)}"
-        library = link(self._pieces, title, compiling.result(), [pieces.BODY], imports, after="runtime")
+        library = link(
+            self._pieces, title, ordered.compiling.result(), [pieces.BODY], imports, after="runtime"
+        )
         self._loaded.append(library)
         self._table[number] = library[pieces.BODY]
