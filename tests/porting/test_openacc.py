@@ -40,10 +40,12 @@ def test_a_program_prints_what_it_did_under_openacc(tmp_path):
     (tmp_path / "acc.f90").write_text(PROGRAM.replace("copy(b) async(2)", "copy(b)"))  # Too new for gfortran.
     subprocess.run([tool("gfortran"), "-fopenacc", "-foffload=disable", "acc.f90"], cwd=tmp_path, check=True)
     expected = subprocess.run(tmp_path / "a.out", capture_output=True, check=True).stdout.split()
-    result = ported(tmp_path, PROGRAM, "openacc", compilers=["gfortran-12"])
+    result = ported(tmp_path, PROGRAM, "openacc")
     assert result.undone == [] and not re.search(r"\$acc|acc_|openacc", result.text)
     assert run_ours(tmp_path, result.text) == expected
-    assert run_with_gfortran(tmp_path, result.text) == expected
+    for_gfortran = ported(tmp_path, PROGRAM, "openacc", compilers=["gfortran-12"]).text
+    without_components = re.sub(r".*!\$omp .*f%values.*", "", for_gfortran)  # It cannot map them.
+    assert run_with_gfortran(tmp_path, without_components) == expected
 
 
 @pytest.mark.parametrize(
@@ -198,6 +200,12 @@ def test_kernels_runs_in_order_what_it_cannot_prove_and_says_why(tmp_path):
 def test_what_cannot_be_translated_stays_with_a_message(tmp_path, body, reason):
     result = ported(tmp_path, within(f"t = 0\n{body}"), "openacc")
     assert result.text == within(f"t = 0\n{body}") and reason in result.undone[0]
+
+
+def test_a_data_region_does_not_start_with_a_block(tmp_path):
+    body = "!$acc data copy(a)\nblock\nend block\n!$acc kernels copy(b)\nb = a\na = b\n!$acc end kernels"
+    text = ported(tmp_path, within(f"{body}\n!$acc end data"), "openacc").text
+    assert text.count("continue") == 2 and run_with_gfortran(tmp_path, f"{text}end\n") == []
 
 
 def test_finalize_inside_a_data_construct_stays(tmp_path):

@@ -105,16 +105,16 @@ def data_region(
         ), []
     # The end would evaluate a condition or a bound again, when it may have changed.
     is_steady = not directive.all("if", "self") and "(" not in "".join(directive.items(*MAPPING))
-    if order.is_async and is_steady:
+    if order.queued and is_steady:
         entering = joined("target enter data", maps(draft, directive, without, "to"), order.clauses)
         leaving = maps(draft, directive, without, "from", "release")
-        return [*order.before, entering], [joined("target exit data", leaving, order.clauses[-2:])]
+        return [*order.before, entering], [joined("target exit data", leaving, order.queued)]
     opening = [
         *order.before,
         *waiting(draft, order.clauses),
         joined("target data", held, condition(directive)),
     ]
-    return opening, [*waiting(draft, order.clauses[-2:] * order.is_async), "end target data"]
+    return opening, [*waiting(draft, order.queued), "end target data"]
 
 
 def data(draft: Draft, construct: Construct) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,8 +24,10 @@ from compiler_core.source.reader import SourceFile, source_file
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.openacc import AccDirective, openacc_directives, openmp_beside
 from compiler_core.syntax.parser import parse
-from compiler_core.syntax.statements import Assignment
-from compiler_core.xref.sites import sites_at, statements_at
+from compiler_core.syntax.statements import Assignment, BlockStart
+from compiler_core.xref.sites import sites, sites_at, statements_at
+
+_OPENS_BLOCK = re.compile(r"target\b(?! enter| exit| update| teams distribute)")
 
 
 class Untranslatable(Exception):
@@ -48,6 +50,9 @@ class Build:
     @cached_property
     def _skipped(self) -> frozenset[int]:
         return frozenset(line for lines in inactive_lines(self.db, self.path) for line in lines)
+
+    def is_for(self, compiler: str) -> bool:
+        return compiler in self.source.context.settings.compilers
 
     def is_active(self, line: int) -> bool:
         return line not in self._skipped
@@ -123,7 +128,7 @@ class Draft:
 
     def translate(self, directive: AccDirective, *texts: str) -> None:
         """Puts OpenMP's directives, if any, in the place of OpenACC's or after it."""
-        rows = self._rows(texts, directive.first)
+        rows = self._rows(texts, directive.first) + self._before_block(texts, directive.first)
         self.covered.update(directive.lines)
         if self.build.keep:
             self._below[directive.last] = rows + self._below.get(directive.last, [])
@@ -144,7 +149,7 @@ class Draft:
         self._instead |= {line: [] for line in others}
 
     def above(self, line: int, *texts: str) -> None:
-        self._above.setdefault(line, []).extend(self._rows(texts, line))
+        self._above.setdefault(line, []).extend(self._rows(texts, line) + self._before_block(texts, line))
 
     def below(self, line: int, *texts: str, like: int) -> None:
         self._below.setdefault(line, []).extend(self._rows(texts, like))
@@ -154,6 +159,17 @@ class Draft:
 
     def _rows(self, texts: Iterable[str], like: int) -> list[str]:
         return [self.build.writer.directive(text, like) for text in texts]
+
+    def _before_block(self, texts: Sequence[str], line: int) -> list[str]:
+        """A construct whose first statement is `block` ends with that, so another has to come first."""
+        following = self.build.statement_after(line) if texts and _OPENS_BLOCK.match(texts[-1]) else None
+        site = sites(self.build.db, following.unit).get(following.index) if following else None
+        return (
+            [self.build.writer.statement("continue", line)] if site and type(site.stmt) is BlockStart else []
+        )
+
+    def statement_above(self, line: int, text: str) -> None:
+        self._above.setdefault(line, []).append(self.build.writer.statement(text, line))
 
     @property
     def edits(self) -> list[Edit]:

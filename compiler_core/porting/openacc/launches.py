@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.procedure import passed_by, unit_flow
-from compiler_core.pft.nodes import DoConstruct, Simple
+from compiler_core.pft.nodes import DoConstruct, OmpConstruct, Simple
 from compiler_core.porting.openacc.data import DATA_CLAUSES, condition, data_region, maps
 from compiler_core.porting.openacc.drafts import Draft, joined
 from compiler_core.porting.openacc.layout import Launch, Layout
@@ -79,7 +79,17 @@ class Launches:
                 lines = region.lines_of(launch.nodes)
                 draft.above(lines[0], self._block_kernel(launch.nodes, with_teams=False))
                 draft.below(lines[-1], "end target", like=region.first_line(launch.nodes[0]))
+        if launches[0].is_rewritten and self._opens_construct(launches[0].nodes[0], closing):
+            draft.statement_above(region.first_line(launches[0].nodes[0]), "continue")
         self._close(closing)
+
+    def _opens_construct(self, node: Statement, closing: list[str]) -> bool:
+        """Whether it is the first statement of a data region, which would end with the `block` that it becomes."""
+        region, after = self._region, self._region.build.statement_after
+        starts = [outer.directive.first for outer in region.construct.around]
+        starts += (region.first_line(outer) for outer in region.around if isinstance(outer, OmpConstruct))
+        starts += [self._directive.first] * ("end target data" in closing)
+        return any(after(line) == after(region.first_line(node)) for line in starts)
 
     def _with_implied_copies(self, launches: list[Launch]) -> AccDirective:
         """Arrays that no clause names would otherwise be copied for each launch."""
@@ -301,4 +311,4 @@ class Launches:
         steps = (step for step, _ in tree.steps(unit_flow(region.db, region.unit).body))
         is_passed = any(given.place.root == scalar for step in steps for given in passed_by(step))
         # An earlier construct on the same queue may not have copied it back yet.
-        return is_passed or self._order.is_async
+        return is_passed or bool(self._order.queued)

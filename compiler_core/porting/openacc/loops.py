@@ -109,6 +109,8 @@ class Loops:
         sharing.add_new(region, proved)
         sharing.add_new(region, Sharing(hoisted(region, nest[-1].body, [loop.node for loop in inner])))
         sharing.add_new(region, implied(region, nest, sharing.variables(region), with_teams))
+        if with_teams and "lastprivate" in sharing.copies.values() and region.build.is_for("flang-22"):
+            raise region.build.refusal(region.first_line(node), "flang 22 has no `lastprivate` for teams")
         return SharedLoop(nest, sharing, inner)
 
     def _perfect_nest(self, node: DoConstruct) -> list[DoConstruct]:

@@ -31,7 +31,8 @@ class Order(NamedTuple):
     before: list[str]
     """The directives to put above it."""
     clauses: list[str]
-    is_async: bool
+    queued: list[str]
+    """Those of the clauses that put it on its own queue, if it has one."""
 
 
 def _declare_array(draft: Draft, line: int) -> None:
@@ -91,7 +92,9 @@ def order_of(draft: Draft, directive: AccDirective) -> Order:
     own, waits = _own_queue(draft, directive), directive.all("wait")
     awaited = [queue for wait in waits if wait.text for queue in _awaited(draft, directive.first, wait.text)]
     before = ["taskwait"] * any(not wait.text for wait in waits)
-    return Order(before, _depends(own, awaited) + ["nowait"] * bool(own), bool(own))
+    # gfortran 12 leaves a deferred kernel with addresses in the frame of a procedure that has returned.
+    nowait = ["nowait"] * (own is not None and not draft.build.is_for("gfortran-12"))
+    return Order(before, _depends(own, awaited) + nowait, _depends(own, []) + nowait)
 
 
 def waiting(draft: Draft, depends: list[str]) -> list[str]:
