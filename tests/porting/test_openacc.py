@@ -193,7 +193,7 @@ def test_kernels_runs_in_order_what_it_cannot_prove_and_says_why(tmp_path):
         (f"!$acc parallel loop &\n#ifdef A\n!$acc async &\n#endif\n!$acc gang\n{LOOP}", "stands inside"),
         ("if (n > 0) then\n!$acc kernels\na = 0\nend if\nb = 0\n!$acc end kernels", "different blocks"),
         ("!$acc data copy(u(1:2, 1:n:2))\na = 0\n!$acc end data", "OpenMP does not allow"),
-        ("#if 0\n!$acc wait\n#endif", "the preprocessor skips"),
+        ("#define A\n#ifndef A\n!$acc wait\n#endif", "the preprocessor skips"),
         ("call acc_map_data(a, b, 4)", "has no translation"),
     ],
 )
@@ -271,6 +271,15 @@ def test_every_build_is_ported_and_tests_for_openacc_follow(tmp_path):
         and "target update to(a)" in result.text
     )
     assert run_with_gfortran(tmp_path, f"{result.text}end\n", "b.F90") == []
+
+
+def test_the_queues_are_declared_inside_an_if_that_holds_the_whole_module(tmp_path):
+    body = (
+        "use iso_c_binding\ncontains\nsubroutine s\n!$acc wait(1)\n#if 0\n!$acc wait\n#endif\nend subroutine"
+    )
+    result = ported(tmp_path, f"module m\n#ifdef GPU\n{body}\n#endif\nend module\n", "openacc")
+    assert result.undone == [] and "private :: async_queue\ncontains" in result.text
+    assert result.remarks == ["no OpenMP build compiles this branch, so it is left as it is"]
 
 
 def test_fixed_form_keeps_its_columns_case_comments_and_line_ends(tmp_path):

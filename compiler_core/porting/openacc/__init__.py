@@ -21,11 +21,12 @@ drafts stay: most are mistakes of the original, and a program with half of its d
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from compiler_core.checks.registry import DATA_RULES
 from compiler_core.checks.trial import verdict
+from compiler_core.porting.openacc.builds import as_openacc
 from compiler_core.porting.openacc.drafts import Draft
 from compiler_core.porting.openacc.files import FileTranslation
 from compiler_core.porting.outcome import Port
@@ -65,27 +66,24 @@ def _origin(db: Database, edits: Sequence[Edit], found: Diagnostic) -> Span:
     return Span(path, line, len(text) - len(text.lstrip()), line, len(text))
 
 
-def _cause(file: FileTranslation, span: Span) -> Draft | None:
-    """The innermost draft that changes something at or around the line."""
-    around = (
-        draft
-        for draft in file.drafts
-        if (span.path == draft.build.path and span.line in draft.lines)
-        or any(
-            (edit.span.path, edit.span.line) == (span.path, span.line)
-            for edit in (*draft.needs, *draft.edits)
-        )
-    )
-    return min(around, key=lambda draft: len(draft.lines), default=None)
+def _causes(file: FileTranslation, span: Span) -> list[Draft]:
+    """The drafts that put something on a line, or else the innermost around it."""
+
+    def touches(edits: Iterable[Edit]) -> bool:
+        return any((edit.span.path, edit.span.line) == (span.path, span.line) for edit in edits)
+
+    touching = [draft for draft in file.drafts if touches((*draft.needs, *draft.edits))]
+    around = (draft for draft in file.drafts if span.path == draft.build.path and span.line in draft.lines)
+    return touching or sorted(around, key=lambda draft: len(draft.lines))[:1]
 
 
 def _withdraw(files: Sequence[FileTranslation], span: Span, error: Diagnostic) -> bool:
-    for file in files:
-        if draft := _cause(file, span):
-            file.drafts.remove(draft)
-            file.undone.append(Note(span, f"OpenMP does not allow this translation: {error.message}"))
-            return True
-    return False
+    causes = [(file, draft) for file in files for draft in _causes(file, span)]
+    for file, draft in causes:
+        file.drafts.remove(draft)
+        message = f"OpenMP does not allow the translation of this: {error.message}"
+        file.undone.append(draft.build.note(draft.lines.start, message))
+    return bool(causes)
 
 
 def _tried(
@@ -104,10 +102,11 @@ def _tried(
 
 def translate(db: Database, paths: Sequence[Path], line: int | None, keep: bool) -> Port:
     """All in the files, or the construct at a line. With `keep`, OpenACC's directives stay beside ours."""
-    wanted = (path for path in paths if line is not None or _MENTION.search(file_text(db, path) or ""))
-    files = [FileTranslation(db, path, line, keep) for path in wanted]
-    edits, findings = _tried(db, files)
-    undone = [note for file in files for note in (*file.undone, *file.module_uses()[1])]
+    wanted = [path for path in paths if line is not None or _MENTION.search(file_text(db, path) or "")]
+    with as_openacc(db, wanted):
+        files = [FileTranslation(db, path, line, keep) for path in wanted]
+        edits, findings = _tried(db, files)
+        undone = [note for file in files for note in (*file.undone, *file.module_uses()[1])]
     remarks = [note for file in files for note in file.remarks]
     remarks += (note for file in files for draft in file.drafts for note in draft.remarks)
     for span, found in findings:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from compiler_core.porting.openacc.drafts import Draft
@@ -57,14 +57,15 @@ def blanked(db: Database, path: Path, lines: Iterable[int]) -> Iterator[None]:
         file_text.set(db, path, text)
 
 
+def as_openacc(db: Database, paths: Iterable[Path]) -> AbstractContextManager[None]:
+    """New macros have every file read again, so `_OPENACC` is defined once, and only if it is tested."""
+    return defined(db, (_DEFINED,) * any(MACRO.search(file_text(db, path) or "") for path in paths))
+
+
 def builds(db: Database, path: Path) -> list[tuple[str, ...]]:
-    """The macros of each."""
-    first = (_DEFINED,) * bool(MACRO.search(source_file(db, path).text.content))
-    with defined(db, first):
-        switches = switches_for(source_file(db, path), _HAS_OPENACC)
-    return [first, *((*first, *defines) for defines in filter(None, map(as_defines, switches)))][
-        :_MOST_BUILDS
-    ]
+    """The further macros of each."""
+    switches = switches_for(source_file(db, path), _HAS_OPENACC)
+    return [(), *filter(None, map(as_defines, switches))][:_MOST_BUILDS]
 
 
 def tests_for_openacc(lines: list[str]) -> Iterator[tuple[list[int], range, bool]]:
@@ -84,7 +85,8 @@ def tests_for_openacc(lines: list[str]) -> Iterator[tuple[list[int], range, bool
                 yield naming, whole, is_alternative and any(_HAS_OPENMP.search(lines[line]) for line in whole)
 
 
-def translate_test(draft: Draft, line: int) -> None:
+def translate_test(draft: Draft, line: int, first: int) -> None:
+    """`first` is the line of the file's first test."""
     build, text = draft.build, draft.build.writer.lines[line]
     if "_OPENMP" in text:
         return
@@ -96,4 +98,6 @@ def translate_test(draft: Draft, line: int) -> None:
     draft.other_edits += (
         Edit(Span(build.path, line, test.start(1), line, test.end(1)), "_OPENMP") for test in tests
     )
-    draft.remark(line, "this now tests `_OPENMP`; check that its branches suit an OpenMP build")
+    draft.remark(
+        first, "tests of `_OPENACC` in this file now test `_OPENMP`; check that their branches suit that"
+    )

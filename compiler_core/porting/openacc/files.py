@@ -25,6 +25,7 @@ from compiler_core.porting.openacc.twins import host_twins
 from compiler_core.porting.writer import writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal
+from compiler_core.rewrite.all_branches import Guard
 from compiler_core.source.literals import mask
 from compiler_core.syntax.openacc import AccDirective, openacc_directives
 from compiler_core.xref.sites import sites_at
@@ -148,7 +149,8 @@ class FileTranslation:
             self.drafts.append(draft)
 
     def _translate_tests(self) -> None:
-        for naming, lines, has_twin in tests_for_openacc(self._writer.lines):
+        tests = sorted(tests_for_openacc(self._writer.lines), key=lambda test: test[0])
+        for naming, lines, has_twin in tests:
             if has_twin:
                 self._seen.update(lines)
                 self.remarks.append(
@@ -158,7 +160,10 @@ class FileTranslation:
                     )
                 )
             for line in naming if not has_twin else ():
-                self._attempt(Draft(self._first, range(line, line + 1)), partial(translate_test, line=line))
+                self._attempt(
+                    Draft(self._first, range(line, line + 1)),
+                    partial(translate_test, line=line, first=tests[0][0][0]),
+                )
 
     def _translate(self, build: Build) -> None:
         is_later = any(draft.covered for draft in self.drafts)
@@ -222,8 +227,16 @@ class FileTranslation:
             directive.first for directive in openacc_directives(self._db, self._path) if not directive.is_end
         ]
         skipped += (line for line in self._library_lines if routines.library_names(build, line))
-        message = "the preprocessor skips this line; port again with the macros that turn it on"
-        self.undone += (build.note(line, message) for line in sorted(skipped) if line not in self._seen)
+        dead: dict[Guard, int] = {}
+        for line in sorted(set(skipped) - self._seen):
+            guard = build.guards.get(line, frozenset())
+            if any(conditions == ("if0",) or "_OPENMP" in "".join(conditions) for conditions in guard):
+                dead.setdefault(guard, line)
+            else:
+                message = "the preprocessor skips this line; port again with the macros that turn it on"
+                self.undone.append(build.note(line, message))
+        message = "no OpenMP build compiles this branch, so it is left as it is"
+        self.remarks += (build.note(line, message) for line in dead.values())
         for line, text in enumerate(self._writer.lines):
             if _CONDITIONAL_LINE.match(text):
                 self.undone.append(

@@ -84,7 +84,7 @@ class Launches:
         self._close(closing)
 
     def _opens_construct(self, node: Statement, closing: list[str]) -> bool:
-        """Whether it is the first statement of a data region, which would end with the `block` that it becomes."""
+        """Whether it starts a data region, which would end with the `block` that it becomes."""
         region, after = self._region, self._region.build.statement_after
         starts = [outer.directive.first for outer in region.construct.around]
         starts += (region.first_line(outer) for outer in region.around if isinstance(outer, OmpConstruct))

@@ -11,10 +11,12 @@ from compiler_core.porting.openacc.drafts import Build
 from compiler_core.results import Edit, Span
 from compiler_core.source.inactive import conditionals
 from compiler_core.syntax import declarations as decl
+from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.parser import parse
 from compiler_core.xref.positions import last_line_of, line_of
 
 _OPENING = (decl.Use, decl.Import, decl.Implicit, decl.ImplicitNone)
+_CODE = decl.Contains | stmt.ExecutableStmt | stmt.Opener
 _OPENING_TEXT = re.compile(r"\s*(?:!\$\s+)?(?:use|import|implicit)\b", re.IGNORECASE)
 
 
@@ -32,14 +34,18 @@ def after_prologue(build: Build, start: int) -> int:
         line, at = source.span(at).end_line + 1, at + 1
     skipped = range(line, starts[at] if at < len(starts) else line)
     line = max((number + 1 for number in skipped if _OPENING_TEXT.match(source.lines[number])), default=line)
-    depth = 0
-    for first, after, text in conditionals(source.lines[start:]):
-        if start + first >= line and depth <= 0:
-            break
+    code = (index for index in range(at, len(starts)) if isinstance(parse(source.statements[index]), _CODE))
+    limit = next((starts[index] for index in code), len(source.lines))
+    # An `#if` that goes on into the code is taken to hold all the uses of the declaration too.
+    depth, least, found = 0, 0, line
+    for first, after, text in conditionals(source.lines[start:limit]):
         word = text[1:].lstrip().lower()
         depth += word.startswith("if") - word.startswith("endif")
-        line = max(line, start + after)
-    return line
+        if start + first < line:
+            least = depth
+        elif 0 <= depth < least:
+            least, found = depth, start + after
+    return found
 
 
 def inserted(build: Build, line: int, rows: list[str]) -> Edit:
