@@ -21,7 +21,7 @@ from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import callers, is_recursive
 
-_MOST_RECURSIVE = 48
+_MOST_RECURSIVE = 16
 """Contexts of one object in a recursive procedure. Each call may give a new one, as by a reference count."""
 
 
