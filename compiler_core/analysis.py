@@ -106,9 +106,8 @@ class Analysis:
             self._swept_at = self.db.revision
 
     def forget_unused(self) -> None:
-        """Free the results that nothing has asked for since the last call."""
-        self.db.forget_unused(0)
-        self.db.revision += 1
+        """Free the results, and the text of closed files, that nothing has asked for since the last call."""
+        workspace.forget_unused(self.db)
 
     def files_changed(self, paths: Iterable[Path]) -> None:
         workspace.files_changed(self.db, paths)

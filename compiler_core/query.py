@@ -17,7 +17,7 @@ part of one query's work, such as one kernel of a long procedure.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, TypeVarTuple, cast
@@ -102,12 +102,19 @@ class Database:
         self._in_open_cycle: dict[Slot, int] = {}
         """The members of unfinished cycles, each with where its cycle starts on the stack."""
 
-    def forget_unused(self, revisions: int) -> None:
-        """Drop the results that nothing has asked for in the last `revisions` revisions, and all memos."""
+    def forget_unused(self, revisions: int, reloadable: Container[tuple[object, Hashable]] = ()) -> None:
+        """Drop the results that nothing has asked for in the last `revisions` revisions, and all memos.
+
+        Inputs stay, but for those that are `reloadable`. Each of these is a pair of an input and a key.
+        """
         for remembering in _memos:
             remembering.cache_clear()
         oldest = self.revision - revisions
-        wanted = [slot for slot in self.slots.values() if slot.query is None or slot.verified_at >= oldest]
+        wanted = [
+            slot
+            for name, slot in self.slots.items()
+            if (slot.verified_at >= oldest if slot.query else name not in reloadable)
+        ]
         found = set(wanted)
         for slot in wanted:
             wanted += (unseen := slot.dependencies.keys() - found)

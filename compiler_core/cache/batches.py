@@ -100,6 +100,7 @@ class Batch:
                 store.save(self.name, pickle.dumps(made, pickle.HIGHEST_PROTOCOL))
         if self._saved:
             self._keep_only_leaves()
+            self._saved.release()
 
     def _keep_only_leaves(self) -> None:
         """Two slots for one key could number a unit's statements differently."""

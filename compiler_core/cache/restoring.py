@@ -79,6 +79,10 @@ class Saved:
         self._db.restore = self._find
         return {path: (self._slot(node), result) for path, (node, result) in self.snapshot.roots.items()}
 
+    def release(self) -> None:
+        """The slots refer to this, and the collector does not free a frozen cycle."""
+        self._slots.clear()
+
     def _find(self, query: Query[Any, Any], key: Hashable) -> None:
         if (name := (name_of(query), file_of(key))) in self._unopened:
             self._load_keys(name)

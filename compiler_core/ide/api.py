@@ -24,7 +24,7 @@ from compiler_core.ide.kernels.launch import Launch
 from compiler_core.ide.kernels.movement import Movement
 from compiler_core.ide.kernels.transfers import UNLESS_MAPPED, Transfer
 from compiler_core.ide.navigation import calls, definitions, structure
-from compiler_core.ide.navigation.calls import CallEdge
+from compiler_core.ide.navigation.calls import CallEdge, edges
 from compiler_core.ide.navigation.definitions import Highlight
 from compiler_core.ide.navigation.structure import OutlineItem
 from compiler_core.pft.location import locate
@@ -36,6 +36,7 @@ from compiler_core.rewrite.renaming import rename
 from compiler_core.rewrite.renaming.rename import Replacement
 from compiler_core.source.inactive import inactive_lines
 from compiler_core.xref import search
+from compiler_core.xref.progressive import Search
 from compiler_core.xref.uses import Position
 
 __all__ = [
@@ -48,9 +49,11 @@ __all__ = [
     "Launch",
     "OutlineItem",
     "Position",
+    "Search",
     "SignatureLabel",
     "Token",
     "Transfer",
+    "edges",
 ]
 
 
@@ -61,7 +64,7 @@ class Ide:
     def definition(self, at: Position) -> Span | None:
         return definitions.definition(self.db, at)
 
-    def references(self, at: Position, with_declaration: bool = True) -> list[Span]:
+    def references(self, at: Position, with_declaration: bool = True) -> Search[Span] | None:
         return definitions.references(self.db, at, with_declaration)
 
     def highlights(self, at: Position) -> list[Highlight]:
@@ -133,7 +136,7 @@ class Ide:
     def procedure_at(self, at: Position) -> OutlineItem | None:
         return calls.procedure_at(self.db, at)
 
-    def callers(self, at: Position) -> list[CallEdge]:
+    def callers(self, at: Position) -> Search[tuple[OutlineItem, Span]] | None:
         return calls.incoming(self.db, at)
 
     def callees(self, at: Position) -> list[CallEdge]:

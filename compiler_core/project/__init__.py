@@ -7,5 +7,6 @@ this module, procedure or include (`index`, `includes`).
 The outside world reports changes through `workspace`. Everything else is a query, so a result is recomputed
 only if something that it read has changed. `settings` merges the user's `options` with the `build_flags` of
 other tools. A workspace may have tens of thousands of files, so the index parses none of them: `listing`
-finds the files, and `quick_scan` picks names out of their bytes. `limits` bounds the work of every stage.
+finds the files, and `quick_scan` picks names out of their bytes. `scans` keeps those, and the `words` of each
+file, from one process to the next in the `store`. `limits` bounds the work of every stage.
 """

@@ -1,7 +1,7 @@
 """Finds the Fortran files whose bytes pass a test, such as holding a name whose references are wanted.
 
-A search of a large workspace is interrupted by every edit. So the verdict on each file is kept for a short
-time, and the same question goes on where it stopped instead of reading the files again.
+Only the files that the index of `words` names are read. A search of a large workspace is interrupted by every
+edit. So the verdict on each file is kept for a short time, and the same question goes on where it stopped.
 """
 
 from __future__ import annotations
@@ -11,9 +11,10 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compiler_core.project.files import disk_changes, file_text, open_buffers, read_bytes
+from compiler_core.project.files import disk_changes, open_buffers, read_bytes, unsaved_bytes
 from compiler_core.project.listing import excluded_files, exclusion, is_fortran, listing
 from compiler_core.project.settings import workspace_settings
+from compiler_core.project.words import may_hold
 from compiler_core.query import Cancelled, Database, Input
 
 _KEPT_SECONDS = 30  # No longer, since some editors do not report changes on disk.
@@ -22,15 +23,12 @@ _KEPT_SECONDS = 30  # No longer, since some editors do not report changes on dis
 @dataclass(slots=True)
 class _Search:
     world: object
+    candidates: list[str] | None = None
     verdicts: bytearray = field(default_factory=bytearray)
     used_at: float = 0
 
 
 _searches: Input[None, dict[Hashable, _Search]] = Input(lambda _: {})
-
-
-def unsaved_bytes(db: Database, path: Path) -> bytes:
-    return (file_text(db, path) or "").encode("utf-8", "replace")
 
 
 def saved_bytes(db: Database, path: Path) -> bytes:
@@ -41,10 +39,15 @@ def saved_bytes(db: Database, path: Path) -> bytes:
 
 
 def files_where(
-    db: Database, question: Hashable, test: Callable[[bytes], bool], excluded: bool = False
+    db: Database,
+    question: Hashable,
+    test: Callable[[bytes], bool],
+    text: str,
+    excluded: bool = False,
 ) -> Iterator[Path]:
     """Open files come first. `question` and the disk must determine what `test` says.
 
+    It must fail a file that neither has `text` nor includes one that has.
     With `excluded`, it looks at the files that the `exclude` setting covers instead.
     """
     buffers, is_excluded = open_buffers(db, None), exclusion(db)
@@ -57,7 +60,9 @@ def files_where(
         (question, excluded),
         (listing(db, None).fortran, workspace_settings(db, None).exclude, disk_changes(db, None)),
     )
-    for position, name in enumerate(names):
+    if search.candidates is None:
+        search.candidates = may_hold(db, names, text)
+    for position, name in enumerate(search.candidates):
         search.used_at = time.monotonic()
         if position == len(search.verdicts):
             search.verdicts.append(test(saved_bytes(db, Path(name))))

@@ -66,6 +66,10 @@ def workspace_root(db: Database) -> Path:
     return root_folder(db, None)
 
 
+def unsaved_bytes(db: Database, path: Path) -> bytes:
+    return (file_text(db, path) or "").encode("utf-8", "replace")
+
+
 def joined(folder: Path, name: str | Path) -> Path:
     """`name` as seen from `folder`, without `..`, so that one file has one key. Links stay as they are."""
     return Path(os.path.normpath(folder / name))

@@ -4,101 +4,48 @@ It takes a name and the file that asks, and gives the likeliest files: first tho
 database, then the nearest. The names in each file come from `quick_scan`, so no file is parsed.
 
 The search for a module widens only as far as it must: the asking file, its folder, then the whole workspace.
-Files on disk are read outside the database, behind one dependency, so that a keystroke costs nothing for each
-of them. Open files are scanned separately, and hide their saved versions.
+Files on disk are read by `scans`, behind one dependency, so that a keystroke costs nothing for each of
+them. Open files are scanned separately, and hide their saved versions.
 """
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.project import limits
 from compiler_core.project.build_flags import workspace_build
 from compiler_core.project.files import (
-    disk_changes,
     distance,
     file_text,
     open_buffers,
-    read_bytes,
     unchanged_ends,
 )
 from compiler_core.project.listing import exclusion, is_fortran, is_template, listing
 from compiler_core.project.quick_scan import Category, defined_names
+from compiler_core.project.scans import scanned
 from compiler_core.project.settings import file_settings
-from compiler_core.query import Cancelled, Database, Input, query
+from compiler_core.query import Database, Input, query
 
 _Scope = Path | None
 """One folder, or None for the whole workspace."""
 
-_FILES_A_REPORT = 500
 _LONGEST_HEADING = 4000
 
-on_indexing: Input[None, Callable[[int, int], object]] = Input(lambda _: lambda done, total: None)
-"""Told how many of how many files a long search has read. Its last call has the two equal."""
-
 preferred_files: Input[None, tuple[Path, ...]] = Input(lambda _: ())
-
-
-@dataclass(frozen=True, slots=True)
-class _Scan:
-    stamp: int
-    size: int
-    names: tuple[str, ...]
-
-
-# Kept beside the database's results, so that a search that a keystroke cancels loses none of its work.
-_scans: Input[Category, dict[str, _Scan]] = Input(lambda _: {})
 
 
 @query
 def _on_disk(db: Database, key: tuple[Category, _Scope]) -> Mapping[str, list[str]]:
     category, scope = key
-    stamps = {str(path): stamp for path, stamp in disk_changes(db, None).items()}
-    folder_stamps: dict[str, int] = {}
-    scans = _scans(db, category)
     files: dict[str, list[str]] = {}
-    remaining = limits.WORKSPACE_BYTES
     paths = listing(db, scope).fortran
-    with _reporting(on_indexing(db, None), len(paths)) as reading:
-        for position, path in enumerate(paths):
-            folder = path.rpartition(os.sep)[0]
-            if folder not in folder_stamps:
-                folder_stamps[folder] = max(stamps.get(str(above), 0) for above in Path(path).parents)
-            scan, stamp = scans.get(path), max(stamps.get(path, 0), folder_stamps[folder])
-            if scan is None or scan.stamp != stamp:
-                if db.should_cancel():
-                    raise Cancelled
-                reading(position)
-                data = read_bytes(Path(path)) or b""
-                scan = scans[path] = _Scan(stamp, len(data), tuple(defined_names(data, category)))
-            for name in scan.names:
-                files.setdefault(name, []).append(path)
-            remaining -= scan.size
-            if remaining < 0:
-                break
+    found = scanned(db, category, lambda data: tuple(defined_names(data, category)), paths)
+    for path, names in found.items():
+        for name in names:
+            files.setdefault(name, []).append(path)
     return files
-
-
-@contextmanager
-def _reporting(report: Callable[[int, int], object], total: int) -> Iterator[Callable[[int], None]]:
-    """A search that reads only a few files says nothing."""
-    files_read = 0
-
-    def reading(position: int) -> None:
-        nonlocal files_read
-        files_read += 1
-        if files_read % _FILES_A_REPORT == 0:
-            report(position, total)
-
-    try:
-        yield reading
-    finally:
-        if files_read >= _FILES_A_REPORT:
-            report(total, total)
 
 
 @query

@@ -16,15 +16,17 @@ from compiler_core.project.files import (
     root_folder,
     workspace_root,
 )
-from compiler_core.project.index import on_indexing, preferred_files
+from compiler_core.project.index import preferred_files
 from compiler_core.project.links import leading_to, linked
 from compiler_core.project.listing import fortran_files, listing, templates, tree_version
+from compiler_core.project.scans import on_indexing
 from compiler_core.project.settings import chosen_configuration, command_line, editor_settings
 from compiler_core.query import Database
 
 __all__ = [
     "file_text",
     "files_changed",
+    "forget_unused",
     "fortran_files",
     "on_indexing",
     "open_workspace",
@@ -72,6 +74,12 @@ def set_buffer(db: Database, path: Path, text: str | None) -> None:
     else:
         open_buffers.set(db, None, buffers | {path})
         file_text.set(db, path, text.removeprefix("\ufeff"))
+
+
+def forget_unused(db: Database) -> None:
+    buffers = open_buffers(db, None)
+    db.forget_unused(0, {(file_text, path) for path in file_text.keys(db) if path not in buffers})
+    db.revision += 1
 
 
 def _through_links(db: Database, changed: set[Path]) -> set[Path]:

@@ -11,5 +11,6 @@ In `y = f(x)`, with the cursor on `x`:
     resolution          so this `x` is that variable, declared there                 a `Meaning`
     search, uses        these files have the word `x`, and these occurrences have the same meaning
 
-`members` does the step of `resolution` for components and bindings. All of it works on unfinished code.
+`progressive` makes that search resumable. `members` does the step of `resolution`
+for components and bindings. All of it works on unfinished code.
 """

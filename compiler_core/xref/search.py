@@ -6,14 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from compiler_core.project.file_search import files_where, saved_bytes, unsaved_bytes
-from compiler_core.project.files import open_buffers
+from compiler_core.project.file_search import files_where, saved_bytes
+from compiler_core.project.files import open_buffers, unsaved_bytes
 from compiler_core.project.listing import excluded_files, listing
+from compiler_core.project.words import CONTINUATION, FIXED_CONTINUATION, included_in
 from compiler_core.query import Database
-
-_CONTINUATION = re.compile(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
-_FIXED_CONTINUATION = re.compile(rb"\n     [^\s0]")
-_INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 
 def word_pattern(name: str, follower: str = "") -> re.Pattern[str]:
@@ -36,14 +33,14 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
 
     def has_word(data: bytes) -> bool:
         lowered = data.lower()
-        joined = _CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
+        joined = CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
         if needle in joined and pattern.search(joined.decode("latin-1")):
             return True
-        fixed = _FIXED_CONTINUATION.sub(b"", lowered)  # In fixed form, blanks may split it too.
+        fixed = FIXED_CONTINUATION.sub(b"", lowered)  # In fixed form, blanks may split it too.
         is_split = fixed.translate(None, b" \t\r").count(needle) > lowered.count(needle)
         if (is_split or b"call" + needle in lowered) and spread.search(fixed):
             return True
-        return any(includes_word(data[slice(*include.span(1))]) for include in _INCLUDE.finditer(lowered))
+        return any(map(includes_word, included_in(data, lowered)))
 
     def includes_word(file: bytes) -> bool:
         if file not in included:
@@ -58,4 +55,4 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
     # A file on disk may include one whose unsaved text has the word.
     unsaved = frozenset(path.name for path in open_buffers(db, None) if has_word(unsaved_bytes(db, path)))
     included = {file.encode("utf-8", "surrogateescape"): True for file in unsaved}
-    return files_where(db, (pattern, unsaved), has_word, excluded)
+    return files_where(db, (pattern, unsaved), has_word, name, excluded)

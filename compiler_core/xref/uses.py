@@ -18,7 +18,6 @@ from compiler_core.pft.outline import file_units, unit_kind, unit_statements
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Procedure, Variable
 from compiler_core.source.reader import source_file
-from compiler_core.syntax.declarations import Use
 from compiler_core.xref.declarations import unit_occurrences
 from compiler_core.xref.occurrences import Occurrence, occurrences
 from compiler_core.xref.resolution import Meaning, meaning
@@ -73,24 +72,31 @@ def is_dummy(target: Meaning) -> bool:
 
 def files_to_search(
     db: Database, origin: Occurrence, target: Meaning, name: str, excluded: bool = False
-) -> list[Path]:
+) -> Iterator[Path]:
     """With `excluded`, the others come from the files that the `exclude` setting covers."""
     home = (target.place or origin.loc).unit
     if is_local(db, target):
-        return [home.path]
+        yield home.path
+        return
+    yield from (first := dict.fromkeys((origin.loc.unit.path, home.path)))
     if is_dummy(target):
         # Elsewhere it can only be a keyword, which takes an explicit interface.
         is_hidden = not home.host and unit_kind(db, home) != "module" and not _is_in_body(db, target.place)
         others = () if is_hidden else files_with(db, name, r"\s*=", excluded)
     else:
         others = files_with(db, name, excluded=excluded)
-    return list(dict.fromkeys((origin.loc.unit.path, home.path, *others)))
+    yield from (path for path in others if path not in first)
+
+
+def units_in(db: Database, path: Path, origin: Occurrence, target: Meaning) -> list[UnitId]:
+    """Those of the file that may name the target."""
+    units, home = file_units(db, path), (target.place or origin.loc).unit
+    return [unit for unit in units if is_within(unit, home)] if is_local(db, target) else list(units)
 
 
 def units_to_search(db: Database, origin: Occurrence, target: Meaning, name: str) -> list[UnitId]:
-    units = (unit for path in files_to_search(db, origin, target, name) for unit in file_units(db, path))
-    home = (target.place or origin.loc).unit
-    return [unit for unit in units if is_within(unit, home)] if is_local(db, target) else list(units)
+    paths = files_to_search(db, origin, target, name)
+    return [unit for path in paths for unit in units_in(db, path, origin, target)]
 
 
 def _is_in_body(db: Database, place: Loc | None) -> bool:
@@ -112,17 +118,3 @@ def is_same(db: Database, use: Occurrence, origin: Occurrence, target: Meaning) 
         return found.place == target.place
     is_part = {use.role, origin.role} & {"member", "keyword"}
     return not is_part or use.role == origin.role
-
-
-def uses_of(db: Database, origin: Occurrence) -> Iterator[Occurrence]:
-    """Under its own name, and under each that a `use` gives it."""
-    target = meaning(db, origin)
-    names = list(dict.fromkeys([origin.name, target.symbol.name if target.symbol else origin.name]))
-    for name in names:
-        for unit in units_to_search(db, origin, target, name):
-            for use in named_in(db, unit, name):
-                if is_same(db, use, origin, target):
-                    yield use
-                    items = use.site.stmt.items if isinstance(use.site.stmt, Use) else ()
-                    aliases = {item.local.id for item in items if item.remote.id == name}
-                    names += sorted(aliases - set(names))

@@ -3,7 +3,7 @@
 import re
 
 from compiler_core.analysis import Analysis
-from compiler_core.ide.api import Position
+from compiler_core.ide.api import Position, edges
 from compiler_core.results import Span
 
 
@@ -32,6 +32,13 @@ class Project:
                     self.marks.append(Span(path, number, start, number, column))
         return re.sub("[«»‸]", "", "\n".join(lines)) + "\n"
 
+    def references(self, at, with_declaration=True):
+        search = self.ide.references(at, with_declaration)
+        return sorted(set(everything(search)))
+
+    def callers(self, at):
+        return edges(everything(self.ide.callers(at)))
+
     def edited(self, edits):
         """The text of each file that the edits change."""
         files = {}
@@ -42,6 +49,10 @@ class Project:
                 lines[span.line][: span.column] + edit.text + lines[span.line][span.end_column :]
             )
         return {name: "\n".join(lines) for name, lines in files.items()}
+
+
+def everything(search):
+    return [item for found in iter(search.next_file, None) for item in found] if search else []
 
 
 def start_of(span):

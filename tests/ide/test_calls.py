@@ -15,7 +15,7 @@ subroutine bound(x); use m; type(t) x; call x%«go»(); call x%«run»(); end"""
 def test_callers_by_name_by_generic_and_by_binding(tmp_path):
     project = Project(tmp_path, GENERIC_AND_BOUND, b_f90=CALLERS)
     assert project.ide.procedure_at(project.cursor).name == "whole"
-    links = project.ide.callers(project.cursor)
+    links = project.callers(project.cursor)
     assert [link.other.name for link in links] == ["direct", "generic", "bound"]
     assert [span for link in links for span in link.calls] == project.marks
     callees = project.ide.callees(start_of(links[1].other.name_span))
@@ -40,7 +40,7 @@ def test_a_call_of_a_binding_reaches_its_overrides(tmp_path):
     users = """subroutine any_type(x); use m; class(t) x; call x%«run»(); end
     subroutine exact_type(x); use m; type(t) x; call x%go(); end"""
     project = Project(tmp_path, child, m_f90=GENERIC_AND_BOUND.replace("‸", ""), b_f90=users)
-    [link] = project.ide.callers(project.cursor)
+    [link] = project.callers(project.cursor)
     assert (link.other.name, link.calls) == ("any_type", project.marks)
     assert names(project.ide.callees(start_of(link.other.name_span))) == ["whole", "override"]
 
@@ -51,7 +51,7 @@ def test_callers_under_a_name_that_another_file_gives(tmp_path):
     subroutine generic(x); use wrap; type(t) x; call «wrapped»(x); end
     subroutine namesake(x); call other(x); end"""
     project = Project(tmp_path, GENERIC_AND_BOUND, b_f90=users)
-    assert [span for link in project.ide.callers(project.cursor) for span in link.calls] == project.marks
+    assert [span for link in project.callers(project.cursor) for span in link.calls] == project.marks
 
 
 def test_a_call_leads_into_a_submodule(tmp_path):
@@ -60,7 +60,7 @@ def test_a_call_leads_into_a_submodule(tmp_path):
     project = Project(tmp_path, "subroutine ‸user; use m; call work(); end", m_f90=parent, s_f90=child)
     [link] = project.ide.callees(project.cursor)
     assert link.other.extent.path.name == "s.f90"
-    assert names(project.ide.callers(start_of(link.other.name_span))) == ["user"]
+    assert names(project.callers(start_of(link.other.name_span))) == ["user"]
 
 
 def test_a_kernels_calls_are_followed_into_external_procedures(tmp_path):

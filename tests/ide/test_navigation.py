@@ -49,10 +49,10 @@ def check_same(project):
     declaration = next(span for span in project.marks if start_of(span) == project.cursor)
     for span in project.marks:
         assert project.ide.definition(start_of(span)) == declaration
-        assert project.ide.references(start_of(span)) == project.marks
+        assert project.references(start_of(span)) == project.marks
         here = [mark for mark in project.marks if mark.path == span.path]
         assert [highlight.span for highlight in project.ide.highlights(start_of(span))] == here
-    assert declaration not in project.ide.references(project.cursor, with_declaration=False)
+    assert declaration not in project.references(project.cursor, with_declaration=False)
 
 
 @pytest.mark.parametrize("case", SAME)
@@ -74,7 +74,7 @@ def test_references_include_other_names_given_by_use(tmp_path):
     project = Project(
         tmp_path, "use b, k => «n»; n = «k»; end".replace("k =>", "«k» =>"), b_f90="module b; real «‸n»; end"
     )
-    assert [project.ide.references(start_of(span)) for span in project.marks] == [project.marks] * 4
+    assert [project.references(start_of(span)) for span in project.marks] == [project.marks] * 4
 
 
 def test_fixed_form(tmp_path):

@@ -162,7 +162,8 @@ def test_a_name_typed_in_the_middle_of_a_long_file_is_found_and_then_lost(tmp_pa
 
 def test_an_interrupted_search_reads_no_file_again_until_the_disk_changes(tmp_path):
     def search():
-        return [path.name for path in files_where(db, "x", lambda data: read.append(data) or data == b"x")]
+        found = files_where(db, "x", lambda data: read.append(data) or data == b"x", "")
+        return [path.name for path in found]
 
     db, read = opened(tmp_path, {"a.f90": "x", "b.f90": "y", "c.f90": "x"}), []
     db.should_cancel = lambda: len(read) == 2

@@ -29,8 +29,9 @@ from compiler_core.syntax.tree import walk
 from compiler_core.xref import members
 from compiler_core.xref.declarations import header_name, unit_occurrences
 from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.progressive import Search
 from compiler_core.xref.resolution import meaning
-from compiler_core.xref.uses import Position, named_in, occurrence_at, units_to_search
+from compiler_core.xref.uses import Position, named_in, occurrence_at
 
 
 class CallEdge(NamedTuple):
@@ -79,18 +80,19 @@ def _typed_call(db: Database, use: Occurrence) -> Procedure | None:
     return None
 
 
-def _links(db: Database, pairs: Iterable[tuple[UnitId, Occurrence]]) -> list[CallEdge]:
-    found: dict[UnitId, set[Span]] = {}
-    for unit, use in pairs:
-        found.setdefault(unit, set()).add(locate(db, use.loc))
-    links = (CallEdge(unit_item(db, unit), sorted(spans)) for unit, spans in found.items())
-    return sorted(links, key=lambda link: link.calls)
+def edges(calls: Iterable[tuple[OutlineItem, Span]]) -> list[CallEdge]:
+    found: dict[OutlineItem, set[Span]] = {}
+    for other, span in calls:
+        found.setdefault(other, set()).add(span)
+    return sorted(
+        (CallEdge(other, sorted(spans)) for other, spans in found.items()), key=lambda edge: edge.calls
+    )
 
 
 def outgoing(db: Database, at: Position) -> list[CallEdge]:
     unit = _unit_at(db, at)
     uses = (use for named in unit_occurrences(db, unit).values() for use in named) if unit else ()
-    return _links(db, ((callee, use) for use in uses for callee in _callees(db, use)))
+    return edges((unit_item(db, callee), locate(db, use.loc)) for use in uses for callee in _callees(db, use))
 
 
 def _other_names(use: Occurrence) -> Iterator[str]:
@@ -111,18 +113,17 @@ def _other_names(use: Occurrence) -> Iterator[str]:
                     yield name_given
 
 
-def incoming(db: Database, at: Position) -> list[CallEdge]:
+def incoming(db: Database, at: Position) -> Search[tuple[OutlineItem, Span]] | None:
+    """Each call, with its caller."""
     unit = _unit_at(db, at)
     header = (
         next((use for use in named_in(db, unit, unit.name) if use.role == "header"), None) if unit else None
     )
     if not (unit and header):
-        return []
-    target, names, found = meaning(db, header), [unit.name], []
-    for name in names:
-        for searched in units_to_search(db, header, target, name):
-            for use in named_in(db, searched, name):
-                if unit in _callees(db, use):
-                    found.append((searched, use))
-                names += sorted(set(_other_names(use)).difference(names))
-    return _links(db, found)
+        return None
+
+    def visit(use: Occurrence) -> tuple[list[tuple[OutlineItem, Span]], Iterator[str]]:
+        is_call = unit in _callees(db, use)
+        return [(unit_item(db, use.loc.unit), locate(db, use.loc))] if is_call else [], _other_names(use)
+
+    return Search(db, header, (unit.name,), visit)

@@ -8,6 +8,9 @@ from compiler_core.pft.outline import file_units
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.source.reader import source_file
+from compiler_core.syntax.declarations import Use
+from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.progressive import Search
 from compiler_core.xref.resolution import meaning
 from compiler_core.xref.sites import written_at
 from compiler_core.xref.uses import (
@@ -17,7 +20,6 @@ from compiler_core.xref.uses import (
     is_within,
     named_in,
     occurrence_at,
-    uses_of,
     word_at,
 )
 
@@ -39,12 +41,21 @@ def definition(db: Database, at: Position) -> Span | None:
     return None
 
 
-def references(db: Database, at: Position, with_declaration: bool) -> list[Span]:
+def references(db: Database, at: Position, with_declaration: bool) -> Search[Span] | None:
+    """Under its own name, and under each that a `use` gives it. A place in an included file may repeat."""
     origin = occurrence_at(db, at)
     if origin is None:
-        return []
-    left_out = None if with_declaration else meaning(db, origin).place
-    return sorted({written_at(db, use.loc) for use in uses_of(db, origin) if use.loc != left_out})
+        return None
+    target = meaning(db, origin)
+
+    def visit(use: Occurrence) -> tuple[list[Span], list[str]]:
+        if not is_same(db, use, origin, target):
+            return [], []
+        items = use.site.stmt.items if isinstance(use.site.stmt, Use) else ()
+        aliases = [item.local.id for item in items if item.remote.id == use.name]
+        return [written_at(db, use.loc)] if with_declaration or use.loc != target.place else [], aliases
+
+    return Search(db, origin, (origin.name, (target.symbol or origin).name), visit)
 
 
 def highlights(db: Database, at: Position) -> list[Highlight]:

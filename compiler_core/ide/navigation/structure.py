@@ -154,7 +154,7 @@ def workspace_symbols(db: Database, wanted: str) -> list[tuple[OutlineItem, str]
 
     found = (
         (item, container)
-        for path in files_where(db, wanted, lambda data: may_define(data.lower()))
+        for path in files_where(db, wanted, lambda data: may_define(data.lower()), wanted)
         for top in file_symbols(db, path)
         for item, container in top.walk()
         if wanted in item.name.lower() or (item.kind == "kernel" and wanted in container.lower())

@@ -7,11 +7,14 @@ from typing import cast
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from compiler_core.ide.api import Ide, Position
-from compiler_core.results import Refusal
+from compiler_core.analysis import Analysis
+from compiler_core.ide.api import Ide, Position, Search
+from compiler_core.results import Refusal, Span
 from omp_lsp.common.text import printable
-from omp_lsp.protocol.locations import Locations, ask_at
+from omp_lsp.protocol.locations import Locations, ask_at, is_ours
+from omp_lsp.protocol.searches import searched
 from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.workspace import Workspace
 
 
 def register(server: Server) -> None:
@@ -31,10 +34,20 @@ async def definition(server: Server, params: types.DefinitionParams) -> types.Lo
 
 
 async def references(server: Server, params: types.ReferenceParams) -> list[types.Location] | None:
-    def answer(ide: Ide, at: Position, locations: Locations) -> list[types.Location]:
-        return [locations.location(span) for span in ide.references(at, params.context.include_declaration)]
+    if (document := server.documents.get(params.text_document.uri)) is None:
+        return None
 
-    return await ask_at(server, params, answer)
+    def start(workspace: Workspace) -> tuple[Analysis, Search[Span] | None]:
+        analysis = workspace.analysis(document.path)
+        ide, at = analysis.ide, Locations(server, analysis).position(document, params.position)
+        return analysis, ide.references(at, params.context.include_declaration) if is_ours(
+            server, ide, at
+        ) else None
+
+    def convert(locations: Locations, spans: list[Span]) -> list[types.Location]:
+        return list(map(locations.location, sorted(spans)))
+
+    return await searched(server, "Finding references", params.partial_result_token, start, convert)
 
 
 async def highlights(

@@ -57,7 +57,7 @@ def test_a_choice_by_architecture_is_not_built_for_another(tmp_path):
 def test_the_other_variants_names_are_still_uses(tmp_path, name, uses):
     declarations = "real a(9); logical gpu; integer k".replace(f" {name}", f" ‸{name}")
     project = Project(tmp_path, f"{declarations}; {MAYBE_KERNEL}; {LOOP}; end")
-    assert len(project.ide.references(project.cursor)) == uses
+    assert len(project.references(project.cursor)) == uses
 
 
 def test_a_finding_in_a_variant_has_no_fix_that_lands_outside_it(tmp_path):
