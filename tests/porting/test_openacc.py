@@ -194,6 +194,8 @@ def test_kernels_runs_in_order_what_it_cannot_prove_and_says_why(tmp_path):
         ("if (n > 0) then\n!$acc kernels\na = 0\nend if\nb = 0\n!$acc end kernels", "different blocks"),
         ("!$acc data copy(u(1:2, 1:n:2))\na = 0\n!$acc end data", "OpenMP does not allow"),
         ("#define A\n#ifndef A\n!$acc wait\n#endif", "the preprocessor skips"),
+        ("10 call acc_wait(1)", "has a label"),
+        ("#define WAIT !$acc wait", "a macro's definition"),
         ("call acc_map_data(a, b, 4)", "has no translation"),
     ],
 )
@@ -206,6 +208,52 @@ def test_a_data_region_does_not_start_with_a_block(tmp_path):
     body = "!$acc data copy(a)\nblock\nend block\n!$acc kernels copy(b)\nb = a\na = b\n!$acc end kernels"
     text = ported(tmp_path, within(f"{body}\n!$acc end data"), "openacc").text
     assert text.count("continue") == 2 and run_with_gfortran(tmp_path, f"{text}end\n") == []
+
+
+def test_a_derived_type_is_private_only_as_a_temporary_and_a_resident_scalar_never(tmp_path):
+    source = dedent("""\
+        module state
+          type pair
+            real :: x, all(9)
+          end type
+          real :: level
+          !$acc declare create(level)
+        end module
+        subroutine work(kept)
+          use state
+          type(pair) :: kept, scratch
+          !$acc parallel loop
+          do i = 1, 9
+            scratch%x = i
+            kept%all(i) = scratch%x
+            kept%all(i) = 2*kept%all(i)
+          end do
+          !$acc serial
+          level = 1
+          !$acc end serial
+        end
+    """)
+    found = directives(ported(tmp_path, source, "openacc").text)
+    assert found == ["declare target(level)", f"{KERNEL} private(scratch)", "target", "end target"]
+
+
+def test_a_variable_that_only_holds_the_type_of_device_is_no_longer_set(tmp_path):
+    calls = "which = acc_get_device_type()\ncall acc_init(which)\ncall acc_set_device_num(0, which)"
+    source = f"subroutine choose\nuse openacc\ninteger(acc_device_kind) :: which\n{calls}\nend\n"
+    result = ported(tmp_path, source, "openacc")
+    assert result.undone == [] and result.text.splitlines()[1:-1] == [
+        "use omp_lib, only: omp_set_default_device",
+        "integer(kind(0)) :: which",
+        "call omp_set_default_device(0)",
+    ]
+    assert ported(tmp_path, source.replace("end\n", "print *, which\nend\n"), "openacc").undone
+
+
+def test_directives_in_an_included_file_are_reported(tmp_path):
+    (tmp_path / "ported").mkdir()
+    (tmp_path / "ported" / "waiting.inc").write_text("!$acc wait\n")
+    [message] = ported(tmp_path, within("include 'waiting.inc'"), "openacc").undone
+    assert "not ported from here" in message
 
 
 def test_finalize_inside_a_data_construct_stays(tmp_path):

@@ -30,7 +30,6 @@ from compiler_core.porting.openacc.builds import as_openacc
 from compiler_core.porting.openacc.drafts import Draft
 from compiler_core.porting.openacc.files import FileTranslation
 from compiler_core.porting.outcome import Port
-from compiler_core.project.files import file_text
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Edit, Note, Span
 from compiler_core.source.reader import source_file
@@ -40,6 +39,12 @@ _MENTION = re.compile(r"[$@]acc|acc_|openacc", re.IGNORECASE)
 _MOST_TRIALS = 5
 _AS_IN_THE_ORIGINAL = DATA_RULES.keys() - {"lost-scalar-write", "uninitialized-device-read", *LANGUAGE_ERRORS}
 """Both models copy the same data at the same times, so the program still does what it did."""
+
+
+def _mentions_openacc(db: Database, path: Path) -> bool:
+    source = source_file(db, path)
+    included = (file.text for file in source.scanned.includes.values() if file)
+    return any(map(_MENTION.search, (source.text.content, *included)))
 
 
 def _edits(files: Sequence[FileTranslation]) -> list[Edit]:
@@ -102,7 +107,7 @@ def _tried(
 
 def translate(db: Database, paths: Sequence[Path], line: int | None, keep: bool) -> Port:
     """All in the files, or the construct at a line. With `keep`, OpenACC's directives stay beside ours."""
-    wanted = [path for path in paths if line is not None or _MENTION.search(file_text(db, path) or "")]
+    wanted = [path for path in paths if line is not None or _mentions_openacc(db, path)]
     with as_openacc(db, wanted):
         files = [FileTranslation(db, path, line, keep) for path in wanted]
         edits, findings = _tried(db, files)

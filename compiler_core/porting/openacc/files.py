@@ -11,7 +11,6 @@ from pathlib import Path
 from compiler_core.pft.location import locate
 from compiler_core.porting.openacc import data, declarations, queues, routines
 from compiler_core.porting.openacc.builds import (
-    MACRO,
     blanked,
     builds,
     defined,
@@ -25,7 +24,7 @@ from compiler_core.porting.openacc.twins import host_twins
 from compiler_core.porting.writer import writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal
-from compiler_core.rewrite.all_branches import Guard
+from compiler_core.rewrite.all_branches import Guard, all_lines
 from compiler_core.source.literals import mask
 from compiler_core.syntax.openacc import AccDirective, openacc_directives
 from compiler_core.xref.sites import sites_at
@@ -33,6 +32,8 @@ from compiler_core.xref.sites import sites_at
 _MODULE = re.compile(
     r"""\s*(?:use\b(?:[\s,]|::|intrinsic)*openacc\b|#?\s*include\s*["'<]openacc_lib\.h)""", re.IGNORECASE
 )
+_SENTINEL = re.compile(r"\s*[!c*]\$acc", re.IGNORECASE)
+_IN_A_MACRO = re.compile(r"\s*#\s*define\b.*(?:\b_OPENACC\b|(?i:\$acc))")
 _CONDITIONAL_LINE = re.compile(r"\s*!@acc\b", re.IGNORECASE)
 
 
@@ -219,7 +220,7 @@ class FileTranslation:
         draft = Draft(build, range(extent.line, extent.end_line + 1))
         self._seen.update(draft.lines)
         if not _MODULE.match(self._writer.lines[extent.line]):
-            self._attempt(draft, lambda _: routines.Statement(draft, sites[0], around).translate())
+            self._attempt(draft, lambda _: routines.LibraryUse(draft, sites[0], around).translate())
 
     def _report_the_rest(self) -> None:
         build = self._first
@@ -242,8 +243,13 @@ class FileTranslation:
                 self.undone.append(
                     build.note(line, "only OpenACC builds compile this line; `!$` is OpenMP's mark")
                 )
-            elif MACRO.search(text) and re.match(r"\s*#\s*define", text):
-                self.undone.append(build.note(line, "an OpenMP build does not define `_OPENACC`"))
+            elif _IN_A_MACRO.match(text):
+                self.undone.append(build.note(line, "OpenACC in a macro's definition is not translated"))
+        included = (line for line in all_lines(self._db, self._path) if line.included_under is not None)
+        for line in dict.fromkeys(line.number for line in included if _SENTINEL.match(line.text or "")):
+            self.undone.append(
+                build.note(line, "this file has OpenACC directives, and is not ported from here")
+            )
 
     def module_uses(self) -> tuple[list[Edit], list[Note]]:
         """`use openacc` goes once nothing is left that needs it."""

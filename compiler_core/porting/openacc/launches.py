@@ -28,7 +28,7 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.usage import bound_variables
 from compiler_core.syntax.openacc import AccClause, AccDirective, designator_key
 
-_NOT_COPIED_AROUND = ("declare target", "construct", "optional", "pointer")
+_NOT_COPIED_AROUND = ("construct", "optional", "pointer")
 
 
 class Launches:
@@ -107,7 +107,7 @@ class Launches:
         written, added = region.written(region.nodes), []
         for array in (variable for variable in region.uses(region.nodes) if variable.rank):
             is_plain = array.type.category != "derived" and array.form != "assumed-size"
-            is_free = array not in named and array.name not in partly_present
+            is_free = not (array in named or array.name in partly_present or region.is_resident(array))
             is_reused = sum(array in used for used in uses) > 1
             if is_plain and is_free and is_reused and array.attributes.isdisjoint(_NOT_COPIED_AROUND):
                 added.append(AccClause("copy" if array in written else "copyin", region.spelt([array])[0]))
@@ -269,7 +269,7 @@ class Launches:
         scalars = [
             variable
             for variable in filter(is_scalar, others)
-            if "declare target" not in variable.attributes and not region.is_gang_private(variable)
+            if not (region.is_resident(variable) or region.is_gang_private(variable))
         ]
         read = (variable for variable in scalars if variable not in written and self._may_differ(variable))
         found += clause("map(to: ", region.spelt(read))

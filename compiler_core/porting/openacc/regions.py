@@ -20,20 +20,22 @@ from compiler_core.openmp.sharing import listed
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import last_index, nested_in
-from compiler_core.pft.units import unit_tree
+from compiler_core.pft.outline import unit_kind
+from compiler_core.pft.units import specification, unit_tree
 from compiler_core.porting.nests.definitions import definitions
 from compiler_core.porting.openacc.data import DATA_CLAUSES
 from compiler_core.porting.openacc.drafts import Build, Untranslatable, names_in
 from compiler_core.porting.openacc.structure import Construct, loop_after
 from compiler_core.porting.places import name_of, placed, spelt, whole_lines
+from compiler_core.project.index import may_be_included
 from compiler_core.rewrite.proofs import kept_extreme
 from compiler_core.sema.mentions import Statement, nodes_in, statement_of
 from compiler_core.sema.symbols import Unknown, Variable
 from compiler_core.source.literals import mask
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Name
-from compiler_core.syntax.openacc import AccDirective, designator_key
-from compiler_core.xref.positions import last_line_of, line_of
+from compiler_core.syntax.openacc import AccDirective, designator_key, openacc_directives
+from compiler_core.xref.positions import last_line_of, line_of, unit_extent
 
 Nodes = Sequence[Statement]
 
@@ -94,6 +96,10 @@ class Region:
 
     def _require_known_statements(self) -> None:
         build, last = self.build, self.construct.last
+        if not specification(self.db, self.unit).header and may_be_included(self.db, build.path):
+            raise build.refusal(
+                self.directive.first, "its variables are declared by the file that includes this"
+            )
         after = self.last_line(self.nodes[-1]) + 1 if self.nodes else self.directive.first
         following = build.statement_after(after)
         if after > last + 1 or (following and line_of(self.db, following.unit, following.index) <= last):
@@ -292,11 +298,27 @@ class Region:
         is_passed = variable.attributes & {"dummy", "result"} and "value" not in variable.attributes
         return variable.owner.unit == self.unit and not (variable.is_static or is_passed)
 
+    def is_resident(self, variable: Variable) -> bool:
+        """Whether it has a copy on the device for the whole run, by a directive of either model."""
+        home = variable.owner.unit
+        if not variable.attributes.isdisjoint(("declare target", "link")):
+            return True
+        if unit_kind(self.db, home) not in ("module", "submodule") and not variable.is_static:
+            return False
+        extent = unit_extent(self.db, home)
+        return any(
+            found.name == "declare"
+            and extent.line <= found.first <= extent.end_line
+            and variable.name
+            in map(designator_key, found.items("create", "copyin", "device_resident", "link"))
+            for found in openacc_directives(self.db, home.path)
+        )
+
     def may_be_present(self, scalar: Variable) -> bool:
         """Whether some directive in the file may give it a copy on the device."""
         names = (*DATA_CLAUSES, "device", "self", "host")
         items = (item for directive in self.build.directives for item in directive.items(*names))
-        return "declare target" in scalar.attributes or scalar.name in map(designator_key, items)
+        return self.is_resident(scalar) or scalar.name in map(designator_key, items)
 
     def is_gang_private(self, variable: Variable) -> bool:
         if variable in self.gang_private:
@@ -304,5 +326,6 @@ class Region:
         if not self.kind:
             return self.is_local(variable)
         is_shared = variable in self.in_data_clauses or variable in self.reductions
-        is_resident = "declare target" in variable.attributes
-        return is_scalar(variable) and self.kind != "kernels" and not (is_shared or is_resident)
+        return (
+            is_scalar(variable) and self.kind != "kernels" and not (is_shared or self.is_resident(variable))
+        )

@@ -11,23 +11,26 @@ import re
 from collections.abc import Iterator
 
 from compiler_core.pft.location import locate, spelling
+from compiler_core.pft.outline import unit_statements
 from compiler_core.porting.openacc.data import standalone
 from compiler_core.porting.openacc.drafts import Build, Draft
 from compiler_core.porting.openacc.prologues import use_of
 from compiler_core.porting.openacc.queues import wait
 from compiler_core.porting.openacc.structure import Construct
-from compiler_core.porting.places import as_written, whole_lines
+from compiler_core.porting.places import as_written, comments_on, whole_lines
 from compiler_core.results import Edit
+from compiler_core.rewrite.sight import calls_may_reach, uses
 from compiler_core.rewrite.style import column_limit
 from compiler_core.sema.layout import type_layout
-from compiler_core.sema.symbols import Unknown
+from compiler_core.sema.symbols import Unknown, Variable
 from compiler_core.sema.typed import base_variable
 from compiler_core.source.forms import fixed_head, free_head
 from compiler_core.source.literals import mask
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.declarations import Declaration
 from compiler_core.syntax.openacc import AccClause, AccDirective
-from compiler_core.syntax.tree import Node, children
+from compiler_core.syntax.tree import Node, children, walk
 from compiler_core.xref.sites import Site, sites_at
 
 LIBRARY_NAME = re.compile(
@@ -58,6 +61,7 @@ _ACCELERATORS = (
     "acc_device_radeon",
     "acc_device_current",
 )
+_TAKING_A_TYPE = (*_NEEDLESS, *_INQUIRIES, "acc_set_device_num", "acc_set_device_type")
 _NO_ACCELERATOR = ("acc_device_none", "acc_device_host")
 _HOST_TYPES = ("host", "multicore")
 
@@ -109,8 +113,8 @@ def _name(node: Node) -> str:
     return base.id if isinstance(base, syntax.Name) else ""
 
 
-class Statement:
-    """One that names something of the library."""
+class LibraryUse:
+    """A statement that names something of the library."""
 
     def __init__(self, draft: Draft, site: Site, around: list[Construct]) -> None:
         self._draft, self._build, self._site, self._around = draft, draft.build, site, around
@@ -124,6 +128,8 @@ class Statement:
             )
         if isinstance(action, stmt.Call) and LIBRARY_NAME.fullmatch(_name(action.procedure)):
             self._call(_name(action.procedure), action.args)
+        elif self._only_notes_a_type():
+            self._put_instead([])
         else:
             for node, text in self._replacements(self._site.stmt):
                 self._replace(node, text)
@@ -147,8 +153,7 @@ class Statement:
         return _statement(self._draft, self._line, text).strip()
 
     def _call(self, name: str, args: tuple[syntax.Expr, ...]) -> None:
-        draft, statement = self._draft, self._site.stmt
-        lines = whole_lines(self._build.db, self._site.scope.owner.unit, self._site.at, self._site.at)
+        draft, statement, lines = self._draft, self._site.stmt, self._whole_lines()
         tests = [self._text(statement.condition)] if isinstance(statement, stmt.IfStatement) else []
         writer, texts, rows = self._build.writer, [], []
         if (moving := _MOVING.fullmatch(name)) and 1 <= len(args) - bool(moving[3]) <= 2:
@@ -172,11 +177,39 @@ class Statement:
             name in _NEEDLESS or (name == "acc_set_device_type" and args and self._is_accelerator(args[0]))
         ):
             raise self._build.refusal(self._line, f"this call of `{name}` has no translation")
-        written = (writer.lines[line] for line in lines)
-        comments = (text[len(mask(text)[0]) :] for text in written)
-        draft.replace(
-            lines, rows + [writer.directive(text, self._line) for text in texts], filter(None, comments)
+        self._put_instead(rows + [writer.directive(text, self._line) for text in texts])
+
+    def _whole_lines(self) -> range:
+        db, loc = self._build.db, self._site.loc()
+        if unit_statements(db, loc.unit)[loc.index].label is not None:
+            raise self._build.refusal(self._line, "this has a label; put that on a `continue` before it")
+        return whole_lines(db, loc.unit, loc.index, loc.index)
+
+    def _put_instead(self, rows: list[str]) -> None:
+        lines = self._whole_lines()
+        self._draft.replace(lines, rows, comments_on(self._build.db, self._site.loc().unit, lines))
+
+    def _only_notes_a_type(self) -> bool:
+        """Whether it keeps a type of accelerator in a local variable, for the library's routines alone."""
+        statement, db, unit = self._site.stmt, self._build.db, self._site.loc().unit
+        if not (isinstance(statement, stmt.Assignment) and isinstance(statement.target, syntax.Name)):
+            return False
+        name = statement.target.id
+        variable = self._site.scope.lookup(name)
+        is_local = isinstance(variable, Variable) and not (
+            variable.attributes or calls_may_reach(db, unit, variable)
         )
+        if not is_local or _name(statement.value) not in (*_ACCELERATORS, "acc_get_device_type"):
+            return False
+        others = (use.site.stmt for use in uses(db, unit, name) if not use.is_assigned)
+        parts = [part for other in others if not isinstance(other, Declaration) for part in walk(other)]
+        calls = (part for part in parts if isinstance(part, stmt.Call | syntax.Apply))
+        dropped = [
+            call.args[-1]
+            for call in calls
+            if call.args and _name(call.procedure if isinstance(call, stmt.Call) else call) in _TAKING_A_TYPE
+        ]
+        return all(part in dropped for part in parts if isinstance(part, syntax.Name) and part.id == name)
 
     def _queue(self, node: syntax.Expr) -> str:
         return _name(node) if _name(node).startswith("acc_async_") else self._text(node)
@@ -220,12 +253,14 @@ class Statement:
         args = node.args if isinstance(node, syntax.Apply) else ()
         if name in _INQUIRIES and len(args) == 1 and self._is_accelerator(args[0]):
             yield node, f"{_INQUIRIES[name]}()"
+        elif name == "acc_device_kind":
+            yield node, "kind(0)"
         elif name == "acc_on_device" and args and _name(args[0]) in ("acc_device_host", *_ACCELERATORS):
             is_host = _name(args[0]) == "acc_device_host"
             yield node, "omp_is_initial_device()" if is_host else "(.not. omp_is_initial_device())"
         elif name in ("acc_async_test", "acc_async_test_all") and not isinstance(self._site.stmt, stmt.Else):
             # OpenMP cannot ask whether work is done, so the statement waits until it is.
-            first = whole_lines(self._build.db, self._site.scope.owner.unit, self._site.at, self._site.at)[0]
+            first = self._whole_lines()[0]
             queue = self._queue(args[0]) if args else None
             self._draft.above(first, *wait(self._draft, AccDirective("wait", (), queue, lines=(first,))))
             yield node, ".true."

@@ -129,7 +129,7 @@ def implied(region: Region, nest: list[DoConstruct], named: list[Variable], with
             found.copies[variable] = "private"
         elif operator and variable in exposed:
             found.reductions[region.spelt([variable])[0]] = operator
-        elif not (variable.rank or variable.is_indirect or "declare target" in variable.attributes):
+        elif not (variable.rank or variable.is_indirect or region.is_resident(variable)):
             state: _State = (
                 "exposed" if variable in exposed else "set" if Place(variable) in flows.complete else "local"
             )
@@ -151,9 +151,15 @@ def _copy(
     region: Region, loop: DoConstruct, variable: Variable, state: _State, with_teams: bool
 ) -> Copy | None:
     is_private, is_listed = region.is_gang_private(variable), variable in region.in_data_clauses
-    is_read = any(use.access.mode != "write" for use in region.uses([loop])[variable])
-    if not is_scalar(variable) and (state == "exposed" or is_listed or not is_read):
-        return None
+    made = [use.access for use in region.uses([loop])[variable]]
+    is_read = any(access.mode != "write" for access in made)
+    if not is_scalar(variable):
+        # OpenACC shares a string or a derived type, unless it is plainly a temporary.
+        has_elements = any(access.place.rank or access.place.entity.is_indirect for access in made)
+        is_temporary = (
+            state != "exposed" and is_read and region.is_local(variable) and not (has_elements or is_listed)
+        )
+        return "private" if is_temporary and not _is_read_after(region, loop, variable, None) else None
     if not (is_private and with_teams):
         is_needed = _is_read_after(region, loop, variable, region.nodes if is_private else None)
         may_be_needed = is_needed or (not is_private and (is_listed or not region.is_local(variable)))
