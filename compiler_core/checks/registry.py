@@ -13,6 +13,8 @@ from compiler_core.checks.rules.device_code import (
     device_io,
     device_runtime_call,
     device_saved_local,
+    double_precision,
+    large_private_array,
     missing_declare_target,
     nested_target,
 )
@@ -40,6 +42,7 @@ from compiler_core.checks.rules.mapping import (
     lost_scalar_write,
     map_out_of_bounds,
     missing_wait,
+    needless_copy,
     noncontiguous_map,
     not_checked,
     not_present,
@@ -54,6 +57,7 @@ from compiler_core.checks.rules.parallelism import (
     idle_threads,
     missing_distribute,
     serial_kernel,
+    strided_layout,
     uncoalesced_access,
 )
 from compiler_core.checks.rules.races import (
@@ -106,9 +110,11 @@ UNIT_RULES = (
         device_io,
         device_runtime_call,
         device_saved_local,
+        double_precision,
         idle_threads,
         invalid_clause,
         invalid_nesting,
+        large_private_array,
         loop_carried_dependence,
         missing_declare_target,
         missing_distribute,
@@ -120,11 +126,12 @@ UNIT_RULES = (
         reverse_offload_requires,
         reverse_offload_restriction,
         serial_kernel,
+        strided_layout,
         teams_not_alone,
         uncoalesced_access,
         uninitialized_private,
     )
 )
 
-RULES = UNIT_RULES | _by_code(ignored_directive, not_checked, openacc_mismatch, unused_ignore)
-"""The last four belong to no one procedure, so they have a `check_file` function."""
+RULES = UNIT_RULES | _by_code(ignored_directive, needless_copy, not_checked, openacc_mismatch, unused_ignore)
+"""The last five belong to no one procedure or need its callers, so they have a `check_file` function."""

@@ -17,7 +17,7 @@ from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.registry import DATA_RULES, FORTRAN_RULES, UNIT_RULES
 from compiler_core.checks.rules.directives import ignored_directive, openacc_mismatch, unused_ignore
-from compiler_core.checks.rules.mapping import not_checked
+from compiler_core.checks.rules.mapping import needless_copy, not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
 from compiler_core.flow.mapping.coverage import coverage
@@ -172,7 +172,8 @@ def _data_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
 @query
 def _from_callers(db: Database, path: Path) -> tuple[Finding, ...]:
     above = (unit for unit in units_above(db, tuple(file_units(db, path))) if unit.path != path)
-    return tuple(finding for unit in above for finding in _data_findings(db, unit) if path in finding.files)
+    found = (finding for unit in above for finding in _data_findings(db, unit) if path in finding.files)
+    return (*found, *needless_copy.check_file(db, path))
 
 
 def file_diagnostics(

@@ -20,6 +20,7 @@ _CODES: dict[Severity, str] = {
     """,
     "hint": """
         inactive-target uncoalesced-access idle-threads transfer-in-loop device-allocation device-runtime-call
+        large-private-array strided-layout double-precision needless-copy
         not-checked unused-ignore wasted-transfer openacc-mismatch
     """,
 }

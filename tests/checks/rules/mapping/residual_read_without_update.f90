@@ -1,7 +1,7 @@
 program p
   real :: u(99), residual
   u = 1
-  !$omp target data map(u, residual)
+  !$omp target data map(u, residual)  ! expect: needless-copy
   do k = 1, 9
     residual = 0
     !$omp target update to(residual)
