@@ -156,9 +156,9 @@ def _fault(statement: Placed, calls: list[Invocation]) -> str:
         case Directive():
             return f"the `{action.name}` directive would end up inside a kernel"
         case stmt.Io(keyword) | stmt.Action(keyword):
-            return f"a `{keyword}` statement belongs on the host"
+            return f"the `{keyword}` statement belongs on the host"
         case stmt.Allocate():
-            return "an `allocate` statement belongs on the host"
+            return "the `allocate` statement belongs on the host"
         case stmt.Call(syntax.Name(name)) if not calls or calls[-1].is_function:
             return f"the intrinsic `{name}` belongs on the host"
         case _ if isinstance(node, pft.BrokenConstruct) or not isinstance(action, _PLAIN):

@@ -99,8 +99,19 @@ class _Moving(NamedTuple):
 
 
 def _moving(interval: Interval, loop: Loop) -> _Moving | None:
-    low, high = (_split(end, loop.counter or "") if end else None for end in interval)
+    counter = loop.counter or ""
+    ends = (end and _unclamped(end, counter, is_upper) for is_upper, end in enumerate(interval))
+    low, high = (_split(end, counter) if end else None for end in ends)
     return _Moving(low[0], low[1], high[1]) if low and high and low[0] == high[0] else None
+
+
+def _unclamped(end: Affine, counter: str, is_upper: int) -> Affine:
+    """A tile that ends at `min(n, start + size - 1)` ends no later than at the second of those."""
+    for atom, factor in end.terms:
+        moving = [operand for operand in atom.operands if counter in operand.names]
+        if moving and atom.operator == ("min" if bool(is_upper) == (factor > 0) else "max"):
+            return end.plus(Affine(0, frozenset({(atom, factor)})), -1).plus(moving[0], factor)
+    return end
 
 
 def _split(value: Affine, counter: str) -> tuple[Affine, Affine] | None:

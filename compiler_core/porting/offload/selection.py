@@ -73,12 +73,12 @@ def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -
     if line is not None:
         return _one(db, paths[0], kind, line)
     attempts: list[_Attempt] = []
-    left: dict[UnitId, Port] = {}
+    searches: dict[UnitId, _Search] = {}
     for unit in (unit for path in paths for unit in file_units(db, path)):
-        search = _Search(db, unit, kind)
+        search = searches[unit] = _Search(db, unit, kind)
         search.body(unit_tree(db, unit).body)
         attempts += search.attempts
-        left[unit] = Port((), tuple(search.undone), tuple(search.remarks))
+    launching = _with_callers(db, {attempt.unit for attempt in attempts})
     passed: list[Job] = []
     failed: list[Note] = []
     on_device: set[UnitId] = set()
@@ -89,8 +89,17 @@ def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -
         passed, failed = passed + jobs, failed + notes
         on_device.update(*(attempt.callees for attempt in outermost if attempt.job in jobs))
         attempts = [attempt for attempt in attempts if attempt.unit in called - on_device]
-    rest = (notes for unit, notes in left.items() if unit not in on_device)
+    rest = (search.notes(launching) for unit, search in searches.items() if unit not in on_device)
     return merged((*(job.port for job in passed), *rest, Port(undone=tuple(failed))))
+
+
+def _with_callers(db: Database, units: set[UnitId]) -> set[UnitId]:
+    pending = list(units)
+    for unit in pending:
+        added = set(callers(db, unit)) - units
+        units |= added
+        pending += added
+    return units
 
 
 def _one(db: Database, path: Path, kind: Kind, line: int) -> Port:
@@ -175,8 +184,15 @@ class _Search:
     def __init__(self, db: Database, unit: UnitId, kind: Kind) -> None:
         self._db, self._unit, self._kind = db, unit, kind
         self.attempts: list[_Attempt] = []
-        self.undone: list[Note] = []
-        self.remarks: list[Note] = []
+        self._undone: list[tuple[Note, set[UnitId]]] = []
+        """Each with what its loop calls."""
+        self._remarks: list[Note] = []
+
+    def notes(self, launching: set[UnitId]) -> Port:
+        """A loop around new kernels is not left undone, even if they are in what it calls."""
+        undone = [note for note, called in self._undone if called.isdisjoint(launching)]
+        around = [note for note, called in self._undone if not called.isdisjoint(launching)]
+        return Port((), tuple(undone), (*self._remarks, *around))
 
     def body(self, body: Sequence[pft.Executable | pft.Branch]) -> None:
         for node in body if not is_declared_for_device(self._db, self._unit) else ():
@@ -201,13 +217,19 @@ class _Search:
         try:
             self.attempts.append(_attempt(self._db, found, place))
         except Refusal as obstacle:
-            counts, note = (len(self.attempts), len(self.undone)), _left(found, place, obstacle)
+            counts, note = (len(self.attempts), len(self._undone)), _left(found, place, obstacle)
             if self._kind == "loop":
                 self.body(pft.nested_in(found.node))
             if len(self.attempts) > counts[0]:
-                self.remarks.append(note)
+                self._remarks.append(note)
             else:  # One reason is enough for a nest.
-                self.undone[counts[1] :] = [note]
+                self._undone[counts[1] :] = [(note, set(self._called_by(found)))]
+
+    def _called_by(self, found: Placed) -> Iterator[UnitId]:
+        loop = flow_loops(self._db, self._unit).get(found.node.index) if self._kind == "loop" else None
+        for event in (event for step, _ in tree.steps(loop.body if loop else ()) for event in step.events):
+            if isinstance(event, tree.Invocation):
+                yield from callees_of(self._db, self._unit, event.procedure)
 
     def _is_short(self, found: Placed) -> bool:
         loop = flow_loops(self._db, self._unit).get(found.node.index)
