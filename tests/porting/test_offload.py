@@ -144,6 +144,16 @@ def test_openmp_4_5_needs_a_map_for_a_reduction(tmp_path):
     assert directives(result.text) == [f"{KERNEL} reduction(+: s) map(tofrom: s)"]
 
 
+def test_flang_gets_no_lastprivate(tmp_path):
+    result = ported(tmp_path, within("do i = 1, n\ns = a(i)\nend do"), "loop", compilers=["flang-22"])
+    assert "flang-22 lacks" in result.undone[0]
+
+
+def test_no_kernel_is_launched_for_each_cell_of_a_grid(tmp_path):
+    source = within("do i = 2, n\nt = u(i - 1, 1)\ndo j = 1, n\na(j) = t\nend do\nu(i, 1) = a(1)\nend do")
+    assert ported(tmp_path, source, "loop").text == source
+
+
 def test_fixed_form_upper_case_and_line_ends_are_kept(tmp_path):
     lines = [
         "      PROGRAM OLD", "      REAL Velocity(99), PRESSURE(99), TEMPERATURE(99)", "      PRESSURE = 2",

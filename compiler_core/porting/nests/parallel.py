@@ -33,7 +33,7 @@ from compiler_core.porting.nests.liveness import is_needed_after, may_be_read_un
 from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database, query
-from compiler_core.results import Refusal
+from compiler_core.results import Note, Refusal
 from compiler_core.rewrite.implicit_clauses import cannot_be_private
 from compiler_core.rewrite.proofs import kept_extreme
 from compiler_core.sema.symbols import Variable
@@ -244,11 +244,24 @@ class _Proof:
             vouched = self._promise.independent
             if conflict and vouched and self._conflicts.first(sites, nest, vouched) is None:
                 return
-            raise conflict or obstacle from None
+            raise self._explained(conflict, obstacle, sites, nest) if conflict else obstacle from None
         if operator:
             copies.reductions[root] = operator
         else:
             copies.private[root] = conflict
+
+    def _explained(
+        self, conflict: Refusal, obstacle: Refusal, sites: list[Site], nest: Sequence[Loop]
+    ) -> Refusal:
+        """Of an array that looks like scratch, the user wants to know why it cannot be private."""
+        counters = {loop.counter for loop in nest}
+        if obstacle is conflict or any(not counters.isdisjoint(site.access.names) for site in sites):
+            return conflict
+        [first], [second] = conflict.notes, obstacle.notes
+        where = f"{second.span.path.name}:{second.span.line + 1}"
+        return Refusal(
+            Note(first.span, f"{first.message}; it is not private, because at {where} {second.message}")
+        )
 
     def _require_scratch(
         self, root: Variable, sites: list[Site], loop: Loop, conflict: Refusal | None

@@ -62,6 +62,9 @@ def kernel_for(
         promise = promise._replace(independent=max(promise.independent, promise.shared_out, 1))
     nest = parallel_nest(db, loop.loc, promise, skipped)
     concurrent.require_same_locality(db, loop, nest)
+    is_copied_out = nest.lastprivate or any(own.lower().startswith("`lastprivate") for own in kept)
+    if is_copied_out and "flang-22" in source.context.settings.compilers:
+        raise refusal(db, loop.loc, "it needs `lastprivate` on `distribute`, which flang-22 lacks")
     returned = [*nest.lastprivate, *(name for _, name in nest.reductions)]
     copied = promise.private | promise.reduced | {name.lower() for name in (*nest.private, *returned)}
     own = nest.clauses()

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import are_other_programs, callees_of
-from compiler_core.flow.access.procedure import has_directives, unit_flow
+from compiler_core.flow.access.procedure import accesses_of, has_directives, unit_flow
 from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import locate
@@ -218,7 +218,7 @@ class _Search:
             self.attempts.append(_attempt(self._db, found, place))
         except Refusal as obstacle:
             counts, note = (len(self.attempts), len(self._undone)), _left(found, place, obstacle)
-            if self._kind == "loop":
+            if self._kind == "loop" and not self._is_over_cells(found):
                 self.body(pft.nested_in(found.node))
             if len(self.attempts) > counts[0]:
                 self._remarks.append(note)
@@ -230,6 +230,14 @@ class _Search:
         for event in (event for step, _ in tree.steps(loop.body if loop else ()) for event in step.events):
             if isinstance(event, tree.Invocation):
                 yield from callees_of(self._db, self._unit, event.procedure)
+
+    def _is_over_cells(self, found: Placed) -> bool:
+        """It walks a grid's first dimension and works on each cell, where a launch would cost far too much."""
+        loop = flow_loops(self._db, self._unit).get(found.node.index)
+        if loop is None or all(isinstance(node, tree.Loop) for node in loop.body):
+            return False
+        made = (access for step, _ in tree.steps(loop.body) for access in accesses_of(step))
+        return any(access.subscripts[1:] and loop.counter in access.subscripts[0].names for access in made)
 
     def _is_short(self, found: Placed) -> bool:
         loop = flow_loops(self._db, self._unit).get(found.node.index)
