@@ -80,7 +80,7 @@ PARALLEL = {
         "private(line) map(tofrom: u)",
     "do i = 1, n; call square(a(i), t); a(i) = t; end do": "private(t) map(tofrom: a)",
     "do j = 1, n; call column(u(:, j)); end do": "map(tofrom: u)",
-    "do i = 1, n; a(i) = scaled(1.0); end do": "map(to: gain) map(from: a)",
+    "do i = 1, n; a(i) = scaled(1.0); end do": "map(always, to: gain) map(from: a)",
     "do i = 2, n; a(i) = x(i - 1) + x(i); end do": "map(to: x(1:n)) map(tofrom: a)",
     "do i = 1, n; mesh%f(i) = mesh%h*size(mesh%g); end do":
         "map(to: mesh%h) map(tofrom: mesh%f) map(alloc: mesh%g)",

@@ -190,7 +190,9 @@ def test_all_loops_means_the_outermost_parallel_ones_and_none_that_a_kernel_call
           do j = 1, 40
             call smooth(u(:, j))
           end do
-          weight = weight + 1
+          do j = 1, 50
+            weight(j) = weight(j) + j
+          end do
           print *, nint(sum(u))
         end do
         do k = 0, 3
@@ -203,10 +205,11 @@ def test_all_loops_means_the_outermost_parallel_ones_and_none_that_a_kernel_call
     result = ported(tmp_path, source, "loop")
     assert result.undone == [] and "`print` statement" in result.remarks[0]
     assert directives(result.text) == [
-        "declare target link(weight)", "declare target", f"{KERNEL} map(to: weight) map(tofrom: u)",
+        "declare target(weight)", "declare target", f"{KERNEL} map(always, to: weight) map(tofrom: u)",
+        f"{KERNEL} map(always, tofrom: weight)",
     ]  # fmt: skip
     both = ported(tmp_path, result.text, "loop", "low = low").text
-    assert both.count(KERNEL) == 2
+    assert both.count(KERNEL) == 3
     assert (
         run_ours(tmp_path, both) == run_with_gfortran(tmp_path, both) == run_with_gfortran(tmp_path, source)
     )
@@ -226,6 +229,13 @@ def test_all_loops_means_the_outermost_parallel_ones_and_none_that_a_kernel_call
 def test_a_kernel_cannot_stand_everywhere(tmp_path, source, reason):
     result = ported(tmp_path, source.replace("LOOP", "do i = 1, 99\na(i) = 0\nend do") + "\n", "loop")
     assert reason in result.undone[0]
+
+
+def test_a_variable_that_another_kernel_maps_is_not_declared_for_the_device(tmp_path):
+    module = "module m\nreal :: gain\ncontains\nfunction f(i)\nf = gain*i\nend function\nend module\n"
+    main = "use m\nreal :: a(99)\ndo i = 1, 99\na(i) = f(i)\nend do\n"
+    kernel = "!$omp target\na = gain\n!$omp end target\nend\n"
+    assert "pass it as an argument" in ported(tmp_path, module + main + kernel, "loop").undone[0]
 
 
 def test_random_nests_print_what_they_did(tmp_path):

@@ -177,7 +177,9 @@ class _Region:
 
     def _is_worth_keeping(self, path: Path, place: Place | None) -> bool:
         """A scalar travels with each launch, unless another part of its structure is kept."""
-        if path.root.is_resident or (path.root.block > self._first and path.root.role == "local"):
+        if path.root.block > self._first and path.root.role == "local":
+            return False
+        if path.root.is_resident and not flags_on(self._uses, (path,)) & (fp.COPY_IN | fp.COPY_OUT):
             return False
         return place is None or bool(place.rank or place.path or place.root.type.record)
 
@@ -192,6 +194,8 @@ class _Region:
         others = (use.path for use in self._uses if not any(map(use.path.overlaps, family.members)))
         if place is None:
             why = "this procedure cannot name it; add it to a `use` statement"
+        elif "declare target" in place.root.attributes:
+            why = "it is `declare target`, so a region does not decide when it is copied"
         elif place.root.form in ("assumed-size", "assumed-rank"):
             why = "its size is not known here"
         elif place.rank > place.entity.rank or not has_fixed_size(self._statement.typer, place.entity.type):

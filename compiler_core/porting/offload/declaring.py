@@ -1,8 +1,8 @@
 """`declare target` for the procedures that a kernel calls, and for the module variables that those use.
 
-A variable gets a `link` clause, and the kernel maps it. That leaves its other uses as they were, which a
-plain `declare target` would not: every other kernel would then see the device's copy in the place of the
-host's.
+Such a variable then has a copy on the device for the whole run, which only `always` maps bring up to date. A
+kernel that is there already would go on using that copy unawares, so it stands in the way. A `link` clause
+would spare us that, but with flang 22 a procedure then reads zeros.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from compiler_core.flow.access.tree import Place
 from compiler_core.openmp.declared import device_type
+from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId, last_index
 from compiler_core.pft.units import specification
@@ -21,9 +22,11 @@ from compiler_core.query import Database
 from compiler_core.results import Edit
 from compiler_core.rewrite.other_builds import guard_at
 from compiler_core.sema.program import unit_scope
+from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
 from compiler_core.xref.positions import line_of
+from compiler_core.xref.uses import named_in, uses_of
 
 
 def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
@@ -40,13 +43,26 @@ def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
     for variable, use in reach.globals.items():
         if variable.attributes & {"equivalence", "pointer"}:
             raise refusal(
-                db, use.loc, f"`{variable.name}` cannot be linked to the device; pass it as an argument"
+                db, use.loc, f"`{variable.name}` cannot be `declare target`; pass it as an argument"
             )
         if not variable.attributes & {"declare target", "link"}:
+            _require_no_kernels(db, variable, use.loc)
             module = variable.owner.unit
             name = spelt(db, unit_scope(db, module), Place(variable))
             last = [last_index(node) for node in specification(db, module).declarations[-1:]]
-            yield _after(db, module, last, f"declare target link(`{name}`)")
+            yield _after(db, module, last, f"declare target(`{name}`)")
+
+
+def _require_no_kernels(db: Database, variable: Variable, where: Loc) -> None:
+    origin = next(iter(named_in(db, variable.owner.unit, variable.name)), None)
+    for use in uses_of(db, origin) if origin else ():
+        constructs = device_constructs(db, use.loc.unit)
+        if any(
+            own.index <= use.loc.index <= (own.last if own.is_region else own.index) for own in constructs
+        ):
+            user = use.loc.unit.name or "main"
+            message = f"`declare target` for `{variable.name}` would change how `{user}` maps it"
+            raise refusal(db, where, f"{message}; pass it as an argument")
 
 
 def _after(db: Database, unit: UnitId, indices: Sequence[int], directive: str) -> Edit:

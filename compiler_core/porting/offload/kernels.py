@@ -12,16 +12,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.nests.parallel import ParallelNest, Promise, parallel_nest
 from compiler_core.porting.offload import concurrent
 from compiler_core.porting.offload.declaring import declarations
-from compiler_core.porting.offload.maps import map_clauses
+from compiler_core.porting.offload.maps import Resident, is_resident, map_clauses
 from compiler_core.porting.outcome import Port
 from compiler_core.porting.places import Placed, refusal, whole_lines
 from compiler_core.porting.writer import Writer, clause, writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal
+from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.xref.positions import line_of
 
@@ -38,10 +38,6 @@ class Kernel(NamedTuple):
     edits: tuple[Edit, ...]
     """All that it needs but its directive."""
 
-    @property
-    def callees(self) -> tuple[UnitId, ...]:
-        return self.nest.reach.callees
-
 
 def kernel_for(
     db: Database,
@@ -51,6 +47,7 @@ def kernel_for(
     name: str = CONSTRUCT,
     skipped: int = 0,
     data: Sequence[str] | None = None,
+    resident: Resident = frozenset(),
 ) -> Kernel:
     """`kept` has the clauses that stand for what is promised.
 
@@ -71,7 +68,13 @@ def kernel_for(
     clauses = [*own[: nest.depth > 1], *kept, *own[nest.depth > 1 :]]
     if data is not None:
         return Kernel(nest, " ".join((name, *clauses, *data)), ())
-    clauses += map_clauses(db, nest, copied)
+    resident = resident.union(own for own in nest.reach.globals if "link" not in own.attributes)
+    for variable in map(loop.typer.scope.resolve, sorted(copied)):
+        if isinstance(variable, Variable) and is_resident(variable, resident):
+            raise refusal(
+                db, loop.loc, f"`{variable.name}` needs a private copy here, and `declare target` too"
+            )
+    clauses += map_clauses(db, nest, copied, resident)
     if source.context.settings.openmp_version < "5.0":  # Later versions imply it.
         clauses += clause("map(tofrom: ", (*returned, *sorted(promise.reduced)))
     return Kernel(nest, " ".join((name, *clauses)), tuple(declarations(db, nest.reach)))
@@ -97,16 +100,17 @@ def first_parallel(
         raise
 
 
-def offloaded(db: Database, loop: Placed, data: Sequence[str] | None = None) -> tuple[Port, Kernel]:
+def offloaded(
+    db: Database, loop: Placed, data: Sequence[str] | None = None, resident: Resident = frozenset()
+) -> tuple[Port, Kernel]:
     """A plain nest or a `do concurrent`."""
     unit, node, header = loop.loc.unit, loop.node, concurrent.header_of(loop.node)
     promise, kept = concurrent.promised(db, loop, header) if header else (Promise(), [])
 
     def attempt(skipped: int) -> Kernel:
         left = promise.independent - skipped
-        return kernel_for(
-            db, loop, promise._replace(independent=left, shared_out=left), kept, skipped=skipped, data=data
-        )
+        own = promise._replace(independent=left, shared_out=left)
+        return kernel_for(db, loop, own, kept, CONSTRUCT, skipped, data, resident)
 
     counters = [bounds.variable.id for bounds in header.ranges[:-1]] if header else []
     skipped, kernel, remarks = first_parallel(counters, attempt)

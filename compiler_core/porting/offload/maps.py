@@ -36,9 +36,15 @@ from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import INQUIRIES
 
 _ORDER = ("to", "tofrom", "from", "alloc")
+Resident = frozenset[Variable]
+"""The module variables that this port makes `declare target`."""
 
 
-def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str]) -> list[str]:
+def is_resident(variable: Variable, resident: Resident) -> bool:
+    return "declare target" in variable.attributes or variable in resident
+
+
+def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str], resident: Resident) -> list[str]:
     """`copied` has the names, in lower case, that other clauses make private."""
     loop = nest.loops[0]
     unit = loop.head.loc.unit
@@ -56,7 +62,7 @@ def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str]) -> lis
         is_read = any(place.holds(read) for read in flow.exposed)
         if any(site.access.mode != "read" for site in sites):
             types[place] = "from" if place in flow.complete and not is_read else "tofrom"
-        elif _needs_a_map(place) or place.root in nest.reach.globals:
+        elif _needs_a_map(place) or place.root in resident:
             types[place] = "to" if sites else "alloc"
     _even_out_aliases(db, loop, types)
 
@@ -69,8 +75,8 @@ def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str]) -> lis
                 raise refusal(db, uses[place][0].access.loc, message)
         elif name.partition("%")[0].lower() not in copied:
             section = _section(db, nest, uses[place]) if place.root.form == "assumed-size" else ""
-            is_resident = "declare target" in place.root.attributes and map_type != "alloc"
-            listed.setdefault("always, " * is_resident + map_type, []).append(name + section)
+            is_always = is_resident(place.root, resident) and map_type != "alloc"
+            listed.setdefault("always, " * is_always + map_type, []).append(name + section)
     return [written for map_type, names in listed.items() for written in clause(f"map({map_type}: ", names)]
 
 

@@ -19,6 +19,7 @@ from compiler_core.porting.nests.liveness import is_needed_after
 from compiler_core.porting.nests.parallel import Promise, flow_loops
 from compiler_core.porting.offload.concurrent import PlainLoops
 from compiler_core.porting.offload.kernels import CONSTRUCT, Kernel, above_loop, first_parallel, kernel_for
+from compiler_core.porting.offload.maps import Resident
 from compiler_core.porting.outcome import Port, merged
 from compiler_core.porting.places import Placed, as_written, comments_on, placed, refusal, whole_lines
 from compiler_core.porting.writer import clause, writer_for
@@ -36,13 +37,13 @@ _FOR_THE_HOST = (
 _LOOPS = (("do",), ("do", "simd"), ("loop",))
 
 
-def offloaded(db: Database, region: Placed) -> tuple[Port, list[Kernel]]:
+def offloaded(db: Database, region: Placed, resident: Resident) -> tuple[Port, list[Kernel]]:
     node, unit = region.node, region.loc.unit
     assert isinstance(node, OmpConstruct)
     if node.metadirective:
         raise refusal(db, region.loc, "this is one variant of a `metadirective`")
     if node.stmt.leaves[1:] in _LOOPS:
-        port, kernel = _loop(db, unit, node, ())
+        port, kernel = _loop(db, unit, node, (), resident)
         return port, [kernel]
     loops = [inner for inner in node.body if isinstance(inner, OmpConstruct) and inner.stmt.leaves in _LOOPS]
     if node.stmt.leaves != ("parallel",) or not loops or len(loops) < len(node.body):
@@ -53,13 +54,13 @@ def offloaded(db: Database, region: Placed) -> tuple[Port, list[Kernel]]:
     if loops[1:] and node.stmt.clause("firstprivate"):
         raise refusal(db, region.loc, "`firstprivate` may carry a value from one of its loops to the next")
     whole_lines(db, unit, node.index, node.last)
-    ports, kernels = zip(*(_loop(db, unit, inner, (node,)) for inner in loops), strict=True)
+    ports, kernels = zip(*(_loop(db, unit, inner, (node,), resident) for inner in loops), strict=True)
     gone = Port((_replaced(db, unit, node.index, None), _replaced(db, unit, node.last, None)))
     return merged((gone, *ports)), list(kernels)
 
 
 def _loop(
-    db: Database, unit: UnitId, node: OmpConstruct, around: Sequence[OmpConstruct]
+    db: Database, unit: UnitId, node: OmpConstruct, around: Sequence[OmpConstruct], resident: Resident
 ) -> tuple[Port, Kernel]:
     if len(node.body) != 1 or not isinstance(node.body[0], DoConstruct):
         raise refusal(db, Loc(unit, node.index), "no plain `do` loop follows this directive")
@@ -83,7 +84,7 @@ def _loop(
 
     def attempt(skipped: int) -> Kernel:
         promise = Promise(0, private, frozenset(listed.get("reduction", ())), len(nest) - skipped)
-        return kernel_for(db, nest[skipped], promise, kept, name)
+        return kernel_for(db, nest[skipped], promise, kept, name, resident=resident)
 
     # A loop that stays on the host sets its counter, which was private.
     whole, outer = flow_loops(db, unit)[loop.node.index], (own.variable for own in collapsed[:-1])

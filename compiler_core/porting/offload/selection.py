@@ -24,6 +24,7 @@ from compiler_core.pft.units import specification, unit_tree
 from compiler_core.porting.nests.parallel import flow_loops
 from compiler_core.porting.offload import assignments, kernels, parallel_do
 from compiler_core.porting.offload.concurrent import header_of
+from compiler_core.porting.offload.maps import Resident
 from compiler_core.porting.outcome import Port, merged
 from compiler_core.porting.places import Placed, is_pure, placed, refusal, statement_on
 from compiler_core.porting.trials import Job, tried
@@ -45,6 +46,7 @@ class _Attempt(NamedTuple):
     job: Job
     unit: UnitId
     callees: frozenset[UnitId]
+    globals: Resident
 
 
 def kind_of(statement: Placed) -> Kind | None:
@@ -72,12 +74,12 @@ def construct_on(db: Database, path: Path, line: int) -> Placed | None:
 def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -> Port:
     if line is not None:
         return _one(db, paths[0], kind, line)
-    attempts: list[_Attempt] = []
-    searches: dict[UnitId, _Search] = {}
-    for unit in (unit for path in paths for unit in file_units(db, path)):
-        search = searches[unit] = _Search(db, unit, kind)
-        search.body(unit_tree(db, unit).body)
-        attempts += search.attempts
+    searches = _searched(db, paths, kind, frozenset())
+    if resident := frozenset(
+        own for search in searches.values() for made in search.attempts for own in made.globals
+    ):
+        searches = _searched(db, paths, kind, resident)  # The other kernels must know of them too.
+    attempts = [attempt for search in searches.values() for attempt in search.attempts]
     launching = _with_callers(db, {attempt.unit for attempt in attempts})
     passed: list[Job] = []
     failed: list[Note] = []
@@ -91,6 +93,13 @@ def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -
         attempts = [attempt for attempt in attempts if attempt.unit in called - on_device]
     rest = (search.notes(launching) for unit, search in searches.items() if unit not in on_device)
     return merged((*(job.port for job in passed), *rest, Port(undone=tuple(failed))))
+
+
+def _searched(db: Database, paths: Sequence[Path], kind: Kind, resident: Resident) -> dict[UnitId, _Search]:
+    searches = {unit: _Search(db, unit, kind, resident) for path in paths for unit in file_units(db, path)}
+    for unit, search in searches.items():
+        search.body(unit_tree(db, unit).body)
+    return searches
 
 
 def _with_callers(db: Database, units: set[UnitId]) -> set[UnitId]:
@@ -130,19 +139,24 @@ def _left(construct: Placed, own: Span, obstacle: Refusal) -> Note:
     return Note(cause.span, f"{what} is not offloaded: {cause.message}")
 
 
-def _attempt(db: Database, construct: Placed, place: Span) -> _Attempt:
+def _attempt(db: Database, construct: Placed, place: Span, resident: Resident = frozenset()) -> _Attempt:
     """It may try an edit, after which the indices of statements differ. `place` stays valid."""
     unit = construct.loc.unit
     if why := _why_not_here(construct) or _why_not_in(db, unit):
         raise refusal(db, construct.loc, why)
     if isinstance(construct.node, pft.OmpConstruct):
-        port, made = parallel_do.offloaded(db, construct)
+        port, made = parallel_do.offloaded(db, construct, resident)
+    elif isinstance(construct.node, pft.DoConstruct):
+        port, *made = kernels.offloaded(db, construct, resident=resident)
     else:
-        is_loop = isinstance(construct.node, pft.DoConstruct)
-        port, kernel = (kernels if is_loop else assignments).offloaded(db, construct)
-        made = [kernel]
-    callees = frozenset(callee for kernel in made for callee in kernel.callees)
-    return _Attempt(Job(place, port), unit, callees)
+        port, *made = assignments.offloaded(db, construct)
+    callees = frozenset(callee for kernel in made for callee in kernel.nest.reach.callees)
+    used = frozenset(
+        own for kernel in made for own in kernel.nest.reach.globals if "link" not in own.attributes
+    )
+    if made[1:] and not used <= resident:
+        return _attempt(db, construct, place, resident | used)
+    return _Attempt(Job(place, port), unit, callees, used)
 
 
 def _why_not_here(construct: Placed) -> str:
@@ -181,8 +195,8 @@ def _why_called_in_parallel(db: Database, unit: UnitId) -> str:
 class _Search:
     """Finds the constructs of one kind in a procedure."""
 
-    def __init__(self, db: Database, unit: UnitId, kind: Kind) -> None:
-        self._db, self._unit, self._kind = db, unit, kind
+    def __init__(self, db: Database, unit: UnitId, kind: Kind, resident: Resident) -> None:
+        self._db, self._unit, self._kind, self._resident = db, unit, kind, resident
         self.attempts: list[_Attempt] = []
         self._undone: list[tuple[Note, set[UnitId]]] = []
         """Each with what its loop calls."""
@@ -215,7 +229,7 @@ class _Search:
             return
         place = locate(self._db, found.loc)
         try:
-            self.attempts.append(_attempt(self._db, found, place))
+            self.attempts.append(_attempt(self._db, found, place, self._resident))
         except Refusal as obstacle:
             counts, note = (len(self.attempts), len(self._undone)), _left(found, place, obstacle)
             if self._kind == "loop" and not self._is_over_cells(found):
@@ -232,7 +246,7 @@ class _Search:
                 yield from callees_of(self._db, self._unit, event.procedure)
 
     def _is_over_cells(self, found: Placed) -> bool:
-        """It walks a grid's first dimension and works on each cell, where a launch would cost far too much."""
+        """It walks a grid's first dimension and works on each cell, where a launch costs far too much."""
         loop = flow_loops(self._db, self._unit).get(found.node.index)
         if loop is None or all(isinstance(node, tree.Loop) for node in loop.body):
             return False
