@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from compiler_core.flow.access.procedure import unit_flow
 from compiler_core.flow.access.tree import Place
 from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId, last_index
+from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import specification
 from compiler_core.porting.nests.contents import Reach
 from compiler_core.porting.places import refusal, spelt
@@ -26,7 +28,7 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
 from compiler_core.xref.positions import line_of
-from compiler_core.xref.uses import named_in, uses_of
+from compiler_core.xref.search import files_with
 
 
 def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
@@ -54,15 +56,15 @@ def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
 
 
 def _require_no_kernels(db: Database, variable: Variable, where: Loc) -> None:
-    origin = next(iter(named_in(db, variable.owner.unit, variable.name)), None)
-    for use in uses_of(db, origin) if origin else ():
-        constructs = device_constructs(db, use.loc.unit)
-        if any(
-            own.index <= use.loc.index <= (own.last if own.is_region else own.index) for own in constructs
-        ):
-            user = use.loc.unit.name or "main"
-            message = f"`declare target` for `{variable.name}` would change how `{user}` maps it"
-            raise refusal(db, where, f"{message}; pass it as an argument")
+    units = (unit for path in files_with(db, variable.name) for unit in file_units(db, path))
+    for unit in (unit for unit in units if device_constructs(db, unit)):
+        for region, _ in unit_flow(db, unit).regions:
+            mapped = [mapping.access.place.root for mapping in region.mappings]
+            if variable in (*mapped, *(treatment.variable for treatment in region.treatments)):
+                message = (
+                    f"`declare target` for `{variable.name}` would change how `{unit.name or 'main'}` maps it"
+                )
+                raise refusal(db, where, f"{message}; pass it as an argument")
 
 
 def _after(db: Database, unit: UnitId, indices: Sequence[int], directive: str) -> Edit:
