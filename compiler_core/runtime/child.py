@@ -10,6 +10,7 @@ import struct
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -32,6 +33,7 @@ from compiler_core.runtime.offload.observer import UNOBSERVED
 from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import RUNTIME_ERROR, Failure, Stop
+from compiler_core.runtime.output_queue import OutputQueue, queue_order
 from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job
 from compiler_core.runtime.recording import Recorder
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
@@ -64,6 +66,8 @@ class _ProgramRun:
         self._checker: Checker | None = None
         self._fortran = FortranServices(job.command)
         self._trace = Trace(job.trace, job.trace_totals, self._recorder)
+        self._drain: Callable[[], None] = lambda: None
+        self._queue_code: Future[bytes]
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
 
@@ -100,6 +104,9 @@ class _ProgramRun:
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
+        queue = OutputQueue(self._queue_code.result(), imports, self._fortran, self._placed, bool(linked))
+        self._drain = queue.drain
+        imports |= queue.services
         host = loader.load(loader.host, imports, guard)
         if isinstance(host, bytes):
             host = JitLibrary(host, {*host_symbols(program.host), "__omp_lsp_cpu_open"}, imports)
@@ -111,14 +118,17 @@ class _ProgramRun:
         host.call("__omp_lsp_cpu_open")
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
+        queue.drain()
 
     def _compile(self) -> Loader:
         self._announce("it was being compiled")
         loader = Loader(self._job.program, self._compilers, self._job.pieces)
+        self._queue_code = self._compilers.submit(queue_order())
         hooks = self._order_hooks()
         if self._job.program.mpi and (self._is_rank or not self._job.ranks):
             import_module("compiler_core.runtime.mpi.binding")  # Meanwhile, since it takes a while.
         loader.wait()
+        self._queue_code.result()
         if not self._is_rank:
             self._channels.await_start()
             if self._job.ranks:
@@ -208,6 +218,11 @@ class _ProgramRun:
         return self._guarded(function, at, at, *words)
 
     def _guarded(self, function: Callable[..., object], at: object, *arguments: object) -> object:
+        """Whatever the program asks for comes after the output that it has queued."""
+        self._drain()
+        return self._placed(function, at, *arguments)
+
+    def _placed(self, function: Callable[..., object], at: object, *arguments: object) -> object:
         """An exception cannot pass through compiled code, so each one ends the process here."""
         try:
             return function(*arguments)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count, repeat
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 _MAX_NESTING = 50
 _MAX_NUMBER_DIGITS = 9
@@ -130,6 +130,8 @@ def _expanded(items: Sequence[Edit | Group]) -> Iterator[Edit]:
     for item in items:
         if isinstance(item, Edit):
             yield item
+        elif not item.parenthesised:
+            yield from repeat(cast(Edit, item.items[0]), item.times or 0)
         else:
             for _ in count() if item.times is None else repeat(0, item.times):
                 yield from _expanded(item.items)

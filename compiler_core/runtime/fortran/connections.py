@@ -101,6 +101,9 @@ class Connections:
             raise IoProblem(f"{unit} is open for {unit.access} access, so `rec=` is {mistake}")
         return DirectRecords(unit, int(given["rec"])) if "rec" in given else unit
 
+    def external(self, number: int) -> ExternalUnit | None:
+        return self._units.get(number)
+
     def _connected(self, number: int) -> ExternalUnit:
         if number not in self._units:
             raise IoProblem(f"unit {number} is not open")

@@ -14,11 +14,12 @@ from math import prod
 from typing import NamedTuple
 
 from compiler_core.lower.io.layouts import Layout
+from compiler_core.runtime.fortran.fields import listed_value
 from compiler_core.runtime.fortran.memory import IoItem
 from compiler_core.runtime.fortran.reading import ListRead
 from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer
 from compiler_core.runtime.fortran.units import InternalUnit
-from compiler_core.runtime.fortran.writing import deliver, listed_value
+from compiler_core.runtime.fortran.writing import deliver
 from compiler_core.runtime.outcomes import IoProblem
 
 _STEP = r"[a-z][\w$]*(?:[ \t]*\([-+\d:, \t]*\)){0,2}"

@@ -17,7 +17,7 @@ _ROUNDINGS = {
     "zero": decimal.ROUND_DOWN,
     "compatible": decimal.ROUND_HALF_UP,
 }
-_LIST_EDITS = {
+LIST_EDITS = {
     2: Edit("g", 12, 5, 2),
     3: Edit("g", 11, 4, 2),
     4: Edit("g", 16, 9, 2),
@@ -57,7 +57,7 @@ def _fixed(value: Decimal, width: int, places: int, modes: Modes, scale: int = 0
     return _number(value, digits[:point], digits[point:], "", width, modes)
 
 
-def _exponent(power: int, edit: Edit) -> str | None:
+def exponent_text(power: int, edit: Edit) -> str | None:
     letter, count = "D" if edit.name == "d" else "E", len(str(abs(power)))
     if edit.exponent == 0 or (edit.exponent is None and not edit.width):
         return f"{letter}{power:+}"
@@ -82,7 +82,7 @@ def _scientific(value: Decimal, edit: Edit, modes: Modes) -> str:
         if not -places < before < places + 2:
             raise IoProblem(f"the scale factor {before} does not suit a real field with {places} digits")
         digits, power = _significant(value, places + min(before, 1), modes)
-    suffix = _exponent(power - before if value else 0, edit)
+    suffix = exponent_text(power - before if value else 0, edit)
     if suffix is None:
         return "*" * (width or 1)
     if before <= 0:
@@ -118,19 +118,19 @@ def real_field(value: Decimal, kind: int, edit: Edit, modes: Modes) -> str:
     if edit.name != "g":
         return _scientific(value, edit, modes)
     if edit.digits is None:
-        edit = edit._replace(digits=_LIST_EDITS[kind].digits)
+        edit = edit._replace(digits=LIST_EDITS[kind].digits)
     return _general(value, edit, modes, edit)
 
 
 def listed_real(value: Decimal, kind: int, modes: Modes) -> str:
-    edit = _LIST_EDITS[kind]
+    edit = LIST_EDITS[kind]
     if not value.is_finite():
         return _not_finite(value, edit.width or 0, modes)
     return _general(value, edit, modes, edit._replace(name="es", digits=(edit.digits or 0) - 1))
 
 
 def listed_complex(parts: Iterable[Decimal], kind: int, modes: Modes) -> str:
-    edit = _LIST_EDITS[kind]
+    edit = LIST_EDITS[kind]
     roomy = edit._replace(name="es", width=2 * (edit.width or 0))
     texts = (
         _general(part, edit, modes, roomy).strip() if part.is_finite() else _not_finite(part, 0, modes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from compiler_core.runtime.fortran.connections import Connections
@@ -32,10 +33,11 @@ class FortranServices:
     def __init__(self, command: Sequence[str]) -> None:
         """`command` is the program's name and its arguments."""
         self._connections = Connections()
+        self.statements = IoStatements(self._connections)
         self._uses_ieee_state = False
         flush_all = partial(_flush, self._connections.flush_all)
         self._functions: Services = {
-            **IoStatements(self._connections).services(),
+            **self.statements.services(),
             **system_services(command),
             **RandomNumbers().services(),
             "execute_command_line": partial(execute_command_line, flush_all),
@@ -61,6 +63,10 @@ class FortranServices:
             with set_aside():
                 return int(self._functions[name](*arguments) or 0)
         return int(self._functions[name](*arguments) or 0)
+
+    def apart(self) -> AbstractContextManager[object]:
+        """For work that must neither see nor change the program's IEEE flags and modes."""
+        return set_aside() if self._uses_ieee_state else nullcontext()
 
     def close(self) -> None:
         """Writes what the files still hold. Raises `Failure` if some of it is lost."""

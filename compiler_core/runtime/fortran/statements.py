@@ -101,21 +101,21 @@ class _Statement:
 
 class IoStatements:
     def __init__(self, connections: Connections) -> None:
-        self._connections = connections
+        self.connections = connections
         self._handles = count(1)
         self._active: dict[int, _Statement] = {}
 
     def services(self) -> Services:
         return {
             "internal_input": self._internal_input,
-            "internal_output": lambda length, records: self._connections.add_internal(
+            "internal_output": lambda length, records: self.connections.add_internal(
                 InternalUnit(length, records)
             ),
-            **{f"begin_{name}": partial(self._begin, name) for name in (*FILE_STATEMENTS, *_TRANSFERS)},
-            "specify_text": self._specify_text,
+            **{f"begin_{name}": partial(self.begin, name) for name in (*FILE_STATEMENTS, *_TRANSFERS)},
+            "specify_text": self.specify_text,
             "specify_number": self._specify_number,
             **{
-                f"{way}_{category}": partial(self._items, category)
+                f"{way}_{category}": partial(self.items, category)
                 for way in ("read", "write")
                 for category in CATEGORIES
             },
@@ -124,19 +124,20 @@ class IoStatements:
             "copy_namelist_variable": self._copy_namelist_variable,
             "report": self._report,
             "copy_internal": self._copy_internal,
-            "end_io": self._end,
+            "end_io": self.end,
         }
 
     def _internal_input(self, text: memoryview, length: int, records: int) -> int:
-        return self._connections.add_internal(InternalUnit(length, records, load_text(text)))
+        return self.connections.add_internal(InternalUnit(length, records, load_text(text)))
 
-    def _begin(self, name: str, unit: int, format_: memoryview | None = None) -> int:
-        handle, internal = next(self._handles), self._connections.take_internal(unit)
+    def begin(self, name: str, unit: int, format_: memoryview | None = None, handle: int = 0) -> int:
+        """The output queue brings handles of its own, which are negative."""
+        handle, internal = handle or next(self._handles), self.connections.take_internal(unit)
         text = load_text(format_) if format_ else ""
-        self._active[handle] = _Statement(self._connections, name, unit, text, internal)
+        self._active[handle] = _Statement(self.connections, name, unit, text, internal)
         return handle
 
-    def _specify_text(self, handle: int, keyword: memoryview, text: memoryview) -> None:
+    def specify_text(self, handle: int, keyword: memoryview, text: memoryview) -> None:
         statement, key, value = self._active[handle], load_text(keyword), load_text(text).rstrip(" ")
         if key in CHOICES and (value := value.lower()) not in CHOICES[key]:
             statement.fail(IoProblem(f"{key}='{value}' is not supported"))
@@ -145,7 +146,7 @@ class IoStatements:
     def _specify_number(self, handle: int, keyword: memoryview, number: int) -> None:
         self._active[handle].specifiers[load_text(keyword)] = number
 
-    def _items(self, category: str, handle: int, memory: memoryview, kind_or_count: int) -> None:
+    def items(self, category: str, handle: int, memory: memoryview, kind_or_count: int) -> None:
         self._active[handle].items(category, memory, kind_or_count)
 
     def _namelist_bounds(self, handle: int, lower: int, extent: int) -> None:
@@ -179,7 +180,7 @@ class IoStatements:
         assert statement.internal
         store_text(variable[: len(statement.internal.text)], statement.internal.text)
 
-    def _end(self, handle: int, handled: int) -> int:
+    def end(self, handle: int, handled: int) -> int:
         statement = self._active.pop(handle)
         statement.finish()
         if statement.problem and not statement.problem.condition & handled:

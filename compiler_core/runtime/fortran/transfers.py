@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
 from compiler_core.runtime.fortran.connections import Answers
@@ -13,7 +14,7 @@ from compiler_core.runtime.fortran.modes import MODE_EDITS, Specifiers
 from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 
-_SUITABLE = {
+SUITABLE = {
     "integer": {"i", "b", "o", "z", "g"},
     "real": {*REAL_EDITS, "b", "o", "z", "g"},
     "logical": {"l", "g"},
@@ -65,15 +66,17 @@ class FormattedTransfer(DataTransfer):
 
     def item(self, item: IoItem) -> None:
         for part in item.parts():
-            edit = self._next_data_edit()
-            if edit.name == "a":  # Old programs keep text in numbers.
-                part = part._replace(category="character")
-            if edit.name not in _SUITABLE[part.category]:
-                raise IoProblem(f"the format has `{edit.name}` for an item of type {item.category}")
-            self.field(part, edit)
+            self._checked_field(part, self._next_data_edit(), item.category)
 
-    def _next_data_edit(self) -> Edit:
-        for edit in self._edits:
+    def _checked_field(self, part: IoItem, edit: Edit, category: str) -> None:
+        if edit.name == "a":  # Old programs keep text in numbers.
+            part = part._replace(category="character")
+        if edit.name not in SUITABLE[part.category]:
+            raise IoProblem(f"the format has `{edit.name}` for an item of type {category}")
+        self.field(part, edit)
+
+    def _next_data_edit(self, taken: Edit | None = None) -> Edit:
+        for edit in chain([taken], self._edits) if taken else self._edits:
             if edit.name in DATA_EDITS:
                 return edit
             self._control(edit)

@@ -2,40 +2,17 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 
-from compiler_core.lower.io.formats import Edit
-from compiler_core.runtime.fortran.memory import IoItem, load_integer, load_text, swap_bytes
-from compiler_core.runtime.fortran.modes import Modes
-from compiler_core.runtime.fortran.real_fields import fitted, listed_complex, listed_real, real_field
-from compiler_core.runtime.fortran.reals import load_real
-from compiler_core.runtime.fortran.transfers import ControlList, DataTransfer, FormattedTransfer
+from compiler_core.lower.io.formats import DATA_EDITS, REVERSION, Edit
+from compiler_core.runtime.fortran.converters import converter
+from compiler_core.runtime.fortran.fields import field_text, listed_value
+from compiler_core.runtime.fortran.memory import IoItem, swap_bytes
+from compiler_core.runtime.fortran.transfers import SUITABLE, ControlList, DataTransfer, FormattedTransfer
 from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 
-_BASES = {"b": "b", "o": "o", "z": "X"}
-_LIST_WIDTHS = {1: 4, 2: 6, 4: 11, 8: 20, 16: 40}
-_DELIMITERS = {"apostrophe": "'", "quote": '"'}
-
-
-def _whole_number(sign: str, digits: str, edit: Edit) -> str:
-    least = 1 if edit.digits is None or edit.name == "g" else edit.digits
-    digits = digits.lstrip("0").zfill(least)
-    return fitted(sign + digits if digits else " ", edit.width)
-
-
-def _field(item: IoItem, edit: Edit, modes: Modes) -> str:
-    if edit.name in _BASES:
-        bits = int.from_bytes(item.memory[: item.kind], "little")
-        return _whole_number("", format(bits, _BASES[edit.name]), edit)
-    match item.category:
-        case "integer":
-            number = load_integer(item.memory)
-            return _whole_number(modes.sign_of(number < 0), str(abs(number)), edit)
-        case "real":
-            return real_field(load_real(item.memory, item.kind), item.kind, edit, modes)
-        case "logical":
-            return fitted("T" if any(item.memory) else "F", edit.width)
-    return fitted(load_text(item.memory)[: edit.width or None], edit.width)
+_CODES = {("integer", 4): "i", ("integer", 8): "q", ("real", 4): "f", ("real", 8): "d"}
 
 
 def deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
@@ -47,27 +24,40 @@ def deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
         transfer.unit.put_records(records, transfer.advancing)
 
 
-def listed_value(item: IoItem, modes: Modes) -> str:
-    match item.category:
-        case "integer":
-            return _field(item, Edit("i", _LIST_WIDTHS[item.kind]), modes)
-        case "real":
-            return listed_real(load_real(item.memory, item.kind), item.kind, modes)
-        case "complex":
-            parts = (load_real(part.memory, item.kind) for part in item.parts())
-            return listed_complex(parts, item.kind, modes)
-        case "character" if quote := _DELIMITERS.get(modes.delim):
-            return quote + load_text(item.memory).replace(quote, 2 * quote) + quote
-    return _field(item, Edit("g", 0), modes)
-
-
 class FormattedWrite(FormattedTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
         self._records = [bytearray()]
 
+    def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
+        """Numbers that go one after another need neither an item each, nor a look at the column."""
+        code = _CODES.get((category, kind_or_count))
+        if not (code and memory):
+            super().items(category, memory, kind_or_count)
+            return
+        records, edits, known, convert = self._records, self._edits, None, None
+        for at, (value,) in enumerate(struct.iter_unpack(code, memory)):
+            edit = next(edits, None)
+            if edit is REVERSION:
+                records.append(bytearray())
+                self.column = self.margin = 0
+                edit = next(edits, None)
+            if edit is not known or not edit:
+                if not (edit and edit.name in DATA_EDITS):
+                    edit = self._next_data_edit(edit)
+                known, found = edit, converter(category, kind_or_count, kind_or_count, edit, self.modes)
+                convert = found.convert if found.code == code and edit.name in SUITABLE[category] else None
+            if not convert:
+                item = memory[at * kind_or_count : (at + 1) * kind_or_count]
+                self._checked_field(IoItem(category, kind_or_count, item), edit, category)
+            elif self.column == len(record := records[-1]):
+                record += convert(value).encode()
+                self.column = len(record)
+            else:
+                self.literal(convert(value))
+
     def field(self, item: IoItem, edit: Edit) -> None:
-        self.literal(_field(item, edit, self.modes))
+        self.literal(field_text(item, edit, self.modes))
 
     def literal(self, text: str) -> None:
         record = self._records[-1]
@@ -91,6 +81,14 @@ class ListWrite(DataTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
         self._pieces: list[str] = []
+        self._after_string = False
+
+    def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
+        if not (memory and (category, kind_or_count) in _CODES):
+            super().items(category, memory, kind_or_count)
+            return
+        code, convert, _ = converter(category, kind_or_count, kind_or_count, None, self.modes)
+        self._pieces += " ", " ".join([convert(value) for (value,) in struct.iter_unpack(code, memory)])
         self._after_string = False
 
     def item(self, item: IoItem) -> None:
