@@ -5,6 +5,8 @@ kernels, IR or, through `ide`, an editor's features. Only what an edit affects i
 from 0, and paths are absolute.
 
 It stops at LLVM IR. The child processes that compile and run it call `codegen` and `runtime` themselves.
+
+A method imports the later stages when it needs them, since loading them takes most of a small command's time.
 """
 
 from __future__ import annotations
@@ -19,23 +21,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler_core.checks import trial
-from compiler_core.checks.report import file_coverage, file_diagnostics, language_errors
-from compiler_core.codegen.arch import parse_arch
-from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
-from compiler_core.ir import print_module, verify
-from compiler_core.ir.abridged import print_abridged
-from compiler_core.lower.mangling import procedure_symbol
-from compiler_core.lower.modules import Linked, device_module, host_module, kernel_module
-from compiler_core.lower.procedures import host_sketch, kernels_alone
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate, statement_text
 from compiler_core.pft.outline import file_units
-from compiler_core.pft.printer import format_node, format_unit
 from compiler_core.project import settings, workspace
 from compiler_core.project.build_flags import workspace_build
-from compiler_core.project.options import DEFINE
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
 from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
@@ -47,12 +38,14 @@ from compiler_core.survey.blind_spots import BlindSpots, blind_spots
 from compiler_core.xref.positions import kernel_on, units_on
 
 if TYPE_CHECKING:
+    from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
     from compiler_core.driver.sources import Translator
     from compiler_core.ide.api import Ide
+    from compiler_core.lower.modules import Linked
     from compiler_core.runtime.recording import RunRecord
     from compiler_core.survey.first_configuration import Proposal
 
-__all__ = ["CONFIGURATION_FILE", "DEFINE", "Analysis", "Checked", "check_arch", "find_root"]
+__all__ = ["CONFIGURATION_FILE", "Analysis", "Checked", "check_arch", "find_root"]
 
 _ALL_LINES = range(sys.maxsize)
 _REVISIONS_KEPT = 2000
@@ -60,6 +53,8 @@ _REVISIONS_KEPT = 2000
 
 def check_arch(name: str) -> str:
     """Raises `ValueError`, with the choices, for an architecture that is not supported."""
+    from compiler_core.codegen.arch import parse_arch
+
     return parse_arch(name).name
 
 
@@ -92,7 +87,7 @@ class Analysis:
 
     @property
     def ide(self) -> Ide:
-        from compiler_core.ide.api import Ide  # The command line has no use for it.
+        from compiler_core.ide.api import Ide
 
         return Ide(self.db)
 
@@ -175,9 +170,13 @@ class Analysis:
         self, path: Path, with_fixes: bool = False, with_callers: bool = True
     ) -> tuple[Diagnostic, ...]:
         """Their fixes are untried, so only `tried_fix` and `safe_fixes` say what is safe."""
+        from compiler_core.checks.report import file_diagnostics
+
         return file_diagnostics(self.db, path, with_fixes, with_callers)
 
     def language_errors(self, path: Path) -> tuple[Diagnostic, ...]:
+        from compiler_core.checks.report import language_errors
+
         return language_errors(self.db, path)
 
     def checked(self, path: Path, with_fixes: bool = False) -> Checked:
@@ -187,12 +186,18 @@ class Analysis:
         return Checked(found, self.blind_spots(path), self.coverage(path))
 
     def coverage(self, path: Path) -> Coverage:
+        from compiler_core.checks.report import file_coverage
+
         return file_coverage(self.db, path)
 
     def tried_fix(self, path: Path, diagnostic: Diagnostic) -> Fix | None:
+        from compiler_core.checks import trial
+
         return trial.tried(self.db, path, diagnostic)
 
     def safe_fixes(self, path: Path) -> list[Fix]:
+        from compiler_core.checks import trial
+
         return trial.safe_fixes(self.db, path)
 
     def regions(self, path: Path, lines: range = _ALL_LINES) -> tuple[Region, ...]:
@@ -216,6 +221,8 @@ class Analysis:
         return self._kernel(construct) if construct else None
 
     def pft(self, path: Path, line: int | None = None) -> str:
+        from compiler_core.pft.printer import format_node, format_unit
+
         if line is None:
             return "".join(format_unit(self.db, unit) for unit in file_units(self.db, path) if not unit.host)
         kernel = self._required(path, line)
@@ -225,6 +232,9 @@ class Analysis:
 
     def mlir(self, path: Path, side: Side, line: int | None = None, locations: bool = False) -> str:
         """The file's module, or one of the kernel at `line`."""
+        from compiler_core.ir import print_module, verify
+        from compiler_core.lower.modules import device_module, host_module, kernel_module
+
         if line is not None:
             linked = kernel_module(self.db, self._required(path, line), side)
         else:
@@ -234,6 +244,9 @@ class Analysis:
 
     def excerpt(self, path: Path, side: Side, line: int, longest_run: int) -> str:
         """The kernel's `omp.target`, abridged, with at most `longest_run` plain operations in a row."""
+        from compiler_core.ir.abridged import print_abridged
+        from compiler_core.lower.procedures import host_sketch, kernels_alone
+
         kernel = self._required(path, line)
         if side == "host" and longest_run == 0:
             lowered = host_sketch(self.db, (kernel.unit, kernel.index))
@@ -245,6 +258,8 @@ class Analysis:
         self, path: Path, line: int | None, arch: str, name: str | None = None, with_lines: bool = False
     ) -> DeviceCode:
         """LLVM IR for the kernel at `line`, or for all in the file. `name` tells apart those on one line."""
+        from compiler_core.lower.modules import device_module, kernel_module
+
         try:
             check_arch(arch)  # The configuration checks only the form of the name.
         except ValueError as error:
@@ -276,6 +291,8 @@ class Analysis:
 
     def host_code(self, path: Path, line: int | None, with_lines: bool = False) -> HostCode:
         """LLVM IR for the launch of the kernel at `line`, or for the whole file."""
+        from compiler_core.lower.modules import host_module, kernel_module
+
         translator = self._translator(path if with_lines else None)
         if line is None:
             return translator.host(host_module(self.db, path))
@@ -311,7 +328,7 @@ class Analysis:
         return last_place(self.db, program.checks, record, rank) if program.checks else None
 
     def _translator(self, previewed: Path | None = None) -> Translator:
-        from compiler_core.driver.sources import Translator  # Most commands have no use for it.
+        from compiler_core.driver.sources import Translator
 
         return Translator(self.db, self.root, self._name, previewed)
 
@@ -339,6 +356,8 @@ class Analysis:
 
     def _name(self, kernel: DeviceConstruct) -> str:
         """The ids come from the path below the root, so that builds reproduce anywhere."""
+        from compiler_core.lower.mangling import procedure_symbol
+
         relative = Path(os.path.relpath(kernel.unit.path, self.root))
         device, file = (zlib.crc32(os.fsencode(part.as_posix())) for part in (relative.parent, relative))
         line = self._region(kernel).directive.line + 1
@@ -361,6 +380,8 @@ class Analysis:
         return tuple(notes)
 
     def _kernel(self, construct: DeviceConstruct) -> Kernel:
+        from compiler_core.lower.modules import kernel_module
+
         unit = construct.unit
         plan = unit_plans(self.db, unit).kernels[construct.index]
         because = plan.generic_because

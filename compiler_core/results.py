@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from compiler_core.records import immutable
+
 Severity = Literal["error", "warning", "hint"]
 Side = Literal["host", "device"]
 Stage = Literal["pft", "mlir", "llvm", "asm"]
@@ -25,20 +27,20 @@ class Span:
     end_column: int
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Note:
     span: Span
     message: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Edit:
     span: Span
     text: str
     """Its lines end in a line feed, whatever the file's do."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Fix:
     title: str
     edits: tuple[Edit, ...]
@@ -46,7 +48,7 @@ class Fix:
     """It can be applied without a look at the code."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Diagnostic:
     span: Span
     severity: Severity
@@ -56,7 +58,7 @@ class Diagnostic:
     fix: Fix | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Coverage:
     """How far a file's mapped arrays were followed. One array has the same key in every file."""
 
@@ -68,7 +70,7 @@ class Coverage:
     """Where and why."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Region:
     """A target region as an editor needs it, known without lowering anything."""
 
@@ -80,7 +82,7 @@ class Region:
     """It lies in another target region, so it is not a kernel and stands for the enclosing one."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Variable:
     name: str
     treatment: str
@@ -88,7 +90,7 @@ class Variable:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Kernel:
     name: str
     region: Region

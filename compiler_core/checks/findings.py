@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from compiler_core.flow.access.tree import Access
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.rewrite.remedies import Privatisation, Remedy
 
 Related = tuple[tuple[Loc, str], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Finding:
     loc: Loc
     message: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
@@ -13,6 +13,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database, listed, query
+from compiler_core.records import immutable
 from compiler_core.sema.constructs import gathered, inner_typer
 from compiler_core.sema.mentions import Statement, nodes_in
 from compiler_core.sema.program import Semantics, unit_typer
@@ -25,7 +26,7 @@ from compiler_core.syntax.directives import Argument, Clause, Directive
 from compiler_core.syntax.expressions import Name
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Enclosing:
     """A construct without its body, so that an edit in it leaves other directives' findings alone."""
 

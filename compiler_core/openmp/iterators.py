@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, invalid, scalar
 from compiler_core.sema.typer import Typer
@@ -12,7 +11,7 @@ from compiler_core.syntax.directives import Binding, Clause, Word
 from compiler_core.syntax.expressions import Triplet
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class IteratorRange:
     variable: Variable
     limits: tuple[Expr, ...]

@@ -12,7 +12,7 @@ launch.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.openmp.leaves import Binding
 from compiler_core.openmp.mapping import Treatment, treatments
@@ -21,6 +21,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import BlockConstruct, Body, OmpConstruct, UnitId
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.results import Mode
 from compiler_core.results import Variable as VariableRow
 from compiler_core.sema.constructs import gathered
@@ -40,14 +41,14 @@ _SPMD_NESTS: tuple[tuple[DirectiveName, ...], ...] = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HostClause:
     index: int
     name: str
     value: Syntax
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KernelPlan:
     chain: tuple[ConstructPlan, ...]
     """The target construct, then each construct that is all that the one before holds."""
@@ -91,7 +92,7 @@ class KernelPlan:
         return tuple(rows.values())
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Plans:
     """By the index of the directive."""
 

@@ -8,10 +8,11 @@ share its iterations in the same way, so that lowering need not know it.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.records import immutable
 from compiler_core.spec.clauses import CLAUSES
 from compiler_core.spec.names import ClauseName, DirectiveName
 from compiler_core.syntax.directives import Argument, Clause, Word
@@ -28,7 +29,7 @@ _LOOP_AS: dict[str, tuple[DirectiveName, ...]] = {
 _WORKSHARING = frozenset({"do", "sections", "single", "taskloop"})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Leaf:
     name: DirectiveName
     clauses: tuple[Clause, ...]

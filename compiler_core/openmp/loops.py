@@ -9,9 +9,10 @@ innermost.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.pft.nodes import Body, DoConstruct, OmpConstruct, Simple
+from compiler_core.records import immutable
 from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Invalid, Var, integer_value, scalar, walk
@@ -24,7 +25,7 @@ from compiler_core.syntax.statements import Action, Bounds, Concurrent, Do
 _DEFAULT_UNROLL_FACTOR = 2
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Loop:
     node: DoConstruct
     control: Bounds
@@ -40,7 +41,7 @@ class Loop:
         return self.lower, self.upper, self.step
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LoopNest:
     loops: tuple[Loop, ...] = ()
     problem: tuple[int, str] | None = None

@@ -9,12 +9,13 @@ else is mapped `tofrom`.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from compiler_core.openmp.iterators import IteratorRange, iterators_of
 from compiler_core.openmp.leaves import words
 from compiler_core.openmp.sharing import ConstructPlan, LeafPlan, designators, items_by_variable, listed
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Index, Var, base_variable, reference, walk
 from compiler_core.sema.typer import Typer
@@ -25,7 +26,7 @@ Kind = Literal["map", "firstprivate", "private", "is_device_ptr", "has_device_ad
 _MAP_TYPES = ("to", "from", "tofrom", "alloc", "storage", "release", "delete")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class MapItem:
     designator: Expr
     map_type: str
@@ -37,7 +38,7 @@ class MapItem:
     iterators: tuple[IteratorRange, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Treatment:
     variable: Variable
     kind: Kind

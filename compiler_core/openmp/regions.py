@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from compiler_core.openmp.leaves import words
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import OmpConstruct, Simple, UnitId, nested_in
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.sema.mentions import Statement
 from compiler_core.syntax.directives import Clause, Directive
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DeviceConstruct:
     """A target region or a data directive."""
 

@@ -18,6 +18,7 @@ from compiler_core.openmp.loops import LoopNest, locality_clauses, loop_nest
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
+from compiler_core.records import immutable
 from compiler_core.sema.constructs import inner_typer, selecting
 from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
 from compiler_core.sema.symbols import Procedure, Variable, as_variable
@@ -43,7 +44,7 @@ Variables = dict[Variable, None]
 """An ordered set."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Private:
     variable: Variable
     first: bool = False
@@ -52,7 +53,7 @@ class Private:
     """The rule that makes it private, unless a clause does."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Reduction:
     variable: Variable
     item: Expr
@@ -82,7 +83,7 @@ class LeafPlan:
         return found
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ConstructPlan:
     node: pft.OmpConstruct
     leaves: tuple[LeafPlan, ...]

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from compiler_core.project.files import unchanged_ends
+from compiler_core.records import immutable
 from compiler_core.source.model import Statement
 
 GAP = 1 << 24
@@ -18,7 +18,7 @@ _MOST_INSERTED = 64
 """Statements in one gap. More would make one long chunk."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Statements:
     in_order: tuple[Statement, ...] = ()
     indices: tuple[int, ...] = ()

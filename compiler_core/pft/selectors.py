@@ -15,9 +15,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+from compiler_core.records import immutable
 from compiler_core.syntax.directives import Argument, Word
 from compiler_core.syntax.expressions import Constant, Expr
 
@@ -41,7 +41,7 @@ class Traits(NamedTuple):
     gpu: Gpu = "nvptx"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Choice(Generic[T]):
     variant: T
     conditions: tuple[Expr, ...] = ()

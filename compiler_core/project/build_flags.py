@@ -12,12 +12,13 @@ from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, file_text
 from compiler_core.project.flags import Flags, read_flags, split_command
 from compiler_core.project.options import Mistake, Values, validate
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.results import Diagnostic
 
 _PREPROCESSED_COPY = re.compile(r"-pp\.\w+$")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Command:
     """One compilation. It is split into flags only when its file is read, as a build has thousands."""
 

@@ -7,12 +7,12 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.project.files import file_text, split_lines
 from compiler_core.project.options import Mistake
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.results import Diagnostic, Span
 
 _JSON5_DEPTH = 500
@@ -21,7 +21,7 @@ _LOOKS_LIKE_SYNTAX = re.compile("[\xa0\u2018\u2019\u201c\u201d]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Document:
     path: Path
     lines: list[str]

@@ -6,7 +6,6 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from compiler_core.project import limits
 from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, workspace_root
 from compiler_core.project.settings import workspace_settings
 from compiler_core.query import Database, Input, query
+from compiler_core.records import immutable
 
 _FORTRAN_SUFFIXES = tuple(FIXED_SUFFIXES | FREE_SUFFIXES)
 
@@ -23,7 +23,7 @@ tree_version: Input[None, int] = Input(lambda _: 0)
 """Changes when a file or folder is created or deleted."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Listing:
     """Paths are strings here: a large workspace has too many to make a `Path` of each."""
 

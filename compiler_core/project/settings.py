@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from compiler_core.project.documents import invalid_configuration, read_document
 from compiler_core.project.files import BUILTIN_MODULES, distance, joined, workspace_root
 from compiler_core.project.options import DEFAULTS, Settings, Values, validate
 from compiler_core.query import Database, Input, query
+from compiler_core.records import immutable
 from compiler_core.results import Diagnostic, Span
 
 __all__ = [
@@ -48,7 +48,7 @@ command_line: Input[None, Values] = Input(lambda _: {})
 editor_settings: Input[None, Mapping[str, object]] = Input(lambda _: {})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Layer:
     values: Values
     diagnostics: tuple[Diagnostic, ...] = ()

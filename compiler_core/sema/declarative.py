@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Declarative, Generic, Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import IN_STATEMENT, Owner, Type
@@ -15,7 +15,7 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import Assignment, Call, Stmt
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DeclaredReduction:
     owner: Owner
     typer: Typer
@@ -24,7 +24,7 @@ class DeclaredReduction:
     initializer: Stmt | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DeclaredMapper:
     typer: Typer
     variable: Variable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_rivals, procedure_files, submodule_file
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, cyclic_query, query
+from compiler_core.records import immutable
 from compiler_core.sema import mpi
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declaration_table import DeclarationTable, is_declarative
@@ -67,7 +68,7 @@ def is_intrinsic(use: Use) -> bool:
     return use.module.id in _INTRINSIC_MODULES and use.nature != "non_intrinsic"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Semantics:
     """The `Program` of a database."""
 

@@ -8,13 +8,14 @@ an undeclared name is `Unknown`: it is neither an error nor an implicit `real`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from string import ascii_lowercase
 from typing import Literal, Protocol
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Procedure, Record, Signature, Symbol, Unknown, Variable, as_record
 from compiler_core.sema.types import DefaultKinds, Owner, RecordRef, Type
 from compiler_core.source.branches import Switches
@@ -30,7 +31,7 @@ def default_implicit(kinds: DefaultKinds) -> Mapping[str, Type]:
     }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Lack:
     """A module or an included file that we lack, or of which there is more than one."""
 
@@ -40,7 +41,7 @@ class Lack:
     switches: Switches = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class UnseenNames:
     """Names that may be declared where we cannot see them, such as in a missing module."""
 
@@ -80,7 +81,7 @@ def module_not_found(name: str) -> str:
     return f"the module `{name}` was not found"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Exports:
     symbols: Mapping[str, Symbol]
     unseen: tuple[UnseenNames, ...] = ()
@@ -89,7 +90,7 @@ class Exports:
     """The symbols that cannot be listed in `public` or `only`, and so go wherever the module is used."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Scope:
     owner: Owner
     symbols: Mapping[str, Symbol]

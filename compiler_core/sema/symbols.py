@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import immutable
 from compiler_core.sema.types import Owner, RecordRef, Type
 from compiler_core.spec.names import AttributeName
 from compiler_core.syntax.directives import Directive
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Form = Literal["explicit", "assumed-size", "assumed-shape", "deferred", "assumed-rank"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Bounds:
     """One dimension as declared. A bound that the declaration leaves open is `None`."""
 
@@ -24,7 +24,7 @@ class Bounds:
     upper: Expr | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Variable:
     """A variable, or a component of a derived type."""
 
@@ -58,14 +58,14 @@ class Variable:
         return "save" in self.attributes or self.common is not None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Constant:
     name: str
     value: Expr
     """A `Const` when it could be folded."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Signature:
     dummies: tuple[Symbol, ...]
     result: Variable | None
@@ -74,7 +74,7 @@ class Signature:
     """The C name given by `bind(c)`."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Procedure:
     name: str
     unit: UnitId | None = None
@@ -101,19 +101,19 @@ class Procedure:
     """Its interface body has `declare variant`."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StatementFunction:
     name: str
     dummies: tuple[Variable, ...]
     body: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class IntrinsicProcedure:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Binding:
     name: str
     procedure: Symbol
@@ -123,7 +123,7 @@ class Binding:
     is_deferred: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Record:
     """A derived type. What it inherits comes first among its components and bindings."""
 
@@ -148,7 +148,7 @@ class Record:
         return next((binding for binding in reversed(self.bindings) if binding.name == name), None)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Generic:
     name: str
     specifics: tuple[Symbol, ...]
@@ -156,7 +156,7 @@ class Generic:
     """The derived type of the same name, whose constructor it overloads."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Declarative:
     """A `declare reduction` or `declare mapper`. Those of one name form a `Generic`, such as `mapper(id)`."""
 
@@ -165,14 +165,14 @@ class Declarative:
     directive: Directive
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Namelist:
     name: str
     members: tuple[tuple[str, Symbol], ...]
     """Each with its name where the group is declared, which is the one that data files use."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Unknown:
     """A name whose meaning cannot be known. It silences every rule that depends on it."""
 

@@ -6,27 +6,28 @@ They hold no position, so two that mean the same are equal.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import IntrinsicProcedure, Procedure, Signature, Variable
 from compiler_core.sema.types import Type, unknown
 
 Scalar = int | float | Fraction | complex | bool | str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Expr:
     type: Type
     rank: int
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Invalid(Expr):
     """Something wrong or unknown; its type gives the reason."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@immutable
 class Const(Expr):
     values: tuple[Scalar, ...]
     """In array element order; a scalar has one."""
@@ -54,19 +55,19 @@ class Const(Expr):
         return hash(self._identity())
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Var(Expr):
     variable: Variable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Triplet:
     lower: Expr | None
     upper: Expr | None
     stride: Expr | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Index(Expr):
     """An element or section. The subscripts apply to the last name in `base`."""
 
@@ -74,33 +75,33 @@ class Index(Expr):
     subscripts: tuple[Expr | Triplet, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Field(Expr):
     base: Expr
     component: Variable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ComplexPart(Expr):
     base: Expr
     imaginary: bool
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Substring(Expr):
     base: Expr
     lower: Expr | None
     upper: Expr | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Unary(Expr):
     operator: str
     """`-`, `.not.`, `()`, or `convert` to this node's type."""
     operand: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Binary(Expr):
     """The operands have one type, except for an integer exponent."""
 
@@ -109,14 +110,14 @@ class Binary(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class IntrinsicCall(Expr):
     name: str
     arguments: tuple[Expr | None, ...]
     """In the order of the intrinsic's keywords."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Call(Expr):
     procedure: Procedure
     signature: Signature | None = field(hash=False)
@@ -126,14 +127,14 @@ class Call(Expr):
     """What holds the procedure, or the polymorphic object of a `nopass` binding."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProcedureValue(Expr):
     """A procedure that is passed or pointed to. None is `null()`."""
 
     procedure: Procedure | IntrinsicProcedure | None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Let(Expr):
     """A statement function's body, with a value for each of its dummies."""
 
@@ -142,7 +143,7 @@ class Let(Expr):
     body: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ImpliedDo:
     index: Variable
     lower: Expr
@@ -151,14 +152,14 @@ class ImpliedDo:
     items: tuple[Expr | ImpliedDo, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ArrayConstructor(Expr):
     items: tuple[Expr | ImpliedDo, ...]
     length: Expr | None = None
     """Of its strings, where its type is written with one that is not constant."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StructureConstructor(Expr):
     values: tuple[tuple[Variable, Expr | None], ...]
 

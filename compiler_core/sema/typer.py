@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from compiler_core.records import immutable
 from compiler_core.sema import calls, constructors, fold, literals, operators
 from compiler_core.sema.arguments import Actual
 from compiler_core.sema.intrinsic_calls import intrinsic_call
@@ -49,7 +50,7 @@ _CATEGORIES: dict[str, Category] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Typer:
     program: Program
     scope: Scope

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import immutable
 
 Category = Literal[
     "integer", "real", "complex", "logical", "character", "derived", "procedure", "boz", "none", "unknown"
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Owner:
     """The scope that declares something: a program unit, or the construct at a statement of it."""
 
@@ -28,7 +29,7 @@ IN_STATEMENT = -2
 """The variables of a directive or, less its offset in the statement, of an implied loop."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RecordRef:
     """A derived type by name, since its definition may refer to itself."""
 
@@ -36,7 +37,7 @@ class RecordRef:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Type:
     category: Category
     kind: int = 0
@@ -105,7 +106,7 @@ PROCEDURE = Type("procedure")
 """Of a procedure that is passed or pointed to, and of the dummy or pointer that holds it."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DefaultKinds:
     """Flags such as `-fdefault-real-8` change them."""
 
@@ -127,7 +128,7 @@ KINDS: dict[str, tuple[int, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RealModel:
     digits: int
     precision: int

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.mentions import Statement, mentions, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
@@ -71,7 +71,7 @@ def with_bound_variables(variables: Iterable[Variable]) -> tuple[Variable, ...]:
     return tuple(found)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Usage:
     variables: tuple[Variable, ...]
     internal_callees: tuple[pft.UnitId, ...]

@@ -12,7 +12,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Container
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.project import limits
@@ -20,6 +19,7 @@ from compiler_core.project.files import split_lines
 from compiler_core.project.includes import BUILT_IN_INCLUDES
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.settings import Settings
+from compiler_core.records import immutable
 from compiler_core.source.assembler import INCLUDE_LINE, Assembler
 from compiler_core.source.branches import advice
 from compiler_core.source.forms import Head, fixed_head, fixed_width, free_head, holds_code
@@ -42,7 +42,7 @@ _C_COMMENT_IN_DIRECTIVE = re.compile(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|
 _COMMENT_OR_SENTINEL = re.compile(r"[!&]|[c*]\$", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Context:
     """All that decides how a file is read, apart from its text and its includes."""
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, cast
 
+from compiler_core.records import immutable
 from compiler_core.spec.directives import DIRECTIVES
 from compiler_core.spec.names import ClauseName, DirectiveName
 
@@ -19,7 +19,7 @@ Shape = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ClauseSpec:
     name: ClauseName
     shape: Shape

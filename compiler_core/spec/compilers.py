@@ -6,12 +6,11 @@ are listed here. Another vendor's feature is listed only if the document in `sou
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from compiler_core.records import immutable
 from compiler_core.spec.features import feature_list
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Compiler:
     macros: tuple[str, ...]
     lacks: frozenset[str] = frozenset()

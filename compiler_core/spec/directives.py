@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
+from compiler_core.records import immutable
 from compiler_core.spec.names import DirectiveName
 
 Association = Literal[
@@ -20,7 +20,7 @@ Association = Literal[
 Arguments = Literal["none", "variables", "word", "variant", "mapper", "reduction"]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DirectiveSpec:
     name: DirectiveName
     association: Association

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
+
+from compiler_core.records import immutable
 
 
 class Result(Enum):
@@ -40,7 +42,7 @@ class Rank(Enum):
     TRANSFER = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Intrinsic:
     name: str
     keywords: tuple[str, ...]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from compiler_core.project.includes import unread_includes
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.sema.missing import lacks
 from compiler_core.sema.scope import Lack
 from compiler_core.source.branches import Switches, advice, fewest_macros
@@ -20,7 +20,7 @@ _MOST_SENTENCES = 3
 _SEE_DOCTOR = "that `omp-lsp doctor` lists"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class BlindSpots:
     """Those of one file."""
 

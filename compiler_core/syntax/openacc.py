@@ -14,11 +14,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.source.forms import fixed_code
 from compiler_core.source.literals import mask
 from compiler_core.source.reader import SourceFile, source_file
@@ -54,7 +55,7 @@ _SENTINELS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AccClause:
     name: str
     """In lower case. `pcopy` and `present_or_copy` are `copy`, and so on."""
@@ -73,7 +74,7 @@ class AccClause:
         return split_list(found[2] if found else self.text or "")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AccDirective:
     name: str
     """Such as `parallel loop`. Empty if it is not known."""

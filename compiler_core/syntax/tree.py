@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar, TypeVar, dataclass_transform
+from typing import ClassVar
 
-T = TypeVar("T")
+from compiler_core.records import immutable as node
 
-
-@dataclass_transform(frozen_default=True)
-def node(cls: type[T]) -> type[T]:
-    """An immutable record. The type checker enforces that, as `frozen=True` triples the cost of building."""
-    return dataclass(slots=True, unsafe_hash=True)(cls)
+__all__ = ["Node", "children", "node", "walk"]
 
 
 class Node:

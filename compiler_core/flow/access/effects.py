@@ -18,7 +18,7 @@ A summary holds no positions, so most edits to a procedure leave its callers alo
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import starmap
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ from compiler_core.flow.access.tree import (
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query, listed, query
+from compiler_core.records import immutable
 from compiler_core.sema.call_graph import component, is_recursive
 from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable
@@ -52,7 +53,7 @@ _LONGEST_TRAIL = 20
 _Made = tuple[Access, Origin | None]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Effects:
     dummies: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()

@@ -7,17 +7,18 @@ put one in the place of an operand and lower the result like any other expressio
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.lower.storage import ArrayPlace
+from compiler_core.records import immutable
 from compiler_core.sema import typed
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import ComplexPart, Expr, Field, Index, Substring, Var, named_entity
 from compiler_core.spec.intrinsics import FUNCTIONS, Rank
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Computed(Expr):
     """An operand whose value is at hand, so that scalar lowering also serves for one element of an array."""
 
@@ -38,7 +39,7 @@ def with_operands(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return expr
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Held(Expr):
     """An array value that is already in memory."""
 
@@ -63,14 +64,14 @@ def is_elemental(expr: Expr) -> bool:
     return isinstance(expr, typed.Unary | typed.Binary | typed.ComplexPart)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Addressed(Expr):
     """A scalar variable whose address is at hand."""
 
     address: Value
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Perhaps(Addressed):
     """An element of an argument that may be absent, for an elemental procedure."""
 

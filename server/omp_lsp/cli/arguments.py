@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import get_args
 
 from compiler_core import __version__
-from compiler_core.analysis import DEFINE, check_arch
-from compiler_core.project.options import LINK_ITEM, MOST_RANKS, link_item
+from compiler_core.codegen.arch import parse_arch
+from compiler_core.project.options import DEFINE, LINK_ITEM, MOST_RANKS, link_item
 from compiler_core.results import Side, Stage
 from omp_lsp.cli.status import WRONG_CALL
 
@@ -279,7 +279,7 @@ def _link_item(text: str) -> str:
 
 def _arch(text: str) -> str:
     try:
-        check_arch(text)
+        parse_arch(text)
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None
     return text

@@ -13,9 +13,7 @@ from compiler_core.results import Coverage, Diagnostic
 from compiler_core.survey.blind_spots import BlindSpots
 from omp_lsp.cli.baseline import Baseline
 from omp_lsp.cli.checkers import check_each
-from omp_lsp.cli.fix import fix_all
 from omp_lsp.cli.formats import Report, as_annotation, as_json
-from omp_lsp.cli.sarif import sarif
 from omp_lsp.cli.sources import Source, readable_sources, report_blind_spots
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
 from omp_lsp.cli.terminal import Terminal, json_text, write_result
@@ -33,7 +31,11 @@ _File = list[tuple[Source, Checked]]
 def run(arguments: Namespace) -> int:
     baseline = Baseline(arguments.baseline, arguments.write_baseline)
     sources, unread = readable_sources(arguments, in_all_configurations=True)
-    unwritten = fix_all(sources) if arguments.fix else 0
+    unwritten = 0
+    if arguments.fix:
+        from omp_lsp.cli.fix import fix_all
+
+        unwritten = fix_all(sources)
     reports, files = _check(sources, baseline, arguments)
     spots = [reduce(and_, (checked.blind_spots for _, checked in file)) for file in files]
     unread += _report_unreadable_includes(spots)
@@ -43,6 +45,8 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         write_result(json_text(list(map(as_json, reports))))
     elif arguments.format == "sarif":
+        from omp_lsp.cli.sarif import sarif  # It loads every rule, which a result from the cache spares.
+
         write_result(json_text(sarif([report.labelled for report in reports])))
     elif arguments.format == "github":
         write_result("".join(as_annotation(report.labelled) for report in reports))

@@ -11,7 +11,6 @@ that differ in nothing else are merged, and a callee sees numbered placeholders 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from compiler_core.flow.access.affine import Box
@@ -20,6 +19,7 @@ from compiler_core.flow.mapping.events import IF_CLAUSE, Dependence, Escape, Lif
 from compiler_core.flow.storage.paths import Path
 from compiler_core.flow.storage.views import View
 from compiler_core.pft.location import Loc
+from compiler_core.records import immutable
 
 HELD = 1 << 20
 """The reference count of what no directive in sight can unmap."""
@@ -35,7 +35,7 @@ class Frame(NamedTuple):
     """Of the argument, if the object is passed as one."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Site:
     event: Touch | Transfer | Lifetime | Escape | None = None
     """None in a placeholder."""
