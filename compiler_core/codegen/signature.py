@@ -5,9 +5,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+_VALUE = re.compile(r"%[\w.$-]+")
 
 Formula: TypeAlias = "int | str | list[Formula] | None"
 """A number, a variable's name, or an operation and its operands, as `["-", "n", 1]`. None is unknown."""
@@ -81,6 +84,19 @@ class Signature(TypedDict):
     arguments: list[Datum]
     globals: list[Datum]
     launch: Launch
+
+
+def with_unread_values(signature: Signature, symbol: str, optimised: str) -> Signature:
+    """A kernel's temporaries are often firstprivate by default. LLVM has found which it sets before use."""
+    head, _, body = optimised.partition(f"@{symbol}(")[2].partition("\n}")[0].partition("\n")
+    used = set(_VALUE.findall(body))
+    arguments: list[Datum] = [
+        {**datum, "direction": "none"}
+        if datum["passing"] == "value" and "computed_as" not in datum and parameter not in used
+        else datum
+        for datum, parameter in zip(signature["arguments"], _VALUE.findall(head), strict=True)
+    ]
+    return {**signature, "arguments": arguments}
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -106,7 +106,7 @@ def _c_type(argument: Datum) -> str:
 
 def _description(datum: Datum) -> str:
     if datum["direction"] == "none":
-        return "may be null"
+        return "not read"
     if "computed_as" in datum:
         return _text(datum["computed_as"]) if datum["computed_as"] else "as the Fortran declares it"
     shape = f", shape ({', '.join(map(_text, datum['shape']))})" * bool(datum["rank"])

@@ -105,6 +105,8 @@ class Binding:
 
     def _argument(self, name: str, datum: Datum) -> Block:
         value, passing = self.given.get(name), datum["passing"]
+        if datum["direction"] == "none" and name not in self.given:
+            return Block(bytearray(8))
         if passing == "value":
             block = self._scalar(name, datum, value, "in")
             return Block(block.data.ljust(8, b"\0"), block.pointers)
@@ -210,7 +212,8 @@ class Binding:
 def _is_required(datum: Datum) -> bool:
     if "symbol" in datum:
         return has_descriptor(datum)  # What an earlier call pointed it to is gone.
-    return not (_is_only_a_result(datum) or "computed_as" in datum or datum.get("optional"))
+    is_unread = datum["direction"] == "none" or _is_only_a_result(datum)
+    return not (is_unread or "computed_as" in datum or datum.get("optional"))
 
 
 def _is_only_a_result(datum: Datum) -> bool:

@@ -46,7 +46,8 @@ class LoadedKernel:
         return device
 
     def __repr__(self) -> str:
-        keywords = ", ".join(name for name in named(self._entry.signature) if "." not in name)
+        data = named(self._entry.signature).items()
+        keywords = ", ".join(name for name, datum in data if "." not in name and datum["direction"] != "none")
         return f"<kernel {self._entry.signature['short_name']}({keywords}) for {self._entry.arch}>"
 
     def __call__(

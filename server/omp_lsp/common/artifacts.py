@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from compiler_core.codegen.products import Compiled, DeviceCode
-from compiler_core.codegen.signature import Signature
+from compiler_core.codegen.signature import Signature, with_unread_values
 from compiler_core.driver.memory_use import MemoryUse, memory_use
 from compiler_core.driver.occupancy import Occupancy, occupancy
 from compiler_core.results import Kernel
@@ -75,10 +75,10 @@ class BuiltKernel:
             "unresolved": list(self.compiled.unresolved),
         }
 
-    @property
+    @cached_property
     def signature(self) -> Signature:
         assert self.code.signature
-        return self.code.signature
+        return with_unread_values(self.code.signature, self.kernel.name, self.compiled.llvm)
 
     @property
     def occupancy(self) -> Occupancy | None:

@@ -68,8 +68,10 @@ contains
     complex :: z
     complex(8) :: wide, answer
     character(3) :: word, text
+    real :: temporary
     !$omp target map(from: answer, is_odd, text) map(to: word)
-    answer = merge(z*wide, wide, flag) + small
+    temporary = small
+    answer = merge(z*wide, wide, flag) + temporary
     is_odd = mod(big, 2_8) /= 0
     text = word(2:3) // word(1:1)
     !$omp end target
