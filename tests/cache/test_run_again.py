@@ -1,0 +1,84 @@
+"""A run from the cache equals a fresh one, and repeats only what an edit touched."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from compiler_core.query import Database
+from tests.cache import runs
+from tests.cache.projects import write
+from tests.runtime.running import compiled, started
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch, empty_cache):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Database, "verifies_parts", False)
+
+
+def edit(name, old, new):
+    Path(name).write_text(Path(name).read_text().replace(old, new, 1))
+
+
+def objects(folder):
+    return set(folder.glob("object-*"))
+
+
+def test_random_changes_give_what_a_fresh_run_loads():
+    statuses = []
+    for cached, fresh in runs.outcomes(seed=1, changes=20):
+        assert cached == fresh
+        statuses.append(fresh[0])
+    assert statuses.count(0) > 15
+
+
+def test_an_edit_changes_the_pieces_of_its_own_procedure_alone():
+    write(runs.FILES)
+    *_, host, device = runs.loaded("")
+    edit("lib/kernels.f90", "continue", "x = 4\ncontinue")
+    *_, new_host, new_device = runs.loaded("")
+    quick = [{key for _, key in side[::2]} for side in (host, new_host)]
+    assert len(quick[1] - quick[0]) == 1
+    assert [key for _, key in new_device] == [key for _, key in device]
+
+
+def test_the_command_follows_edits_and_a_damaged_object(empty_cache):
+    def printed():
+        command = [sys.executable, "-m", "omp_lsp", "run", "main.f90", "--device", "cpu"]
+        return [*map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())]
+
+    write(runs.FILES)
+    assert printed() == [25.5] * 5 + [11]
+    edit("fields.F90", "= 1.5", "= 2.5")
+    for path in objects(empty_cache):
+        path.chmod(0o600)
+        path.write_bytes(path.read_bytes()[:-9])
+        path.chmod(0o400)
+    assert printed() == [26.5] * 5 + [11]
+
+
+def test_hot_code_is_optimised_and_gives_the_same_bits(tmp_path, empty_cache):
+    """A fused multiplication and addition would change them. The sleep lets the worker finish."""
+    source = """
+        real(8) :: x(1000), first(1000)
+        do k = 1, 3001
+          x = 0.1d0
+          !$omp target teams distribute parallel do
+          do i = 1, 1000
+            x(i) = x(i) * i - i / 10.0d0
+          end do
+          if (k == 1) first = x
+          if (any(x /= first)) error stop
+          if (k == 3000) call sleep(1)
+        end do
+        print *, maxval(abs(x))
+        end
+    """
+    program = compiled(tmp_path, source)
+    quick = started(program, "cpu", pieces="quick")
+    notes = b"".join(path.read_bytes() for path in empty_cache.glob("pieces-*"))
+    assert quick.status == 0
+    assert notes.count(b"optimised") == 2  # The kernel, and the main program with its nest.
+    assert started(program, "cpu", pieces="quick") == quick
