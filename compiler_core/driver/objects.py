@@ -27,6 +27,8 @@ from compiler_core.project import store
 
 Form = Literal["whole", "base", "quick", "optimised", "alone"]
 
+_MOST_KEPT_READY = 4
+
 
 class Order(NamedTuple):
     form: Form
@@ -99,13 +101,22 @@ def _serve(orders: BinaryIO, answers: BinaryIO) -> None:
 
 class Compilers:
     def __init__(self, count: int, ready: Mapping[str, bytes]) -> None:
-        """It forks, so make it before the program has threads. `ready` has objects by their keys."""
+        """`ready` has objects by their keys."""
         self.count, self.ready = count, dict(ready)
-        self._workers = [_fork() for _ in range(count)]
+        self._workers: list[_Worker] = []
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(max(count, 1))
+        self._threads = ThreadPoolExecutor(count)
+        self._compiling: dict[str, Future[bytes]] = {}
+
+    def stop_forking(self, is_needed_later: bool) -> None:
+        """A fork of a running program would hold on to its memory, and may upset its MPI."""
+        while is_needed_later and len(self._workers) < min(self.count, _MOST_KEPT_READY):
+            self._add_worker()
+        self.count = len(self._workers)
+
+    def _add_worker(self) -> None:
+        self._workers.append(worker := _fork())
+        self._idle.put(worker)
 
     def finished(self, key: str) -> Future[bytes] | None:
         """The object, if there is no need to compile it."""
@@ -116,7 +127,14 @@ class Compilers:
         return done
 
     def submit(self, order: Order) -> Future[bytes]:
-        return self.finished(key := order.key) or self._threads.submit(self._ask, key, order)
+        if found := self._compiling.get(key := order.key) or self.finished(key):
+            return found
+        self._compiling[key] = self._threads.submit(self._ask, key, order)
+        if len(self._workers) < self.count and sum(
+            not work.done() for work in self._compiling.values()
+        ) > len(self._workers):
+            self._add_worker()
+        return self._compiling[key]
 
     def _ask(self, key: str, order: Order) -> bytes:
         worker = self._idle.get()

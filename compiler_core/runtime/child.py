@@ -53,15 +53,13 @@ _SETTINGS = {
 
 
 class _ProgramRun:
-    def __init__(self, job: Job, channels: Channels, rank: int | None) -> None:
+    def __init__(self, job: Job, channels: Channels, rank: int | None, compilers: Compilers) -> None:
         """`rank` is None in the process that the parent started."""
         self._job, self._channels = job, channels
         self._activity = memoryview(mmap.mmap(channels.activity, 0))[(rank or 0) * ACTIVITY_BYTES :]
         self._is_rank = rank is not None
         self._loader: Loader | None = None
-        self._compilers = Compilers(
-            max(CORES // (job.ranks or 1), 1) if self._is_rank else CORES, job.objects
-        )
+        self._compilers = compilers
         self._recorder = Recorder(job.recording, rank or 0) if job.recording else None
         self._checker: Checker | None = None
         self._fortran = FortranServices(job.command)
@@ -135,6 +133,7 @@ class _ProgramRun:
                 self._compilers.close()
                 ranks.launch(replace(self._job, objects=self._compilers.ready), self._channels)
         self._loader = loader
+        loader.start()
         if hooks and self._recorder:
             from compiler_core.runtime.checker.checker import Checker
 
@@ -290,12 +289,16 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
     channels = Channels(*map(int, sys.argv[1:5]))
-    if not (streams := [*map(int, sys.argv[5:])]):
+    if streams := [*map(int, sys.argv[5:])]:
+        job, rank = channels.read_job(), ranks.enter(channels, streams)
+        compilers = Compilers(max(CORES // (job.ranks or 1), 1), job.objects)
+    else:
+        compilers, rank = Compilers(CORES, {}), None
+        compilers.submit(queue_order())  # The parent is still at work.
         channels.await_job()
-    job = channels.read_job()
-    rank = ranks.enter(channels, streams) if streams else None
+        job = channels.read_job()
     threading.stack_size(_MAIN_STACK_BYTES)
-    threading.Thread(target=_ProgramRun(job, channels, rank).run).start()
+    threading.Thread(target=_ProgramRun(job, channels, rank, compilers).run).start()
     os.read(channels.lifeline, 1)  # It returns when the parent has gone, however that came about.
     os._exit(1)
 

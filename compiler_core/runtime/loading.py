@@ -48,6 +48,10 @@ class Loader:
         for side in (self.host, self.device):
             side.wait() if isinstance(side, TieredCode) else side.result()
 
+    def start(self) -> None:
+        """The program is about to run."""
+        self._compilers.stop_forking(any(isinstance(side, TieredCode) for side in (self.host, self.device)))
+
     def load(
         self, side: Side, imports: Mapping[str, int], guard: Callable[[Callable[[], int]], object]
     ) -> JitLibrary | bytes:
