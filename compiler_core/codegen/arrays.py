@@ -8,7 +8,7 @@ address, and a lower bound, extent and stride in bytes for each dimension. An el
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from compiler_core.codegen.frame import Frame, Handlers
@@ -22,6 +22,7 @@ from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as t
+from compiler_core.records import immutable
 
 HANDLERS = Handlers()
 
@@ -31,7 +32,7 @@ FIXED_SIZE = t.Integer | t.Float | t.Complex | t.Logical
 FARTHEST_NEIGHBOUR = 1024
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Dimension:
     lower: Operand
     extent: Operand
@@ -39,7 +40,7 @@ class _Dimension:
     """In bytes."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _View:
     base: Operand
     element_bytes: Operand

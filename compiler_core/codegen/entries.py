@@ -9,7 +9,7 @@ at the device's data. A mapped component names, as its parent, the entry of the 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.frame import Frame, Handlers
@@ -17,6 +17,7 @@ from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Binding, Op, Unsupported, Value
 from compiler_core.ir import types as t
+from compiler_core.records import immutable
 
 HANDLERS = Handlers()
 
@@ -37,7 +38,7 @@ _FLAGS = {
 _WORD = 8
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Entry:
     info: Op
     base: Operand
@@ -53,7 +54,7 @@ class Entry:
         return str(self.info.attributes.get("name", ""))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _SectionDimension:
     """One dimension of a section. Its offset and stride are in bytes."""
 

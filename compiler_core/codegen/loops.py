@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from compiler_core.codegen.call_effects import closing_loop
 from compiler_core.codegen.frame import Frame, Handlers
@@ -16,17 +15,18 @@ from compiler_core.codegen.nests import LoopNest, quotient
 from compiler_core.codegen.privates import privatized
 from compiler_core.codegen.writer import Operand, Writer, i64
 from compiler_core.ir import Op
+from compiler_core.records import immutable
 
 HANDLERS = Handlers()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Range:
     first: Operand
     count: Operand
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Share:
     """The chunks of a range that fall to one of the members who take them in turn."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from compiler_core.codegen.signature import Signature
+from compiler_core.records import immutable
 from compiler_core.results import Mode, Note
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class SourcePosition(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HostRequest:
     """A place where a kernel waits for the host."""
 
@@ -38,7 +39,7 @@ class HostRequest:
     """Each entry's name and map type."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KernelArgument:
     """Eight bytes: a value in the low bytes, or the device address of data or of its descriptor."""
 
@@ -72,7 +73,7 @@ class ThreadMemory(NamedTuple):
         return any(not isinstance(need.size, int) for need in (*self.heap, *self.stack))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KernelCode:
     name: str
     mode: Mode
@@ -98,7 +99,7 @@ class Locals(NamedTuple):
     other: dict[str, int | None]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DeviceCode:
     llvm: str
     """Before the runtime is linked in."""
@@ -114,7 +115,7 @@ class DeviceCode:
     """Given with the signature."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HostCode:
     llvm: str
     """Before the runtime is linked in."""
@@ -127,7 +128,7 @@ class HostCode:
     """Those of the variables that are in a `link` clause, and so are present only while they are mapped."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Library:
     """A shared library, made of all that the user links."""
 
@@ -138,7 +139,7 @@ class Library:
     """The program's variables that it holds: the symbol of each, and the library's name for it."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class MpiUse:
     library: Path | None
     """None if it is among those that the user links."""
@@ -147,7 +148,7 @@ class MpiUse:
     """The symbols of `MPI_IN_PLACE` and its like. The runtime defines them, so as to know their addresses."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CheckPlan:
     """What a program that was compiled with checks needs to run, and to have its findings worded."""
 
@@ -157,7 +158,7 @@ class CheckPlan:
     directives: Mapping[SourcePosition, Loc]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ProgramCode:
     host: HostCode
     device: DeviceCode
@@ -176,7 +177,7 @@ class ProgramCode:
     checks: CheckPlan | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Compiled:
     llvm: str
     asm: str

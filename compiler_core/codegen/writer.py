@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from compiler_core.ir.names import Names, symbol
+from compiler_core.records import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Operand:
     type: str
     text: str

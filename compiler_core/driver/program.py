@@ -19,7 +19,6 @@ from compiler_core.codegen.host import routines
 from compiler_core.codegen.memory import is_defined
 from compiler_core.codegen.products import Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
-from compiler_core.driver.checked import with_checks
 from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
 from compiler_core.driver.separate import SeparateWriter
@@ -82,6 +81,8 @@ def translate_program(
     notes = {op: Note(located(db, loc), message) for op, (loc, message) in gaps.items()}
     files = dict.fromkeys((*paths, *(unit.path for unit in (*host.units, *device.units))))
     if check:
+        from compiler_core.driver.checked import with_checks  # Its passes take a while to load.
+
         host_code, device_code, checks = with_checks(translator, host, device, stops)
     else:
         writer = SeparateWriter(translator, host, device, arch)

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from compiler_core.ir.types import Type
+from compiler_core.records import immutable
 
 if TYPE_CHECKING:
     from compiler_core.pft.location import Loc
@@ -36,7 +37,7 @@ class Value:
     constant: Number | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Binding:
     """An operand that reappears inside the operation's region: `private(@recipe %outer -> %inner)`."""
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import re
-from dataclasses import dataclass
 from typing import ClassVar
 
+from compiler_core.records import immutable
 from compiler_core.sema.layout_rules import MAX_RANK
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Type:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Integer(Type):
     bits: int
 
@@ -23,7 +23,7 @@ class Integer(Type):
         return f"i{self.bits}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Index(Integer):
     bits: int = 64
 
@@ -31,7 +31,7 @@ class Index(Integer):
         return "index"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Float(Type):
     bits: int
 
@@ -39,7 +39,7 @@ class Float(Type):
         return f"f{self.bits}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Complex(Type):
     part: Float
 
@@ -47,7 +47,7 @@ class Complex(Type):
         return f"complex<{self.part}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Logical(Type):
     kind: int
 
@@ -55,7 +55,7 @@ class Logical(Type):
         return f"!fir.logical<{self.kind}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Char(Type):
     """A string of the default kind. A length of None is known only at run time."""
 
@@ -65,7 +65,7 @@ class Char(Type):
         return "!fir.char<1>" if self.length == 1 else f"!fir.char<1,{_extent(self.length)}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Address(Type):
     element: Type
     keyword: ClassVar[str]
@@ -74,29 +74,29 @@ class Address(Type):
         return f"!fir.{self.keyword}<{self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Ref(Address):
     keyword = "ref"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Heap(Address):
     keyword = "heap"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Ptr(Address):
     keyword = "ptr"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LlvmPtr(Address):
     """The address of an address, which is how a descriptor's base address is mapped."""
 
     keyword = "llvm_ptr"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Array(Type):
     """Column-major. An extent of None is known only at run time."""
 
@@ -107,7 +107,7 @@ class Array(Type):
         return f"!fir.array<{'x'.join(map(_extent, self.extents))}x{self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AnyRank(Array):
     """What a descriptor of assumed rank describes. It has room for all dimensions, the excess of extent 1."""
 
@@ -119,7 +119,7 @@ def any_rank(element: Type) -> AnyRank:
     return AnyRank((None,) * MAX_RANK, element)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Untyped(Type):
     """The element of `class(*)` and `type(*)`."""
 
@@ -127,7 +127,7 @@ class Untyped(Type):
         return "none"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Function(Type):
     parameters: tuple[Type, ...]
     returns: Type | None
@@ -136,7 +136,7 @@ class Function(Type):
         return f"({', '.join(map(str, self.parameters))}) -> {self.returns or '()'}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class TypeDescriptor(Type):
     """A dynamic type. It converts to its `type_id`."""
 
@@ -146,7 +146,7 @@ class TypeDescriptor(Type):
         return f"!fir.tdesc<{self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Box(Type):
     """A descriptor. Its element is wrapped in `Heap` for an allocatable and in `Ptr` for a pointer."""
 
@@ -156,7 +156,7 @@ class Box(Type):
         return f"!fir.box<{self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Class(Box):
     """The descriptor of something polymorphic, which also holds its dynamic type and that type's size."""
 
@@ -164,7 +164,7 @@ class Class(Box):
         return f"!fir.class<{self.element}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RecordType(Type):
     """A derived type. Without `fields` it names a type that encloses it, as in a linked list."""
 
@@ -186,7 +186,7 @@ class RecordType(Type):
         return next((at, type_) for at, (field, type_) in enumerate(self.fields or ()) if field == name)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Dimensions(Type):
     rank: int
     keyword: ClassVar[str]
@@ -195,27 +195,27 @@ class Dimensions(Type):
         return f"!fir.{self.keyword}<{self.rank}>"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Shape(Dimensions):
     keyword = "shape"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ShapeShift(Dimensions):
     keyword = "shapeshift"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Shift(Dimensions):
     keyword = "shift"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Slice(Dimensions):
     keyword = "slice"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class MapBounds(Type):
     def __str__(self) -> str:
         return "!omp.map_bounds_ty"

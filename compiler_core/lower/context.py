@@ -25,6 +25,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import Body, UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.results import Side
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Call, Expr, Invalid
@@ -65,7 +66,7 @@ class RetractingBuilder(Builder):
         return {label for block in self._frames[-1].region.blocks for label in successors(block)}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Switch:
     """A function that acts according to a dynamic type; see `switches.py`."""
 
@@ -76,7 +77,7 @@ class Switch:
     binding: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class JumpTargets:
     name: str | None
     exit: Label | None
@@ -111,7 +112,7 @@ class Collected:
     """Kept, since every use of a component asks for its record's."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Dispatch:
     """The entry points of `expressions.py` and `statements.py`, which the files below them cannot import."""
 
@@ -123,7 +124,7 @@ class Dispatch:
     body: Callable[[Context, Body, int | None], None]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Context:
     """Passed down by value: a construct lowers its body with a changed copy."""
 

@@ -8,15 +8,15 @@ matters on a device, where there is little room for one.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from compiler_core.ir import Value
+from compiler_core.records import immutable
 
 Position = Sequence[Value]
 """An element's place in an array value, counted from 0 in each dimension."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Elements:
     """`at` emits the code for one value, or one address."""
 

@@ -10,15 +10,15 @@ a refused declaration      Unavailable, the reason to give where the variable is
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from compiler_core.ir import Builder, Value
 from compiler_core.ir import types as ir
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.usage import bound_variables
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Cell:
     """A scalar in memory. Its address is a descriptor if it is polymorphic, or a string whose length is not
     constant. A variable of assumed rank is also held so."""
@@ -26,14 +26,14 @@ class Cell:
     address: Value
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Register:
     """A scalar that cannot change, such as the counter of a shared loop."""
 
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ArrayPlace:
     base: Value
     """The address of a contiguous array, or else a descriptor."""
@@ -50,7 +50,7 @@ class ArrayPlace:
         return ir.element_of(ir.pointee(self.base.type))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Indirect:
     """An allocatable or a pointer: the address of its descriptor."""
 
@@ -60,7 +60,7 @@ class Indirect:
     """What it refers to, where that cannot change and so is read only once."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Unavailable:
     reason: str
 

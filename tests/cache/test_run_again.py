@@ -59,6 +59,18 @@ def test_the_command_follows_edits_and_a_damaged_object(empty_cache):
     assert printed() == [26.5] * 5 + [11]
 
 
+def test_a_checked_run_places_its_findings_after_an_edit():
+    def findings():
+        command = [sys.executable, "-m", "omp_lsp", "run", "a.f90", "--check"]
+        return subprocess.run(command, capture_output=True, text=True).stderr
+
+    kernel = "!$omp target map(to: x)\nx = 2\n!$omp end target\n"
+    write({"a.f90": f"real :: x(9)\nx = 1\n{kernel}print *, x(1)\nend\n"})
+    assert "a.f90:6:" in findings()
+    edit("a.f90", "x = 1\n", "x = 1\nx(2) = 3\nx(3) = 4\n")
+    assert "a.f90:8:" in findings()
+
+
 def test_hot_code_is_optimised_and_gives_the_same_bits(tmp_path, empty_cache):
     """A fused multiplication and addition would change them. The sleep lets the worker finish."""
     source = """

@@ -2,7 +2,7 @@
 
 import signal
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -62,23 +62,30 @@ def _run(sources: list[Source], arguments: Namespace, terminal: Terminal, record
         task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
         analysis.prefer(paths)
         batch = Batch(analysis.db, Catalogue(analysis.db, f"run of {paths}").new_batch(paths[0]))
-        prepare = partial(
-            _prepare, sources, arguments, terminal, lambda step: bar.update(task, description=step)
-        )
-        job = batch.repeating(paths[0], prepare)
+        step = partial(bar.update, task)
+        step(description="Checking")
+        with refusing_on_fault(whole_line(paths[0], 0)):
+            errors = [batch.root(path, partial(analysis.language_errors, path)) for path in paths]
+        errors.insert(0, analysis.configuration_diagnostics())
+        if any(map(stops_a_run, chain(*errors))):
+            _show_errors(chain(*errors), terminal)
+            return FAILED
+        step(description="Compiling")
+        job = batch.repeating(analysis.root, partial(_prepare, sources, arguments, terminal))
         if job is None:
             return FAILED
-        bar.update(task, description="Generating code")
+        step(description="Generating code")
         process.give(replace(job, recording=recording.folder if recording else None))
-        saving = start_deep_thread(batch.close)
+        # A recording names statements by their numbers, which hold only while the batch is open.
+        saving = None if recording else start_deep_thread(batch.close)
         try:
             outcome = process.wait(on_start=bar.stop)
         except KeyboardInterrupt:  # A long run may be interrupted once it has shown enough.
             if not arguments.check:
                 raise
             outcome = Outcome(128 + signal.SIGINT)
-    saving.result()
     has_mistakes = recorded.report(analysis, job, recording, outcome, arguments)
+    saving.result() if saving else batch.close()
     return outcome.status or FAILED * has_mistakes
 
 
@@ -102,24 +109,15 @@ def _show_errors(found: Iterable[Diagnostic], terminal: Terminal) -> bool:
     return any(map(stops_a_run, errors))
 
 
-def _prepare(
-    sources: list[Source], arguments: Namespace, terminal: Terminal, step: Callable[[str], object]
-) -> Job | None:
+def _prepare(sources: list[Source], arguments: Namespace, terminal: Terminal) -> Job | None:
     """None if it has said why there can be no run."""
     analysis, paths = sources[0].analysis, [source.path for source in sources]
-    step("Checking")
-    with refusing_on_fault(whole_line(paths[0], 0)):
-        errors = [*analysis.configuration_diagnostics(), *chain(*map(analysis.language_errors, paths))]
-    if any(map(stops_a_run, errors)):
-        _show_errors(errors, terminal)
-        return None
     options = _options(configured_options(analysis, paths[0]), arguments)
     try:
         device, arch = choose_device(options.device)
     except Failure as failure:
         terminal.complain(f"cannot run on a GPU: {failure}. `--device cpu` needs none")
         return None
-    step("Compiling")
     with refusing_on_fault(whole_line(paths[0], 0)):
         job = make_job(analysis, paths, arch, options)
 

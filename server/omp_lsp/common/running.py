@@ -1,5 +1,6 @@
 """What the command line and the editor share in running a program."""
 
+import ctypes
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -112,10 +113,19 @@ def find_gpu() -> tuple[str, str]:
     return cuda.find_gpu()
 
 
+def _has_driver() -> bool:
+    """NVIDIA's bindings take a tenth of a second to say that there is none."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def choose_device(wanted: str) -> tuple[str, str]:
     """What to call it, and its architecture. Raises `Failure` if `cuda` is wanted and cannot be had."""
     try:
-        return CPU if wanted == "cpu" else find_gpu()
+        return CPU if wanted == "cpu" or (wanted == "auto" and not _has_driver()) else find_gpu()
     except Failure:
         if wanted == "cuda":
             raise
