@@ -68,8 +68,7 @@ def maps(
 ) -> list[str]:
     """`only` keeps one direction of the copies, and `idle` is the map type of what is not copied."""
     words: dict[str, tuple[str, set[str]]] = {}
-    names = (*MAPPING, "delete", *["no_create"] * bool(directive.compute))
-    for item, name, is_always in _listed(draft, directive, names):
+    for item, name, is_always in _listed(draft, directive, (*MAPPING, "delete")):
         if designator_key(item) not in without:
             _, own = words.setdefault("".join(item.lower().split()), (item, set()))
             own.update(way for way in DIRECTIONS.get(name, ()) if only in ("", way))

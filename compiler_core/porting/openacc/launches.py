@@ -12,7 +12,7 @@ from dataclasses import replace
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.procedure import passed_by, unit_flow
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, Simple
-from compiler_core.porting.openacc.data import DATA_CLAUSES, condition, data_region, maps
+from compiler_core.porting.openacc.data import DATA_CLAUSES, MAPPING, condition, data_region, maps
 from compiler_core.porting.openacc.drafts import Draft, joined
 from compiler_core.porting.openacc.layout import Launch, Layout
 from compiler_core.porting.openacc.loops import Loops, SharedLoop
@@ -264,7 +264,7 @@ class Launches:
         named, found = {*copied, *pointers, *region.counters(nodes)}, []
         if not self._is_split:
             found = maps(self._draft, directive, {name.lower() for name in region.spelt(copied)})
-            named.update(region.named(directive.items(*DATA_CLAUSES)))
+            named.update(region.named(directive.items(*MAPPING)))
         others = [variable for variable in dict.fromkeys((*used, *written)) if variable not in named]
         scalars = [
             variable
