@@ -10,6 +10,7 @@ import pytest
 from compiler_core.analysis import Analysis
 from compiler_core.porting import api
 from compiler_core.rewrite.splicing import spliced
+from tests.porting.generated import nests
 from tests.porting.porting import directives, ported, run_ours, run_with_gfortran
 from tests.tools import tool
 
@@ -46,6 +47,24 @@ def test_a_program_prints_what_it_did_under_openacc(tmp_path):
     for_gfortran = ported(tmp_path, PROGRAM, "openacc", compilers=["gfortran-12"]).text
     without_components = re.sub(r".*!\$omp .*f%values.*", "", for_gfortran)  # It cannot map them.
     assert run_with_gfortran(tmp_path, without_components) == expected
+
+
+def in_kernels(seed):
+    """OpenACC makes the counters private, so their last values are not printed."""
+
+    def wrapped(match):
+        shown = re.sub(r"\b[ik]\b", "0", match[2])
+        return f"!$acc kernels\nw(2) = t\nd = d + s\n{match[1]}top = top + s\n!$acc end kernels\n{shown}"
+
+    return re.sub(r"(?s)(do j = 1, n\n.*?end do\nend do\n)(print [^\n]*)", wrapped, nests(seed))
+
+
+def test_random_nests_in_kernels_print_what_they_did(tmp_path):
+    source = in_kernels(1)
+    result = ported(tmp_path, source, "openacc")
+    assert "!$acc" not in result.text and "runs in order" in "".join(result.remarks)
+    assert result.text.count(f"{KERNEL} collapse") > 0
+    assert run_ours(tmp_path, result.text) == run_with_gfortran(tmp_path, source)
 
 
 @pytest.mark.parametrize(
