@@ -164,7 +164,7 @@ contains
     do i = 1, n
       a(i) = looked_up(i)
     end do
-    deallocate(table)
+    if (allocated(table)) deallocate(table)
     call doubled(a)
     print *, sum(a)
   end subroutine

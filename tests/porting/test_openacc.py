@@ -275,6 +275,11 @@ def test_directives_in_an_included_file_are_reported(tmp_path):
     assert "not ported from here" in message
 
 
+def test_two_declare_directives_give_two_data_regions(tmp_path):
+    found = translated(tmp_path, "!$acc declare copy(a)\n!$acc declare copyin(b)\nt = 0")
+    assert found == ["target data map(tofrom: a)", "target data map(to: b)", *["end target data"] * 2]
+
+
 def test_finalize_inside_a_data_construct_stays(tmp_path):
     result = ported(
         tmp_path, within("!$acc data copy(a)\n!$acc exit data delete(a) finalize\n!$acc end data"), "openacc"

@@ -15,13 +15,16 @@ drafts stay: most are mistakes of the original, and a program with half of its d
     twins          the OpenMP directives that it has already
     routines       calls of the library
     builds         the `#if` branches, and `_OPENACC`
+    leftovers      `use openacc`, and what no build shows
     files          all of that for one file
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from compiler_core.checks.registry import DATA_RULES
@@ -50,12 +53,13 @@ def _mentions_openacc(db: Database, path: Path) -> bool:
 def _edits(files: Sequence[FileTranslation]) -> list[Edit]:
     """Declarations come first among the insertions at one point, and `use` first among those."""
     drafts = [draft for file in files for draft in file.drafts]
-    needs = sorted(
-        (edit for draft in drafts for edit in draft.needs),
-        key=lambda edit: not edit.text.lstrip().lower().startswith("use"),
-    )
-    own = (edit for draft in drafts for edit in draft.edits)
-    return list(dict.fromkeys((*needs, *own, *(edit for file in files for edit in file.module_uses()[0]))))
+    needs = dict.fromkeys(edit for draft in drafts for edit in draft.needs)
+    # Several builds may make the same edit, and one build may make it twice.
+    own: Counter[Edit] = Counter()
+    for _, group in groupby(drafts, key=lambda draft: id(draft.build)):
+        own |= Counter(edit for draft in group for edit in draft.edits)
+    declared = sorted(needs, key=lambda edit: not edit.text.lstrip().lower().startswith("use"))
+    return [*declared, *own.elements(), *(edit for file in files for edit in file.module_uses()[0])]
 
 
 def _origin(db: Database, edits: Sequence[Edit], found: Diagnostic) -> Span:

@@ -17,14 +17,14 @@ from compiler_core.pft.units import entry_names, specification, unit_tree
 from compiler_core.porting.openacc.data import MAPPING, maps
 from compiler_core.porting.openacc.drafts import Build, Draft, joined
 from compiler_core.porting.openacc.prologues import after_header, after_prologue, inserted
-from compiler_core.porting.places import Placed, name_of, placed, refusal
+from compiler_core.porting.places import Placed, as_written, name_of, placed, whole_lines
 from compiler_core.porting.writer import clause, writer_for
-from compiler_core.rewrite.style import has_code_after
+from compiler_core.sema.mentions import statement_of
 from compiler_core.sema.symbols import Constant, Procedure, Variable
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Apply, Name
 from compiler_core.syntax.openacc import AccDirective, designator_key
-from compiler_core.xref.positions import extent_of, last_line_of, line_of
+from compiler_core.xref.positions import last_line_of, line_of
 from compiler_core.xref.search import files_with
 
 
@@ -86,25 +86,20 @@ def _allocations(build: Build, variable: Variable) -> Iterator[tuple[Placed, str
 
 
 def _follow_allocations(draft: Draft, variable: Variable) -> None:
+    """`delete` makes it harmless to map the variable again after a conditional `allocate`."""
     db = draft.build.db
     for site, name, is_allocated in _allocations(draft.build, variable):
-        assert isinstance(site.node, Simple)
-        extent = extent_of(db, site.loc.unit, site.node.index, site.node.index)
-        writer = writer_for(db, extent.path)
-        is_alone = not writer.lines[extent.line][: extent.column].strip() and not has_code_after(
-            writer.lines[extent.end_line], extent.end_column
-        )
-        # To map what is present, or to unmap what is not allocated, would only change a count.
-        if not is_alone or isinstance(site.node.stmt, stmt.IfStatement):
-            message = (
-                f"`declare` makes the device follow this statement for `{name}`; give it a line of its own"
+        loc, statement = site.loc, statement_of(site.node)
+        writer, lines = writer_for(db, loc.unit.path), whole_lines(db, loc.unit, loc.index, loc.index)
+        if is_allocated:
+            edit = writer.after(lines[-1], f"target enter data map(alloc: `{name}`)", like=lines[0])
+        else:
+            tests = [statement.condition] if isinstance(statement, stmt.IfStatement) else []
+            texts = (as_written(db, replace(loc, start=test.start, end=test.end)) for test in tests)
+            edit = writer.before(
+                lines[0], joined(f"target exit data map(delete: `{name}`)", clause("if(", texts))
             )
-            raise refusal(db, site.loc, message)
-        draft.other_edits.append(
-            writer.after(extent.end_line, f"target enter data map(alloc: `{name}`)", like=extent.line)
-            if is_allocated
-            else writer.before(extent.line, f"target exit data map(release: `{name}`)")
-        )
+        draft.other_edits.append(edit)
 
 
 def _over_procedure(draft: Draft, directive: AccDirective, unit: UnitId, held: list[str]) -> None:
@@ -133,7 +128,8 @@ def _over_procedure(draft: Draft, directive: AccDirective, unit: UnitId, held: l
     declaring = (found.last for found in build.directives if found.name in ("declare", "routine"))
     start = max(declared, *(line for line in declaring if line < first)) + 1
     stop = line_of(db, following.unit, following.index)
-    draft.needs.append(inserted(build, start, [build.writer.directive(joined("target data", held), first)]))
+    rows = [build.writer.directive(joined("target data", held), first)]
+    draft.needs.append(inserted(build, start, rows + draft.before_block(["target data"], first)))
     draft.other_edits.append(inserted(build, stop, [build.writer.directive("end target data", first)]))
 
 

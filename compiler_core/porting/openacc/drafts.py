@@ -128,7 +128,7 @@ class Draft:
 
     def translate(self, directive: AccDirective, *texts: str) -> None:
         """Puts OpenMP's directives, if any, in the place of OpenACC's or after it."""
-        rows = self._rows(texts, directive.first) + self._before_block(texts, directive.first)
+        rows = self._rows(texts, directive.first) + self.before_block(texts, directive.first)
         self.covered.update(directive.lines)
         if self.build.keep:
             self._below[directive.last] = rows + self._below.get(directive.last, [])
@@ -149,7 +149,7 @@ class Draft:
         self._instead |= {line: [] for line in others}
 
     def above(self, line: int, *texts: str) -> None:
-        self._above.setdefault(line, []).extend(self._rows(texts, line) + self._before_block(texts, line))
+        self._above.setdefault(line, []).extend(self._rows(texts, line) + self.before_block(texts, line))
 
     def below(self, line: int, *texts: str, like: int) -> None:
         self._below.setdefault(line, []).extend(self._rows(texts, like))
@@ -160,7 +160,7 @@ class Draft:
     def _rows(self, texts: Iterable[str], like: int) -> list[str]:
         return [self.build.writer.directive(text, like) for text in texts]
 
-    def _before_block(self, texts: Sequence[str], line: int) -> list[str]:
+    def before_block(self, texts: Sequence[str], line: int) -> list[str]:
         """A construct whose first statement is `block` ends with that, so another has to come first."""
         following = self.build.statement_after(line) if texts and _OPENS_BLOCK.match(texts[-1]) else None
         site = sites(self.build.db, following.unit).get(following.index) if following else None

@@ -165,7 +165,8 @@ class Layout:
                 "the result depends on the number of gangs, and these loops cannot be shared among teams"
             )
             raise region.build.refusal(self._directive.first, message)
-        if self._counts_gangs() or not (shared and can_distribute):
+        # flang 22 crashes on a statement before `distribute`.
+        if self._counts_gangs() or not (shared and can_distribute) or region.build.is_for("flang-22"):
             return self._counts_gangs()
         if not {loop.node.index for loop in shared} <= {node.index for node in region.nodes}:
             return False
