@@ -61,7 +61,9 @@ class Session:
     def places(self) -> list[tuple[int, int]]:
         """The lines of a kernel's directive and of an assignment in it."""
         found = []
-        for kernel in self.wire.ask("omp-lsp/kernels", uri=self.uri)["result"]:
+        lenses = self.wire.ask("textDocument/codeLens", textDocument=self.document)["result"]
+        commands = (lens["command"] for lens in lenses)
+        for kernel in (own["arguments"][0] for own in commands if own["command"] == "omp-lsp.showDeviceIR"):
             shown = self.wire.ask(
                 "omp-lsp/preview", uri=self.uri, line=kernel["line"], side="host", stage="pft"
             )

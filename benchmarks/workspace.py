@@ -126,7 +126,6 @@ def busy(root: Path, file: Path, name: str) -> None:
         at, context = position(len(above) - 1, len(above[-1])), {"includeDeclaration": True}
         request("textDocument/references", textDocument={"uri": uri}, position=at, context=context)
         request("workspace/symbol", query=name)
-        request("omp-lsp/kernels")
 
 
 def growth(files: int) -> None:

@@ -5,11 +5,12 @@ The server imports the records of the answers from here too, so the folders of `
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from compiler_core.ide.annotations import hints, tokens
+from compiler_core.ide.annotations import hints, plain_code, tokens
 from compiler_core.ide.annotations.hints import Hint
 from compiler_core.ide.annotations.tokens import TREATMENTS, Token
 from compiler_core.ide.completion import candidates, signatures
@@ -22,6 +23,7 @@ from compiler_core.ide.kernels import builds, launch, movement
 from compiler_core.ide.kernels.builds import Fingerprint
 from compiler_core.ide.kernels.launch import Launch
 from compiler_core.ide.kernels.movement import Movement
+from compiler_core.ide.kernels.picture import Item, Row
 from compiler_core.ide.kernels.transfers import UNLESS_MAPPED, Transfer
 from compiler_core.ide.navigation import calls, definitions, structure
 from compiler_core.ide.navigation.calls import CallEdge, edges
@@ -34,8 +36,9 @@ from compiler_core.rewrite import implicit_clauses
 from compiler_core.rewrite.regrouping import Rewrite, regroupings
 from compiler_core.rewrite.renaming import rename
 from compiler_core.rewrite.renaming.rename import Replacement
+from compiler_core.rewrite.silencing import ignore_comment
 from compiler_core.source.inactive import inactive_lines
-from compiler_core.xref import search
+from compiler_core.survey.macro_search import offloading_files
 from compiler_core.xref.progressive import Search
 from compiler_core.xref.uses import Position
 
@@ -46,15 +49,19 @@ __all__ = [
     "Description",
     "Fingerprint",
     "Ide",
+    "Item",
     "Launch",
     "OutlineItem",
     "Position",
+    "Row",
     "Search",
     "SignatureLabel",
     "Token",
     "Transfer",
     "edges",
 ]
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +98,11 @@ class Ide:
     def tokens(self, path: Path, lines: range) -> list[tuple[int, list[Token]]]:
         return list(tokens.tokens(self.db, path, lines))
 
+    def coloured_lines(
+        self, path: Path, lines: range, known: Mapping[int, Sequence[Token]]
+    ) -> Iterator[tuple[int, Sequence[Token]]]:
+        return plain_code.coloured_lines(self.db, path, lines, known)
+
     def launch(self, path: Path, line: int) -> Launch | None:
         return launch.launch(self.db, path, line)
 
@@ -100,12 +112,12 @@ class Ide:
     def fingerprint(self, path: Path, line: int) -> Fingerprint | None:
         return builds.fingerprint(self.db, path, line)
 
-    def still_built(self, path: Path, built: Mapping[Fingerprint, str]) -> dict[int, str]:
+    def still_built(self, path: Path, built: Mapping[Fingerprint, T]) -> dict[int, T]:
         return builds.still_built(self.db, path, built)
 
     def offloading_files(self) -> list[Path]:
-        sentinels = ("$omp", "c$omp")  # To a search, `$` is a letter.
-        return [path for sentinel in sentinels for path in search.files_with(self.db, sentinel, r"\s*target")]
+        """Those on disk that may hold a target directive, also behind a macro."""
+        return offloading_files(self.db)
 
     def main_programs(self, path: Path, lines: range) -> list[Span]:
         return structure.main_programs(self.db, path, lines)
@@ -127,6 +139,9 @@ class Ide:
 
     def write_out_clauses(self, path: Path, line: int) -> Edit | None:
         return implicit_clauses.written_out(self.db, path, line)
+
+    def ignore_comment(self, path: Path, line: int, code: str) -> Edit:
+        return ignore_comment(self.db, path, line, code)
 
     def rewrites(self, path: Path, line: int) -> list[Rewrite]:
         edit = self.write_out_clauses(path, line)

@@ -89,7 +89,7 @@ def _editor_layer(db: Database, _: None) -> _Layer:
     for (key, *rest), message in mistakes:
         span = document.locate((f"omp-lsp.{key}", *rest)) if document else None
         if span is None or span.end_column == 0:
-            span = Span(root / CONFIGURATION_FILE, 0, 0, 0, 0)
+            span = Span(root, 0, 0, 0, 0)  # The user's own settings are in no file that we know.
         diagnostics.append(invalid_configuration(span, f"in the editor's settings, {message}"))
     return _Layer(values, tuple(diagnostics))
 

@@ -56,13 +56,17 @@ class SourceFile:
         ]
         return tuple(sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.span))
 
-    def ignored(self, line: int, code: str) -> list[int]:
-        """The lines of the comments that ignore the code, on the statement at this line or alone above it."""
-        first = last = line
+    def statement_lines(self, line: int) -> tuple[int, int]:
+        """The first and last of the statement at this line. A line without one stands alone."""
         anchors = self.scanned.statements.lines
         after = bisect_right(anchors, line)
         if after and (end := self.span(after - 1).end_line) >= line:
-            first, last = anchors[after - 1], end
+            return anchors[after - 1], end
+        return line, line
+
+    def ignored(self, line: int, code: str) -> list[int]:
+        """The lines of the comments that ignore the code, on the statement at this line or alone above it."""
+        first, last = self.statement_lines(line)
         own = enumerate(self.lines[first : last + 1], first)
         comments = {number: _IGNORE.search(text) for number, text in own if "[" in text}
         if 0 < first <= len(self.lines):

@@ -47,7 +47,7 @@ _FEW = 0.05
 _UNDECLARED = re.compile(r"`([\w$]+)` (?:is not declared|has no type)")
 
 
-def _offloading_files(db: Database) -> list[Path]:
+def offloading_files(db: Database) -> list[Path]:
     """Those that have OpenMP's sentinel and the word `target`, in their own text or in what they include."""
     found = listing(db, None)
     by_name = {name.lower(): paths for name, paths in found.by_name.items()}
@@ -154,7 +154,7 @@ class MacroSearch:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._flags = command_line(db, None)
-        self._files = _offloading_files(db)
+        self._files = offloading_files(db)
         self._plain = {path: source_file(db, path) for path in self._files}
         self._words = {path: set(NAME.findall(source.text.content)) for path, source in self._plain.items()}
         self._includes: dict[Path, set[Path]] = {path: set() for path in self._files}

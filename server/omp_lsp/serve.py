@@ -23,10 +23,12 @@ from omp_lsp.features import (
     ports,
     project,
     show_ir,
+    silencing,
     symbols,
     synchronisation,
     tokens,
     views,
+    workspace_check,
 )
 from omp_lsp.features import run as run_program
 from omp_lsp.protocol.progress import show_indexing
@@ -53,6 +55,8 @@ FEATURES = (
     views,
     architectures,
     project,
+    silencing,
+    workspace_check,
 )
 
 

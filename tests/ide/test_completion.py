@@ -80,6 +80,41 @@ def test_nothing_else_is_offered(tmp_path, line, expected):
     assert offered(typing(tmp_path, line)) - {"target data"} == set(expected.split())
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"{start} do‸"
+            for start in ("program", "MODULE", "submodule (a)", "block data", "type", "interface")
+        ),
+        *(f"{start}do‸" for start in ("pure real(8) function ", "subroutine s(a, ", "function f(x) result(")),
+        *(f"{start}do‸" for start in ("integer ", "real*8 a(n),", "real(8), save :: a = 1, ", "type(ring) ")),
+        *(f"{start}do‸" for start in ("type, public :: ", "associate (a => n, ", "end program ", "exit ")),
+        *(f"{start}do‸" for start in ("double precision x, ", "common /", "character(len=3) ::")),
+    ],
+)
+def test_nothing_is_offered_for_a_new_name(tmp_path, line):
+    assert offered(typing(tmp_path, line)) == set()
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("integer, pa‸", "parameter"),
+        ("integer, save, ta‸", "target"),
+        ("real(w‸", "wp"),
+        ("real :: x(w‸", "wp"),
+        ("integer :: k = w‸", "wp"),
+        ("public :: ar‸", "area"),
+        ("associate (a => gr‸", "Grid"),
+        ("real = gr‸", "Grid"),
+        ("end pro‸", "program"),
+    ],
+)
+def test_a_declaration_still_gets_its_other_words(tmp_path, line, word):
+    assert word in offered(typing(tmp_path, line))
+
+
 def test_fixed_form_and_implicit_variables(tmp_path):
     source = "      SUBROUTINE S;       TOTAL = 0; C$OMP PARALLEL; C$OMP+ PRIVATE(‸;       END"
     assert offered(Project(tmp_path, source, "a.f")) == {"TOTAL"}

@@ -37,14 +37,27 @@ contains
 end"""
 
 
+def flat(rows, depth=0, call=None):
+    """A row for each item, and what a call holds on the call's line."""
+    for row in rows:
+        if row.rows:
+            yield from flat(
+                row.rows, depth + (row.kind == "loop"), call or (row if row.kind == "call" else None)
+            )
+        else:
+            yield from (
+                ((call or row).line, row.kind, *item[:2], depth, item.is_conditional) for item in row.items
+            )
+
+
 def events(project, line):
-    return [event[:-1] for event in project.ide.movement(project.path, line).events]
+    return list(flat(project.ide.movement(project.path, line).rows))
 
 
 def test_events_follow_the_reference_counts(tmp_path):
     assert events(Project(tmp_path, PROGRAM), 3) == [
         (4, "host-write", "u", None, 0, False),
-        (5, "host-write", "total", None, 0, False),
+        (4, "host-write", "total", None, 0, False),
         (6, "to", "u", "4,000", 0, False),
         (6, "alloc", "v", "120", 0, False),
         (8, "alloc", "w", "80", 1, False),
@@ -54,7 +67,7 @@ def test_events_follow_the_reference_counts(tmp_path):
         (12, "from", "total", "4", 1, False),
         (13, "from", "u", "40", 1, False),
         (14, "to", "v", "120", 1, False),
-        (14, "launch", "target in twice", None, 1, False),
+        (14, "launch", "target", None, 1, False),
         (14, "host-read", "v", None, 1, False),
         (16, "host-read", "total", None, 0, False),
         (16, "host-read", "u", None, 0, True),
@@ -106,23 +119,75 @@ def test_a_call_shows_what_its_callee_does_for_that_caller(tmp_path):
     assert [event[:5] for event in events(Project(tmp_path, STEPS), 0)] == [
         (2, "to", "v", "400", 0),
         (4, "to", "u", "400", 1),
-        (4, "launch", "target in advance", None, 1),
+        (4, "launch", "target", None, 1),
         (4, "from", "u", "400", 1),
         (5, "unfollowed", "write_out", None, 1),
         (7, "from", "v", "400", 0),
     ]
 
 
-def test_a_large_picture_draws_what_a_call_repeats_once(tmp_path):
-    text = "real u(9)\ncall s9(u)\ncall s9(u)\nend\n"
+def test_a_large_picture_draws_a_repeated_call_once_and_still_counts_it(tmp_path):
+    text = "real u(9)\ncall s30(u)\ncall s30(u)\nend\n"
     text += "subroutine s0(u)\nreal u(9)\n!$omp target\nu = 1\n!$omp end target\nend\n"
     text += "".join(
-        f"subroutine s{n + 1}(u)\nreal u(9)\n" + f"call s{n}(u)\n" * 3 + "end\n" for n in range(9)
+        f"subroutine s{n + 1}(u)\nreal u(9)\n" + f"call s{n}(u)\n" * 3 + "end\n" for n in range(30)
     )
-    kinds = ["to", "launch", "from"]
-    assert [event[:2] for event in events(Project(tmp_path, text), 0)] == [
-        (line, kind) for line in (1, 2) for kind in kinds
+    project = Project(tmp_path, text)
+    first, second = project.ide.movement(project.path, 0).rows
+    assert [(row.inside.launches, len(row.rows)) for row in (first, second)] == [(3**30, 3), (3**30, 0)]
+    assert second.items[0].note == "the same as an earlier call"
+    assert [event[1] for event in flat([first]) if event[1] != "call"] == ["to", "launch", "from"]
+
+
+def test_a_picture_says_where_it_stops(tmp_path, monkeypatch):
+    monkeypatch.setattr("compiler_core.ide.kernels.movement.MOST_ROWS", 2)
+    project = Project(tmp_path, "real u(9); " + "!$omp target; u = 1; !$omp end target; " * 3 + "end")
+    *rows, last = project.ide.movement(project.path, 0).rows
+    assert (len(rows), last.kind, last.line, last.items[0].name) == (6, "unfollowed", 7, "the rest")
+
+
+LOOPS = """program p
+  real :: a(99), b(99), c(99)
+  a = 0; b = 0; c = 0
+  do k = 1, 9
+    call step(a, b)
+  end do
+  do m = 1, 9
+    c(m) = m
+    !$omp target map(to: c) map(tofrom: a)
+    a = a + c
+    !$omp end target
+    print *, a
+  end do
+contains
+  subroutine step(x, y)
+    real :: x(99), y(99)
+    !$omp target map(x, y)
+    x = x + y
+    !$omp end target
+    x(1) = 0
+  end subroutine
+end"""
+
+
+def test_loops_and_calls_hold_their_rows_and_needless_copies_are_marked(tmp_path):
+    def wasted(row):
+        return row.kind, {item.name: item.waste for item in row.items}
+
+    project = Project(tmp_path, LOOPS)
+    _, first, second = project.ide.movement(project.path, 0).rows
+    assert [(row.kind, row.items[0].name) for row in (first, second)] == [
+        ("loop", "do k = 1, 9"),
+        ("loop", "do m = 1, 9"),
     ]
+    [call] = first.rows
+    assert (call.kind, call.line, call.inside[:3]) == ("call", 6, (1, 4, 2))
+    assert [row.line for row in call.rows] == [18, 18, 20]
+    assert [wasted(row) for row in call.rows if row.kind in ("to", "from")] == [
+        ("to", {"a": None, "b": "the host does not change it between the passes of a loop"}),
+        ("from", {"a": None, "b": "the device has not changed it"}),
+    ]
+    assert second.inside.needless == 0
 
 
 def test_data_that_every_caller_has_mapped_is_not_copied(tmp_path):
@@ -186,8 +251,8 @@ def test_bytes_are_symbolic_where_they_must_be(tmp_path, declaration, item, size
     project = Project(
         tmp_path, f"subroutine s(a, n, m); {declaration}; !$omp target enter data map(to: {item}); end"
     )
-    (event,) = project.ide.movement(project.path, 0).events
-    assert (event.kind, event.bytes, event.note) == ("to", size, "unless a caller has mapped it")
+    (row,) = project.ide.movement(project.path, 0).rows
+    assert (row.kind, row.items[0].bytes, row.items[0].note) == ("to", size, "unless a caller has mapped it")
 
 
 @pytest.mark.parametrize(

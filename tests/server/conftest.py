@@ -45,7 +45,7 @@ def connect(home):
     def connect(folder=None, cache=home / "cache", command=SERVER, **env):
         wires.append(wire := Wire(command, {"XDG_CACHE_HOME": str(cache), "TMPDIR": str(home), **env}))
         if folder:
-            wire.initialize(folder)
+            wire.initialize(folder, checks_workspace=False)
         return wire
 
     yield connect

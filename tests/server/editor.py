@@ -12,7 +12,12 @@ FULL_CAPABILITIES = {
     "textDocument": {
         "hover": {"contentFormat": ["markdown"]},
         "codeLens": {},
-        "publishDiagnostics": {"versionSupport": True, "relatedInformation": True},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+        "publishDiagnostics": {
+            "versionSupport": True,
+            "relatedInformation": True,
+            "codeDescriptionSupport": True,
+        },
     },
     "window": {"showDocument": {"support": True}, "workDoneProgress": True},
     "workspace": {
@@ -22,6 +27,8 @@ FULL_CAPABILITIES = {
     },
 }
 PATIENCE_SECONDS = 60
+ONLY_OPEN_FILES = {"checkWorkspace": False}
+"""The check of the workspace costs a second process, so a test has it only if it asks."""
 
 
 def span(line, column, end_line, end_column):
@@ -54,17 +61,20 @@ class Editor:
         self.client.protocol.fm.features.update(
             {
                 types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: self.published.append,
+                "omp-lsp/kernelsChanged": lambda _: None,
                 types.CLIENT_REGISTER_CAPABILITY: lambda params: self.registrations.extend(
                     params.registrations
                 ),
             }
         )
-        self.client.set_configuration(settings, section="omp-lsp")
+        self.client.set_configuration(ONLY_OPEN_FILES | (settings or {}), section="omp-lsp")
         params = types.InitializeParams(
             capabilities=get_converter().structure(capabilities, types.ClientCapabilities),
             workspace_folders=[types.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders],
         )
         self.capabilities = (await self.client.initialize_session(params)).capabilities
+        if "workspace" not in capabilities:
+            self.configure(settings)
 
     async def stop(self):
         if self.process.returncode is None:
@@ -110,6 +120,7 @@ class Editor:
         self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
 
     def configure(self, settings):
+        settings = ONLY_OPEN_FILES | (settings or {})
         self.client.set_configuration(settings, section="omp-lsp")
         self.client.workspace_did_change_configuration(
             types.DidChangeConfigurationParams({"omp-lsp": settings})
@@ -133,6 +144,10 @@ class Editor:
         assert not [diagnostic for diagnostic in diagnostics if diagnostic.code == "internal-error"]
         return diagnostics
 
+    def latest(self, name):
+        """The file's diagnostics as the editor shows them now."""
+        return next((sent.diagnostics for sent in reversed(self.published) if sent.uri == self.uri(name)), ())
+
     async def hover(self, name, line, column):
         params = types.HoverParams(self._document(name), types.Position(line, column))
         return await self.client.text_document_hover_async(params)
@@ -140,8 +155,8 @@ class Editor:
     async def lenses(self, name):
         return await self.client.text_document_code_lens_async(types.CodeLensParams(self._document(name)))
 
-    async def actions(self, name, line, **context):
-        where, context = span(line, 0, line, 0), types.CodeActionContext([], **context)
+    async def actions(self, name, line, diagnostics=(), **context):
+        where, context = span(line, 0, line, 0), types.CodeActionContext(list(diagnostics), **context)
         params = types.CodeActionParams(text_document=self._document(name), range=where, context=context)
         return await self.client.text_document_code_action_async(params)
 

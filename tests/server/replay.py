@@ -27,7 +27,7 @@ ABOUT_A_FILE = ("codeLens", "inlayHint", "documentSymbol", "foldingRange", "sema
 REQUESTS = (
     *("hover", "hover", "completion", "definition", "documentHighlight", "signatureHelp", "prepareRename"),
     *("prepareCallHierarchy", "codeAction", "references", "rename", *ABOUT_A_FILE),
-    *("omp-lsp/kernels", "omp-lsp/dataMovement", *["omp-lsp/preview"] * 4),
+    *("omp-lsp/dataMovement", *["omp-lsp/preview"] * 4),
 )
 FURTHER_PARAMETERS = {
     "codeAction": {"context": {"diagnostics": []}},
@@ -180,8 +180,8 @@ def replay(root, edits, seed, sizes=range(12_000), keep=None, per_session=EDITS_
     files = [file for file in files if file.stat().st_size < sizes.stop]
     chosen = [file for file in files if file.stat().st_size in sizes]
     with Wire(patience=600) as wire, Wire(patience=600) as fresh:
-        wire.initialize(root)
-        fresh.initialize(None)
+        wire.initialize(root, checks_workspace=False)
+        fresh.initialize(None, checks_workspace=False)
         run = Replay(wire, fresh, root, chance, keep)
         while (left := edits - run.counts["edits"]) > 0:
             first = chance.choice(chosen)

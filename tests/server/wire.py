@@ -31,6 +31,8 @@ class Wire:
         )
         self.unclaimed: list[Message] = []
         """What the server has sent, but for what has been waited for."""
+        self.requests: list[Message] = []
+        """The server's own, which have all been answered."""
         self.versions: dict[str, int] = {}
         self._arrivals: SimpleQueue[Message | bytes] = SimpleQueue()
         self._identifiers = count(1)
@@ -52,7 +54,9 @@ class Wire:
                 pass
             message = json.loads(stream.read(int(header.split()[1])))
             if "id" in message and "method" in message:
-                self.send(id=message["id"], result=None)
+                self.requests.append(message)
+                is_edit = message["method"] == "workspace/applyEdit"
+                self.send(id=message["id"], result={"applied": True} if is_edit else None)
             else:
                 self._arrivals.put(message)
         self._arrivals.put(header)
@@ -94,10 +98,12 @@ class Wire:
     def ask(self, method: str, /, **params: object) -> Message:
         return self.reply(self.start(method, **params))
 
-    def initialize(self, folder: Path | None) -> None:
+    def initialize(self, folder: Path | None, checks_workspace: bool = True) -> None:
         root = {"rootUri": folder.as_uri(), "rootPath": str(folder)} if folder else {}
         self.ask("initialize", capabilities=CAPABILITIES, **root)
         self.notify("initialized")
+        if not checks_workspace:
+            self.notify("workspace/didChangeConfiguration", settings={"omp-lsp": {"checkWorkspace": False}})
 
     def open(self, uri: str, text: str) -> None:
         version = self.versions[uri] = self.versions.get(uri, 0) + 1

@@ -6,25 +6,28 @@ import {
   ErrorAction,
   type InitializeParams,
   LanguageClient,
-  type TextDocumentIdentifier,
 } from "vscode-languageclient/node";
 import { FORTRAN } from "./editors";
+import { lacksGrammar } from "./fortran";
 import { writtenSettings } from "./settings";
 
 export interface Hooks {
-  execute(command: string, given: unknown): Promise<unknown>;
-  /** The server has been told of a change to one document or, with no URI, to anything. */
-  changed(uri?: string): void;
+  /** Undefined for a command that needs nothing but the server. */
+  execute(command: string, given: unknown): Promise<unknown> | undefined;
+  /** The server has been told of a change. */
+  changed(): void;
   crashed(): void;
 }
 
 /** Files whose change on disk can change a kernel. A build writes many others. */
 const ANALYSED = /\.(f\w*|h|inc|toml|json)$|\/[^/.]*$/i;
 
+const HOVER_LINKS = ["omp-lsp.showDeviceIR", "omp-lsp.showHostIR", "omp-lsp.showDataMovement", "omp-lsp.buildKernel"];
+
 class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { commandLinks: true };
+    params.capabilities.experimental = { commandLinks: true, programOutput: true, plainColours: lacksGrammar() };
   }
 
   /** The library's own messages have no button that helps, so they go only to the log. */
@@ -41,7 +44,7 @@ export function createClient(program: string, outputChannel: vscode.LogOutputCha
       documentSelector: FORTRAN,
       outputChannel,
       initializationFailedHandler: () => false,
-      markdown: { isTrusted: { enabledCommands: ["omp-lsp.showDeviceIR", "omp-lsp.showHostIR"] } },
+      markdown: { isTrusted: { enabledCommands: HOVER_LINKS } },
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue }),
         closed: () => {
@@ -50,10 +53,17 @@ export function createClient(program: string, outputChannel: vscode.LogOutputCha
         },
       },
       middleware: {
-        executeCommand: (command, given: unknown[]) => hooks.execute(command, given[0]),
+        executeCommand: (command, given: unknown[], next) => hooks.execute(command, given[0]) ?? (next(command, given) as unknown),
         sendNotification: async (type, next, params) => {
           await next(type, params);
           announce(hooks, typeof type === "string" ? type : type.method, params);
+        },
+        window: {
+          // The library would open an explanation as text, in the place of the source.
+          showDocument: async ({ uri }) => {
+            await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), vscode.ViewColumn.Beside);
+            return { success: true };
+          },
         },
         workspace: {
           configuration: ({ items }) =>
@@ -65,13 +75,8 @@ export function createClient(program: string, outputChannel: vscode.LogOutputCha
 }
 
 function announce(hooks: Hooks, method: string, params: unknown): void {
-  if (method.startsWith("textDocument/")) {
-    hooks.changed((params as { textDocument: TextDocumentIdentifier }).textDocument.uri);
-  } else if (method === "workspace/didChangeWatchedFiles") {
-    if ((params as DidChangeWatchedFilesParams).changes.some(({ uri }) => ANALYSED.test(uri) && !uri.includes("/.git/"))) {
-      hooks.changed();
-    }
-  } else if (method.startsWith("workspace/")) {
+  const files = method === "workspace/didChangeWatchedFiles" && (params as DidChangeWatchedFilesParams).changes;
+  if (files ? files.some(({ uri }) => ANALYSED.test(uri) && !uri.includes("/.git/")) : /^(textDocument|workspace)\//.test(method)) {
     hooks.changed();
   }
 }

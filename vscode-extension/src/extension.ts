@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { registerArchitecture } from "./architecture";
 import { cursorOf, REVEAL, reveal, sourceEditor } from "./editors";
+import { registerEditing } from "./fortran";
 import { IrPane } from "./irPane";
 import { registerViewCommands } from "./irViews";
 import { Jobs } from "./jobs";
@@ -16,20 +17,25 @@ let active: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("omp-lsp", { log: true });
   const server = (active = new Server(log, new PrivateServer(context, log), execute));
-  const pane = new IrPane(server);
+  const pane = new IrPane(server, context.workspaceState);
   const jobs = new Jobs(server);
-  const movement = new MovementPanel(server, vscode.Uri.joinPath(context.extensionUri, "media"));
+  const movement = new MovementPanel(server, context);
   const commands: Record<string, (target: Target) => Promise<unknown>> = {
     "omp-lsp.showDeviceIR": (target) => pane.show("device", target),
     "omp-lsp.showHostIR": (target) => pane.show("host", target),
     "omp-lsp.buildKernel": (target) => jobs.build(target),
-    "omp-lsp.runProgram": (target) => jobs.run(target),
+    "omp-lsp.runProgram": (target) => jobs.run("omp-lsp.runProgram", target),
+    "omp-lsp.runWithChecks": (target) => jobs.run("omp-lsp.runWithChecks", target),
     "omp-lsp.init": (target) => setUp(server, target),
     "omp-lsp.showDataMovement": (target) => movement.show(target),
   };
 
+  function execute(command: string, given: unknown): Promise<unknown> | undefined {
+    return commands[command] && executeAt(command, given);
+  }
+
   /** A lens or a row of the Kernels view names its kernel. The palette and key bindings mean the cursor's. */
-  async function execute(command: string, given: unknown): Promise<unknown> {
+  async function executeAt(command: string, given: unknown): Promise<unknown> {
     const editor = sourceEditor();
     const { uri, line, stage, arch } = { ...(editor && cursorOf(editor)), ...(given as Partial<Target> | undefined) };
     if (uri === undefined || line === undefined) {
@@ -44,9 +50,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     log,
-    ...[pane, jobs, movement, new KernelsView(server)].flatMap((part) => part.register()),
+    ...[server.help, pane, jobs, movement, new KernelsView(server)].flatMap((part) => part.register()),
     ...registerViewCommands(),
     ...registerArchitecture(server),
+    ...registerEditing(),
     ...registerProject(server),
     vscode.commands.registerCommand(REVEAL, (place: Place) => reveal(place)),
     vscode.commands.registerCommand("omp-lsp.showDataMovement", (given) => execute("omp-lsp.showDataMovement", given)),
@@ -60,6 +67,7 @@ export function activate(context: vscode.ExtensionContext): void {
       }
     }),
   );
+  void vscode.commands.executeCommand("setContext", "omp-lsp.active", true);
   server.restart();
 }
 

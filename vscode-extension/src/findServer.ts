@@ -13,12 +13,12 @@ interface PythonApi {
 export class NotInstalled extends Error {}
 
 /** The server's path: from the setting, else the active Python environment, else PATH, else our own copy. */
-export async function findServer(privateProgram: string): Promise<string> {
+export async function findServer(privateProgram: string | undefined): Promise<string> {
   // In an untrusted workspace VS Code hides the workspace's value: see `restrictedConfigurations`.
   const configured = vscode.workspace.getConfiguration("omp-lsp").get<string>("serverPath");
   const found = configured
     ? await which(expand(configured), { nothrow: true })
-    : (await findPrograms([PROGRAM, privateProgram]))[0];
+    : ((await findPrograms([PROGRAM]))[0] ?? privateProgram);
   if (found) {
     return found;
   }

@@ -8,17 +8,28 @@ import { isOvertaken, type Server } from "./server";
 
 type Answer = Preview | { problem: string };
 
+/** VS Code does not restore a document that has no file. */
+interface Saved {
+  view: View;
+  column: vscode.ViewColumn | undefined;
+  kernel: Target;
+}
+
 interface Content {
-  heading: string;
+  /** The lines above the body: what it shows, and any problem. */
+  headings: string[];
   body: string;
-  /** Counted with the heading. Absent when the body is left over from before a problem. */
+  /** The title of the last good IR, if that is the body. */
+  goodTitle?: string;
+  /** Counted with the headings. Absent when the body is left over from before a problem. */
   sourceLines?: (number | null)[];
   revision: number;
 }
 
+const SAVED = "omp-lsp.irPane";
 const NO_KERNEL = "Put the cursor in a target region to see its IR.";
 
-export class IrPane implements vscode.TextDocumentContentProvider {
+export class IrPane implements vscode.TextDocumentContentProvider, vscode.DocumentSymbolProvider {
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changes.event;
   private readonly matching = vscode.window.createTextEditorDecorationType({
@@ -36,21 +47,28 @@ export class IrPane implements vscode.TextDocumentContentProvider {
   private linkedLine: number | null | undefined;
   /** Counts the changes that outdate an answer. */
   private revision = 0;
+  private restoring = Promise.resolve();
 
-  constructor(private readonly server: Server) {
+  constructor(
+    private readonly server: Server,
+    private readonly state: vscode.Memento,
+  ) {
     this.refresher = server.refresher(() => this.refresh());
   }
 
   register(): Subscriptions {
+    const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+    this.restoring = this.restore();
     return [
+      provider,
       this.matching,
       this.outdated,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       this.server.onDidChange(() => {
         this.revision++;
         this.refresher.soon();
       }),
       vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
+      vscode.languages.registerDocumentSymbolProvider({ scheme: SCHEME }, this),
       vscode.window.onDidChangeVisibleTextEditors(this.refresher.soon),
       vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.moved(editor, false)),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) =>
@@ -61,13 +79,22 @@ export class IrPane implements vscode.TextDocumentContentProvider {
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     // A diff that opens on a placeholder ends up scrolled past its end. Assembly is slow, and is never in a diff.
-    if (this.kernel && !this.contents.has(uri.path) && viewOf(uri).stage !== "asm") {
+    if (this.kernel && this.server.running && !this.contents.has(uri.path) && viewOf(uri).stage !== "asm") {
       await this.update(uri);
     }
-    const { heading, body } = this.contents.get(uri.path) ?? { heading: "Compiling...", body: "" };
+    const { headings, body } = this.contents.get(uri.path) ?? { headings: ["Compiling..."], body: "" };
     const { stage } = viewOf(uri);
     const shown = uri.query && stage !== "pft" ? withoutNumbers(body) : body;
-    return `${STAGES[stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n${shown}`;
+    return headings.map((heading) => `${STAGES[stage].comment} ${heading.replaceAll(/\s+/g, " ")}\n`).join("") + shown;
+  }
+
+  /** Sticky scroll keeps the first line of a symbol in view, so each heading starts one that has no end. */
+  provideDocumentSymbols(document: vscode.TextDocument): vscode.DocumentSymbol[] {
+    const { end } = document.lineAt(document.lineCount - 1).range;
+    return (this.contents.get(document.uri.path)?.headings ?? []).reduceRight<vscode.DocumentSymbol[]>((children, name, line) => {
+      const symbol = new vscode.DocumentSymbol(name, "", vscode.SymbolKind.Module, lineRange(line).with({ end }), lineRange(line));
+      return [Object.assign(symbol, { children })];
+    }, []);
   }
 
   /** Gives what the server's command of the same name gives. */
@@ -87,7 +114,29 @@ export class IrPane implements vscode.TextDocumentContentProvider {
     return "text" in answer ? { uri: uri.toString(), text: answer.text } : undefined;
   }
 
+  private async restore(): Promise<void> {
+    const saved = this.state.get<Saved>(SAVED);
+    if (saved) {
+      this.kernel = { ...saved.kernel, lastLine: saved.kernel.line };
+      await vscode.workspace.openTextDocument(vscode.Uri.parse(saved.kernel.uri)).then(
+        () => openView(saved.view, saved.column),
+        () => undefined, // Its file is gone.
+      );
+    }
+  }
+
   private async refresh(): Promise<void> {
+    await this.restoring;
+    await this.catchUp();
+    const [pane] = panes();
+    const { kernel } = this;
+    await this.state.update(SAVED, pane && kernel && { view: viewOf(pane.document.uri), column: pane.viewColumn, kernel });
+  }
+
+  private async catchUp(): Promise<void> {
+    if (!this.server.running) {
+      return;
+    }
     const uris = panes().map((pane) => pane.document.uri);
     const editor = sourceEditor();
     const cursor = this.kernel ? this.cursor : editor && cursorOf(editor);
@@ -139,12 +188,21 @@ export class IrPane implements vscode.TextDocumentContentProvider {
 
   /** Half-typed code is seldom valid, so the last good IR stays below a problem. */
   private store(uri: vscode.Uri, answer: Answer, revision: number): void {
-    if ("problem" in answer) {
-      this.contents.set(uri.path, { heading: answer.problem, body: this.contents.get(uri.path)?.body ?? "", revision });
-    } else {
-      const sourceLines = [answer.kernelLine, ...answer.sourceLines];
-      this.contents.set(uri.path, { heading: answer.title, body: answer.text, sourceLines, revision });
+    const old = this.contents.get(uri.path);
+    if ("text" in answer) {
       this.kernel &&= { ...this.kernel, line: answer.kernelLine, lastLine: answer.lastLine };
+    }
+    if (answer.problem && old?.goodTitle) {
+      const { goodTitle, body } = old;
+      this.contents.set(uri.path, { headings: [goodTitle, `Out of date. ${answer.problem}`], goodTitle, body, revision });
+    } else if ("text" in answer) {
+      // With no good IR to keep, one that has an opaque call is better than none.
+      const headings = [answer.title, ...(answer.problem ? [`Incomplete. ${answer.problem}`] : [])];
+      const sourceLines = [...headings.map(() => null), ...answer.sourceLines];
+      const goodTitle = answer.problem ? undefined : answer.title;
+      this.contents.set(uri.path, { headings, goodTitle, body: answer.text, sourceLines, revision });
+    } else {
+      this.contents.set(uri.path, { headings: [answer.problem], body: "", revision });
     }
     this.changes.fire(uriOf(viewOf(uri)));
     this.changes.fire(compared(uri));
@@ -153,6 +211,9 @@ export class IrPane implements vscode.TextDocumentContentProvider {
   private edited(edit: vscode.TextDocumentChangeEvent): void {
     if (edit.document.uri.scheme === SCHEME) {
       this.decorate();
+      if (edit.contentChanges.some(({ range }) => range.start.line < 2)) {
+        panes().forEach(redrawStickyLines);
+      }
     } else if (this.kernel?.uri === edit.document.uri.toString()) {
       this.kernel.line = lineAfter(this.kernel.line, edit);
       this.kernel.lastLine = lineAfter(this.kernel.lastLine, edit);
@@ -183,9 +244,9 @@ export class IrPane implements vscode.TextDocumentContentProvider {
     const linked = this.linkedLine ?? NaN;
     let isLinked = false;
     for (const pane of panes()) {
-      const { sourceLines } = this.contents.get(pane.document.uri.path) ?? {};
-      const lines = sourceLines?.flatMap((source, at) => (source === linked && at > 0 ? [at] : [])) ?? [];
-      pane.setDecorations(this.outdated, sourceLines ? [] : [new vscode.Range(1, 0, pane.document.lineCount, 0)]);
+      const { sourceLines, headings = [] } = this.contents.get(pane.document.uri.path) ?? {};
+      const lines = sourceLines?.flatMap((source, at) => (source === linked ? [at] : [])) ?? [];
+      pane.setDecorations(this.outdated, sourceLines ? [] : [new vscode.Range(headings.length, 0, pane.document.lineCount, 0)]);
       this.highlight(pane, lines);
       isLinked ||= lines.length > 0;
     }
@@ -204,6 +265,14 @@ export class IrPane implements vscode.TextDocumentContentProvider {
       editor.revealRange(run, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     }
   }
+}
+
+/** VS Code misses a change to their text, but not one to their numbers. */
+function redrawStickyLines(pane: vscode.TextEditor): void {
+  const { lineNumbers } = pane.options;
+  const { Off, On } = vscode.TextEditorLineNumbersStyle;
+  pane.options = { lineNumbers: lineNumbers === Off ? On : Off };
+  pane.options = { lineNumbers };
 }
 
 /** A statement's constants are far above the rest of its IR. */

@@ -1,4 +1,4 @@
-/** The IR pane's documents. A URI names a side and a stage, so a pane survives a reload of the window. */
+/** The IR pane's documents. A URI names a side and a stage, and the pane decides which kernel that shows. */
 import * as vscode from "vscode";
 import { lineRange, type Subscriptions } from "./editors";
 import type { Side, Stage } from "./protocol";
@@ -34,7 +34,7 @@ export function withoutNumbers(ir: string): string {
 }
 
 export function viewOf({ path }: vscode.Uri): View {
-  const stage = (Object.keys(STAGES) as Stage[]).find((each) => path.endsWith(`.${STAGES[each].suffix}`));
+  const stage = (Object.keys(STAGES) as Stage[]).find((name) => path.endsWith(`.${STAGES[name].suffix}`));
   return { side: path.includes("/host.") ? "host" : "device", stage: stage ?? "mlir" };
 }
 
@@ -48,8 +48,8 @@ export function isLeftOfDiff(uri: vscode.Uri): boolean {
   );
 }
 
-export function openView(view: View): Promise<void> {
-  return replacePane((options) => vscode.window.showTextDocument(uriOf(view), options));
+export function openView(view: View, column?: vscode.ViewColumn): Promise<void> {
+  return replacePane((options) => vscode.window.showTextDocument(uriOf(view), options), column);
 }
 
 /** The pane's title bar and lenses pass its URI to these. From the palette they mean a visible pane. */
@@ -60,20 +60,39 @@ export function registerViewCommands(): Subscriptions {
       return act(uri ? viewOf(uri) : { side: "device", stage: "mlir" });
     }),
   );
-  return [...commands, vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, { provideCodeLenses })];
+  return [
+    ...commands,
+    ...registerStatusItems(),
+    vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, { provideCodeLenses }),
+  ];
+}
+
+function links({ side, stage }: View): [string, string][] {
+  return Object.entries({
+    "omp-lsp.switchSide": side === "host" ? "Switch to device" : "Switch to host",
+    "omp-lsp.chooseStage": `Stage: ${STAGES[stage].label}`,
+    "omp-lsp.compareSides": "Compare host and device",
+  });
 }
 
 /** The title bar's buttons are hidden while the source has the focus. */
 function provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
-  const { side, stage } = viewOf(uri);
-  const titles = {
-    switchSide: side === "host" ? "Switch to device" : "Switch to host",
-    chooseStage: `Stage: ${STAGES[stage].label}`,
-    compareSides: "Compare host and device",
+  return links(viewOf(uri)).map(([command, title]) => new vscode.CodeLens(lineRange(0), { title, command, arguments: [uri] }));
+}
+
+/** The lenses scroll away. These stay for as long as a pane is visible. */
+function registerStatusItems(): Subscriptions {
+  const items = [0, 1, 2].map((at) => vscode.window.createStatusBarItem(`pane${String(at)}`, vscode.StatusBarAlignment.Right, 202 - at));
+  const update = (): void => {
+    const [pane] = panes();
+    const shown = pane ? links(viewOf(pane.document.uri)) : [];
+    for (const [at, item] of items.entries()) {
+      const [command, text] = shown[at] ?? [];
+      Object.assign(item, { name: "IR Pane", command, text: text ?? "" });
+      item[pane ? "show" : "hide"]();
+    }
   };
-  return Object.entries(titles).map(
-    ([name, title]) => new vscode.CodeLens(lineRange(0), { title, command: `omp-lsp.${name}`, arguments: [uri] }),
-  );
+  return [...items, vscode.window.onDidChangeVisibleTextEditors(update)];
 }
 
 function switchSide({ side, stage }: View): Promise<void> {
@@ -101,9 +120,9 @@ function compareSides({ stage }: View): Promise<void> {
 }
 
 /** Opens in the place of the present pane, or else beside the source. */
-async function replacePane(open: (options: vscode.TextDocumentShowOptions) => Thenable<unknown>): Promise<void> {
+async function replacePane(open: (options: vscode.TextDocumentShowOptions) => Thenable<unknown>, column = vscode.ViewColumn.Beside): Promise<void> {
   const paneTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(isPane));
-  const viewColumn = paneTabs()[0]?.group.viewColumn ?? vscode.ViewColumn.Beside;
+  const viewColumn = paneTabs()[0]?.group.viewColumn ?? column;
   await open({ viewColumn, preserveFocus: true, preview: false });
   await vscode.window.tabGroups.close(
     paneTabs().filter((tab) => tab.group.viewColumn === viewColumn && !tab.isActive && !tab.isPinned),

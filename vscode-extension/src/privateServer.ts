@@ -1,4 +1,9 @@
-/** The wheel that the extension carries, installed into a Python environment that nothing else uses. */
+/**
+ * The wheel that the extension carries, installed into a Python environment that nothing else uses.
+ *
+ * All windows share the environments, and one cannot be moved. So each installation has a new folder, which counts once
+ * it has a mark, and which is removed only when no window has started it for a long time.
+ */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -10,11 +15,18 @@ import { findPrograms } from "./findServer";
 const PYTHONS = ["python3", "python", "python3.13", "python3.12", "python3.11"];
 const VERSION_CHECK = "import sys; sys.exit(sys.version_info < (3, 11))";
 
+const MARK = "whole";
+const UNUSED_MS = 14 * 24 * 3600 * 1000;
+
+const script = (environment: string, name: string): string =>
+  path.join(environment, ...(process.platform === "win32" ? ["Scripts", `${name}.exe`] : ["bin", name]));
+
 export class PrivateServer {
-  readonly program: string;
   private readonly wheel: string;
-  private readonly environment: string;
-  private readonly scripts: string;
+  private readonly home: string;
+  /** Of the wheel, so that a new version of the extension does not keep an old server. */
+  private readonly prefix: string;
+  private installing: Promise<void> | undefined;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -23,13 +35,52 @@ export class PrivateServer {
     const folder = context.asAbsolutePath("out/wheel");
     const [name = ""] = fs.readdirSync(folder);
     this.wheel = path.join(folder, name);
-    // Named after the wheel, so that a new version of the extension does not keep an old server.
-    this.environment = path.join(context.globalStorageUri.fsPath, "servers", path.parse(name).name);
-    this.scripts = path.join(this.environment, process.platform === "win32" ? "Scripts" : "bin");
-    this.program = path.join(this.scripts, "omp-lsp");
+    this.home = path.join(context.globalStorageUri.fsPath, "servers");
+    this.prefix = path.join(this.home, `${path.parse(name).name}-`);
   }
 
-  async install(): Promise<void> {
+  /** The program of the newest whole environment. */
+  async find(): Promise<string | undefined> {
+    const environment = await this.newest();
+    if (environment) {
+      await fs.promises.utimes(environment, new Date(), new Date()).catch(() => undefined); // It may be read-only.
+    }
+    return environment && script(environment, "omp-lsp");
+  }
+
+  /** Another window may have done it since this one made the offer. */
+  install(): Promise<void> {
+    this.installing ??= (async () => {
+      const known = await this.newest();
+      if (!known || !(await this.succeeds(script(known, "python"), ["-c", "import omp_lsp.serve"]))) {
+        await this.installAnew();
+        await this.removeUnused();
+      }
+    })().finally(() => (this.installing = undefined));
+    return this.installing;
+  }
+
+  private async environments(): Promise<string[]> {
+    const names = await fs.promises.readdir(this.home).catch(() => []);
+    return names.sort().map((name) => path.join(this.home, name));
+  }
+
+  private async newest(): Promise<string | undefined> {
+    const own = (await this.environments()).filter((folder) => folder.startsWith(this.prefix));
+    return own.filter((folder) => fs.existsSync(path.join(folder, MARK))).at(-1);
+  }
+
+  private async removeUnused(): Promise<void> {
+    for (const folder of await this.environments()) {
+      const status = fs.statSync(folder, { throwIfNoEntry: false });
+      if (status && Date.now() - status.mtimeMs > UNUSED_MS) {
+        await fs.promises.rm(folder, { recursive: true, force: true });
+      }
+    }
+  }
+
+  private async installAnew(): Promise<void> {
+    const environment = `${this.prefix}${String(Date.now())}`;
     const options = { location: vscode.ProgressLocation.Notification, title: "Installing omp-lsp", cancellable: true };
     await vscode.window.withProgress(options, async (progress, token) => {
       const cancelled = new AbortController();
@@ -41,20 +92,20 @@ export class PrivateServer {
         return this.succeeds(program, args, cancelled.signal);
       };
       const pip = (message: string, wanted: string): Promise<boolean> =>
-        succeeds(message, path.join(this.scripts, "python"), "-m", "pip", "install", "--no-input", wanted);
+        succeeds(message, script(environment, "python"), "-m", "pip", "install", "--no-input", wanted);
 
       const python = await this.python(cancelled.signal);
-      await fs.promises.rm(path.dirname(this.environment), { recursive: true, force: true });
       const isInstalled =
-        (await succeeds("making an environment", python, "-m", "venv", this.environment)) &&
+        (await succeeds("making an environment", python, "-m", "venv", environment)) &&
         (await pip("the server", this.wheel));
       if (!isInstalled) {
-        await fs.promises.rm(this.environment, { recursive: true, force: true });
+        await fs.promises.rm(environment, { recursive: true, force: true });
         throw new Error(`The omp-lsp server was not installed${token.isCancellationRequested ? "" : "; the log says why"}.`);
       }
       if (!(await pip("NVIDIA's tools (cancel to do without)", `${this.wheel}[cuda]`))) {
         this.log.warn("NVIDIA's tools did not install. Builds still write PTX, but no cubin.");
       }
+      await fs.promises.writeFile(path.join(environment, MARK), "");
     });
   }
 
@@ -67,7 +118,7 @@ export class PrivateServer {
     throw new Error("omp-lsp needs Python 3.11 or later, and none is in the active Python environment or on PATH.");
   }
 
-  private async succeeds(python: string, args: string[], signal: AbortSignal): Promise<boolean> {
+  private async succeeds(python: string, args: string[], signal?: AbortSignal): Promise<boolean> {
     this.log.info([python, ...args].join(" "));
     // With -I, Python imports nothing from the current folder or PYTHONPATH.
     const child = spawn(python, ["-I", ...args], { cwd: homedir(), signal });

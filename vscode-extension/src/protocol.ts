@@ -17,6 +17,8 @@ export interface Target extends Place {
 
 export interface Preview {
   title: string;
+  /** Why a part of the kernel is only an opaque call. */
+  problem: string | null;
   text: string;
   /** For each line of `text`, the line of source that it comes from. */
   sourceLines: (number | null)[];
@@ -27,25 +29,55 @@ export interface Preview {
 export interface Kernel extends Place {
   procedure: string;
   mode: "spmd" | "generic";
-  unsupported: number;
+  /** Why it cannot be built. */
+  obstacle: string | null;
   findings: { errors: number; warnings: number; hints: number };
-  resources: string | null;
+  build: { figures: string; registers: number | null; summary: string; remarks: string[] } | null;
 }
 
-export interface MovementEvent {
-  line: number;
-  kind: "to" | "from" | "alloc" | "release" | "launch" | "host-read" | "host-write" | "unfollowed";
-  label: string;
+export interface Kernels {
+  kernels: Kernel[];
+  isSearching: boolean;
+  /** Sentences on the target regions that macros switch off. */
+  unseen: string[];
+}
+
+export interface MovementItem {
+  name: string;
   bytes: string | null;
-  /** How many host loops enclose it. */
-  depth: number;
-  conditional: boolean;
+  isConditional: boolean;
   note: string | null;
+  /** Why its copy is needless. */
+  waste: string | null;
+}
+
+/** What a run did. */
+export interface Traffic {
+  launches: number;
+  copies: number;
+  bytes: number;
+}
+
+export interface MovementRow extends Place {
+  kind: "to" | "from" | "alloc" | "release" | "launch" | "host-read" | "host-write" | "unfollowed" | "loop" | "call";
+  /** The variables. A launch, a loop and a call have one item, which names them. */
+  items: MovementItem[];
+  rows: MovementRow[];
+  inside: { launches: number; copies: number; needless: number; unfollowed: number };
+  run: Traffic | null;
 }
 
 export interface Movement {
   procedure: string;
-  events: MovementEvent[];
+  rows: MovementRow[];
+  run: { program: string; total: Traffic } | null;
+}
+
+export interface Ran {
+  exitCode: number;
+  device: string;
+  /** How many a checked run has. */
+  findings?: number;
 }
 
 export interface Architectures {
@@ -71,7 +103,7 @@ export interface Failure {
 export const PREVIEW = new RequestType<Target & { side: Side }, Preview | { problem: string } | null, void>(
   "omp-lsp/preview",
 );
-export const KERNELS = new RequestType<{ uri?: string }, Kernel[] | null, void>("omp-lsp/kernels");
+export const KERNELS = new RequestType<object, Kernels, void>("omp-lsp/kernels");
 export const PROJECT = new RequestType<{ uri: string }, Project | null, void>("omp-lsp/project");
 export const DATA_MOVEMENT = new RequestType<Place, Movement | null, void>("omp-lsp/dataMovement");
 export const ARCHITECTURES = new RequestType<{ uri: string }, Architectures | null, void>("omp-lsp/architectures");

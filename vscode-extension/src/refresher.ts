@@ -3,6 +3,7 @@ const PAUSE_MS = 150;
 /** Runs a view's refresh when typing pauses, and never twice at once. */
 export class Refresher {
   private timer: NodeJS.Timeout | undefined;
+  private deadline: NodeJS.Timeout | undefined;
   private last = Promise.resolve();
   private isQueued = false;
 
@@ -14,6 +15,14 @@ export class Refresher {
   readonly soon = (): void => {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => void this.now(), PAUSE_MS);
+  };
+
+  /** For news that comes in a steady stream, and would put `soon` off until its end. */
+  readonly within = (): void => {
+    this.deadline ??= setTimeout(() => {
+      this.deadline = undefined;
+      void this.now();
+    }, PAUSE_MS);
   };
 
   now(): Promise<void> {

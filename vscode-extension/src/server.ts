@@ -1,28 +1,43 @@
 /** Starts the server, starts it again, and offers help when that fails. */
 import * as vscode from "vscode";
-import { type LanguageClient, LSPErrorCodes, type RequestType, ResponseError } from "vscode-languageclient/node";
+import { ErrorCodes, type LanguageClient, LSPErrorCodes, type RequestType, ResponseError } from "vscode-languageclient/node";
 import { createClient, type Hooks } from "./client";
-import { inert, messageOf } from "./editors";
+import { messageOf } from "./editors";
 import { findServer, NotInstalled } from "./findServer";
 import type { PrivateServer } from "./privateServer";
 import { Refresher } from "./refresher";
+import { ServerHelp } from "./serverHelp";
 
 /** A second crash within this time is not mended by starting again. */
 const CRASH_MEMORY_MS = 180_000;
 
 export class Server {
-  private readonly changes = new vscode.EventEmitter<string | undefined>();
-  /** Answers about one document or, with no URI, about any may now differ. */
+  private readonly changes = new vscode.EventEmitter<void>();
+  /** Answers may now differ. */
   readonly onDidChange = this.changes.event;
+  private readonly kernelChanges = new vscode.EventEmitter<void>();
+  readonly onKernelsChanged = this.kernelChanges.event;
+  private readonly output = new vscode.EventEmitter<string>();
+  readonly onProgramOutput = this.output.event;
+  readonly help: ServerHelp;
+  isStarting = true;
   private client: LanguageClient | undefined;
-  private starting = Promise.resolve();
+  private starting: Promise<void> | undefined;
   private lastCrash = 0;
 
   constructor(
     private readonly log: vscode.LogOutputChannel,
     private readonly privateServer: PrivateServer,
     private readonly execute: Hooks["execute"],
-  ) {}
+  ) {
+    this.help = new ServerHelp({
+      install: () => privateServer.install().then(this.restart, this.fail.bind(this)),
+      restart: this.restart,
+      showLog: () => {
+        log.show();
+      },
+    });
+  }
 
   get running(): LanguageClient | undefined {
     return this.client?.isRunning() ? this.client : undefined;
@@ -42,15 +57,22 @@ export class Server {
     });
   }
 
-  changed(uri?: string): void {
-    this.changes.fire(uri);
+  changed(): void {
+    this.changes.fire();
+  }
+
+  kernelsChanged(): void {
+    this.kernelChanges.fire();
   }
 
   /** Starts are queued, so that two quick changes of a setting do not leave two servers. */
   readonly restart = (): void => {
-    this.starting = this.starting
+    const isFirst = !this.starting;
+    this.starting = Promise.resolve(this.starting)
       .then(() => this.start())
-      .catch((error: unknown) => void this.offerHelp(error));
+      .catch((error: unknown) => {
+        this.fail(error, !isFirst);
+      });
   };
 
   async stop(): Promise<void> {
@@ -64,8 +86,11 @@ export class Server {
   }
 
   private async start(): Promise<void> {
+    this.isStarting = true;
+    this.help.clear();
     await this.stop();
-    const program = await findServer(this.privateServer.program);
+    const own = await this.privateServer.find();
+    const program = await findServer(own);
     this.log.info(`Starting ${program}`);
     const client = createClient(program, this.log, {
       execute: this.execute,
@@ -76,12 +101,18 @@ export class Server {
         }
       },
     });
+    client.onNotification("omp-lsp/kernelsChanged", this.kernelsChanged.bind(this));
+    client.onNotification("omp-lsp/programOutput", ({ text }: { text: string }) => {
+      this.output.fire(text);
+    });
     await client.start().catch(() => {
-      throw new Error(`The omp-lsp server ${program} did not start.`);
+      throw new (program === own ? NotInstalled : Error)(`The omp-lsp server ${program} did not start.`);
     });
     this.client = client;
     await vscode.commands.executeCommand("setContext", "omp-lsp.running", true);
+    this.isStarting = false;
     this.changed();
+    this.kernelsChanged();
   }
 
   private recover(): void {
@@ -90,29 +121,25 @@ export class Server {
     this.client = undefined;
     if (isRepeated) {
       void this.stop();
-      void this.offerHelp(new Error("The omp-lsp server keeps stopping."));
+      this.fail(new Error("The omp-lsp server keeps stopping."));
     } else {
       this.restart();
     }
   }
 
-  private async offerHelp(error: unknown): Promise<void> {
-    const actions = {
-      Install: () => this.privateServer.install().then(this.restart, (failure: unknown) => this.offerHelp(failure)),
-      "Try Again": this.restart,
-      "Show Log": () => {
-        this.log.show();
-      },
-      "Set Server Path": () => vscode.commands.executeCommand("workbench.action.openSettings", "omp-lsp.serverPath"),
-    };
-    const first = error instanceof NotInstalled ? "Install" : "Show Log";
-    const choice = await vscode.window.showErrorMessage(inert(messageOf(error)), first, "Try Again", "Set Server Path");
-    if (choice) {
-      await actions[choice]();
-    }
+  private fail(problem: unknown, isAskedFor = true): void {
+    this.isStarting = false;
+    this.help.report(problem, isAskedFor);
+    this.kernelsChanged();
   }
 }
 
+/** Whatever replaces the edit, or the server, asks again. */
 export function isOvertaken(error: unknown): boolean {
-  return error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified;
+  return isDisconnected(error) || (error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified);
+}
+
+export function isDisconnected(error: unknown): boolean {
+  const codes: number[] = [ErrorCodes.PendingResponseRejected, ErrorCodes.ConnectionInactive, ErrorCodes.MessageWriteError];
+  return error instanceof ResponseError && codes.includes(error.code);
 }

@@ -8,14 +8,16 @@ import { chromium, type Page } from "playwright-core";
 import which from "which";
 
 /** Long, since a machine may be loaded. Every wait ends as soon as its condition holds. */
-export const PATIENCE_MS = 300_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 300_000);
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
+  "[mlir]": { "editor.stickyScroll.enabled": true },
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "files.autoSave": "off",
   "security.workspace.trust.startupPrompt": "never",
+  "window.restoreWindows": "preserve", // Or the file in the address would replace the editors at a reload.
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.editor.languageDetection": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -42,7 +44,12 @@ export interface Setup {
   /** Folders that the editor finds on PATH. */
   path?: string[];
   isTrusted?: boolean;
+  opensFile?: boolean;
   settings?: object;
+  /** Further folders of the workspace, below the home folder. */
+  folders?: string[];
+  /** Further packages to install. */
+  extensions?: string[];
   /** Files to add to the home folder, which holds `examples` and `extensions`. */
   files?: Record<string, string>;
 }
@@ -63,9 +70,13 @@ export async function withEditor(setup: Setup, use: (session: Session) => Promis
   for (const [name, text] of Object.entries(setup.files ?? {})) {
     write(path.join(home, name), text);
   }
+  const workspace = path.join(home, "both.code-workspace");
+  write(workspace, JSON.stringify({ folders: ["examples", ...(setup.folders ?? [])].map((folder) => ({ path: folder })) }));
+  const opened: Record<string, string> = setup.folders ? { workspace } : { folder: project };
+  const file = setup.opensFile === false ? undefined : path.join(project, "heat.f90");
   try {
     await serve(home, setup, (address) =>
-      browse(address, home, path.join(project, "heat.f90"), (page) => use({ page, project, home })),
+      browse(address, home, opened, file, (page) => use({ page, project, home })),
     );
   } finally {
     fs.rmSync(home, { recursive: true, maxRetries: 10 });
@@ -85,7 +96,8 @@ async function serve(home: string, setup: Setup, use: (address: string) => Promi
   };
   const state = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
   write(path.join(home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...setup.settings }));
-  execFileSync(program, [...state, "--install-extension", path.resolve("../dist/omp-lsp.vsix")], { env });
+  const packages = [path.resolve("../dist/omp-lsp.vsix"), ...(setup.extensions ?? [])];
+  execFileSync(program, [...state, ...packages.flatMap((file) => ["--install-extension", file])], { env });
 
   const unwanted = ["telemetry", "update-check", "proxy", ...(setup.isTrusted === false ? [] : ["workspace-trust"])];
   const quiet = unwanted.map((what) => `--disable-${what}`);
@@ -115,13 +127,20 @@ async function serve(home: string, setup: Setup, use: (address: string) => Promi
   }
 }
 
-async function browse(address: string, home: string, file: string, use: (page: Page) => Promise<void>): Promise<void> {
+async function browse(
+  address: string,
+  home: string,
+  opened: Record<string, string>,
+  file: string | undefined,
+  use: (page: Page) => Promise<void>,
+): Promise<void> {
   const browser = await chromium.launch({ executablePath: which.sync("chromium"), args: OFFLINE_BROWSER });
   try {
-    const page = await browser.newPage({ viewport: { width: 1600, height: 900 } });
-    page.setDefaultTimeout(PATIENCE_MS);
-    const payload = JSON.stringify([["openFile", `vscode-remote://${address}${file}`]]);
-    const query = new URLSearchParams({ folder: path.dirname(file), payload });
+    const context = await browser.newContext({ viewport: { width: 1600, height: 900 } });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    const payload = JSON.stringify(file ? [["openFile", `vscode-remote://${address}${file}`]] : []);
+    const query = new URLSearchParams({ ...opened, payload });
     // On a loaded machine VS Code gives up on its extension host, and only a reload starts another.
     for (let attempt = 0; attempt < 4 && !isActivated(home); attempt++) {
       await page.goto(`http://${address}/?${query.toString()}`);

@@ -1,5 +1,6 @@
 /** Uses the packaged extension in real VS Code, and leaves a screenshot of each step in build/screenshots. */
 import * as path from "node:path";
+import * as beside from "./beside";
 import { type Session, type Setup, withEditor } from "./codeServer";
 import * as firstRun from "./firstRun";
 import * as mainJob from "./mainJob";
@@ -9,7 +10,7 @@ const SCREENSHOTS = path.resolve("../build/screenshots");
 
 export type Steps = Record<string, (session: Session) => Promise<void>>;
 
-const SCENARIOS: Record<string, { SETUP: Setup; STEPS: Steps }> = { mainJob, setUp, firstRun };
+const SCENARIOS: Record<string, { SETUP: Setup; STEPS: Steps }> = { mainJob, setUp, beside, firstRun };
 
 /** The arguments, if there are any, name the scenarios. */
 async function main(wanted: string[]): Promise<void> {
@@ -19,8 +20,9 @@ async function main(wanted: string[]): Promise<void> {
     }
     await withEditor(SETUP, async (session) => {
       for (const [name, step] of Object.entries(STEPS)) {
+        const started = Date.now();
         await step(session).finally(() => session.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) }));
-        console.log(`ok ${scenario} ${name}`);
+        console.log(`ok ${scenario} ${name} (${((Date.now() - started) / 1000).toFixed(1)} s)`);
       }
     });
   }

@@ -1,11 +1,12 @@
-/** A user with no server opens a workspace that they do not trust, and later the server crashes. */
+/** A user with no server opens a workspace that they do not trust, in two windows, and later the server crashes. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import type { Locator, Page } from "playwright-core";
 import { PATH, type Setup } from "./codeServer";
 import type { Steps } from "./editor";
-import { clickLine, coloured, kernelRow, lens, message, openKernels, palette, source, until } from "./workbench";
+import { clickLine, insist, kernelRow, lens, message, openKernels, palette, source, status, until } from "./workbench";
 
 export const SETUP: Setup = {
   path: PATH.filter((folder) => !fs.existsSync(path.join(folder, "omp-lsp"))),
@@ -14,24 +15,6 @@ export const SETUP: Setup = {
   files: {
     "examples/.vscode/settings.json": JSON.stringify({ "omp-lsp.serverPath": "./server.sh" }),
     "examples/server.sh": '#!/bin/sh\ntouch "$0.ran"\n',
-    // Stands in for Modern Fortran: the same language id and scope, and a directive is a comment.
-    "extensions/other.fortran-1.0.0/package.json": JSON.stringify({
-      publisher: "other",
-      name: "fortran",
-      version: "1.0.0",
-      engines: { vscode: "*" },
-      contributes: {
-        languages: [{ id: "FortranFreeForm", extensions: [".f90"] }],
-        grammars: [{ language: "FortranFreeForm", scopeName: "source.fortran.free", path: "./grammar.json" }],
-      },
-    }),
-    "extensions/other.fortran-1.0.0/grammar.json": JSON.stringify({
-      scopeName: "source.fortran.free",
-      patterns: [
-        { name: "comment.line", match: "!.*" },
-        { name: "keyword.control", match: "subroutine" },
-      ],
-    }),
   },
 };
 
@@ -40,16 +23,22 @@ function serverIn(home: string): number {
   return Number(execFileSync("pgrep", ["--oldest", "--full", `${home}/.*/omp-lsp --stdio`], { encoding: "utf8" }));
 }
 
+const offer = (page: Page): Locator => message(page, /needs its language server/).getByRole("button", { name: "Install" });
+const secondWindow = (page: Page): Page => page.context().pages()[1] ?? page;
+
 export const STEPS: Steps = {
-  async besideAnotherGrammar({ page }) {
-    await coloured(source(page), "subroutine");
-    await coloured(source(page), "collapse");
-  },
   async offer({ page }) {
-    await message(page, /needs its language server/).getByRole("button", { name: "Install" }).waitFor();
+    await offer(page).waitFor();
+    await page.context().newPage().then((second) => second.goto(page.url()));
+    await offer(secondWindow(page)).waitFor();
+  },
+  async offerAgain({ page }) {
+    await palette(page, "Notifications: Clear All Notifications");
+    await offer(page).waitFor({ state: "detached" });
+    await status(page, /no server/).click();
   },
   async install({ page }) {
-    await message(page, /needs its language server/).getByRole("button", { name: "Install" }).click();
+    await offer(page).click();
     // NVIDIA's tools are a large download, and optional.
     const tools = message(page, /NVIDIA's tools/).getByRole("button", { name: "Cancel" });
     await until(async () => {
@@ -78,5 +67,15 @@ export const STEPS: Steps = {
     await lens(page, "Show device IR").waitFor({ state: "detached" });
     await message(page, /keeps stopping/).getByRole("button", { name: "Try Again" }).click();
     await lens(page, "Show device IR").waitFor();
+    assert.equal(await status(page, /no server/).count(), 0);
+  },
+  async secondWindow({ page, home }) {
+    const servers = path.join(home, "data/User/globalStorage/omp-lsp.omp-lsp/servers");
+    const made = (): number[] => fs.readdirSync(servers).map((name) => fs.statSync(path.join(servers, name, "pyvenv.cfg")).mtimeMs);
+    const [before, second] = [made(), secondWindow(page)];
+    await insist(() => status(second, /no server/).click(), offer(second));
+    await offer(second).click();
+    await lens(second, "Show device IR").waitFor();
+    assert.deepEqual(made(), before);
   },
 };

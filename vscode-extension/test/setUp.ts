@@ -17,13 +17,22 @@ const HIDDEN = `subroutine hidden(a)
 end subroutine
 `;
 
-export const SETUP: Setup = { files: { "examples/hidden.F90": HIDDEN } };
+export const SETUP: Setup = { opensFile: false, files: { "examples/hidden.F90": HIDDEN } };
 
 /** The Explorer's rows move as omp-lsp.toml comes and goes. */
 const openHidden = (page: Page): Promise<void> =>
   see.insist(() => page.getByRole("treeitem", { name: "hidden.F90" }).first().click(), status(page, /Partly checked/));
 
 export const STEPS: Steps = {
+  async beforeAnyFile({ page }) {
+    await palette(page, "Explorer: Focus on Kernels View");
+    await page.getByText("Searching for kernels...").waitFor();
+    await page.getByText("1 target region is switched off; define USE_GPU.").waitFor();
+    await see.kernelRow(page, /Turn them on/).waitFor();
+    await palette(page, "View: Focus Problems (Errors, Warnings, Infos)");
+    await page.locator(".markers-panel", { hasText: /cooling\.f90/ }).waitFor();
+    await palette(page, "View: Toggle Panel Visibility");
+  },
   async unseen({ page }) {
     await openHidden(page);
   },
@@ -51,5 +60,11 @@ export const STEPS: Steps = {
     await choose(page, /Configuration/, "offload");
     await status(page, /^\s*offload\s*$/).waitFor();
     await status(page, /Partly checked/).waitFor({ state: "hidden" });
+  },
+  async coloursFollow({ page, project }) {
+    await see.coloured(editor(page, "hidden.F90"), "map");
+    fs.writeFileSync(path.join(project, "omp-lsp.toml"), "");
+    // A skipped line is one comment.
+    await see.coloured(editor(page, "hidden.F90"), "!$omp end target");
   },
 };

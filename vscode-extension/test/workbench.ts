@@ -59,9 +59,9 @@ export async function palette(page: Page, command: string): Promise<void> {
 }
 
 /** With the whole side bar to itself, since a list draws only the rows that fit. */
-export async function openKernels(page: Page): Promise<void> {
+export async function openKernels(page: Page, section = "examples"): Promise<void> {
   await palette(page, "Explorer: Focus on Kernels View");
-  await page.getByRole("button", { name: "Explorer Section: examples" }).click();
+  await page.getByRole("button", { name: new RegExp(`Explorer Section: .*${section}`) }).click();
 }
 
 /** Chooses from the list that asks `question`. */
@@ -86,12 +86,13 @@ export async function retype(page: Page, old: RegExp, text: string): Promise<voi
   await page.keyboard.press("Home");
 }
 
-export async function hoverOn(within: Locator, text: RegExp, shown: RegExp): Promise<void> {
+export async function hoverOn(within: Locator, text: RegExp, shown: RegExp, word?: string): Promise<void> {
   const page = within.page();
   await insist(
     async () => {
       await page.mouse.move(0, 0);
-      await line(within, text).hover({ position: { x: 100, y: 8 } });
+      const place = word ? line(within, text).getByText(word, { exact: true }).first() : line(within, text);
+      await place.hover(word ? {} : { position: { x: 100, y: 8 } });
     },
     page.locator(".monaco-hover:visible", { hasText: shown }),
   );
@@ -107,7 +108,22 @@ export function highlighted(within: Locator): Promise<string> {
   });
 }
 
+const inColour = (within: Locator, word: string): Locator =>
+  within.locator("span[class*=mtk]:not(.mtk1)").getByText(word, { exact: true }).first();
+
+export const isColoured = (within: Locator, word: string): Promise<boolean> => inColour(within, word).isVisible();
+
 /** Waits for a word to have a colour of its own. */
 export async function coloured(within: Locator, word: string): Promise<void> {
-  await within.locator("span[class*=mtk]:not(.mtk1)").getByText(word, { exact: true }).first().waitFor();
+  await inColour(within, word).waitFor();
+}
+
+/** Chooses from the light bulb's menu at the cursor. */
+export async function codeAction(page: Page, title: string | RegExp): Promise<void> {
+  const row = page.locator(".action-widget .monaco-list-row", { hasText: title });
+  await insist(() => page.keyboard.press("Control+."), row);
+  const box = await row.boundingBox();
+  // The menu ignores the mouse until it has moved.
+  await page.mouse.move((box?.x ?? 0) + 50, (box?.y ?? 0) + 10, { steps: 3 });
+  await row.click();
 }

@@ -48,7 +48,7 @@ class Token(NamedTuple):
     column: int
     end_column: int
     kind: str
-    """`directive`, `clause`, or one of `TREATMENTS`."""
+    """`directive`, `clause`, one of `TREATMENTS`, or one that `plain_code` gives."""
 
 
 def _treatments(plans: Plans, index: int) -> dict[Variable, str]:

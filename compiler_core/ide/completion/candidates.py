@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compiler_core.ide.completion import directive_words
+from compiler_core.ide.completion.new_names import is_new_name
 from compiler_core.ide.completion.unfinished import (
     Group,
     Unfinished,
@@ -146,6 +147,8 @@ def _in_fortran(db: Database, line: Unfinished, groups: list[Group]) -> Iterable
         exports = line.typer.program.exports(module, line.typer.scope.owner.unit).symbols
         only = [] if ":" in statement[use.end() :] else [Suggestion("only", "keyword")]
         return only + _named(sorted(exports.items(), key=lambda pair: pair[0])) if use[3] else []
+    if is_new_name(groups):
+        return []
     names = _names(db, line)
     if re.search(r"\b(?:type|class|extends|is)\s*$", last.before) and not last.inside.strip():
         return [name for name in names if name.kind == "type"]
@@ -155,6 +158,6 @@ def _in_fortran(db: Database, line: Unfinished, groups: list[Group]) -> Iterable
         ]
         return own + [Suggestion(name, "procedure", "intrinsic") for name in sorted(SUBROUTINES)]
     if len(groups) == 1 and "::" in statement and "=" not in statement.rpartition(",")[2]:
-        return names  # A new name, or one that `public` or a dummy list has.
+        return names  # One that gets an attribute, as after `public`.
     keywords = [Suggestion(word, "keyword") for word in _KEYWORDS.split()]
     return names + keywords + [Suggestion(name, "procedure", "intrinsic") for name in FUNCTIONS]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from compiler_core.ir import print_module
 from compiler_core.lower.modules import kernel_module
@@ -18,6 +18,8 @@ from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
 from compiler_core.syntax.directives import Directive
 from compiler_core.xref.positions import kernel_on, line_of
+
+T = TypeVar("T")
 
 
 class Fingerprint(NamedTuple):
@@ -40,7 +42,7 @@ def fingerprint(db: Database, path: Path, line: int) -> Fingerprint | None:
     return _fingerprint(db, kernel) if kernel else None
 
 
-def still_built(db: Database, path: Path, builds: Mapping[Fingerprint, str]) -> dict[int, str]:
+def still_built(db: Database, path: Path, builds: Mapping[Fingerprint, T]) -> dict[int, T]:
     """By the line of each directive. Only the kernels that may have been built are lowered."""
     built = {(build.unit, build.directive) for build in builds}
     units = {unit for unit, _ in built}.intersection(file_units(db, path))

@@ -8,6 +8,7 @@ procedure is taken by itself, with its arguments and global data either absent o
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from compiler_core.flow.mapping.coverage import calling_contexts, own_contexts
@@ -15,7 +16,8 @@ from compiler_core.flow.mapping.events import Call, Touch, Transfer
 from compiler_core.flow.mapping.program import has_unified_memory, root_contexts
 from compiler_core.flow.mapping.states.boundary import Context
 from compiler_core.flow.mapping.states.solver import Step
-from compiler_core.flow.mapping.states.summaries import trace
+from compiler_core.flow.mapping.states.summaries import summary, trace
+from compiler_core.flow.storage.paths import Path
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -40,6 +42,7 @@ class Observations:
         self._db = db
         self._steps: list[dict[object, list[Step]]] = [{}, {}]
         self._callees: list[dict[tuple[Loc, UnitId], set[Context]]] = [{}, {}]
+        self._contexts = contexts
         for tier, found in enumerate(contexts[1:] if not has_unified_memory(db, contexts.unit) else ()):
             self._add(tier, found)
 
@@ -49,6 +52,14 @@ class Observations:
                 self._steps[tier].setdefault(_key(step.event), []).append(step)
             for loc, callee in callees:
                 self._callees[tier].setdefault((loc, callee.unit), set()).add(callee)
+
+    @cached_property
+    def lost(self) -> frozenset[Path]:
+        """What was not followed on every path, so that its steps are not all there are."""
+        contexts = self._contexts.given | self._contexts.assumed
+        return frozenset(
+            path for context in contexts if summary(self._db, context).losses for path in context.paths
+        )
 
     def steps(self, event: Touch | Transfer) -> list[Step]:
         """Those of what it names, or failing that of its components."""

@@ -1,12 +1,25 @@
 """Finding and describing a kernel, for the editor and the command line alike."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Kernel, Mode, Note, Refusal
 from omp_lsp.common.faults import refusing_on_fault, whole_line
 
 MODES: dict[Mode, str] = {"spmd": "SPMD kernel", "generic": "Generic-mode kernel"}
+
+
+class Build(NamedTuple):
+    """What the editor keeps of one, for as long as the kernel stays the same."""
+
+    figures: str
+    """For a lens, such as `40 registers, no spills, 75% occupancy (sm_80)`."""
+    registers: int | None
+    summary: str
+    """All that it uses, and what limits its occupancy."""
+    remarks: tuple[str, ...]
+    """The variables behind its memory, and anything left unresolved."""
 
 
 def kernel_at(analysis: Analysis, path: Path, line: int) -> Kernel:

@@ -8,7 +8,7 @@ from compiler_core.ide.api import Fingerprint
 from compiler_core.results import Kernel
 from omp_lsp.common.artifacts import BuiltKernel
 from omp_lsp.common.files import cache_folder
-from omp_lsp.common.kernels import kernel_at
+from omp_lsp.common.kernels import Build, kernel_at
 from omp_lsp.features.lenses import refresh_lenses
 from omp_lsp.protocol.commands import BUILD_KERNEL, CommandArgument, analyse, register_command
 from omp_lsp.protocol.progress import showing_progress
@@ -37,7 +37,7 @@ async def build(server: Server, target: CommandArgument) -> dict[str, object]:
 
     if fingerprint:
         # A new dictionary, since the analysis thread may be reading the old one.
-        server.builds = {**server.builds, fingerprint: _pressure(built)}
+        server.builds = {**server.builds, fingerprint: _kept(built)}
         refresh_lenses(server)
     done = f"Built {kernel.procedure}, line {directive.line + 1}, for {code.arch}"
     server.tell(
@@ -47,10 +47,15 @@ async def build(server: Server, target: CommandArgument) -> dict[str, object]:
     return built.manifest_entry(str(directive.path), files)
 
 
-def _pressure(built: BuiltKernel) -> str:
-    """Such as `32 registers, no spills (sm_80)`."""
-    resources = built.compiled.resources[built.kernel.name]
+def _kept(built: BuiltKernel) -> Build:
+    resources, arch = built.compiled.resources[built.kernel.name], built.code.arch
+    summary, remarks = (
+        ": ".join(filter(None, (f"Built for {arch}", built.figures))),
+        (*built.explanation, *built.caveats),
+    )
     if "registers" not in resources:
-        return f"built ({built.code.arch})"
+        return Build(f"built ({arch})", None, summary, remarks)
     spills = (f"{n} {what} spilled" for key, what in _SPILLS.items() if (n := resources.get(key)))
-    return f"{resources['registers']} registers, {next(spills, 'no spills')} ({built.code.arch})"
+    occupancy = f", {built.occupancy['percent']}% occupancy" if built.occupancy else ""
+    figures = f"{resources['registers']} registers, {next(spills, 'no spills')}{occupancy} ({arch})"
+    return Build(figures, int(resources["registers"]), summary, remarks)

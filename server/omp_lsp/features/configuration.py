@@ -14,7 +14,7 @@ from omp_lsp.scheduling.workspace import Settings, Workspace
 
 SECTION = "omp-lsp"
 _REPLY_SECONDS = 5
-_NOT_FOR_THE_ANALYSIS = ("serverPath", "navigation")
+_NOT_FOR_THE_ANALYSIS = ("serverPath", "navigation", "checkWorkspace")
 
 
 def register(server: Server) -> None:
@@ -68,8 +68,9 @@ def _pull_settings(server: Server) -> None:
 
 
 def _apply(server: Server, workspace: Workspace, sections: Mapping[Path | None, object]) -> None:
-    general = sections.get(None)
-    server.navigates = not (isinstance(general, dict) and general.get("navigation") is False)
+    general = section if isinstance(section := sections.get(None), dict) else {}
+    server.navigates = general.get("navigation") is not False
+    server.checks_workspace = general.get("checkWorkspace") is not False
     workspace.set_settings({folder: _table(section) for folder, section in sections.items()})
 
 

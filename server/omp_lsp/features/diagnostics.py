@@ -4,27 +4,23 @@ A document's own findings go first. Those that need its callers can take a whole
 follow in a second publication, and stay where they were until then.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path
 
 from lsprotocol import types
 
-from compiler_core.analysis import Analysis
-from compiler_core.results import Diagnostic, Note, Span
+from compiler_core.results import Diagnostic, Note
 from omp_lsp.common.faults import diagnose, whole_line
-from omp_lsp.common.text import printable
+from omp_lsp.protocol.diagnostics import by_file, converted
 from omp_lsp.protocol.server import Server
-from omp_lsp.scheduling.documents import Document, uri_of
+from omp_lsp.scheduling.documents import Document
 from omp_lsp.scheduling.workspace import Workspace
 
-_SEVERITIES = {
-    "error": types.DiagnosticSeverity.Error,
-    "warning": types.DiagnosticSeverity.Warning,
-    "hint": types.DiagnosticSeverity.Hint,
-}
+_SETTLING_SECONDS = 2
+"""The settings and the file that holds them arrive apart, so a mistake may lack a place for a moment."""
 
 
 def register(server: Server) -> None:
@@ -36,27 +32,22 @@ class _Publisher:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._sent: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
+        self._sent: dict[str, tuple[Document, list[types.Diagnostic]]] = {}
         self._from_callers: dict[str, list[types.Diagnostic]] = {}
+        self._told: set[str] = set()
 
     def refresh(self, workspace: Workspace) -> Iterator[None]:
         documents = list(reversed(workspace.documents.values()))
         own: dict[str, list[types.Diagnostic]] = {}
         for document in documents:
             own[document.uri] = found = self._findings(workspace, document.path, with_callers=False)
-            self._publish(document.uri, document, _joined(found, self._from_callers.get(document.uri, [])))
+            self._publish(document, _joined(found, self._from_callers.get(document.uri, [])))
             yield
 
-        configuration: dict[str, list[types.Diagnostic]] = {}
-        for analysis in dict.fromkeys(workspace.analysis(document.path) for document in documents):
-            for diagnostic in analysis.configuration_diagnostics():
-                converted = self._convert(workspace, analysis, [diagnostic])
-                configuration.setdefault(diagnostic.span.path.as_uri(), []).extend(converted)
-        for uri in (self._sent.keys() | configuration.keys()) - {document.uri for document in documents}:
-            self._publish(uri, None, configuration.get(uri, []))
-            if uri not in configuration:
-                del self._sent[uri]
-                self._from_callers.pop(uri, None)
+        self._check_configuration(workspace, documents)
+        for closed in self._sent.keys() - own.keys():
+            del self._sent[closed]
+            self._from_callers.pop(closed, None)
 
         for document in documents:
             known = set(map(_identity, own[document.uri]))
@@ -64,7 +55,7 @@ class _Publisher:
             self._from_callers[document.uri] = added = [
                 found for found in complete if _identity(found) not in known
             ]
-            self._publish(document.uri, document, _joined(own[document.uri], added))
+            self._publish(document, _joined(own[document.uri], added))
             yield
 
     def _findings(self, workspace: Workspace, path: Path, with_callers: bool) -> list[types.Diagnostic]:
@@ -76,43 +67,31 @@ class _Publisher:
             return any((diagnostic.span, diagnostic.code) == (shown.span, shown.code) for shown in there)
 
         found = filterfalse(is_shown_where_it_stands, diagnose(analysis, path, with_callers=with_callers))
-        return self._convert(workspace, analysis, [anchored(diagnostic, path) for diagnostic in found])
+        lines = cache(partial(workspace.lines, analysis))
+        return converted(self._server, [anchored(diagnostic, path) for diagnostic in found], lines)
 
-    def _publish(self, uri: str, document: Document | None, diagnostics: list[types.Diagnostic]) -> None:
-        def send() -> None:
-            if self._server.documents.get(uri) is document:
-                version = document.version if document else None
-                params = types.PublishDiagnosticsParams(uri, diagnostics, version)
-                self._server.text_document_publish_diagnostics(params)
+    def _publish(self, document: Document, diagnostics: list[types.Diagnostic]) -> None:
+        if self._sent.get(document.uri) != (document, diagnostics):
+            self._sent[document.uri] = document, diagnostics
+            self._server.loop.call_soon_threadsafe(self._server.publications.show, document, diagnostics)
 
-        if self._sent.get(uri) != (document, diagnostics):
-            self._sent[uri] = document, diagnostics
-            self._server.loop.call_soon_threadsafe(send)
+    def _check_configuration(self, workspace: Workspace, documents: list[Document]) -> None:
+        """The user's own settings are in no file that could show a mistake, so a message says it."""
+        server, in_files, in_settings = self._server, {}, set[str]()
+        opened = (workspace.analysis(document.path) for document in documents)
+        for analysis in dict.fromkeys(opened):
+            found = analysis.configuration_diagnostics()
+            in_settings.update(mistake.message for mistake in found if mistake.span.path == analysis.root)
+            located = (mistake for mistake in found if mistake.span.path != analysis.root)
+            in_files.update(by_file(server, located, cache(partial(workspace.lines, analysis))))
+        for message in sorted(in_settings - self._told):
+            server.loop.call_soon_threadsafe(server.loop.call_later, _SETTLING_SECONDS, self._tell, message)
+        self._told = in_settings
+        server.loop.call_soon_threadsafe(server.publications.replace, "configuration", in_files)
 
-    def _convert(
-        self, workspace: Workspace, analysis: Analysis, diagnostics: Sequence[Diagnostic]
-    ) -> list[types.Diagnostic]:
-        lines = cache(lambda path: workspace.lines(analysis, path))
-
-        def locate(span: Span) -> types.Location:
-            document = workspace.documents.get(span.path)
-            uri = document.uri if document else uri_of(span.path)
-            return types.Location(uri, self._server.encoding.range(lines(span.path), span))
-
-        def relate(note: Note) -> types.DiagnosticRelatedInformation:
-            return types.DiagnosticRelatedInformation(locate(note.span), printable(note.message))
-
-        return [
-            types.Diagnostic(
-                range=locate(diagnostic.span).range,
-                message=printable(diagnostic.message),
-                severity=_SEVERITIES[diagnostic.severity],
-                code=diagnostic.code,
-                source="omp-lsp",
-                related_information=[relate(note) for note in diagnostic.related] or None,
-            )
-            for diagnostic in diagnostics
-        ]
+    def _tell(self, mistake: str) -> None:
+        if mistake in self._told:
+            self._server.tell(f"omp-lsp: {mistake}", types.MessageType.Error)
 
 
 def _identity(diagnostic: types.Diagnostic) -> object:

@@ -14,7 +14,7 @@ def register(server: Server) -> None:
 
 
 def refresh_hints(server: Server) -> None:
-    """Both depend on the macros in the settings."""
+    """Hints and colours depend on the macros in the settings, in `omp-lsp.toml` and in included files."""
     if server.client_offers("workspace.inlay_hint.refresh_support"):
         server.workspace_inlay_hint_refresh(None)
     if server.client_offers("workspace.semantic_tokens.refresh_support"):

@@ -1,30 +1,32 @@
 """Hover on a name, a directive or a clause. A target directive also gets its kernel's summary and IR."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from lsprotocol import types
 
 from compiler_core.analysis import Analysis
-from compiler_core.ide.api import Description, Position
+from compiler_core.ide.api import Description, Fingerprint, Position
 from compiler_core.results import Refusal, Region, Side, Span
 from omp_lsp.common.faults import refusing_on_fault
-from omp_lsp.common.kernels import kernel_at
-from omp_lsp.features.kernel_summary import notes, summary
-from omp_lsp.protocol.commands import SHOW_DEVICE_IR, SHOW_HOST_IR
+from omp_lsp.common.kernels import Build, kernel_at
+from omp_lsp.features.kernel_summary import details, first_screen, notes
+from omp_lsp.protocol.commands import BUILD_KERNEL, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.protocol.locations import is_ours
 from omp_lsp.protocol.markup import Markdown, PlainText
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document
 
-Link = Callable[[str, int], str]
-"""Markup that runs a command for the kernel on a line."""
+Links = Callable[[int], str]
+"""Markup that runs the commands for the kernel on a line."""
 
 # Both sides run the same statements, so the host shows only the launch and the nest.
 _LONGEST_RUN: dict[Side, int] = {"host": 0, "device": 24}
-_SIDES: dict[Side, tuple[str, str]] = {
-    "host": ("Host IR", SHOW_HOST_IR),
-    "device": ("Device IR", SHOW_DEVICE_IR),
+_LINKS = {
+    "Device IR": SHOW_DEVICE_IR,
+    "Host IR": SHOW_HOST_IR,
+    "Data movement": "omp-lsp.showDataMovement",
+    "Build": BUILD_KERNEL,
 }
 
 
@@ -35,15 +37,11 @@ def register(server: Server) -> None:
 async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     formats = server.client_offers("text_document.hover.content_format") or [Markdown.kind]
     markup = Markdown() if Markdown.kind in formats else PlainText()
-    experimental = server.client_capabilities.experimental
-    has_links = (
-        isinstance(experimental, dict) and experimental.get("commandLinks") and Markdown.kind in formats
-    )
+    has_links = server.extension_offers("commandLinks") and Markdown.kind in formats
 
-    def link(command: str, line: int) -> str:
-        return Markdown().command_link(
-            "Open the whole", command, {"uri": params.text_document.uri, "line": line}
-        )
+    def links(line: int) -> str:
+        argument = {"uri": params.text_document.uri, "line": line}
+        return " · ".join(Markdown().command_link(title, name, argument) for title, name in _LINKS.items())
 
     def answer(analysis: Analysis, document: Document) -> types.Hover | None:
         path, line = document.path, params.position.line
@@ -61,7 +59,11 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
             return None
         paragraphs = [
             *(_explained(markup, found) if found else ()),
-            *(describe(markup, analysis, region, link if has_links else None) if region else ()),
+            *(
+                describe(markup, analysis, region, server.builds, links if has_links else None)
+                if region
+                else ()
+            ),
         ]
         return types.Hover(markup.content(paragraphs), server.encoding.range(document.lines, span))
 
@@ -75,17 +77,26 @@ def _explained(markup: PlainText, found: Description) -> Iterator[str]:
 
 
 def describe(
-    markup: PlainText, analysis: Analysis, region: Region, link: Link | None = None
+    markup: PlainText,
+    analysis: Analysis,
+    region: Region,
+    builds: Mapping[Fingerprint, Build] = {},
+    links: Links | None = None,
 ) -> Iterator[str]:
     """The hover's paragraphs. A fault of our own ends them with a line that says so."""
     path, line = region.directive.path, region.directive.line
     try:
         with refusing_on_fault(region.directive):
-            kernel = kernel_at(analysis, path, line)
+            kernel, launch = kernel_at(analysis, path, line), analysis.ide.launch(path, line)
+            build = analysis.ide.still_built(path, builds).get(kernel.region.directive.line)
             if region.nested:
                 yield f"This region is part of the kernel on line {kernel.region.directive.line + 1}."
-            yield from summary(markup, kernel, analysis.ide.launch(path, line), path)
-            yield from _previews(markup, analysis, path, line, link)
+            yield from first_screen(markup, kernel, launch, build, links and links(line))
+            yield from _previews(markup, analysis, path, line)
+            yield "Shortened, and without types." + " Show host IR and Show device IR open the whole." * (
+                not links
+            )
+            yield from details(markup, kernel, launch, build)
     except Refusal as refusal:
         yield notes(markup, refusal.notes, path)
 
@@ -97,13 +108,10 @@ def _covers(span: Span, path: Path, line: int, column: int) -> bool:
     )
 
 
-def _previews(
-    markup: PlainText, analysis: Analysis, path: Path, line: int, link: Link | None
-) -> Iterator[str]:
-    for side, (title, command) in _SIDES.items():
-        yield markup.strong(title) + (f" · {link(command, line)}" if link else "")
+def _previews(markup: PlainText, analysis: Analysis, path: Path, line: int) -> Iterator[str]:
+    for side, longest_run in _LONGEST_RUN.items():
+        yield markup.strong(f"{side.title()} IR")
         try:
-            yield markup.block(analysis.excerpt(path, side, line, _LONGEST_RUN[side]), "mlir")
+            yield markup.block(analysis.excerpt(path, side, line, longest_run), "mlir")
         except Refusal as refusal:
             yield notes(markup, refusal.notes, path)
-    yield "Shortened, and without types." + " Show host IR and Show device IR open the whole." * (not link)

@@ -1,34 +1,72 @@
-"""The part of a kernel's hover that comes before its IR."""
+"""A kernel's hover, but for its IR: a few lines that fit the first screen, and the details that come last."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from compiler_core.ide.api import UNLESS_MAPPED, Launch, Transfer
 from compiler_core.results import Kernel, Note, Variable
-from omp_lsp.common.kernels import MODES, host_values
+from omp_lsp.common.kernels import MODES, Build, host_values
 from omp_lsp.protocol.markup import PlainText
 
 _MOST_NOTES = 5
 _MOST_ROWS = 24
 _MOST_CALLS = 12
-_UNKNOWN = "unknown"
-_HEADINGS = ("Variable", "Treatment", "Why", "Bytes in", "Bytes out")
+_NAMES_WIDTH = 40
+"""In characters, so that a line of the first screen does not wrap."""
 
 
-def summary(markup: PlainText, kernel: Kernel, launch: Launch | None, path: Path) -> Iterator[str]:
+def first_screen(
+    markup: PlainText, kernel: Kernel, launch: Launch | None, build: Build | None, links: str | None
+) -> Iterator[str]:
     title = f"{markup.strong(MODES[kernel.mode])} in {markup.code(kernel.procedure)}"
-    yield " · ".join((title, *(_shape(markup, launch) if launch else ())))
+    lines = [" · ".join((title, *(_shape(markup, launch) if launch else ()))), links or ""]
+    if kernel.unsupported:
+        reason = _located(markup, kernel.unsupported[0], kernel.region.directive.path)
+        lines.append(f"{markup.strong('Cannot be built yet')}: {reason}")
+    elif build:
+        lines.append(markup.text(build.summary))
+    yield markup.lines(list(filter(None, lines)))
+    if kernel.variables:
+        yield markup.lines(list(_treatments(markup, kernel, launch)))
+
+
+def _treatments(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iterator[str]:
+    alike: dict[str, list[str]] = {}
+    for variable in kernel.variables:
+        alike.setdefault(variable.treatment, []).append(variable.name)
+    traffic = launch.traffic if launch else {}
+    for treatment, names in alike.items():
+        # A map that only counts a reference has a note that says who holds the data.
+        held = [
+            name
+            for name in names
+            if name in traffic and all(made.note and not made.kind for made in traffic[name].inward)
+        ]
+        fitting = sum(width <= _NAMES_WIDTH for width in accumulate(len(name) + 2 for name in names))
+        share = "" if len(held) == len(names) else f"{len(held)} "
+        yield (
+            f"{markup.strong(treatment)} {markup.text(', '.join(names[: fitting or 1]))}"
+            + "".join(f" {rest}" for rest in _rest(len(names) - (fitting or 1)))
+            + f" · {share}already on the device" * bool(held)
+        )
+
+
+def details(markup: PlainText, kernel: Kernel, launch: Launch | None, build: Build | None) -> Iterator[str]:
+    path = kernel.region.directive.path
+    if kernel.variables:
+        yield markup.strong("Variables")
+        yield from _variables(markup, kernel, launch)
     if kernel.generic_because:
         yield f"Not SPMD because of {_located(markup, kernel.generic_because, path)}"
-    if kernel.unsupported:
-        yield markup.strong("Cannot be built yet")
-        yield notes(markup, kernel.unsupported, path)
-    if kernel.variables:
-        yield from _variables(markup, kernel, launch)
     lists = {"Evaluated on the host": host_values(kernel), "Calls": launch.calls if launch else []}
-    # One paragraph, to leave room for the IR.
-    if facts := [f"{label}: {_listed(markup, items)}" for label, items in lists.items() if items]:
-        yield " · ".join(facts)
+    yield from (f"{label}: {_listed(markup, items)}" for label, items in lists.items() if items)
+    if kernel.unsupported[1:]:
+        yield markup.strong("What else cannot be built")
+        yield notes(markup, kernel.unsupported[1:], path)
+    if build and build.remarks:
+        yield markup.strong("The last build")
+        yield "\n".join(f"- {markup.text(remark)}" for remark in build.remarks)
 
 
 def _shape(markup: PlainText, launch: Launch) -> Iterator[str]:
@@ -47,28 +85,18 @@ def _rest(count: int) -> list[str]:
 
 
 def _variables(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iterator[str]:
-    """Those that are treated alike share a row."""
-    rows: dict[tuple[str, ...], list[str]] = {}
+    """Those that are treated alike share a row. In a table, a long formula would squeeze the rest."""
+    rows: dict[tuple[str, str], list[str]] = {}
     traffic = launch.traffic if launch else {}
     for variable in kernel.variables:
         inward, outward = traffic.get(variable.name, ([], []))
-        cells = (
-            markup.code(variable.treatment),
-            markup.message(_why(variable, [*inward, *outward])),
-            _bytes(markup, inward, "to"),
-            _bytes(markup, outward, "from"),
-        )
-        rows.setdefault(cells, []).append(variable.name)
-    table = [
-        (
-            ", ".join(map(markup.code, names)),
-            treatment,
-            why,
-            *(_per_variable(size, len(names)) for size in sizes),
-        )
-        for (treatment, why, *sizes), names in rows.items()
-    ]
-    yield markup.table(_HEADINGS, table[:_MOST_ROWS], figures=2)
+        why = f"{markup.code(variable.treatment)}, {markup.message(_why(variable, [*inward, *outward]))}"
+        rows.setdefault((why, _copied(markup, inward, outward)), []).append(variable.name)
+    yield "\n".join(
+        f"- {', '.join(map(markup.code, names))}: {why}."
+        + f" {'Each copies' if names[1:] else 'Copies'} {copied}." * bool(copied)
+        for (why, copied), names in list(rows.items())[:_MOST_ROWS]
+    )
     yield from _rest(sum(map(len, list(rows.values())[_MOST_ROWS:])))
     if any(
         transfer.note == UNLESS_MAPPED and transfer.kind == "to"
@@ -76,10 +104,6 @@ def _variables(markup: PlainText, kernel: Kernel, launch: Launch | None) -> Iter
         for transfer in both[0]
     ):
         yield "Data that a caller has already mapped is not copied."
-
-
-def _per_variable(size: str, variables: int) -> str:
-    return f"{size} each" if variables > 1 and size not in ("0", _UNKNOWN) else size
 
 
 def _why(variable: Variable, transfers: list[Transfer]) -> str:
@@ -91,14 +115,20 @@ def _why(variable: Variable, transfers: list[Transfer]) -> str:
     return "; ".join((variable.reason, *dict.fromkeys(remarks)))
 
 
-def _bytes(markup: PlainText, transfers: list[Transfer], direction: str) -> str:
+def _copied(markup: PlainText, inward: list[Transfer], outward: list[Transfer]) -> str:
+    sizes = {"in": _bytes(markup, inward, "to"), "out": _bytes(markup, outward, "from")}
+    if sizes["in"] and sizes["in"] == sizes["out"]:
+        return f"{sizes['in']} in and out"
+    return " and ".join(f"{size} {way}" for way, size in sizes.items() if size)
+
+
+def _bytes(markup: PlainText, transfers: list[Transfer], direction: str) -> str | None:
     copies = [transfer for transfer in transfers if transfer.kind == direction]
-    if not copies:
-        return "0"
     sizes = [copy.bytes for copy in copies if copy.bytes]
     if len(sizes) < len(copies):
-        return _UNKNOWN
-    return "up to " * any(not copy.is_certain for copy in copies) + markup.code(" + ".join(sizes))
+        return "an unknown number of bytes"
+    bound = "up to " * any(not copy.is_certain for copy in copies)
+    return f"{bound}{markup.code(' + '.join(sizes))} bytes" if copies else None
 
 
 def notes(markup: PlainText, found: tuple[Note, ...], path: Path) -> str:

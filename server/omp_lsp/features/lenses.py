@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Span
-from omp_lsp.protocol.commands import BUILD_KERNEL, RUN_PROGRAM, SHOW_DEVICE_IR, SHOW_HOST_IR
+from omp_lsp.protocol.commands import BUILD_KERNEL, RUN_PROGRAM, RUN_WITH_CHECKS, SHOW_DEVICE_IR, SHOW_HOST_IR
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document
 
@@ -44,9 +44,10 @@ def commands_on(
 
     built = analysis.ide.still_built(document.path, server.builds)
     for at in (region.directive for region in analysis.regions(document.path, lines)):
-        figures = f" · {built[at.line]}" if at.line in built else ""
+        figures = f" · {built[at.line].figures}" if at.line in built else ""
         yield command("Show device IR", SHOW_DEVICE_IR, at)
         yield command("Show host IR", SHOW_HOST_IR, at)
         yield command(f"Build offload kernel{figures}", BUILD_KERNEL, at)
     for at in analysis.ide.main_programs(document.path, lines):
         yield command("Run program", RUN_PROGRAM, at)
+        yield command("Run with checks", RUN_WITH_CHECKS, at)

@@ -33,7 +33,7 @@ def ports(
     server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
 ) -> list[types.CodeAction]:
     is_wanted = any(_KIND.value.startswith(kind) for kind in params.context.only or [""])
-    if not is_wanted or not server.client_offers("text_document.code_action.code_action_literal_support"):
+    if not is_wanted:
         return []
     line = params.range.start.line
     job = api.job_at(analysis.db, document.path, line)

@@ -15,7 +15,7 @@ def rewrites(
     server: Server, params: types.CodeActionParams, analysis: Analysis, document: Document
 ) -> list[types.CodeAction]:
     is_wanted = any(_KIND.value.startswith(kind) for kind in params.context.only or [""])
-    if not is_wanted or not server.client_offers("text_document.code_action.code_action_literal_support"):
+    if not is_wanted:
         return []
     actions = []
     for title, edits, refusal in analysis.ide.rewrites(document.path, params.range.start.line):

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from compiler_core.analysis import Analysis
@@ -42,9 +41,5 @@ async def show(server: Server, target: CommandArgument, side: Side) -> dict[str,
 
     file = cache_folder(target.path) / f"{target.path.stem}-{directive.line + 1}.{side}{suffix}"
     write_atomically(file, text.encode(), READ_ONLY)
-    # Helix opens documents, though it does not say so.
-    if server.client_offers("window.show_document.support") or server.protocol.editor_name == "helix":
-        server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
-    else:
-        server.tell(f"The {side} IR is in {file}")
+    server.open_file(file, f"The {side} IR")
     return {"uri": file.as_uri(), "text": text}

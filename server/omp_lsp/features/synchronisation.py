@@ -6,7 +6,9 @@ from pathlib import Path
 from lsprotocol import types
 
 from omp_lsp.common.text import split_lines
+from omp_lsp.features.hints import refresh_hints
 from omp_lsp.features.lenses import refresh_lenses
+from omp_lsp.features.run_findings import follow_disk, follow_text
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import Document, path_of
 
@@ -44,6 +46,8 @@ def did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
 def did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     if document := server.documents.pop(params.text_document.uri, None):
         server.scheduler.change(lambda workspace: workspace.close(document.path))
+        server.publications.close(document)
+        follow_disk(server, document.path)
 
 
 def did_change_files(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
@@ -53,6 +57,7 @@ def did_change_files(server: Server, params: types.DidChangeWatchedFilesParams) 
 def _put(server: Server, document: Document) -> None:
     server.documents[document.uri] = document
     server.scheduler.change(lambda workspace: workspace.put(document))
+    follow_text(server, document.path, document.lines)
 
 
 def _is_build_noise(path: Path) -> bool:
@@ -63,4 +68,7 @@ def _is_build_noise(path: Path) -> bool:
 def _changed_on_disk(server: Server, uris: Iterable[str]) -> None:
     if paths := [path for path in map(path_of, uris) if path and not _is_build_noise(path)]:
         server.scheduler.change(lambda workspace: workspace.files_changed(paths))
+        for path in paths:
+            follow_disk(server, path)
         refresh_lenses(server)
+        refresh_hints(server)

@@ -15,9 +15,18 @@ from omp_lsp.scheduling.documents import Document
 
 # Lines that the preprocessor skips are comments, which every editor dims.
 _TYPES = {"inactive": "comment", "directive": "keyword", "clause": "macro"}
-_LEGEND = types.SemanticTokensLegend([*_TYPES.values(), "variable"], list(TREATMENTS))
-_CODES = {kind: (at, 0) for at, kind in enumerate(_TYPES)} | {
-    kind: (len(_TYPES), 1 << at) for at, kind in enumerate(TREATMENTS)
+_PLAIN_TYPES = {
+    "comment": "comment",
+    "control": "keyword",
+    "declaring": "modifier",
+    "procedure": "function",
+    "string": "string",
+    "number": "number",
+}
+_NAMES = list(dict.fromkeys([*_TYPES.values(), "variable", *_PLAIN_TYPES.values()]))
+_LEGEND = types.SemanticTokensLegend(_NAMES, list(TREATMENTS))
+_CODES = {kind: (_NAMES.index(name), 0) for kind, name in (_TYPES | _PLAIN_TYPES).items()} | {
+    kind: (_NAMES.index("variable"), 1 << at) for at, kind in enumerate(TREATMENTS)
 }
 
 Pieces = list[tuple[int, ...]]
@@ -40,7 +49,10 @@ def register(server: Server) -> None:
 
     async def encode(uri: str, lines: range) -> _Sent | None:
         def answer(analysis: Analysis, document: Document) -> _Sent:
-            return _encoded(server, _runs(analysis, document, lines), document, sent.get(uri, _NOTHING))
+            runs = _runs(analysis, document, lines)
+            if server.extension_offers("plainColours"):
+                runs = analysis.ide.coloured_lines(document.path, lines, _by_line(runs))
+            return _encoded(server, runs, document, sent.get(uri, _NOTHING))
 
         return await server.read(uri, answer)
 
@@ -97,6 +109,14 @@ def _runs(analysis: Analysis, document: Document, lines: range) -> Iterator[tupl
             else found,
         )
     yield 0, [Token(line, 0, end, "inactive") for line, end in reversed(inactive)]
+
+
+def _by_line(runs: Iterable[tuple[int, Sequence[Token]]]) -> dict[int, list[Token]]:
+    lines: dict[int, list[Token]] = {}
+    for shift, tokens in runs:
+        for line, start, end, kind in tokens:
+            lines.setdefault(shift + line, []).append(Token(0, start, end, kind))
+    return lines
 
 
 def _encoded(

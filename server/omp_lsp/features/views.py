@@ -1,11 +1,9 @@
-"""The requests behind the VS Code extension's IR pane, list of kernels and picture of data movement.
+"""The requests behind the VS Code extension's IR pane and picture of data movement.
 
 They are private to the extension and the server.
 """
 
-from collections import Counter
-from contextlib import suppress
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +11,25 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import DeviceCode
+from compiler_core.ide.api import Item, Row
 from compiler_core.results import Kernel, Refusal, Side
-from omp_lsp.common.faults import diagnose, refusing_on_fault, whole_line
-from omp_lsp.common.kernels import chosen_kernels
+from compiler_core.runtime.recording import Transfer
+from omp_lsp.common.faults import refusing_on_fault, whole_line
 from omp_lsp.common.previews import HOST_STAGES, NO_HOST_STAGE
 from omp_lsp.common.text import printable
 from omp_lsp.features.line_maps import Lines, pft_lines, without_locations
 from omp_lsp.protocol.commands import CommandArgument, parse_target
 from omp_lsp.protocol.locations import Locations
 from omp_lsp.protocol.server import Server
-from omp_lsp.scheduling.documents import Document, path_of
-from omp_lsp.scheduling.workspace import Workspace
+from omp_lsp.scheduling.documents import Document
 
 Answer = dict[str, object]
 _STAGES = {"pft": "PFT", "mlir": "MLIR", "llvm": "LLVM IR", "asm": "assembly"}
+_MEASURED = ("launch", "to", "from")
 
 
 def register(server: Server) -> None:
     server.feature("omp-lsp/preview")(preview)
-    server.feature("omp-lsp/kernels")(kernels)
     server.feature("omp-lsp/dataMovement")(data_movement)
 
 
@@ -82,7 +80,10 @@ async def preview(server: Server, params: Any) -> Answer | None:
     except Refusal as refusal:
         return {"problem": printable(str(refusal))}
     line = kernel.region.directive.line
+    # MLIR has an opaque call for what was refused. The pane would rather keep the last good IR.
+    refused = kernel.unsupported if target.stage != "pft" else ()
     return {
+        "problem": printable(str(Refusal(refused[0]))) if refused else None,
         "text": printable(shown[0]),
         "sourceLines": shown[1],
         "kernelLine": line,
@@ -91,40 +92,23 @@ async def preview(server: Server, params: Any) -> Answer | None:
     }
 
 
-def _listed(server: Server, path: Path, workspace: Workspace) -> list[Answer]:
-    analysis = workspace.analysis(path)
-    found: tuple[Kernel, ...] = ()
-    with suppress(Refusal):  # A fault of ours costs one file, and is in the log.
-        found = chosen_kernels(analysis, path, None)
-    findings = diagnose(analysis, path) if found else ()
-    built, uri = analysis.ide.still_built(path, server.builds), Locations(server, analysis).uri(path)
-
-    def row(kernel: Kernel) -> Answer:
-        first, last = kernel.region.directive.line, kernel.region.last_line
-        counts = Counter(finding.severity for finding in findings if first <= finding.span.line <= last)
-        return {
-            "uri": uri,
-            "line": first,
-            "name": kernel.name,
-            "procedure": printable(kernel.procedure),
-            "mode": kernel.mode,
-            "unsupported": len(kernel.unsupported),
-            "findings": {"errors": counts["error"], "warnings": counts["warning"], "hints": counts["hint"]},
-            "resources": built.get(first),
-        }
-
-    return list(map(row, found))
+def _item(item: Item) -> Answer:
+    return {
+        "name": printable(item.name),
+        "bytes": item.bytes and printable(item.bytes),
+        "isConditional": item.is_conditional,
+        "note": item.note,
+        "waste": item.waste,
+    }
 
 
-async def kernels(server: Server, params: Any) -> list[Answer]:
-    def files(workspace: Workspace) -> list[Path]:
-        found = (path for analysis in workspace.analyses() for path in analysis.ide.offloading_files())
-        return sorted({*found, *workspace.documents})
-
-    uri = _fields(params).get("uri")
-    paths = await server.ask(files) if uri is None else filter(None, [path_of(str(uri))])
-    # A file at a time, so that other requests and diagnostics get their turn.
-    return [row for path in paths for row in await server.ask(partial(_listed, server, path))]
+def _traffic(transfers: list[Transfer], kinds: Sequence[str]) -> Answer:
+    inward, outward = "to" in kinds, "from" in kinds
+    return {
+        "launches": sum(made.launches for made in transfers) * ("launch" in kinds),
+        "copies": sum(made.copies_to * inward + made.copies_from * outward for made in transfers),
+        "bytes": sum(made.bytes_to * inward + made.bytes_from * outward for made in transfers),
+    }
 
 
 async def data_movement(server: Server, params: Any) -> Answer | None:
@@ -132,10 +116,32 @@ async def data_movement(server: Server, params: Any) -> Answer | None:
     target = parse_target(fields)
 
     def answer(analysis: Analysis, _: Document) -> Answer | None:
-        found = analysis.ide.movement(target.path, target.line)
+        found, locations = analysis.ide.movement(target.path, target.line), Locations(server, analysis)
         if found is None:
             return None
-        events = [event._asdict() for event in found.events]
-        return {"procedure": found.procedure, "events": events}
+        # A run that crashed has left no counts.
+        run = last if (last := server.last_run) and last.transfers and target.path in last.texts else None
+        measured: dict[tuple[Path, int | None], list[Transfer]] = {}
+        for path, line, made in run.transfers if run else ():
+            measured.setdefault((path, line), []).append(made)
+
+        def drawn(row: Row) -> Answer:
+            return {
+                "uri": locations.uri(row.path),
+                "line": row.line,
+                "kind": row.kind,
+                "items": [_item(item) for item in row.items],
+                "rows": list(map(drawn, row.rows)),
+                "inside": row.inside._asdict(),
+                "run": _traffic(measured.get((row.path, row.directive_line), []), [row.kind])
+                if run and row.kind in _MEASURED
+                else None,
+            }
+
+        whole = run and {
+            "program": printable(run.program.name),
+            "total": _traffic([made for _, _, made in run.transfers], _MEASURED),
+        }
+        return {"procedure": found.procedure, "rows": list(map(drawn, found.rows)), "run": whole}
 
     return await server.read(fields["uri"], answer)

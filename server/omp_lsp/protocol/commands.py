@@ -24,7 +24,11 @@ SHOW_DEVICE_IR = "omp-lsp.showDeviceIR"
 SHOW_HOST_IR = "omp-lsp.showHostIR"
 BUILD_KERNEL = "omp-lsp.buildKernel"
 RUN_PROGRAM = "omp-lsp.runProgram"
+RUN_WITH_CHECKS = "omp-lsp.runWithChecks"
 INIT = "omp-lsp.init"
+EXPLAIN = "omp-lsp.explain"
+TURN_OFF = "omp-lsp.turnOff"
+APPLY_EDIT = "omp-lsp.applyEdit"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class CommandArgument:
     line: int
     stage: Stage
     arch: str | None
+    code: str | None
 
 
 def register_command(
@@ -80,9 +85,8 @@ def analyse(server: Server, target: CommandArgument, work: Callable[[Analysis], 
 def parse_target(*arguments: Any) -> CommandArgument:
     match arguments:
         case [{"uri": str(uri), "line": int(line)}] if line >= 0 and (path := path_of(uri)):
-            target = CommandArgument(
-                path, line, arguments[0].get("stage") or "mlir", arguments[0].get("arch")
-            )
+            given = arguments[0].get
+            target = CommandArgument(path, line, given("stage") or "mlir", given("arch"), given("code"))
         case _:
             raise JsonRpcInvalidParams(
                 "The command takes one object with a file's `uri` and a `line` from 0."

@@ -4,7 +4,10 @@ import asyncio
 import json
 import logging
 import re
-from typing import Any, BinaryIO
+from collections.abc import Sequence
+from enum import EnumType
+from types import NoneType
+from typing import Any, BinaryIO, get_args
 
 from lsprotocol import types
 from pygls.exceptions import (
@@ -37,6 +40,10 @@ class Connection(LanguageServerProtocol):
     is_initialized = False
     is_shut_down = False
     editor_name = ""
+
+    def __init__(self, server: Any, converter: Any) -> None:
+        _skip_unknown_values(converter)
+        super().__init__(server, converter)
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         """Until the editor says `exit`, or closes the pipe."""
@@ -100,6 +107,26 @@ class Connection(LanguageServerProtocol):
         if params.command not in self.fm.commands:
             raise JsonRpcInvalidParams(f"There is no command {params.command}.")
         return await self.fm.commands[params.command](*params.arguments or ())
+
+
+def _skip_unknown_values(converter: Any) -> None:
+    """A newer client has values that we do not know, and the protocol says that they are to be ignored."""
+
+    def is_enum(type_: object) -> bool:
+        return isinstance(type_, EnumType)
+
+    def known(enum: Any, values: Sequence[object]) -> list[object]:
+        members = [member.value for member in enum]
+        return [enum(value) for value in values if value in members]
+
+    converter.register_structure_hook_func(
+        lambda type_: getattr(type_, "__origin__", None) is Sequence and is_enum(get_args(type_)[0]),
+        lambda values, type_: known(get_args(type_)[0], values),
+    )
+    converter.register_structure_hook_func(
+        lambda type_: get_args(type_)[1:] == (NoneType,) and is_enum(get_args(type_)[0]),
+        lambda value, type_: next(iter(known(get_args(type_)[0], [value])), None),
+    )
 
 
 def _next_body(stream: BinaryIO) -> bytes | None:

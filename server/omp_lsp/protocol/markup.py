@@ -29,10 +29,9 @@ class PlainText:
     def block(self, text: str, language: str) -> str:
         return text
 
-    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], figures: int) -> str:
-        """The cells are markup already. The last `figures` columns hold numbers."""
-        widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows))
+    def lines(self, lines: Sequence[str]) -> str:
+        """One paragraph of lines that are markup already."""
+        return "\n".join(lines)
 
     def content(self, paragraphs: list[str]) -> types.MarkupContent:
         return types.MarkupContent(self.kind, printable("\n\n".join(paragraphs)))
@@ -60,11 +59,8 @@ class Markdown(PlainText):
         fence = _fence(text, shortest=3)
         return f"{fence}{language}\n{text}\n{fence}"
 
-    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], figures: int) -> str:
-        # A bar ends a cell even in code, and the table takes one backslash from before it.
-        cells = ([cell.replace("|", "\\|") for cell in row] for row in rows)
-        alignments = [":--"] * (len(headings) - figures) + ["--:"] * figures
-        return "\n".join(f"| {' | '.join(row)} |" for row in (headings, alignments, *cells))
+    def lines(self, lines: Sequence[str]) -> str:
+        return "  \n".join(lines)
 
     def command_link(self, text: str, command: str, argument: object) -> str:
         return f"[{self.text(text)}](command:{command}?{quote(json.dumps([argument]), safe='')})"

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -17,9 +18,12 @@ from compiler_core.analysis import Analysis
 from compiler_core.codegen.products import Compiled, DeviceCode
 from compiler_core.ide.api import Fingerprint
 from compiler_core.results import Span
+from omp_lsp.common.kernels import Build
 from omp_lsp.common.text import printable
 from omp_lsp.protocol.connection import Connection
+from omp_lsp.protocol.publications import Publications
 from omp_lsp.scheduling.documents import Document, Encoding
+from omp_lsp.scheduling.last_run import LastRun
 from omp_lsp.scheduling.scheduler import Scheduler, Superseded
 from omp_lsp.scheduling.workspace import Workspace
 from omp_lsp.workers.worker import Worker
@@ -43,10 +47,13 @@ class Server(LanguageServer):
             lambda *step: self.loop.call_soon_threadsafe(self.indexing.put_nowait, step)
         )
         self.worker = worker
-        self.builds: dict[Fingerprint, str] = {}
-        """The registers and spills of the kernels built so far."""
+        self.builds: dict[Fingerprint, Build] = {}
+        self.publications = Publications(self.documents, self.text_document_publish_diagnostics)
+        self.last_run: LastRun | None = None
         self.navigates = True
         """The `omp-lsp.navigation` setting, as the analysis thread has reached it."""
+        self.checks_workspace = True
+        """The same for `omp-lsp.checkWorkspace`."""
         self._worker_turn = asyncio.Lock()
 
     @cached_property
@@ -55,6 +62,11 @@ class Server(LanguageServer):
 
     def client_offers(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
+
+    def extension_offers(self, feature: str) -> bool:
+        """What the protocol has no capability for."""
+        offered = self.client_capabilities.experimental
+        return isinstance(offered, dict) and bool(offered.get(feature))
 
     async def read(self, uri: str, work: Callable[[Analysis, Document], T]) -> T | None:
         """Answer a question about an open document, unless an edit overtakes it."""
@@ -91,6 +103,13 @@ class Server(LanguageServer):
 
     def is_current(self, document: Document) -> bool:
         return self.documents.get(document.uri) is document
+
+    def open_file(self, file: Path, title: str) -> None:
+        # Helix opens documents, though it does not say so.
+        if self.client_offers("window.show_document.support") or self.protocol.editor_name == "helix":
+            self.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
+        else:
+            self.tell(f"{title} is in {file}")
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         inert = printable(message).replace("](", "] (")  # VS Code would make a link, even to a command.

@@ -2,12 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from compiler_core.analysis import CONFIGURATION_FILE, Analysis, find_root
 from omp_lsp.common.text import split_lines
 from omp_lsp.scheduling.documents import UNTITLED, Document
 
 Settings = Mapping[str, object]
+
+
+class Snapshot(NamedTuple):
+    """What another process needs to see the same world."""
+
+    folders: Sequence[Path]
+    settings: Mapping[Path | None, Settings]
+    documents: dict[Path, Document]
+    changed_on_disk: set[Path]
+    """Since the snapshot before."""
 
 
 class Workspace:
@@ -19,6 +30,24 @@ class Workspace:
         self._analyses: dict[Path, Analysis] = {}
         self._folders: Sequence[Path] = ()
         self._settings: Mapping[Path | None, Settings] = {}
+        self._changed_on_disk: set[Path] = set()
+
+    def snapshot(self) -> Snapshot:
+        changed, self._changed_on_disk = self._changed_on_disk, set()
+        return Snapshot(self._folders, self._settings, dict(self.documents), changed)
+
+    def catch_up(self, snapshot: Snapshot) -> bool:
+        """Whether more than buffers has changed."""
+        is_other = (snapshot.folders, snapshot.settings) != (self._folders, self._settings)
+        self.set_folders(snapshot.folders)
+        self.set_settings(snapshot.settings)
+        if snapshot.changed_on_disk:
+            self.files_changed(list(snapshot.changed_on_disk))
+        for path in self.documents.keys() - snapshot.documents.keys():
+            self.close(path)
+        for document in snapshot.documents.values():
+            self.put(document)
+        return is_other or bool(snapshot.changed_on_disk)
 
     def copy(self) -> "Workspace":
         """The same buffers and settings, with nothing analysed yet."""
@@ -32,6 +61,9 @@ class Workspace:
     def analyses(self) -> list[Analysis]:
         """Those that cover the folders and the open files."""
         return list(map(self._rooted_at, dict.fromkeys((*self._folders, *map(self._root, self.documents)))))
+
+    def of_folders(self) -> list[Analysis]:
+        return list(map(self._rooted_at, self._folders))
 
     def _rooted_at(self, root: Path) -> Analysis:
         if root not in self._analyses:
@@ -59,6 +91,7 @@ class Workspace:
         self._drop_idle_analyses()
 
     def files_changed(self, paths: Sequence[Path]) -> None:
+        self._changed_on_disk.update(paths)
         for analysis in self._analyses.values():
             analysis.files_changed(paths)
 

@@ -50,7 +50,7 @@ async def test_a_finding_that_needs_a_caller_follows_and_stays_through_an_edit(e
     assert (elsewhere.range.start.line, elsewhere.message[:13]) == (2, "kernel.f90:4:")
 
     def latest(name):
-        return [codes(sent.diagnostics) for sent in editor.published if sent.uri == editor.uri(name)][-1]
+        return codes(editor.latest(name))
 
     assert await editor.open("kernel.f90", kernel) == []
     await until(lambda: (latest("kernel.f90"), latest("main.f90")) == ([("lost-scalar-write", 3)], []))
@@ -117,3 +117,14 @@ async def test_a_mistake_in_an_included_file_shows_on_the_including_line(editor,
     assert codes([found]) == [("syntax-error", 1)]
     places = [(note.location.uri, note.location.range.start.line) for note in found.related_information]
     assert (editor.uri("part.inc"), 4) in places
+
+
+async def test_a_mistake_in_the_users_own_settings_is_told_once_and_stands_in_no_file(start):
+    editor = await start(settings={"arch": "volta"})
+    await editor.open("a.f90", SAXPY)
+    for _ in range(2):
+        await editor.edit("a.f90", span(0, 0, 0, 0), "\n")
+    await until(lambda: editor.client.messages)
+    [told] = editor.client.messages
+    assert "editor's settings" in told.message and "volta" in told.message
+    assert {published.uri for published in editor.published} == {editor.uri("a.f90")}

@@ -47,13 +47,15 @@ def decoded(data, legend):
 async def check_hovers(editor, is_rich, width):
     hover = await editor.hover("p.f90", 3, 10)
     assert hover.range == span(3, 2, 3, 71 + width)
-    tokens = MarkdownIt().enable("table").parse(hover.contents.value)
-    cells = [tokens[at + 1] for at, token in enumerate(tokens) if token.type == "td_open"]
-    row = ["".join(part.content for part in cell.children) for cell in cells[5:10]]
-    assert row == ["a", "map(tofrom)", "the default for an array", "36", "36"]
+    tokens = MarkdownIt().parse(hover.contents.value)
+    assert (
+        "- `a`: `map(tofrom)`, the default for an array. Copies `36` bytes in and out."
+        in hover.contents.value
+    )
     inline = [part for token in tokens for part in token.children or ()]
     assert {part.type for part in inline} <= {
         "text",
+        "hardbreak",
         "code_inline",
         "strong_open",
         "strong_close",
@@ -63,8 +65,8 @@ async def check_hovers(editor, is_rich, width):
     assert "len('😀|<b>`')" in [part.content for part in inline]
     links = [part.attrs["href"].partition("?") for part in inline if part.type == "link_open"]
     assert [(command, json.loads(unquote(argument))) for command, _, argument in links] == [
-        (f"command:omp-lsp.show{side}IR", [{"uri": editor.uri("p.f90"), "line": 3}])
-        for side in ("Host", "Device")
+        (f"command:omp-lsp.{command}", [{"uri": editor.uri("p.f90"), "line": 3}])
+        for command in ("showDeviceIR", "showHostIR", "showDataMovement", "buildKernel")
     ] * is_rich
     on_name = await editor.hover("p.f90", 5, 20 + width)
     assert on_name.range == span(5, 20 + width, 5, 21 + width)
@@ -110,7 +112,7 @@ async def check_actions(editor, is_rich, width):
         assert combine.disabled.reason == "it would change the meaning of `s`"
         editor.type("p.f90", span(0, 0, 99, 0), PROGRAM)
     run = actions["Run program"]
-    assert (await editor.lenses("p.f90"))[-1].command == run
+    assert (await editor.lenses("p.f90"))[-2].command == run
     if not is_rich:
         ran = await editor.execute(run.command, [{**run.arguments[0], "arch": "cpu"}])
         assert (ran["exitCode"], ran["output"].split()) == (0, ["😀", "144"])
@@ -149,7 +151,6 @@ async def test_each_feature_answers(start, capabilities, width):
 
 async def test_the_requests_of_the_extension(editor, project):
     (project / "closed.f90").write_text(REFUSED)
-    (project / "old.f").write_text("c$omp target\n      x = 1\nc$omp end target\n      end\n")
     await editor.open("a.f90", SAXPY)
 
     for side, stage, word in [
@@ -173,16 +174,13 @@ async def test_the_requests_of_the_extension(editor, project):
         await ask(editor, "preview", "a.f90", line=4)
 
     moved = await ask(editor, "dataMovement", "a.f90", line=1)
-    assert [(event.line, event.kind, event.bytes) for event in moved.events][1:3] == [
-        (4, "to", "4*n"),
-        (4, "launch", None),
+    assert [(row.line, row.kind, [item.bytes for item in row.items]) for row in moved.rows][:2] == [
+        (4, "to", ["4*n", "4*n"]),
+        (4, "launch", [None]),
     ]
-    listed = await ask(editor, "kernels")
-    assert [(kernel["uri"], kernel["line"], kernel["mode"], kernel["unsupported"]) for kernel in listed] == [
-        (editor.uri("a.f90"), 4, "spmd", 0),
-        (editor.uri("closed.f90"), 3, "generic", 1),
-        (editor.uri("old.f"), 0, "generic", 0),
-    ]
+    editor.type("a.f90", span(6, 0, 6, 0), "+")
+    assert (await ask(editor, "preview", "a.f90", line=4, side="device")).problem.startswith("a.f90:7: ")
+    editor.type("a.f90", span(6, 0, 6, 1), "")
 
     with pytest.raises(JsonRpcException) as refusal:
         await editor.command("buildKernel", "closed.f90", 3)
@@ -190,15 +188,15 @@ async def test_the_requests_of_the_extension(editor, project):
     assert (note["uri"], note["range"]["start"]) == (editor.uri("closed.f90"), {"line": 5, "character": 2})
 
     async def figures():
-        (kernel,) = await ask(editor, "kernels", "a.f90")
-        title = (await editor.lenses("a.f90"))[2].command.title
-        assert title == " · ".join(filter(None, ("Build offload kernel", kernel["resources"])))
-        return kernel["resources"]
+        title = (await editor.lenses("a.f90"))[2].command.title.partition(" · ")[2]
+        line = (await editor.lenses("a.f90"))[2].range.start.line
+        assert ("Built for gfx90a" in (await editor.hover("a.f90", line, 10)).contents.value) == bool(title)
+        return title or None
 
     assert await figures() is None
     registers = (await editor.command("buildKernel", "a.f90", 4, arch="gfx90a"))["resources"]["registers"]
     editor.type("a.f90", span(4, 0, 4, 0), "! Moved.\ny = 0\n")
-    assert await figures() == f"{registers} registers, no spills (gfx90a)"
+    assert await figures() == f"{registers} registers, no spills, 100% occupancy (gfx90a)"
     editor.type("a.f90", span(3, 6, 3, 6), "(8)")
     assert await figures() is None
 
@@ -207,4 +205,24 @@ async def test_the_requests_of_the_extension(editor, project):
     assert "omp.target" in (await editor.hover("Untitled-1", 4, 10)).contents.value
     show = (await editor.lenses("Untitled-1"))[0].command
     assert "omp.target" in (await editor.execute(show.command, show.arguments))["text"]
-    assert [kernel["uri"] for kernel in await ask(editor, "kernels", "Untitled-1")] == ["untitled:Untitled-1"]
+
+
+HUNGRY = """subroutine s(a, n)
+real :: a(n), work(300)
+!$omp target teams distribute parallel do private(work) thread_limit(32)
+do i = 1, n
+work = a(i)
+work(int(a(i))) = 1
+a(i) = work(int(a(1)))
+end do
+end
+"""
+
+
+async def test_a_built_kernels_hover_and_lens_give_its_occupancy_and_its_stack(editor):
+    await editor.open("a.f90", HUNGRY)
+    occupancy = (await editor.command("buildKernel", "a.f90", 2))["occupancy"]
+    assert f"{occupancy['percent']}% occupancy (sm_80)" in (await editor.lenses("a.f90"))[2].command.title
+    first_screen, rest = (await editor.hover("a.f90", 2, 8)).contents.value.split("**Host IR**")
+    assert f"{occupancy['percent']}% occupancy (limited by {occupancy['limited_by']})" in first_screen
+    assert "stack: work (1,200 bytes)" in rest

@@ -24,18 +24,3 @@ def test_a_message_becomes_only_text_and_code(text):
     [inline] = MarkdownIt().parseInline(Markdown().message(f"the `a*b` of {text}"))
     assert [token.content for token in inline.children[:2]] == ["the ", "a*b"]
     assert {token.type for token in inline.children} == {"text", "code_inline"}
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.text("`\\|[]*<>& a\n", min_size=1, max_size=12).filter(str.strip))
-def test_a_table_cell_stays_text(text):
-    markup = Markdown()
-    table = markup.table(["a", "b"], [[markup.code(text), markup.text(text)]], figures=1)
-    cells = [token.children for token in MarkdownIt().enable("table").parse(table) if token.type == "inline"][
-        2:
-    ]
-    shown = " ".join(text.split())
-    assert [[(part.type, part.content) for part in cell] for cell in cells] == [
-        [("code_inline", shown)],
-        [("text", shown)],
-    ]

@@ -53,11 +53,14 @@ def _advice(mistake: Mistake) -> str:
     return "copy it once, with `target data` around the loop"
 
 
+def repeated_copies(db: Database, unit: UnitId) -> Iterator[Mistake]:
+    found = mistakes(db, unit, "transfer-in-loop")
+    return (mistake for mistake in found if (size(mistake.boxes[0]) or _FEW_ELEMENTS) >= _FEW_ELEMENTS)
+
+
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
-    for mistake in mistakes(db, unit, "transfer-in-loop"):
+    for mistake in repeated_copies(db, unit):
         assert mistake.where
-        if (size(mistake.boxes[0]) or _FEW_ELEMENTS) < _FEW_ELEMENTS:
-            continue
         if mistake.detail == FILLED:
             anchor = at(db, mistake.site)
             message = (
