@@ -9,7 +9,7 @@ from compiler_core.analysis import Analysis
 from compiler_core.flow.access import procedure
 from compiler_core.openmp import sharing
 from compiler_core.query import Database
-from compiler_core.sema import references
+from compiler_core.sema import program, references
 
 _HEAD = """subroutine long(a, b, n, total)
   implicit none
@@ -91,6 +91,40 @@ def test_edits_give_what_a_fresh_analysis_gives(tmp_path, seed):
         if all(item.code != "syntax-error" for item in found):
             lines = edited
     assert len(codes) > 4
+
+
+def test_a_declaration_reads_only_the_statements_that_use_its_name(tmp_path, monkeypatch):
+    analysis, path, lines = Analysis(tmp_path), tmp_path / "a.f90", source(100, 5)
+    lines.insert(len(HEAD) + 3, "total = total + late")
+    assert "undeclared-name" in [shown.code for shown in analysed(analysis, path, lines)]
+    monkeypatch.setattr(Database, "verifies_parts", False)
+    read, original = [], procedure.read_statement
+    monkeypatch.setattr(procedure, "read_statement", lambda *given: read.append(0) or original(*given))
+    lines.insert(2, "real :: late")
+    assert [shown.code for shown in analysed(analysis, path, lines)] == ["missing-reduction"]
+    assert 0 < len(read) <= 30
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_declarations_give_what_a_fresh_analysis_gives(tmp_path, monkeypatch, seed):
+    chance, analysis, path = random.Random(seed), Analysis(tmp_path), tmp_path / "a.f90"
+    body = source(3, 10)[len(HEAD) :]
+    for typed in (typed for typed in TYPED if typed not in ("a(i) = t +", "do m = 1, n", "end do")):
+        at = chance.choice([at for at, line in enumerate(body) if line.startswith("t = t")])
+        body[at:at] = typed.split("\n")
+    forms = ["", "real :: {}", "integer :: {}", "real, pointer :: {}(:)", "real, parameter :: {} = 1"]
+    forms += ["real, save :: {}", "real, external :: {}", "real :: {0}; common /{0}{0}/ {0}"]
+    declared, seen = dict.fromkeys(("t", "u", "m", "c", "missing", "norm2"), "real :: {}"), set()
+    for _ in range(25):
+        declared[chance.choice(sorted(declared))] = chance.choice(forms)
+        head = [*HEAD[:2], "integer :: n, i; real :: a(n), b(n), total"]
+        lines = [*head, *(form.format(name) for name, form in declared.items()), *body]
+        monkeypatch.setattr(program, "LONG_PROCEDURE", 0)
+        found = analysed(analysis, path, lines)
+        monkeypatch.setattr(program, "LONG_PROCEDURE", 1000)
+        assert found == analysed(Analysis(tmp_path), path, lines)
+        seen.add(found)
+    assert len(seen) > 8
 
 
 def test_typing_line_after_line_never_runs_out_of_room(tmp_path):

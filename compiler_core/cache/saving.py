@@ -23,7 +23,7 @@ NOT_SAVED = frozenset(
         *("_device_calls", "_device_parts"),
         # Large, and soon made again. A small result above each of them stops a change.
         *("specification", "unit_tree", "unit_scope", "_scope_as_host", "unit_plans", "_directives"),
-        *("procedure_events", "procedure_slice", "trace", "_placed"),
+        *("procedure_events", "procedure_slice", "trace", "_placed", "scope_by_name", "_symbol"),
     }
 )
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from compiler_core.pft.nodes import BlockConstruct, UnitId
-from compiler_core.pft.outline import contained, file_units, unit_kind
+from compiler_core.pft.outline import contained, file_units, unit_kind, unit_statements
 from compiler_core.pft.units import entry_names, is_closed, specification, unit_tree
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_rivals, procedure_files, submodule_file
@@ -44,6 +45,9 @@ from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import DUMMIES, DefaultKinds, Owner, RecordRef
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
+
+LONG_PROCEDURE = 100
+"""Statements. In a shorter one, a query for each name costs more than it saves."""
 
 # Compilers add to these modules, so any name with one of their prefixes is taken on trust.
 _OPENMP_PREFIXES = ("omp_", "ompx_", "kmp_", "llvm_omp_")
@@ -392,5 +396,40 @@ def entry_unit(db: Database, caller: UnitId, procedure: Procedure) -> UnitId | N
     return None
 
 
+@query
+def _symbol(db: Database, key: tuple[UnitId, str]) -> Symbol | None:
+    unit, name = key
+    return unit_scope(db, unit).symbols.get(name)
+
+
+@immutable
+class _SymbolsByName(Mapping[str, Symbol]):
+    """A unit's symbols as they are now. Whoever looks a name up depends on that name alone."""
+
+    db: Database
+    unit: UnitId
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return _symbol(self.db, (self.unit, name)) or default
+
+    def __getitem__(self, name: str) -> Symbol:
+        if symbol := _symbol(self.db, (self.unit, name)):
+            return symbol
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(unit_scope(self.db, self.unit).symbols)
+
+    def __len__(self) -> int:
+        return len(unit_scope(self.db, self.unit).symbols)
+
+
+@query
+def scope_by_name(db: Database, unit: UnitId) -> Scope:
+    """A long procedure's stays equal when a declaration changes, so only the chunks that use it run again."""
+    scope, is_long = unit_scope(db, unit), len(unit_statements(db, unit).indices) > LONG_PROCEDURE
+    return replace(scope, symbols=_SymbolsByName(db, unit)) if is_long else scope
+
+
 def unit_typer(db: Database, unit: UnitId) -> Typer:
-    return Typer(Semantics(db), unit_scope(db, unit))
+    return Typer(Semantics(db), scope_by_name(db, unit))

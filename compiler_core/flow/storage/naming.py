@@ -10,7 +10,7 @@ from compiler_core.openmp.leaves import base_name
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database, query
-from compiler_core.sema.program import Semantics, unit_scope, unit_typer
+from compiler_core.sema.program import Semantics, scope_by_name, unit_typer
 from compiler_core.sema.storage_areas import equivalence_sets
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value
@@ -75,7 +75,7 @@ def root_of(db: Database, variable: Variable) -> Root:
     indirection = _indirection(variable)
     is_resident = "declare target" in attributes and not indirection
     if variable.common is not None:
-        members = unit_scope(db, unit).commons.get(variable.common, ())
+        members = scope_by_name(db, unit).commons.get(variable.common, ())
         position = members.index(variable.name) if variable.name in members else variable.name
         return Root(f"/{variable.common}/", str(position), "static", indirection, -1, is_resident)
     block = -1 if variable.owner.construct is None else max(variable.owner.construct, -1)
@@ -147,7 +147,9 @@ class Namer:
         ):
             return False
         [name] = subscript.names
-        variable = unit_scope(self._db, self._unit).lookup(name) if subscript.lower == symbol(name) else None
+        variable = (
+            scope_by_name(self._db, self._unit).lookup(name) if subscript.lower == symbol(name) else None
+        )
         return (
             isinstance(variable, Variable)
             and "dummy" not in variable.attributes
