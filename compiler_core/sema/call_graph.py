@@ -247,8 +247,21 @@ def is_recursive(db: Database, unit: UnitId) -> bool:
 @query
 def component(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
     """The unit's strongly connected component, in an order that is the same for all its members."""
-    if not is_recursive(db, unit):
-        return (unit,)
+    return _components_in(db, unit.path)[unit] if is_recursive(db, unit) else (unit,)
+
+
+@query
+def _components_in(db: Database, path: Path) -> dict[UnitId, tuple[UnitId, ...]]:
+    """One search serves all the members in a file, or a large cycle would cost the square of its size."""
+    found: dict[UnitId, tuple[UnitId, ...]] = {}
+    for unit in file_units(db, path):
+        if unit not in found and is_recursive(db, unit):
+            members = _cycles_through(db, unit)
+            found.update((member, members) for member in members if member.path == path)
+    return found
+
+
+def _cycles_through(db: Database, unit: UnitId) -> tuple[UnitId, ...]:
     below, called_by = [unit], {unit: list[UnitId]()}
     for caller in below:
         for callee in callees(db, caller):

@@ -6,7 +6,7 @@ arguments or subscripts, and `i` as a value. No scope is needed, which makes thi
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from compiler_core.pft import nodes as pft
@@ -55,17 +55,27 @@ def statement_of(node: Statement) -> stmt.Stmt | None:
     return None if isinstance(node, pft.IfConstruct | pft.WhereConstruct) else node.stmt
 
 
-def mentions(root: Node | None) -> list[Mention]:
+_recent: dict[int, tuple[Node | None, Sequence[Mention]]] = {}
+"""Several analyses of a procedure ask in turn. By identity, since a tree costs as much to hash as to read."""
+_MOST_RECENT = 2000
+
+
+def mentions(root: Node | None) -> Sequence[Mention]:
+    if known := _recent.get(id(root)):
+        return known[1]
+    if len(_recent) >= _MOST_RECENT:
+        _recent.clear()
     found: list[Mention] = []
     _collect((root,), frozenset(), found)
+    _recent[id(root)] = root, found
     return found
 
 
 def _may_be_field(chain: Chain) -> bool:
     """Written without blanks, `a.b.c` may be a field of a DEC record and not a defined operation."""
-    operator, (first, second, *_) = chain.operators[0], chain.operands
+    operator, operands = chain.operators[0], chain.operands
     is_defined = operator[0] == "." and operator not in (".and.", ".or.", ".eqv.", ".neqv.")
-    return is_defined and second.start - first.end <= len(operator)
+    return is_defined and operands[1].start - operands[0].end <= len(operator)
 
 
 def _collect(nodes: Iterable[Node | None], bound: frozenset[str], found: list[Mention]) -> None:

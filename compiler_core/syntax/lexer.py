@@ -8,9 +8,11 @@ from compiler_core.syntax.cursor import NAME, Cursor
 
 _KIND = r"(?:_[a-z0-9_$]+)?"
 _DOTTED = r"\s*[a-z][a-z_$]*\s*\."
+# The `simple` symbols are half of all tokens, and start no other, so they are tried first.
 _TOKEN = re.compile(
     rf"""\s*(?:
-      (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))
+      (?P<simple>[,)+\-]|\((?!/))
+    | (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))
     | (?P<STRING>(?:[\w$]{{1,63}}_)?'\#*')
     | (?P<NAME>double\s+(?:precision|complex)\b|{NAME})
     | (?P<REAL>(?:(?:\d+\.(?!{_DOTTED})\d*|\.\d+)(?:[edq][+-]?\d+)?|\d+[edq][+-]?\d+){_KIND})
@@ -80,7 +82,9 @@ def tokenize(cursor: Cursor) -> list[Token]:
         start = position
         if offsets is not None:
             start, end = offsets[position], offsets[end - 1] + 1
-        if kind == "symbol":
+        if kind == "NAME":
+            pass
+        elif kind == "simple" or kind == "symbol":
             kind = _SYMBOLS.get(text, "UNKNOWN")
             if kind == "INFIX":
                 text = _SPELLINGS.get(text, text)

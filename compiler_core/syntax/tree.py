@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import ClassVar
+from dataclasses import fields
+from functools import cache
+from typing import Any, ClassVar, cast
 
 from compiler_core.records import immutable as node
 
@@ -17,15 +19,23 @@ class Node:
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
 
+@cache
+def _fields_for_nodes(kind: type[Node]) -> tuple[str, ...]:
+    """Most fields are plain text or offsets, and a walk need not look at those."""
+    plain = ("str", "int", "bool", "tuple[str, ...]")
+    return tuple(field.name for field in fields(cast(Any, kind)) if field.type not in plain)
+
+
 def children(parent: Node) -> list[Node]:
     """The nodes directly inside `parent`, in field order."""
     found: list[Node] = []
-    for field in parent.__match_args__:
+    for field in _fields_for_nodes(type(parent)):
         value = getattr(parent, field)
-        if isinstance(value, Node):
+        if type(value) is tuple:
+            if value and isinstance(value[0], Node):
+                found += value
+        elif isinstance(value, Node):
             found.append(value)
-        elif type(value) is tuple and value and isinstance(value[0], Node):
-            found.extend(value)
     return found
 
 
@@ -33,6 +43,6 @@ def walk(root: Node) -> Iterator[Node]:
     """`root` and every node below it, parents first."""
     pending = [root]
     while pending:
-        current = pending.pop()
-        yield current
-        pending.extend(reversed(children(current)))
+        yield (current := pending.pop())
+        if _fields_for_nodes(type(current)):
+            pending += children(current)[::-1]

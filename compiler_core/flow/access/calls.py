@@ -104,7 +104,8 @@ def leads_to_device(db: Database, unit: UnitId) -> bool:
     members = component(db, unit)
     if members[0] != unit:
         return leads_to_device(db, members[0])
-    below = (callee for member in members for callee in callees(db, member) if callee not in members)
+    inside = set(members)
+    below = (callee for member in members for callee in callees(db, member) if callee not in inside)
     return any(device_constructs(db, member) for member in members) or any(
         leads_to_device(db, callee) for callee in below
     )
