@@ -9,7 +9,6 @@ python -m benchmarks.editing growth
 import argparse
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
@@ -132,7 +131,7 @@ def large() -> None:
     """Edits, hovers, a build and the first check in a file of 10,000 lines."""
     file = written(module(200))
     syntax = {"flang -fsyntax-only": time_of(*FLANG, "-fsyntax-only", file)}
-    compare("First check", [time_of(sys.executable, "-m", "omp_lsp", "check", file)], syntax)
+    compare("First check", [1000 * checking(file.parent).seconds for _ in range(ROUNDS)], syntax)
     with editing(file, file.parent) as session:
         compare("Keystroke", session.keystrokes(), syntax)
         hovers, builds = session.after_edits(session.hover), session.after_edits(session.build)

@@ -5,7 +5,6 @@ import os
 import random
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -30,6 +29,7 @@ contains
   end subroutine scale{n}
 end module m{n}
 """
+OMP_LSP = SERVER[:-1]
 SMALL_BUFFER = "untitled:small"
 
 
@@ -40,7 +40,7 @@ class Cost(NamedTuple):
     """The peak of the largest process."""
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:.0f} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU), {self.megabytes:.0f} MB"
 
     def less(self, other: "Cost") -> "Cost":
         return Cost(*(ours - theirs for ours, theirs in zip(self, other, strict=True)))
@@ -61,9 +61,9 @@ def text_of(file: Path) -> str:
 
 
 def opening(root: Path, file: Path, command: Sequence[str] = SERVER) -> Cost:
-    """From the server's start to the file's diagnostics."""
+    """From the server's start to the file's diagnostics, with an empty cache."""
     started = time.monotonic()
-    with Wire(command, patience=3600) as wire:
+    with tempfile.TemporaryDirectory() as empty, Wire(command, {"XDG_CACHE_HOME": empty}, 3600) as wire:
         wire.initialize(root)
         wire.open(file.as_uri(), text_of(file))
         wire.diagnostics(file.as_uri())
@@ -71,11 +71,12 @@ def opening(root: Path, file: Path, command: Sequence[str] = SERVER) -> Cost:
         return cost_of(wire.process, started)
 
 
-def checking(root: Path) -> Cost:
-    started = time.monotonic()
-    command = [sys.executable, "-m", "omp_lsp", "check", str(root), "--root", str(root)]
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+def checking(root: Path, is_first: bool = True, omp_lsp: Sequence[str] = OMP_LSP) -> Cost:
+    """A first check has an empty cache, which it fills."""
+    command = [*omp_lsp, "check", str(root), "--root", str(root)]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryDirectory() as empty:
+        started, env = time.monotonic(), os.environ | ({"XDG_CACHE_HOME": empty} if is_first else {})
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=env)
         cost = cost_of(process, started)
         output.seek(0)
         said = output.read()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import cache
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 from compiler_core.records import immutable as node
 
@@ -19,17 +19,19 @@ class Node:
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
 
-@cache
-def _fields_for_nodes(kind: type[Node]) -> tuple[str, ...]:
+def _fields_for_nodes(kind: Any) -> tuple[str, ...]:
     """Most fields are plain text or offsets, and a walk need not look at those."""
     plain = ("str", "int", "bool", "tuple[str, ...]")
-    return tuple(field.name for field in fields(cast(Any, kind)) if field.type not in plain)
+    return tuple(field.name for field in fields(kind) if field.type not in plain)
+
+
+_inner_fields: Callable[[Any], tuple[str, ...]] = cache(_fields_for_nodes)
 
 
 def children(parent: Node) -> list[Node]:
     """The nodes directly inside `parent`, in field order."""
     found: list[Node] = []
-    for field in _fields_for_nodes(type(parent)):
+    for field in _inner_fields(type(parent)):
         value = getattr(parent, field)
         if type(value) is tuple:
             if value and isinstance(value[0], Node):
@@ -44,5 +46,5 @@ def walk(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         yield (current := pending.pop())
-        if _fields_for_nodes(type(current)):
+        if _inner_fields(type(current)):
             pending += children(current)[::-1]
