@@ -21,28 +21,22 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler_core.openmp.kernels import unit_plans
-from compiler_core.openmp.regions import DeviceConstruct, device_constructs
-from compiler_core.pft.location import Loc, locate, statement_text
-from compiler_core.pft.outline import file_units
 from compiler_core.project import settings, workspace
 from compiler_core.project.build_flags import workspace_build
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
 from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
-from compiler_core.sema.missing import lacks
-from compiler_core.source.branches import Switches
-from compiler_core.source.layout import SENTINEL_OFFSET
-from compiler_core.source.reader import source_file
 from compiler_core.survey.blind_spots import BlindSpots, blind_spots
-from compiler_core.xref.positions import kernel_on, units_on
 
 if TYPE_CHECKING:
     from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
     from compiler_core.driver.sources import Translator
     from compiler_core.ide.api import Ide
     from compiler_core.lower.modules import Linked
+    from compiler_core.openmp.regions import DeviceConstruct
+    from compiler_core.pft.location import Loc
     from compiler_core.runtime.recording import RunRecord
+    from compiler_core.source.branches import Switches
     from compiler_core.survey.first_configuration import Proposal
 
 __all__ = ["CONFIGURATION_FILE", "Analysis", "Checked", "check_arch", "find_root"]
@@ -131,6 +125,8 @@ class Analysis:
 
     def missing(self, path: Path) -> tuple[str, ...]:
         """A sentence for each module or included file that is missing, or that is there twice."""
+        from compiler_core.sema.missing import lacks
+
         return tuple(lack.sentence for lack in lacks(self.db, path))
 
     def blind_spots(self, path: Path) -> BlindSpots:
@@ -138,6 +134,8 @@ class Analysis:
 
     def switches_at(self, path: Path, line: int) -> Switches:
         """The ways to turn on a target directive that starts on the line, and is switched off."""
+        from compiler_core.source.reader import source_file
+
         hidden = source_file(self.db, path).scanned.hidden_targets
         return next((target.switches for target in hidden.items[hidden.between(line, line + 1)]), ())
 
@@ -217,10 +215,14 @@ class Analysis:
         return tuple(self._kernel(construct) for construct in self._constructs(path) if construct.is_kernel)
 
     def kernel_at(self, path: Path, line: int) -> Kernel | None:
+        from compiler_core.xref.positions import kernel_on
+
         construct = kernel_on(self.db, path, line)
         return self._kernel(construct) if construct else None
 
     def pft(self, path: Path, line: int | None = None) -> str:
+        from compiler_core.openmp.kernels import unit_plans
+        from compiler_core.pft.outline import file_units
         from compiler_core.pft.printer import format_node, format_unit
 
         if line is None:
@@ -259,6 +261,7 @@ class Analysis:
     ) -> DeviceCode:
         """LLVM IR for the kernel at `line`, or for all in the file. `name` tells apart those on one line."""
         from compiler_core.lower.modules import device_module, kernel_module
+        from compiler_core.pft.location import Loc
 
         try:
             check_arch(arch)  # The configuration checks only the form of the name.
@@ -333,9 +336,14 @@ class Analysis:
         return Translator(self.db, self.root, self._name, previewed)
 
     def _locate(self, loc: Loc) -> Span:
+        from compiler_core.pft.location import locate
+
         return locate(self.db, loc)
 
     def _constructs(self, path: Path, lines: range = _ALL_LINES) -> list[DeviceConstruct]:
+        from compiler_core.openmp.regions import device_constructs
+        from compiler_core.xref.positions import units_on
+
         found = (
             construct
             for unit in units_on(self.db, path, lines)
@@ -344,11 +352,16 @@ class Analysis:
         return [construct for construct in found if construct.is_region]
 
     def _region(self, construct: DeviceConstruct) -> Region:
+        from compiler_core.pft.location import Loc
+        from compiler_core.source.layout import SENTINEL_OFFSET
+
         directive = self._locate(Loc(construct.unit, construct.index, SENTINEL_OFFSET))
         last_line = self._locate(Loc(construct.unit, construct.last)).end_line
         return Region(directive, last_line, construct.directive.name, not construct.is_kernel)
 
     def _required(self, path: Path, line: int) -> DeviceConstruct:
+        from compiler_core.xref.positions import kernel_on
+
         construct = kernel_on(self.db, path, line)
         if construct is None:
             raise Refusal(Note(Span(path, line, 0, line + 1, 0), "this line is not in a target region"))
@@ -357,6 +370,7 @@ class Analysis:
     def _name(self, kernel: DeviceConstruct) -> str:
         """The ids come from the path below the root, so that builds reproduce anywhere."""
         from compiler_core.lower.mangling import procedure_symbol
+        from compiler_core.openmp.regions import device_constructs
 
         relative = Path(os.path.relpath(kernel.unit.path, self.root))
         device, file = (zlib.crc32(os.fsencode(part.as_posix())) for part in (relative.parent, relative))
@@ -381,6 +395,8 @@ class Analysis:
 
     def _kernel(self, construct: DeviceConstruct) -> Kernel:
         from compiler_core.lower.modules import kernel_module
+        from compiler_core.openmp.kernels import unit_plans
+        from compiler_core.pft.location import Loc, statement_text
 
         unit = construct.unit
         plan = unit_plans(self.db, unit).kernels[construct.index]

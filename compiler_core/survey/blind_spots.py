@@ -1,19 +1,24 @@
-"""What was not seen in some files, as a few sentences that say how to mend it."""
+"""What was not seen in some files, as a few sentences that say how to mend it.
+
+Wording a result from the cache must not load the parser, so `blind_spots` imports that itself.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from compiler_core.project.includes import unread_includes
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database
 from compiler_core.records import immutable
-from compiler_core.sema.missing import lacks
-from compiler_core.sema.scope import Lack
 from compiler_core.source.branches import Switches, advice, fewest_macros
-from compiler_core.source.reader import SourceFile, source_file
 from compiler_core.spec.compilers import COMPILERS
+
+if TYPE_CHECKING:
+    from compiler_core.sema.scope import Lack
+    from compiler_core.source.reader import SourceFile
 
 _MOST_NAMED = 5
 _MOST_SENTENCES = 3
@@ -52,6 +57,9 @@ def _lines_read_again(source: SourceFile) -> set[int]:
 
 
 def blind_spots(db: Database, path: Path) -> BlindSpots:
+    from compiler_core.sema.missing import lacks
+    from compiler_core.source.reader import source_file
+
     source = source_file(db, path)
     scanned, seen = source.scanned, _lines_read_again(source)
     return BlindSpots(
