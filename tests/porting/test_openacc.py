@@ -45,7 +45,7 @@ def test_a_program_prints_what_it_did_under_openacc(tmp_path):
     assert result.undone == [] and not re.search(r"\$acc|acc_|openacc", result.text)
     assert run_ours(tmp_path, result.text) == expected
     for_gfortran = ported(tmp_path, PROGRAM, "openacc", compilers=["gfortran-12"]).text
-    without_components = re.sub(r".*!\$omp .*f%values.*", "", for_gfortran)  # It cannot map them.
+    without_components = re.sub(r".*!\$omp .*: f\b.*", "", for_gfortran)  # It cannot map them.
     assert run_with_gfortran(tmp_path, without_components) == expected
 
 
@@ -278,6 +278,46 @@ def test_directives_in_an_included_file_are_reported(tmp_path):
 def test_two_declare_directives_give_two_data_regions(tmp_path):
     found = translated(tmp_path, "!$acc declare copy(a)\n!$acc declare copyin(b)\nt = 0")
     assert found == ["target data map(tofrom: a)", "target data map(to: b)", *["end target data"] * 2]
+
+
+def test_for_flang_data_moves_after_a_wait(tmp_path):
+    found = translated(tmp_path, "t = 0\n!$acc update host(a) async(1)", compilers=["flang-22"])
+    assert found == ["taskwait", "target update from(a)"]
+
+
+@pytest.mark.parametrize(
+    ("value", "openmp"),
+    [
+        ("i", ["target enter data map(to: g%a)", KERNEL, "target exit data map(from: g%a)"]),
+        (
+            "g%k",
+            [
+                "target enter data map(to: g, g%a)",
+                KERNEL,
+                "target exit data map(always, from: g%a) map(release: g)",
+            ],
+        ),
+    ],
+)
+def test_a_type_with_allocatable_components_is_mapped_only_if_kernels_need_the_others(
+    tmp_path, value, openmp
+):
+    source = dedent(f"""\
+        type grid
+          integer :: k
+          real, allocatable :: a(:)
+        end type
+        type(grid) :: g
+        g = grid(1, [1.0, 2.0])
+        !$acc enter data copyin(g, g%a)
+        !$acc parallel loop
+        do i = 1, 2
+          g%a(i) = {value}
+        end do
+        !$acc exit data copyout(g%a) delete(g)
+        end
+    """)
+    assert directives(ported(tmp_path, source, "openacc").text) == openmp
 
 
 def test_finalize_inside_a_data_construct_stays(tmp_path):

@@ -31,7 +31,7 @@ from compiler_core.checks.registry import DATA_RULES
 from compiler_core.checks.trial import verdict
 from compiler_core.porting.openacc.builds import as_openacc
 from compiler_core.porting.openacc.drafts import Draft
-from compiler_core.porting.openacc.files import FileTranslation
+from compiler_core.porting.openacc.files import FileTranslation, device_components
 from compiler_core.porting.outcome import Port
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Edit, Note, Span
@@ -113,7 +113,8 @@ def translate(db: Database, paths: Sequence[Path], line: int | None, keep: bool)
     """All in the files, or the construct at a line. With `keep`, OpenACC's directives stay beside ours."""
     wanted = [path for path in paths if line is not None or _mentions_openacc(db, path)]
     with as_openacc(db, wanted):
-        files = [FileTranslation(db, path, line, keep) for path in wanted]
+        components = frozenset(name for path in wanted for name in device_components(db, path))
+        files = [FileTranslation(db, path, line, keep, components) for path in wanted]
         edits, findings = _tried(db, files)
         undone = [note for file in files for note in (*file.undone, *file.module_uses()[1])]
     remarks = [note for file in files for note in file.remarks]

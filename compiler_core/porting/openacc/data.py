@@ -4,8 +4,9 @@ Both models count references and copy only when the count leaves or reaches zero
 type of the same meaning. Two things differ:
 
 - OpenACC maps a derived type without its allocatable components, and OpenMP with them. A later `copyout` of a
-  component would then find a count of two, and copy nothing. So such a variable is left out, its components
-  keep their clauses, and each kernel maps the rest of it.
+  component would then find a count of two, and copy nothing. So such a variable is left out, and its
+  components keep their clauses. But if kernels use its other components it has to stay, since LLVM's runtime
+  cannot add to a structure that is partly mapped. Then `exit data` copies its components `always`.
 - OpenACC counts `data` constructs apart from `enter data`, and `finalize` clears only the second count.
 """
 
@@ -13,12 +14,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from compiler_core.porting.openacc.drafts import Draft, joined, names_in
+from compiler_core.porting.openacc.drafts import Build, Draft, joined, names_in
 from compiler_core.porting.openacc.queues import order_of, waiting
 from compiler_core.porting.openacc.structure import Construct
 from compiler_core.porting.writer import clause
 from compiler_core.sema.symbols import Constant
 from compiler_core.sema.typed import base_variable
+from compiler_core.sema.types import Type
 from compiler_core.syntax.openacc import DIRECTIONS, AccDirective, designator_key
 
 MAPPING = ("copy", "copyin", "copyout", "create", "present")
@@ -36,31 +38,40 @@ def condition(directive: AccDirective, modifier: str = "") -> list[str]:
     return [f"if({modifier}{' .and. '.join(tests)})"] if tests else []
 
 
-def _is_mapped(draft: Draft, line: int, item: str, name: str) -> bool:
-    build = draft.build
-    typer, typed = build.typer_at(line), build.typed(line, item)
-    if isinstance(typer.scope.lookup(designator_key(item).partition("%")[0]), Constant):
+def _is_left_out(build: Build, line: int, type_: Type) -> bool:
+    """Whether it has allocatable components, and kernels use no others."""
+    typer = build.typer_at(line)
+    if not typer.has_allocatable_components(type_):
         return False
-    if typer.has_allocatable_components(typed.type):
-        draft.remark(
-            line,
-            f"`{item}` is left out, since OpenMP would map its allocatable components with it; "
-            "each kernel maps the parts of it that are not present",
-        )
-        return False
-    root = base_variable(typed)
-    return not (name == "present" and root and typer.has_allocatable_components(root.type))
+    record = typer.record_of(type_)
+    parts = (part for part in record.components if part.name in build.device_components) if record else ()
+    return all(part.is_indirect or _is_left_out(build, line, part.type) for part in parts)
 
 
 def _listed(draft: Draft, directive: AccDirective, names: Iterable[str]) -> Iterator[tuple[str, str, bool]]:
     """Each item to map, with its clause's name, and whether it is copied always."""
+    build, line = draft.build, directive.first
     for given in directive.all(*names):
         if given.modifier not in ("", "readonly", "always"):
-            message = f"OpenMP has nothing like `{given.modifier}` in `{given.name}`"
-            raise draft.build.refusal(directive.first, message)
+            raise build.refusal(line, f"OpenMP has nothing like `{given.modifier}` in `{given.name}`")
         for item in given.items:
-            if _is_mapped(draft, directive.first, item, given.name):
-                yield item, given.name, given.modifier == "always"
+            typer, typed = build.typer_at(line), build.typed(line, item)
+            root = base_variable(typed)
+            is_part = bool(root and "%" in item and typer.has_allocatable_components(root.type))
+            is_held = bool(root and is_part and not _is_left_out(build, line, root.type))
+            if _is_left_out(build, line, typed.type):
+                draft.remark(
+                    line, f"`{item}` is left out, since OpenMP would map its allocatable components too"
+                )
+                continue
+            if typer.has_allocatable_components(typed.type) and given.name not in ("present", "delete"):
+                draft.remark(
+                    line, f"OpenMP maps `{item}` with all of its allocatable components, unlike OpenACC"
+                )
+            is_constant = isinstance(typer.scope.lookup(designator_key(item).partition("%")[0]), Constant)
+            if not (is_constant or (given.name == "present" and is_part and not is_held)):
+                is_last_copy = is_held and directive.name == "exit data" and given.name == "copyout"
+                yield item, given.name, given.modifier == "always" or is_last_copy
 
 
 def maps(
@@ -77,7 +88,9 @@ def maps(
     by_type: dict[str, list[str]] = {}
     for item, own in words.values():
         ways = tuple(sorted(own & {"to", "from"}))
-        modifiers = ["always"] * ("always" in own) + ["present"] * ("present" in own and can_check)
+        modifiers = ["always"] * bool("always" in own and ways) + ["present"] * (
+            "present" in own and can_check
+        )
         by_type.setdefault(", ".join((*modifiers, _MAP_TYPES[ways] if ways else idle)), []).append(item)
     return [text for map_type, items in by_type.items() for text in clause(f"map({map_type}: ", items)]
 
@@ -93,6 +106,11 @@ def _in_twins(draft: Draft, directive: AccDirective, *names: str) -> set[str]:
     }
 
 
+def _can_queue(draft: Draft) -> bool:
+    """flang 22 has no `depend` on directives that move data."""
+    return not draft.build.is_for("flang-22")
+
+
 def data_region(
     draft: Draft, directive: AccDirective, without: Collection[str]
 ) -> tuple[list[str], list[str]]:
@@ -104,7 +122,7 @@ def data_region(
         ), []
     # The end would evaluate a condition or a bound again, when it may have changed.
     is_steady = not directive.all("if", "self") and "(" not in "".join(directive.items(*MAPPING))
-    if order.queued and is_steady:
+    if order.queued and is_steady and _can_queue(draft):
         entering = joined("target enter data", maps(draft, directive, without, "to"), order.clauses)
         leaving = maps(draft, directive, without, "from", "release")
         return [*order.before, entering], [joined("target exit data", leaving, order.queued)]
@@ -175,5 +193,6 @@ def standalone(draft: Draft, directive: AccDirective, around: Iterable[Construct
     if not steps and (twinned or not directive.all("wait")):
         return []
     order = order_of(draft, directive)
-    written = [joined(name, clauses, condition(directive), order.clauses) for name, clauses in steps]
-    return order.before + (written or waiting(draft, order.clauses))
+    is_queued = bool(steps) and _can_queue(draft)
+    written = (joined(name, own, condition(directive), order.clauses * is_queued) for name, own in steps)
+    return [*order.before, *waiting(draft, order.clauses * (not is_queued)), *written]

@@ -42,6 +42,8 @@ class Build:
     path: Path
     writer: Writer
     keep: bool
+    device_components: frozenset[str] = frozenset()
+    """The names of the components that device code uses, in any of the files."""
 
     @property
     def source(self) -> SourceFile:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal
 from compiler_core.source.literals import mask
 from compiler_core.syntax.openacc import AccDirective
+from compiler_core.xref.positions import unit_extent
 from compiler_core.xref.sites import sites_at
 
 
@@ -100,8 +103,22 @@ def _twins_of(build: Build, construct: Construct) -> list[int] | Refusal | None:
         return obstacle
 
 
+def device_components(db: Database, path: Path) -> Iterator[str]:
+    """The names after a `%` in compute constructs, and in the procedures that have a `routine` directive."""
+    build = Build(db, path, writer_for(db, path), keep=False)
+    for construct in constructs(build) if "%" in build.source.text.content else ():
+        lines = construct.lines if construct.directive.compute else range(0)
+        for site in sites_at(db, path, construct.last)[-1:] if construct.directive.name == "routine" else ():
+            extent = unit_extent(db, site.scope.owner.unit)
+            lines = range(extent.line, extent.end_line)
+        code = " ".join(routines.code_on(build, line) for line in lines)
+        yield from re.findall(r"%\s*(\w+)", code.lower())
+
+
 class FileTranslation:
-    def __init__(self, db: Database, path: Path, line: int | None, keep: bool) -> None:
+    def __init__(
+        self, db: Database, path: Path, line: int | None, keep: bool, components: frozenset[str]
+    ) -> None:
         """With a line, only the outermost construct there is translated, with all that it holds."""
         self._db, self._path, self._line = db, path, line
         self.drafts: list[Draft] = []
@@ -111,12 +128,12 @@ class FileTranslation:
         """The lines that have a draft or a message."""
         self._twinned: set[int] = set()
         """Those of an `#if` that has a branch for each model."""
-        self._first = first = Build(db, path, writer_for(db, path), keep)
+        self._first = first = Build(db, path, writer_for(db, path), keep, components)
         if line is None:
             self._translate_tests()
         for defines in builds(db, path):
             with defined(db, defines):
-                self._translate(Build(db, path, first.writer, keep), is_later=bool(defines))
+                self._translate(replace(first), is_later=bool(defines))
         if line is None:
             skipped, dead = leftovers.skipped(first, self._seen)
             self.undone += (*skipped, *leftovers.unread(first))

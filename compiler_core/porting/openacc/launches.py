@@ -192,7 +192,10 @@ class Launches:
         written = [variable for variable in (*region.written(nodes), *elsewhere) if variable not in inner]
         exposed = {*region.exposed(region.flow(nodes), written), *elsewhere}
         for variable in filter(region.is_gang_private, written):
-            sharing.copies.setdefault(variable, "firstprivate" if variable in exposed else "private")
+            if (
+                with_teams or "target" in variable.attributes
+            ):  # `target` alone copies any other scalar itself.
+                sharing.copies.setdefault(variable, "firstprivate" if variable in exposed else "private")
         if with_teams:
             sharing.reductions = dict(
                 zip(region.spelt(region.reductions), region.reductions.values(), strict=True)
