@@ -1,10 +1,12 @@
 """Ports code to OpenMP offload. It takes files, and gives a `Port`: edits, and notes on what is left.
 
-    api        the two entry points, `port` and `keep_data`
+    api        the entry points
     openacc/   translates OpenACC
+    data/      keeps data on the device across a loop or a call
+    offload/   turns loops and array assignments into kernels
     nests/     whether a nest of loops is parallel, and with which clauses
-    writer     directives and statements in a file's own style
-    outcome    `Port`
+    trials     drops the ports that would add a finding
+    places     finds statements and spells names; `writer` lays new lines out; `outcome` has `Port`
 
 A check stays silent when it is in doubt. A port does the opposite: what it cannot prove, it leaves as it is,
 with a note at the line that is in the way. Nothing here writes a file.

@@ -238,5 +238,11 @@ def test_a_variable_that_another_kernel_maps_is_not_declared_for_the_device(tmp_
     assert "pass it as an argument" in ported(tmp_path, module + main + kernel, "loop").undone[0]
 
 
+def test_what_was_not_looked_at_is_said(tmp_path):
+    source = "subroutine f\ndo i = 1,\nend do\nend\n#ifdef GPU\ndo i = 1, 99\nend do\n#endif\nend\n"
+    _, [broken], [skipped] = ported(tmp_path, source, "loop")
+    assert "nothing in this procedure" in broken and "the preprocessor skips" in skipped
+
+
 def test_random_nests_print_what_they_did(tmp_path):
     assert compare_nests(tmp_path, 2) > 0

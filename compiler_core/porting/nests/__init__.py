@@ -1,7 +1,7 @@
 """Proves that a nest of loops is parallel. `parallel.parallel_nest` is the entry point.
 
     contents       Can a device run each statement, here and in what is called?
-    definitions    Which values flow into an iteration?
+    definitions    Which values flow into an iteration? `defined_boxes` has its sets of elements.
     liveness       Which are needed after the loop?
     independence   Can two iterations touch one element?
     aliases        Can two names stand for the same storage?

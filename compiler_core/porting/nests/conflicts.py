@@ -50,7 +50,7 @@ class Conflicts:
     def first(self, sites: list[Site], nest: Sequence[Loop], vouched: int = 0) -> Refusal | None:
         """The `vouched` outer loops are taken on trust, where the subscripts vary with them at all."""
         for depth, loop in enumerate(nest):
-            for write, other in self._colliding(sites, loop):
+            for write, other in self._colliding(sites, loop) if loop.trips not in (0, 1) else ():
                 if depth >= vouched or not self._varies(write, loop, nest):
                     return refusal(self._db, write.access.loc, self._worded(write, other, loop))
         return None

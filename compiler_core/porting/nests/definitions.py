@@ -24,13 +24,8 @@ from typing import NamedTuple
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import (
     ONE,
-    Affine,
-    Atom,
     Box,
     Interval,
-    affine,
-    inquiry,
-    is_at_most,
     symbol,
 )
 from compiler_core.flow.access.boxes import extreme
@@ -54,6 +49,16 @@ from compiler_core.openmp.leaves import base_name
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
+from compiler_core.porting.nests.defined_boxes import (
+    ALL,
+    Defined,
+    covers,
+    met,
+    names_in_box,
+    swept,
+    whole_box,
+    with_box,
+)
 from compiler_core.porting.places import placed
 from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import is_recursive
@@ -66,11 +71,6 @@ from compiler_core.sema.usage import variables_in, variables_of
 from compiler_core.spec.intrinsics import INQUIRIES
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Component, Name
-
-_MOST_BOXES = 48
-"""Of one array. Older ones are forgotten."""
-_Set = dict[Place, tuple[Box, ...]]
-_ALL: tuple[Box, ...] = ((),)
 
 
 class Definitions(NamedTuple):
@@ -90,8 +90,8 @@ def definitions(
     """With `trusts_intent`, an `intent(out)` array counts as set, though callees often set only a part."""
     walk = _Walk(db, unit, body, wanted, trusts_intent)
     ends = [walk.body(body, {}, ()), *walk.leaving.values()]
-    at_end = reduce(_met, ends) or {}
-    return Definitions(walk.exposed, frozenset(place for place, boxes in at_end.items() if boxes == _ALL))
+    at_end = reduce(met, ends) or {}
+    return Definitions(walk.exposed, frozenset(place for place, boxes in at_end.items() if boxes == ALL))
 
 
 def exposed_reads(db: Database, unit: UnitId, body: Body) -> dict[Place, Access]:
@@ -142,53 +142,6 @@ def _of_procedure(db: Database, unit: UnitId) -> Definitions:
     return definitions(db, unit, unit_flow(db, unit).body, dummies, trusts_intent=False)
 
 
-def _holds(outer: Box, inner: Box) -> bool:
-    return all(mine.holds(theirs) for mine, theirs in zip(outer, inner, strict=False))
-
-
-def _names(box: Box) -> set[str]:
-    return {name for interval in box for end in interval if end for name in end.names}
-
-
-def _met(first: _Set | None, second: _Set | None) -> _Set | None:
-    """What is set on both paths. None is a path that is never taken."""
-    if first is None or second is None:
-        return second if first is None else first
-    found = {}
-    for place in first.keys() & second.keys():
-        pairs = [(mine, theirs) for mine in first[place] for theirs in second[place]]
-        inner = [mine for mine, theirs in pairs if not theirs or (mine and _holds(theirs, mine))]
-        inner += (theirs for mine, theirs in pairs if not mine or (theirs and _holds(mine, theirs)))
-        found[place] = tuple(dict.fromkeys(inner))
-    return found
-
-
-def _joined(first: Box, second: Box) -> Box | None:
-    """Of two that differ in one dimension, where the second starts no later than just after the first."""
-    differing = [at for at, pair in enumerate(zip(first, second, strict=True)) if pair[0] != pair[1]]
-    if len(differing) != 1:
-        return None
-    [at] = differing
-    low, high = first[at], second[at]
-    adjoins = low.upper is not None and is_at_most(high.lower, low.upper.plus(ONE))
-    return (*first[:at], Interval(low.lower, high.upper), *first[at + 1 :]) if adjoins else None
-
-
-def _swept(box: Box, loop: Loop, values: Interval) -> Box | None:
-    """The union of a box over these values of the counter, if that is a box too."""
-    moving = [at for at, interval in enumerate(box) if loop.counter in _names((interval,))]
-    if len(moving) != 1 or loop.stride not in (1, -1) or not (values.lower and values.upper and loop.counter):
-        return None
-    [at] = moving
-    value = box[at].lower
-    if value is None or value != box[at].upper or abs(factor := value.factor(loop.counter)) != 1:
-        return None
-    if loop.counter in value.replacing(loop.counter, ONE).names:
-        return None
-    ends = [value.replacing(loop.counter, end) for end in (values.lower, values.upper)][::factor]
-    return (*box[:at], Interval(*ends), *box[at + 1 :])
-
-
 class _Walk:
     def __init__(
         self,
@@ -211,7 +164,7 @@ class _Walk:
             self._looping.update(label for label in self._targets(node) if label in marks)
         self._is_counting = forgetting is None or bool(self._looping)
         self.exposed: dict[Place, Access] = {}
-        self.leaving: dict[Label | None, _Set | None] = {}
+        self.leaving: dict[Label | None, Defined | None] = {}
         """How things stood at the jumps that have not landed yet."""
 
     @staticmethod
@@ -220,17 +173,17 @@ class _Walk:
             node.labels if isinstance(node, Jump) else labels_of(node.stmt) if isinstance(node, Step) else ()
         )
 
-    def body(self, body: Body, state: _Set | None, loops: tuple[Loop, ...]) -> _Set | None:
+    def body(self, body: Body, state: Defined | None, loops: tuple[Loop, ...]) -> Defined | None:
         """It may change `state` in place."""
         for node in body:
             if isinstance(node, Step) and node.label is not None:
                 arriving = self.leaving.pop(node.label, None)
-                state = {} if node.label in self._looping else _met(state, arriving)
+                state = {} if node.label in self._looping else met(state, arriving)
             elif state is not None:
                 state = self._node(node, state, loops)
         return state
 
-    def _node(self, node: tree.Node, state: _Set, loops: tuple[Loop, ...]) -> _Set | None:
+    def _node(self, node: tree.Node, state: Defined, loops: tuple[Loop, ...]) -> Defined | None:
         match node:
             case Step():
                 self._step(node, state, loops)
@@ -246,7 +199,7 @@ class _Walk:
                 for arm in node.arms:
                     self._step(arm.test, state, loops)
                 ends = [self.body(arm.body, dict(state), loops) for arm in node.arms]
-                return reduce(_met, ends if node.exhaustive else [*ends, state])
+                return reduce(met, ends if node.exhaustive else [*ends, state])
             case Loop():
                 return self._loop(node, state, loops)
         self._step(node.head, state, loops)
@@ -256,7 +209,7 @@ class _Walk:
         ]
         for access in listed:
             self._read(access, state, loops)
-        inner = state | dict.fromkeys(map(Place, private), _ALL)
+        inner = state | dict.fromkeys(map(Place, private), ALL)
         self.body(node.body, inner, loops)  # A construct may write only copies.
         return {} if self._holds_forgetting(node.body) else state
 
@@ -264,15 +217,15 @@ class _Walk:
         for place in places:
             self.exposed.setdefault(place, Access(place, "read", node.loc))
 
-    def _leave(self, labels: Iterable[Label | None], state: _Set) -> None:
+    def _leave(self, labels: Iterable[Label | None], state: Defined) -> None:
         for label in labels:
-            self.leaving[label] = _met(self.leaving.get(label), dict(state))
+            self.leaving[label] = met(self.leaving.get(label), dict(state))
 
     def _holds_forgetting(self, body: Body) -> bool:
         wanted = self._forgetting
         return wanted is not None and any(node is wanted for node, _ in tree.walk(body))
 
-    def _loop(self, loop: Loop, state: _Set, loops: tuple[Loop, ...]) -> _Set:
+    def _loop(self, loop: Loop, state: Defined, loops: tuple[Loop, ...]) -> Defined:
         if loop is self._forgetting:
             self._is_counting = True
             return {}
@@ -293,20 +246,22 @@ class _Walk:
             or not changed.isdisjoint(limit_names(loop))
         ):
             return state
-        gained = [(place, box) for place in end for box in end[place] if changed.isdisjoint(_names(box))]
+        gained = [
+            (place, box) for place in end for box in end[place] if changed.isdisjoint(names_in_box(box))
+        ]
         if any(place.rank and place in end for place in self.exposed.keys() - before.keys()) and loop.lower:
             earlier, counter = dict(state), symbol(loop.counter)
             passes = Interval(
                 *(loop.lower, counter.plus(ONE, -(loop.stride or 0)))[:: 1 if loop.stride == 1 else -1]
             )
             for place, box in gained:
-                self._add(earlier, place, _swept(box, loop, passes))
+                self._add(earlier, place, swept(box, loop, passes))
             self.exposed = before
             self.body(loop.body, earlier, (*loops, loop))
         for place, box in gained:
-            is_moving = loop.counter in _names(box)
+            is_moving = loop.counter in names_in_box(box)
             self._add(
-                state, place, _swept(box, loop, loop.values) if is_moving else box if loop.trips else None
+                state, place, swept(box, loop, loop.values) if is_moving else box if loop.trips else None
             )
         return state
 
@@ -321,15 +276,15 @@ class _Walk:
         return self._changes[loop]
 
     @staticmethod
-    def _forget(state: _Set, names: Collection[str]) -> None:
+    def _forget(state: Defined, names: Collection[str]) -> None:
         """The boxes whose bounds have changed their meaning."""
         for place in [place for place in state if place.rank]:
-            state[place] = tuple(box for box in state[place] if _names(box).isdisjoint(names))
+            state[place] = tuple(box for box in state[place] if names_in_box(box).isdisjoint(names))
 
     def _is_wanted(self, place: Place) -> bool:
         return self._wanted is None or place.root in self._wanted
 
-    def _step(self, step: Step, state: _Set, loops: tuple[Loop, ...]) -> None:
+    def _step(self, step: Step, state: Defined, loops: tuple[Loop, ...]) -> None:
         for access in hidden_reads(self._db, self._unit, step):
             self._read(access, state, loops)
         for event in step.events:
@@ -341,11 +296,11 @@ class _Walk:
                 self._add(state, event.place, self._written(step, event))
                 self._note_change(event, state)
 
-    def _note_change(self, access: Access, state: _Set) -> None:
+    def _note_change(self, access: Access, state: Defined) -> None:
         if access.mode != "read" and access.place.entity.type.category in ("integer", "derived"):
             self._forget(state, (access.place.root.name,))
 
-    def _call(self, call: Invocation, state: _Set, loops: tuple[Loop, ...]) -> None:
+    def _call(self, call: Invocation, state: Defined, loops: tuple[Loop, ...]) -> None:
         outputs = list(self._outputs(call))
         unread = {actual.loc for actual, _ in outputs}
         made = call_accesses(self._db, self._unit, call)
@@ -403,51 +358,23 @@ class _Walk:
         return tuple(box)
 
     def _extent(self, place: Place) -> Box:
-        """The array's own bounds. One that is not known gets a name."""
         if place not in self._extents:
-            flow = unit_flow(self._db, self._unit)
-            unstable = flow.varying if unit_kind(self._db, self._unit) == "program" else flow.changing
-            allocated = () if place.path else flow.shapes.get(place, ())
-            box = []
-            for part in (place.root, *place.path):
-                for at, bounds in enumerate(part.dims):
-                    ends = (
-                        allocated[at][:2]
-                        if allocated
-                        else (affine(bounds.lower, {}), affine(bounds.upper, {}))
-                    )
-                    lower, upper = (end if end and unstable.isdisjoint(end.names) else None for end in ends)
-                    if part.form == "assumed-shape" and bounds.lower is None:
-                        lower = ONE
-                    last = "size" if lower == ONE and not place.path else "ubound"
-                    box.append(Interval(lower or _bound("lbound", part, at), upper or _bound(last, part, at)))
-            self._extents[place] = tuple(box)
+            self._extents[place] = whole_box(self._db, self._unit, place)
         return self._extents[place]
 
-    def _add(self, state: _Set, place: Place, box: Box | None) -> None:
-        known = state.get(place, ())
-        if box is None or not self._is_wanted(place) or known == _ALL:
-            return
-        added = [box]
-        for new in added if box else ():
-            unions = (union for old in known for union in (_joined(old, new), _joined(new, old)) if union)
-            added += [union for union in unions if not any(_holds(seen, union) for seen in (*added, *known))]
-            del added[_MOST_BOXES:]
-        if any(_holds(new, self._extent(place)) for new in added):
-            state[place] = _ALL
-        else:
-            kept = [old for old in known if not any(_holds(new, old) for new in added)]
-            state[place] = (*kept, *added)[-_MOST_BOXES:]
+    def _add(self, state: Defined, place: Place, box: Box | None) -> None:
+        if box is not None and self._is_wanted(place):
+            state[place] = with_box(state.get(place, ()), box, self._extent(place))
 
-    def _read(self, access: Access, state: _Set, loops: tuple[Loop, ...]) -> None:
+    def _read(self, access: Access, state: Defined, loops: tuple[Loop, ...]) -> None:
         place = access.place
         if not self._is_wanted(place) or place in self.exposed:
             return
         holders = (Place(place.root, place.path[:count]) for count in range(len(place.path) + 1))
-        is_set = any(state.get(holder) == _ALL for holder in holders)
+        is_set = any(state.get(holder) == ALL for holder in holders)
         if not is_set and state.get(place):
             around = self._around(access, loops)
-            is_set = any(all(map(_covers, known, around)) for known in state[place])
+            is_set = any(all(map(covers, known, around)) for known in state[place])
         is_saved = place.root.is_static or place.root.initial is not None or "data" in place.root.attributes
         is_kept = is_saved and unit_kind(self._db, self._unit) != "program"
         if not is_set and (self._is_counting or is_kept):
@@ -463,13 +390,3 @@ class _Walk:
                 low, high = extreme(low, loop, False), extreme(high, loop, True)
                 ranges.append(Interval(low, high))
         return found
-
-
-def _covers(known: Interval, around: list[Interval]) -> bool:
-    """One range may show it for the lower end, and another for the upper."""
-    starts_within = any(is_at_most(known.lower, lower) for lower, _ in around)
-    return starts_within and any(is_at_most(upper, known.upper) for _, upper in around)
-
-
-def _bound(name: str, array: Variable, at: int) -> Affine:
-    return Affine(0, frozenset({(Atom(inquiry(name, array, Affine(at + 1)), frozenset()), 1)}))

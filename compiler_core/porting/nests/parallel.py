@@ -241,9 +241,10 @@ class _Proof:
             if not operator:
                 self._require_scratch(root, sites, nest[-1], conflict)
         except Refusal as obstacle:
-            vouched = self._promise.independent
-            if conflict and vouched and self._conflicts.first(sites, nest, vouched) is None:
-                return
+            if conflict and (vouched := self._promise.independent):
+                conflict = self._conflicts.first(sites, nest, vouched)
+                if conflict is None:
+                    return
             raise self._explained(conflict, obstacle, sites, nest) if conflict else obstacle from None
         if operator:
             copies.reductions[root] = operator
@@ -255,7 +256,9 @@ class _Proof:
     ) -> Refusal:
         """Of an array that looks like scratch, the user wants to know why it cannot be private."""
         counters = {loop.counter for loop in nest}
-        if obstacle is conflict or any(not counters.isdisjoint(site.access.names) for site in sites):
+        if conflict.notes == obstacle.notes or any(
+            not counters.isdisjoint(site.access.names) for site in sites
+        ):
             return conflict
         [first], [second] = conflict.notes, obstacle.notes
         where = f"{second.span.path.name}:{second.span.line + 1}"

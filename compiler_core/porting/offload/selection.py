@@ -17,7 +17,7 @@ from compiler_core.flow.access.calls import are_other_programs, callees_of
 from compiler_core.flow.access.procedure import accesses_of, has_directives, unit_flow
 from compiler_core.flow.parallel.kernels import is_declared_for_device
 from compiler_core.pft import nodes as pft
-from compiler_core.pft.location import locate
+from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import specification, unit_tree
@@ -26,11 +26,12 @@ from compiler_core.porting.offload import assignments, kernels, parallel_do
 from compiler_core.porting.offload.concurrent import header_of
 from compiler_core.porting.offload.maps import Resident
 from compiler_core.porting.outcome import Port, merged
-from compiler_core.porting.places import Placed, is_pure, placed, refusal, statement_on
+from compiler_core.porting.places import Placed, is_pure, note, placed, refusal, statement_on, switched_off
 from compiler_core.porting.trials import Job, tried
 from compiler_core.query import Database, cyclic_query
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.call_graph import callers
+from compiler_core.source.reader import source_file
 
 Kind = Literal["loop", "parallel", "concurrent"]
 _NAMES = {
@@ -92,13 +93,37 @@ def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -
         on_device.update(*(attempt.callees for attempt in outermost if attempt.job in jobs))
         attempts = [attempt for attempt in attempts if attempt.unit in called - on_device]
     rest = (search.notes(launching) for unit, search in searches.items() if unit not in on_device)
-    return merged((*(job.port for job in passed), *rest, Port(undone=tuple(failed))))
+    unseen = (_unseen(db, path, kind) for path in paths)
+    return merged((*(job.port for job in passed), *rest, Port(undone=tuple(failed)), *unseen))
+
+
+def _unseen(db: Database, path: Path, kind: Kind) -> Port:
+    """A syntax error may hide any construct, and so may the preprocessor."""
+    problems = ((unit, unit_tree(db, unit).problems) for unit in file_units(db, path))
+    undone = [
+        note(db, Loc(unit, found[0].index), f"nothing in this procedure is offloaded: {found[0].message}")
+        for unit, found in problems
+        if found
+    ]
+    source = source_file(db, path)
+    undone += [Note(source.refusal.span, source.refusal.message)] if source.refusal else []
+    opening = {"loop": ["do"], "parallel": ["parallel"], "concurrent": ["do", "concurrent"]}[kind]
+    skipped = (
+        Note(
+            span,
+            f"the preprocessor skips this code, so its {_NAMES[kind].partition(' or ')[0]} stays as it is",
+        )
+        for span, lines in switched_off(db, Span(path, 0, 0, len(source.lines), 0))
+        if any(words[: len(opening)] == opening for words in lines)
+    )
+    return Port((), tuple(undone), tuple(skipped))
 
 
 def _searched(db: Database, paths: Sequence[Path], kind: Kind, resident: Resident) -> dict[UnitId, _Search]:
     searches = {unit: _Search(db, unit, kind, resident) for path in paths for unit in file_units(db, path)}
     for unit, search in searches.items():
-        search.body(unit_tree(db, unit).body)
+        if not unit_tree(db, unit).problems:
+            search.body(unit_tree(db, unit).body)
     return searches
 
 
@@ -204,8 +229,8 @@ class _Search:
 
     def notes(self, launching: set[UnitId]) -> Port:
         """A loop around new kernels is not left undone, even if they are in what it calls."""
-        undone = [note for note, called in self._undone if called.isdisjoint(launching)]
-        around = [note for note, called in self._undone if not called.isdisjoint(launching)]
+        undone = [left for left, called in self._undone if called.isdisjoint(launching)]
+        around = [left for left, called in self._undone if not called.isdisjoint(launching)]
         return Port((), tuple(undone), (*self._remarks, *around))
 
     def body(self, body: Sequence[pft.Executable | pft.Branch]) -> None:
@@ -231,13 +256,13 @@ class _Search:
         try:
             self.attempts.append(_attempt(self._db, found, place, self._resident))
         except Refusal as obstacle:
-            counts, note = (len(self.attempts), len(self._undone)), _left(found, place, obstacle)
+            counts, left = (len(self.attempts), len(self._undone)), _left(found, place, obstacle)
             if self._kind == "loop" and not self._is_over_cells(found):
                 self.body(pft.nested_in(found.node))
             if len(self.attempts) > counts[0]:
-                self._remarks.append(note)
+                self._remarks.append(left)
             else:  # One reason is enough for a nest.
-                self._undone[counts[1] :] = [(note, set(self._called_by(found)))]
+                self._undone[counts[1] :] = [(left, set(self._called_by(found)))]
 
     def _called_by(self, found: Placed) -> Iterator[UnitId]:
         loop = flow_loops(self._db, self._unit).get(found.node.index) if self._kind == "loop" else None
