@@ -21,6 +21,8 @@ from compiler_core.query import Database
 
 CONTINUATION = re.compile(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
 FIXED_CONTINUATION = re.compile(rb"\n     [^\s0]")
+_NAME_IN_COLUMN_SIX = re.compile(rb"\n     ([a-z_$][\w$]*)")
+"""In free form it is no mark of continuation."""
 _INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 _LETTERS = (string.ascii_lowercase + "_$").encode()
@@ -42,8 +44,9 @@ def _words(lowered: bytes) -> list[bytes]:
 
 def _entry(data: bytes) -> _Entry:
     lowered = data.lower()
-    joined = {CONTINUATION.sub(b"", lowered), FIXED_CONTINUATION.sub(b"", lowered)}
-    return b" ".join(set().union(*map(_words, joined))), tuple(set(included_in(data, lowered)))
+    joined = CONTINUATION.sub(b"", lowered)
+    text = b"\n".join([FIXED_CONTINUATION.sub(b"", joined), *_NAME_IN_COLUMN_SIX.findall(joined)])
+    return b" ".join(set(_words(text))), tuple(set(included_in(data, lowered)))
 
 
 def _headers(db: Database, names: set[bytes]) -> Iterator[tuple[bytes, _Entry]]:
