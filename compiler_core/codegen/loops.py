@@ -53,12 +53,14 @@ def _wrappers(frame: Frame, op: Op) -> None:
 
 
 def _is_in_any_order(frame: Frame, wrappers: Iterable[Op]) -> bool:
-    """No clause says which thread gets an iteration, and no other loop can count on getting the same."""
+    """No clause says which thread gets an iteration or when, and no other loop can count on the same."""
     region = frame.spmd.closing_region if frame.spmd else None
     is_only_loop = (
         region is not None and region is frame.parallel and not frame.unit.calls.waits_inside(region)
     )
-    return is_only_loop and not any({"chunk", "dist_chunk"} & wrapper.operands.keys() for wrapper in wrappers)
+    return is_only_loop and not any(
+        "schedule" in wrapper.attributes or "dist_chunk" in wrapper.operands for wrapper in wrappers
+    )
 
 
 def _run(out: Writer, nest: LoopNest, share: _Share, in_any_order: bool) -> None:

@@ -36,6 +36,17 @@ program light_loops
     total = total + 1 + small
   end do
   if (total /= 101 + 201) error stop 'wide steps'
+
+  last = 0
+  total = 0
+  !$omp target parallel do collapse(2) schedule(monotonic: dynamic) firstprivate(last) reduction(+: total)
+  do k = 1, nz
+    do i = 1, 300
+      if (k < last) total = total + 1 + u(i/5, 1, k - 1)
+      last = k
+    end do
+  end do
+  if (total /= 0) error stop 'monotonic'
   print '(a)', 'ok'
 contains
   subroutine stencil(from, to)
