@@ -8,8 +8,10 @@ the array. A structure is a dictionary of its components, so it is laid out by t
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from keyword import iskeyword
+from numbers import Integral
 
 from compiler_core.codegen.llvm_types import DESCRIPTOR_VERSION
 from compiler_core.codegen.signature import Datum, Direction, Formula, Signature, distinct
@@ -33,6 +35,12 @@ def _fortran_name(keyword: str) -> str:
     return (keyword[:-1] if keyword.endswith("_") and iskeyword(keyword[:-1]) else keyword).lower()
 
 
+def _bounds(name: str, given: object) -> tuple[int, ...]:
+    if not isinstance(given, Iterable) or not all(isinstance(bound, Integral) for bound in given):
+        raise TypeError(f"the lower bounds of `{name}` must be a tuple of ints")
+    return tuple(map(int, given))
+
+
 class Binding:
     def __init__(
         self, signature: Signature, given: Mapping[str, object], lower_bounds: Mapping[str, Sequence[int]]
@@ -43,8 +51,12 @@ class Binding:
         self.results: dict[str, tuple[Datum, Block]] = {}
 
         self._data = named(signature)
-        self.given = {key if key in self._data else _fortran_name(key): value for key, value in given.items()}
-        self._lower_bounds = {_fortran_name(name): tuple(bounds) for name, bounds in lower_bounds.items()}
+        self.given: dict[str, object] = {}
+        for key, value in given.items():
+            if (name := key if key in self._data else _fortran_name(key)) in self.given:
+                raise TypeError(f"`{name}` is given twice")
+            self.given[name] = value
+        self._lower_bounds = {_fortran_name(key): _bounds(key, given) for key, given in lower_bounds.items()}
         self._unused_bounds = set(self._lower_bounds)
         self._require_keywords(signature)
         self._compute_hidden()
@@ -161,13 +173,15 @@ class Binding:
 
     def _array(self, name: str, datum: Datum, value: object) -> Array:
         array = checked_array(name, datum, value)
-        declared = [evaluate(extent, self.given) for extent in datum["shape"]]
+        declared = [evaluate(["max", extent, 0], self.given) for extent in datum["shape"]]
         # As in Fortran, a dummy argument may be the start of a longer array.
         may_be_longer = datum["rank"] if "type" in datum else None
         for n, (wanted, extent) in enumerate(zip(declared, array.shape, strict=True), 1):
             if wanted is not None and wanted != extent and not (n == may_be_longer and extent > wanted):
                 shape = ", ".join(":" if size is None else str(size) for size in declared)
                 raise ValueError(f"`{name}` must have the shape ({shape}), and has {array.shape}")
+        if may_be_longer and declared[-1] is not None:  # The rest must not be copied back.
+            return replace(array, shape=(*array.shape[:-1], declared[-1]))
         return array
 
     def _mapped(self, array: Array, direction: Direction, is_held: bool = False) -> Mapped:

@@ -15,6 +15,7 @@ from compiler_core.codegen.signature import Formula
 from compiler_core.runtime.calling.binding import Binding, named, result
 from compiler_core.runtime.calling.formulas import evaluate, names_in
 from compiler_core.runtime.calling.manifest import Entry, find_kernel
+from compiler_core.runtime.calling.scalars import plain
 from compiler_core.runtime.calling.transfers import Transfers
 from compiler_core.runtime.devices.cuda import CudaDevice
 from compiler_core.runtime.devices.interface import Device, LaunchRequest
@@ -101,7 +102,7 @@ class LoadedKernel:
 
 def _clause(option: str, chosen: int | None, formula: Formula, binding: Binding) -> int:
     """0 leaves the choice to the device."""
-    if chosen is not None and not (isinstance(chosen, int) and 0 < chosen < 2**31):
+    if (chosen := plain(chosen)) is not None and not (isinstance(chosen, int) and 0 < chosen < 2**31):
         raise ValueError(f"`{option}` must be a positive int")
     if (value := chosen or evaluate(formula, binding.given)) is None:
         needed = [f"`{name}`" for name in names_in(formula) if name not in binding.given]

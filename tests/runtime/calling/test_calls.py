@@ -44,6 +44,13 @@ def test_values_and_pointers(kernel, n):
     assert np.array_equal(y, -x)
 
 
+@pytest.mark.parametrize(("n", "expected"), [(2, [-1, -2, 9]), (-1, [9, 9, 9])])
+def test_the_rest_of_a_longer_array_is_left_alone(kernel, n, expected):
+    y = floats(9, 9, 9)
+    kernel("axpy#2")(n=n, x=floats(1, 2, 3), y=y, _teams=np.int64(2))
+    assert y.tolist() == expected
+
+
 def test_a_descriptor_and_scalar_results(kernel):
     x, total = np.asfortranarray(np.arange(3500.0).reshape(70, 50)), kernel("total")
     x.flags.writeable = False

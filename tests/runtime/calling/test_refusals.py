@@ -50,6 +50,8 @@ FITTING = {
         ("axpy", {"b": 1}, TypeError, "`axpy` has no variable `b`. It takes "),
         ("axpy", {"_teams": 0}, ValueError, "`_teams` must be a positive int"),
         ("axpy", {"_lower_bounds": {"x": (0,)}}, ValueError, "the lower bounds of `x` are not the caller's"),
+        ("axpy", {"_lower_bounds": {"x": 0}}, TypeError, "the lower bounds of `x` must be a tuple of ints"),
+        ("axpy", {"N": 3}, TypeError, "`n` is given twice"),
         ("total", {"x": np.zeros((2, 2))}, ValueError, "`x` must be in Fortran's order"),
         ("halo", {"ie": 0}, ValueError, "`u` must have the shape (4, 2), and has (5, 2)"),
         ("copies", {"n": ...}, TypeError, "the bounds of `scratch` depend on `n`"),
