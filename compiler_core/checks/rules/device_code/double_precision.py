@@ -16,7 +16,7 @@ end subroutine
 
 Give the constant the kind of the data, as in `0.1_wp`, or convert the scalar before the kernel. Where the
 precision is wanted, say so with `dble` or `real(x, kind)`. Code that uses an array in double precision, or
-sets a variable in it, is not reported.
+sets a variable in it, is not reported. Nor is a statement with a constant beyond the range of single.
 """
 
 from __future__ import annotations
@@ -45,7 +45,8 @@ from compiler_core.syntax.statements import Assignment, action_of
 from compiler_core.syntax.tree import walk
 
 _MOST_NOTES = 5
-_LARGEST_SINGLE = 3.4e38
+_SMALLEST_SINGLE, _LARGEST_SINGLE = 1.2e-38, 3.4e38
+_WITHOUT_ARITHMETIC = ("abs", "merge", "sign")
 
 
 def _is_exact_in_single(operand: typed.Expr) -> bool:
@@ -53,10 +54,19 @@ def _is_exact_in_single(operand: typed.Expr) -> bool:
         return _is_exact_in_single(operand.operand)
     if isinstance(operand, typed.Unary) and operand.operator == "convert":
         return operand.operand.type == REAL
-    value = operand.value if isinstance(operand, typed.Const) and not operand.rank else None
-    if not isinstance(value, float) or abs(value) > _LARGEST_SINGLE:
+    if (value := _real_value(operand)) is None or _is_beyond_single(operand):
         return False
     return bool(struct.unpack("f", struct.pack("f", value))[0] == value)
+
+
+def _real_value(operand: typed.Expr) -> float | None:
+    value = operand.value if isinstance(operand, typed.Const) and not operand.rank else None
+    return value if isinstance(value, float) else None
+
+
+def _is_beyond_single(operand: typed.Expr) -> bool:
+    value = _real_value(operand)
+    return bool(value and not _SMALLEST_SINGLE <= abs(value) <= _LARGEST_SINGLE)
 
 
 def _computes_in_double(value: typed.Expr) -> bool:
@@ -67,6 +77,8 @@ def _computes_in_double(value: typed.Expr) -> bool:
         return False
     if any(isinstance(part, typed.Call) and part.type == DOUBLE for part in typed.walk(value)):
         return False
+    if isinstance(value, typed.IntrinsicCall) and value.name in _WITHOUT_ARITHMETIC:
+        return any(map(_computes_in_double, typed.operands(value)))
     return not all(map(_is_exact_in_single, typed.operands(value)))
 
 
@@ -83,10 +95,16 @@ def _cause_in(node: Statement, typer: Typer) -> Iterator[tuple[int, tuple[int, i
     # Typing a whole statement costs more than finding that nothing in it is double.
     parts = list(walk(action.value))
     leaves = (part for part in parts if isinstance(part, syntax.Constant | syntax.Name))
-    if not (cause := next((leaf for leaf in leaves if _is_double(typer, leaf)), None)):
+    doubles = [leaf for leaf in leaves if _is_double(typer, leaf)]
+    if not doubles or typer.expr(action.target).type != REAL or any(map(_asks_for_a_kind, parts)):
         return
-    is_single = typer.expr(action.target).type == REAL and not any(map(_asks_for_a_kind, parts))
-    if is_single and _computes_in_double(typer.expr(action.value)):
+    value = typer.expr(action.value)
+    if not _computes_in_double(value) or any(map(_is_beyond_single, typed.walk(value))):
+        return
+    # The `dt` of `real(dt)` widens nothing.
+    narrowed = [part for part in parts if isinstance(part, syntax.Apply) and typer.expr(part).type != DOUBLE]
+    causes = (leaf for leaf in doubles if not any(part.start <= leaf.start < part.end for part in narrowed))
+    if cause := next(causes, None):
         yield node.index, (cause.start, cause.end)
 
 

@@ -26,9 +26,10 @@ from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.parallelism.unshared_loops import WORTH_SHARING
-from compiler_core.flow.access.tree import Access, Loop, Place
+from compiler_core.flow.access.tree import Access, Loop, Place, Region
 from compiler_core.flow.parallel.kernels import DeviceCode, in_device_code, shared_loops
 from compiler_core.flow.parallel.privacy import private_from
+from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
@@ -58,7 +59,8 @@ def _stride(typer: Typer, access: Access, counter: str) -> _Stride | None:
     if len(moving) != 1 or len(dimensions) != len(access.subscripts):
         return None
     subscript, (array, dimension) = access.subscripts[moving[0]], dimensions[moving[0]]
-    if subscript.form != "index" or not subscript.lower or abs(subscript.lower.factor(counter)) != 1:
+    is_element = all(other.form == "index" for other in access.subscripts)
+    if not is_element or not subscript.lower or abs(subscript.lower.factor(counter)) != 1:
         return None
     entity = access.place.entity
     if (array is entity and not dimension) or any(
@@ -88,12 +90,20 @@ def _is_worth_it(loops: list[Loop]) -> bool:
     return loops[-1].stride in (1, -1) and (None in counts or prod(filter(None, counts)) >= WORTH_SHARING)
 
 
+def _deals_single_iterations(typer: Typer, region: Region) -> bool:
+    """In longer chunks, neighbouring threads are far apart whatever the layout."""
+    schedule = region.directive.clause("schedule")
+    return not schedule or (len(schedule.args) > 1 and constant_argument(typer, schedule.args[1]) == 1)
+
+
 def _in_kernel(db: Database, unit: UnitId, code: DeviceCode) -> Iterator[Finding]:
     if code.kernel is None or not any(_may_stride(site.access.place) for site in code.sites):
         return
     for region, _ in code.regions:
         loops = shared_loops(region) if "do" in region.names else []
         if not (loops and (counter := loops[-1].counter) and _is_worth_it(loops)):
+            continue
+        if not _deals_single_iterations(unit_typer(db, unit), region):
             continue
         sites = [site for site in code.sites if loops[-1] in site.context and counter in site.access.names]
         strides = ((site, _stride(unit_typer(db, unit), site.access, counter)) for site in sites)

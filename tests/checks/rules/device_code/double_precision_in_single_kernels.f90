@@ -12,7 +12,12 @@ subroutine example(x, wide, n, dt, total)
   do i = 1, n
     if (i > 1) x(i) = sin(pi*x(i))  ! expect: double-precision
   end do
-  ! Exact, folded, only converted, asked for, or only compared.
+  !$omp target teams distribute parallel do
+  do i = 1, n
+    x(i) = real(dt)*x(i) &
+      + 0.1d0  ! expect: double-precision
+  end do
+  ! Exact, folded, only converted, asked for, only compared or chosen, or too small for single.
   !$omp target teams distribute parallel do private(t)
   do i = 1, n
     t = 2d0*x(i)
@@ -23,6 +28,8 @@ subroutine example(x, wide, n, dt, total)
     x(i) = real(t, 8)*pi
     x(i) = real(pi)*t
     if (t > 0.1d0) x(i) = 0
+    x(i) = merge(0.1d0, sign(1d0, dt), t > 0)
+    x(i) = 1d-60*t*t*t
   end do
   ! Kernels in mixed precision.
   !$omp target teams distribute parallel do

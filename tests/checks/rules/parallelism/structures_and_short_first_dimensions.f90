@@ -34,6 +34,19 @@ contains
         q(m, i) = 0  ! expect: strided-layout
       end do
     end do
+    !$omp target teams distribute parallel do schedule(static, 1)
+    do i = 1, n
+      q(1, i) = 0  ! expect: strided-layout
+    end do
+    ! Threads that are far apart anyway, and a column that is used whole.
+    !$omp target teams distribute parallel do schedule(static, 64)
+    do i = 1, n
+      q(1, i) = 0
+    end do
+    !$omp target teams distribute parallel do
+    do i = 1, n
+      q(:, i) = 0
+    end do
     ! The threads take the short dimension too.
     !$omp target teams distribute parallel do collapse(2)
     do i = 1, n
