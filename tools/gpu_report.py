@@ -7,6 +7,7 @@ the kernel benchmark. `--device cpu` rehearses them where there is no GPU.
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from compiler_core import __version__
@@ -34,6 +36,13 @@ SANITIZED = {
     "racecheck": ("team_order", "host_eval"),
     "synccheck": ("team_order", "host_eval"),
 }
+SANITIZER = (
+    "compute-sanitizer",
+    "--error-exitcode=1",
+    "--target-processes=all",
+    "--launch-timeout=0",  # The program is compiled first.
+    "--report-api-errors=no",  # The product checks each status itself, and expects some calls to fail.
+)
 SECONDS = 8 * 60
 WORKERS = min(os.cpu_count() or 1, 8)
 """Each takes a part of the GPU's memory."""
@@ -53,17 +62,26 @@ class Trial:
 
     def run(self, *command: str | Path, seconds: float = SECONDS) -> Result:
         left = max(min(self._deadline - time.monotonic(), seconds), 0)
-        try:
-            done = subprocess.run(
-                command, cwd=ROOT, timeout=left, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+        with TemporaryFile() as output:
+            child = subprocess.Popen(
+                command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
             )
-        except subprocess.TimeoutExpired:
-            return Result(False, f"It had not ended after {left:.0f} s.")
-        return Result(not done.returncode, done.stdout.decode("utf-8", "replace").strip())
+            try:
+                passed, ending = not child.wait(left), ""
+            except subprocess.TimeoutExpired:
+                passed, ending = False, f"\nIt had not ended after {left:.0f} s."
+            finally:
+                if child.poll() is None:  # What it started could hold the GPU through the later steps.
+                    os.killpg(child.pid, signal.SIGKILL)
+                    child.wait()
+            output.seek(0)
+            return Result(passed, (output.read().decode("utf-8", "replace") + ending).strip())
 
     def tests(self) -> Result:
         chosen = ("-m", "cuda") if self._device == "cuda" else ("-k", "like-gpu")
-        return self.run(sys.executable, "-m", "pytest", "-q", "--tb=short", f"-n{WORKERS}", *chosen)
+        # A kernel that hangs must leave time for the later steps.
+        pytest = sys.executable, "-m", "pytest", "-q", "--tb=short", f"-n{WORKERS}"
+        return self.run(*pytest, *chosen, seconds=SECONDS / 2)
 
     def programs(self, paths: Sequence[Path]) -> Result:
         return self._each({str(path): self._running(path) for path in paths})
@@ -71,11 +89,10 @@ class Trial:
     def sanitized(self) -> Result:
         if self._device != "cuda" or not shutil.which("compute-sanitizer"):
             return Result(None, "It needs a GPU, and compute-sanitizer on the PATH.")
-        sanitizer = "compute-sanitizer", "--error-exitcode=1", "--target-processes=all"
         return self._each(
             {
                 f"{name} under {tool}": (
-                    *sanitizer,
+                    *SANITIZER,
                     f"--tool={tool}",
                     *self._running(PROGRAMS / f"{name}.f90"),
                 )
