@@ -127,7 +127,7 @@ def _kernel(unit: TranslationUnit, target: Op, name: str) -> KernelCode:
         unit.calls.calls_host(target),
         bool(spmd and spmd.closing_region),
         frozenset(at for at, (entry, _) in enumerate(passed) if unit.aliasing.is_read_only(entry.inner)),
-        thread_memory(unit, target, passed, is_generic=not spmd),
+        thread_memory(unit, target, passed, sharing, is_generic=not spmd),
     )
 
 

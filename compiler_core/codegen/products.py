@@ -90,6 +90,8 @@ class KernelCode:
     unchanged: frozenset[int] = frozenset()
     """The arguments, counted from the one after `dyn_ptr`, that point to what the kernel does not change."""
     memory: ThreadMemory = field(default_factory=ThreadMemory)
+    position: SourcePosition | None = None
+    """Given in a run, where the name has no line."""
 
 
 class Locals(NamedTuple):

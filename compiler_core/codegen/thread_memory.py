@@ -12,12 +12,15 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from compiler_core.codegen import entries
+from compiler_core.codegen.call_effects import ATOMICS
 from compiler_core.codegen.products import Formula, MemoryNeed, ThreadMemory
+from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.ir import Binding, Op, Value
 from compiler_core.ir import types as t
 
 _OPERATORS = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.maxsi": "max"}
+_MAY_SET = frozenset({"fir.store", "fir.call", *ATOMICS})
 _FIRST_DIMENSION, _DIMENSION_BYTES = 24, 24
 """In a descriptor."""
 _DEEPEST = 12
@@ -25,19 +28,25 @@ _DEEPEST = 12
 
 
 def thread_memory(
-    unit: TranslationUnit, target: Op, passed: Sequence[tuple[Binding, Op]], is_generic: bool
+    unit: TranslationUnit,
+    target: Op,
+    passed: Sequence[tuple[Binding, Op]],
+    sharing: Sharing,
+    is_generic: bool,
 ) -> ThreadMemory:
     sizes, heap, stack = _Sizes(unit, target, passed), [], []
     is_unbounded = unit.calls.may_recurse(target)
     for op, for_team in _operations(unit, target, is_generic):
+        is_automatic = op.name == "fir.alloca" and "extents" in op.operands
+        # One that a team's threads share is on the heap; see `Frame.variable`.
+        is_on_stack = is_automatic and not (for_team and sharing.needs_team_memory(op.result))
         for name, size in sizes.allocations(op):
-            is_on_stack = op.name == "fir.alloca" and "extents" in op.operands
             is_large = isinstance(size, int) and size > unit.target.largest_on_stack
             if size is None:
                 is_unbounded |= is_on_stack
             elif is_on_stack:
                 stack.append(MemoryNeed(name, size))
-            elif op.name == "fir.allocmem" or is_large:
+            elif op.name == "fir.allocmem" or is_automatic or is_large:
                 heap.append(MemoryNeed(name, size, for_team))
     return ThreadMemory(tuple(heap), tuple(stack), is_unbounded)
 
@@ -56,6 +65,12 @@ class _Sizes:
         self._unit = unit
         self._sources = {result: op for op in target.walk() for result in op.results}
         self._arguments = {entry.inner: (at, info) for at, (entry, info) in enumerate(passed)}
+        # A scalar that the kernel sets may arrive with any value.
+        for op in (op for op in target.walk() if op.name in _MAY_SET):
+            for value in op.uses():
+                is_scalar = value in self._arguments and isinstance(t.pointee(value.type), t.Integer)
+                if is_scalar and not unit.aliasing.only_reads(op, value):
+                    del self._arguments[value]
 
     def allocations(self, op: Op) -> Iterator[tuple[str, Formula | None]]:
         unit = self._unit

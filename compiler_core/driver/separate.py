@@ -157,7 +157,8 @@ class SeparateWriter:
             part, code, places = written(self._db, (tuple(group), order))
             assert isinstance(code, DeviceCode)
             positions = self._positions(places)
-            kernels |= {kernel.name: kernel for kernel in code.kernels}
+            placed = zip(code.kernels, self._positions(order.kernels), strict=True)
+            kernels |= {kernel.name: replace(kernel, position=position) for kernel, position in placed}
             variables |= dict.fromkeys(code.variables)
             requests += [replace(asked, position=positions[asked.position.line]) for asked in code.requests]
             filled.append((part, positions, ()))

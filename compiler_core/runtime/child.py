@@ -156,7 +156,7 @@ class _ProgramRun:
         from compiler_core.runtime.devices.cuda import CudaDevice
 
         assert isinstance(binary, bytes)
-        return CudaDevice(binary, self._job.program.shares_memory)
+        return CudaDevice(binary, self._job.program.shares_memory, code.kernels)
 
     def _bind_all(self, offload: OffloadRuntime) -> None:
         routines, listed = OmpLibRoutines(offload), ":qi" + "p" * 6

@@ -92,24 +92,20 @@ def _for(needs: Sequence[MemoryNeed]) -> str:
     return f" (for {', '.join(dict.fromkeys(need.name for need in needs))})" if needs else ""
 
 
-def _rejected(ptx: bytes, log: str) -> str:
+def _rejected(ptx: bytes, log: str, kernels: Sequence[KernelCode]) -> str:
     """The kernel in which the driver's log has its first error."""
     at = re.search(r"line (\d+)", log)
     before = b"\n".join(ptx.split(b"\n")[: int(at[1])]).decode() if at else ""
-    last = re.findall(r"\.(?:entry|func) .*", before)[-1:]
-    kernel = re.search(r"__omp_offloading_[^_]+_[^_]+_(\w+)_l(\d+)\(", "".join(last))
-    if not kernel:
-        return "the kernels"
-    procedure = re.split("[A-Z]", kernel[1])[-1]
-    return (
-        f"the kernel at line {kernel[2]} of {'the main program' if 'QQ' in kernel[1] else f'`{procedure}`'}"
-    )
+    last = "".join(re.findall(r"\.(?:entry|func) .*", before)[-1:])
+    found = (kernel.position for kernel in kernels if f" {kernel.name}(" in last)
+    return f"the kernel at {position}" if (position := next(found, None)) else "the device's code"
 
 
 class CudaDevice(_Driver):
     """It is also its own memory."""
 
-    def __init__(self, ptx: bytes, shares_memory: bool) -> None:
+    def __init__(self, ptx: bytes, shares_memory: bool, kernels: Sequence[KernelCode] = ()) -> None:
+        """`kernels` say where an error in the PTX comes from."""
         super().__init__()
         if shares_memory and not self.attribute("PAGEABLE_MEMORY_ACCESS"):
             raise Failure("the program requires unified_shared_memory, which this GPU does not have")
@@ -121,7 +117,7 @@ class CudaDevice(_Driver):
         if b"malloc" in ptx and self._limit("MALLOC_HEAP_SIZE") < self._allowance:
             # It fails, harmlessly, if another module of this process has used the heap.
             self.api.cuCtxSetLimit(self.api.CUlimit.CU_LIMIT_MALLOC_HEAP_SIZE, self._allowance)
-        self._module = self._load_module(ptx)
+        self._module = self._load_module(ptx, kernels)
         self._shortfall = ctypes.c_int64()
         if SHORTFALL_SYMBOL.encode() in ptx:
             self._shortfall = ctypes.c_int64.from_address(self.host_visible(8))
@@ -135,7 +131,7 @@ class CudaDevice(_Driver):
     def _limit(self, name: str) -> int:
         return int(self._in_context("cuCtxGetLimit", getattr(self.api.CUlimit, f"CU_LIMIT_{name}")))
 
-    def _load_module(self, ptx: bytes) -> Any:
+    def _load_module(self, ptx: bytes, kernels: Sequence[KernelCode]) -> Any:
         require_maths(ptx)
         log, option = bytearray(_LOG_BYTES), self.api.CUjit_option
         options = [option.CU_JIT_ERROR_LOG_BUFFER, option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
@@ -143,7 +139,8 @@ class CudaDevice(_Driver):
             return self._in_context("cuModuleLoadDataEx", ptx + b"\0", 2, options, [log, _LOG_BYTES])
         except Failure as failure:
             said = log.partition(b"\0")[0].decode("utf-8", "replace").strip()
-            raise Failure(f"{_rejected(ptx, said)} could not be loaded; {failure}\n{said}".strip()) from None
+            rejected = _rejected(ptx, said, kernels)
+            raise Failure(f"{rejected} could not be loaded; {failure}\n{said}".strip()) from None
 
     def _in_context(self, name: str, *arguments: object) -> Any:
         """Any of the program's threads may call."""

@@ -97,5 +97,5 @@ def test_a_kernel_prints_though_its_launch_blocks(tmp_path):
 def test_a_module_that_is_rejected_gives_the_log_and_the_kernel(tmp_path):
     source = "call fill\nend\nsubroutine fill\n!$omp target map(x)\nx = 1\n!$omp end target\nend\n"
     said = run_on_fake_driver(tmp_path, source, FAKE_CUDA_REJECTS="1").stderr
-    assert "the kernel at line 4 of `fill` could not be loaded" in said
+    assert re.search(r"the kernel at \S*main.f90:4 could not be loaded", said)
     assert "CUDA_ERROR_INVALID_PTX" in said and "ptxas application ptx input" in said

@@ -46,6 +46,39 @@ def test_a_large_array_is_on_no_threads_stack_and_a_stack_without_bound_is_told(
     assert any("ptxas warns: Stack size" in note for note in result.notes)
 
 
+def test_a_teams_automatic_array_is_counted_on_the_heap(tmp_path):
+    kernels = compiled(tmp_path, PROGRAMS["thread_memory"], "sm_90").device.kernels
+    [memory] = (kernel.memory for kernel in kernels if "for_each_team" in kernel.name)
+    assert [(need.name, need.is_for_team) for need in memory.heap] == [("col", True)]
+    assert not memory.stack and not memory.is_stack_unbounded
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_known"),
+    [("call reads(m)", True), ("m = 3", False), ("call sets(m)", False)],
+)
+def test_a_size_is_taken_from_an_argument_only_if_the_kernel_keeps_it(statement, is_known, tmp_path):
+    source = f"""
+        !$omp target map(from: x)
+        {statement}
+        block
+          real :: w(m)
+          w = 1
+          x = sum(w)
+        end block
+        !$omp end target
+        end
+        subroutine reads(m)
+          if (m < 0) return
+        end
+        subroutine sets(m)
+          m = 3
+        end
+    """
+    [kernel] = compiled(tmp_path, source, "sm_90").device.kernels
+    assert (bool(kernel.memory.stack), kernel.memory.is_stack_unbounded) == (is_known, not is_known)
+
+
 def test_a_large_array_is_reduced_without_copies(tmp_path):
     result = built(tmp_path, PROGRAMS["large_reductions"])
     assert "malloc" not in result.asm
@@ -97,6 +130,6 @@ def test_a_kernel_prints_though_its_launch_blocks(tmp_path, monkeypatch):
 
 @pytest.mark.cuda
 def test_the_driver_says_why_it_rejects_a_module(tmp_path):
-    ptx = compile_to_run(compiled(tmp_path, with_arguments(1), gpu_arch()).device)
-    with pytest.raises(Failure, match=r"(?s)the kernel at line 2 of the main program .*nonsense"):
-        CudaDevice(ptx.replace(b"ret;", b"nonsense;"), shares_memory=False)
+    code = compiled(tmp_path, with_arguments(1), gpu_arch()).device
+    with pytest.raises(Failure, match=r"(?s)the kernel at \S*main.f90:2 .*nonsense"):
+        CudaDevice(compile_to_run(code).replace(b"ret;", b"nonsense;"), False, code.kernels)

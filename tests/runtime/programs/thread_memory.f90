@@ -28,6 +28,18 @@ contains
       s(i) = col(1 + mod(i, nz))
     end do
   end
+
+  subroutine for_each_team(s, n, nz)
+    integer :: s(n), col(nz)
+    !$omp target teams distribute private(col) map(from: s)
+    do i = 1, n
+      !$omp parallel do
+      do k = i, i + 40
+        col(k) = i + k
+      end do
+      s(i) = col(i + 1)
+    end do
+  end
 end
 
 program thread_memory
@@ -72,6 +84,9 @@ program thread_memory
     s(i) = large(1 + mod(i, size(large)))
   end do
   call expect(size(large), 'large')
+
+  call for_each_team(s, 50, 200000)
+  if (any(s(:50) /= [(2*j + 1, j = 1, 50)])) error stop 'for each team'
   print '(a)', 'ok'
 contains
   subroutine expect(extent, what)
