@@ -23,11 +23,24 @@ from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.leaves import base_name
 from compiler_core.openmp.sharing import Reduction
 from compiler_core.pft import nodes as pft
-from compiler_core.sema.mentions import Statement, mentions, nodes_in
+from compiler_core.sema import typed
+from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
 from compiler_core.sema.symbols import Variable, as_variable
-from compiler_core.sema.typed import Binary, Call, Expr, Index, IntrinsicCall, Var, constant_shape, walk
+from compiler_core.sema.typed import (
+    Binary,
+    Call,
+    Const,
+    Expr,
+    Index,
+    IntrinsicCall,
+    Unary,
+    Var,
+    constant_shape,
+)
 from compiler_core.sema.usage import variables_of
 from compiler_core.syntax import statements as stmt
+from compiler_core.syntax.expressions import Apply, Name
+from compiler_core.syntax.tree import walk
 
 _LARGEST_COPY = 2048
 """Bytes."""
@@ -48,17 +61,31 @@ def _most_elements(ctx: Context, variable: Variable) -> int:
 
 
 def _only_updates(ctx: Context, reduction: Reduction, nodes: Iterable[Statement]) -> bool:
-    def names_it(node: Statement) -> bool:
-        return reduction.variable in variables_of(ctx.typer, node)
+    variable = reduction.variable
 
     def is_harmless(node: Statement) -> bool:
-        if isinstance(node, pft.Simple):
-            return not names_it(node) or _is_update(ctx, reduction, node.stmt)
-        if isinstance(node, _SAME_SCOPE):
-            return not names_it(node) and all(map(is_harmless, pft.nested_in(node)))
-        return not any(map(names_it, nodes_in([node])))
+        if not isinstance(node, pft.Simple | _SAME_SCOPE):
+            return not any(variable in variables_of(ctx.typer, inner) for inner in nodes_in([node]))
+        if not (uses := _uses_of_values(ctx, variable, statement_of(node))):
+            return all(map(is_harmless, pft.nested_in(node)))
+        return uses == 2 and isinstance(node, pft.Simple) and _is_update(ctx, reduction, node.stmt)
 
     return all(map(is_harmless, nodes))
+
+
+def _uses_of_values(ctx: Context, variable: Variable, statement: stmt.Stmt | None) -> int:
+    """How often the statement names the array, other than to ask for its bounds."""
+    named = sum(ctx.typer.scope.resolve(mention.name.id) == variable for mention in mentions(statement))
+    if not (named and statement):
+        return 0
+    # An array of constant shape gets no storage, so only a constant can answer for it.
+    answer = Const | IntrinsicCall if constant_shape(variable) is None else Const
+    for part in walk(statement):
+        match part:
+            case Apply(Name("size" | "lbound" | "ubound"), (Name(name), *_)):
+                is_about_it = ctx.typer.scope.resolve(name) == variable
+                named -= is_about_it and isinstance(ctx.typer.expr(part), answer)
+    return named
 
 
 def _is_update(ctx: Context, reduction: Reduction, statement: stmt.Stmt) -> bool:
@@ -67,13 +94,11 @@ def _is_update(ctx: Context, reduction: Reduction, statement: stmt.Stmt) -> bool
         return False
     target, value = ctx.typer.expr(action.target), ctx.typer.expr(action.value)
     whole = Var(variable.type, variable.rank, variable)
-    is_element = isinstance(target, Index) and target.base == whole and not target.rank
-    written = sum(mention.name.id == variable.name for mention in mentions(statement))
     return (
-        is_element
-        and written == 2
-        and sum(isinstance(part, Var) and part.variable == variable for part in walk(value)) == 1
-        and not any(isinstance(part, Call) for part in walk(target))
+        isinstance(target, Index)
+        and target.base == whole
+        and not target.rank
+        and not any(isinstance(part, Call) for part in typed.walk(target))
         and _applies(reduction.operator, target, value)
     )
 
@@ -82,14 +107,16 @@ def _applies(operator: str, element: Expr, value: Expr) -> bool:
     """Whether the value is the element combined with something, by this operator alone."""
     operator = "+" if operator == "-" else operator
     match value:
-        case _ if value.type != element.type:
+        case _ if value.type.category != element.type.category:
             return False
+        case Unary(operator="()" | "convert"):
+            return _applies(operator, element, value.operand)
         case Binary(operator="-") if operator == "+":
             return _applies(operator, element, value.left)
         case Binary() if value.operator == operator:
             return _applies(operator, element, value.left) or _applies(operator, element, value.right)
         case IntrinsicCall() if value.name == operator:
-            return element in value.arguments
+            return any(_applies(operator, element, argument) for argument in filter(None, value.arguments))
     return value == element
 
 

@@ -82,7 +82,7 @@ def test_a_size_is_taken_from_an_argument_only_if_the_kernel_keeps_it(statement,
 def test_a_large_array_is_reduced_without_copies(tmp_path):
     result = built(tmp_path, PROGRAMS["large_reductions"])
     assert "malloc" not in result.asm
-    assert sorted(figures["stack_bytes"] for figures in result.resources.values()) == [0, 2048, 2048, 2400]
+    assert sorted(figures["stack_bytes"] for figures in result.resources.values()) == [0, 0, 2048, 2048, 2400]
 
 
 def test_c_maths_comes_from_libdevice_and_a_run_says_if_that_is_missing(tmp_path, monkeypatch):
