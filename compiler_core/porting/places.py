@@ -110,6 +110,9 @@ def switched_off(db: Database, within: Span) -> Iterator[tuple[Span, list[list[s
     """Each stretch of code that the preprocessor skips: its first line, and every line's words."""
     source = source_file(db, within.path)
     for lines in inactive_lines(db, within.path):
+        has_other_arm = any(re.match(r"\s*#\s*el", source.lines[number]) for number in lines)
+        if re.fullmatch(r"\s*#\s*if\s+0\s*", source.lines[lines.start - 1]) and not has_other_arm:
+            continue  # No build has it.
         words = {}
         for number in range(max(lines.start, within.line), min(lines.stop, within.end_line + 1)):
             line = source.lines[number]

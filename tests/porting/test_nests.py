@@ -66,6 +66,7 @@ PARALLEL = {
     "do j = 1, n; do i = 1, n; if (u(i, j) > 0) exit; u(i, j) = 1; end do; end do": "map(tofrom: u)",
     "do j = 1, m; do i = 1, k; a(i + k*(j - 1)) = 0; end do; end do": "collapse(2) map(tofrom: a)",
     "do j = 1, n, m; do i = j, min(n, j + m - 1); a(i) = 0; end do; end do": "map(tofrom: a)",
+    "do i = 1, n; #if 0; print *, i; #endif; a(i) = 0; end do": "map(from: a)",
     "do i = 2, n, 2; a(i) = a(i - 1); end do": "map(tofrom: a)",
     "do i = 1, m; a(i) = a(i + m); end do": "map(tofrom: a)",
     "do i = 1, n; a(i) = 1; if (i == m) a(m) = 2; end do": "map(from: a)",
