@@ -40,6 +40,7 @@ from compiler_core.spec.services import PREFIX, SERVICES, Parameter
 
 if TYPE_CHECKING:
     from compiler_core.runtime.checker.checker import Checker
+    from compiler_core.runtime.checker.native.library import Hooks
 
 _MAIN_STACK_BYTES, _THREAD_STACK_BYTES = 2**30, 2**28  # Address space only, until it is used.
 _C_TYPES = {"": None, "i": ctypes.c_int32, "q": ctypes.c_int64, "p": ctypes.c_int64, "d": ctypes.c_double}
@@ -140,12 +141,12 @@ class _ProgramRun:
             self._checker = Checker(self._job.program, hooks, self._recorder, self._guarded)
         return loader
 
-    def _order_hooks(self) -> bytes | None:
+    def _order_hooks(self) -> Hooks | None:
         if not self._job.program.checks:
             return None
-        from compiler_core.runtime.checker.native.library import hooks_order
+        from compiler_core.runtime.checker.native.library import Hooks
 
-        return self._compilers.submit(hooks_order(self._job.program.shares_memory)).result()
+        return Hooks(self._compilers, self._job.program.shares_memory)
 
     def _device(self, binary: bytes | JitLibrary) -> Device:
         code = self._job.program.device

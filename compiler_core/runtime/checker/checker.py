@@ -14,8 +14,8 @@ from compiler_core.runtime.checker import states
 from compiler_core.runtime.checker.device import CheckedDevice, SpacedMemory
 from compiler_core.runtime.checker.events import Event, Problem
 from compiler_core.runtime.checker.mappings import Mappings
-from compiler_core.runtime.checker.native.layout import LISTED_BYTES, Alarm
-from compiler_core.runtime.checker.native.ranges import SITE_MASK
+from compiler_core.runtime.checker.native.layout import LISTED_BYTES, SITE_MASK, Alarm
+from compiler_core.runtime.checker.native.library import Hooks
 from compiler_core.runtime.checker.shadow import Shadow
 from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.memory import view, words
@@ -33,7 +33,7 @@ def _signed(word: int) -> int:
 
 
 class Checker:
-    def __init__(self, program: ProgramCode, hooks: bytes, recorder: Recorder, guard: Guard) -> None:
+    def __init__(self, program: ProgramCode, hooks: Hooks, recorder: Recorder, guard: Guard) -> None:
         assert program.checks
         self._plan, self._recorder, self._guard = program.checks, recorder, guard
         self._shadow = Shadow(hooks, len(self._plan.sites), recorder.counts, program.shares_memory)
@@ -121,7 +121,7 @@ class Checker:
             case Alarm.RACE:
                 event = Event(Problem.RACE, other=b & SITE_MASK, numbers=(c & 3, c >> 2))
             case Alarm.PENDING:
-                event = Event(Problem.PENDING, other=b, history=self.mappings.history(a))
+                event = Event(Problem.PENDING, other=b, history=self.mappings.history(a), numbers=(c,))
             case Alarm.SYNCHRONISES:
                 event = Event(Problem.SYNCHRONISES)
         kernel = self.mappings.kernel if self._plan.sites[site].on_device else None

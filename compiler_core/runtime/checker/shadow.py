@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import mmap
+from contextlib import suppress
 from pathlib import Path
 
 from compiler_core.runtime.checker import states
@@ -34,14 +35,15 @@ def _thread_key(destructor: object = None) -> int:
 
 
 class Shadow:
-    def __init__(self, hooks: bytes, sites: int, counts: Path, shares_memory: bool) -> None:
+    def __init__(self, hooks: Hooks, sites: int, counts: Path, shares_memory: bool) -> None:
         """The sites' counts are kept in a file, which outlasts a crash."""
         try:
             self._planes = reserve(planes.SHADOW_BYTES)
         except OSError as error:
             need = f"{planes.SHADOW_BYTES >> 40} TiB of address space, though little of it as memory"
             raise Failure(f"a checked run needs {need}: {error.strerror}; see `ulimit -v`") from None
-        self._planes.madvise(mmap.MADV_NOHUGEPAGE)
+        with suppress(OSError):
+            self._planes.madvise(mmap.MADV_NOHUGEPAGE)
         self._planes.madvise(mmap.MADV_DONTDUMP)
         with counts.open("w+b") as file:
             file.truncate(8 + 8 * len(Alarm) * sites)
@@ -59,7 +61,8 @@ class Shadow:
             address_of(self._scratch),
             shares_memory,
         )
-        self.hooks = Hooks(hooks, self.layout)
+        self.hooks = hooks
+        hooks.load(self.layout)
         self.fill(
             self.layout.scratch, planes.SCRATCH_BYTES, states.OWN | states.OF_THREAD | states.DEVICE_GOOD
         )

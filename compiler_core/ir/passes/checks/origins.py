@@ -47,6 +47,7 @@ class Origins:
         """The addresses at or below which something is loaded or stored."""
         self.stored_to: dict[Value, Value] = {}
         """Where each value is stored, if it is."""
+        self._counters: dict[Value, tuple[int, int]] = {}
         self.globals: dict[str, Variable] = {}
         for op in module.symbols.values():
             if op.name == "func.func":
@@ -74,6 +75,34 @@ class Origins:
         op = self.definitions.get(address)
         return op if op and op.name == "fir.array_coor" and address.hint.endswith(".at") else None
 
+    def limits(self, value: Value) -> tuple[int, int] | None:
+        """The least and the greatest that an integer can be, if loops with constant bounds decide that."""
+        op = self.definitions.get(value)
+        if isinstance(value.constant, int):
+            return value.constant, value.constant
+        if op is None or value in self._counters:
+            return self._counters.get(value)
+        if op.name == "fir.convert" and op.operand("value").type in (t.I32, t.I64, t.INDEX):
+            return self.limits(op.operand("value")) if value.type in (t.I32, t.I64, t.INDEX) else None
+        if op.name in ("arith.addi", "arith.subi") and isinstance(step := op.operand("rhs").constant, int):
+            known, step = self.limits(op.operand("lhs")), step if op.name == "arith.addi" else -step
+            return known and (known[0] + step, known[1] + step)
+        return None
+
+    def _note_counter(self, loop: Op) -> None:
+        """A `do` loop begins by storing its counter, which nothing in it may then change."""
+        ends = [loop.operand(key).constant for key in ("lower", "upper")]
+        if isinstance(ends[0], int) and isinstance(ends[1], int):
+            self._counters[loop.arguments[0]] = limits = min(ends[0], ends[1]), max(ends[0], ends[1])
+            first, store, *_ = *loop.body.entry.ops, loop
+            is_stored = store.name == "fir.store" and first.results == store.operands["value"]
+            if is_stored and first.name == "fir.convert" and first.operand("value") is loop.arguments[0]:
+                variable = self.variables.get(store.operand("address"))
+                loads = (op for op in loop.walk() if op.name == "fir.load")
+                for load in loads if variable and variable.maker.name != "fir.global" else ():
+                    if load.operand("address") is store.operand("address"):
+                        self._counters[load.result] = limits
+
     def _visit(self, op: Op, around: tuple[Op, ...]) -> None:
         self.definitions.update(dict.fromkeys(op.results, op))
         self._note_uses(op, around)
@@ -86,6 +115,8 @@ class Origins:
             return
         around = () if op.name == "omp.target" else (*around, op) if op.name in _AROUND else around
         self._bind(op, around)
+        if op.name == "fir.do_loop":
+            self._note_counter(op)
         for region in op.regions:
             for inner in region.ops():
                 self._visit(inner, around)

@@ -268,8 +268,13 @@ class Rewriter:
         b, tests = self.b, []
         bounds = zip(op.operands["indices"], self.bounds(op), strict=True)
         for number, (index, (lower, extent)) in enumerate(bounds, 1):
-            offset = b.arithmetic("-", b.index(index), lower)
-            if offset.constant is None or not 0 <= offset.constant < (extent.constant or 0):
+            limits, first = self.origins.limits(index), lower.constant
+            if not (
+                limits
+                and first is not None
+                and first <= limits[0] <= limits[1] < first + (extent.constant or 0)
+            ):
+                offset = b.arithmetic("-", b.index(index), lower)
                 is_within = b.value("arith.cmpi", t.I1, predicate="ult", lhs=offset, rhs=extent)
                 tests.append((is_within, (b.index(number), lower, extent)))
         if not tests:

@@ -1,7 +1,6 @@
 """The hooks of a kernel's accesses.
 
-Each has a quick path for an element that is good, and that no concurrent iteration has used. The rest is in
-a second function, so that the first needs few registers.
+`quick` deals with most accesses, and passes the rest on to `device_inspect` and `device_change`.
 """
 
 from __future__ import annotations
@@ -62,7 +61,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             with f.when(
                 task := f.call("pending_task", layout.device_pending, count, address, stamps, writes)
             ):
-                f.call("alarm", Alarm.PENDING, site, first, second, address + shift, task, 0)
+                f.call("alarm", Alarm.PENDING, site, first, second, address + shift, task, writes)
 
     def check_place(f: Function, where: tuple[Word, ...], shift: Word, states: Word, size: int) -> None:
         """Returns unless the address is the device's, and watched."""
@@ -99,21 +98,6 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             f.give(f.call("conflict", thread, *where, written))
         with f.when(read >= oldest), f.rarely(concurrent_levels(f, thread, read, states)):
             f.give(f.call("conflict", thread, *where, read))
-
-    def read(
-        f: Function, thread: Word, address: Word, site: Word, first: Word, second: Word, size: int = 0
-    ) -> None:
-        f.store(layout.counts, site)
-        where, each = (address, site, first, second), partial(in_each_byte, size=size)
-        shift = f.load(layout.page_shift(address))
-        states = f.load(layout.state(address + shift), size)
-        wanted = f.select(shift, each(s.PRESENT | s.DEVICE_GOOD), each(s.OWN | s.DEVICE_GOOD))
-        unread = states & (states << 1 ^ -1) & each(s.DEVICE_UNREAD)
-        is_odd = (states & each(s.OWN | s.PRESENT | s.DEVICE_GOOD) ^ wanted) | unread
-        with f.rarely(is_odd | f.load(layout.field("device_pending")) | (shift - 1 < UNWATCHED)):
-            f.give(f.call(f"device_inspect{size}", thread, *where))
-        with f.when((states & _THREADS_OWN).differs(_THREADS_OWN)):
-            stamp_read(f, thread, where, states, size)
 
     def inspect(
         f: Function,
@@ -172,9 +156,8 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             stamp_write(f, thread, where, states, size, changes)
 
     for size in WORD_SIZES:
-        functions[f"device_read{size}"] = partial(read, size=size)
         functions[f"device_inspect{size}"] = partial(inspect, size=size)
-        functions[f"device_write{size}"] = partial(write, size=size)
+        functions[f"device_change{size}"] = partial(write, size=size)
     for size in (8, 4, 1):
         functions[f"device_copy{size}"] = partial(inspect, size=size, copies=True)
         functions[f"device_set{size}"] = partial(write, value=None, size=size)

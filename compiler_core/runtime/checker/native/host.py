@@ -6,8 +6,14 @@ from functools import partial
 
 from compiler_core.ir.passes.checks.sites import WORD_SIZES, Use
 from compiler_core.runtime.checker import states as s
-from compiler_core.runtime.checker.native.layout import LISTED_BYTES, MOST_LISTED, Alarm, Layout, in_each_byte
-from compiler_core.runtime.checker.native.ranges import SITE_MASK
+from compiler_core.runtime.checker.native.layout import (
+    LISTED_BYTES,
+    MOST_LISTED,
+    SITE_MASK,
+    Alarm,
+    Layout,
+    in_each_byte,
+)
 from compiler_core.runtime.checker.native.words import Function, Functions, Word
 
 
@@ -48,7 +54,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
     def check_pending(f: Function, address: Word, site: Word, first: Word, second: Word, writes: int) -> None:
         with f.rarely(count := f.load(layout.field("host_pending"))):
             with f.when(task := f.call("pending_task", layout.host_pending, count, address, 0, writes)):
-                f.call("alarm", Alarm.PENDING, site, first, second, address, task, 0)
+                f.call("alarm", Alarm.PENDING, site, first, second, address, task, writes)
 
     def read(
         f: Function, address: Word, site: Word, first: Word, second: Word, size: int = 0, copies: bool = False

@@ -18,8 +18,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
+from compiler_core.ir.passes.checks.sites import SITE_BITS
 from compiler_core.runtime.checker.native.words import Function, Word
 
+SITE_MASK = (1 << SITE_BITS) - 1
 ADDRESS_MASK = 2**44 - 1
 PAGE_BITS, FINE_BITS = 12, 4
 STAMP_MASK = 2**36 - 1
@@ -99,6 +101,9 @@ class Layout:
 
     def field(self, name: str) -> int:
         return self.control + int(getattr(Control, name).offset)
+
+    def count(self, site: Word, why: Word | int) -> Word:
+        return ((site & SITE_MASK) * len(Alarm) + why + 1 << 3) + self.counts
 
     def state(self, address: Address) -> Address:
         return (address & ADDRESS_MASK) + (self.base + STATES)

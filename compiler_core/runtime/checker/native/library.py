@@ -7,33 +7,26 @@ from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
 
-from compiler_core.driver.objects import Order
-from compiler_core.runtime.checker.native import device, host, races, ranges
+from compiler_core.driver.objects import Compilers, Order
+from compiler_core.runtime.checker.native import device, host, quick, races, ranges
 from compiler_core.runtime.checker.native.layout import Layout
-from compiler_core.runtime.checker.native.words import Functions, Symbol
+from compiler_core.runtime.checker.native.words import Functions, Symbol, symbols_in
 from compiler_core.runtime.devices.jit import JitLibrary
-
-_SYMBOLS = {field.name: f"layout.{field.name}" for field in fields(Layout) if field.name != "shares_memory"}
-
-
-def _functions(shares_memory: bool) -> Functions:
-    functions = Functions()
-    addresses = {name: Symbol(symbol) for name, symbol in _SYMBOLS.items()}
-    for part in (ranges, host, races, device):
-        part.define(functions, Layout(**addresses, shares_memory=shares_memory))
-    return functions
-
-
-def hooks_order(shares_memory: bool) -> Order:
-    return Order("alone", _functions(shares_memory).text(_SYMBOLS.values()))
 
 
 class Hooks:
-    def __init__(self, binary: bytes, layout: Layout) -> None:
-        names = [*_functions(layout.shares_memory)]
-        imports = {symbol: getattr(layout, name) for name, symbol in _SYMBOLS.items()}
-        self._library = JitLibrary(binary, names, imports)
-        self.addresses = {name: self._library.address_of(name) for name in names}
+    def __init__(self, compilers: Compilers, shares_memory: bool) -> None:
+        functions = Functions()
+        addresses = {field.name: Symbol(field.name) for field in fields(Layout) if field.type == "int"}
+        for part in (ranges, host, races, device, quick):
+            part.define(functions, Layout(**addresses, shares_memory=shares_memory))
+        self._names, self._text = [*functions], functions.text()
+        self._binary = compilers.submit(Order("alone", self._text)).result()
+
+    def load(self, layout: Layout) -> None:
+        imports = {symbol: getattr(layout, name) + offset for symbol, name, offset in symbols_in(self._text)}
+        self._library = JitLibrary(self._binary, self._names, imports)
+        self.addresses = {name: self._library.address_of(name) for name in self._names}
 
     def call(self, name: str, *words: int) -> int:
         return _function(self.addresses[name], len(words))(*words)

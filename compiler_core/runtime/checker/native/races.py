@@ -31,19 +31,24 @@ NEVER = 2**64 - 1
 NOW, OLDEST, _TEAM_START, _PHASE_START, _LATEST, _LOCKS, PRIVACY, _LEVELS, _OUTER = range(0, 72, 8)
 _LOOPS = {Level.TEAMS: (72, 80), Level.THREADS: (88, 96)}
 """When the loop of each level began, and when its present iteration did."""
+QUIET_BEFORE = 104
+"""The same as `OLDEST`, but 0 while a task is pending, since then older stamps count too."""
+
+
+def in_earlier_iteration(f: Function, thread: Word, stamp: Word, level: Level) -> Word:
+    start, end = (f.load(thread + word) for word in _LOOPS[level])
+    return stamp - start < end - start
 
 
 def concurrent_levels(f: Function, thread: Word, stamp: Word, state: Word) -> Word:
     """Those at which a stamp of this kernel is concurrent, and share memory with this state."""
-
-    def in_earlier_iteration(level: Level) -> Word:
-        start, end = (f.load(thread + word) for word in _LOOPS[level])
-        return stamp - start < end - start
-
-    teams = (stamp < f.load(thread + _TEAM_START)) | in_earlier_iteration(Level.TEAMS)
+    teams = (stamp < f.load(thread + _TEAM_START)) | in_earlier_iteration(f, thread, stamp, Level.TEAMS)
     is_others = (stamp >= f.load(thread + _PHASE_START)) & (stamp ^ f.load(thread + NOW)).has(_THREAD_BITS)
     is_teams_own = (state & (s.OWN | s.OF_TEAM)).equals(s.OWN | s.OF_TEAM)
-    return f.select(is_teams_own, 0, teams) | (is_others | in_earlier_iteration(Level.THREADS)) << 1
+    return (
+        f.select(is_teams_own, 0, teams)
+        | (is_others | in_earlier_iteration(f, thread, stamp, Level.THREADS)) << 1
+    )
 
 
 def define(functions: Functions, layout: Layout) -> None:
@@ -64,6 +69,7 @@ def define(functions: Functions, layout: Layout) -> None:
     def begin_team(f: Function, thread: Word) -> Word:
         now = f.load(layout.field("clock")) + TICK
         words = {NOW: now, OLDEST: f.load(layout.field("kernel_start")), _TEAM_START: now}
+        words[QUIET_BEFORE] = f.select(f.load(layout.field("device_pending")), 0, words[OLDEST])
         fixed = {_PHASE_START: NEVER, PRIVACY: s.OF_TEAM, _LEVELS: Level.TEAMS}
         for word in range(0, 8 * THREAD_WORDS, 8):
             f.store(thread + word, words[word] if word in words else fixed.get(word, 0))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ctypes
 
-from compiler_core.ir.passes.checks.sites import SITE_BITS, WORD_SIZES
-from compiler_core.runtime.checker.native.layout import Alarm, Layout, Pending, in_each_byte
+from compiler_core.ir.passes.checks.sites import WORD_SIZES
+from compiler_core.runtime.checker.native.layout import SITE_MASK, Layout, Pending, in_each_byte
 from compiler_core.runtime.checker.native.words import Function, Functions, Word
 
-SITE_MASK = (1 << SITE_BITS) - 1
 _BEGIN, _END, _WRITES, _FIRST, _LAST, _TASK = range(0, ctypes.sizeof(Pending), 8)
 
 
@@ -18,7 +17,7 @@ def define(functions: Functions, layout: Layout) -> None:
         f: Function, why: Word, site: Word, first: Word, second: Word, a: Word, b: Word, c: Word
     ) -> None:
         """`first` and `second` are the subscripts. Once Python accepts an alarm, the site only counts."""
-        count = ((site & SITE_MASK) * len(Alarm) + why + 1 << 3) + layout.counts
+        count = layout.count(site, why)
         with f.when(f.load(count)):
             f.store(count, f.load(count) + 1)
             f.give()

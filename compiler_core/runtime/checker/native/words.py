@@ -10,10 +10,11 @@ A comparison gives 0 or 1. A function gives 0 unless it says otherwise.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from compiler_core.codegen.writer import Operand, Writer, i64
+from compiler_core.codegen.writer import Operand, Writer, i32, i64
 
 
 class Symbol(int):
@@ -87,9 +88,7 @@ class Word:
 
 def _operand(value: Word | int) -> Operand:
     if isinstance(value, Symbol):
-        return Operand(
-            "i64", f"ptrtoint (ptr getelementptr (i8, ptr @{value.name}, i64 {int(value)}) to i64)"
-        )
+        return Operand("i64", f"ptrtoint (ptr @at.{value.name}.{int(value)} to i64)")
     return value.operand if isinstance(value, Word) else i64((value + 2**63) % 2**64 - 2**63)
 
 
@@ -128,6 +127,9 @@ class Function:
             self._out.resize(_operand(value), f"i{8 * size}"), self._pointer(address), ", align 1"
         )
 
+    def prefetch(self, address: Word) -> None:
+        self._out.call("void", "llvm.prefetch.p0", self._pointer(address), i32(0), i32(3), i32(1))
+
     def raise_to(self, address: Word | int, value: Word) -> None:
         """Atomically."""
         self._out.value("i64", f"atomicrmw umax {self._pointer(address)}, {value.operand} seq_cst")
@@ -143,6 +145,11 @@ class Function:
     def call_at(self, address: Word, *words: Word | int) -> Word:
         arguments = ", ".join(str(_operand(word)) for word in words)
         return Word(self._out, self._out.value("i64", f"call i64 {self._pointer(address).text}({arguments})"))
+
+    def jump(self, name: str, *words: Word) -> None:
+        """To a function that has this one's parameters."""
+        arguments = ", ".join(str(word.operand) for word in words)
+        self.give(Word(self._out, self._out.value("i64", f"musttail call i64 @{name}({arguments})")))
 
     def give(self, value: Word | int = 0) -> None:
         self._out.leave(f"ret {_operand(value)}")
@@ -170,9 +177,9 @@ class Functions(dict[str, Body]):
         self[body.__name__] = body
         return body
 
-    def text(self, symbols: Iterable[str]) -> str:
+    def text(self) -> str:
         callees: dict[str, str] = {}
-        definitions = [f"@{name} = external global i8" for name in symbols]
+        definitions = []
         for name, body in self.items():
             out = Writer(name, callees, 0)
             wanted = [*inspect.signature(body).parameters.values()][1:]
@@ -180,4 +187,13 @@ class Functions(dict[str, Body]):
             result = body(Function(out), *words)
             out.do(f"ret {_operand(0 if result is None else result)}")
             definitions.append(out.text(f"i64 @{name}", "noinline nounwind"))
-        return "\n".join([*definitions, *(text for name, text in callees.items() if name not in self)])
+        symbols = [f"@{symbol} = external global i8" for symbol, _, _ in symbols_in("".join(definitions))]
+        return "\n".join(
+            [*symbols, *definitions, *(text for name, text in callees.items() if name not in self)]
+        )
+
+
+def symbols_in(text: str) -> list[tuple[str, str, int]]:
+    """Each offset has a symbol of its own, so that adding it costs no instruction."""
+    found = dict.fromkeys(re.findall(r"@(at\.(\w+)\.(\d+))", text))
+    return [(symbol, name, int(offset)) for symbol, name, offset in found]

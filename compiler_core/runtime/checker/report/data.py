@@ -179,7 +179,8 @@ def _pending(places: Places, event: Event, loc: Loc) -> Finding | None:
         )
         return Finding(task or loc, message, code="not-checked")
     if event.site:
-        used = f"{places.element(event)} is {_done(places, event)} on the {_side(places, event.site)}"
+        done = "written" if event.numbers[0] else "read"
+        used = f"{places.element(event)} is {done} on the {_side(places, event.site)}"
     else:
         used = f"`{event.name}` is {'copied' if event.numbers[0] else 'unmapped'}"
     related = notes((task, "it starts here, and nothing has waited for it"))

@@ -14,7 +14,7 @@ from compiler_core.pft.location import locate
 from compiler_core.query import Database
 from compiler_core.results import Diagnostic, Note
 from compiler_core.runtime.checker.events import Event, Problem, Wasted
-from compiler_core.runtime.checker.native.layout import Alarm
+from compiler_core.runtime.checker.native.layout import SITE_MASK, Alarm
 from compiler_core.runtime.checker.report import data, fixes, races
 from compiler_core.runtime.checker.report.places import Places
 from compiler_core.runtime.recording import RunRecord
@@ -73,7 +73,7 @@ def run_findings(db: Database, plan: CheckPlan, record: RunRecord) -> tuple[Diag
 def last_place(db: Database, plan: CheckPlan, record: RunRecord, rank: int) -> Note | None:
     """Of a process that crashed."""
     counts = record.counts.get(rank)
-    loc = counts and Places(db, plan).of_site(int.from_bytes(counts[:4], "little") % (1 << 22))
+    loc = counts and Places(db, plan).of_site(int.from_bytes(counts[:4], "little") & SITE_MASK)
     return Note(locate(db, loc), "this is the last statement that it began") if loc else None
 
 
