@@ -29,7 +29,7 @@ from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refus
 from compiler_core.survey.blind_spots import BlindSpots, blind_spots
 
 if TYPE_CHECKING:
-    from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
+    from compiler_core.codegen.products import CrashRow, DeviceCode, HostCode, ProgramCode
     from compiler_core.driver.sources import Translator
     from compiler_core.ide.api import Ide
     from compiler_core.lower.modules import Linked
@@ -323,6 +323,19 @@ class Analysis:
         from compiler_core.runtime.checker.report.findings import run_findings
 
         return run_findings(self.db, program.checks, record) if program.checks else ()
+
+    def crash_place(
+        self,
+        program: ProgramCode,
+        rows: Sequence[CrashRow],
+        paths: Sequence[Path],
+        without: Sequence[str] = (),
+        link: Sequence[str] = (),
+    ) -> Note | None:
+        """Where a plain run crashed. The program is that of the same files and options."""
+        from compiler_core.driver.program import crash_place
+
+        return crash_place(self._translator(), paths, without, link, program, rows) if rows else None
 
     def last_place(self, program: ProgramCode, record: RunRecord, rank: int) -> Note | None:
         """Where a checked run crashed."""

@@ -28,6 +28,15 @@ class SourcePosition(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class CrashRow(NamedTuple):
+    """A row of one side's LLVM IR that a crashed program was running."""
+
+    on_host: bool
+    number: int
+    is_exact: bool
+    """Otherwise it is a call whose address was found on the stack."""
+
+
 @immutable
 class HostRequest:
     """A place where a kernel waits for the host."""

@@ -17,8 +17,9 @@ from compiler_core.codegen import calls
 from compiler_core.codegen.abi import RUNTIME_ROUTINES
 from compiler_core.codegen.host import routines
 from compiler_core.codegen.memory import is_defined
-from compiler_core.codegen.products import Library, MpiUse, ProgramCode
+from compiler_core.codegen.products import CrashRow, Library, MpiUse, ProgramCode
 from compiler_core.codegen.scalars import C_MATHS
+from compiler_core.driver.crash_places import place_number, with_places
 from compiler_core.driver.linking import MPI_MARK, link_library
 from compiler_core.driver.omissions import can_be_left_out
 from compiler_core.driver.separate import SeparateWriter
@@ -50,13 +51,16 @@ def translate_program(
     without: Sequence[str],
     link: Sequence[str],
     check: bool = False,
+    places: dict[Loc, int] | None = None,
 ) -> ProgramCode:
-    """The statements that need one of the modules `without` are left out.
+    """The statements that need one of the modules `without` are left out. For `places`, see `with_places`.
 
     Raises `Refusal`, or `LinkError` if the objects and libraries of `link` cannot be linked.
     """
     db = translator.db
-    host, device = whole_program(db, _main(translator, paths), paths, lowered_from if check else skeleton_of)
+    host, device = whole_program(
+        db, _main(translator, paths), paths, lowered_from if check or places is not None else skeleton_of
+    )
     stood_in_for = set(host.stand_ins.values())
     translator.refuse([*(item for item in host.problems if item not in stood_in_for), *device.problems])
 
@@ -84,6 +88,8 @@ def translate_program(
         from compiler_core.driver.checked import with_checks  # Its passes take a while to load.
 
         host_code, device_code, checks = with_checks(translator, host, device, stops)
+    elif places is not None:
+        (host_code, device_code), checks = with_places(translator, host, device, stops, places), None
     else:
         writer = SeparateWriter(translator, host, device, arch)
         host_code, device_code, checks = writer.host(stops), writer.device(), None
@@ -101,6 +107,25 @@ def translate_program(
             Note(located(db, loc), text) for loc, text in dict.fromkeys((*host.warnings, *device.warnings))
         ),
     )
+
+
+def crash_place(
+    translator: Translator,
+    paths: Sequence[Path],
+    without: Sequence[str],
+    link: Sequence[str],
+    crashed: ProgramCode,
+    rows: Sequence[CrashRow],
+) -> Note | None:
+    """The first of the rows that comes from the user's own source."""
+    places: dict[Loc, int] = {}
+    placed = translate_program(translator, paths, "cpu", without, link, places=places)
+    for row in rows:
+        number = place_number(crashed, placed, row)
+        if number is not None and not (loc := [*places][number]).unit.path.is_relative_to(_PACKAGE):
+            message = "it crashed here" if row.is_exact else "it seems to have crashed in a call from here"
+            return Note(located(translator.db, loc), message)
+    return None
 
 
 def _main(translator: Translator, paths: Sequence[Path]) -> UnitId:

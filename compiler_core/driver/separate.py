@@ -90,7 +90,7 @@ def _shared(whole: Module, symbols: Iterable[str]) -> tuple[PlainOp, ...]:
     return tuple(frozen(op, {}) for op in found if is_shared(op))
 
 
-def _region_names(side: Linked) -> Iterator[tuple[Loc, str]]:
+def region_names(side: Linked) -> Iterator[tuple[Loc, str]]:
     """Unlike those of `build` they have no lines, which an edit elsewhere would change."""
     for (_, key), lowered in side.origins.items():
         procedure = re.sub(r"\W", lambda odd: f"_X{ord(odd[0]):x}", lowered.function.attributes["symbol"])
@@ -102,7 +102,7 @@ class SeparateWriter:
     def __init__(self, translator: Translator, host: Linked, device: Linked, arch: str) -> None:
         self._translator, self._db, self._host, self._arch = translator, translator.db, host, arch
         self._device = device
-        self._names = dict((*_region_names(device), *_region_names(host)))
+        self._names = dict((*region_names(device), *region_names(host)))
         self._file = cache(translator.file_name)
 
     def _names_in(self, origins: Mapping[Origin, Lowered]) -> tuple[tuple[Loc, str], ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import mmap
 import os
 import signal
@@ -18,10 +19,11 @@ from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from compiler_core.codegen import abi
-from compiler_core.codegen.products import Library, MpiUse
+from compiler_core.codegen.products import CrashRow, Library, MpiUse
 from compiler_core.driver.backend import host_symbols
 from compiler_core.driver.objects import Compilers
 from compiler_core.runtime import ranks
+from compiler_core.runtime.crashes import CrashWatch
 from compiler_core.runtime.devices.cpu import CORES, CpuDevice
 from compiler_core.runtime.devices.interface import Device
 from compiler_core.runtime.devices.jit import JitLibrary
@@ -34,7 +36,7 @@ from compiler_core.runtime.offload.routines import OmpLibRoutines
 from compiler_core.runtime.offload.trace import Trace, say
 from compiler_core.runtime.outcomes import RUNTIME_ERROR, Failure, Stop
 from compiler_core.runtime.output_queue import OutputQueue, queue_order
-from compiler_core.runtime.process import ACTIVITY_BYTES, Channels, Job
+from compiler_core.runtime.process import ACTIVITY_BYTES, CRASH_OFFSET, Channels, Job
 from compiler_core.runtime.recording import Recorder
 from compiler_core.spec.services import PREFIX, SERVICES, Parameter
 
@@ -115,6 +117,9 @@ class _ProgramRun:
             host.address_of(abi.INITIAL_TASK_SYMBOL), struct.pack(f"{len(task)}i", *task)
         )
         host.call("__omp_lsp_cpu_open")
+        loader.address_of = {loader.host: host.address_of, loader.device: offload.device.address_of}
+        if not self._checker:  # That knows the place already.
+            self._crash_watch = CrashWatch(loader, self._compilers, self._announce_crash)
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
         queue.drain()
@@ -239,8 +244,12 @@ class _ProgramRun:
         self._end(1, ctypes.string_at(message).decode(errors="replace"))
 
     def _announce(self, activity: str) -> None:
-        text = activity.encode("utf-8", "replace")[: ACTIVITY_BYTES - 1] + b"\0"
+        text = activity.encode("utf-8", "replace")[: CRASH_OFFSET - 1] + b"\0"
         self._activity[: len(text)] = text
+
+    def _announce_crash(self, rows: list[CrashRow]) -> None:
+        text = json.dumps(rows).encode()
+        self._activity[CRASH_OFFSET : CRASH_OFFSET + len(text)] = text
 
     def _end(self, status: int, message: str | None = None) -> NoReturn:
         self._ending.acquire()  # Of several threads that end the program, the first decides.

@@ -6,6 +6,7 @@ program prints. With several ranks it then becomes `mpiexec`; see `ranks.py`.
 
 from __future__ import annotations
 
+import json
 import mmap
 import os
 import pickle
@@ -21,13 +22,15 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Literal, NamedTuple, Self
 
-from compiler_core.codegen.products import ProgramCode
+from compiler_core.codegen.products import CrashRow, ProgramCode
 from compiler_core.runtime.mpi.launcher import launcher_descriptors, rank_label
 
 # -P keeps the current folder, which may be an untrusted workspace, off the import path.
 CHILD = sys.executable, "-P", "-m", "compiler_core.runtime.child"
 ACTIVITY_BYTES = 1024
 """The room for each process to say what it is doing, so that a crash can be placed."""
+CRASH_OFFSET = 896
+"""From here on in that room, a crashing process lists its rows of LLVM IR in JSON."""
 
 
 # By name, since the server imports this on Windows too, which lacks some of them.
@@ -65,6 +68,7 @@ class Outcome:
     crash: str | None = None
     crashed_rank: int | None = None
     """Set if a signal ended it."""
+    crash_rows: tuple[CrashRow, ...] = ()
 
 
 class Channels(NamedTuple):
@@ -112,7 +116,7 @@ class Process:
         self._lifeline = os.fdopen(lifeline, "wb")
         self._reports, childs_end = socket.socketpair()
         channels = Channels(self._job.fileno(), self._activity.fileno(), watched, childs_end.fileno())
-        self._channels = channels
+        self._channels, self._is_interrupted = channels, False
         self._child = subprocess.Popen(
             [*CHILD, *map(str, channels)],
             stdin=subprocess.DEVNULL if output else None,
@@ -132,6 +136,11 @@ class Process:
         self._channels.write_job(job)
         with suppress(ConnectionError):  # `wait` says how the child ended.
             self._reports.send(b"\n")
+
+    def interrupt(self) -> None:
+        """From any thread. `wait` then returns."""
+        self._is_interrupted = True
+        self._lifeline.close()
 
     def __enter__(self) -> Self:
         return self
@@ -154,8 +163,10 @@ class Process:
             with suppress(ConnectionError):  # The child has just been killed.
                 self._reports.send(b"\n")
         if has_started and self._ranks:
-            return self._wait_for_ranks(self._ranks)
-        return self._outcome(self._child.wait(), 0, rank_label())
+            outcome = self._wait_for_ranks(self._ranks)
+        else:
+            outcome = self._outcome(self._child.wait(), 0, rank_label())
+        return Outcome(128 + signal.SIGINT) if self._is_interrupted else outcome
 
     def _wait_for_ranks(self, total: int) -> Outcome:
         """The first that fails decides, and ends the rest."""
@@ -190,5 +201,6 @@ class Process:
         activity = slot.partition(b"\0")[0].decode(errors="replace")
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
         if cause := _CRASHES.get(next((known.name for known in signal.Signals if known == -status), "")):
-            return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})", rank)
+            rows = tuple(CrashRow(*row) for row in json.loads(slot[CRASH_OFFSET:].rstrip(b"\0") or "[]"))
+            return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})", rank, rows)
         return Outcome(128 - status, f"{label}the program was ended{during} ({name})")

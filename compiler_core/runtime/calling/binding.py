@@ -19,7 +19,7 @@ from compiler_core.runtime.calling import scalars
 from compiler_core.runtime.calling.arrays import Array, any_array, checked_array, has_descriptor, interface_of
 from compiler_core.runtime.calling.formulas import evaluate, names_in
 from compiler_core.runtime.calling.transfers import Block, Mapped
-from compiler_core.runtime.devices.memory import POISON, view, word
+from compiler_core.runtime.devices.memory import poisoned, view, word
 
 _RETURNED = ("out", "inout", "resident")
 
@@ -132,7 +132,8 @@ class Binding:
         value, direction = self.given.get(name), datum["direction"]
         if name not in self.given and _is_only_a_result(datum):
             # A structure's descriptors must read as null.
-            block = Block(bytearray([0 if "components" in datum else POISON]) * (datum["element_bytes"] or 0))
+            size = datum["element_bytes"] or 0
+            block = Block(bytearray(size if "components" in datum else poisoned(size)))
         else:
             block = self._stored(name, datum, value, direction)
         is_there = value is not None or "descriptor" not in datum

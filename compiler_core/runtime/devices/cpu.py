@@ -16,7 +16,7 @@ from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.jit import JitLibrary
-from compiler_core.runtime.devices.memory import POISON, LocalMemory, Memory
+from compiler_core.runtime.devices.memory import LocalMemory, Memory, poisoned
 from compiler_core.sema.layout_rules import aligned
 
 _BARRIER_BYTES = 264
@@ -169,7 +169,7 @@ class CpuDevice:
 
     def _team(self, slot: int, shape: LaunchShape) -> _Team:
         def allocate(size: int) -> int:
-            self._team_memory.append(ctypes.create_string_buffer(bytes([POISON]) * (size + 16)))
+            self._team_memory.append(ctypes.create_string_buffer(poisoned(size + 16)))
             return aligned(ctypes.addressof(self._team_memory[-1]), 16)
 
         def barrier() -> int:
@@ -183,7 +183,7 @@ class CpuDevice:
             warps = range(0, shape.threads, shape.warp_size)
             pointers = [(*shared, barrier(), allocate(4 * shape.warp_size)) for _ in warps]
             self._teams[key] = _Team(pointers, Barrier(shape.threads))
-        ctypes.memset(self._teams[key].pointers[0][1], POISON, self._team_bytes)
+        self.memory.poison(self._teams[key].pointers[0][1], self._team_bytes)
         return self._teams[key]
 
     def _call(self, entry_point: str, *addresses: int) -> None:

@@ -19,7 +19,7 @@ from compiler_core.codegen.arch import PTX_VERSIONS
 from compiler_core.codegen.products import KernelCode, MemoryNeed, ThreadMemory
 from compiler_core.driver.toolchain import INSTALL_CUDA
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
-from compiler_core.runtime.devices.memory import POISON, Bytes, Memory, OutOfMemory, word
+from compiler_core.runtime.devices.memory import POISON, Bytes, Memory, OutOfMemory, aligned_words, word
 from compiler_core.runtime.devices.thread_memory import Sizes, within_heap
 from compiler_core.runtime.outcomes import Failure
 
@@ -270,7 +270,8 @@ class CudaDevice(_Driver):
         self._in_context("cuMemFree", address)
 
     def poison(self, address: int, size: int) -> None:
-        self._in_context("cuMemsetD8", address, POISON, size)
+        first, count = aligned_words(address, size)
+        self._in_context("cuMemsetD32", first, POISON % 2**32, count)
 
     def write(self, address: int, data: Bytes) -> None:
         self._in_context("cuMemcpyHtoD", address, data, len(data))

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from compiler_core.runtime.outcomes import Failure
 
-POISON = 0xCD
-"""Fills fresh device memory. It reads as -842150451, or as the real -4.3e8 or -6.3d66."""
+POISON = -999_999
+"""Fills each aligned 4 bytes of fresh device memory. As a real of 4 or 8 bytes it is a NaN."""
 
 Bytes = bytes | bytearray | memoryview
 
@@ -20,6 +20,7 @@ _view = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, c
 _libc = ctypes.CDLL(None)
 aligned_alloc = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)(("aligned_alloc", _libc))
 free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", _libc))
+_fill_words = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int32, ctypes.c_size_t)(("wmemset", _libc))
 
 
 class OutOfMemory(Failure):
@@ -50,6 +51,16 @@ def words(address: int, count: int) -> memoryview:
     return view(address, 8 * count).cast("q")
 
 
+def aligned_words(address: int, size: int) -> tuple[int, int]:
+    """The first address and the number of the whole 4-byte words in a range."""
+    first = address + -address % 4
+    return first, max(address + size - first, 0) // 4
+
+
+def poisoned(size: int) -> bytes:
+    return (POISON.to_bytes(4, "little", signed=True) * (size // 4 + 1))[:size]
+
+
 def word(value: int) -> bytes:
     return (value % 2**64).to_bytes(8, "little")
 
@@ -74,7 +85,8 @@ class LocalMemory:
         free(address)
 
     def poison(self, address: int, size: int) -> None:
-        ctypes.memset(address, POISON, size)
+        first, count = aligned_words(address, size)
+        _fill_words(first, POISON, count)
 
     def read(self, address: int, size: int) -> Bytes:
         """The result may change with the memory."""

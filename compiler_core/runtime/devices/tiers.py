@@ -58,6 +58,8 @@ class TieredLibrary(JitLibrary):
         for_runtime = {name: self.address_of(name) for name in self._exports if name.startswith("__omp_lsp_")}
         shared = {"__omp_lsp_find_mailbox": 1, **imports, **for_runtime}  # Without requests none asks.
         self._loaded: list[object] = [link(self._pieces, "runtime", code.runtime.result(), (), shared)]
+        self.loaded_pieces: list[tuple[str, bool, bytes, int]] = []
+        """The function of each, whether it is optimised, its object and its address."""
         self._lock, self._is_closed = threading.RLock(), threading.Event()
         self._addresses: dict[str, int] = {}
         self._optimising: dict[str, Ordered] = {}
@@ -141,3 +143,5 @@ class TieredLibrary(JitLibrary):
         )
         self._loaded.append(library)
         self._table[number] = library[pieces.BODY]
+        is_optimised = f"@{pieces.WORK} = " not in piece.text
+        self.loaded_pieces.append((name, is_optimised, compiling.result(), library[pieces.BODY]))

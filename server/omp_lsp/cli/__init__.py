@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import nullcontext, suppress
 from typing import NoReturn
 
 from compiler_core.project import store
 from compiler_core.results import Refusal
 from omp_lsp.cli.arguments import parse
-from omp_lsp.cli.status import FAILED, WRONG_CALL, WrongCall
+from omp_lsp.cli.status import FAILED, ON_INTERRUPT, WRONG_CALL, WrongCall
 from omp_lsp.cli.terminal import Terminal
 from omp_lsp.common.faults import explain_file_error
 from omp_lsp.common.interpreter import start_deep_thread, tune_collector
@@ -22,7 +23,7 @@ _PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.
 def main() -> NoReturn:
     tune_collector()
     try:
-        status = start_deep_thread(lambda: run(sys.argv[1:])).result()
+        status = _result(start_deep_thread(lambda: run(sys.argv[1:])))
         sys.stdout.flush()
     except KeyboardInterrupt:
         Terminal(stderr=True).abandon_progress()
@@ -32,6 +33,16 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(status)  # An orderly exit would free every cached result, and wait for threads that read.
+
+
+def _result(command: Future[int]) -> int:
+    try:
+        return command.result()
+    except KeyboardInterrupt:
+        if not ON_INTERRUPT:
+            raise
+        ON_INTERRUPT.pop()()
+        return command.result()
 
 
 def run(argv: Sequence[str]) -> int:

@@ -3,14 +3,13 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from compiler_core.analysis import Analysis
 from compiler_core.results import Diagnostic, Note
 from compiler_core.runtime.process import Job, Outcome
-from compiler_core.runtime.recording import Recording, RunRecord, Transfer
+from compiler_core.runtime.recording import RunRecord, Transfer
 from omp_lsp.cli.formats import Report, as_json
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal, json_text, shown_path
@@ -31,15 +30,9 @@ def validate(arguments: Namespace) -> None:
         _write(path, [])
 
 
-def recording_for(arguments: Namespace) -> AbstractContextManager[Recording | None]:
-    return Recording() if arguments.check or arguments.transfers else nullcontext()
-
-
-def report(
-    analysis: Analysis, job: Job, recording: Recording | None, outcome: Outcome, arguments: Namespace
-) -> bool:
+def report(analysis: Analysis, job: Job, record: RunRecord, outcome: Outcome, arguments: Namespace) -> bool:
     """Gives whether the checker found an error or a warning."""
-    terminal, record = Terminal(stderr=True), recording.read() if recording else RunRecord()
+    terminal = Terminal(stderr=True)
     findings = analysis.run_findings(job.program, record)
     if arguments.findings:
         _write(arguments.findings, [as_json(Report(finding, [])) for finding in findings])

@@ -1,8 +1,8 @@
 """`omp-lsp run`"""
 
-import signal
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,12 +13,12 @@ from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
 from compiler_core.results import Diagnostic
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
-from compiler_core.runtime.process import Job, Outcome, Process
-from compiler_core.runtime.recording import Recording
+from compiler_core.runtime.process import Job, Process
+from compiler_core.runtime.recording import Recording, RunRecord
 from compiler_core.sema.scope import causes, module_not_found
 from omp_lsp.cli import recorded
 from omp_lsp.cli.sources import Source, diagnostics, find_sources
-from omp_lsp.cli.status import FAILED, WrongCall
+from omp_lsp.cli.status import FAILED, ON_INTERRUPT, WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
 from omp_lsp.common.faults import refusing_on_fault, whole_line
 from omp_lsp.common.interpreter import start_deep_thread
@@ -53,12 +53,7 @@ def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.files, arguments)
 
     terminal.quiet = bool(own_rank())  # Under the user's own mpiexec, every rank would say the same.
-    with recorded.recording_for(arguments) as recording:
-        return _run(sources, arguments, terminal, recording)
-
-
-def _run(sources: list[Source], arguments: Namespace, terminal: Terminal, recording: Recording | None) -> int:
-    with Process(None) as process, terminal.progress(counted=False) as bar:
+    with Process(None) as process, terminal.progress(counted=False) as bar, ExitStack() as stack:
         task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
         analysis.prefer(paths)
         batch = Batch(analysis.db, Catalogue(analysis.db, f"run of {paths}").new_batch(paths[0]))
@@ -75,17 +70,20 @@ def _run(sources: list[Source], arguments: Namespace, terminal: Terminal, record
         if job is None:
             return FAILED
         step(description="Generating code")
+        recording = stack.enter_context(Recording()) if arguments.check or arguments.transfers else None
         process.give(replace(job, recording=recording.folder if recording else None))
         # A recording names statements by their numbers, which hold only while the batch is open.
         saving = None if recording else start_deep_thread(batch.close)
-        try:
-            outcome = process.wait(on_start=bar.stop)
-        except KeyboardInterrupt:  # A long run may be interrupted once it has shown enough.
-            if not arguments.check:
-                raise
-            outcome = Outcome(128 + signal.SIGINT)
-    has_mistakes = recorded.report(analysis, job, recording, outcome, arguments)
+        if recording:  # A long run may be interrupted once it has shown enough.
+            ON_INTERRUPT.append(process.interrupt)
+        outcome = process.wait(on_start=bar.stop)
+        record = recording.read() if recording else RunRecord()
+    has_mistakes = recorded.report(analysis, job, record, outcome, arguments)
     saving.result() if saving else batch.close()
+    options = _options(configured_options(analysis, paths[0]), arguments)
+    without = [name.lower() for name in options.without]
+    if place := analysis.crash_place(job.program, outcome.crash_rows, paths, without, options.link):
+        Terminal(stderr=True).notes([place], "note")
     return outcome.status or FAILED * has_mistakes
 
 

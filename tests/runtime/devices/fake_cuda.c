@@ -123,7 +123,7 @@ int cuMemAlloc(void **address, size_t size) {
 
 int cuMemHostAlloc(void **address, size_t size, unsigned flags) { return cuMemAlloc(address, size); }
 int cuMemFree(void *address) { WHILE_IDLE; return free(address), 0; }
-int cuMemsetD8(void *to, unsigned char byte, size_t size) { WHILE_IDLE; return memset(to, byte, size), 0; }
+int cuMemsetD32(unsigned *to, unsigned word, size_t count) { WHILE_IDLE; while (count--) *to++ = word; return 0; }
 int cuMemcpyHtoD(void *to, void *from, size_t size) { WHILE_IDLE; return memmove(to, from, size), 0; }
 int cuMemcpyDtoH(void *to, void *from, size_t size) { return cuMemcpyHtoD(to, from, size); }
 int cuMemcpyDtoD(void *to, void *from, size_t size) { return cuMemcpyHtoD(to, from, size); }

@@ -31,7 +31,7 @@ DEVICE_RUNTIME = """
     subroutine finish() bind(c, name="__kmpc_target_deinit")
     end
 """
-# These make glibc fill fresh device memory with our poison.
+# These make glibc fill fresh device memory, so that it never holds old data.
 LLVM_ENVIRONMENT = {
     "OMP_TARGET_OFFLOAD": "mandatory",
     "MALLOC_PERTURB_": "50",

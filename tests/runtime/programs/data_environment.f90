@@ -42,7 +42,6 @@ program data_environment
   use resident
   use omp_lib
   implicit none
-  integer, parameter :: poison = -842150451
   integer :: a(6), grid(4, 3), k, i
   integer, allocatable :: heap(:), never(:)
   integer, target :: pointee(9)
@@ -53,7 +52,7 @@ program data_environment
   !$omp target map(alloc: a) map(from: k)
   k = a(3)
   !$omp end target
-  if (k /= poison) stop 1
+  if (k == 1) stop 1
 
   !$omp target enter data map(to: a)
   a = 2
