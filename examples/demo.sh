@@ -17,5 +17,6 @@ step "2. See how each kernel of a correct program runs, and what it copies" omp-
 step "3. Read the device IR of the stencil" omp-lsp ir examples/heat.f90 --line 12
 step "4. Build both kernels for an NVIDIA GPU" omp-lsp build examples/heat.f90 -o build/demo
 step "5. Run the program on a device with memory of its own" omp-lsp run examples/heat.f90 --device cpu
+step "6. Let a run find a mistake that depends on the data" omp-lsp run examples/fields.f90 --check || [ $? -eq 1 ]
 
 printf "\nNext: docs/tutorial.md, or docs/editors.md for all this as you type.\n"

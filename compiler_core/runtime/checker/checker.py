@@ -102,8 +102,13 @@ class Checker:
             self._recorder.add(replace(event, history=copy(event.history), calls=calls))
 
     def _alarm(self, why: int, site: int, first: int, second: int, a: int, b: int, c: int) -> bool:
-        """Gives whether the site need only count from now on."""
-        event: Event | None
+        """Gives whether the site need only count from now on. What `a`, `b` and `c` are depends on `why`."""
+        if why in (Alarm.BAD_ON_HOST, Alarm.BAD_ON_DEVICE) and b:
+            # An array is checked by words, each of which may hold several elements.
+            mask, bad = (states.HOST_BAD,) * 2 if why == Alarm.BAD_ON_HOST else (states.DEVICE_GOOD, 0)
+            found = enumerate(self._shadow.states(a + _signed(c), b))
+            skipped = next((at for at, state in found if state & mask == bad), 0)
+            a, b, first = a + skipped, b - skipped, first + skipped * (not self._plan.sites[site].rank)
         match Alarm(why):
             case Alarm.DIES_MAPPED:
                 self._dies_mapped(site, a, b, c)

@@ -39,7 +39,7 @@ def report(analysis: Analysis, job: Job, record: RunRecord, outcome: Outcome, ar
     if arguments.transfers:
         _write(arguments.transfers, [_as_row(analysis.root, transfer) for transfer in record.transfers])
     if record.counts:
-        _print(terminal, findings)
+        _print(terminal, findings, sum(transfer.launches for transfer in record.transfers))
     if outcome.crash:
         terminal.complain(outcome.crash)
     if outcome.crashed_rank is not None and (
@@ -49,7 +49,7 @@ def report(analysis: Analysis, job: Job, record: RunRecord, outcome: Outcome, ar
     return any(finding.severity != "hint" for finding in findings)
 
 
-def _print(terminal: Terminal, findings: Sequence[Diagnostic]) -> None:
+def _print(terminal: Terminal, findings: Sequence[Diagnostic], launches: int) -> None:
     wasted = [finding for finding in findings if finding.code == "wasted-transfer"]
     hidden = wasted[_MOST_HINTS_SHOWN:]
     for finding in findings:
@@ -63,7 +63,12 @@ def _print(terminal: Terminal, findings: Sequence[Diagnostic]) -> None:
     totals = Counter(finding.severity for finding in findings)
     found = ", ".join(count(totals[kind], kind) for kind in ("error", "warning", "hint") if totals[kind])
     rest = f"; --findings also has the {len(hidden)} smallest wasted transfers" * bool(hidden)
-    terminal.say(f"omp-lsp: the checked run found {found or 'no problems'}{rest}")
+    nothing = (
+        "no problems" + f" in {launches:,} launch{'es' * (launches > 1)}"
+        if launches
+        else "no problems, but saw no kernel finish"
+    )
+    terminal.say(f"omp-lsp: the checked run found {found or nothing}{rest}")
 
 
 def _as_row(root: Path, transfer: Transfer) -> dict[str, object]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from compiler_core.checks.findings import Finding, Related
-from compiler_core.ir.passes.checks.sites import unpack_subscripts
+from compiler_core.ir.passes.checks.sites import Site, unpack_subscripts
 from compiler_core.pft.location import Loc
 from compiler_core.runtime.checker.events import Event, History, Problem, Waste, Wasted
 from compiler_core.runtime.checker.report import fixes
@@ -27,12 +27,12 @@ def size_in_words(size: int) -> str:
     return f"{size:,} bytes"
 
 
-def _side(places: Places, site: int) -> str:
-    return "device" if places.site(site).on_device else "host"
+def _side(site: Site) -> str:
+    return "device" if site.on_device else "host"
 
 
 def _done(places: Places, event: Event) -> str:
-    return {"read": "read", "write": "written"}.get(places.site(event.site).action, "used")
+    return {"read": "read", "write": "written"}.get(places.accessor(event).action, "used")
 
 
 def _mapped(places: Places, history: History | None, text: str = "it was mapped here") -> Related:
@@ -45,8 +45,8 @@ def _written(places: Places, event: Event) -> Related:
 
 
 def _stale(places: Places, event: Event, loc: Loc) -> Finding | None:
-    reader, writer, history = places.site(event.site), places.site(event.other), event.history
-    read = f"{places.element(event)} is read on the {_side(places, event.site)}"
+    reader, writer, history = places.accessor(event), places.site(event.other), event.history
+    read = f"{places.element(event)} is read on the {_side(places.accessor(event))}"
     is_gone = history is None or history.unmapped_at is not None
     if writer.on_device and (reader.on_device or is_gone or writer.storage == "implicit"):
         return _lost(places, event, loc)
@@ -55,7 +55,7 @@ def _stale(places: Places, event: Event, loc: Loc) -> Finding | None:
         related = _written(places, event) + notes((fetched, "the device's copy replaced it here"))
         message = f"{read}, but what the host wrote was replaced by the device's older value"
         return Finding(loc, message, related + _mapped(places, history), "stale-host-read")
-    message = f"{read}, but its newest value is on the {_side(places, event.other)}"
+    message = f"{read}, but its newest value is on the {_side(writer)}"
     related = _written(places, event) + _mapped(places, history)
     position = (history.not_sent_at if reader.on_device else history.not_fetched_at) if history else None
     if history and (skipped := places.directive(position, history.name)):
@@ -66,11 +66,11 @@ def _stale(places: Places, event: Event, loc: Loc) -> Finding | None:
         remedy = fixes.before(reader.kernel, f"target update to(`{reader.name}`)")
     else:
         remedy = fixes.after_kernel(places.db, writer.kernel, f"target update from(`{writer.name}`)")
-    return Finding(loc, message, related, f"stale-{_side(places, event.site)}-read", remedy=remedy)
+    return Finding(loc, message, related, f"stale-{_side(places.accessor(event))}-read", remedy=remedy)
 
 
 def _lost(places: Places, event: Event, loc: Loc) -> Finding | None:
-    reader, writer, history = places.site(event.site), places.site(event.other), event.history
+    reader, writer, history = places.accessor(event), places.site(event.other), event.history
     if reader.kernel and reader.kernel == writer.kernel:
         return None  # Each launch may be meant to start from the host's value.
     name, write = (
@@ -95,7 +95,7 @@ def _lost(places: Places, event: Event, loc: Loc) -> Finding | None:
 
 def _unset(places: Places, event: Event, loc: Loc) -> Finding:
     history, element = event.history, places.element(event)
-    if not places.site(event.site).on_device:
+    if not places.accessor(event).on_device:
         fetched = places.directive(history.fetched_at, history.name) if history else None
         message = f"{element} is read on the host, but it was copied from device memory that nothing had set"
         related = notes((fetched, "it was copied here"))
@@ -115,7 +115,7 @@ def _unset(places: Places, event: Event, loc: Loc) -> Finding:
 
 
 def _unset_own(places: Places, event: Event, loc: Loc) -> Finding:
-    site, element = places.site(event.site), places.element(event)
+    site, element = places.accessor(event), places.element(event)
     if event.numbers[0]:
         message = f"{element} is read in memory from `omp_target_alloc` that nothing has set"
         return Finding(loc, message, code="uninitialized-device-read")
@@ -134,14 +134,14 @@ def _outside_mapping(places: Places, event: Event, loc: Loc) -> Finding:
     )
     code = (
         "unmapped-component"
-        if "%" in places.variable(event) and not places.site(event.site).rank
+        if "%" in places.variable(event) and not places.accessor(event).rank
         else "map-out-of-bounds"
     )
     return Finding(loc, message, _mapped(places, event.history), code)
 
 
 def _host_memory(places: Places, event: Event, loc: Loc) -> Finding:
-    site, used = places.site(event.site), f"{places.element(event)} is {_done(places, event)} on the device"
+    site, used = places.accessor(event), f"{places.element(event)} is {_done(places, event)} on the device"
     kernel = places.directive(event.directive)
     if event.numbers[0] < _NULL_PAGE:
         related = notes((kernel, "the kernel starts here"))
@@ -160,8 +160,8 @@ def _host_memory(places: Places, event: Event, loc: Loc) -> Finding:
 
 
 def _out_of_bounds(places: Places, event: Event, loc: Loc) -> Finding:
-    (dimension, lower, extent), site = event.numbers, places.site(event.site)
-    used = f"{places.element(event)} is used on the {_side(places, event.site)}"
+    (dimension, lower, extent), site = event.numbers, places.accessor(event)
+    used = f"{places.element(event)} is used on the {_side(places.accessor(event))}"
     if not 0 < extent < 2**63:
         return Finding(loc, f"{used}, but the array has no elements", code="map-out-of-bounds")
     upper = "*" if extent == 2**62 else lower + extent - 1
@@ -180,7 +180,7 @@ def _pending(places: Places, event: Event, loc: Loc) -> Finding | None:
         return Finding(task or loc, message, code="not-checked")
     if event.site:
         done = "written" if event.numbers[0] else "read"
-        used = f"{places.element(event)} is {done} on the {_side(places, event.site)}"
+        used = f"{places.element(event)} is {done} on the {_side(places.accessor(event))}"
     else:
         used = f"`{event.name}` is {'copied' if event.numbers[0] else 'unmapped'}"
     related = notes((task, "it starts here, and nothing has waited for it"))

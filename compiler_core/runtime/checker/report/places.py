@@ -13,9 +13,11 @@ from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
 from compiler_core.runtime.checker.events import Event
+from compiler_core.runtime.checker.native.layout import Alarm
 
 _PACKAGE = Path(__file__).parents[3]
 _MOST_CALLS = 12
+_COMPONENT = r"\s*(?:\([^%]*\))?\s*%\s*"
 _ASSIGNS = re.compile(r"(?<![=<>/])=(?![=>])")
 
 
@@ -26,6 +28,13 @@ class Places:
 
     def site(self, number: int) -> Site:
         return self.plan.sites[number]
+
+    def accessor(self, event: Event) -> Site:
+        """The host's call of MPI may be given the device's copy."""
+        site = self.site(event.site)
+        return site._replace(
+            on_device=site.on_device or event.alarm in (Alarm.BAD_ON_DEVICE, Alarm.NOT_ON_DEVICE)
+        )
 
     def is_users(self, number: int) -> bool:
         """Some statements become calls of Fortran routines of ours."""
@@ -56,8 +65,9 @@ class Places:
 
     def narrowed(self, loc: Loc, name: str, after_assignment: bool = False) -> Loc:
         """To where the statement names the variable, if it does."""
-        text, root = self.text(loc), re.split(r"[(%]", name)[0]
-        found = [*re.finditer(rf"(?<![\w%]){re.escape(root)}(?!\w)", text)] if root else []
+        text, parts = self.text(loc), [*map(re.escape, re.findall(r"[\w$]+", name))]
+        patterns = (rf"(?<![\w%]){_COMPONENT.join(path)}(?!\w)" for path in (parts, parts[:1]) if path)
+        found = next(filter(None, ([*re.finditer(pattern, text)] for pattern in patterns)), [])
         assigns = _ASSIGNS.search(text) if after_assignment else None
         found.sort(key=lambda match: bool(assigns and match.start() < assigns.start()))
         return replace(loc, start=found[0].start(), end=found[0].end()) if found else loc
