@@ -1,7 +1,7 @@
 """What `run --check` costs: python -m benchmarks.checking PATH/TO/miniWeather
 
-It runs the thermal of miniWeather plain and checked. A run of one step fills the cache, and a second one shows
-what starting costs, so that this can be taken off a run of many.
+It runs the thermal of miniWeather plain and checked. A run of one step fills the cache, and a second one
+shows what starting costs, so that this can be taken off a run of many.
 """
 
 import argparse

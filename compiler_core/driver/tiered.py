@@ -25,6 +25,7 @@ _Form = Literal["quick", "optimised"]
 class Ordered(NamedTuple):
     imports: dict[str, str]
     compiling: Future[bytes]
+    is_optimised: bool
 
 
 class _Recipe(NamedTuple):
@@ -101,7 +102,11 @@ class TieredCode:
     def _order(self, name: str, form: _Form) -> Ordered:
         recipe, order = self._recipe(name, form)
         found = self.compilers.finished(recipe.key)
-        return Ordered(recipe.imports, found or self.compilers.submit(order or self._write(name, form)[1]))
+        return Ordered(
+            recipe.imports,
+            found or self.compilers.submit(order or self._write(name, form)[1]),
+            form == "optimised",
+        )
 
     def _named_by(self, name: str) -> Iterable[str]:
         recipe = self._known(name, "quick")

@@ -143,5 +143,6 @@ class TieredLibrary(JitLibrary):
         )
         self._loaded.append(library)
         self._table[number] = library[pieces.BODY]
-        is_optimised = f"@{pieces.WORK} = " not in piece.text
-        self.loaded_pieces.append((name, is_optimised, compiling.result(), library[pieces.BODY]))
+        self.loaded_pieces.append(
+            (name, ordered.is_optimised, ordered.compiling.result(), library[pieces.BODY])
+        )

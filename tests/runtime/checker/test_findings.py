@@ -144,7 +144,8 @@ def test_what_mpi_reads_and_writes_counts_once_for_all_ranks(tmp_path):
         sent(4) = 2
         !$omp end target
         call mpi_sendrecv(sent, 1, odd, 1 - rank, 0, got, 1, odd, 1 - rank, 0, mpi_comm_world, status, error)
-        call mpi_allgather(sent, 6, mpi_real, all, 6, mpi_real, mpi_comm_world, error) ! expect: stale-host-read (on all ranks)
+        call mpi_allgather(sent, 6, mpi_real, all, & ! expect: stale-host-read (on all ranks)
+                           6, mpi_real, mpi_comm_world, error)
         !$omp target map(from: s)
         s = got(2)
         if (rank == 1) s = got(3) ! expect: stale-device-read (on rank 1)
