@@ -59,7 +59,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
         with f.rarely(count := f.load(layout.field("device_pending"))), f.when(shift):
             stamps = layout.stamps(address, size)
             with f.when(
-                task := f.call("pending_task", layout.device_pending, count, address, stamps, writes)
+                task := f.call("pending_task", layout.device_pending, count, address, stamps, site, writes)
             ):
                 f.call("alarm", Alarm.PENDING, site, first, second, address + shift, task, writes)
 

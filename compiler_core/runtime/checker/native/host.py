@@ -53,7 +53,7 @@ def define(functions: Functions, layout: Layout) -> None:
 def _define_accesses(functions: Functions, layout: Layout) -> None:
     def check_pending(f: Function, address: Word, site: Word, first: Word, second: Word, writes: int) -> None:
         with f.rarely(count := f.load(layout.field("host_pending"))):
-            with f.when(task := f.call("pending_task", layout.host_pending, count, address, 0, writes)):
+            with f.when(task := f.call("pending_task", layout.host_pending, count, address, 0, site, writes)):
                 f.call("alarm", Alarm.PENDING, site, first, second, address, task, writes)
 
     def read(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 
-from compiler_core.ir.passes.checks.sites import WORD_SIZES
+from compiler_core.ir.passes.checks.sites import ATOMIC, WORD_SIZES
 from compiler_core.runtime.checker.native.layout import SITE_MASK, Layout, Pending, in_each_byte
 from compiler_core.runtime.checker.native.words import Function, Functions, Word
 
@@ -63,7 +63,7 @@ def define(functions: Functions, layout: Layout) -> None:
 
     @functions.define
     def pending_task(
-        f: Function, entries: Word, count: Word, address: Word, stamps: Word, writes: Word
+        f: Function, entries: Word, count: Word, address: Word, stamps: Word, site: Word, writes: Word
     ) -> Word:
         """The number of one whose work conflicts with this access, or 0."""
         with f.loop(entries, entries + count * ctypes.sizeof(Pending), ctypes.sizeof(Pending)) as entry:
@@ -71,7 +71,10 @@ def define(functions: Functions, layout: Layout) -> None:
                 first, length = f.load(entry + _FIRST), f.load(entry + _LAST) - f.load(entry + _FIRST)
                 conflicts = f.cell(f.load(entry + _WRITES) | writes)
                 with f.when(first):
-                    was_written, was_read = (f.load(stamps + at) - first < length for at in (0, 8))
+                    both = (f.load(stamps + at) for at in (0, 8))
+                    was_written, was_read = (
+                        (stamp - first < length) & (stamp & site).lacks(ATOMIC) for stamp in both
+                    )
                     conflicts.set(was_written | was_read & writes)
                 with f.when(conflicts.get()):
                     f.give(f.load(entry + _TASK))

@@ -149,16 +149,20 @@ contains
   end subroutine
 
   subroutine task_code()
-    real :: a(n), b(n), c(n)
-    a = 1
-    !$omp target enter data map(to: a) map(alloc: b, c) nowait depend(out: a)
+    real :: a(n), b(n), c(n), tickets(1)
+    a = 1; tickets = 0
+    !$omp target enter data map(to: a, tickets) map(alloc: b, c) nowait depend(out: a)
     !$omp target nowait depend(in: a) depend(out: b)
     b(:n/2) = a(:n/2)
+    !$omp atomic
+    tickets(1) = tickets(1) + 1
     !$omp end target
     !$omp target nowait depend(in: a) depend(out: c)
     b(n/2 + 1:) = a(n/2 + 1:)
+    !$omp atomic
+    tickets(1) = tickets(1) + 1
     !$omp end target
-    !$omp target exit data map(from: b) map(delete: a, c) nowait depend(inout: b, c)
+    !$omp target exit data map(from: b) map(delete: a, c, tickets) nowait depend(inout: b, c)
     !$omp taskwait depend(in: b)
     if (any(b /= 1)) error stop 3
   end subroutine
