@@ -97,7 +97,15 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
         with f.when((written >= oldest) & changes), f.rarely(concurrent_levels(f, thread, written, states)):
             f.give(f.call("conflict", thread, *where, written))
         with f.when(read >= oldest), f.rarely(concurrent_levels(f, thread, read, states)):
-            f.give(f.call("conflict", thread, *where, read))
+            is_work_array = (written >= oldest) & concurrent_levels(f, thread, written, states).differs(0)
+            f.give(
+                f.call(
+                    "conflict",
+                    thread,
+                    *where,
+                    f.select(is_work_array & written.lacks(ATOMIC | LOCKED), written, read),
+                )
+            )
 
     def inspect(
         f: Function,
