@@ -63,11 +63,7 @@ def _print(terminal: Terminal, findings: Sequence[Diagnostic], launches: int) ->
     totals = Counter(finding.severity for finding in findings)
     found = ", ".join(count(totals[kind], kind) for kind in ("error", "warning", "hint") if totals[kind])
     rest = f"; --findings also has the {len(hidden)} smallest wasted transfers" * bool(hidden)
-    nothing = (
-        "no problems" + f" in {launches:,} launch{'es' * (launches > 1)}"
-        if launches
-        else "no problems, but saw no kernel finish"
-    )
+    nothing = "no problems" if launches else "no problems, but saw no kernel finish"
     terminal.say(f"omp-lsp: the checked run found {found or nothing}{rest}")
 
 
