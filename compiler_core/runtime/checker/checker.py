@@ -95,14 +95,14 @@ class Checker:
         return tuple(found)
 
     def _record(self, event: Event) -> None:
-        key = event.problem, event.site, event.directive, event.name
-        if event.alarm is not None or key not in self._recorded:
+        key = event.problem, event.site, event.name, event.other if event.site else event.directive
+        if key not in self._recorded:
             self._recorded.add(key)
             calls = self._calls(self._plan.sites[event.site].on_device)
             self._recorder.add(replace(event, history=copy(event.history), calls=calls))
 
     def _alarm(self, why: int, site: int, first: int, second: int, a: int, b: int, c: int) -> bool:
-        """Gives whether the site need only count from now on. What `a`, `b` and `c` are depends on `why`."""
+        """Gives whether it counts. What `a`, `b` and `c` are depends on `why`."""
         if why in (Alarm.BAD_ON_HOST, Alarm.BAD_ON_DEVICE) and b:
             # An array is checked by words, each of which may hold several elements.
             mask, bad = (states.HOST_BAD,) * 2 if why == Alarm.BAD_ON_HOST else (states.DEVICE_GOOD, 0)

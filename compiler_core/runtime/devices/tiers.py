@@ -114,7 +114,7 @@ class TieredLibrary(JitLibrary):
                 lines = sum(self._module.functions[copied].lines for copied in self._module.inlined(name))
                 if work > _WORK_A_LINE * (lines + _FIXED_LINES):
                     self._optimising[name] = self._code.order_optimised(name)
-        for name in [name for name, (_, compiling) in self._optimising.items() if compiling.done()]:
+        for name in [name for name, ordered in self._optimising.items() if ordered.compiling.done()]:
             self._load(name, self._optimising.pop(name))
 
     def _load_spare(self, number: int) -> int:

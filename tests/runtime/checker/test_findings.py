@@ -60,7 +60,7 @@ def test_mistakes_of_mapping_are_named_and_the_run_goes_on(tmp_path):
     assert [(note.span.line + 1, note.message) for note in first.related] == [
         (16, "the kernel wrote it here"),
         (14, "it was mapped here"),
-        (153, "`stale_on_host` is called here"),
+        (159, "`stale_on_host` is called here"),
     ]
     assert (first.span.column, first.span.end_column) == (8, 9)
     fixes = {finding.fix.title for finding in ran.mistakes if finding.fix}

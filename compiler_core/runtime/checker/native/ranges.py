@@ -5,9 +5,10 @@ from __future__ import annotations
 import ctypes
 
 from compiler_core.ir.passes.checks.sites import ATOMIC, WORD_SIZES
-from compiler_core.runtime.checker.native.layout import SITE_MASK, Layout, Pending, in_each_byte
+from compiler_core.runtime.checker.native.layout import SITE_MASK, Alarm, Layout, Pending, in_each_byte
 from compiler_core.runtime.checker.native.words import Function, Functions, Word
 
+_ALL_SEEN, _SAMPLED = 32, 4096
 _BEGIN, _END, _WRITES, _FIRST, _LAST, _TASK = range(0, ctypes.sizeof(Pending), 8)
 
 
@@ -16,14 +17,17 @@ def define(functions: Functions, layout: Layout) -> None:
     def alarm(
         f: Function, why: Word, site: Word, first: Word, second: Word, a: Word, b: Word, c: Word
     ) -> None:
-        """`first` and `second` are the subscripts. Once Python accepts an alarm, the site only counts."""
-        count = layout.count(site, why)
-        with f.when(f.load(count)):
-            f.store(count, f.load(count) + 1)
+        """`first` and `second` are the subscripts. Python says whether an alarm counts.
+
+        A site in a general routine may read several bad variables, so Python also samples the later ones.
+        """
+        count = f.load(counter := layout.count(site, why))
+        is_sampled = (why < Alarm.NOT_ON_DEVICE) & ((count < _ALL_SEEN) | count.lacks(_SAMPLED - 1))
+        with f.when(count.differs(0) & is_sampled.equals(0)):
+            f.store(counter, count + 1)
             f.give()
-        f.store(
-            count, f.call_at(f.load(layout.field("alarm")), why, site & SITE_MASK, first, second, a, b, c)
-        )
+        python = f.load(layout.field("alarm"))
+        f.store(counter, count + f.call_at(python, why, site & SITE_MASK, first, second, a, b, c))
 
     @functions.define
     def at(f: Function, site: Word) -> None:

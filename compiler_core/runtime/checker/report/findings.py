@@ -91,7 +91,13 @@ def _tally(record: RunRecord, events: Sequence[tuple[Event, int]]) -> str:
             return 1
         return memoryview(record.counts[rank]).cast("Q")[1 + event.site * len(Alarm) + event.alarm]
 
-    times, ranks = sum(count(*pair) for pair in events), sorted({rank for _, rank in events})
+    # A site has one count, which is no finding's own if it was raised for several.
+    counted = {(event.site, event.alarm, rank): count(event, rank) for event, rank in events}
+    all_events = (
+        (item, rank) for rank, items in record.items.items() for item in items if isinstance(item, Event)
+    )
+    is_shared = sum((event.site, event.alarm, rank) in counted for event, rank in all_events) > len(events)
+    times, ranks = 0 if is_shared else sum(counted.values()), sorted({rank for _, rank in events})
     parts = [f"{times:,} times"] * (times > len(ranks))
     if len(record.items) > 1:
         listed = ", ".join(map(str, ranks[:_MOST_RANKS_NAMED])) + ", ..." * (len(ranks) > _MOST_RANKS_NAMED)

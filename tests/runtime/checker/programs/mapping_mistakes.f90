@@ -71,16 +71,22 @@ contains
   end subroutine
 
   subroutine lost_sum()
-    real :: total, x
+    real :: total, other
     integer :: i
-    total = 0
+    total = 0; other = 0
     !$omp target
-    !$omp parallel do reduction(+: total)
+    !$omp parallel do reduction(+: total, other)
     do i = 1, 10
       total = total + i ! expect: lost-scalar-write `total`
+      other = other + i ! expect: lost-scalar-write `other`
     end do
     !$omp end target
-    x = total
+    call consume(total); call consume(other)
+  end subroutine
+
+  subroutine consume(x)
+    real :: x, y
+    y = x
   end subroutine
 
   subroutine beyond(n)

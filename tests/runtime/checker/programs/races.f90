@@ -74,6 +74,14 @@ program main
     end do
   end do
 
+  !$omp target teams distribute num_teams(4)
+  do i = 1, n
+    if (omp_get_team_num() == 0) bins(1) = 0
+    t = 0 ! expect: data-race `t`
+    t = t + i
+    b(i) = t
+  end do
+
   !$omp target parallel num_threads(4)
   b(omp_get_thread_num() + 1) = 5 ! expect: loop-carried-dependence
   a(omp_get_thread_num() + 1) = b(1)
