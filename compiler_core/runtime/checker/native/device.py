@@ -93,19 +93,14 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
         """Setting a flag to the value that it has is no race with another such write."""
         stamps, oldest = layout.stamps(where[0], size), f.load(thread + OLDEST)
         written, read = f.load(stamps), f.load(stamps + 8)
-        f.store(stamps, f.load(thread + NOW) | where[1])
-        with f.when((written >= oldest) & changes), f.rarely(concurrent_levels(f, thread, written, states)):
+        is_contested = (written >= oldest) & concurrent_levels(f, thread, written, states).differs(0)
+        # After such a write the earlier one stays, since this thread may go on to change the value.
+        f.store(stamps, f.select(is_contested & changes.equals(0), written, f.load(thread + NOW) | where[1]))
+        with f.rarely(is_contested & changes):
             f.give(f.call("conflict", thread, *where, written))
         with f.when(read >= oldest), f.rarely(concurrent_levels(f, thread, read, states)):
-            is_work_array = (written >= oldest) & concurrent_levels(f, thread, written, states).differs(0)
-            f.give(
-                f.call(
-                    "conflict",
-                    thread,
-                    *where,
-                    f.select(is_work_array & written.lacks(ATOMIC | LOCKED), written, read),
-                )
-            )
+            is_work_array = is_contested & written.lacks(ATOMIC | LOCKED)
+            f.give(f.call("conflict", thread, *where, f.select(is_work_array, written, read)))
 
     def inspect(
         f: Function,

@@ -53,9 +53,8 @@ def _updates(places: Places, site: Site) -> bool:
 def _is_temporary(places: Places, events: Sequence[Event]) -> bool:
     """A scalar that no clause names, and that no iteration was seen to read before it set it."""
     sites = [places.site(event.site) for event in events]
-    return all(site.storage == "implicit" and site.action == "write" for site in sites) and not any(
-        event.numbers[1] or _updates(places, site) for event, site in zip(events, sites, strict=True)
-    )
+    is_unguarded = not any(event.numbers[1] for event in events)
+    return is_unguarded and all(site.storage == "implicit" and site.action == "write" for site in sites)
 
 
 def _shared_temporaries(places: Places, variables: Sequence[Sequence[Event]]) -> Finding:

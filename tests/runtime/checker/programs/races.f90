@@ -30,7 +30,7 @@ program main
   real :: work(3), own(3), s, t, shared_sum
   real, pointer :: column(:)
   integer :: i, j, bins(4), flag
-  a = [(i, i = 1, n)]; b = 0; s = 0; bins = 0; flag = 0; grid = 0; shared_sum = 0; work = 0
+  a = [(i, i = 1, n)]; b = 0; s = 0; t = 0; bins = 0; flag = 0; grid = 0; shared_sum = 0; work = 0
   column => grid(:, 1)
 
   !$omp target teams distribute parallel do
@@ -77,8 +77,8 @@ program main
   !$omp target teams distribute num_teams(4)
   do i = 1, n
     if (omp_get_team_num() == 0) bins(1) = 0
-    t = 0 ! expect: data-race `t`
-    t = t + i
+    t = 0
+    t = t + i ! expect: data-race all teams share `t`
     b(i) = t
   end do
 
