@@ -12,6 +12,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from compiler_core.project import store
 from compiler_core.project.files import workspace_root
 from compiler_core.project.settings import command_line, configuration_in_force
 from compiler_core.query import Database, Slot
+from compiler_core.results import Refusal
 
 T = TypeVar("T")
 
@@ -62,6 +64,13 @@ def _load(db: Database, batch: str) -> Saved | None:
     return Saved(db, pickle.loads(content)) if content else None
 
 
+def _attempted(work: Callable[[], T]) -> T | Exception:
+    try:
+        return work()
+    except (Refusal, OSError) as error:
+        return error
+
+
 class Batch:
     """Until it is closed, the database draws on what was saved under its name."""
 
@@ -87,10 +96,14 @@ class Batch:
 
     def repeating(self, path: Path, work: Callable[[], T]) -> T:
         """For work that also reads the world in other ways. It is always done, and its queries are saved."""
-        result, slot = self._db.watched(work)
+        outcome, slot = self._db.watched(partial(_attempted, work))
         if store.is_on():
             self._roots[str(path)] = slot, b""
-        return result
+        if isinstance(outcome, Exception):
+            if not self._saved:  # An earlier graph reaches further than this one.
+                self.close()
+            raise outcome
+        return outcome
 
     def close(self) -> None:
         roots = {path: root for path, root in self._roots.items() if os.path.lexists(path)}
