@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count, repeat
+from itertools import count, islice, repeat
 from typing import NamedTuple, cast
 
 _MAX_NESTING = 50
+_LONGEST_ROW = 2000
 _MAX_NUMBER_DIGITS = 9
 _LITERAL = re.compile(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"")
 _TRAILING_DIGITS = re.compile(r"\d+$")
@@ -137,12 +138,25 @@ def _expanded(items: Sequence[Edit | Group]) -> Iterator[Edit]:
                 yield from _expanded(item.items)
 
 
+def _after_reversion(items: Sequence[Edit | Group]) -> Sequence[Edit | Group]:
+    groups = [at for at, item in enumerate(items) if isinstance(item, Group) and item.parenthesised]
+    return items[groups[-1] :] if groups else items
+
+
+@lru_cache(maxsize=1024)
+def plain_row(text: str) -> Sequence[Edit]:
+    """The edits from one reversion to the next. There are none if it is long, or a record ends elsewhere."""
+    items = parse(text)
+    whole, row = (list(islice(_expanded(part), _LONGEST_ROW)) for part in (items, _after_reversion(items)))
+    is_plain = len(whole) < _LONGEST_ROW and all(edit.name != "/" for edit in whole)
+    return [edit for edit in row if edit.name != ":"] if is_plain else ()
+
+
 def edits(text: str) -> Iterator[Edit]:
     """In the order of use, with `REVERSION` at each end after which an item can be taken."""
     items = parse(text)
     yield from _expanded(items)
-    groups = [at for at, item in enumerate(items) if isinstance(item, Group) and item.parenthesised]
-    again = items[groups[-1] :] if groups else items
+    again = _after_reversion(items)
     while _has_data(again):
         yield REVERSION
         yield from _expanded(again)

@@ -36,7 +36,7 @@ QUEUED = (
 _END, _SPECIFY, _LIST, _FORMATTED, _UNFORMATTED, _FIRST_ITEM = range(6)
 _HEADER = struct.Struct("<qqihh")
 _FEWEST_TURNS, _MOST_RECORDS_A_TURN = 4, 64
-_MOST_BYTES_A_TURN = 4096
+_MOST_BYTES_A_TURN, _TURNS_A_BLOCK = 4096, 256
 
 
 class _Record(NamedTuple):
@@ -172,9 +172,27 @@ def _loop_at(data: bytes, begin: _Record) -> tuple[Sequence[_Record], int]:
         (data[start - _HEADER.size : start + size * (service < _FIRST_ITEM)], size * (service >= _FIRST_ITEM))
         for _, _, size, service, _, start in turn
     )
-    found = _pattern(shape).match(data, first)
+    found = _pattern(shape).match(data, _after_like_blocks(data, turn, first, length))
     assert found
     return turn, (found.end() - first) // length
+
+
+def _after_like_blocks(data: bytes, turn: Sequence[_Record], at: int, length: int) -> int:
+    """Passes over turns a block at a time, by blanking their items. A pattern takes ten times as long."""
+    items = (record for record in turn if record.service >= _FIRST_ITEM)
+    free = [byte - at for record in items for byte in range(record.start, record.start + record.size)]
+    blank, size, header = bytes(_TURNS_A_BLOCK), length * _TURNS_A_BLOCK, data[at : at + _HEADER.size]
+    model = bytearray(data[at : at + length])
+    for byte in free:
+        model[byte] = 0
+    while at + size <= len(data) and data.startswith(header, at + size - length):
+        block = bytearray(data[at : at + size])
+        for byte in free:
+            block[byte::length] = blank
+        if block != model * _TURNS_A_BLOCK:
+            break
+        at += size
+    return at
 
 
 @lru_cache(maxsize=256)

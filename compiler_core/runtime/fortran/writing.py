@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
-from compiler_core.lower.io.formats import DATA_EDITS, REVERSION, Edit
-from compiler_core.runtime.fortran.converters import converter
-from compiler_core.runtime.fortran.fields import field_text, listed_value
+from compiler_core.lower.io.formats import Edit, plain_row
+from compiler_core.runtime.fortran.converters import Converter, converter
+from compiler_core.runtime.fortran.fields import listed_value
 from compiler_core.runtime.fortran.memory import IoItem, swap_bytes
 from compiler_core.runtime.fortran.transfers import SUITABLE, ControlList, DataTransfer, FormattedTransfer
 from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 
-_CODES = {("integer", 4): "i", ("integer", 8): "q", ("real", 4): "f", ("real", 8): "d"}
+_IN_BULK = {("integer", 4), ("integer", 8), ("real", 4), ("real", 8)}
+_FEWEST_IN_ROWS = 32
 
 
 def deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
@@ -27,37 +29,53 @@ def deliver(transfer: DataTransfer, records: Sequence[str]) -> None:
 class FormattedWrite(FormattedTransfer):
     def __init__(self, control: ControlList) -> None:
         super().__init__(control)
-        self._records = [bytearray()]
+        self._records, self._format = [bytearray()], control.format
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
-        """Numbers that go one after another need neither an item each, nor a look at the column."""
-        code = _CODES.get((category, kind_or_count))
-        if not (code and memory):
-            super().items(category, memory, kind_or_count)
-            return
-        records, edits, known, convert = self._records, self._edits, None, None
-        for at, (value,) in enumerate(struct.iter_unpack(code, memory)):
-            edit = next(edits, None)
-            if edit is REVERSION:
-                records.append(bytearray())
-                self.column = self.margin = 0
-                edit = next(edits, None)
-            if edit is not known or not edit:
-                if not (edit and edit.name in DATA_EDITS):
-                    edit = self._next_data_edit(edit)
-                known, found = edit, converter(category, kind_or_count, kind_or_count, edit, self.modes)
-                convert = found.convert if found.code == code and edit.name in SUITABLE[category] else None
-            if not convert:
-                item = memory[at * kind_or_count : (at + 1) * kind_or_count]
-                self._checked_field(IoItem(category, kind_or_count, item), edit, category)
-            elif self.column == len(record := records[-1]):
-                record += convert(value).encode()
-                self.column = len(record)
-            else:
-                self.literal(convert(value))
+        """A long run of numbers goes one by one only until the format reverts, and then in whole rows."""
+        size, at = kind_or_count, 0
+        while (category, size) in _IN_BULK and len(memory) - at >= _FEWEST_IN_ROWS * size:
+            records, edit = len(self._records), self._next_data_edit()
+            if len(self._records) > records and (row := self._row(category, size)):
+                at += self._add_rows(row, memory[at:-size], size)
+            self._checked_field(IoItem(category, size, memory[at : at + size]), edit, category)
+            at += size
+        super().items(category, memory[at:], kind_or_count)
+
+    def _row(self, category: str, size: int) -> list[str | Converter]:
+        """What the format writes after each reversion. It is empty if that is not always the same record."""
+        row, blanks = list[str | Converter](), ""
+        for edit in plain_row(self._format):
+            if edit.name in ("x", "tr"):
+                blanks += " " * (edit.width or 0)
+                continue
+            if edit.name == "p" and edit.width == self.modes.scale:
+                continue
+            if edit.name != "'" and edit.name not in SUITABLE[category]:
+                return []
+            row += (
+                blanks,
+                edit.text if edit.name == "'" else converter(category, size, size, edit, self.modes),
+            )
+            blanks = ""
+        return row
+
+    def _add_rows(self, row: list[str | Converter], memory: memoryview, size: int) -> int:
+        """They go before the record that has just begun. It gives how many bytes they took."""
+        fields = [piece for piece in row if isinstance(piece, Converter)]
+        count = len(memory) // (size * len(fields))
+        taken, columns = memory[: count * size * len(fields)], list[Iterable[str]]()
+        for at, field in enumerate(fields):
+            layout = f"<{at * size}x{field.code}{(len(fields) - at - 1) * size}x"
+            columns.append(field.all_of([value for (value,) in struct.iter_unpack(layout, taken)]))
+        columns.reverse()
+        pieces = [repeat(piece, count) if isinstance(piece, str) else columns.pop() for piece in row if piece]
+        self._records[-1:-1] = [bytearray("".join(texts), "latin-1") for texts in zip(*pieces, strict=True)]
+        return len(taken)
 
     def field(self, item: IoItem, edit: Edit) -> None:
-        self.literal(field_text(item, edit, self.modes))
+        code, convert, _ = converter(item.category, item.kind, len(item.memory), edit, self.modes)
+        self.literal(convert(*struct.unpack(code, item.memory)))
 
     def literal(self, text: str) -> None:
         record = self._records[-1]
@@ -84,7 +102,7 @@ class ListWrite(DataTransfer):
         self._after_string = False
 
     def items(self, category: str, memory: memoryview, kind_or_count: int) -> None:
-        if not (memory and (category, kind_or_count) in _CODES):
+        if not (memory and (category, kind_or_count) in _IN_BULK):
             super().items(category, memory, kind_or_count)
             return
         code, convert, _ = converter(category, kind_or_count, kind_or_count, None, self.modes)

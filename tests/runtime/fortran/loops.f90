@@ -36,6 +36,10 @@ program loops
   end do
   print '(3f14.3, 1x, "|")', (x(i), i = 1, n)
   print '(2(i4, e14.5))', (i, x(i), i = 1, n)
+  print '("head", 1p, e12.3, 0p, (2x, f14.2, :, ",", 1p, e12.3, 0p, 3x))', x
+  print '(2f14.3, /, e12.3)', x
+  print '(7i6.3)', [(i, i = 1, n)]
+  print '(1p, 4e14.5)', y, x
   print *, (y(i), i = 1, n)
 
   open (newunit=first, status='scratch', form='unformatted')
