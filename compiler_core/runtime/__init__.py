@@ -1,8 +1,8 @@
 """Runs a compiled program, and serves the calls that it makes.
 
 `process` takes a `ProgramCode`, and starts a child process so that a crash cannot take the server with it.
-There, `child` makes objects of the code, loads them, binds their undefined symbols to Python functions, and
-calls the main program. Those functions are in four folders:
+There, `child` has `loading` make objects of the code, binds their undefined symbols to Python functions, and
+calls the main program. Output reaches them through `output_queue`. They are in four folders:
 
 - `offload/` is OpenMP's side: mapping data, launching kernels, and the memory routines of `omp_lib`.
 - `devices/` is what kernels run on: this processor, or an NVIDIA GPU.
