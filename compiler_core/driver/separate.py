@@ -140,7 +140,7 @@ class SeparateWriter:
         )
 
     def device(self) -> DeviceCode:
-        linked = self._device
+        self._translator.require_buildable(linked := self._device, self._arch)
         apart = [
             {origin: lowered}
             for origin, lowered in linked.origins.items()

@@ -55,6 +55,7 @@ class Skeleton(NamedTuple):
     switches: tuple[Switch, ...]
     dynamic_types: tuple[RecordRef, ...]
     requirements: frozenset[str]
+    only_for_nvidia: frozenset[Loc]
 
 
 def is_shared(definition: Op) -> bool:
@@ -140,13 +141,14 @@ def skeleton(db: Database, origin: Origin) -> Skeleton:
         lowered.switches,
         lowered.dynamic_types,
         frozenset(lowered.module.requirements),
+        frozenset(lowered.module.only_for_nvidia),
     )
 
 
 def skeleton_of(db: Database, origin: Origin) -> Lowered:
     plain, values = skeleton(db, origin), dict[int, Value]()
     module = Module(thawed(op, values) for op in plain.symbols)
-    module.requirements = set(plain.requirements)
+    module.requirements, module.only_for_nvidia = set(plain.requirements), set(plain.only_for_nvidia)
     ops = {op.attributes[NUMBER]: op for op in module.walk() if NUMBER in op.attributes}
     return Lowered(
         module,

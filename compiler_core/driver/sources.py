@@ -33,16 +33,19 @@ class Translator:
     """The file whose lines the code is to be traced to."""
 
     def device(self, linked: Linked, kernels: Sequence[Loc], arch: str, whole: bool = False) -> DeviceCode:
+        self.require_buildable(linked, arch)
+        verify(linked.module)
+        with refusing(self.db, linked):
+            targets = [linked.targets[loc] for loc in kernels]
+            return emit_device(linked.module, arch, targets, self.naming(linked), whole)
+
+    def require_buildable(self, linked: Linked, arch: str) -> None:
         self.refuse(linked.problems)
         if parse_arch(arch).family == "amdgpu":
             why = "choosing a variant by `arch` is supported only for NVIDIA GPUs"
             self.refuse(
                 [(loc, why) for loc in sorted(linked.module.only_for_nvidia, key=lambda loc: loc.index)]
             )
-        verify(linked.module)
-        with refusing(self.db, linked):
-            targets = [linked.targets[loc] for loc in kernels]
-            return emit_device(linked.module, arch, targets, self.naming(linked), whole)
 
     def with_signature(self, code: DeviceCode, linked: Linked, kernel: DeviceConstruct) -> DeviceCode:
         return replace(

@@ -1,8 +1,8 @@
 """Starts a compiled program in a child process, which ends when this one does, and says how it ended.
 
 The child starts while the parent still works, so that both cores are busy. Once it is given the job, it
-compiles that, says so, and waits for an answer, so that a display of progress is gone before the program prints.
-With several ranks it then becomes `mpiexec`; see `ranks.py`.
+compiles that, says so, and waits for an answer, so that a display of progress is gone before the program
+prints. With several ranks it then becomes `mpiexec`; see `ranks.py`.
 """
 
 from __future__ import annotations
