@@ -30,8 +30,9 @@ _RESERVED = re.compile(
     "|static_assert|static_cast|stderr|stdin|stdout|struct|switch|template|this|thread_local|throw|true|try"
     r"|typedef|typeid|typename|typeof|union|unix|unsigned|using|virtual|void|volatile|while|xor|xor_eq|\w+_t"
 )
+MARK = "/* Written by omp-lsp build."
 _START = f"""\
-/* Written by omp-lsp build. It is C11 and C++11. Every address is one on the device. */
+{MARK} It is C11 and C++11. Every address is one on the device. */
 #pragma once
 
 #include <stdalign.h>

@@ -41,9 +41,12 @@ def test_an_interrupted_build_ends_quietly_and_keeps_the_old_manifest(tmp_path):
 def test_a_full_disk_is_not_called_an_internal_error(tmp_path):
     tool("ptxas")
     (tmp_path / "a.f90").write_text(SAXPY)
-    command = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *COMMAND, "build", "a.f90", "-o", "."]
+    # Python would cut short the bytecode that it caches, and fail to import it ever after.
+    script = 'ulimit -f 1; PYTHONDONTWRITEBYTECODE=1 exec "$@"'
+    command = ["sh", "-c", script, "sh", *COMMAND, "build", "a.f90", "-o", "."]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 1 and "error: the code generator failed: File too large" in done.stderr
+    assert "error: the code generator failed: File too large" in done.stderr
+    assert done.returncode == 2 and done.stderr.endswith("error: kernels.h: File too large\n")
 
 
 def test_check_loads_neither_the_protocol_nor_llvm(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.codegen.signature import Signature
-from compiler_core.driver.header import c_header
+from compiler_core.driver.header import MARK, c_header
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.cli.sources import Source, readable_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL, WrongCall
@@ -88,16 +88,26 @@ class _Build:
         manifest = {
             "format_version": FORMAT_VERSION,
             "arch": self._arch,
-            "header": _HEADER,
+            "header": self._write_header(),
             "kernels": kernels,
             "failures": failures,
         }
-        write_atomically(self._folder / _HEADER, c_header(self._signatures).encode())
         file = self._folder / "manifest.json"
         write_atomically(file, printable(json_text(manifest)).encode())
         total = count(self._attempted, "kernel")
         built = total if len(kernels) == self._attempted else f"{len(kernels)} of {total}"
         Terminal().say((f"Built {built} for {self._arch}.", "bold"), f" See {file}")
+
+    def _write_header(self) -> str | None:
+        """Its name, unless the user has a file of that name."""
+        file = self._folder / _HEADER
+        if file.exists() and not file.read_bytes().startswith(MARK.encode()):
+            self._terminal.say(
+                ("  Note ", COLOURS["warning"]), f"No header is written, since {file} is not omp-lsp's"
+            )
+            return None
+        write_atomically(file, c_header(self._signatures).encode())
+        return _HEADER
 
     def _one(self, source: Source, kernel: Kernel, progress: Callable[[str], None]) -> None:
         directive = kernel.region.directive

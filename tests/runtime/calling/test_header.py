@@ -91,6 +91,17 @@ def test_what_c_fills_in_is_what_the_kernel_reads(tmp_path):
     assert ctypes.c_int32.in_dll(library, "v").value == 342
 
 
+def test_a_build_replaces_its_own_header_and_not_the_users(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("a.f90").write_text("end\n")
+    for text, is_ours in (((built("cpu") / "kernels.h").read_text(), True), ("void mine(void);\n", False)):
+        Path("kernels.h").write_text(text)
+        assert run(["build", "a.f90", "--arch", "cpu", "-o", "."]) == 0
+        assert (Path("kernels.h").read_text() != text) == is_ours
+        assert ("No header is written" not in capsys.readouterr().err) == is_ours
+        assert ('"header": null' not in Path("manifest.json").read_text()) == is_ours
+
+
 @pytest.mark.cuda
 def test_the_manuals_launcher_runs(tmp_path, monkeypatch):
     example = dict(blocks(CHECKOUT / "docs/calling.md"))
