@@ -82,10 +82,6 @@ def _omission(indent: str, operations: int | None) -> _Line:
     return _Line(indent, ["// ..." if operations is None else f"// ... {operations} operations"], operations)
 
 
-def _is_plain(op: Op) -> bool:
-    return not (op.regions or op.name.startswith("omp."))
-
-
 def _is_evident(op: Op) -> bool:
     """A whole number is named after its value, and a region's closing brace implies its terminator."""
     if op.name == "arith.constant":
@@ -187,11 +183,15 @@ class _Abridger(Printer):
                 yield _Line(indent, [f"{self._name(block.label)}:"])
             elif has_arguments and block.arguments:
                 yield _Line(indent, [f"^bb0({self._declared(block.arguments)}):"])
-            for is_plain, run in groupby(block.ops, key=_is_plain):
+            for is_plain, run in groupby(block.ops, key=self._is_plain):
                 if is_plain:
                     yield from self._ends(list(run), inner, 0 if is_preamble else self._longest_run)
                 else:
                     yield from self._whole(list(run), inner, is_preamble)
+
+    def _is_plain(self, op: Op) -> bool:
+        """The nest alone ends at the first loop or branch of Fortran's."""
+        return not (op.name.startswith("omp.") or (op.regions and self._longest_run))
 
     def _whole(self, ops: list[Op], indent: str, is_preamble: bool = False) -> Iterator[_Line]:
         for op in ops:
@@ -200,7 +200,7 @@ class _Abridger(Printer):
 
     def _ends(self, run: list[Op], indent: str, kept: int) -> Iterator[_Line]:
         counted = [at for at, op in enumerate(run) if op.name not in _UNCOUNTED]
-        if len(counted) > kept + 1:
+        if len(counted) > kept + 1 or any(op.regions for op in run):
             head, omitted = kept * 2 // 3, len(counted) - kept
             yield from self._whole(run[: counted[head - 1] + 1] if head else [], indent)
             # When only the nest is wanted, the body was not lowered in full, so a count would be wrong.

@@ -44,4 +44,6 @@ def test_each_cut_is_marked_and_says_how_much_it_leaves_out(tmp_path):
     whole = Analysis(tmp_path).mlir(tmp_path / "a.f90", "device", 4)
     assert omitted(cut) > 200
     assert operations(cut) + omitted(cut) == operations(whole.partition("omp.target")[2])
-    assert re.search(r"fir\.if %\d+ \{\s+// \.\.\.\s+\}", abridged(tmp_path, with_body(body), "host", 0))
+    assert re.search(
+        r"omp\.loop_nest[^{]+\{\s+// \.\.\.\s+\}", abridged(tmp_path, with_body(body), "host", 0)
+    )
