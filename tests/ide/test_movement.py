@@ -184,8 +184,8 @@ def test_loops_and_calls_hold_their_rows_and_needless_copies_are_marked(tmp_path
     assert (call.kind, call.line, call.inside[:3]) == ("call", 6, (1, 4, 2))
     assert [row.line for row in call.rows] == [18, 18, 20]
     assert [wasted(row) for row in call.rows if row.kind in ("to", "from")] == [
-        ("to", {"a": None, "b": "the host does not change it between the passes of a loop"}),
-        ("from", {"a": None, "b": "the device has not changed it"}),
+        ("to", {"a": None, "b": "the same on every pass of a loop"}),
+        ("from", {"a": None, "b": "unchanged on the device"}),
     ]
     assert second.inside.needless == 0
 

@@ -5,7 +5,7 @@ import type { Movement, MovementItem, MovementRow, Traffic } from "./protocol";
 const KINDS = {
   "host-read": { verb: "read", lane: "host" },
   "host-write": { verb: "write", lane: "host" },
-  unfollowed: { verb: "cannot follow", lane: "host" },
+  unfollowed: { verb: "cannot follow", lane: "callee" },
   to: { verb: "copy in", lane: "link" },
   from: { verb: "copy back", lane: "link" },
   alloc: { verb: "allocate", lane: "device" },
@@ -93,7 +93,7 @@ function step(row: MovementRow, { verb, lane }: { verb: string; lane: string }, 
   const size = lane === "link" || row.kind === "alloc" ? sizeOf(items) : "";
   const small = [size, ...(remarks.size === 1 ? remarks : [])].filter(Boolean).map(escaped).join(" · ");
   const [first] = wasted;
-  const reason = first ? `needless${items.length > 1 ? ` (${String(wasted.length)})` : ""}: ${first.waste ?? ""}` : "";
+  const reason = first ? `${items.length > 1 ? `${String(wasted.length)} ` : ""}needless: ${first.waste ?? ""}` : "";
   const classes = [lane, row.kind, isConditional && "conditional", first && "needless"].filter(Boolean).join(" ");
   const drawing = `${lineOf(row)}<span class="${classes}">${verb} ${names}${more}<small>${small}</small>
 <small class="waste">${escaped(reason)}</small><small class="measured">${row.run ? `last run: ${traffic(row.run)}` : ""}</small></span>`;
@@ -132,7 +132,7 @@ const place = ({ uri, line }: MovementRow): string => `data-uri="${escaped(uri)}
 const lineOf = (row: MovementRow): string => `<a class="line" href="#" ${place(row)}>${String(row.line + 1)}</a>`;
 const named = ({ name, waste }: MovementItem): string => code(name, waste ? "waste" : "");
 
-/** A long name may break after `%` or `_`, and nowhere else. */
+/** A name that is wider than its lane may break after `%` or `_`, and nowhere else. */
 function code(text: string, style = ""): string {
   return `<code class="${style}">${escaped(text).replaceAll(/[%_]/g, "$&<wbr>")}</code>`;
 }

@@ -49,11 +49,15 @@ void withEditor({ settings: SETTINGS }, async ({ page }) => {
   await take(page, "ir-pane", 500);
 
   await see.palette(page, "View: Close All Editor Groups");
+  await page.setViewportSize({ width: 1500, height: 620 });
   await see.openKernels(page);
   await see.kernelRow(page, /cooling:10/).click({ position: { x: 60, y: 8 } });
   await see.editor(page, "cooling.f90").waitFor();
+  await see.palette(page, "omp-lsp: Run with Checks");
+  await see.line(page.locator(".output-view"), /ended with status/).waitFor();
+  await see.palette(page, "View: Toggle Panel Visibility");
   await see.palette(page, "omp-lsp: Show Data Movement");
-  await see.picture(page).getByText("launch").first().waitFor();
+  await see.picture(page).getByText("last run: 100 copies").waitFor();
   await page.mouse.move(0, 0);
-  await take(page, "data-movement", 500);
+  await take(page, "data-movement", 560);
 });

@@ -15,12 +15,12 @@ from compiler_core.query import Database
 def waste(db: Database, event: Transfer, seen: Observations, loops_in: Iterable[UnitId]) -> str | None:
     """`loops_in` are the procedures whose loops may repeat the copy."""
     if not event.is_inward:
-        return "the device has not changed it" if _is_unchanged(event, seen) else None
+        return "unchanged on the device" if _is_unchanged(event, seen) else None
     for mistake in (mistake for unit in loops_in for mistake in repeated_copies(db, unit)):
         if mistake.site.loc == event.loc and mistake.site.event and mistake.site.event.path == event.path:
             if mistake.detail == FILLED:
-                return "a kernel could fill it with the same constant"
-            return "the host does not change it between the passes of a loop"
+                return "a constant that a kernel could set"
+            return "the same on every pass of a loop"
     return None
 
 

@@ -80,7 +80,9 @@ class _WorkspaceCheck:
 
         return {
             "kernels": [
-                row(path, kernel) for path in sorted(self._files) for kernel in self._files[path].kernels
+                row(path, kernel)
+                for path in sorted(self._files, key=lambda path: str(path).lower())
+                for kernel in self._files[path].kernels
             ],
             "isSearching": self._is_searching,
             "unseen": list(map(printable, sentences([file.switched_off for file in self._files.values()]))),
