@@ -10,11 +10,13 @@ const SCREENSHOTS = path.resolve("../build/screenshots");
 
 export type Steps = Record<string, (session: Session) => Promise<void>>;
 
-const SCENARIOS: Record<string, { SETUP: Setup; STEPS: Steps }> = { mainJob, setUp, beside, firstRun };
+type Scenarios = Record<string, { SETUP: Setup; STEPS: Steps }>;
 
-/** The arguments, if there are any, name the scenarios. */
-async function main(wanted: string[]): Promise<void> {
-  for (const [scenario, { SETUP, STEPS }] of Object.entries(SCENARIOS)) {
+/** The two run side by side, since each spends much of its time waiting. */
+const LANES: Scenarios[] = [{ mainJob }, { setUp, beside, firstRun }];
+
+async function play(scenarios: Scenarios, wanted: string[]): Promise<void> {
+  for (const [scenario, { SETUP, STEPS }] of Object.entries(scenarios)) {
     if (wanted.length && !wanted.includes(scenario)) {
       continue;
     }
@@ -28,4 +30,10 @@ async function main(wanted: string[]): Promise<void> {
   }
 }
 
-void main(process.argv.slice(2));
+// The arguments, if there are any, name the scenarios. A failure lets the other lane end, and stop its editor.
+for (const lane of LANES) {
+  play(lane, process.argv.slice(2)).catch((error: unknown) => {
+    console.error(error);
+    process.exitCode = 1;
+  });
+}
