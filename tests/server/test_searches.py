@@ -2,9 +2,14 @@
 
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
+from compiler_core.analysis import Analysis
+from compiler_core.query import Cancelled
+from omp_lsp.protocol import searches
+from omp_lsp.scheduling import scheduler
 from tests.server.wire import position
 
 FILES = 40
@@ -54,3 +59,21 @@ def test_a_search_ends_while_its_file_is_typed_in(connect, tmp_path, remembered,
     assert [place["range"]["start"]["line"] for place in places if place["uri"] == uri] == [0]
     callers = while_typing("callHierarchy/incomingCalls", item=item)
     assert [len(caller["fromRanges"]) for caller in callers] == [2] * FILES
+
+
+def test_a_file_that_always_takes_longer_than_a_turn_is_finished(tmp_path):
+    class SlowFile:
+        files_found = 1
+
+        def next_file(self):
+            time.sleep(1.2 * scheduler.TURN_SECONDS)
+            if analysis.db.should_cancel():
+                raise Cancelled
+            return ["found"]
+
+    analysis, work = Analysis(tmp_path, should_cancel=lambda: True), searches._Work(None, None, None)
+    for _ in range(10):
+        with suppress(Cancelled):
+            assert work._next_file(analysis, SlowFile()) == ["found"]
+            return
+    pytest.fail("every try was cancelled")

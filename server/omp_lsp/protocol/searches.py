@@ -5,6 +5,7 @@ an analysis of its own, which forgets the files that are done, and so leaves the
 """
 
 import asyncio
+import time
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
@@ -15,6 +16,7 @@ from compiler_core.ide.api import Search
 from omp_lsp.protocol.locations import Locations
 from omp_lsp.protocol.progress import showing_progress
 from omp_lsp.protocol.server import Server
+from omp_lsp.scheduling.scheduler import TURN_SECONDS
 from omp_lsp.scheduling.workspace import Workspace
 
 Found = TypeVar("Found", bound=Hashable)
@@ -22,6 +24,7 @@ Item = TypeVar("Item")
 
 FILES_REMEMBERED = 100
 SECONDS_A_REPORT = 1.0
+_SHORT_TRIES = 3
 
 Start = Callable[[Workspace], tuple[Analysis, Search[Found] | None]]
 
@@ -36,6 +39,8 @@ class _Work(Generic[Found, Item]):
         self._own: Workspace | None = None
         self._started: tuple[Workspace, Analysis, Search[Found]] | None = None
         self._seen: set[Found] = set()
+        self._tries = 0
+        """At the current file."""
         self.items: list[Item] = []
         self.step = "Finding the files"
 
@@ -50,13 +55,27 @@ class _Work(Generic[Found, Item]):
                 return self(given)
             self._started = workspace, analysis, search
         _, analysis, search = self._started
-        while (found := search.next_file()) is not None:
+        while (found := self._next_file(analysis, search)) is not None:
             new = [item for item in dict.fromkeys(found) if item not in self._seen]
             self._seen.update(new)
             self.items += self._convert(Locations(self._server, analysis), new)
             self.step = f"{search.files_done:,} of {search.files_found:,} files"
             if self._own and search.files_done % FILES_REMEMBERED == 0:
                 analysis.forget_unused()
+
+    def _next_file(self, analysis: Analysis, search: Search[Found]) -> list[Found] | None:
+        """A long file may need more than a turn to get to its next query, so each further try is longer."""
+        db, self._tries = analysis.db, self._tries + bool(search.files_found)
+        should_cancel = db.should_cancel
+        patience = TURN_SECONDS * 2 ** (self._tries - _SHORT_TRIES) if self._tries > _SHORT_TRIES else 0
+        until = time.monotonic() + patience
+        db.should_cancel = lambda: should_cancel() and time.monotonic() >= until
+        try:
+            found = search.next_file()
+        finally:
+            db.should_cancel = should_cancel
+        self._tries = 0
+        return found
 
 
 async def searched(
