@@ -166,7 +166,10 @@ export const STEPS: Steps = {
     await see.kernelRow(page, /relax:12.*SPMD.*sm_90/).waitFor();
     await palette(page, "omp-lsp: Sort Kernels");
     await choose(page, /Sort/, "Findings");
-    await until(async () => /cooling:19/.test(await see.kernelRow(page, /./).first().innerText()));
+    await until(async () => {
+      const rows = await see.kernelRow(page, /./).allInnerTexts();
+      return /^w+-+$/.test(rows.map((row) => (row.includes("warning") ? "w" : "-")).join(""));
+    });
     await palette(page, "omp-lsp: Filter Kernels");
     await page.getByPlaceholder(/Words to find/).fill("COOL warning");
     await page.keyboard.press("Enter");
