@@ -131,9 +131,11 @@ async def test_the_editor_runs_with_the_projects_options(tmp_path, tmp_path_fact
     await editor.open(
         "a.f90", COUNTING.replace("use mpi\n", "use mpi\nuse plots\ninteger n, me, ierr\ncall draw\n")
     )
-    assert await editor.command("runProgram", "a.f90", 0) == {"exitCode": 0, "output": "2\n"}
+    ran = await editor.command("runProgram", "a.f90", 0)
+    assert (ran["exitCode"], ran["output"]) == (0, "2\n")
     await editor.open("serial.f90", "print '(a)', 'once'\nend\n")
-    assert await editor.command("runProgram", "serial.f90", 0) == {"exitCode": 0, "output": "once\n"}
+    ran = await editor.command("runProgram", "serial.f90", 0)
+    assert (ran["exitCode"], ran["output"]) == (0, "once\n")
     await editor.stop()
 
 

@@ -23,6 +23,15 @@ DECLARATIONS = """
     allocate (heap(5), source=3)
     allocate (linked(5), source=4)
 """
+# Only what comes from fresh device memory is negative, and each runtime fills that in its own way.
+SHOW = """
+    subroutine show(n, x)
+      integer :: x(5)
+      where (x < 0) x = 777
+      print '(6i12)', n, x
+      x(2:4) = x(2:4) / 2 + n
+    end
+"""
 # Flang's kernels call these two even on LLVM's x86 device, which lacks them.
 DEVICE_RUNTIME = """
     integer function start() bind(c, name="__kmpc_target_init")
@@ -61,8 +70,7 @@ def program(seed):
         lines += [rng.choice(choices), f"call show({step}, {name})"]
         depth += lines[-2].startswith("!$omp target data") - lines[-2].startswith("!$omp end")
     lines += ["!$omp end target data"] * depth + [f"call show(0, {name})" for name in SECTIONS]
-    show = "subroutine show(n, x)\ninteger :: x(5)\nprint '(6i12)', n, x\nx(2:4) = x(2:4) / 2 + n\nend"
-    return "\n".join([*lines, "end", show, ""])
+    return "\n".join([*lines, "end", SHOW])
 
 
 def by_llvm(folder, source):
