@@ -41,6 +41,8 @@ class PlainOp(NamedTuple):
     inner: tuple[PlainOp, ...] | None = None
     operands: tuple[tuple[str, tuple[_PlainValue, ...]], ...] = ()
     results: tuple[_PlainValue, ...] = ()
+    negative_zeros: tuple[int, ...] = ()
+    """Where its numbers have them. Python takes -0.0 for 0.0, so the rest would be equal after that edit."""
 
 
 class Skeleton(NamedTuple):
@@ -79,7 +81,12 @@ def frozen(op: Op, numbers: dict[Value, int]) -> PlainOp:
         tuple(frozen(inner, numbers) for inner in op.body.ops()) if op.regions else None,
         tuple((key, _plain_values(group, numbers)) for key, group in op.operands.items()),
         _plain_values(op.results, numbers),
+        tuple(_negative_zeros(op.attributes.get("elements") or (op.attributes.get("value"),))),
     )
+
+
+def _negative_zeros(numbers: Iterable[object]) -> Iterator[int]:
+    return (at for at, number in enumerate(numbers) if number == 0 and repr(number) == "-0.0")
 
 
 def thawed(op: PlainOp, values: dict[int, Value]) -> Op:

@@ -1,5 +1,6 @@
 """A run from the cache equals a fresh one, and repeats only what an edit touched."""
 
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,24 @@ def test_an_edit_changes_the_pieces_of_its_own_procedure_alone():
     quick = [{key for _, key in side[::2]} for side in (host, new_host)]
     assert len(quick[1] - quick[0]) == 1
     assert [key for _, key in new_device] == [key for _, key in device]
+
+
+@pytest.mark.parametrize("shared", ["!$omp declare target(d, e)", "common /both/ d, e"])
+def test_a_shared_variable_follows_the_sign_of_its_zero(shared):
+    module = f"module m\nreal :: d, e(99)\n{shared}\ndata d /0.0/, e /98*1.0, 0.0/\nend\n"
+    write({"omp-lsp.toml": "", "m.f90": module, "main.f90": "use m\nprint *, d, e\nend\n"})
+    earlier = runs.loaded("")
+    for old in ("/0.0", " 0.0"):
+        edit("m.f90", old, f"{old[0]}-0.0")
+        assert earlier != (earlier := runs.loaded("")) == runs.loaded("--no-cache")
+
+
+def test_another_family_of_processor_lowers_for_itself(empty_cache, monkeypatch):
+    write({"omp-lsp.toml": "", "main.f90": "end\n"})
+    for family in ("x86_64", "aarch64"):
+        monkeypatch.setattr(platform, "machine", lambda family=family: family)
+        runs.loaded("")
+    assert len([*empty_cache.glob("findings-*")]) == 2
 
 
 def test_the_command_follows_edits_and_a_damaged_object(empty_cache):
