@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
 from compiler_core.checks.registry import DATA_RULES, FORTRAN_RULES, UNIT_RULES
 from compiler_core.checks.rules.directives import ignored_directive, openacc_mismatch, unused_ignore
-from compiler_core.checks.rules.mapping import needless_copy, not_checked
+from compiler_core.checks.rules.mapping import assumed_size_map, needless_copy, not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
 from compiler_core.flow.mapping.coverage import coverage
@@ -137,7 +138,13 @@ def _only_errors(db: Database, unit: UnitId) -> _Placed:
 
 
 def language_errors(db: Database, path: Path) -> tuple[Diagnostic, ...]:
-    """Those that the file shows without following its calls, which takes far longer."""
+    """Those that the file shows without following its calls, which takes far longer.
+
+    They are followed only if it maps an array of assumed size, which is an error unless a caller has done so.
+    """
+    with suppress(Exception):  # The rules meet the same failure, behind their barriers.
+        if any(assumed_size_map.may_apply(db, unit) for unit in _checkable_units(db, path)):
+            return tuple(found for found in file_diagnostics(db, path) if found.severity == "error")
     candidates = [_Candidate(diagnostic, path) for diagnostic in source_file(db, path).diagnostics]
     for finding, diagnostic in _file_findings(db, path, _only_errors):
         candidates.append(_Candidate(diagnostic, finding.loc.unit.path, finding.once))

@@ -65,6 +65,20 @@ def test_a_missing_gpu_is_said_plainly(tmp_path, monkeypatch, capsys):
     assert "cannot run on a GPU: no NVIDIA driver was found" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("clause", ["map(x)", ""])
+def test_an_error_of_the_language_stops_a_large_program_too(clause, tmp_path, capsys):
+    kernel = f"subroutine s(x)\nreal :: x(*)\n!$omp target {clause}\nx(1) = 2\n!$omp end target\nend\n"
+    (tmp_path / "a.f90").write_text("real :: y(9)\ncall s(y)\nend\n" + kernel + "\n" * 500)
+    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu"]) == 1
+    assert "assumed-size-map" in capsys.readouterr().err
+
+
+def test_a_large_program_runs_with_a_note_that_it_is_not_wholly_checked(tmp_path, capsys):
+    (tmp_path / "a.f90").write_text("\n" * 500 + "end\n")
+    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu"]) == 0
+    assert "more than 500 lines is checked first only for errors" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 async def test_the_program_ends_with_the_command(ending, tmp_path):
     (tmp_path / "a.f90").write_text(ENDLESS)
@@ -80,7 +94,8 @@ async def test_an_editor_runs_unsaved_text_and_can_cancel(tmp_path, tmp_path_fac
     editor = Editor(tmp_path, tmp_path_factory.mktemp("home"))
     await editor.start(FULL_CAPABILITIES, [tmp_path], None)
     await editor.open("a.f90", "!$omp target map(k)\nk = 7\n!$omp end target\nprint '(i0)', k\nstop 3\nend\n")
-    assert await editor.command("runProgram", "a.f90", 0) == {"exitCode": 3, "output": "7\nSTOP 3\n"}
+    ran = await editor.command("runProgram", "a.f90", 0)
+    assert (ran["exitCode"], ran["output"]) == (3, "7\nSTOP 3\n")
 
     await editor.open("endless.f90", ENDLESS)
     client, pid = editor.client, tmp_path / "pid"

@@ -1,5 +1,6 @@
 """`omp-lsp run`"""
 
+import platform
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -35,7 +36,10 @@ from omp_lsp.common.running import (
 
 _MOST_LINES_CHECKED = 500
 """Following a program's data takes longer than compiling it."""
-_NOT_CHECKED = "omp-lsp: note: so large a program is not checked first; `omp-lsp check` finds its mistakes"
+_NOT_CHECKED = (
+    f"omp-lsp: note: a program of more than {_MOST_LINES_CHECKED} lines is checked first only for errors of "
+    "the language; `omp-lsp check` finds the rest"
+)
 
 
 def run(arguments: Namespace) -> int:
@@ -56,7 +60,9 @@ def run(arguments: Namespace) -> int:
     with Process(None) as process, terminal.progress(counted=False) as bar, ExitStack() as stack:
         task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
         analysis.prefer(paths)
-        batch = Batch(analysis.db, Catalogue(analysis.db, f"run of {paths}").new_batch(paths[0]))
+        # LLVM IR depends on the processor's family, and a cluster's nodes may share one home folder.
+        catalogue = Catalogue(analysis.db, f"run of {paths} on {platform.machine()}")
+        batch = Batch(analysis.db, catalogue.new_batch(paths[0]))
         step = partial(bar.update, task)
         step(description="Checking")
         with refusing_on_fault(whole_line(paths[0], 0)):

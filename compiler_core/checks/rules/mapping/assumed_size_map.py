@@ -24,9 +24,17 @@ from compiler_core.flow.access.procedure import has_directives, unit_flow
 from compiler_core.flow.parallel.kernels import kernels
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
-from compiler_core.query import Database
+from compiler_core.query import Database, query
 
 _MESSAGE = "`{}` has assumed size, so nobody knows how much of it to map; map a section with an upper bound"
+
+
+@query
+def may_apply(db: Database, unit: UnitId) -> bool:
+    """Whether it maps such an array at all, which shows without following any call."""
+    regions = unit_flow(db, unit).regions if has_directives(db, unit) else ()
+    roots = (mapping.access.place.root for region, _ in regions for mapping in region.mappings)
+    return any(root.form == "assumed-size" for root in roots)
 
 
 def check(db: Database, unit: UnitId) -> Iterator[Finding]:
