@@ -186,6 +186,8 @@ class ProgramCode:
     warnings: tuple[Note, ...] = ()
     """The calls that do not match their procedures, and that run as other compilers would run them."""
     checks: CheckPlan | None = None
+    calls_c: bool = False
+    """Whether it calls compiled code that may print or exit: what the user links, or the C library."""
 
 
 @immutable

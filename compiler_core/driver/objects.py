@@ -129,6 +129,8 @@ class Compilers:
     def submit(self, order: Order) -> Future[bytes]:
         if found := self._compiling.get(key := order.key) or self.finished(key):
             return found
+        if not self.count:  # All came from the cache, and now the program has crashed.
+            return self._threads.submit(order.compiled)
         self._compiling[key] = self._threads.submit(self._ask, key, order)
         if len(self._workers) < self.count and sum(
             not work.done() for work in self._compiling.values()

@@ -40,8 +40,9 @@ Problem = tuple[Loc, str]
 
 _PACKAGE = Path(__file__).parents[1]
 _SERVICES = {PREFIX + name for name in SERVICES}
+_MATHS = {*C_MATHS, *(f"{name}f" for name in C_MATHS)}
 _ON_HOST = {*routines.INLINE_ROUTINES, *RUNTIME_ROUTINES, *_SERVICES}
-_ON_DEVICE = {*calls.INLINE_ROUTINES, *C_MATHS, *(f"{name}f" for name in C_MATHS), *_SERVICES}
+_ON_DEVICE = {*calls.INLINE_ROUTINES, *_MATHS, *_SERVICES}
 
 
 def translate_program(
@@ -101,6 +102,7 @@ def translate_program(
         mpi,
         files=tuple(path for path in files if not path.is_relative_to(_PACKAGE)),
         checks=checks,
+        calls_c=bool(library or (wanted & defined) - mpi_calls - _MATHS),
         stops=tuple(dict.fromkeys(note for op, note in notes.items() if stops[op])),
         left_out=tuple(dict.fromkeys(note for op, note in notes.items() if not stops[op])),
         warnings=tuple(

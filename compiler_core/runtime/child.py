@@ -90,6 +90,7 @@ class _ProgramRun:
             self._trace,
             self._announce,
             loader.before_launch,
+            lambda: self._drain(),
             self._checker.mappings if self._checker else UNOBSERVED,
         )
         if self._checker:
@@ -105,8 +106,11 @@ class _ProgramRun:
             name: ctypes.cast(callback, ctypes.c_void_p).value or 0
             for name, callback in self._callbacks.items()
         }
-        queue = OutputQueue(self._queue_code.result(), imports, self._fortran, self._placed, bool(linked))
+        queue = OutputQueue(self._queue_code.result(), imports, self._fortran, self._placed, program.calls_c)
         self._drain = queue.drain
+        if program.calls_c:
+            self._bind("at_exit", ":p", self._at_exit)
+            ctypes.CDLL(None)["__cxa_atexit"](self._callbacks["at_exit"], None, None)
         imports |= queue.services
         host = loader.load(loader.host, imports, guard)
         if isinstance(host, bytes):
@@ -119,7 +123,7 @@ class _ProgramRun:
         host.call("__omp_lsp_cpu_open")
         loader.address_of = {loader.host: host.address_of, loader.device: offload.device.address_of}
         if not self._checker:  # That knows the place already.
-            self._crash_watch = CrashWatch(loader, self._compilers, self._announce_crash)
+            self._crash_watch = CrashWatch(loader, self._compilers, queue.hold_crash, self._announce_crash)
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
         queue.drain()
@@ -239,6 +243,11 @@ class _ProgramRun:
             self._end(failure.status, f"{at or 'omp-lsp'}: error: {failure}")
         except Exception as error:
             self._end(RUNTIME_ERROR, f"{at or 'omp-lsp'}: internal error: {type(error).__name__}: {error}")
+
+    def _at_exit(self, _: int) -> None:
+        """C code that calls `exit` loses none of the program's output."""
+        if not self._ending.locked():
+            self._guarded(self._fortran.close, None)
 
     def _refuse(self, message: int) -> None:
         self._end(1, ctypes.string_at(message).decode(errors="replace"))

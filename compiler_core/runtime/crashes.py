@@ -40,10 +40,15 @@ _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_uint64, ctypes.c_uint64
 
 class CrashWatch:
     def __init__(
-        self, loader: Loader, compilers: Compilers, report: Callable[[list[CrashRow]], None]
+        self,
+        loader: Loader,
+        compilers: Compilers,
+        await_output: Callable[[], None],
+        report: Callable[[list[CrashRow]], None],
     ) -> None:
         """Make it on the program's thread, which gets a stack for the handler in case its own overflows."""
         self._loader, self._compilers, self._report = loader, compilers, report
+        self._await_output = await_output
         self._libc, self._first = ctypes.CDLL(None), threading.Lock()
         self._handler, self._with_lines = _Handler(self._handle), dict[int, ObjectFile]()
         if platform.system() != "Linux" or platform.machine() not in _REGISTERS:
@@ -60,6 +65,7 @@ class CrashWatch:
         self._first.acquire()
         signal.alarm(_MOST_SECONDS)
         with suppress(Exception):  # The crash is reported with or without its line.
+            self._await_output()
             counter, stack = (words(context, 64)[at] for at in _REGISTERS[platform.machine()])
             self._report([row for row, _ in zip(self._rows(counter, stack), range(_MOST_ROWS), strict=False)])
         self._libc.signal(number, 0)

@@ -195,10 +195,12 @@ done:
 }
 
 ; Holds up a crash, for two seconds at most, until the thread that drains has written what was waiting.
-define void @on_crash(i32 %number) {
+define void @hold_crash() {
 entry:
   store volatile i8 1, ptr @has.crashed
-  br label %look
+  %leave = load volatile i8, ptr @may.wait
+  %has.thread = icmp ne i8 %leave, 0
+  br i1 %has.thread, label %look, label %done
 look:
   %round = phi i32 [ 0, %entry ], [ %next, %wait ]
   %used = load atomic i64, ptr @used acquire, align 8
@@ -214,6 +216,11 @@ wait:
   %next = add i32 %round, 1
   br label %look
 done:
+  ret void
+}
+
+define void @on_crash(i32 %number) {
+  call void @hold_crash()
   call ptr @signal(i32 %number, ptr null)
   call i32 @raise(i32 %number)
   ret void

@@ -82,7 +82,7 @@ class OutputQueue:
         shares_streams: bool,
     ) -> None:
         """`direct` has the addresses of Python's services. `guarded` runs work for a source position, and
-        ends the program if that fails. `shares_streams` says that linked code may print too."""
+        ends the program if that fails. `shares_streams` says that C code may print too."""
         self._fortran, self._shares_streams = fortran, shares_streams
         self._queued = Queued(
             fortran.statements, lambda ident, *work: guarded(work[0], position(ident), *work[1:])
@@ -96,8 +96,14 @@ class OutputQueue:
         imports = {name: ctypes.addressof(variable) for name, variable in shared.items()}
         imports["drain"] = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         imports |= {f"direct.{name}": direct[PREFIX + name + LOCATED] for name in QUEUED}
-        self._library = JitLibrary(binary, (*QUEUED, "take", "on_crash"), imports)
+        self._library = JitLibrary(binary, (*QUEUED, "take", "hold_crash", "on_crash"), imports)
         self.services = {PREFIX + name + LOCATED: self._library.address_of(name) for name in QUEUED}
+        for number in _CRASHES:
+            ctypes.CDLL(None).signal(number, ctypes.c_void_p(self._library.address_of("on_crash")))
+
+    def hold_crash(self) -> None:
+        """For a handler that takes the place of ours. It returns once the waiting output is written."""
+        self._library.call("hold_crash")
 
     def drain(self) -> None:
         if not (self._used.value or self._is_draining.value):
@@ -112,8 +118,6 @@ class OutputQueue:
                 self._let_statements_wait()
 
     def _let_statements_wait(self) -> None:
-        for number in _CRASHES:
-            ctypes.CDLL(None).signal(number, ctypes.c_void_p(self._library.address_of("on_crash")))
         threading.Thread(target=self._keep_draining, daemon=True).start()
         self._may_wait[:] = [True, not self._shares_streams]
 

@@ -31,6 +31,12 @@ k = command_argument_count()
 if (how == 'divide') print *, 10/(k - 1) ! divide
 if (how == 'deep') print *, deep(1)
 if (how == 'library') print *, strlen(8_c_size_t*k) ! library
+if (how == 'printed') then
+  do i = 1, 5000
+    print '(i0)', i
+  end do
+  print *, 10/(k - 1) ! printed
+end if
 if (how == 'kernel') then
   !$omp target teams loop
   do i = 1, 100
@@ -48,6 +54,7 @@ end
         ("divide", None),
         ("deep", None),
         ("library", None),
+        ("printed", None),
         ("kernel", None),
         ("divide", "quick"),
         ("kernel", "optimised"),
@@ -63,6 +70,16 @@ def test_a_crash_names_its_line(tmp_path, how, pieces):
     place = analysis.crash_place(program, outcome.crash_rows, [path])
     assert SOURCE.splitlines()[place.span.line].endswith(f"! {how}")
     assert ("seems" in place.message) == (how == "library")
+
+
+def test_a_program_from_the_cache_names_the_line_of_its_first_crash(tmp_path, empty_cache):
+    (path := tmp_path / "main.f90").write_text("k = command_argument_count()\nprint *, 10/k\nend\n")
+    analysis = Analysis(tmp_path)
+    program = analysis.program([path], "cpu")
+    for command in (("main", "well"), ("main",)):
+        with TemporaryFile() as output, Process(Job(program, command), output) as process:
+            outcome = process.wait()
+    assert analysis.crash_place(program, outcome.crash_rows, [path]).span.line == 1
 
 
 def test_fresh_device_memory_does_not_cancel_in_a_difference(tmp_path):

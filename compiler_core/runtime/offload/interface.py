@@ -63,11 +63,13 @@ class OffloadRuntime:
         trace: Trace,
         announce: Callable[[str], None],
         prepare: Callable[[str, int, int], None],
+        drain: Callable[[], None],
         observer: Observer = UNOBSERVED,
     ) -> None:
         """`announce` is told what is going on, for the message about a crash. `prepare` gets a kernel's name,
-        its trip count and the bytes of its largest variable, before a launch that is not a repeat."""
-        self._prepare = prepare
+        its trip count and the bytes of its largest variable, before a launch that is not a repeat. `drain`
+        writes the output that the host's code has queued."""
+        self._prepare, self._drain = prepare, drain
         self.device, self.host_memory, self.trace = device, LocalMemory(), trace
         self.lock, self.entry_reader = RLock(), EntryReader()
         self.environment = DataEnvironment(
@@ -227,6 +229,7 @@ class OffloadRuntime:
         with environment.region(entries, request.position) as passed:
             self._lose_sight_of(entries)
             self._host.call(request.name, *passed)
+            self._drain()
         self._lose_sight_of(entries)
 
     def _lose_sight_of(self, entries: Sequence[MapEntry]) -> None:

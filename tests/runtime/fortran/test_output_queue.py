@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.runtime.fortran.compilers import output_of
-from tests.runtime.running import run
+from tests.runtime.running import Ran, run
 
 COUNT = "do i = 1, 5000\n print '(i0)', i\n end do\n"
 COUNTED = "".join(f"{number}\n" for number in range(1, 5001))
@@ -18,6 +18,50 @@ def test_it_comes_before_a_kernels_output_and_a_crash(tmp_path):
     kernel = "!$omp target\n print '(a)', 'device'\n !$omp end target\n"
     ran = run(tmp_path, f"integer, pointer, volatile :: p => null()\n{COUNT}{kernel}{COUNT}p = 1\nend")
     assert ran.output.startswith(f"{COUNTED}device\n{COUNTED}the program crashed")
+
+
+def test_it_comes_before_an_overflow_of_the_stack(tmp_path):
+    deep = "recursive subroutine deep(x)\nreal :: w(900000)\nw(1) = x\ncall deep(w(1))\nx = w(1)\nend"
+    ran = run(tmp_path, f"{COUNT}y = 1\ncall deep(y)\nprint *, y\ncontains\n{deep}\nend")
+    assert ran.output.startswith(f"{COUNTED}the program crashed")
+
+
+def test_that_of_a_reverse_offload_comes_before_what_the_kernel_does_next(tmp_path):
+    source = f"""
+        !$omp requires reverse_offload
+        {COUNT}
+        !$omp target
+        !$omp target device(ancestor: 1)
+        print '(a)', 'host'
+        !$omp end target
+        print '(a)', 'device'
+        !$omp end target
+        end
+    """
+    assert run(tmp_path, source).output == f"{COUNTED}host\ndevice\n"
+
+
+def test_it_comes_before_what_the_c_library_writes_and_outlasts_its_exit(tmp_path):
+    source = f"""
+        interface
+          subroutine c_write(file, text, size) bind(c, name='write')
+            integer, value :: file
+            character :: text(*)
+            integer(8), value :: size
+          end
+          subroutine c_exit(status) bind(c, name='exit')
+            integer, value :: status
+          end
+        end interface
+        {COUNT}
+        call c_write(1, 'C', 1_8)
+        open (10, file='{tmp_path}/out')
+        {COUNT.replace("print '(i0)',", "write (10, '(i0)')")}
+        call c_exit(3)
+        end
+    """
+    assert run(tmp_path, source) == Ran(3, f"{COUNTED}C")
+    assert (tmp_path / "out").read_text() == COUNTED
 
 
 def test_an_error_ends_the_run_at_its_line(tmp_path):
