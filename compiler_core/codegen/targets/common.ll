@@ -5,8 +5,8 @@ declare void @__omp_lsp_fence()
 declare ptr @malloc(i64)
 
 ; Sets a lock, and gives what it was. A target that cannot do so on a thread's stack overrides this.
-define weak i32 @__omp_lsp_seize(ptr %lock) alwaysinline {
-  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+define weak i32 @__omp_lsp_set_lock(ptr %lock, i32 %state) alwaysinline {
+  %held = atomicrmw xchg ptr %lock, i32 %state monotonic
   ret i32 %held
 }
 
@@ -14,7 +14,7 @@ define void @__omp_lsp_lock(ptr %lock) alwaysinline convergent {
 entry:
   br label %try
 try:
-  %held = call i32 @__omp_lsp_seize(ptr %lock)
+  %held = call i32 @__omp_lsp_set_lock(ptr %lock, i32 1)
   %won = icmp eq i32 %held, 0
   br i1 %won, label %done, label %wait
 wait:
@@ -26,7 +26,7 @@ done:
 }
 
 define i1 @__omp_lsp_try_lock(ptr %lock) {
-  %held = call i32 @__omp_lsp_seize(ptr %lock)
+  %held = call i32 @__omp_lsp_set_lock(ptr %lock, i32 1)
   call void @__omp_lsp_fence()
   %won = icmp eq i32 %held, 0
   ret i1 %won
@@ -34,7 +34,7 @@ define i1 @__omp_lsp_try_lock(ptr %lock) {
 
 define void @__omp_lsp_unlock(ptr %lock) alwaysinline convergent {
   call void @__omp_lsp_fence()
-  store atomic i32 0, ptr %lock monotonic, align 4
+  call i32 @__omp_lsp_set_lock(ptr %lock, i32 0)
   ret void
 }
 

@@ -58,16 +58,16 @@ define void @__omp_lsp_fence() alwaysinline {
   ret void
 }
 
-define i32 @__omp_lsp_seize(ptr %lock) alwaysinline {
+define i32 @__omp_lsp_set_lock(ptr %lock, i32 %state) alwaysinline {
 entry:
   %on.stack = call i1 @llvm.nvvm.isspacep.local(ptr %lock)
   br i1 %on.stack, label %plain, label %atomic
 plain:
   %own = load i32, ptr %lock
-  store i32 1, ptr %lock
+  store i32 %state, ptr %lock
   ret i32 %own
 atomic:
-  %held = atomicrmw xchg ptr %lock, i32 1 monotonic
+  %held = atomicrmw xchg ptr %lock, i32 %state monotonic
   ret i32 %held
 }
 
