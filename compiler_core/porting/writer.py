@@ -93,6 +93,8 @@ class Writer:
         """Puts rows in the place of whole lines. With none, the lines go."""
         if text := "\n".join(rows):
             return Edit(Span(self.path, first, 0, last, len(self.lines[last])), text)
+        if first == 0:
+            return Edit(Span(self.path, 0, 0, last + 1, 0), "")
         return Edit(Span(self.path, first - 1, len(self.lines[first - 1]), last, len(self.lines[last])), "")
 
     def _wrapped(self, text: str, start: str, further: str, line: int) -> str:

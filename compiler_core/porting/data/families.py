@@ -17,10 +17,11 @@ from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.storage.paths import Path, scope_key
 from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.data.uses import flags_on, unit_uses
-from compiler_core.porting.places import refusal, switched_off
+from compiler_core.porting.nests.storage import reallocated_by
+from compiler_core.porting.places import placed, refusal
 from compiler_core.query import Database
-from compiler_core.results import Note, Refusal, Span
-from compiler_core.xref.positions import unit_extent
+from compiler_core.results import Span
+from compiler_core.sema.mentions import statement_of
 
 Stretch = tuple[int, int]
 """The indices of the first and the last statement."""
@@ -32,7 +33,7 @@ class Family:
     members: list[Path]
     """As the region's own procedure names them."""
     names: dict[UnitId, set[Path]] = field(default_factory=dict)
-    """In each procedure that uses one."""
+    """In each procedure that can reach one."""
 
     def join(self, other: Family) -> None:
         self.members += other.members
@@ -46,8 +47,11 @@ class Reach:
     def __init__(self, db: Database, unit: UnitId, stretch: Stretch, extent: Span) -> None:
         self._db, self.unit, self.stretch, self.extent = db, unit, stretch, extent
 
+    def stretch_of(self, unit: UnitId) -> Stretch:
+        return self.stretch if unit == self.unit else WHOLE_UNIT
+
     def _events(self, unit: UnitId) -> Iterator[ev.Event]:
-        first, last = self.stretch if unit == self.unit else WHOLE_UNIT
+        first, last = self.stretch_of(unit)
         events = ev.flattened(procedure_events(self._db, unit))
         return (event for event in events if first <= event.loc.index <= last)
 
@@ -55,11 +59,14 @@ class Reach:
         """Those that are listed as `together` may be one array, or are parts of one structure."""
         found: list[Family] = []
         for path in paths:
-            family = self._family(path)
+            family = self.family(path)
             for other in list(found):
                 is_tied = any(own.root == path.root or {own, path} <= {*together} for own in other.members)
+                shared = (
+                    (unit, names & other.names.get(unit, set())) for unit, names in family.names.items()
+                )
                 if is_tied or any(
-                    names & other.names.get(unit, set()) for unit, names in family.names.items()
+                    both and flags_on(unit_uses(self._db, unit), both) for unit, both in shared
                 ):
                     found.remove(other)
                     other.join(family)
@@ -67,29 +74,25 @@ class Reach:
             found.append(family)
         return found
 
-    def _family(self, path: Path) -> Family:
+    def family(self, path: Path) -> Family:
         family, pending = Family([path], {self.unit: {path}}), [(self.unit, path)]
         for unit, outer in pending:
             for call in (event for event in self._events(unit) if isinstance(event, ev.Call)):
                 known = family.names.get(call.callee, set())
                 added = set(_inward(call, outer)) - known
-                if added and flags_on(unit_uses(self._db, call.callee), added):
+                if added:
                     family.names[call.callee] = known | added
                     pending += ((call.callee, inner) for inner in added)
         return family
 
     def require_followed(self, family: Family) -> None:
         for unit, paths in family.names.items():
+            if not flags_on(unit_uses(self._db, unit), paths):
+                continue
             links = fp.inventory(self._db, unit).footprint.links
             for event in self._events(unit):
                 if why := self._fault(event, paths, links):
                     raise refusal(self._db, event.loc, why)
-            names = {(path.parts[-1] if path.parts else path.root).name for path in paths}
-            for span, lines in switched_off(
-                self._db, self.extent if unit == self.unit else unit_extent(self._db, unit)
-            ):
-                if not all(map(names.isdisjoint, lines)):
-                    raise Refusal(Note(span, "code that the preprocessor skips uses it here"))
 
     def _fault(self, event: ev.Event, paths: set[Path], links: frozenset[fp.Link]) -> str:
         def is_ours(path: Path | None) -> bool:
@@ -98,6 +101,8 @@ class Reach:
         match event:
             case ev.Lifetime(path) if is_ours(path):
                 return "it is allocated or freed here"
+            case ev.Touch(path, writes=True) if is_ours(path) and self._may_reallocate(event):
+                return "this may allocate it anew; if it never does, add `(:)`"
             case ev.Point(path, target=target) if is_ours(path) or is_ours(target):
                 return "a pointer is set here"
             case ev.Touch(path) if not is_ours(path) and any(
@@ -115,6 +120,10 @@ class Reach:
                 is_split = any(is_ours(bound.outer) and self._has_gaps(bound) for bound in bindings)
                 return "a section with gaps is passed here, perhaps as a copy" if is_split else ""
         return ""
+
+    def _may_reallocate(self, write: ev.Touch) -> bool:
+        site = placed(self._db, write.loc.unit).get(write.loc.index)
+        return bool(site and reallocated_by(site.typer, statement_of(site.node)) == write.access.place.entity)
 
     def _has_gaps(self, bound: ev.Binding) -> bool:
         steps = tree.steps_at(unit_flow(self._db, bound.loc.unit).body, bound.loc.index)

@@ -11,7 +11,7 @@ from __future__ import annotations
 import pathlib
 from collections.abc import Iterator
 
-from compiler_core.flow.access.calls import are_other_programs, leads_to_device
+from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.tree import Place
 from compiler_core.flow.mapping import events as ev
 from compiler_core.flow.mapping.extraction.concurrent import offloads_concurrent
@@ -23,7 +23,9 @@ from compiler_core.flow.storage.paths import spelt as spelt_path
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId, last_index
+from compiler_core.porting.data import hidden
 from compiler_core.porting.data.families import WHOLE_UNIT, Family, Reach
+from compiler_core.porting.data.holders import Level, is_held, levels_from
 from compiler_core.porting.data.updates import Point, jumps_out, updates
 from compiler_core.porting.data.uses import (
     ON_DEVICE,
@@ -36,8 +38,8 @@ from compiler_core.porting.data.uses import (
     unit_uses,
     uses_between,
 )
-from compiler_core.porting.nests.aliases import is_pointed_to
-from compiler_core.porting.nests.contents import has_fixed_size
+from compiler_core.porting.nests.aliases import is_pointed_to, passed_as_one
+from compiler_core.porting.nests.storage import has_fixed_size
 from compiler_core.porting.outcome import Port
 from compiler_core.porting.places import (
     Placed,
@@ -53,7 +55,6 @@ from compiler_core.porting.writer import clause, writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal, Span
 from compiler_core.rewrite.implicit_clauses import cannot_be_private
-from compiler_core.sema.call_graph import callers
 from compiler_core.sema.mentions import statement_of
 from compiler_core.sema.program import unit_typer
 from compiler_core.source.reader import source_file
@@ -66,7 +67,7 @@ _MAP_TYPES = {(True, False): "to", (True, True): "tofrom", (False, True): "from"
 def launching_statement(db: Database, path: pathlib.Path, line: int) -> Placed | None:
     """The loop or call that starts on a line, if kernels in it map anything."""
     found = statement_on(db, path, line)
-    if found is None or isinstance(found.node, pft.OmpConstruct):
+    if found is None or isinstance(found.node, pft.OmpConstruct | pft.Branch):
         return None
     if any(
         isinstance(outer, pft.OmpConstruct) and outer.stmt.name != "target data" for outer in found.around
@@ -113,13 +114,15 @@ class _Region:
         aliasing = [path for path in wanted if (place := self._places[path]) and _may_have_alias(place)]
         for family in self._reach.families(wanted, aliasing * any(path.is_pointed_to for path in aliasing)):
             names = ", ".join(f"`{self._name(path)}`" for path in family.members)
-            if any(self._is_mapped_above(self._unit, path, self._first, set()) for path in family.members):
+            starts = (Level(self._unit, self._first, path) for path in family.members)
+            if any(is_held(self._db, levels_from(self._db, start)) for start in starts):
                 remarks.append(Note(self._here, f"a data directive outside this may hold {names} already"))
                 continue
             try:
                 for path in family.members:
                     self._require_mappable(path, family)
                 self._reach.require_followed(family)
+                hidden.require_none(self._db, self._reach, family)
                 is_written = bool(flags_on(self._uses, family.members) & fp.DEVICE_WRITE)
                 own = updates(self._db, family, self._statement, is_written)
             except Refusal as obstacle:
@@ -208,8 +211,16 @@ class _Region:
             other := next(filter(lambda own: self._may_alias(path, own), others), None)
         ):
             why = f"`{spelt_path(other.root.name, other.parts)}` may stand for it too"
+        elif twin := next(self._passed_with(place), None):
+            why = f"a call passes one array for it and for `{twin}`"
         if why:
             raise refusal(self._db, self._statement.loc, why)
+
+    def _passed_with(self, place: Place) -> Iterator[Place]:
+        used = dict.fromkeys(use.path for use in self._uses if use.path.root.role != "local")
+        outer = [path for path in used if path.root.role != "static" or "dummy" in place.root.attributes]
+        others = filter(None, (place_of(self._db, self._statement.typer, path) for path in outer))
+        return (other for other in others if passed_as_one(self._db, self._unit, place, other) is not None)
 
     def _may_alias(self, path: Path, other: Path) -> bool:
         mine, theirs = self._places[path], place_of(self._db, self._statement.typer, other)
@@ -217,32 +228,6 @@ class _Region:
             return other.is_pointed_to
         is_alike = mine.entity.type == theirs.entity.type
         return is_alike and _may_have_alias(theirs) and (path.is_pointed_to or other.is_pointed_to)
-
-    def _is_mapped_above(
-        self, unit: UnitId, path: Path, index: int, seen: set[tuple[UnitId, Path, int]]
-    ) -> bool:
-        """By a `target data` around the statement, or by a `target enter data` anywhere."""
-        if (unit, path, index) in seen:
-            return False
-        seen.add((unit, path, index))
-        around = {outer.index for outer in placed(self._db, unit)[index].around}
-        for use in (use for use in unit_uses(self._db, unit) if use.path.overlaps(path)):
-            if use.flags & fp.ENTER or (use.at in around and isinstance(use.event, ev.Transfer)):
-                return True
-        above = (
-            caller for caller in callers(self._db, unit) if not are_other_programs(self._db, caller, unit)
-        )
-        calls = (
-            call
-            for caller in above
-            for call in ev.flattened(procedure_events(self._db, caller))
-            if isinstance(call, ev.Call) and call.callee == unit
-        )
-        return any(
-            (outer := fp.outward(call, path))
-            and self._is_mapped_above(call.loc.unit, outer, call.loc.index, seen)
-            for call in calls
-        )
 
     def _map_type(self, path: Path) -> str:
         place, flags = self._places[path], flags_on(self._uses, (path,))

@@ -18,7 +18,7 @@ from compiler_core.flow.storage.paths import Path, covering
 from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.nests.definitions import hidden_reads
 from compiler_core.query import Database, query
-from compiler_core.sema.call_graph import callees
+from compiler_core.sema.call_graph import callees, callers
 from compiler_core.sema.mpi import mpi_signature
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typer import Typer
@@ -141,3 +141,14 @@ def _messages(db: Database, unit: UnitId) -> tuple[tuple[int, Messages], ...]:
                 starts = any("asynchronous" in own and "intent(in)" not in own for own in buffers)
                 found.append((step.index, Messages(starts, call.name.startswith(_WAITS))))
     return tuple(found)
+
+
+def with_callers(db: Database, units: Iterable[UnitId]) -> set[UnitId]:
+    """They, and all that lead to them."""
+    found = set(units)
+    pending = list(found)
+    for unit in pending:
+        added = set(callers(db, unit)) - found
+        found |= added
+        pending += added
+    return found

@@ -6,6 +6,7 @@
     independence   Can two iterations touch one element?
     aliases        Can two names stand for the same storage?
     conflicts      Which pair of accesses, if any, keeps a variable from being shared?
+    storage        What is saved, finalised or allocated anew without a statement that says so?
     parallel       From those: the collapse, the private variables and the reductions
 
 They read the flow trees and the summaries of calls that the checks read. The race rules of `flow/parallel`

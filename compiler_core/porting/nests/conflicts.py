@@ -9,8 +9,8 @@ from compiler_core.flow.access import tree
 from compiler_core.flow.access.tree import Access, Loop, Names, Place
 from compiler_core.flow.parallel.kernels import Site, sites_of
 from compiler_core.pft.location import spelling
-from compiler_core.porting.nests.aliases import is_pointed_to, may_share_by_declaration, passed_together
-from compiler_core.porting.nests.definitions import hidden_reads
+from compiler_core.porting.nests.aliases import is_pointed_to, may_share_by_declaration, passed_as_one
+from compiler_core.porting.nests.definitions import associate_names, hidden_reads
 from compiler_core.porting.nests.independence import Footprint, are_independent, footprint
 from compiler_core.porting.places import refusal
 from compiler_core.query import Database
@@ -44,7 +44,7 @@ class Conflicts:
         if loop not in self._changes:
             made = (site.access for site in self.sites if loop in site.context)
             written = {access.place.root.name for access in made if access.mode != "read"}
-            self._changes[loop] = frozenset(written | _inner_counters(loop))
+            self._changes[loop] = frozenset(written | _inner_counters(loop)) | associate_names(loop.body)
         return self._changes[loop]
 
     def first(self, sites: list[Site], nest: Sequence[Loop], vouched: int = 0) -> Refusal | None:
@@ -97,13 +97,11 @@ class Conflicts:
         by_place: dict[Place, list[Site]] = {}
         for site in sites:
             by_place.setdefault(site.access.place, []).append(site)
-        has_dummies = any("dummy" in place.root.attributes and place.rank for place in by_place)
-        passed = passed_together(self._db, self._unit) if has_dummies and writes else {}
         for place, loc in {site.access.place: site.access.loc for site in reversed(writes)}.items():
             if is_pointed_to(place) and place.rank > place.entity.rank:
                 raise refusal(self._db, loc, f"several of the pointers `{place}` may have one target")
             for other in (other for other in by_place if not _nested(place, other)):
-                agree = passed.get(frozenset((place.root, other.root))) if place.root != other.root else None
+                agree = passed_as_one(self._db, self._unit, place, other)
                 if agree is False or may_share_by_declaration(place, other):
                     raise refusal(self._db, loc, f"`{place}` and `{other}` may share storage")
                 if agree and (conflict := self.first(by_place[place] + by_place[other], nest)):

@@ -13,12 +13,13 @@ from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import callee_of, is_library, why_unknown
 from compiler_core.flow.access.effects import accesses, effects_of
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.tree import Access, Invocation, Step
+from compiler_core.flow.access.tree import Access, Invocation, Place, Step
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import entry_names, specification, unit_tree
+from compiler_core.porting.nests.storage import has_final, has_fixed_size, is_saved
 from compiler_core.porting.places import Placed, placed_in, refusal, switched_off
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
@@ -28,8 +29,10 @@ from compiler_core.sema.constructs import concurrent_typer
 from compiler_core.sema.mentions import statement_of
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Procedure, Variable
+from compiler_core.sema.typed import constant_shape
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import Type
+from compiler_core.sema.usage import unit_usage
 from compiler_core.spec.names import AttributeName
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
@@ -93,21 +96,33 @@ def _refuse_procedure(db: Database, unit: UnitId) -> None:
 
 
 def _outside_uses(db: Database, unit: UnitId, body: tree.Body) -> Iterator[Access]:
+    for access in _uses(db, unit, body):
+        root = access.place.root
+        if root.common is not None:
+            raise refusal(db, access.loc, f"`{root.name}` is in a common block; pass it as an argument")
+        if root.owner.unit == unit:
+            if is_saved(db, root) and access.mode == "write":
+                raise refusal(db, access.loc, f"`{root.name}` is saved, so all iterations would share it")
+            if "dummy" not in root.attributes and has_final(unit_typer(db, unit), root.type):
+                raise refusal(
+                    db, access.loc, f"`{root.name}` has a final procedure, which cannot be followed"
+                )
+        elif unit_kind(db, root.owner.unit) in ("module", "submodule"):
+            yield access
+        elif not unit.host or unit_kind(db, unit.host) != "module":
+            message = f"`{unit.name}` takes `{root.name}` from its host; pass it as an argument"
+            raise refusal(db, access.loc, message)
+
+
+def _uses(db: Database, unit: UnitId, body: tree.Body) -> Iterator[Access]:
+    """After the accesses come the variables that only a declared bound or an inquiry names."""
     for step, _ in tree.steps(body):
-        passed = (argument.access for call in _calls(step) for argument in call.arguments if argument)
-        for access in (*accesses(db, unit, step), *filter(None, passed)):
-            root = access.place.root
-            is_saved = root.is_static or root.initial is not None or "data" in root.attributes
-            if root.common is not None:
-                raise refusal(db, access.loc, f"`{root.name}` is in a common block; pass it as an argument")
-            if root.owner.unit == unit:
-                if is_saved and access.mode == "write":
-                    raise refusal(db, access.loc, f"`{root.name}` is saved, so all iterations would share it")
-            elif unit_kind(db, root.owner.unit) in ("module", "submodule"):
-                yield access
-            elif not unit.host or unit_kind(db, unit.host) != "module":
-                message = f"`{unit.name}` takes `{root.name}` from its host; pass it as an argument"
-                raise refusal(db, access.loc, message)
+        yield from accesses(db, unit, step)
+        for call in _calls(step):
+            yield from (argument.access for argument in call.arguments if argument and argument.access)
+    for variable in unit_usage(db, unit).variables:
+        if not (variable.rank and constant_shape(variable)):
+            yield Access(Place(variable), "read", Loc(unit, 0))
 
 
 def _calls(step: Step) -> Iterator[Invocation]:
@@ -232,13 +247,3 @@ def _assignment_fault(typer: Typer, assignment: stmt.Assignment) -> str:
     is_plain = record and not (record.generics or record.finals) and has_fixed_size(typer, target.type)
     is_copy = is_plain and target.type == value.type and not typer.scope.lookup("assignment(=)")
     return "" if is_copy else "this assignment may call a procedure, or allocate"
-
-
-def has_fixed_size(typer: Typer, type_: Type) -> bool:
-    """Whether a copy of its bytes is all of it: it has no allocatable or pointer component."""
-    record = typer.record_of(type_)
-    if record is None:
-        return type_.category != "derived"
-    return not record.why_incomplete and all(
-        not part.is_indirect and has_fixed_size(typer, part.type) for part in record.components
-    )

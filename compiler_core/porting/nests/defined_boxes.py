@@ -5,13 +5,21 @@ Every operation may lose elements and never gains one. A box with no dimensions 
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ONE, Affine, Atom, Box, Interval, affine, inquiry, is_at_most
+from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.procedure import unit_flow
-from compiler_core.flow.access.tree import Loop, Place
+from compiler_core.flow.access.tree import Loop, Names, Place
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
-from compiler_core.query import Database
+from compiler_core.porting.nests.storage import reallocated_by
+from compiler_core.porting.places import placed
+from compiler_core.query import Database, query
+from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
+from compiler_core.sema.usage import bound_variables
 
 _MOST_BOXES = 48
 """Of one array. Older ones are forgotten."""
@@ -80,16 +88,53 @@ def with_box(known: tuple[Box, ...], box: Box, whole: Box) -> tuple[Box, ...]:
     return (*kept, *added)[-_MOST_BOXES:]
 
 
+class _Changes(NamedTuple):
+    by_callees: Names
+    """The variables that its callees set without being given them."""
+    allocated_here: frozenset[Place]
+    """The arrays that have no shape here but what its own `allocate` statements give them."""
+
+
+@query
+def _changes(db: Database, unit: UnitId) -> _Changes:
+    by_callees, allocated = set(), dict[Place, bool]()
+    for step, context in tree.steps(unit_flow(db, unit).body):
+        site = placed(db, unit).get(step.index)
+        resized = reallocated_by(site.typer, step.stmt) if site else None
+        for access in accesses(db, unit, step):
+            place, root = access.place, access.place.root
+            if access.inside and access.mode != "read" and access.inside[1].root == root:
+                by_callees.add(root.name)
+            if root.is_indirect and not place.path:
+                is_own = root.owner.unit == unit and "dummy" not in root.attributes
+                allocated.setdefault(place, is_own or (access.mode == "allocate" and not context))
+                is_foreign = access.inside or access.mode in ("point", "escape")
+                if root == resized or (is_foreign and access.mode not in ("read", "write")):
+                    allocated[place] = False
+    return _Changes(frozenset(by_callees), frozenset(place for place in allocated if allocated[place]))
+
+
+def _changed_outside(db: Database, unit: UnitId, array: Variable) -> Names:
+    """The names in the bounds of a host's array that mean something else here, or that the host changes."""
+    owner, used = array.owner.unit, list(bound_variables(array))
+    if owner == unit or not used:
+        return frozenset()
+    hidden = {own.name for own in used if unit_scope(db, unit).resolve(own.name) != own}
+    return unit_flow(db, owner).changing | _changes(db, owner).by_callees | hidden
+
+
 def whole_box(db: Database, unit: UnitId, place: Place) -> Box:
     """An array's own bounds. One that is not known gets a name."""
     flow = unit_flow(db, unit)
     unstable = flow.varying if unit_kind(db, unit) == "program" else flow.changing
-    allocated = () if place.path else flow.shapes.get(place, ())
+    unstable |= _changes(db, unit).by_callees
+    allocated = flow.shapes.get(place, ()) if place in _changes(db, unit).allocated_here else ()
     box = []
     for part in (place.root, *place.path):
+        doubtful = unstable | _changed_outside(db, unit, part)
         for at, bounds in enumerate(part.dims):
             ends = allocated[at][:2] if allocated else (affine(bounds.lower, {}), affine(bounds.upper, {}))
-            lower, upper = (end if end and unstable.isdisjoint(end.names) else None for end in ends)
+            lower, upper = (end if end and doubtful.isdisjoint(end.names) else None for end in ends)
             if part.form == "assumed-shape" and bounds.lower is None:
                 lower = ONE
             last = "size" if lower == ONE and not place.path else "ubound"

@@ -59,6 +59,7 @@ from compiler_core.porting.nests.defined_boxes import (
     whole_box,
     with_box,
 )
+from compiler_core.porting.nests.storage import is_saved
 from compiler_core.porting.places import placed
 from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import is_recursive
@@ -94,10 +95,6 @@ def definitions(
     return Definitions(walk.exposed, frozenset(place for place, boxes in at_end.items() if boxes == ALL))
 
 
-def exposed_reads(db: Database, unit: UnitId, body: Body) -> dict[Place, Access]:
-    return definitions(db, unit, body).exposed
-
-
 def later_reads(db: Database, unit: UnitId, loop: Loop, wanted: Collection[Variable]) -> dict[Place, Access]:
     """The procedure's reads that may get a value which the loop left in one of the variables."""
     body = unit_flow(db, unit).body
@@ -124,6 +121,13 @@ def hidden_reads(db: Database, unit: UnitId, step: Step) -> Iterator[Access]:
     for variable in found:
         anywhere = (tree.Subscript(None, None, form="some"),) * variable.rank
         yield Access(Place(variable), "read", step.loc, anywhere)
+
+
+def associate_names(body: Body) -> Names:
+    """Those that it gives a meaning. No access shows that, but a subscript with one may differ each time."""
+    statements = (step.stmt for step, _ in tree.steps(body))
+    pairs = (pair for own in statements if isinstance(own, stmt.Associate) for pair in own.associations)
+    return frozenset(pair.alias.id for pair in pairs)
 
 
 def limit_names(loop: Loop) -> Names:
@@ -272,7 +276,7 @@ class _Walk:
             )
             self._changes[loop] = frozenset(
                 access.place.root.name for access in made if access.mode != "read"
-            )
+            ) | associate_names(loop.body)
         return self._changes[loop]
 
     @staticmethod
@@ -287,6 +291,8 @@ class _Walk:
     def _step(self, step: Step, state: Defined, loops: tuple[Loop, ...]) -> None:
         for access in hidden_reads(self._db, self._unit, step):
             self._read(access, state, loops)
+        if isinstance(step.stmt, stmt.Associate):
+            self._forget(state, associate_names((step,)))
         for event in step.events:
             if isinstance(event, Invocation):
                 self._call(event, state, loops)
@@ -375,8 +381,7 @@ class _Walk:
         if not is_set and state.get(place):
             around = self._around(access, loops)
             is_set = any(all(map(covers, known, around)) for known in state[place])
-        is_saved = place.root.is_static or place.root.initial is not None or "data" in place.root.attributes
-        is_kept = is_saved and unit_kind(self._db, self._unit) != "program"
+        is_kept = is_saved(self._db, place.root) and unit_kind(self._db, self._unit) != "program"
         if not is_set and (self._is_counting or is_kept):
             self.exposed[place] = access
 

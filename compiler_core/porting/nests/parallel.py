@@ -30,6 +30,7 @@ from compiler_core.porting.nests.conflicts import Conflicts
 from compiler_core.porting.nests.contents import Reach, reach_of
 from compiler_core.porting.nests.definitions import definitions, later_reads, limit_names
 from compiler_core.porting.nests.liveness import is_needed_after, may_be_read_unseen
+from compiler_core.porting.nests.storage import is_saved
 from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database, query
@@ -54,6 +55,8 @@ class Promise(NamedTuple):
     reduced: Names = frozenset()
     shared_out: int = 0
     """So many outer loops are parallel already, with those clauses."""
+    last: Names = frozenset()
+    """Those of `private` that are `lastprivate`."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +207,7 @@ class _Proof:
     def _is_declared_inside(self, variable: Variable) -> bool:
         owner = variable.owner
         is_inside = owner.unit == self._unit and (owner.construct or -1) >= self._loop.index
-        return is_inside and not variable.is_static and variable.initial is None
+        return is_inside and not is_saved(self._db, variable)
 
     def _require_single_exit(self, loop: Loop) -> None:
         nodes = list(tree.walk(loop.body))
@@ -222,8 +225,12 @@ class _Proof:
         """What is private to an outer iteration may carry a value from one inner iteration to the next."""
         private = {root for root in promised if name_of(self._scope, root) in self._promise.private}
         written = {root for root in private if root.name in self._changed}
-        for read in definitions(self._db, self._unit, loop.body, written).exposed.values():
+        flow = definitions(self._db, self._unit, loop.body, written)
+        for read in flow.exposed.values():
             raise self._carried(read)
+        for root in written:
+            if name_of(self._scope, root) in self._promise.last and Place(root) not in flow.complete:
+                raise refusal(self._db, loop.head.loc, f"the last iteration may not set `{root.name}`")
 
     def _carried(self, read: Access) -> Refusal:
         return refusal(self._db, read.loc, f"`{read.place}` may have its value from an earlier iteration")

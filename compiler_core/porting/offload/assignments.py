@@ -18,10 +18,11 @@ from itertools import count
 from typing import NamedTuple
 
 from compiler_core.checks.trial import applied
-from compiler_core.flow.access.affine import ZERO, Affine, affine
+from compiler_core.flow.access.affine import Affine, affine, difference
 from compiler_core.flow.access.expressions import names_in
 from compiler_core.pft.location import Loc, locate, origins, spelling
 from compiler_core.porting.nests.parallel import Promise
+from compiler_core.porting.nests.storage import is_elemental, reallocated_by
 from compiler_core.porting.offload.kernels import CONSTRUCT, Kernel, in_block, kernel_for
 from compiler_core.porting.outcome import Port
 from compiler_core.porting.places import Placed, as_written, comments_on, placed, refusal, whole_lines
@@ -30,7 +31,9 @@ from compiler_core.query import Database
 from compiler_core.results import Note, Refusal
 from compiler_core.sema import typed
 from compiler_core.sema.mentions import statement_of
-from compiler_core.spec.intrinsics import FUNCTIONS, INQUIRIES, Rank
+from compiler_core.sema.symbols import Variable
+from compiler_core.sema.usage import unit_usage
+from compiler_core.spec.intrinsics import INQUIRIES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Assignment
 from compiler_core.syntax.tree import children
@@ -124,17 +127,9 @@ class _Loops:
         return refusal(self._db, self._loc(node.start, node.end), message)
 
     def _require_fixed_shape(self) -> None:
-        target, value = (self._typer.expr(side) for side in (self._assignment.target, self._assignment.value))
-        entity = typed.named_entity(target)
-        if entity and "allocatable" in entity.attributes and value.rank:
-            parts = list(typed.walk(value))
-            subscripted = [part.base for part in parts if isinstance(part, typed.Index)]
-            asked = [
-                part.arguments[0] for part in parts if isinstance(part, typed.IntrinsicCall) and not part.rank
-            ]
-            if parts.count(target) <= [*subscripted, *asked].count(target):
-                message = f"this may allocate `{entity.name}` anew; if it never does, add `(:)`"
-                raise self._refusal(self._assignment.target, message)
+        if entity := reallocated_by(self._typer, self._assignment):
+            message = f"this may allocate `{entity.name}` anew; if it never does, add `(:)`"
+            raise self._refusal(self._assignment.target, message)
 
     def _subscripts(self, node: syntax.Expr) -> tuple[syntax.Expr, list[syntax.Expr | None]]:
         """The array of a section, and its subscripts. None is the whole of a dimension."""
@@ -169,7 +164,11 @@ class _Loops:
         if value is not None and inquiry == "lbound" and (is_from_one or array.form == "assumed-shape"):
             return _Bound(str(value), Affine(value))
         # A declared bound is a named constant as a rule, which may differ in another build.
-        return _Bound(f"{'size' if is_from_one else inquiry}({self._text(base)}, {at + 1})", None)
+        name = "size" if is_from_one else inquiry
+        used = (variable.name for variable in unit_usage(self._db, self._statement.loc.unit).variables)
+        if isinstance(self._typer.scope.lookup(name), Variable) or name in used:
+            raise self._refusal(base, f"its loop needs the intrinsic `{name}`, which a variable hides")
+        return _Bound(f"{name}({self._text(base)}, {at + 1})", None)
 
     def _element(self, node: syntax.Expr) -> str:
         value = self._typer.expr(node.value if isinstance(node, syntax.Keyword) else node)
@@ -179,7 +178,7 @@ class _Loops:
         is_call = isinstance(node, syntax.Apply) and isinstance(
             value, typed.IntrinsicCall | typed.Call | typed.Unary
         )
-        if is_call and not _is_elemental(value):
+        if is_call and not is_elemental(value):
             raise self._refusal(node, "this function is not elemental")
         if is_call or isinstance(node, syntax.Chain | syntax.Unary | syntax.Paren | syntax.Keyword):
             parts = [part for part in children(node)[is_call:] if isinstance(part, syntax.Expr)]
@@ -208,31 +207,14 @@ class _Loops:
                 raise self._refusal(node, "this would be computed for every element; keep it in a variable")
 
 
-def _is_elemental(call: typed.Expr) -> bool:
-    if isinstance(call, typed.Call):
-        prefixes = call.signature.prefixes if call.signature else frozenset()
-        return "elemental" in prefixes and "impure" not in prefixes
-    if isinstance(call, typed.IntrinsicCall):
-        return call.name in FUNCTIONS and FUNCTIONS[call.name].rank is Rank.ELEMENTAL
-    return isinstance(call, typed.Unary) and call.operator == "convert"
-
-
 def _shifted(counter: str, left: _Range, own: _Range) -> str:
     if own.lower.text == left.lower.text:
         return counter
-    if (
-        own.lower.value is None
-        or left.lower.value is None
-        or own.lower.value.plus(left.lower.value, -1).terms
-    ):
-        first = left.lower.text
-        return (
-            f"{counter} - {first if first.strip('`').isalnum() or first[0] != '`' else f'({first})'} + "
-            + (f"({own.lower.text})" if own.lower.text.startswith(("`-", "`+", "-")) else own.lower.text)
-        )
-    offset = own.lower.value.plus(left.lower.value, -1)
-    return (
-        counter
-        if offset == ZERO
-        else f"{counter} {'-' if offset.constant < 0 else '+'} {abs(offset.constant)}"
-    )
+    offset = difference(own.lower.value, left.lower.value)
+    if offset is None:
+        return f"{counter} - {_operand(left.lower.text)} + {_operand(own.lower.text)}"
+    return f"{counter} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else counter
+
+
+def _operand(text: str) -> str:
+    return f"({text})" if "+" in text or "-" in text else text

@@ -131,7 +131,7 @@ def offloaded(
 
 def above_loop(writer: Writer, line: int, directive: str) -> Edit:
     top = line
-    while _HINT.match(writer.lines[top - 1]):
+    while top and _HINT.match(writer.lines[top - 1]):
         top -= 1
     return Edit(writer.before(top).span, writer.directive(directive, line) + "\n")
 

@@ -17,20 +17,25 @@ from itertools import combinations
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Interval, is_at_most
 from compiler_core.flow.access.boxes import swept_box
+from compiler_core.flow.access.calls import offloads_nearby
 from compiler_core.flow.access.expressions import plain
 from compiler_core.flow.access.procedure import passed_by
 from compiler_core.flow.access.slices import is_conditional
 from compiler_core.flow.access.tree import Loop, Place
+from compiler_core.flow.mapping.extraction.concurrent import offloads_concurrent
+from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.parallel.kernels import Site
 from compiler_core.pft.location import Loc
-from compiler_core.porting.nests.aliases import passed_together
-from compiler_core.porting.nests.contents import has_fixed_size
+from compiler_core.porting.data.holders import Level, is_overwritten_by_host, levels_from
+from compiler_core.porting.data.uses import path_of
+from compiler_core.porting.nests.aliases import is_pointed_to, passed_as_one
 from compiler_core.porting.nests.definitions import definitions
 from compiler_core.porting.nests.parallel import ParallelNest
+from compiler_core.porting.nests.storage import has_fixed_size, place_named
+from compiler_core.porting.offload.concurrent import header_of
 from compiler_core.porting.places import named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database
-from compiler_core.sema import typed
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import INQUIRIES
@@ -53,6 +58,13 @@ def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str], reside
     for site in nest.shared:
         if not _is_associated_outside(db, site, loop):
             uses.setdefault(_item(db, typer, site.access.place, site.access.loc), []).append(site)
+    for site in nest.shared:  # A map of the array itself also decides about what its other name writes.
+        for place in (place for place in uses if place.holds(site.access.place)):
+            uses[place] += [site] * _is_associated_outside(db, site, loop)
+    named = {place.root for place in uses}
+    for variable, use in nest.reach.globals.items():
+        if variable not in named:
+            uses[_item(db, typer, use.place, use.loc)] = [Site(use, loop.head, ())]
     for place, loc in _mentioned(db, loop):
         if place.root.form != "assumed-size" and (place.root.owner.construct or -1) < loop.index:
             uses.setdefault(_item(db, typer, place, loc), [])
@@ -65,6 +77,7 @@ def map_clauses(db: Database, nest: ParallelNest, copied: frozenset[str], reside
         elif _needs_a_map(place) or place.root in resident:
             types[place] = "to" if sites else "alloc"
     _even_out_aliases(db, loop, types)
+    _require_no_overwriting(db, loop, [place for place in types if types[place] in ("from", "tofrom")])
 
     listed: dict[str, list[str]] = {}
     for place, map_type in sorted(types.items(), key=lambda item: _ORDER.index(item[1])):
@@ -98,20 +111,11 @@ def _mentioned(db: Database, loop: Loop) -> Iterator[tuple[Place, Loc]]:
     statements = placed(db, loop.head.loc.unit)
     for step, _ in tree.steps((loop,)):
         asked = (plain(call.args[0]) for name, call in step.intrinsics if name in INQUIRIES and call.args)
-        found = [_place_of(statements[step.index].typer.expr(argument)) for argument in asked]
+        found = [place_named(statements[step.index].typer.expr(argument)) for argument in asked]
         found += (access.place for access in passed_by(step))
         yield from (
             (place, step.loc) for place in found if place and "construct" not in place.root.attributes
         )
-
-
-def _place_of(value: typed.Expr) -> Place | None:
-    if isinstance(value, typed.Field):
-        base = _place_of(value.base)
-        return base and Place(base.root, (*base.path, value.component))
-    if isinstance(value, typed.Index):
-        return _place_of(value.base)
-    return Place(value.variable) if isinstance(value, typed.Var) else None
 
 
 def _item(db: Database, typer: Typer, place: Place, loc: Loc) -> Place:
@@ -126,13 +130,32 @@ def _item(db: Database, typer: Typer, place: Place, loc: Loc) -> Place:
 
 
 def _even_out_aliases(db: Database, loop: Loop, types: dict[Place, str]) -> None:
-    """If a call passes one array for two dummies, either map may be the one that copies."""
-    dummies = [place for place in types if "dummy" in place.root.attributes and place.rank]
-    passed = passed_together(db, loop.head.loc.unit) if dummies else {}
+    """If a call passes one array for two dummies, either map may be the one that copies.
+
+    Items that overlap in part cannot both be mapped, even if they are only read.
+    """
+    unit = loop.head.loc.unit
+    has_pointers = sum(map(is_pointed_to, types)) > 1
+    links = fp.inventory(db, unit).footprint.links if has_pointers else frozenset()
     for first, second in combinations(types, 2):
-        is_alike = types[first] == types[second]
-        if first.root != second.root and frozenset((first.root, second.root)) in passed and not is_alike:
+        agree = passed_as_one(db, unit, first, second)
+        is_linked = links and path_of(db, second) in fp.aliases_closure((path_of(db, first),), links)
+        if agree is False or is_linked:
+            message = f"`{first}` and `{second}` may overlap in part, so they cannot both be mapped"
+            raise refusal(db, loop.head.loc, message)
+        if agree and types[first] != types[second]:
             types[first] = types[second] = "tofrom"
+
+
+def _require_no_overwriting(db: Database, loop: Loop, written: list[Place]) -> None:
+    """If an array is on the device already, the kernel's results stay there, unlike those of the loop."""
+    unit, node = loop.head.loc.unit, placed(db, loop.head.loc.unit)[loop.index].node
+    if not offloads_nearby(db, unit.path) or (header_of(node) and offloads_concurrent(db, unit.path)):
+        return
+    for place in (place for place in written if "declare target" not in place.root.attributes):
+        if is_overwritten_by_host(db, levels_from(db, Level(unit, loop.index, path_of(db, place)))):
+            message = f"`{place}` may be on the device already, where an update would overwrite the results"
+            raise refusal(db, loop.head.loc, message)
 
 
 def _section(db: Database, nest: ParallelNest, sites: list[Site]) -> str:

@@ -9,11 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from compiler_core.flow.access import tree
 from compiler_core.flow.access.expressions import names_in
-from compiler_core.openmp.leaves import base_name
+from compiler_core.openmp.leaves import base_name, words
 from compiler_core.openmp.loops import loop_nest
 from compiler_core.pft.location import Loc, origins
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, UnitId
+from compiler_core.porting.nests.conflicts import Conflicts
 from compiler_core.porting.nests.definitions import definitions
 from compiler_core.porting.nests.liveness import is_needed_after
 from compiler_core.porting.nests.parallel import Promise, flow_loops
@@ -21,7 +23,16 @@ from compiler_core.porting.offload.concurrent import PlainLoops
 from compiler_core.porting.offload.kernels import CONSTRUCT, Kernel, above_loop, first_parallel, kernel_for
 from compiler_core.porting.offload.maps import Resident
 from compiler_core.porting.outcome import Port, merged
-from compiler_core.porting.places import Placed, as_written, comments_on, placed, refusal, whole_lines
+from compiler_core.porting.places import (
+    Placed,
+    as_written,
+    comments_on,
+    name_of,
+    named_in,
+    placed,
+    refusal,
+    whole_lines,
+)
 from compiler_core.porting.writer import clause, writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit
@@ -77,13 +88,17 @@ def _loop(
             opening = as_written(db, Loc(unit, construct.index, own.start, own.args[0].start))
             texts = (as_written(db, Loc(unit, construct.index, item.start, item.end)) for item in items)
             kept += clause(f"`{opening}`" + " " * opening.endswith(":"), texts)
+    for kind, names in _by_default(db, loop, (node, *around)):
+        listed.setdefault(kind, set()).update(names)
+        kept += clause(f"{kind}(", names)
     private = frozenset(name for kind in _COPYING for name in listed.get(kind, ()))
     name = CONSTRUCT + " simd" * ("simd" in node.stmt.leaves)
     collapsed = loop_nest(loop.typer, node).loops
     nest = [placed(db, unit)[own.node.index] for own in collapsed] or [loop]
 
     def attempt(skipped: int) -> Kernel:
-        promise = Promise(0, private, frozenset(listed.get("reduction", ())), len(nest) - skipped)
+        reduced, last = (frozenset(listed.get(kind, ())) for kind in ("reduction", "lastprivate"))
+        promise = Promise(0, private, reduced, len(nest) - skipped, last)
         return kernel_for(db, nest[skipped], promise, kept, name, resident=resident)
 
     # A loop that stays on the host sets its counter, which was private.
@@ -113,6 +128,25 @@ def _carried_over(db: Database, unit: UnitId, construct: OmpConstruct) -> Iterat
             yield own
         elif own.name not in _FOR_THE_HOST:
             raise refusal(db, loc, f"`{own.name}` has no counterpart in a kernel")
+
+
+def _by_default(
+    db: Database, loop: Placed, constructs: Sequence[OmpConstruct]
+) -> Iterator[tuple[str, list[str]]]:
+    """The clause that stands for `default(private)` or `default(firstprivate)`, with what the loop sets."""
+    clauses = [own for construct in constructs for own in construct.stmt.clauses]
+    kinds = {word for own in clauses if own.name == "default" for word in words(own.args)}
+    for kind in (kind for kind in _COPYING if kind in kinds):
+        sharing = (own for own in clauses if own.name in (*_COPYING, "reduction", "shared"))
+        listed = {base_name(item) or "/" for own in sharing for item in own.args}
+        if any(name.startswith("/") for name in listed):
+            raise refusal(db, loop.loc, f"`default({kind})` stands beside a common block; list its variables")
+        whole = flow_loops(db, loop.loc.unit)[loop.node.index]
+        counters = {own.counter for own, _ in tree.walk((whole,)) if isinstance(own, tree.Loop)}
+        written = (site.access for site in Conflicts(db, whole).sites if site.access.mode != "read")
+        roots = (access.place.root for access in written if named_in(db, access) == access.place.root)
+        names = {name_of(loop.typer.scope, root) for root in roots} - listed - counters
+        yield kind, sorted(filter(None, names))
 
 
 def _require_no_carried_copy(

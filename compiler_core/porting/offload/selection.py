@@ -21,6 +21,7 @@ from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import specification, unit_tree
+from compiler_core.porting.data.uses import with_callers
 from compiler_core.porting.nests.parallel import flow_loops
 from compiler_core.porting.offload import assignments, kernels, parallel_do
 from compiler_core.porting.offload.concurrent import header_of
@@ -31,7 +32,9 @@ from compiler_core.porting.trials import Job, tried
 from compiler_core.query import Database, cyclic_query
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.call_graph import callers
+from compiler_core.sema.mentions import statement_of
 from compiler_core.source.reader import source_file
+from compiler_core.syntax.statements import Forall
 
 Kind = Literal["loop", "parallel", "concurrent"]
 _NAMES = {
@@ -81,7 +84,7 @@ def offload(db: Database, paths: Sequence[Path], kind: Kind, line: int | None) -
     ):
         searches = _searched(db, paths, kind, resident)  # The other kernels must know of them too.
     attempts = [attempt for search in searches.values() for attempt in search.attempts]
-    launching = _with_callers(db, {attempt.unit for attempt in attempts})
+    launching = with_callers(db, {attempt.unit for attempt in attempts})
     passed: list[Job] = []
     failed: list[Note] = []
     on_device: set[UnitId] = set()
@@ -125,15 +128,6 @@ def _searched(db: Database, paths: Sequence[Path], kind: Kind, resident: Residen
         if not unit_tree(db, unit).problems:
             search.body(unit_tree(db, unit).body)
     return searches
-
-
-def _with_callers(db: Database, units: set[UnitId]) -> set[UnitId]:
-    pending = list(units)
-    for unit in pending:
-        added = set(callers(db, unit)) - units
-        units |= added
-        pending += added
-    return units
 
 
 def _one(db: Database, path: Path, kind: Kind, line: int) -> Port:
@@ -188,7 +182,8 @@ def _why_not_here(construct: Placed) -> str:
     for outer in construct.around:
         if isinstance(outer, pft.OmpConstruct) and outer.stmt.name != "target data":
             return f"it is inside a `{outer.stmt.name}` construct"
-        if header_of(outer) or isinstance(outer, pft.WhereConstruct | pft.BrokenConstruct):
+        is_forall = isinstance(statement_of(outer), Forall)
+        if is_forall or header_of(outer) or isinstance(outer, pft.WhereConstruct | pft.BrokenConstruct):
             return "no directive may stand in the construct around it"
     return ""
 
