@@ -415,3 +415,17 @@ def test_a_line_stands_for_the_outermost_construct_around_it(tmp_path):
     result = ported(tmp_path, within(body), "openacc", at="!$acc parallel")
     assert directives(result.text) == ["target data map(tofrom: a)", KERNEL, "end target data"]
     assert result.text.count("!$acc") == 1
+
+
+def test_a_queued_kernel_takes_the_hosts_scalars_by_value(tmp_path):
+    kernel = "!$acc kernels async(1)\ndo i = 1, n\n{}\nend do\n!$acc end kernels\n"
+    body = "t = 2\n" + kernel.format("a(i) = s*t")
+    assert "map" not in translated(tmp_path, body)[0]
+    assert "map(to: s)" in translated(tmp_path, kernel.format("s = s + b(i)") + body)[1]
+
+
+def test_a_queue_that_may_be_synchronous_is_not_deferred(tmp_path):
+    update = "!$acc update host(a) async(q)"
+    assert "nowait" in translated(tmp_path, update)[0]
+    (tmp_path / "ported/main.f90").write_text("use openacc\nk = acc_async_sync\nend\n")
+    assert "nowait" not in translated(tmp_path, update)[0]

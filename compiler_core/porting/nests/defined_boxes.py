@@ -108,8 +108,8 @@ def _changes(db: Database, unit: UnitId) -> _Changes:
             if root.is_indirect and not place.path:
                 is_own = root.owner.unit == unit and "dummy" not in root.attributes
                 allocated.setdefault(place, is_own or (access.mode == "allocate" and not context))
-                is_foreign = access.inside or access.mode in ("point", "escape")
-                if root == resized or (is_foreign and access.mode not in ("read", "write")):
+                is_redone = access.inside and access.mode in ("allocate", "free")
+                if root == resized or is_redone or access.mode == "point":
                     allocated[place] = False
     return _Changes(frozenset(by_callees), frozenset(place for place in allocated if allocated[place]))
 

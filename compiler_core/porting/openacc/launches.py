@@ -10,6 +10,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from compiler_core.flow.access import tree
+from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.procedure import passed_by, unit_flow
 from compiler_core.pft.nodes import DoConstruct, OmpConstruct, Simple
 from compiler_core.porting.openacc.data import DATA_CLAUSES, MAPPING, condition, data_region, maps
@@ -20,13 +21,15 @@ from compiler_core.porting.openacc.queues import order_of
 from compiler_core.porting.openacc.regions import Nodes, Region, is_scalar
 from compiler_core.porting.openacc.rewriting import proofs, rewritten
 from compiler_core.porting.openacc.sharing import Copy, Sharing, copied_by, hoisted
-from compiler_core.porting.openacc.structure import Construct
+from compiler_core.porting.openacc.structure import Construct, constructs
 from compiler_core.porting.places import whole_lines
 from compiler_core.porting.writer import clause
 from compiler_core.sema.mentions import Statement, nodes_in
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.usage import bound_variables
 from compiler_core.syntax.openacc import AccClause, AccDirective, designator_key
+from compiler_core.syntax.statements import Do
+from compiler_core.xref.positions import line_of
 
 _NOT_COPIED_AROUND = ("construct", "optional", "pointer")
 
@@ -301,6 +304,9 @@ class Launches:
             or region.may_be_present(scalar)
         ):
             return True
+        if self._order.queued:
+            # A deferred map may read the scalar after it has changed or its procedure has returned.
+            return self._is_set_by_a_kernel(scalar)
         arrays = (symbol for symbol in region.scope.symbols.values() if isinstance(symbol, Variable))
         if any(scalar in bound_variables(array) for array in arrays) or scalar.attributes & {
             "value",
@@ -312,6 +318,16 @@ class Launches:
         if scalar in region.counters(region.around) or scalar in region.counters(region.nodes):
             return False
         steps = (step for step, _ in tree.steps(unit_flow(region.db, region.unit).body))
-        is_passed = any(given.place.root == scalar for step in steps for given in passed_by(step))
-        # An earlier construct on the same queue may not have copied it back yet.
-        return is_passed or bool(self._order.queued)
+        return any(given.place.root == scalar for step in steps for given in passed_by(step))
+
+    def _is_set_by_a_kernel(self, scalar: Variable) -> bool:
+        """One of this procedure, which may not have copied it back yet."""
+        db, unit = self._region.db, self._region.unit
+        kernels = [own.lines for own in constructs(self._region.build) if own.directive.compute]
+        for step, context in tree.steps(unit_flow(db, unit).body):
+            if any(own.place.root == scalar and own.mode != "read" for own in accesses(db, unit, step)):
+                line = line_of(db, unit, step.index)
+                is_counter = isinstance(step.stmt, Do)
+                if not is_counter and (tree.is_on_device(context) or any(line in own for own in kernels)):
+                    return True
+        return False

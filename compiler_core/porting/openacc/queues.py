@@ -16,9 +16,11 @@ from typing import NamedTuple
 from compiler_core.pft.outline import unit_kind
 from compiler_core.porting.openacc.drafts import Draft, joined, names_in
 from compiler_core.porting.openacc.prologues import after_header, after_prologue, statements_above
+from compiler_core.query import Database, query
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value
 from compiler_core.syntax.openacc import AccDirective, split_list
+from compiler_core.xref.search import files_with
 
 _ARRAY, _BLOCK, _SIZE = "async_queue", "async_queues", 32
 _DEFAULT = ("acc_async_noval", "acc_async_default")
@@ -83,6 +85,20 @@ def _own_queue(draft: Draft, directive: AccDirective) -> str | None:
     return _element(draft, directive.first, clause.text) if clause and is_async else None
 
 
+def _may_be_sync(draft: Draft, directive: AccDirective) -> bool:
+    """A variable may hold `acc_async_sync`, which is negative, to turn the queues off."""
+    build, queues = draft.build, directive.items("async")
+    if not queues or queues[0].lower() in _DEFAULT:
+        return False
+    value = integer_value(build.typed(directive.first, queues[0]))
+    return _is_named(build.db, "acc_async_sync") if value is None else value < 0
+
+
+@query
+def _is_named(db: Database, name: str) -> bool:
+    return any(files_with(db, name))
+
+
 def _depends(own: str | None, awaited: list[str]) -> list[str]:
     others = ", ".join(dict.fromkeys(queue for queue in awaited if queue != own))
     return [f"depend(in: {others})"] * bool(others) + [f"depend(inout: {own})"] * bool(own)
@@ -93,7 +109,8 @@ def order_of(draft: Draft, directive: AccDirective) -> Order:
     awaited = [queue for wait in waits if wait.text for queue in _awaited(draft, directive.first, wait.text)]
     before = ["taskwait"] * any(not wait.text for wait in waits)
     # gfortran 12 leaves a deferred kernel with addresses in the frame of a procedure that has returned.
-    nowait = ["nowait"] * (own is not None and not draft.build.is_for("gfortran-12"))
+    is_deferred = own and not draft.build.is_for("gfortran-12") and not _may_be_sync(draft, directive)
+    nowait = ["nowait"] * bool(is_deferred)
     return Order(before, _depends(own, awaited) + nowait, _depends(own, []) + nowait)
 
 
