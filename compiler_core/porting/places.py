@@ -32,6 +32,9 @@ from compiler_core.source.reader import source_file
 from compiler_core.xref.positions import extent_of, last_line_of
 from compiler_core.xref.sites import statements_at
 
+_CONDITIONAL = {False: re.compile(r"\s*!\$[\s&]"), True: re.compile(r"[!c*]\$[\s\d]", re.IGNORECASE)}
+"""The start of a line that is code only under OpenMP, in free and in fixed form."""
+
 
 class Placed(NamedTuple):
     """A node of the pre-FIR tree, with its surroundings."""
@@ -173,6 +176,11 @@ def comments_on(db: Database, unit: UnitId, lines: range) -> Iterator[str]:
         if line.lstrip().startswith("#"):
             span = Span(unit.path, number, 0, number, len(line))
             raise Refusal(Note(span, "this line of the preprocessor lies inside a statement"))
+        if head and _CONDITIONAL[source.context.fixed].match(line):
+            span = Span(unit.path, number, 0, number, len(line))
+            raise Refusal(
+                Note(span, "only OpenMP builds have this line, and all would have what replaces it")
+            )
         if head is None:
             comment = "!" + line.strip()[1:] if line.strip() else ""
         else:

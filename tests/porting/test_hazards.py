@@ -123,3 +123,20 @@ def test_the_first_line_of_a_file_can_go(tmp_path):
     loop = "!$omp do reduction(+: k); do i = 1, 99 @; k = k + 1; end do"
     text = port(tmp_path, f"!$omp parallel; {loop}; !$omp end parallel; end", "parallel").text
     assert text.startswith(f"!$omp {KERNEL} reduction(+: k)\n") and text.endswith("end do\nend\n")
+
+
+@pytest.mark.parametrize(
+    ("job", "statements"),
+    [("loop", "!$ a = 1 @"), ("concurrent", "!$ do concurrent (i = 1:9) @; !$ a(i) = 1; !$ end do")],
+)
+def test_a_line_for_openmp_builds_is_not_rewritten_for_all(tmp_path, job, statements):
+    text, [reason], _ = port(tmp_path, f"real a(9); {statements}; end", job)
+    assert KERNEL not in text and "only OpenMP builds" in reason
+
+
+def test_declare_target_follows_implicit_none_and_stays_out_of_included_files(tmp_path):
+    callee = "subroutine g(x); implicit none; real x; x = 1; end"
+    assert "none\n!$omp declare target\n" in port(tmp_path, f"{callee}; {CALLING}", "loop").text
+    (tmp_path / "ported/g.inc").write_text(callee.replace("; ", "\n"))
+    text, [reason], _ = port(tmp_path, f"module m; contains; include 'g.inc'; {CALLING}; end", "loop")
+    assert "!$omp" not in text and "in an included file" in reason

@@ -1,9 +1,7 @@
 """Keeps data on the device across a loop or a call. `region.keep_data` is the entry point.
 
-    uses       what each statement does to each object, from the events and footprints of `flow/mapping`
     families   the names that the kept arrays have in each procedure, and which cannot be followed
     hidden     the uses that no event shows
-    holders    the data directives that may hold an array already
     updates    where host code needs a `target update`
     region     the `target data` construct and its map types
 

@@ -16,9 +16,9 @@ from compiler_core.flow.mapping.extraction.procedures import procedure_events
 from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.storage.paths import Path, scope_key
 from compiler_core.pft.nodes import UnitId
-from compiler_core.porting.data.uses import flags_on, unit_uses
 from compiler_core.porting.nests.storage import reallocated_by
 from compiler_core.porting.places import placed, refusal
+from compiler_core.porting.uses import flags_on, unit_uses
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.mentions import statement_of

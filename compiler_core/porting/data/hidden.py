@@ -17,8 +17,10 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.porting.data.families import WHOLE_UNIT, Family, Reach
-from compiler_core.porting.data.holders import Level, levels_from
-from compiler_core.porting.data.uses import (
+from compiler_core.porting.holders import Level, levels_from
+from compiler_core.porting.nests.storage import values_in_bounds
+from compiler_core.porting.places import name_of, refusal, switched_off
+from compiler_core.porting.uses import (
     flags_on,
     messages_between,
     path_of,
@@ -27,8 +29,6 @@ from compiler_core.porting.data.uses import (
     uses_between,
     with_callers,
 )
-from compiler_core.porting.nests.storage import values_in_bounds
-from compiler_core.porting.places import name_of, refusal, switched_off
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal
 from compiler_core.sema.call_graph import candidates

@@ -25,19 +25,8 @@ from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId, last_index
 from compiler_core.porting.data import hidden
 from compiler_core.porting.data.families import WHOLE_UNIT, Family, Reach
-from compiler_core.porting.data.holders import Level, is_held, levels_from
 from compiler_core.porting.data.updates import Point, jumps_out, updates
-from compiler_core.porting.data.uses import (
-    ON_DEVICE,
-    READS,
-    WRITES,
-    Use,
-    flags_on,
-    place_of,
-    reached_from,
-    unit_uses,
-    uses_between,
-)
+from compiler_core.porting.holders import Level, is_held, levels_from
 from compiler_core.porting.nests.aliases import is_pointed_to, passed_as_one
 from compiler_core.porting.nests.storage import has_fixed_size
 from compiler_core.porting.outcome import Port
@@ -51,6 +40,17 @@ from compiler_core.porting.places import (
     whole_lines,
 )
 from compiler_core.porting.trials import added_findings, explained
+from compiler_core.porting.uses import (
+    ON_DEVICE,
+    READS,
+    WRITES,
+    Use,
+    flags_on,
+    place_of,
+    reached_from,
+    unit_uses,
+    uses_between,
+)
 from compiler_core.porting.writer import clause, writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit, Note, Refusal, Span

@@ -28,7 +28,9 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId, last_index
 from compiler_core.pft.units import unit_tree
 from compiler_core.porting.data.families import Family
-from compiler_core.porting.data.uses import (
+from compiler_core.porting.offload.concurrent import header_of
+from compiler_core.porting.places import Placed, as_written, is_pure, placed, refusal, spelt, whole_lines
+from compiler_core.porting.uses import (
     ON_DEVICE,
     READS,
     WRITES,
@@ -37,8 +39,6 @@ from compiler_core.porting.data.uses import (
     place_of,
     uses_between,
 )
-from compiler_core.porting.offload.concurrent import header_of
-from compiler_core.porting.places import Placed, as_written, is_pure, placed, refusal, spelt, whole_lines
 from compiler_core.query import Database
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.syntax import statements as stmt

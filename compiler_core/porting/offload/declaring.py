@@ -23,12 +23,15 @@ from compiler_core.porting.writer import writer_for
 from compiler_core.query import Database
 from compiler_core.results import Edit
 from compiler_core.rewrite.other_builds import guard_at
+from compiler_core.rewrite.style import is_include_line
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
 from compiler_core.syntax import declarations as decl
 from compiler_core.xref.positions import line_of
 from compiler_core.xref.search import files_with
+
+_LEADING = (decl.Use, decl.Import, decl.Implicit, decl.ImplicitNone)
 
 
 def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
@@ -37,9 +40,7 @@ def declarations(db: Database, reach: Reach) -> Iterator[Edit]:
             raise refusal(db, Loc(unit, 0), f"`{unit.name}` has `device_type(host)`")
         if device_type(db, unit) is None:
             nodes = specification(db, unit).declarations
-            leading = [
-                node.index for node in nodes if isinstance(node.stmt, decl.Use | decl.Import | decl.Implicit)
-            ]
+            leading = [node.index for node in nodes if isinstance(node.stmt, _LEADING)]
             ends = [0, *map(last_index, nodes)]
             yield _after(db, unit, [end for end in ends if end >= max(leading, default=0)], "declare target")
     for variable, use in reach.globals.items():
@@ -69,10 +70,13 @@ def _require_no_kernels(db: Database, variable: Variable, where: Loc) -> None:
 
 def _after(db: Database, unit: UnitId, indices: Sequence[int], directive: str) -> Edit:
     """After the first of these statements that ends its line, or after the `#endif` that follows it."""
-    source, own = source_file(db, unit.path), guard_at(db, unit.path, line_of(db, unit, 0))
+    source, first = source_file(db, unit.path), line_of(db, unit, 0)
+    own = guard_at(db, unit.path, first)
     starts = source.scanned.statements.lines
     for index in indices:
         span = locate(db, Loc(unit, index))
+        if span.line == first and is_include_line(source.lines[first]):
+            raise refusal(db, Loc(unit, 0), f"`{unit.name}` needs a `declare target` in an included file")
         following = next((start for start in starts if start > span.line), len(source.lines))
         if source.lines[span.end_line][span.end_column :].strip()[:1] == ";":
             continue

@@ -26,14 +26,14 @@ from compiler_core.flow.mapping.extraction.concurrent import offloads_concurrent
 from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.parallel.kernels import Site
 from compiler_core.pft.location import Loc
-from compiler_core.porting.data.holders import Level, is_overwritten_by_host, levels_from
-from compiler_core.porting.data.uses import path_of
+from compiler_core.porting.holders import Level, is_overwritten_by_host, levels_from
 from compiler_core.porting.nests.aliases import is_pointed_to, passed_as_one
 from compiler_core.porting.nests.definitions import definitions
 from compiler_core.porting.nests.parallel import ParallelNest
 from compiler_core.porting.nests.storage import has_fixed_size, place_named
 from compiler_core.porting.offload.concurrent import header_of
 from compiler_core.porting.places import named_in, placed, refusal, spelt
+from compiler_core.porting.uses import path_of
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database
 from compiler_core.sema.symbols import Variable

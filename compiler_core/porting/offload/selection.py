@@ -21,7 +21,6 @@ from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.pft.units import specification, unit_tree
-from compiler_core.porting.data.uses import with_callers
 from compiler_core.porting.nests.parallel import flow_loops
 from compiler_core.porting.offload import assignments, kernels, parallel_do
 from compiler_core.porting.offload.concurrent import header_of
@@ -29,6 +28,7 @@ from compiler_core.porting.offload.maps import Resident
 from compiler_core.porting.outcome import Port, merged
 from compiler_core.porting.places import Placed, is_pure, note, placed, refusal, statement_on, switched_off
 from compiler_core.porting.trials import Job, tried
+from compiler_core.porting.uses import with_callers
 from compiler_core.query import Database, cyclic_query
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.call_graph import callers
