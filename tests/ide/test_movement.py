@@ -190,6 +190,17 @@ def test_loops_and_calls_hold_their_rows_and_needless_copies_are_marked(tmp_path
     assert second.inside.needless == 0
 
 
+def test_a_copy_is_needless_only_through_the_call_that_repeats_it(tmp_path):
+    def repeated(call):
+        return [item.name for row in call.rows if row.kind == "to" for item in row.items if item.waste]
+
+    once = "  call step(a, b)\n"
+    project = Project(tmp_path, LOOPS.replace("  do k", f"{once}  do k").replace("  do m", f"{once}  do m"))
+    _, before, loop, after, _ = project.ide.movement(project.path, 0).rows
+    assert list(map(repeated, (before, *loop.rows, after))) == [[], ["b"], []]
+    assert repeated(project.ide.movement(project.path, 18)) == ["y"]
+
+
 def test_data_that_every_caller_has_mapped_is_not_copied(tmp_path):
     project = Project(tmp_path, STEPS)
     traffic = project.ide.launch(project.path, 13).traffic

@@ -30,7 +30,7 @@ from compiler_core.ide.kernels.picture import (
 )
 from compiler_core.ide.kernels.sizes import element_bytes
 from compiler_core.ide.kernels.transfers import described, size_of
-from compiler_core.ide.kernels.waste import waste
+from compiler_core.ide.kernels.waste import Repeat, repeats_from, repeats_through, waste
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
@@ -48,6 +48,7 @@ class _Place(NamedTuple):
     """Where the walk is."""
 
     seen: Observations
+    repeats: frozenset[Repeat]
     calls: tuple[ev.Call, ...] = ()
     is_conditional: bool = False
     is_switched_off: bool = False
@@ -70,7 +71,6 @@ def _movement(db: Database, unit: UnitId) -> Movement:
 class _Lister:
     def __init__(self, db: Database, unit: UnitId) -> None:
         self._db, self._unit = db, unit
-        self._above = units_above(db, (unit,))
         self._observations: dict[Contexts, Observations] = {}
         self._calls: dict[object, tuple[Row, ...]] = {}
         self._room = MOST_ROWS
@@ -78,7 +78,8 @@ class _Lister:
         self._stopped_at: Loc | None = None
 
     def all_rows(self) -> tuple[Row, ...]:
-        start = _Place(self._seen(contexts_of(self._db, self._unit)))
+        repeats = repeats_from(self._db, self._unit, units_above(self._db, (self._unit,)))
+        start = _Place(self._seen(contexts_of(self._db, self._unit)), repeats)
         rows = within_limit(self._block(procedure_events(self._db, self._unit), start))
         if self._stopped_at:
             note = f"a picture has at most {MOST_ROWS:,} directives and calls; show one of the callees"
@@ -160,12 +161,11 @@ class _Lister:
         yield from merged(self._transfers([event for event in transfers if event.action == "exit"], end, at))
 
     def _transfers(self, transfers: list[ev.Transfer], loc: Loc, at: _Place) -> Iterator[Row]:
-        loops_in = [*self._above, *(call.callee for call in at.calls)]
         for event in transfers:
             size = self._constant_bytes(event, at) if at.calls else size_of(self._db, event)
             found = described(self._db, event, at.seen.steps(event), self._name(event, at), size)
             if found.kind:
-                why = waste(self._db, event, at.seen, loops_in) if found.kind in ("to", "from") else None
+                why = waste(event, at.seen, at.repeats) if found.kind in ("to", "from") else None
                 item = Item(
                     found.name, found.bytes, at.is_conditional or not found.is_certain, found.note, why
                 )
@@ -194,8 +194,10 @@ class _Lister:
         elif contexts.given or contexts.assumed or leads_to_device(self._db, call.callee):
             calls = (*at.calls, call)
             names = tuple(_outer_name(binding.inner, binding.name, calls) for binding in call.bindings)
+            repeats = repeats_through(call, at.repeats)
             key = (
                 contexts,
+                repeats,
                 call.facts,
                 names,
                 tuple(outer.values for outer in calls if outer.values),
@@ -205,7 +207,10 @@ class _Lister:
                 raise Cancelled  # All that it asks may be known already, so no query would look.
             if key not in self._calls:
                 self._room -= 1
-                inside = _Place(self._seen(contexts), calls, False, at.is_switched_off, frozenset(call.facts))
+                repeats |= repeats_from(self._db, call.callee, [call.callee])
+                inside = _Place(
+                    self._seen(contexts), repeats, calls, False, at.is_switched_off, frozenset(call.facts)
+                )
                 self._calls[key] = self._block(procedure_events(self._db, call.callee), inside)
             if rows := self._calls[key]:
                 yield holding(self._row(call.loc, "call", named), rows)
