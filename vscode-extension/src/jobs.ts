@@ -2,7 +2,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import { counted, messageOf, type Subscriptions } from "./editors";
+import { counted, inert, messageOf, type Subscriptions } from "./editors";
 import type { Failure, Ran, Target } from "./protocol";
 import { isDisconnected, type Server } from "./server";
 
@@ -51,7 +51,7 @@ export class Jobs {
     }
     const request = `${command} ${target.uri}`;
     if (this.running && this.running.request !== request) {
-      void vscode.window.showInformationMessage(`${this.running.name} is still running. Wait for it, or cancel it.`);
+      void vscode.window.showInformationMessage(`${inert(this.running.name)} is still running. Wait for it, or cancel it.`);
       return undefined;
     }
     const name = path.posix.basename(vscode.Uri.parse(target.uri).path);

@@ -2,7 +2,7 @@
  * The wheel that the extension carries, installed into a Python environment that nothing else uses.
  *
  * All windows share the environments, and one cannot be moved. So each installation has a new folder, which counts once
- * it has a mark, and which is removed only when no window has started it for a long time.
+ * it has a mark, and which is removed only when no window has used it for a long time.
  */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -16,7 +16,8 @@ const PYTHONS = ["python3", "python", "python3.13", "python3.12", "python3.11"];
 const VERSION_CHECK = "import sys; sys.exit(sys.version_info < (3, 11))";
 
 const MARK = "whole";
-const UNUSED_MS = 14 * 24 * 3600 * 1000;
+const DAY_MS = 24 * 3600 * 1000;
+const UNUSED_MS = 14 * DAY_MS;
 
 const script = (environment: string, name: string): string =>
   path.join(environment, ...(process.platform === "win32" ? ["Scripts", `${name}.exe`] : ["bin", name]));
@@ -27,6 +28,7 @@ export class PrivateServer {
   /** Of the wheel, so that a new version of the extension does not keep an old server. */
   private readonly prefix: string;
   private installing: Promise<void> | undefined;
+  private found: string | undefined;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -37,15 +39,21 @@ export class PrivateServer {
     this.wheel = path.join(folder, name);
     this.home = path.join(context.globalStorageUri.fsPath, "servers");
     this.prefix = path.join(this.home, `${path.parse(name).name}-`);
+    // A window on a remote machine can stay open for weeks.
+    setInterval(() => void this.markAsUsed(), DAY_MS).unref();
   }
 
   /** The program of the newest whole environment. */
   async find(): Promise<string | undefined> {
-    const environment = await this.newest();
-    if (environment) {
-      await fs.promises.utimes(environment, new Date(), new Date()).catch(() => undefined); // It may be read-only.
+    this.found = await this.newest();
+    await this.markAsUsed();
+    return this.found && script(this.found, "omp-lsp");
+  }
+
+  private async markAsUsed(): Promise<void> {
+    if (this.found) {
+      await fs.promises.utimes(this.found, new Date(), new Date()).catch(() => undefined); // It may be read-only.
     }
-    return environment && script(environment, "omp-lsp");
   }
 
   /** Another window may have done it since this one made the offer. */

@@ -66,6 +66,11 @@ class Markdown(PlainText):
         return f"[{self.text(text)}](command:{command}?{quote(json.dumps([argument]), safe='')})"
 
 
+def inert(message: str) -> str:
+    """For a message or a progress report, in which VS Code would make a link, even to a command."""
+    return printable(message).replace("](", "] (")
+
+
 def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&~|$#]", r"\\\g<0>", text)
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from omp_lsp.protocol.markup import inert
 from omp_lsp.protocol.server import Server
 
 
@@ -26,7 +27,8 @@ async def showing_progress(
         if token in progress.tokens:
             progress.report(token, types.WorkDoneProgressReport(message=step))
 
-    progress.begin(token, types.WorkDoneProgressBegin(title, message=first_step, cancellable=cancellable))
+    begin = types.WorkDoneProgressBegin(inert(title), message=first_step, cancellable=cancellable)
+    progress.begin(token, begin)
     if cancellable and task:
         progress.tokens[token].add_done_callback(lambda _: task.cancel())
     try:

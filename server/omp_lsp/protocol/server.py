@@ -19,8 +19,8 @@ from compiler_core.codegen.products import Compiled, DeviceCode
 from compiler_core.ide.api import Fingerprint
 from compiler_core.results import Span
 from omp_lsp.common.kernels import Build
-from omp_lsp.common.text import printable
 from omp_lsp.protocol.connection import Connection
+from omp_lsp.protocol.markup import inert
 from omp_lsp.protocol.publications import Publications
 from omp_lsp.scheduling.documents import Document, Encoding
 from omp_lsp.scheduling.last_run import LastRun
@@ -112,5 +112,4 @@ class Server(LanguageServer):
             self.tell(f"{title} is in {file}")
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        inert = printable(message).replace("](", "] (")  # VS Code would make a link, even to a command.
-        self.window_show_message(types.ShowMessageParams(kind, inert))
+        self.window_show_message(types.ShowMessageParams(kind, inert(message)))

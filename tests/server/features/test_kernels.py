@@ -90,6 +90,14 @@ async def test_build_reports_progress_and_uses_the_unsaved_text(editor, project)
     assert editor.client.messages[-1].message.startswith("Built saxpy, line 5, for sm_90.")
 
 
+async def test_a_files_name_makes_no_link_in_a_progress_report(editor):
+    await editor.open(name := "[x](command:y).f90", "x = (\nend\n")
+    with pytest.raises(JsonRpcException):
+        await editor.command("runProgram", name, 0)
+    titles = [reports[0].title for reports in editor.client.progress_reports.values()]
+    assert titles == ["Running [x] (command:y).f90"]
+
+
 async def test_a_refusal_or_a_wrong_call_costs_only_that_request(editor):
     await editor.open("a.f90", REFUSED)
     with pytest.raises(JsonRpcException, match=r"a\.f90:6: ") as refusal:
