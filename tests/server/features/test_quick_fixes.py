@@ -47,6 +47,15 @@ async def test_a_finding_leads_to_its_explanation_and_can_be_silenced(editor, pr
     await until(lambda: not editor.latest("a.f90"))
 
 
+async def test_turning_a_rule_off_keeps_the_rest_of_the_file_and_its_link(editor, project):
+    (real := project / "shared.toml").write_bytes(b"\xef\xbb\xbf[rules]  # mine\r\n")
+    real.chmod(0o640)
+    (project / "omp-lsp.toml").symlink_to(real)
+    await editor.command("turnOff", "a.f90", 0, code="data-race")
+    assert real.read_bytes() == b'\xef\xbb\xbf[rules]  # mine\r\ndata-race = "off"\r\n'
+    assert (project / "omp-lsp.toml").is_symlink() and real.stat().st_mode & 0o777 == 0o640
+
+
 def test_a_client_may_lack_literal_actions_and_know_more_than_we_do(connect, project):
     wire, uri = connect(), (project / "a.f90").as_uri()
     newer = {
