@@ -123,3 +123,12 @@ def test_the_server_exits_when_nobody_reads_it():
         server.stdout.close()
         server.stdin.write(b"Content-Length: 1\r\n\r\n{")
         assert server.wait(PATIENCE_SECONDS) == 1
+
+
+def test_the_check_of_the_workspace_ends_with_a_killed_server(connect, project):
+    (project / "a.f90").write_text(SAXPY)
+    (wire := connect()).initialize(project, checks_workspace=True)
+    eventually(lambda: processes(wire.process.pid))
+    [child] = processes(wire.process.pid)
+    wire.process.kill()
+    eventually(lambda: child not in processes())

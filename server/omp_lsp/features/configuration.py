@@ -10,6 +10,7 @@ from omp_lsp.features.hints import refresh_hints
 from omp_lsp.features.lenses import refresh_lenses
 from omp_lsp.protocol.server import Server
 from omp_lsp.scheduling.documents import path_of
+from omp_lsp.scheduling.scheduler import Change
 from omp_lsp.scheduling.workspace import Settings, Workspace
 
 SECTION = "omp-lsp"
@@ -36,14 +37,20 @@ def initialized(server: Server, _: types.InitializedParams) -> None:
 
 def did_change_folders(server: Server, _: types.DidChangeWorkspaceFoldersParams | None) -> None:
     folders = list(_folders(server))
-    server.scheduler.change(lambda workspace: workspace.set_folders(folders))
-    if server.client_offers("workspace.configuration"):
-        _pull_settings(server)
+    settings = _pull_settings(server) if server.client_offers("workspace.configuration") else None
+
+    def apply(workspace: Workspace) -> None:
+        """As one change, so that no folder is checked without its settings."""
+        workspace.set_folders(folders)
+        if settings:
+            settings(workspace)
+
+    server.scheduler.change(apply)
 
 
 def did_change_settings(server: Server, params: types.DidChangeConfigurationParams) -> None:
     if server.client_offers("workspace.configuration"):
-        _pull_settings(server)
+        server.scheduler.change(_pull_settings(server))
     else:
         section = _table(params.settings).get(SECTION)
         server.scheduler.change(lambda workspace: _apply(server, workspace, {None: section}))
@@ -51,7 +58,7 @@ def did_change_settings(server: Server, params: types.DidChangeConfigurationPara
     refresh_hints(server)
 
 
-def _pull_settings(server: Server) -> None:
+def _pull_settings(server: Server) -> Change:
     scopes: list[tuple[Path | None, str | None]] = [(None, None), *_folders(server).items()]
     items = [types.ConfigurationItem(scope_uri=uri, section=SECTION) for _, uri in scopes]
     reply = server.workspace_configuration(types.ConfigurationParams(items))
@@ -64,7 +71,7 @@ def _pull_settings(server: Server) -> None:
             sections = zip(scopes, reply.result() or (), strict=False)
             _apply(server, workspace, {folder: section for (folder, _), section in sections})
 
-    server.scheduler.change(apply)
+    return apply
 
 
 def _apply(server: Server, workspace: Workspace, sections: Mapping[Path | None, object]) -> None:

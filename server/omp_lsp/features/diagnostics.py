@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from compiler_core.analysis import CONFIGURATION_FILE
 from compiler_core.results import Diagnostic, Note
 from omp_lsp.common.faults import diagnose, whole_line
 from omp_lsp.protocol.diagnostics import by_file, converted
@@ -78,8 +79,11 @@ class _Publisher:
     def _check_configuration(self, workspace: Workspace, documents: list[Document]) -> None:
         """The user's own settings are in no file that could show a mistake, so a message says it."""
         server, in_files, in_settings = self._server, {}, set[str]()
-        opened = (workspace.analysis(document.path) for document in documents)
-        for analysis in dict.fromkeys(opened):
+        opened = [workspace.analysis(document.path) for document in documents]
+        # Closed files are checked with it too.
+        folders = workspace.of_folders() if server.checks_workspace else ()
+        configured = (folder for folder in folders if (folder.root / CONFIGURATION_FILE).is_file())
+        for analysis in dict.fromkeys((*opened, *configured)):
             found = analysis.configuration_diagnostics()
             in_settings.update(mistake.message for mistake in found if mistake.span.path == analysis.root)
             located = (mistake for mistake in found if mistake.span.path != analysis.root)

@@ -2,7 +2,8 @@
 
 Both come from a child process (`workers/overview.py`), which goes through the files whenever typing pauses.
 An edit ends the round after the present file. The next round starts with the open files, and goes on with
-those that have waited longest, so every file has its turn.
+those that have waited longest, so every file has its turn. A change to a file that is no source waits for
+the round to end, since a running program or a build may write for hours.
 """
 
 import asyncio
@@ -24,6 +25,8 @@ from omp_lsp.workers.child import Child, ChildFailure
 from omp_lsp.workers.overview import MOST_BYTES, FileOverview, Files, ListedKernel, Question
 
 _PAUSE_SECONDS = 0.7
+_MOST_RESTARTS = 3
+"""Without a change. A process that lacks memory would fail at every file."""
 _KERNELS_CHANGED = "omp-lsp/kernelsChanged"
 
 _Shown = list[tuple[Diagnostic, types.Diagnostic]]
@@ -44,6 +47,10 @@ class _WorkspaceCheck:
         self._child = Child("omp_lsp.workers.overview_process", "the check of the workspace")
         self._rounds: asyncio.Task[None] | None = None
         self._is_outdated = False
+        self._is_edited = False
+        self._edits = 0
+        self._failed: set[Path] = set()
+        """The files at which the process failed. They go last, so that they keep no other from its turn."""
         self._files: dict[Path, FileOverview] = {}
         self._shown: dict[Path, _Shown] = {}
         """Each file's findings, converted once, since the event loop must stay free for keystrokes."""
@@ -55,15 +62,16 @@ class _WorkspaceCheck:
         self._is_searching = True
         self._told: set[str] = set()
 
-    def after_change(self, _: Workspace) -> Iterator[None]:
-        self._server.loop.call_soon_threadsafe(self._outdate)
+    def after_change(self, workspace: Workspace) -> Iterator[None]:
+        old, self._edits = self._edits, workspace.edits
+        self._server.loop.call_soon_threadsafe(self._outdate, old != self._edits)
         yield
 
     def kernels(self) -> dict[str, object]:
         """What is known now. A notification says when that changes."""
         if not self._wants_kernels:
             self._wants_kernels = self._is_searching = True
-            self._outdate()
+            self._outdate(is_edit=False)
         built = {fingerprint.digest: build for fingerprint, build in self._server.builds.items()}
 
         def row(path: Path, kernel: ListedKernel) -> dict[str, object]:
@@ -88,16 +96,18 @@ class _WorkspaceCheck:
             "unseen": list(map(printable, sentences([file.switched_off for file in self._files.values()]))),
         }
 
-    def _outdate(self) -> None:
+    def _outdate(self, is_edit: bool) -> None:
         self._is_outdated = True
+        self._is_edited |= is_edit
         if self._rounds is None or self._rounds.done():
             self._rounds = self._server.loop.create_task(self._catch_up())
 
     async def _catch_up(self) -> None:
         while self._is_outdated:
-            self._is_outdated = False
+            self._is_edited = False
             await asyncio.sleep(_PAUSE_SECONDS)
-            if not self._is_outdated:
+            if not self._is_edited:
+                self._is_outdated = False
                 await self._round(await self._server.ask(Workspace.snapshot))
 
     async def _round(self, snapshot: Snapshot) -> None:
@@ -119,13 +129,20 @@ class _WorkspaceCheck:
                 f"{folder.name} has over {MOST_BYTES // 10**6} MB of Fortran without target directives, so "
                 "those files are checked only while they are open."
             )
-        for path in sorted(
-            paths, key=lambda path: -2 if path in snapshot.documents else self._turns.get(path, -1)
-        ):
-            if self._is_outdated:
+
+        def turn(path: Path) -> tuple[bool, bool, int]:
+            return path in self._failed, path not in snapshot.documents, self._turns.get(path, -1)
+
+        for path in sorted(paths, key=turn):
+            if self._is_edited:
                 return
             if not (file := await self._ask(Question(path, with_kernels and path in offloading))):
+                # A new process knows nothing before the next round's snapshot.
+                self._is_outdated |= path not in self._failed and len(self._failed) < _MOST_RESTARTS
+                self._failed.add(path)
+                self._turns[path] = next(self._clock)
                 break
+            self._failed.discard(path)
             self._store(path, file)
         if with_kernels and self._is_searching:
             self._is_searching = False

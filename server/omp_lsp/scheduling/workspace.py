@@ -1,5 +1,6 @@
 """The editor's world as the analysis thread sees it: folders, settings, buffers, and an analysis a root."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from omp_lsp.common.text import split_lines
 from omp_lsp.scheduling.documents import UNTITLED, Document
 
 Settings = Mapping[str, object]
+_SOURCE_SUFFIX = re.compile(r"\.(f(\d\d|or|tn|pp)?|cuf|h|inc|toml)", re.IGNORECASE)
 
 
 class Snapshot(NamedTuple):
@@ -25,6 +27,8 @@ class Workspace:
     def __init__(self, should_cancel: Callable[[], bool], on_indexing: Callable[[int, int], object]) -> None:
         self.documents: dict[Path, Document] = {}
         """The most recently edited comes last."""
+        self.edits = 0
+        """Counts the changes to buffers, settings, and files that are named as sources are."""
         self._should_cancel = should_cancel
         self._on_indexing = on_indexing
         self._analyses: dict[Path, Analysis] = {}
@@ -92,16 +96,19 @@ class Workspace:
 
     def files_changed(self, paths: Sequence[Path]) -> None:
         self._changed_on_disk.update(paths)
+        self.edits += any(_SOURCE_SUFFIX.fullmatch(path.suffix) for path in paths)
         for analysis in self._analyses.values():
             analysis.files_changed(paths)
 
     def set_folders(self, folders: Sequence[Path]) -> None:
         self._folders = folders
+        self.edits += 1
         self._drop_idle_analyses()
 
     def set_settings(self, settings: Mapping[Path | None, Settings]) -> None:
         """Each folder's settings. Those under None hold wherever no others do."""
         self._settings = settings
+        self.edits += 1
         for root, analysis in self._analyses.items():
             analysis.set_editor_settings(self._settings_for(root))
 
@@ -122,6 +129,7 @@ class Workspace:
         return self._settings.get(self._folder(root), self._settings.get(None, {}))
 
     def _set_buffer(self, path: Path, text: str | None) -> None:
+        self.edits += 1
         for root, analysis in self._analyses.items():
             if _sees(root, path):
                 analysis.set_buffer(path, text)

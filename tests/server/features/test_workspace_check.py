@@ -1,7 +1,10 @@
 import asyncio
+from types import SimpleNamespace
 
+from omp_lsp.features import workspace_check
 from omp_lsp.scheduling.workspace import Snapshot
 from omp_lsp.workers import overview
+from omp_lsp.workers.child import ChildFailure
 from tests.samples import NESTED, REFUSED
 from tests.server.editor import PATIENCE_SECONDS, codes, span, until
 
@@ -63,6 +66,53 @@ async def test_closed_files_have_findings_and_kernels_that_follow_edits_and_the_
 
     editor.configure({"checkWorkspace": False})
     await until(lambda: not editor.latest("host.f90"))
+
+
+async def test_a_finding_in_a_closed_callee_is_listed_once_even_while_a_program_writes(start, project):
+    async def write():
+        while True:
+            editor.save_outside("results.out", "1")
+            await asyncio.sleep(0.3)
+
+    def listed():
+        return codes(editor.latest("kernel.f90")), codes(editor.latest("main.f90"))
+
+    caller = "real a(9)\na = 1\ncall total(a, s)\nprint *, s\nend\n"
+    kernel = "subroutine total(a, s)\nreal a(9)\n!$omp target\ns = a(1)\n!$omp end target\nend\n"
+    for name, text in {"main.f90": caller, "kernel.f90": kernel, "omp-lsp.toml": 'arch = "volta"'}.items():
+        (project / name).write_text(text)
+    editor = await start(settings={"checkWorkspace": True})
+    writing = asyncio.create_task(write())
+    await until(lambda: listed() == ([("lost-scalar-write", 3)], []))
+    writing.cancel()
+    assert codes(editor.latest("omp-lsp.toml")) == [("invalid-configuration", 0)]
+    await editor.open("main.f90", caller)
+    await until(lambda: listed() == ([], [("lost-scalar-write", 2)]))
+    editor.close("main.f90")
+    await until(lambda: listed() == ([("lost-scalar-write", 3)], []))
+
+
+async def test_a_file_that_ends_the_process_keeps_no_other_from_its_turn(tmp_path, monkeypatch):
+    def answer(request):
+        if isinstance(request, Snapshot):
+            return overview.Files([bad, good], [], [])
+        asked.append(request.path)
+        return ChildFailure("killed") if request.path == bad else overview.FileOverview((), {}, [], None)
+
+    bad, good, asked, told = tmp_path / "a.f90", tmp_path / "b.f90", [], []
+    server = SimpleNamespace(
+        loop=asyncio.get_running_loop(),
+        ask=lambda _: asyncio.sleep(0, Snapshot([tmp_path], {}, {}, set())),
+        checks_workspace=True,
+        publications=SimpleNamespace(replace=lambda *_: None),
+        tell=told.append,
+    )
+    monkeypatch.setattr(workspace_check, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(workspace_check, "Child", lambda *_: SimpleNamespace(ask=answer))
+    check = workspace_check._WorkspaceCheck(server)
+    check._outdate(is_edit=False)
+    await check._rounds
+    assert asked == [bad, good, bad] and len(told) == 1
 
 
 def test_only_so_much_code_without_offload_is_checked(tmp_path, monkeypatch):
