@@ -11,8 +11,8 @@ A piece names the program's symbols by their order in it, and imports its messag
 So its text, which is its key in the cache, outlasts an edit elsewhere, even one that moves its lines.
 
 Both forms compute the same bits, since nothing may depend on when one replaces the other. That is why
-multiplications and additions do not fuse here, and why a function that may reorder its arithmetic has only
-the optimised form.
+multiplications and additions do not fuse here, why LLVM may not rewrite a call of the maths library, and why
+a function that may reorder its arithmetic has only the optimised form.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from typing import NamedTuple
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.codegen.parts import NAME, TOKEN
+from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.ir.names import unquoted
 
 BODY, WORK, TABLE, MISSING = "body", "work", "table", "missing"
@@ -42,6 +43,8 @@ _DECLARED = re.compile(NAME)
 _LABEL_OR_BRANCH = re.compile(r"\n(?:([\w$.-]+):|  br (.*))")
 _TARGET = re.compile(r"label %([\w$.-]+)")
 _BRACKET = re.compile(r'"[^"]*"|[][{}<> ]')
+_SQUARE = re.compile(r"call \w+ @powf?\((\w+) ([^,]+), \w+ 0x4000000000000000\)")
+_MATHS_CALL = re.compile(rf"@(?:{'|'.join(sorted(C_MATHS))})[fl]?\((?:[^()]|\([^()]*\))*\)")
 
 
 class Piece(NamedTuple):
@@ -136,6 +139,12 @@ def _addition(name: str, counter: str, amount: str) -> str:
         f"\n  %.{name} = load i64, ptr {counter}\n  %.{name}.sum = add i64 %.{name}, {amount}"
         f"\n  store i64 %.{name}.sum, ptr {counter}"
     )
+
+
+def _repeatable(body: str) -> str:
+    """LLVM would turn `8**x` into `exp2(3*x)`, for one. A square is too common to leave to the library."""
+    body = _SQUARE.sub(r"fmul \1 \2, \2", body.replace(" contract ", " "))
+    return _MATHS_CALL.sub(r"\g<0> nobuiltin", body)
 
 
 def plain_name(symbol: str) -> str:
@@ -249,7 +258,7 @@ class SplitModule:
         function = self.functions[name]
         body = function.counting(f"@{WORK}" if name == f"@{MAIN_SYMBOL}" else "%.work")
         piece = _Writer(self, {}, is_optimised=False)
-        piece.define(f"@{BODY}", "", function, body.replace(" contract ", " "))
+        piece.define(f"@{BODY}", "", function, _repeatable(body))
         return piece.finish([name], f"@{WORK} = external global i64")
 
     def optimised(self, name: str) -> Piece:
@@ -257,7 +266,7 @@ class SplitModule:
         piece = _Writer(self, copies, is_optimised=True)
         for callee, copy in copies.items():
             function = self.functions[callee]
-            body = function.body if name in self.only_optimised else function.body.replace(" contract ", " ")
+            body = function.body if name in self.only_optimised else _repeatable(function.body)
             piece.define(copy, "internal " * (callee != name), function, body)
         return piece.finish(copies)
 

@@ -90,6 +90,31 @@ def test_a_checked_run_places_its_findings_after_an_edit():
     assert "a.f90:8:" in findings()
 
 
+def test_the_maths_library_gives_the_same_bits_in_both_forms(tmp_path):
+    """Its nest has the main program optimised at once, but not what it calls through a pointer."""
+    powers = "y(:, i) = [8**x(i), 10**x(i), x(i)**2.0, x(i)**(-1.0), real(8d0**x(i) - 8**x(i))]"
+    source = f"""
+        real :: x(4000), y(5, 4000), z(5, 4000)
+        external powers
+        procedure(), pointer :: quick
+        call random_number(x)
+        do i = 1, 4000
+          {powers}
+        end do
+        quick => powers
+        call quick(x, z)
+        print '(i0)', count(y /= z)
+        end
+        subroutine powers(x, y)
+          real :: x(4000), y(5, 4000)
+          do i = 1, 4000
+            {powers}
+          end do
+        end
+    """
+    assert started(compiled(tmp_path, source), "cpu", pieces="quick").output == "0\n"
+
+
 def test_hot_code_is_optimised_and_gives_the_same_bits(tmp_path, empty_cache):
     """A fused multiplication and addition would change them. The sleep lets the worker finish."""
     source = """
