@@ -80,6 +80,9 @@ def test_the_trace_lists_each_copy_and_totals_by_line(device, tmp_path):
         "main.f90:4 0 1 800 0",
         "main.f90:6 2 2 0 40",
         "main.f90:10 0 1 0 16",
+        "Total by variable copies bytes to bytes from ms",
+        "a 2 800 16",
+        "b 2 0 40",
     ]
 
 
