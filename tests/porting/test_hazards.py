@@ -18,7 +18,12 @@ def port(tmp_path, source, job):
     return ported(tmp_path, source.replace("; ", "\n").replace("@", "! here") + "\n", job, "! here")
 
 
+RESHAPING = (
+    "module m; contains; subroutine g(v, k, n); real v(n, *); v(1, k) = 1; end; end; use m; real a(9, 99); "
+    "do i = 1, 99 @; call g(a, i, {}); a(1, i) = 2; end do; end"
+)
 CLAUSES = {
+    RESHAPING.format(9): "map(tofrom: a)",
     # The bounds of `a` are not what they seem, so the loop may set only a part of it.
     f"subroutine f(a, n); real a(n); call g(2); contains; subroutine g(n); {FILL}; end; end":
         "map(tofrom: a)",
@@ -49,6 +54,7 @@ SHARING = {
 
 COPY = "subroutine f(n, a, b, d); real a(n), b(n), d(n); do i = 1, n @; {}; end do; end; real u(99), d(98); "
 LEFT = {
+    RESHAPING.format(3): "may write the same",
     "subroutine f(a, idx); real a(99); integer idx(50); do i = 1, 50 @; associate (k => idx(i)); "
     "a(i + k) = i; end associate; end do; end": "may write the same",
     COPY.format("d(i) = a(i) - b(i)") + "call f(98, u(2:), u(:98), d); end": "may overlap in part",

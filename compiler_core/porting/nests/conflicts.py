@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from compiler_core.flow.access import tree
+from compiler_core.flow.access.affine import Interval, affine, substituted
 from compiler_core.flow.access.tree import Access, Loop, Names, Place
 from compiler_core.flow.parallel.kernels import Site, sites_of
 from compiler_core.pft.location import spelling
@@ -65,8 +66,11 @@ class Conflicts:
 
     def _colliding(self, sites: list[Site], loop: Loop) -> Iterator[tuple[Site, Site]]:
         kinds: dict[_Kind, Site] = {}
+        views = {site.access.inside and site.access.inside[1].root for site in sites}
         for site in (site for site in sites if loop in site.context):
             access, touched = site.access, footprint(self._db, site, loop, self.changed_in(loop))
+            if len(views) > 1 and _may_be_reshaped(site):
+                touched = touched._replace(box=(Interval(None, None),) * len(touched.box))
             kinds.setdefault(_Kind(access.place, touched, access.mode != "read", access.names), site)
         for mine in (kind for kind in kinds if kind.writes):
             self._pairs += len(kinds)
@@ -109,6 +113,24 @@ class Conflicts:
                     raise Refusal(
                         Note(found.span, f"{found.message}, since a call passes one array for both")
                     )
+
+
+def _may_be_reshaped(site: Site) -> bool:
+    """Whether a callee may give a whole array other extents, so that its subscripts mean other elements."""
+    dummy = site.access.inside[1].root if site.access.inside else None
+    if dummy is None or "dummy" not in dummy.attributes or dummy.form not in ("explicit", "assumed-size"):
+        return False
+    for call in (event for event in site.step.events if isinstance(event, tree.Invocation)):
+        names = [own.name for own in call.signature.dummies] if call.signature else []
+        given = [own for own in call.arguments if own]
+        values = {name: own.value for name, own in zip(names, call.arguments, strict=False) if own}
+        for actual in (own.access for own in given if own.access and own.access.loc == site.access.loc):
+            pairs = zip(dummy.dims[:-1], actual.subscripts, strict=False) if actual.is_whole else ()
+            for bounds, own in pairs:
+                upper = substituted(affine(bounds.upper, {}), values.get)
+                if upper is None or upper != own.upper:
+                    return True
+    return False
 
 
 def _nested(first: Place, second: Place) -> bool:
