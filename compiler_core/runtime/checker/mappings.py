@@ -22,6 +22,7 @@ from compiler_core.runtime.offload.environment import NO_DATA, MapEntry
 from compiler_core.runtime.offload.observer import Observer
 from compiler_core.runtime.offload.ranges import Range, Ranges
 from compiler_core.runtime.offload.storage import DeviceBlock
+from compiler_core.runtime.outcomes import Failure
 
 SHADOW_PER_BYTE = 6
 """Bytes of memory for each that is mapped, if its elements have 4. It is 4 for those of 8."""
@@ -30,12 +31,12 @@ _NOWHERE = SourcePosition("", 0)
 
 def shadow_budget() -> int:
     """`OMP_LSP_SHADOW_MB`, or a third of the machine's memory."""
-    given = os.environ.get("OMP_LSP_SHADOW_MB", "")
-    return (
-        int(given) << 20
-        if given.isdecimal()
-        else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 3
-    )
+    given = os.environ.get("OMP_LSP_SHADOW_MB", "").strip()
+    if not given:
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 3
+    if not given.isdecimal():
+        raise Failure(f"OMP_LSP_SHADOW_MB must be a whole number of megabytes, not {given!r}")
+    return int(given) << 20
 
 
 @dataclass(eq=False, slots=True)

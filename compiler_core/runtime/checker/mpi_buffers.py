@@ -21,10 +21,21 @@ def _integer(address: int) -> int:
     return c_int32.from_address(address).value
 
 
+def _prefix(buffer: Variable) -> str:
+    return buffer.name.removesuffix("buf").removesuffix("addr")
+
+
+def _datatype(buffer: Variable, given: Mapping[str, int]) -> int | None:
+    names = f"{_prefix(buffer)}type", f"{_prefix(buffer)}datatype", "datatype"
+    return next((given[name] for name in names if name in given), None)
+
+
 class Buffers:
     def __init__(self, library: ctypes.CDLL, meanings: Mapping[int, int]) -> None:
         """`meanings` has the addresses of `MPI_IN_PLACE` and its like."""
         self._c, self._meanings = library, meanings
+        self._no_process = constant("proc_null")
+        self._byte = constant("byte")
 
     def accesses(
         self, routine: str, dummies: Sequence[Symbol], words: Sequence[int]
@@ -37,8 +48,10 @@ class Buffers:
             if isinstance(dummy, Variable) and address and address not in self._meanings:
                 uses = self._uses(routine, dummy, given)
                 spans = [*self._spans(routine, dummy, given)] if uses else []
+                if not dummy.type.is_known and self._is_raw(dummy, given):
+                    uses = [Use.COPY if use is Use.READ else use for use in uses]
                 found += ((address + offset, size, use) for use in uses for offset, size in spans)
-        return iter(sorted(found, key=lambda access: access[2]))
+        return iter(sorted(found, key=lambda access: access[2] is Use.WRITE))
 
     def _uses(self, routine: str, dummy: Variable, given: Mapping[str, int]) -> list[Use]:
         is_root = "root" in given and self._ask("MPI_Comm_rank", given["comm"]) == _integer(given["root"])
@@ -50,9 +63,19 @@ class Buffers:
         reads = dummy.attributes & {"intent(in)", "intent(inout)"} or (
             IN_PLACE in dummy.attributes and is_in_place
         )
-        return [Use.READ] * bool(reads) + [Use.WRITE] * bool(
-            dummy.attributes & {"intent(out)", "intent(inout)"}
-        )
+        writes = dummy.attributes & {"intent(out)", "intent(inout)"}
+        uses = [Use.READ] * bool(reads) + [Use.WRITE] * bool(writes)
+        return uses if dummy.type.is_known else [use for use in uses if self._has_peer(use, given)]
+
+    def _has_peer(self, use: Use, given: Mapping[str, int]) -> bool:
+        """Nothing is sent to `MPI_PROC_NULL`, or comes from it."""
+        peer = given.get("dest" if use is Use.READ else "source") or given.get("target_rank")
+        return not peer or _integer(peer) != self._no_process
+
+    def _is_raw(self, buffer: Variable, given: Mapping[str, int]) -> bool:
+        """What is sent as `MPI_BYTE` may be a structure, with padding that nothing sets."""
+        datatype = _datatype(buffer, given)
+        return datatype is not None and _integer(datatype) == self._byte
 
     def _ask(self, function: str, handle: int) -> int:
         answer = c_int32()
@@ -65,15 +88,12 @@ class Buffers:
             if dummy.type.category in ("integer", "logical") and not dummy.dims:
                 yield 0, dummy.type.kind
             return
-        prefix = dummy.name.removesuffix("buf").removesuffix("addr")
+        prefix = _prefix(dummy)
 
         def own(*names: str) -> int | None:
             return next((given[name] for name in names if name in given), None)
 
-        datatype, count = (
-            own(f"{prefix}type", f"{prefix}datatype", "datatype"),
-            own(f"{prefix}count", "count"),
-        )
+        datatype, count = _datatype(dummy, given), own(f"{prefix}count", "count")
         if datatype is None or "neighbor" in routine:
             return
         if count is not None:

@@ -105,3 +105,9 @@ def test_a_wrong_call_is_refused_before_the_run(tmp_path, capfd, flags, words):
     assert cli.run(["run", "main.f90", *flags.split()]) == 2
     assert words in capfd.readouterr().err
     assert (tmp_path / "main.f90").read_text() == STALE
+
+
+def test_a_shadow_size_that_is_no_number_is_refused(monkeypatch, capfd):
+    monkeypatch.setenv("OMP_LSP_SHADOW_MB", "2G")
+    assert cli.run(["run", "main.f90", "--check"]) == 2
+    assert "OMP_LSP_SHADOW_MB must be a whole number of megabytes, not '2G'" in capfd.readouterr().err

@@ -163,6 +163,92 @@ def test_what_mpi_reads_and_writes_counts_once_for_all_ranks(tmp_path):
     assert ran.status == 0
 
 
+def test_mpi_uses_no_buffer_for_the_null_process(tmp_path):
+    source = """
+        use mpi
+        real :: sent(2), got(2), s
+        integer :: error, status(mpi_status_size)
+        call mpi_init(error)
+        sent = 0; got = 0
+        !$omp target data map(to: sent, got)
+        !$omp target
+        sent = 1; got = 1
+        !$omp end target
+        call mpi_sendrecv(sent, 2, mpi_real, mpi_proc_null, 0, &
+                          got, 2, mpi_real, mpi_proc_null, 0, mpi_comm_self, status, error)
+        !$omp target map(from: s)
+        s = got(1)
+        !$omp end target
+        call mpi_sendrecv(sent, 2, mpi_real, 0, 0, & ! expect: stale-host-read `sent`
+                          got, 2, mpi_real, 0, 0, mpi_comm_self, status, error)
+        !$omp end target data
+        call mpi_finalize(error)
+        end
+    """
+    assert_as_marked(source, checked(tmp_path, source, ranks=1).mistakes)
+
+
+def test_bytes_that_mpi_sends_may_be_padding_but_not_stale(tmp_path):
+    source = """
+        use mpi
+        type :: padded
+          integer(1) :: tag
+          real(8) :: x
+        end type
+        type(padded) :: a, b
+        integer :: error, status(mpi_status_size)
+        call mpi_init(error)
+        !$omp target map(from: a)
+        a%tag = 1; a%x = 2
+        !$omp end target
+        call mpi_sendrecv(a, 16, mpi_byte, 0, 0, b, 16, mpi_byte, 0, 0, mpi_comm_self, status, error)
+        !$omp target data map(to: b)
+        !$omp target
+        b%x = 3
+        !$omp end target
+        call mpi_sendrecv_replace(b, 16, mpi_byte, 0, 0, & ! expect: stale-host-read `b`
+                                  0, 0, mpi_comm_self, status, error)
+        !$omp end target data
+        call mpi_finalize(error)
+        end
+    """
+    assert_as_marked(source, checked(tmp_path, source, ranks=1).mistakes)
+
+
+def test_a_thread_may_remember_that_an_earlier_iteration_set_a_private(tmp_path):
+    source = """
+        real :: a(8), cached, once
+        integer :: i, key, last, limit
+        !$omp target parallel private(cached, key, last) map(from: a)
+        last = -1
+        !$omp do
+        do i = 1, 8
+          key = i/4
+          if (key /= last) cached = sqrt(real(key))
+          last = key
+          a(i) = cached
+        end do
+        !$omp end target parallel
+        !$omp target parallel private(once, limit) map(from: a) num_threads(2)
+        limit = 4
+        !$omp do
+        do i = 1, 8
+          if (mod(i, limit) == 1) once = 1
+          a(i) = once ! expect: uninitialized-private `once`
+        end do
+        !$omp end target parallel
+        end
+    """
+    assert_as_marked(source, checked(tmp_path, source).mistakes)
+
+
+def test_packing_an_argument_with_gaps_is_no_use_of_it(tmp_path):
+    ran = checked(tmp_path, PROGRAMS["gaps"])
+    assert_as_marked(PROGRAMS["gaps"], ran.mistakes)
+    assert not [finding for finding in ran.findings if "`fetched` is copied from" in finding.message]
+    assert ran.status == 0
+
+
 @pytest.mark.parametrize("subscripts", [(-(2**40),), (3, -4), (1, -70000, 5), (1, 2, -3, 4, 5, -6, 7)])
 def test_subscripts_survive_their_two_words(subscripts):
     bits, words = subscript_bits(len(subscripts)), [0, 0]

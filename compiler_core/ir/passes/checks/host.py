@@ -96,7 +96,9 @@ class HostRewriter(Rewriter):
             self.hook("host_free", op.operand("address"), self.here(self.origins.name(op.operand("address"))))
         if op.name == "fir.do_loop" and any(map(_may_move_data, op.walk())):
             self.seen = set()
+        outer, self.is_repacking = self.is_repacking, self.is_repacking or op in self.origins.repacking
         super().operation(op)
+        self.is_repacking = outer
         if op.name == "fir.alloca" and self.is_watched(op.result):
             self._begin_life(op.result)
         elif op.name == "fir.allocmem":

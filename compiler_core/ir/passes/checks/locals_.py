@@ -5,7 +5,7 @@ which a *flag* beside it shows, with one for each element. LLVM then removes nea
 other variable is declared to the checker, and watched like mapped data.
 
 A private variable that only one shared loop uses is unset again in each iteration, since any iteration could
-be a thread's first.
+be a thread's first. That does not hold if another variable can tell the iteration that it is not.
 """
 
 from __future__ import annotations
@@ -34,6 +34,14 @@ class LocalsRewriter(Rewriter):
         """For each scalar that is passed and only read, its site if the host's value is stale, or else 0."""
         self._passed: dict[Variable, Site] = {}
         self._resets: dict[Op | None, list[Value]] = {}
+        self._remembering = {
+            loop
+            for variable in self.origins.variables.values()
+            if None in variable.changed_in and not variable.is_shared
+            for loop in variable.changed_in
+            if loop
+        }
+        """The loops that change a thread's variable which is also set outside them."""
         self._waiting: list[Value] = []
         """The variables of wrappers, which exist only inside the loop."""
         self.is_first: Value | None = None
@@ -120,7 +128,7 @@ class LocalsRewriter(Rewriter):
                 variable.is_plain = False
         self._unset(address)
         is_reset = is_small and len(variable.loops) == 1 and not (variable.starts_set or variable.is_shared)
-        if is_reset and not self._may_carry_state(variable.maker):
+        if is_reset and not (variable.loops & self._remembering or self._may_carry_state(variable.maker)):
             self._resets.setdefault(next(iter(variable.loops)), []).append(address)
 
     def _may_carry_state(self, construct: Op) -> bool:

@@ -36,6 +36,8 @@ class Variable:
     """Each access is of the whole scalar, or of one element."""
     loops: set[Op | None] = field(default_factory=set)
     """For each use, the outermost shared loop between the variable and it."""
+    changed_in: set[Op | None] = field(default_factory=set)
+    """The same, for the uses that may write it."""
 
 
 class Origins:
@@ -47,6 +49,8 @@ class Origins:
         """The addresses at or below which something is loaded or stored."""
         self.stored_to: dict[Value, Value] = {}
         """Where each value is stored, if it is."""
+        self.repacking: set[Op] = set()
+        """The two `fir.if` that copy an argument with gaps in and out again."""
         self._counters: dict[Value, tuple[int, int]] = {}
         self.globals: dict[str, Variable] = {}
         for op in module.symbols.values():
@@ -120,6 +124,20 @@ class Origins:
         for region in op.regions:
             for inner in region.ops():
                 self._visit(inner, around)
+        if op.name == "fir.if":
+            self._note_repacking(op)
+
+    def _note_repacking(self, choice: Op) -> None:
+        """`choice` may be the one that frees such a copy, after a loop that copies it out."""
+        ops = [*choice.regions[0].ops()]
+        for free in (op for op in ops if op.name == "fir.freemem"):
+            made = self.definitions.get(free.operand("address"))
+            if made and made.name == "fir.convert":
+                made = self.definitions.get(made.operand("value"))
+            if made and made.name == "fir.if" and any(op.name == "fir.do_loop" for op in ops):
+                allocations = (op for op in made.regions[0].ops() if op.name == "fir.allocmem")
+                if any(op.result.hint == "packed" for op in allocations):
+                    self.repacking |= {made, choice}
 
     def _bind(self, op: Op, around: tuple[Op, ...]) -> None:
         for binding in op.bound("private"):
@@ -145,7 +163,10 @@ class Origins:
                 continue
             between = around[len(variable.around) :]
             variable.is_shared |= any(outer.name != "omp.loop_nest" for outer in between)
-            variable.loops.add(next((outer for outer in between if outer.name == "omp.loop_nest"), None))
+            loop = next((outer for outer in between if outer.name == "omp.loop_nest"), None)
+            variable.loops.add(loop)
+            if op.name != "fir.load" and op.name not in _PARTS:
+                variable.changed_in.add(loop)
             if op.name in _PARTS and isinstance(op.result.type, t.Address):
                 self.variables[op.result] = variable
                 is_element = op.name == "fir.array_coor" and self.element(op.result) is op

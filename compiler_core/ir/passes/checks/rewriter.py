@@ -49,6 +49,8 @@ class Rewriter:
         """The addresses that were accessed on every path to this point, so that a read needs no check."""
         self.directive: Op | None = None
         """The innermost construct."""
+        self.is_repacking = False
+        """The host copies an argument with gaps in or out, for a procedure that may write it."""
 
     def run(self) -> Module:
         for symbol, op in self.source.symbols.items():
@@ -204,15 +206,19 @@ class Rewriter:
         self.seen.add(address)
 
     def access(self, address: Value, use: Use, value: Value | None = None, marks: int = 0) -> None:
-        type_ = t.pointee(address.type)
+        type_, use = t.pointee(address.type), self._meant(use)
         size, (rank, subscripts) = layout_of(type_).size, self.subscripts(address)
         action: Literal["read", "write"] = "write" if use is Use.WRITE else "read"
         site = marks + self.site(Site(self.b.loc, action, self.origins.name(address), rank), address)
         if _is_word(type_) and (use is Use.READ or value):
             stored = [self.bits_of(value)] if value else []
-            self.hook(f"{self.side}_{action}{size}", *self.thread(), address, site, *subscripts, *stored)
+            name = "host_unpack" if self.is_repacking and value else f"{self.side}_{action}"
+            self.hook(f"{name}{size}", *self.thread(), address, site, *subscripts, *stored)
         else:
             self.hook(f"{self.side}_range", *self.thread(), address, site, *subscripts, size, use)
+
+    def _meant(self, use: Use) -> Use:
+        return Use.PASS if self.is_repacking and use is not Use.WRITE else use
 
     def subscripts(self, address: Value) -> tuple[int, list[Word]]:
         op, b = self.origins.element(address), self.b
@@ -333,7 +339,9 @@ class Rewriter:
             action: Literal["read", "write"] = "write" if is_written else "read"
             site = self.site(Site(self.b.loc, action, self.origins.name(address), rank, element), address)
             use = Use.WRITE if is_written else Use.COPY if name == "namelist_variable" else Use.READ
-            self.hook(f"{self.side}_range", *self.thread(), address, site, *subscripts, size, use)
+            self.hook(
+                f"{self.side}_range", *self.thread(), address, site, *subscripts, size, self._meant(use)
+            )
         self.keep(op)
 
 

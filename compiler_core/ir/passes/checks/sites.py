@@ -27,6 +27,8 @@ class Use(IntEnum):
     WRITE = 1
     COPY = 2
     """A read that may take in bytes which were never set, such as a structure's padding."""
+    PASS = 3
+    """A read that may be of anything, since it fills a copy that a procedure may only write."""
 
 
 class Level(IntEnum):

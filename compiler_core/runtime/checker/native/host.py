@@ -16,6 +16,8 @@ from compiler_core.runtime.checker.native.layout import (
 )
 from compiler_core.runtime.checker.native.words import Function, Functions, Word
 
+_RANGE_HOOKS = {"read": Use.READ, "copy": Use.COPY, "set": Use.WRITE, "pass": Use.PASS}
+
 
 def define(functions: Functions, layout: Layout) -> None:
     _define_accesses(functions, layout)
@@ -72,9 +74,22 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             f.give()
         check_pending(f, address, site, first, second, 0)
 
+    def pass_on(f: Function, address: Word, site: Word, first: Word, second: Word, size: int = 0) -> None:
+        states = f.load(layout.state(address), size)
+        with f.rarely(states.has(unread := in_each_byte(s.HOST_UNREAD, size))):
+            f.store(layout.state(address), states & ~unread, size)
+
     def write(
-        f: Function, address: Word, site: Word, first: Word, second: Word, value: Word | None, size: int = 0
+        f: Function,
+        address: Word,
+        site: Word,
+        first: Word,
+        second: Word,
+        value: Word | None,
+        size: int = 0,
+        unpacks: bool = False,
     ) -> None:
+        """What is unpacked with its old value may not have been written, so both copies count as good."""
         f.store(layout.counts, site)
         check_pending(f, address, site, first, second, 1)
         states, each = f.load(layout.state(address), size), partial(in_each_byte, size=size)
@@ -85,7 +100,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             kept = f.word(each(s.PRESENT | s.DEVICE_WROTE | s.DEVICE_UNREAD | s.HOST_UNREAD))
             if value is not None:
                 is_same = (value & (1 << 8 * size) - 1).equals(f.load(address, size))
-                agree = is_same & states.lacks(each(s.HOST_BAD))
+                agree = is_same if unpacks else is_same & states.lacks(each(s.HOST_BAD))
                 kept = kept | f.select(agree, each(s.DEVICE_GOOD), 0)
             f.store(layout.state(address), states & kept & tracked * 0xFF | tracked * s.HOST_WROTE, size)
             note_writer(f, layout, address, site, size)
@@ -93,6 +108,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
     for size in WORD_SIZES:
         functions[f"host_read{size}"] = partial(read, size=size)
         functions[f"host_write{size}"] = partial(write, size=size)
+        functions[f"host_unpack{size}"] = partial(write, size=size, unpacks=True)
 
     @functions.define
     def host_range(
@@ -104,7 +120,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
             f.give()
         for step in (8, 4, 1):
             with f.when(size.lacks(step - 1)):
-                for name, wanted in (("read", Use.READ), ("copy", Use.COPY), ("set", Use.WRITE)):
+                for name, wanted in _RANGE_HOOKS.items():
                     with f.when(use.equals(wanted)), f.loop(0, size, step) as offset:
                         f.call(
                             f"host_{name}{step}", start + offset, site, or_offset(f, first, offset), second
@@ -114,6 +130,7 @@ def _define_accesses(functions: Functions, layout: Layout) -> None:
     for size in (8, 4, 1):
         functions[f"host_copy{size}"] = partial(read, size=size, copies=True)
         functions[f"host_set{size}"] = partial(write, value=None, size=size)
+        functions[f"host_pass{size}"] = partial(pass_on, size=size)
 
 
 def or_offset(f: Function, subscript: Word, offset: Word) -> Word:
