@@ -1,6 +1,5 @@
 """`omp-lsp check --fix`"""
 
-import stat
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from omp_lsp.cli.sources import Source
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal, shown_path
 from omp_lsp.common.faults import explain
-from omp_lsp.common.files import write_atomically
+from omp_lsp.common.files import save_over
 
 _MOST_ROUNDS = 20
 
@@ -65,11 +64,7 @@ def _fix(source: Source) -> int:
 
 def rewrite_file(path: Path, old: bytes, new: bytes) -> None:
     """`old` and `new` lack the byte-order mark, as the analysis's text does."""
-    real = path.resolve()
-    with real.open("r+b") as file:  # Replacing the file would get round its permissions.
-        on_disk = file.read()
+    on_disk = path.read_bytes()
     if on_disk not in (old, BOM_UTF8 + old):
         raise WrongCall("it changed meanwhile")
-    mode = stat.S_IMODE(real.stat().st_mode)
-    write_atomically(real, on_disk.removesuffix(old) + new, mode)
-    real.chmod(mode)
+    save_over(path, on_disk.removesuffix(old) + new)

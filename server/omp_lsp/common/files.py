@@ -1,7 +1,8 @@
-"""Where an editor's output goes."""
+"""Where an editor's output goes, and how a user's file is rewritten."""
 
 import hashlib
 import os
+import stat
 import tempfile
 from contextlib import suppress
 from functools import cache
@@ -10,9 +11,21 @@ from pathlib import Path
 from compiler_core.project.storage import READ_ONLY, write_atomically
 from compiler_core.project.store import count_written, private_cache
 
-__all__ = ["READ_ONLY", "cache_folder", "write_atomically"]
+__all__ = ["READ_ONLY", "cache_folder", "save_over", "write_atomically"]
 
 _USUAL_OUTPUT_BYTES = 250_000
+
+
+def save_over(file: Path, content: bytes) -> None:
+    """A full disk leaves the old text. A link stays a link, and the permissions stay."""
+    if not file.exists():
+        write_atomically(file, content)
+        return
+    real = file.resolve()
+    real.open("r+b").close()  # Replacing the file would get round its permissions.
+    mode = stat.S_IMODE(real.stat().st_mode)
+    write_atomically(real, content, mode)
+    real.chmod(mode)
 
 
 def cache_folder(source: Path, arch: str = "") -> Path:

@@ -1,9 +1,7 @@
 """What can be done about any finding: read why it matters, ignore it, or turn its rule off."""
 
-import stat
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from pathlib import Path
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -15,7 +13,7 @@ from compiler_core.rewrite.silencing import with_rule_off
 from compiler_core.rewrite.splicing import edit_text
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 from omp_lsp.common.faults import diagnose, whole_line
-from omp_lsp.common.files import write_atomically
+from omp_lsp.common.files import save_over
 from omp_lsp.protocol.commands import EXPLAIN, TURN_OFF, CommandArgument, analyse, register_command
 from omp_lsp.protocol.diagnostics import SOURCE, write_explanation
 from omp_lsp.protocol.server import Server
@@ -96,20 +94,8 @@ async def turn_off(server: Server, target: CommandArgument) -> dict[str, str]:
     old = file.read_bytes() if file.exists() else b""
     if (new := with_rule_off(old.decode("utf-8-sig", "surrogateescape"), code)) is None:
         raise Refusal(Note(whole_line(file, 0), "it has a mistake, so it was left as it is"))
-    _save(file, BOM_UTF8 * old.startswith(BOM_UTF8) + new.encode("utf-8", "surrogateescape"))
+    save_over(file, BOM_UTF8 * old.startswith(BOM_UTF8) + new.encode("utf-8", "surrogateescape"))
     server.scheduler.change(lambda workspace: workspace.files_changed([file]))
     if await analyse(server, target, lambda analysis: analysis.settings_in_force(target.path).severity(code)):
         server.tell(f"{code} is off under [rules], but the chosen configuration turns it on again.")
     return {"uri": uri_of(file)}
-
-
-def _save(file: Path, content: bytes) -> None:
-    """A full disk leaves the old text. A link stays a link, and the permissions stay."""
-    if not file.exists():
-        write_atomically(file, content)
-        return
-    real = file.resolve()
-    real.open("r+b").close()  # Replacing the file would get round its permissions.
-    mode = stat.S_IMODE(real.stat().st_mode)
-    write_atomically(real, content, mode)
-    real.chmod(mode)
