@@ -243,6 +243,7 @@ def unit_scope_from(
 ) -> Scope:
     table = DeclarationTable(spec.declarations)
     table.is_broken |= spec.broken
+    outer = replace(outer, saves_all=table.saves_all)
     table.saves_all |= spec.kind in ("program", "module", "submodule", "block data")
     given = dict(contained)
     entries = entry_statements(spec)

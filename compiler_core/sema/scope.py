@@ -105,6 +105,8 @@ class Scope:
     types: frozenset[str] = frozenset()
     """The derived types defined here."""
     kinds: DefaultKinds = field(default_factory=DefaultKinds)
+    saves_all: bool = False
+    """The unit has a bare `save`, which also holds for the variables that it does not declare."""
 
     def lookup(self, name: str) -> Symbol | None:
         """The declaration of `name`, if it has one."""
@@ -127,7 +129,12 @@ class Scope:
         if self.unseen_for(name):
             return unseen_name(name, self.unseen)
         if implied := self.implicit.get(name[0]):
-            return Variable(name, Owner(self.owner.unit), implied)
+            return Variable(
+                name,
+                Owner(self.owner.unit),
+                implied,
+                attributes=frozenset({"save"} if self.saves_all else ()),
+            )
         return Unknown(name, f"`{name}` is not declared", undeclared=True)
 
     def record_ref(self, name: str) -> RecordRef | None:

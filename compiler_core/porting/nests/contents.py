@@ -19,7 +19,7 @@ from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import entry_names, specification, unit_tree
-from compiler_core.porting.nests.storage import has_final, has_fixed_size, is_saved
+from compiler_core.porting.nests.storage import has_final, has_fixed_size
 from compiler_core.porting.places import Placed, placed_in, refusal, switched_off
 from compiler_core.query import Database
 from compiler_core.results import Note, Refusal, Span
@@ -101,7 +101,7 @@ def _outside_uses(db: Database, unit: UnitId, body: tree.Body) -> Iterator[Acces
         if root.common is not None:
             raise refusal(db, access.loc, f"`{root.name}` is in a common block; pass it as an argument")
         if root.owner.unit == unit:
-            if is_saved(db, root) and access.mode == "write":
+            if root.is_static and access.mode == "write":
                 raise refusal(db, access.loc, f"`{root.name}` is saved, so all iterations would share it")
             if "dummy" not in root.attributes and has_final(unit_typer(db, unit), root.type):
                 raise refusal(

@@ -59,7 +59,6 @@ from compiler_core.porting.nests.defined_boxes import (
     whole_box,
     with_box,
 )
-from compiler_core.porting.nests.storage import is_saved
 from compiler_core.porting.places import placed
 from compiler_core.query import Database, query
 from compiler_core.sema.call_graph import is_recursive
@@ -381,7 +380,7 @@ class _Walk:
         if not is_set and state.get(place):
             around = self._around(access, loops)
             is_set = any(all(map(covers, known, around)) for known in state[place])
-        is_kept = is_saved(self._db, place.root) and unit_kind(self._db, self._unit) != "program"
+        is_kept = place.root.is_static and unit_kind(self._db, self._unit) != "program"
         if not is_set and (self._is_counting or is_kept):
             self.exposed[place] = access
 

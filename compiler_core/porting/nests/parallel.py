@@ -30,7 +30,6 @@ from compiler_core.porting.nests.conflicts import Conflicts
 from compiler_core.porting.nests.contents import Reach, reach_of
 from compiler_core.porting.nests.definitions import definitions, later_reads, limit_names
 from compiler_core.porting.nests.liveness import is_needed_after, may_be_read_unseen
-from compiler_core.porting.nests.storage import is_saved
 from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database, query
@@ -207,7 +206,7 @@ class _Proof:
     def _is_declared_inside(self, variable: Variable) -> bool:
         owner = variable.owner
         is_inside = owner.unit == self._unit and (owner.construct or -1) >= self._loop.index
-        return is_inside and not is_saved(self._db, variable)
+        return is_inside and not variable.is_static
 
     def _require_single_exit(self, loop: Loop) -> None:
         nodes = list(tree.walk(loop.body))

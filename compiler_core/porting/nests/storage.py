@@ -5,27 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from compiler_core.flow.access.tree import Place
-from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.units import specification
-from compiler_core.query import Database, query
 from compiler_core.sema import typed
-from compiler_core.sema.declaration_table import DeclarationTable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.types import Type
 from compiler_core.spec.intrinsics import FUNCTIONS, INQUIRIES, Rank
 from compiler_core.syntax import statements as stmt
-
-
-def is_saved(db: Database, variable: Variable) -> bool:
-    """A bare `save` also holds for the variables that are not declared."""
-    is_local = not variable.attributes & {"dummy", "result", "construct"} and variable.owner.construct is None
-    return variable.is_static or (is_local and _saves_all(db, variable.owner.unit))
-
-
-@query
-def _saves_all(db: Database, unit: UnitId) -> bool:
-    return DeclarationTable(specification(db, unit).declarations).saves_all
 
 
 def has_fixed_size(typer: Typer, type_: Type) -> bool:
