@@ -30,12 +30,16 @@ def validate(arguments: Namespace) -> None:
         _write(path, [])
 
 
+def write_findings(findings: Sequence[Diagnostic], arguments: Namespace) -> None:
+    if arguments.findings:
+        _write(arguments.findings, [as_json(Report(finding, [])) for finding in findings])
+
+
 def report(analysis: Analysis, job: Job, record: RunRecord, outcome: Outcome, arguments: Namespace) -> bool:
     """Gives whether the checker found an error or a warning."""
     terminal = Terminal(stderr=True)
     findings = analysis.run_findings(job.program, record)
-    if arguments.findings:
-        _write(arguments.findings, [as_json(Report(finding, [])) for finding in findings])
+    write_findings(findings, arguments)
     if arguments.transfers:
         _write(arguments.transfers, [_as_row(analysis.root, transfer) for transfer in record.transfers])
     if record.counts:

@@ -69,7 +69,7 @@ def run(arguments: Namespace) -> int:
             errors = [batch.root(path, partial(analysis.language_errors, path)) for path in paths]
         errors.insert(0, analysis.configuration_diagnostics())
         if any(map(stops_a_run, chain(*errors))):
-            _show_errors(chain(*errors), terminal)
+            _show_errors(chain(*errors), terminal, arguments)
             return FAILED
         step(description="Compiling")
         job = batch.repeating(analysis.root, partial(_prepare, sources, arguments, terminal))
@@ -105,12 +105,14 @@ def _options(configured: RunOptions, arguments: Namespace) -> RunOptions:
     )
 
 
-def _show_errors(found: Iterable[Diagnostic], terminal: Terminal) -> bool:
+def _show_errors(found: Iterable[Diagnostic], terminal: Terminal, arguments: Namespace) -> bool:
     """Says whether any of them stops the run."""
     errors = dict.fromkeys(diagnostic for diagnostic in found if diagnostic.severity == "error")
     for error in errors:
         terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
-    return any(map(stops_a_run, errors))
+    if stopping := [*filter(stops_a_run, errors)]:
+        recorded.write_findings(stopping, arguments)
+    return bool(stopping)
 
 
 def _prepare(sources: list[Source], arguments: Namespace, terminal: Terminal) -> Job | None:
@@ -128,7 +130,9 @@ def _prepare(sources: list[Source], arguments: Namespace, terminal: Terminal) ->
     program = job.program
     if sum((analysis.text(path) or "").count("\n") for path in program.files) > _MOST_LINES_CHECKED:
         terminal.say(_NOT_CHECKED)
-    elif _show_errors(filter(stops_a_run if arguments.check else None, diagnostics(sources)), terminal):
+    elif _show_errors(
+        filter(stops_a_run if arguments.check else None, diagnostics(sources)), terminal, arguments
+    ):
         return None
     else:
         for line in warnings_note(analysis, program):

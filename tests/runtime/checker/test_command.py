@@ -111,3 +111,16 @@ def test_a_shadow_size_that_is_no_number_is_refused(monkeypatch, capfd):
     monkeypatch.setenv("OMP_LSP_SHADOW_MB", "2G")
     assert cli.run(["run", "main.f90", "--check"]) == 2
     assert "OMP_LSP_SHADOW_MB must be a whole number of megabytes, not '2G'" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "code"),
+    [
+        ("implicit none\nx = 1\nend\n", 2, "undeclared-name"),
+        ("!$omp target teams default(none)\nx = 1\n!$omp end target teams\nend\n", 2, "default-none"),
+    ],
+)
+def test_an_error_that_prevents_the_run_is_among_the_findings(tmp_path, source, line, code):
+    (tmp_path / "main.f90").write_text(source)
+    assert cli.run(["run", "main.f90", "--check", "--findings", "found.json"]) == 1
+    assert findings(tmp_path) == [("main.f90", line, code)]
