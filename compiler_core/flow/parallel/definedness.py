@@ -122,6 +122,10 @@ class _Search:
         known, before = set(self.found), dict(unset)
         self.body(loop.condensed, unset, (*context, loop))
         if loop.head.loc.index in self.shared:
+            # After `if (key /= last) cached = ...`, the thread's own earlier iteration may have set it.
+            for variable in self.found.keys() - known:
+                if (partly := self.found[variable][1]) and partly.names & self._carried(loop):
+                    del self.found[variable]
             return
         # An earlier pass may have set it, and some pass will have by the end.
         for variable in self.found.keys() - known:
@@ -135,6 +139,14 @@ class _Search:
         return any(
             step.loc.index == access.loc.index and conditions(c) for step, _, c in tree.visits((loop,))
         )
+
+    def _carried(self, loop: Loop) -> Names:
+        """The scalars that an iteration reads first, and writes afterwards."""
+        first: dict[Variable, str] = {}
+        for visit in tree.visits(loop.condensed):
+            for access in accesses(self.db, self.unit, visit):
+                first.setdefault(access.place.root, access.mode)
+        return frozenset(v.name for v in self._written(loop) if not v.rank and first[v] == "read")
 
     def _written(self, loop: Loop) -> Iterator[Variable]:
         made = (
