@@ -9,7 +9,7 @@ program reverse_maps
   !$omp target teams distribute parallel do map(from: squares) private(own)
   do i = 1, 40
     !$omp target device(ancestor: 1) map(from: own)
-    own = merge(i*i, 0, omp_is_initial_device())
+    own = merge(i*i, 0, omp_is_initial_device())  ! omp-lsp: ignore[reverse-offload-restriction]
     !$omp end target
     squares(i) = own
   end do

@@ -34,14 +34,14 @@ program sections
   call number(pairs%y)
   if (any(pairs%x /= 8) .or. any(pairs%y /= [1, 2, 3])) stop 5
 
-  !$omp target map(from: fixed(2:3, 2:3))
+  !$omp target map(from: fixed(2:3, 2:3))  ! omp-lsp: ignore[noncontiguous-map]
   fixed(2:3, 2:3) = 5
   !$omp end target
   if (sum(fixed) /= 25) stop 6
 
   !$omp target
   fixed = 1
-  !$omp target device(ancestor: 1) map(always, from: fixed(2:3, 2:3))
+  !$omp target device(ancestor: 1) map(always, from: fixed(2:3, 2:3))  ! omp-lsp: ignore[noncontiguous-map]
   fixed(2:3, 2:3) = 0
   !$omp end target
   !$omp end target
