@@ -18,21 +18,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.editing import ASSIGNMENT
+from benchmarks.sources import TEN_LINES
 from benchmarks.workspace import OMP_LSP, SMALL_BUFFER, Cost, checking, cost_of, text_of
 from tests.server.wire import Message, Wire, position
-
-TEN_LINES = """\
-program ten
-  implicit none
-  real :: a(100)
-  integer :: i
-  !$omp target teams distribute parallel do map(from: a)
-  do i = 1, 100
-    a(i) = i
-  end do
-  print *, sum(a)
-end program
-"""
 
 
 def _middle(costs: list[Cost]) -> Cost:

@@ -19,20 +19,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
+from benchmarks.sources import TEN_LINES
+
 OUTPUT = Path(__file__).resolve().with_name("running_output.f90")
 RUN = sys.executable, "-m", "omp_lsp", "run"
-TEN_LINES = """\
-program ten
-  implicit none
-  real :: a(100)
-  integer :: i
-  !$omp target teams distribute parallel do map(from: a)
-  do i = 1, 100
-    a(i) = 2.0 * i
-  end do
-  print *, sum(a)
-end program
-"""
 
 
 class Times(NamedTuple):

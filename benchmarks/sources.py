@@ -48,3 +48,17 @@ def module(procedures: int, kernels: int = 1, statements: int = 30, repeats: boo
         + "".join(map(procedure, range(procedures)))
         + "end module generated\n"
     )
+
+
+TEN_LINES = """\
+program ten
+  implicit none
+  real :: a(100)
+  integer :: i
+  !$omp target teams distribute parallel do map(from: a)
+  do i = 1, 100
+    a(i) = 2.0 * i
+  end do
+  print *, sum(a)
+end program
+"""
