@@ -20,7 +20,7 @@ DESCRIPTOR_HEADER = ("ptr", "i64", "i32", "i8", "i8", "i8", "i8")
 
 _LONGEST_SPELLED = 200
 _REALS = {16: "half", 32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}
-_REAL_KINDS = {80: 10, 128: 16}
+REAL_KINDS = {80: 10, 128: 16}
 _TYPE_CODES: dict[t.Type, int] = {
     **{t.Integer(8 << power): 7 + power for power in range(5)},
     **{t.Float(bits): code for bits, code in ((16, 25), (32, 27), (64, 28), (80, 29), (128, 31))},
@@ -48,7 +48,7 @@ class LlvmTypes:
 
     def llvm(self, type_: t.Type) -> str:
         if type_ in self._target.missing_types:
-            what = f"real kind {_REAL_KINDS[type_.bits]}" if isinstance(type_, t.Float) else "integer kind 16"
+            what = f"real kind {REAL_KINDS[type_.bits]}" if isinstance(type_, t.Float) else "integer kind 16"
             raise Unsupported(None, f"{what} is not available on {self._target.title}")
         match type_:
             case t.Integer(bits):

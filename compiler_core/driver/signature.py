@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import reduce
 
 from compiler_core.codegen import entries
-from compiler_core.codegen.llvm_types import descriptor_attribute, type_code
+from compiler_core.codegen.llvm_types import REAL_KINDS, descriptor_attribute, type_code
 from compiler_core.codegen.products import DeviceCode, KernelCode, MemoryNeed
 from compiler_core.codegen.signature import Datum, Direction, Formula, Launch, Need, Signature, distinct
 from compiler_core.codegen.targets import MAX_THREADS, USUAL_THREADS
@@ -34,7 +34,6 @@ from compiler_core.sema.typer import Typer
 from compiler_core.syntax.expressions import Expr as Syntax
 
 _HIDDEN = re.compile(r"(\w+)\.(lb|extent|present)(\d*)")
-_REAL_KINDS = {80: 10}
 
 
 def signature(db: Database, kernel: DeviceConstruct, linked: Linked, code: DeviceCode) -> Signature:
@@ -177,7 +176,7 @@ def _spelling(element: t.Type) -> str:
         case t.Integer(bits):
             return f"integer({bits // 8})"
         case t.Float(bits):
-            return f"real({_REAL_KINDS.get(bits, bits // 8)})"
+            return f"real({REAL_KINDS.get(bits, bits // 8)})"
         case t.Complex(part):
             return _spelling(part).replace("real", "complex")
         case t.Logical(kind):
