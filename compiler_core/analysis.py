@@ -19,12 +19,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from compiler_core.project import settings, workspace
 from compiler_core.project.build_flags import workspace_build
 from compiler_core.project.settings import CONFIGURATION_FILE, find_root
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Coverage, Diagnostic, Fix, Kernel, Note, Refusal, Region, Side, Span
 from compiler_core.survey.blind_spots import BlindSpots, blind_spots
 

@@ -6,7 +6,7 @@ import pytest
 
 from compiler_core.analysis import Analysis
 from compiler_core.project import limits
-from omp_lsp.common.interpreter import start_deep_thread
+from omp_lsp.common.interpreter import DeepThread
 
 
 def test_the_manual_states_every_limit():
@@ -98,7 +98,7 @@ def test_what_only_looks_large_compiles(tmp_path, body):
 def with_stack(work):
     usual = sys.getrecursionlimit()
     try:
-        return start_deep_thread(work).result()
+        return DeepThread(work).result()
     finally:
         sys.setrecursionlimit(usual)
 

@@ -11,7 +11,8 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Hashable
 from pathlib import Path
-from typing import NamedTuple
+
+from compiler_core.records import NamedTuple
 
 Name = tuple[str, str]
 """The module and the name of a query or an input."""

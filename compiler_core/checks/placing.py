@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.checks.findings import Finding
 from compiler_core.pft.location import locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import outline, unit_statements
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Diagnostic, Note
 from compiler_core.source.reader import source_file
 

@@ -7,12 +7,10 @@ another file, on the line to change.
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.placing import Placing, placed, placing
@@ -32,14 +30,12 @@ from compiler_core.project import limits
 from compiler_core.project.index import may_be_included
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
-from compiler_core.results import Coverage, Diagnostic
-from compiler_core.rewrite.fixes import fix_for
+from compiler_core.records import NamedTuple
+from compiler_core.results import Coverage, Diagnostic, Fix
 from compiler_core.source.reader import source_file
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement
-
-log = logging.getLogger(__name__)
 
 _Placed = Iterable[tuple[Finding, Diagnostic]]
 
@@ -74,7 +70,9 @@ def _rule_by_rule(db: Database, unit: UnitId) -> Iterator[Finding]:
         try:
             yield from _run(db, unit, code)
         except Exception as error:
-            log.info("internal error", exc_info=error)
+            import logging  # It is slow to import.
+
+            logging.getLogger(__name__).info("internal error", exc_info=error)
             message = f"internal error in omp-lsp while checking for {code}: {error!r}"
             yield Finding(Loc(unit, 0), message, code="internal-error", once=repr(error))
 
@@ -205,7 +203,7 @@ def all_diagnostics(
     candidates = [_Candidate(diagnostic, path) for diagnostic in comments]
     for finding, diagnostic in findings:
         if with_fixes and finding.remedy:
-            diagnostic = replace(diagnostic, fix=fix_for(db, finding.remedy))
+            diagnostic = replace(diagnostic, fix=_fix(db, finding))
         is_mild = finding.is_hint or (finding.is_habit and is_habitual)
         candidates.append(_Candidate(diagnostic, finding.loc.unit.path, finding.once, is_mild))
     others = [candidate.diagnostic for candidate in candidates] if with_callers else None
@@ -213,10 +211,16 @@ def all_diagnostics(
     return _shown(db, candidates)
 
 
+def _fix(db: Database, finding: Finding) -> Fix | None:
+    from compiler_core.rewrite.fixes import fix_for  # A plain `check` has no use for it.
+
+    return fix_for(db, finding.remedy) if finding.remedy else None
+
+
 def with_severities(db: Database, findings: Iterable[Finding]) -> Iterator[Diagnostic]:
     """Findings that no rule made, such as a run's. The settings and comments apply to them too."""
     for finding in findings:
-        diagnostic = replace(placed(db, finding), fix=fix_for(db, finding.remedy) if finding.remedy else None)
+        diagnostic = replace(placed(db, finding), fix=_fix(db, finding))
         yield from _shown(db, [_Candidate(diagnostic, finding.loc.unit.path, is_mild=finding.is_hint)])
 
 

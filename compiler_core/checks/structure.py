@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
 from compiler_core.flow.access.procedure import has_directives
@@ -13,7 +12,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database, listed, query
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.sema.constructs import gathered, inner_typer
 from compiler_core.sema.mentions import Statement, nodes_in
 from compiler_core.sema.program import Semantics, unit_typer

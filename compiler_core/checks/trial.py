@@ -14,11 +14,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.checks.report import all_diagnostics
+from compiler_core.patterns import regex
 from compiler_core.project.files import file_text
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Diagnostic, Edit, Fix, Span
 from compiler_core.rewrite.other_builds import may_differ
 from compiler_core.rewrite.splicing import apart, spliced
@@ -26,8 +27,8 @@ from compiler_core.rewrite.splicing import apart, spliced
 _MOST_TRIALS = 8
 _PROVED_IN_THE_PROCEDURE = ("data-race", "missing-reduction", "syntax-error", "ignored-directive")
 """Their fixes hold whatever the procedures that are called do."""
-_QUOTED_NAME = re.compile(r"`(\w+)[%`]")
-_LISTED_NAME = re.compile(r"[(:,]\s*([a-z]\w*)\s*(?=[(),%])", re.IGNORECASE)
+_QUOTED_NAME = regex(r"`(\w+)[%`]")
+_LISTED_NAME = regex(r"[(:,]\s*([a-z]\w*)\s*(?=[(),%])", re.IGNORECASE)
 
 
 class Verdict(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from compiler_core.records import NamedTuple
 
 TO = 0x1
 FROM = 0x2

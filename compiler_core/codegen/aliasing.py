@@ -13,10 +13,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir import types as t
+from compiler_core.records import unique
 
 _ADDRESSING = frozenset(
     {"fir.array_coor", "fir.coordinate_of", "fir.embox", "fir.rebox", "fir.box_addr", "fir.convert"}
@@ -24,7 +25,7 @@ _ADDRESSING = frozenset(
 _INQUIRIES = frozenset({"fir.box_dims", "fir.box_elesize", "fir.is_present"})
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class AliasSet:
     """Memory that nothing else names: an argument's own, or the data behind descriptors in another set."""
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from typing import Literal
+
+from compiler_core.records import immutable
 
 Family = Literal["nvptx", "amdgpu", "cpu"]
 
@@ -25,7 +26,7 @@ AMD_PROCESSORS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Arch:
     name: str
     family: Family

@@ -12,18 +12,19 @@ two forms:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.codegen.call_effects import last_in
 from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.ir import Op, Value
 from compiler_core.ir.types import Address, Array, Box, pointee
+from compiler_core.records import immutable
 
 _AROUND_REGIONS = frozenset({"omp.teams", "omp.distribute", "omp.loop_nest", "omp.yield"})
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Spmd:
     closing_region: Op | None = None
     """The parallel region that the kernel ends with, if it has no other."""

@@ -6,11 +6,10 @@ import re
 from dataclasses import replace
 
 from compiler_core.codegen.products import DeviceCode
+from compiler_core.patterns import regex
 
-_FUSIBLE = re.compile(r"^(  \S+ = f(?:add|sub|mul)) ", re.M)
-_ARITHMETIC = re.compile(
-    r"^(  \S+ = (?:f(?:add|sub|mul|div)|call(?= \w+ @llvm\.sqrt\.)))(?: contract)?", re.M
-)
+_FUSIBLE = regex(r"^(  \S+ = f(?:add|sub|mul)) ", re.M)
+_ARITHMETIC = regex(r"^(  \S+ = (?:f(?:add|sub|mul|div)|call(?= \w+ @llvm\.sqrt\.)))(?: contract)?", re.M)
 
 
 def with_fusing(llvm: str) -> str:

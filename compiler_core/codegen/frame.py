@@ -9,8 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import field
 
 from compiler_core.codegen.execution import Spmd
 from compiler_core.codegen.sharing import Sharing
@@ -19,6 +18,7 @@ from compiler_core.codegen.writer import NULL, Operand, Writer, i32, i64
 from compiler_core.ir import Label, Op, Region, Unsupported, Value, sizes
 from compiler_core.ir.types import Type
 from compiler_core.ir.verifier import reachable_blocks
+from compiler_core.records import NamedTuple, mutable
 
 Translation = Operand | tuple[Operand, ...]
 """A shape or slice stays a tuple of its operands."""
@@ -56,7 +56,7 @@ class ThreadContext(NamedTuple):
     """1 if the parallel region's threads are a generic kernel's workers."""
 
 
-@dataclass(slots=True)
+@mutable
 class Workers:
     """The parallel regions that a generic kernel's workers can run, and the team memory taken so far."""
 

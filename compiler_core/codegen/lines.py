@@ -7,10 +7,10 @@ and `without_directives` reads them back from the assembly's `.loc` directives, 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from compiler_core.codegen.products import SourceLines
+from compiler_core.patterns import regex
 
 MARK = "\t"
 """Comes between an instruction and its line while a module is written. Strings have theirs escaped."""
@@ -24,12 +24,12 @@ _HEAD = """
 !{3} = !DISubroutineType(types: !{{}})
 """
 _SCOPE = "distinct !DISubprogram(file: !{1}, type: !{3}, spFlags: DISPFlagDefinition, unit: !{0})"
-_POSITION = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
-_ONLY_FOR_DEBUGGERS = re.compile(
+_POSITION = regex(r"\s*\.loc\s+\d+\s+(\d+)")
+_ONLY_FOR_DEBUGGERS = regex(
     r"\s*\.(file\s+\d|cfi_|section\s+\.debug_)|(\$L__|\.L)(tmp|func_begin)\d+:|\$L__func_end"
 )
-_INSTRUCTION = re.compile(r"\s+[@a-z]")
-_FUNCTION_END = re.compile(r"-- End function")
+_INSTRUCTION = regex(r"\s+[@a-z]")
+_FUNCTION_END = regex(r"-- End function")
 
 
 def without_marks(text: str) -> tuple[str, SourceLines]:

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 
 from compiler_core.codegen.control import trip_count
@@ -21,6 +21,7 @@ from compiler_core.codegen.narrowing import with_narrow_offsets
 from compiler_core.codegen.subscripts import centre_and_offset
 from compiler_core.codegen.writer import Operand, Writer, i1, i64
 from compiler_core.ir import Op
+from compiler_core.records import immutable
 
 _TALLEST_COLUMN = 8
 _COLUMNS_FOR_EACH = 8
@@ -30,7 +31,7 @@ _MOST_LIGHT_ARRAYS = 3
 """Each holds registers throughout a column. With more, fewer threads would fit on a processor."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Level:
     """One of the nest's loops."""
 

@@ -12,19 +12,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from compiler_core.codegen.products import SourcePosition
 from compiler_core.codegen.targets import TEAM_BYTES_SYMBOL
 from compiler_core.ir.names import quote, unquoted
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 
 NAME = r'@(?:"[^"]*"|[\w$.]+)'
-TOKEN = re.compile(rf'("[^"]*"|{NAME}|!\d+)')
+TOKEN = regex(rf'("[^"]*"|{NAME}|!\d+)')
 """A string, a symbol or a node of metadata."""
 
 _GAP, _PLACE, _MESSAGE = "\0", "\1", "\2"
-_FIRST_NAME = re.compile(NAME)
-_PLACED = re.compile(f"{_PLACE};(unknown;)?(\\d+)")
+_FIRST_NAME = regex(NAME)
+_PLACED = regex(f"{_PLACE};(unknown;)?(\\d+)")
 _PINNED, _TEAM_BYTES = "@llvm.compiler.used", f"@{TEAM_BYTES_SYMBOL}"
 _NODE_DIGITS = 6
 

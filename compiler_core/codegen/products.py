@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from compiler_core.codegen.signature import Signature
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.results import Mode, Note
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ address escape. `execution` reads the same notes, to see whether a copy for each
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from compiler_core.codegen.call_effects import AMONG_THREADS, ATOMICS
 from compiler_core.codegen.unit import TranslationUnit
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.types import Address, Box
 from compiler_core.ir.verifier import reachable_blocks
+from compiler_core.records import unique
 
 _MAY_STORE = frozenset({"fir.store", "fir.call", "omp.atomic.read", "omp.map.info"})
 _PASS_ON = frozenset({"fir.store", "fir.result", "fir.insert_value", "fir.convert", "fir.do_loop"})
@@ -31,7 +31,7 @@ def needed_values(op: Op, module: Module) -> Iterator[Value]:
                 yield binding.outer
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class _Variable:
     owner: Op
     """The function, target, teams or parallel operation that it belongs to."""

@@ -5,12 +5,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
-_VALUE = re.compile(r"%[\w.$-]+")
+from compiler_core.patterns import regex
+
+_VALUE = regex(r"%[\w.$-]+")
 
 Formula: TypeAlias = "int | str | list[Formula] | None"
 """A number, a variable's name, or an operation and its operands, as `["-", "n", 1]`. None is unknown."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.codegen.aliasing import AliasAnalysis, AliasSet
 from compiler_core.codegen.call_effects import CallEffects
@@ -17,11 +17,12 @@ from compiler_core.codegen.writer import NULL, Operand, Writer, constant_struct,
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir.names import Names, quote, symbol
 from compiler_core.pft.location import Loc
+from compiler_core.records import immutable
 from compiler_core.sema.layout_rules import aligned
 from compiler_core.spec.services import PREFIX
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Naming:
     regions: Mapping[Op, str]
     """The symbol of each `omp.target`."""

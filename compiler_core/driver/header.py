@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 
 from compiler_core.codegen.llvm_types import DESCRIPTOR_VERSION
 from compiler_core.codegen.signature import Datum, Formula, Signature, distinct
+from compiler_core.patterns import regex
 
 _TYPES = {
     **{f"{kind}({size})": f"int{8 * size}_t" for kind in ("integer", "logical") for size in (1, 2, 4, 8)},
@@ -20,7 +21,7 @@ _TYPES = {
     "complex(4)": "omp_lsp_complex4",
     "complex(8)": "omp_lsp_complex8",
 }
-_RESERVED = re.compile(
+_RESERVED = regex(
     # The words of C and C++ that Fortran allows as names, and the macros that compilers and libc define.
     "alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return"
     "|co_yield|compl|complex|concept|const|const_cast|consteval|constexpr|constinit|continue|decltype|default"

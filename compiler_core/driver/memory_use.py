@@ -16,15 +16,16 @@ from compiler_core.codegen.products import Compiled, DeviceCode, Locals
 from compiler_core.ir import Module
 from compiler_core.ir import types as t
 from compiler_core.ir.sizes import layout_of
+from compiler_core.patterns import regex
 
 Space = Literal["stack", "heap", "team", "spills"]
 
-_VALUE = re.compile(r"%([\w.$-]+)")
-_ALLOCA = re.compile(r"^  %([\w.$-]+) = alloca ", re.MULTILINE)
-_TEAM_VARIABLE = re.compile(r"^@team\.([\w.$-]+) = .*addrspace\(3\)", re.MULTILINE)
-_STORE = re.compile(r"  store .*, ptr %([\w.$-]+)(?:,[^%]*)?$")
-_DESCRIPTOR = re.compile(r"  %(([\w$]+)\.box\w*) = load .*?\[(\d+) x \[3 x i64\]\]")
-_REBASED = re.compile(r"  %([\w.$-]+) = insertvalue [^%\n]*%([\w$]+\.box\w*),")
+_VALUE = regex(r"%([\w.$-]+)")
+_ALLOCA = regex(r"^  %([\w.$-]+) = alloca ", re.MULTILINE)
+_TEAM_VARIABLE = regex(r"^@team\.([\w.$-]+) = .*addrspace\(3\)", re.MULTILINE)
+_STORE = regex(r"  store .*, ptr %([\w.$-]+)(?:,[^%]*)?$")
+_DESCRIPTOR = regex(r"  %(([\w$]+)\.box\w*) = load .*?\[(\d+) x \[3 x i64\]\]")
+_REBASED = regex(r"  %([\w.$-]+) = insertvalue [^%\n]*%([\w$]+\.box\w*),")
 
 
 class MemoryUse(TypedDict):

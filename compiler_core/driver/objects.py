@@ -16,7 +16,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -24,6 +24,7 @@ import llvmlite.binding as llvm
 from compiler_core.codegen.products import DeviceCode, HostCode
 from compiler_core.driver import backend, toolchain
 from compiler_core.project import store
+from compiler_core.records import NamedTuple
 
 Form = Literal["whole", "base", "quick", "optimised", "alone"]
 

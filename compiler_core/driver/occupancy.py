@@ -8,8 +8,9 @@ tests compare the result with NVIDIA's `cuda_occupancy.h`, and with LLVM for AMD
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
+from compiler_core.records import NamedTuple
 from compiler_core.sema.layout_rules import aligned
 
 _SCHEDULERS = 4

@@ -22,12 +22,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.codegen.parts import NAME, TOKEN
 from compiler_core.codegen.scalars import C_MATHS
 from compiler_core.ir.names import unquoted
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 
 BODY, WORK, TABLE, MISSING = "body", "work", "table", "missing"
 """The symbols of a piece's function and its counter, and of the base's table and what fills a gap in that."""
@@ -37,14 +38,14 @@ _LARGEST_INLINED, _MOST_INLINED = 250, 2500
 
 _STRING = "@constant.text"
 _LINKAGE = "(?:(?:dso_local|internal|private|weak|weak_odr|protected|ccc|unnamed_addr) )*"
-_HEADER = re.compile(rf"define {_LINKAGE}(.*?) ({NAME})(\(.*\))([^()]*) \{{\n")
-_GLOBAL = re.compile(rf"({NAME}) = ({_LINKAGE})(global|constant) (.*)")
-_DECLARED = re.compile(NAME)
-_LABEL_OR_BRANCH = re.compile(r"\n(?:([\w$.-]+):|  br (.*))")
-_TARGET = re.compile(r"label %([\w$.-]+)")
-_BRACKET = re.compile(r'"[^"]*"|[][{}<> ]')
-_SQUARE = re.compile(r"call \w+ @powf?\((\w+) ([^,]+), \w+ 0x4000000000000000\)")
-_MATHS_CALL = re.compile(rf"@(?:{'|'.join(sorted(C_MATHS))})[fl]?\((?:[^()]|\([^()]*\))*\)")
+_HEADER = regex(rf"define {_LINKAGE}(.*?) ({NAME})(\(.*\))([^()]*) \{{\n")
+_GLOBAL = regex(rf"({NAME}) = ({_LINKAGE})(global|constant) (.*)")
+_DECLARED = regex(NAME)
+_LABEL_OR_BRANCH = regex(r"\n(?:([\w$.-]+):|  br (.*))")
+_TARGET = regex(r"label %([\w$.-]+)")
+_BRACKET = regex(r'"[^"]*"|[][{}<> ]')
+_SQUARE = regex(r"call \w+ @powf?\((\w+) ([^,]+), \w+ 0x4000000000000000\)")
+_MATHS_CALL = regex(rf"@(?:{'|'.join(sorted(C_MATHS))})[fl]?\((?:[^()]|\([^()]*\))*\)")
 
 
 class Piece(NamedTuple):

@@ -14,7 +14,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.codegen import parts
 from compiler_core.codegen.device import emit_device
@@ -29,6 +28,7 @@ from compiler_core.lower.modules import Linked, Origin, lowered_from
 from compiler_core.lower.procedures import Lowered
 from compiler_core.pft.location import Loc, locate
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.spec.services import PREFIX
 
 _IEEE = f"{PREFIX}set_ieee_state"

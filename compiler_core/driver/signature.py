@@ -24,6 +24,7 @@ from compiler_core.lower.omp.arguments import bound_keys
 from compiler_core.openmp.kernels import KernelPlan, unit_plans
 from compiler_core.openmp.mapping import Treatment
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database
 from compiler_core.sema import typed
@@ -33,7 +34,7 @@ from compiler_core.sema.symbols import Bounds, Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.syntax.expressions import Expr as Syntax
 
-_HIDDEN = re.compile(r"(\w+)\.(lb|extent|present)(\d*)")
+_HIDDEN = regex(r"(\w+)\.(lb|extent|present)(\d*)")
 
 
 def signature(db: Database, kernel: DeviceConstruct, linked: Linked, code: DeviceCode) -> Signature:

@@ -9,7 +9,7 @@ only a procedure that has changed is lowered again.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from compiler_core.codegen.memory import is_defined
 from compiler_core.ir import Module, Op, Value
@@ -21,6 +21,7 @@ from compiler_core.lower.procedures import Lowered
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.types import RecordRef
 from compiler_core.spec.services import PREFIX
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -21,10 +21,11 @@ from compiler_core.lower.modules import Linked
 from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.location import Loc, locate
 from compiler_core.query import Database, query
+from compiler_core.records import immutable
 from compiler_core.results import Note, Refusal, Span
 
 
-@dataclass(frozen=True)
+@immutable
 class Translator:
     db: Database
     root: Path

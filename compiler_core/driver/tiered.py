@@ -10,14 +10,15 @@ from __future__ import annotations
 import pickle
 from collections.abc import Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import field
+from typing import Literal
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.driver.objects import Compilers, Order, machine_identity
 from compiler_core.driver.pieces import SplitModule
 from compiler_core.ir.names import symbol
 from compiler_core.project import store
+from compiler_core.records import NamedTuple, mutable
 
 _Form = Literal["quick", "optimised"]
 
@@ -35,7 +36,7 @@ class _Recipe(NamedTuple):
     imports: dict[str, str]
 
 
-@dataclass
+@mutable
 class _Notes:
     recipes: dict[tuple[str, _Form], _Recipe] = field(default_factory=dict)
     hot: set[str] = field(default_factory=set)

@@ -8,7 +8,8 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+
+from compiler_core.records import NamedTuple
 
 Resources = dict[str, dict[str, int | str]]
 

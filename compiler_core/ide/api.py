@@ -6,7 +6,6 @@ The server imports the records of the answers from here too, so the folders of `
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +30,7 @@ from compiler_core.ide.navigation.definitions import Highlight
 from compiler_core.ide.navigation.structure import OutlineItem
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.results import Edit, Span
 from compiler_core.rewrite import implicit_clauses
 from compiler_core.rewrite.regrouping import Rewrite, regroupings
@@ -64,7 +64,7 @@ __all__ = [
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Ide:
     db: Database
 

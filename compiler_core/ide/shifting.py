@@ -8,11 +8,12 @@ result and the number of lines by which it has moved.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import outline
 from compiler_core.query import Database, Query, query
+from compiler_core.records import NamedTuple
 from compiler_core.source.reader import source_file
 
 T = TypeVar("T")

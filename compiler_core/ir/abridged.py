@@ -19,9 +19,7 @@ A comment stands for each cut:
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from compiler_core.ir.names import symbol
@@ -29,13 +27,15 @@ from compiler_core.ir.nodes import Binding, Op, Region
 from compiler_core.ir.operations import OPERATIONS, Fragment
 from compiler_core.ir.printer import Printer, is_present, literal_text
 from compiler_core.ir.types import I1
+from compiler_core.patterns import regex
+from compiler_core.records import mutable
 
 WIDTH = 88
 """A hover shows about 13 lines of 90 characters at a time."""
 MOST_LINES = 60
 _MOST_LINES_OF_A_LIST = 3
 _UNBROKEN_LIST = 40
-_BREAK = re.compile(r"(?<=[),]) (?!=)")
+_BREAK = regex(r"(?<=[),]) (?!=)")
 """Where a line may break within the fixed text of an operation's syntax."""
 _INDENT = "  "
 _UNCOUNTED = ("arith.constant", "fir.result")
@@ -43,7 +43,7 @@ _TERMINATORS = ("omp.terminator", "omp.yield", "fir.result")
 _TYPE_STYLES = ("types", "first_type")
 
 
-@dataclass(slots=True)
+@mutable
 class _Line:
     """One line, before it is wrapped."""
 

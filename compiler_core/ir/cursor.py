@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from compiler_core.ir.nodes import Binding, Block, Label, Module, Number, Op, Region, Value
 from compiler_core.ir.numbers import wrap
 from compiler_core.ir.operations import OPERATIONS, Trait, has_trait
 from compiler_core.ir.types import I1, INDEX, Float, Integer, Type
+from compiler_core.records import mutable
 
 if TYPE_CHECKING:
     from compiler_core.pft.location import Loc
 
 
-@dataclass(slots=True)
+@mutable
 class _Frame:
     """A region that is being filled."""
 

@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
-_ESCAPE = re.compile(r"\\(..)")
-_PLAIN_SYMBOL = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+from compiler_core.patterns import regex
+
+_ESCAPE = regex(r"\\(..)")
+_PLAIN_SYMBOL = regex(r"[A-Za-z_][\w$.]*", re.ASCII)
 
 
 def quote(text: str | bytes) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from compiler_core.ir.types import Type
-from compiler_core.records import immutable
+from compiler_core.records import immutable, unique
 
 if TYPE_CHECKING:
     from compiler_core.pft.location import Loc
@@ -29,7 +29,7 @@ class Unsupported(Exception):
         return self.message
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Value:
     type: Type
     hint: str = ""
@@ -50,21 +50,21 @@ def bind(outer: Value, recipe: str | None = None, hint: str = "") -> Binding:
     return Binding(outer, Value(outer.type, hint or outer.hint), recipe)
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Label:
     """What a branch holds in place of its destination, so that loops make no reference cycle."""
 
     hint: str = ""
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Block:
     arguments: tuple[Value, ...] = ()
     ops: list[Op] = field(default_factory=list)
     label: Label = field(default_factory=Label)
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Region:
     blocks: list[Block] = field(default_factory=list)
 
@@ -77,7 +77,7 @@ class Region:
             yield from block.ops
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Op:
     """An operation. The keys of its operands, bindings and attributes are declared in `operations`."""
 

@@ -9,9 +9,10 @@ starts with `~` follows without a space. `operands`, `results`, `arguments` (of 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Flag, auto
 from string import Formatter
+
+from compiler_core.records import immutable
 
 
 class Trait(Flag):
@@ -27,7 +28,7 @@ class Trait(Flag):
     """Its operands and its result have one type."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Fragment:
     parts: tuple[tuple[str, str | None, str], ...]
     """Literal text, then a key and its style."""
@@ -36,7 +37,7 @@ class Fragment:
     joined: bool
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Operation:
     fragments: tuple[Fragment, ...]
     keys: frozenset[str]

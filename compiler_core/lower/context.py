@@ -12,8 +12,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, NoReturn, TypeVar
+from dataclasses import field, replace
+from typing import Literal, NoReturn, TypeVar
 
 from compiler_core.ir import Builder, Label, Op, Unsupported, Value
 from compiler_core.ir import types as ir
@@ -25,7 +25,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import Body, UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable, mutable
 from compiler_core.results import Side
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Call, Expr, Invalid
@@ -93,7 +93,7 @@ class InPlace(NamedTuple):
     """Whether the run finds it small enough for a private copy after all."""
 
 
-@dataclass(slots=True)
+@mutable
 class Collected:
     """What lowering a procedure yields beside its IR."""
 

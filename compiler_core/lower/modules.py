@@ -11,7 +11,7 @@ procedures that bring further types, so they are written again until nothing is 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.query import Database, Query
+from compiler_core.records import mutable
 from compiler_core.results import Side
 from compiler_core.sema.call_graph import family_of
 from compiler_core.sema.program import Semantics
@@ -54,7 +55,7 @@ def lowered_from(db: Database, origin: Origin) -> Lowered:
     return _LOWERINGS[origin[0]](db, origin[1])
 
 
-@dataclass
+@mutable
 class Linked:
     module: Module
     lower: Lowering = lowered_from

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from compiler_core.ir import Label, Module, Op, Unsupported, Value
@@ -42,6 +42,7 @@ from compiler_core.pft.nodes import Simple, UnitId
 from compiler_core.pft.outline import contained
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import mutable, unique
 from compiler_core.results import Side
 from compiler_core.sema.declared_at import declaration_of
 from compiler_core.sema.mentions import nodes_in, statement_of
@@ -65,7 +66,7 @@ _DISPATCH = Dispatch(
 )
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@unique
 class Lowered:
     module: Module
     """The function, and the globals, recipes and declarations that it uses."""
@@ -105,7 +106,7 @@ def finish(ctx: Context, function: Op, *others: Op) -> Lowered:
     )
 
 
-@dataclass
+@mutable
 class _Parameters:
     """Those that cannot be lowered get an opaque address, and are refused where they are used."""
 

@@ -18,7 +18,7 @@ from compiler_core.openmp.loops import LoopNest, locality_clauses, loop_nest
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.chunks import chunks
 from compiler_core.pft.nodes import nested_in
-from compiler_core.records import immutable
+from compiler_core.records import immutable, mutable
 from compiler_core.sema.constructs import inner_typer, selecting
 from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
 from compiler_core.sema.symbols import Procedure, Variable, as_variable
@@ -101,7 +101,7 @@ class ConstructPlan:
             yield from inner.walk()
 
 
-@dataclass
+@mutable
 class _Usage:
     free: Variables
     counters: Variables

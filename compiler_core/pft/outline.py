@@ -8,7 +8,6 @@ the edit did not touch, which is what keeps other procedures from being analysed
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from compiler_core.pft.numbering import Statements
 from compiler_core.pft.splitter import Extent, delimits, split_into_units
 from compiler_core.project.files import unchanged_ends
 from compiler_core.query import Database, query
+from compiler_core.records import unique
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import UnitKind
@@ -24,7 +24,7 @@ from compiler_core.syntax.declarations import UnitKind
 _NONE = Statements()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@unique
 class Outline:
     units: Mapping[UnitId, Extent]
     statements: tuple[Statement, ...]

@@ -13,11 +13,11 @@ The device is a GPU, also where the `cpu` device stands in for one. The implemen
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, TypeVar
 
-from compiler_core.records import immutable
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.syntax.directives import Argument, Word
 from compiler_core.syntax.expressions import Constant, Expr
 
@@ -27,7 +27,7 @@ Gpu = Literal["nvptx", "amdgcn"]
 
 _ARCHITECTURES = {"nvptx": "nvptx", "nvptx64": "nvptx", "amdgcn": "amdgcn", "amdgpu": "amdgcn"}
 _DEVICE_TRAITS = ("kind", "arch", "isa")
-_CONSTRUCT = re.compile("target|teams|distribute|parallel|do|simd|dispatch|.+")
+_CONSTRUCT = regex("target|teams|distribute|parallel|do|simd|dispatch|.+")
 
 
 class UnsupportedSelector(Exception):

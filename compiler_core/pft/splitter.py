@@ -10,15 +10,15 @@ procedure, so that the others keep their identity and their cached results.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, compress
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import memo
+from compiler_core.records import NamedTuple, mutable
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import (
     Contains,
@@ -44,7 +44,7 @@ UNIT_KINDS: dict[str, UnitKind] = {
 }
 _PROCEDURES = ("subroutine", "function", "procedure")
 _MODULES = ("module", "submodule")
-_MAY_DELIMIT = re.compile(
+_MAY_DELIMIT = regex(
     r"end(?!do|if)|contains|interface|abstract|program|module|submodule|blockdata|[^!]*?(?:subroutine|function)"
 )
 
@@ -97,7 +97,7 @@ def _marker(statement: Statement) -> _Marker | None:
     return None
 
 
-@dataclass(slots=True)
+@mutable
 class _OpenUnit:
     id: UnitId
     kind: UnitKind

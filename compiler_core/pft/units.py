@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
+from compiler_core.patterns import regex
 from compiler_core.pft.executable_part import ExecutablePart
 from compiler_core.pft.nodes import Body, BrokenConstruct, Problem, Simple, Specification, UnitId, UnitTree
 from compiler_core.pft.numbering import Statements
@@ -17,14 +18,15 @@ from compiler_core.pft.stream import NestedTooDeeply, Stream
 from compiler_core.project import limits
 from compiler_core.project.files import unchanged_ends
 from compiler_core.query import Database, memo, query
+from compiler_core.records import unique
 from compiler_core.source.model import Statement
 from compiler_core.syntax.declarations import Contains, Data, Header, Namelist, SpecificationStmt
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import BadStatement, BlockStart, End, Stmt, is_include
 
-_ENTRY = re.compile(r"\s*".join("entry"), re.IGNORECASE)
-_MAY_BE_LATE = re.compile(
+_ENTRY = regex(r"\s*".join("entry"), re.IGNORECASE)
+_MAY_BE_LATE = regex(
     r"entry|data|namelist|integer|real|double|complex|logical|character|type|class|procedure|use|implicit"
     r"|parameter|dimension|common|external|interface|enum|include|(?:\w+:|end)?block"
 )
@@ -72,7 +74,7 @@ def specification(db: Database, unit: UnitId) -> Specification:
     )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@unique
 class _Leaves:
     statements: Statements
     nodes: tuple[Simple, ...]

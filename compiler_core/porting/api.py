@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from compiler_core.patterns import regex
 from compiler_core.porting.data.region import keep_data, launching_statement
 from compiler_core.porting.offload.selection import Kind, construct_on, kind_of, offload
 from compiler_core.porting.openacc import translate
@@ -15,7 +16,7 @@ from compiler_core.query import Database
 from compiler_core.source.reader import source_file
 
 Job = Kind | Literal["openacc", "data"]
-_OPENACC = re.compile(r"\s*[!c*]\$acc\b", re.IGNORECASE)
+_OPENACC = regex(r"\s*[!c*]\$acc\b", re.IGNORECASE)
 
 
 def port(db: Database, paths: Sequence[Path], job: Job, line: int | None, keep: bool = False) -> Port:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.access.calls import are_other_programs
 from compiler_core.flow.mapping import events as ev
 from compiler_core.flow.mapping.extraction.procedures import procedure_events
@@ -13,6 +11,7 @@ from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.places import placed
 from compiler_core.porting.uses import flags_on, unit_uses
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import callers
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from compiler_core.records import immutable
 from compiler_core.results import Edit, Note
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Port:
     edits: tuple[Edit, ...] = ()
     """They may lie in several files, and do not overlap. Insertions at one point keep their order."""

@@ -6,14 +6,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Access, Place
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate, origins, spelling
 from compiler_core.pft.nodes import OmpConstruct, UnitId, nested_in
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.rewrite.other_builds import guard_at
 from compiler_core.rewrite.style import is_include_line
@@ -32,7 +33,7 @@ from compiler_core.source.reader import source_file
 from compiler_core.xref.positions import extent_of, last_line_of
 from compiler_core.xref.sites import statements_at
 
-_CONDITIONAL = {False: re.compile(r"\s*!\$[\s&]"), True: re.compile(r"[!c*]\$[\s\d]", re.IGNORECASE)}
+_CONDITIONAL = {False: regex(r"\s*!\$[\s&]"), True: regex(r"[!c*]\$[\s\d]", re.IGNORECASE)}
 """The start of a line that is code only under OpenMP, in free and in fixed form."""
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.checks.trial import verdict
 from compiler_core.porting.outcome import Port, merged
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Diagnostic, Note, Span
 
 

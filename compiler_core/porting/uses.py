@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.procedure import accesses_of, unit_flow
@@ -18,6 +17,7 @@ from compiler_core.flow.storage.paths import Path, covering
 from compiler_core.pft.nodes import UnitId
 from compiler_core.porting.nests.definitions import hidden_reads
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import callees, callers
 from compiler_core.sema.mpi import mpi_signature
 from compiler_core.sema.symbols import Variable

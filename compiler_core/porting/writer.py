@@ -16,6 +16,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.query import Database, query
 from compiler_core.results import Edit, Note, Refusal, Span
 from compiler_core.rewrite.style import column_limit, wrap_width
@@ -23,10 +24,10 @@ from compiler_core.source.reader import source_file
 from compiler_core.spec.compilers import COMPILERS
 from compiler_core.spec.features import SINCE
 
-_DIRECTIVE = re.compile(r"([ \t]*)([!c*]\$)(omp|acc)[ \t]+([a-z]+)", re.IGNORECASE)
-_KEYWORD = re.compile(r"do\b|end|if\b|call\b", re.IGNORECASE)
-_LABEL = re.compile(r"[ \t]*\d*[ \t]*")
-_PIECE = re.compile(r"""(?:'[^']*'|"[^"]*"|[^\s,'"])+,?\s*|\S\s*""")
+_DIRECTIVE = regex(r"([ \t]*)([!c*]\$)(omp|acc)[ \t]+([a-z]+)", re.IGNORECASE)
+_KEYWORD = regex(r"do\b|end|if\b|call\b", re.IGNORECASE)
+_LABEL = regex(r"[ \t]*\d*[ \t]*")
+_PIECE = regex(r"""(?:'[^']*'|"[^"]*"|[^\s,'"])+,?\s*|\S\s*""")
 _NARROWEST = 80
 _FIXED_MARGIN = " " * 6
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.project.documents import Document, read_document
 from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES, file_text, joined, workspace_root
 from compiler_core.project.flags import Flags, read_flags, split_command
@@ -15,7 +15,7 @@ from compiler_core.query import Database, query
 from compiler_core.records import immutable
 from compiler_core.results import Diagnostic
 
-_PREPROCESSED_COPY = re.compile(r"-pp\.\w+$")
+_PREPROCESSED_COPY = regex(r"-pp\.\w+$")
 
 
 @immutable
@@ -30,7 +30,7 @@ class Command:
         return read_flags(words, self.folder, lambda path: file_text(db, path))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Build:
     source: Path | None = None
     """The file that the flags come from."""

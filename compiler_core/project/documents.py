@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import file_text, split_lines
 from compiler_core.project.options import Mistake
 from compiler_core.query import Database
@@ -16,9 +16,9 @@ from compiler_core.records import immutable
 from compiler_core.results import Diagnostic, Span
 
 _JSON5_DEPTH = 500
-_JSON5_POSITION = re.compile(r"near (\d+)")
-_LOOKS_LIKE_SYNTAX = re.compile("[\xa0\u2018\u2019\u201c\u201d]")
-_TOML_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+_JSON5_POSITION = regex(r"near (\d+)")
+_LOOKS_LIKE_SYNTAX = regex("[\xa0\u2018\u2019\u201c\u201d]")
+_TOML_POSITION = regex(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
 @immutable
@@ -57,7 +57,7 @@ def read_document(db: Database, path: Path) -> Document | None:
     if text is None:
         return None
     lines = split_lines(text)
-    parse = tomllib.loads if path.suffix == ".toml" else _parse_json
+    parse = _parse_toml if path.suffix == ".toml" else _parse_json
     number = 0
     try:
         return Document(path, lines, parse("\n".join(lines)))
@@ -77,6 +77,12 @@ def read_document(db: Database, path: Path) -> Document | None:
     return Document(
         path, lines, None, (invalid_configuration(span, f"{path.name} cannot be read: {reason}"),)
     )
+
+
+def _parse_toml(text: str) -> object:
+    import tomllib  # It is slow to import, and many projects have no settings.
+
+    return tomllib.loads(text)
 
 
 def _parse_json(text: str) -> object:

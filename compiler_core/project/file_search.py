@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from compiler_core.project.files import disk_changes, open_buffers, read_bytes, unsaved_bytes
@@ -16,11 +16,12 @@ from compiler_core.project.listing import excluded_files, exclusion, is_fortran,
 from compiler_core.project.settings import workspace_settings
 from compiler_core.project.words import may_hold
 from compiler_core.query import Cancelled, Database, Input
+from compiler_core.records import mutable
 
 _KEPT_SECONDS = 30  # No longer, since some editors do not report changes on disk.
 
 
-@dataclass(slots=True)
+@mutable
 class _Search:
     world: object
     candidates: list[str] | None = None

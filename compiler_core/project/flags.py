@@ -12,14 +12,16 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from compiler_core.patterns import regex
 from compiler_core.project.options import DEFINE, OPENMP_DATES, Values, folder_at
+from compiler_core.records import NamedTuple
 
 ReadFile = Callable[[Path], str | None]
 
 _MOST_RESPONSE_FILES = 64
-_FLAG_WITH_VALUE = re.compile(r"(-[IDU]|-isystem)(.*)", re.DOTALL)
+_FLAG_WITH_VALUE = regex(r"(-[IDU]|-isystem)(.*)", re.DOTALL)
 _FOR_THE_PREPROCESSOR = ("-Wp,", "-WF,")
 
 _SETTINGS: list[tuple[str, Values]] = [
@@ -49,14 +51,14 @@ _SETTINGS: list[tuple[str, Values]] = [
     ),
 ]
 """A blank stands between a flag and the next word."""
-_ANY_SETTING = re.compile("|".join(f"(?P<row{row}>{flag})" for row, (flag, _) in enumerate(_SETTINGS)))
-_LINE_LENGTH = re.compile(
+_ANY_SETTING = regex("|".join(f"(?P<row{row}>{flag})" for row, (flag, _) in enumerate(_SETTINGS)))
+_LINE_LENGTH = regex(
     r"(?:-ffixed-line-length[-=]|-qfixed=|-N ?|-extend[-_]source |-(?=(?:72|80|132)$))(\d{1,6})"
 )
 _WIDEN_DOUBLE = ("-fdefault-real-8", "-fdefault-real-16")
 """gfortran and flang then make `double precision` 16 bytes, unless a flag says otherwise."""
 
-_MAY_MATTER = re.compile(
+_MAY_MATTER = regex(
     r"-f(default-|real-\d|integer-\d|implicit-none|d-lines-as-code|backslash|no-automatic|pack-derived"
     r"|short-enums|offload-memory|openmp-version|do-concurrent-to-openmp|convert=|pconstant).*"
     r"|-(include|imacros|(real|double|integer)[-_]size|convert) .*|-s ?(default|real|integer|byte_|word_).*"

@@ -5,11 +5,13 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import joined
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.results import Severity
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 from compiler_core.spec.compilers import COMPILERS
@@ -17,15 +19,15 @@ from compiler_core.spec.compilers import COMPILERS
 OPENMP_DATES = {"4.5": 201511, "5.0": 201811, "5.1": 202011, "5.2": 202111, "6.0": 202411}
 """The value of `_OPENMP` for each version."""
 
-DEFINE = re.compile(r"[A-Za-z_][\w$]*(?:\([\w\s,.]*\))?(?:=.*)?", re.ASCII)
-LINK_ITEM = re.compile(r"-[lL][^\0]+|[^-\0][^\0]*")
+DEFINE = regex(r"[A-Za-z_][\w$]*(?:\([\w\s,.]*\))?(?:=.*)?", re.ASCII)
+LINK_ITEM = regex(r"-[lL][^\0]+|[^-\0][^\0]*")
 MOST_RANKS = 256
 
 Values = Mapping[str, Any]
 """Some of the settings, by their keys, already validated."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Settings:
     include: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
@@ -84,7 +86,8 @@ def _one_of(*choices: str) -> _Expected:
 
 
 def _matching(description: str, pattern: str | re.Pattern[str]) -> _Expected:
-    return _Expected(description, lambda value: isinstance(value, str) and re.fullmatch(pattern, value))
+    whole = regex(pattern) if isinstance(pattern, str) else pattern
+    return _Expected(description, lambda value: isinstance(value, str) and whole.fullmatch(value))
 
 
 def _number(*choices: int) -> _Expected:
@@ -100,7 +103,7 @@ def _strings(description: str, pattern: str | re.Pattern[str]) -> _Expected:
 
 _FOLDER = _matching("a folder's path", r"[^\0]+")
 _MACRO = _matching('"NAME" or "NAME=VALUE"', DEFINE)
-_CONFIGURATION_NAME = re.compile(r"(?!build-\d+$)[\w.+-]+", re.ASCII)
+_CONFIGURATION_NAME = regex(r"(?!build-\d+$)[\w.+-]+", re.ASCII)
 _RUN = {
     "device": _one_of("auto", "cpu", "cuda"),
     "ranks": _Expected(

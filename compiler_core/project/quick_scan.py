@@ -10,6 +10,8 @@ import string
 from collections.abc import Iterator
 from typing import Literal
 
+from compiler_core.patterns import regex
+
 Category = Literal["module", "procedure", "parent", "included", "called", "offload", "block data"]
 """A parent is a derived type that another extends, under its own name or after a rename.
 What is included is the name of a file, without its folder. What is called may also be an array, or only
@@ -26,20 +28,20 @@ _NEXT_LINE = rb" *+(?:!.*+)?\n(?:\s*+!.*+)*+\s*+"
 _GAP = rb"(?: |&%s&?|\n++ {5}[^\s0])" % _NEXT_LINE
 _NAME = rb"([a-z][\w$]*+(?:&%s&[\w$]++)*+)" % _NEXT_LINE
 _END = rb"(?= *+(?:[!;\n]|\Z)| {8,}+[\w .]{1,8}+\n)"
-_SPLIT = re.compile(rb"&%s&" % _NEXT_LINE)
+_SPLIT = regex(rb"&%s&" % _NEXT_LINE)
 
-_MODULE = re.compile(rb"module%s*+(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
-_SUBMODULE = re.compile(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAME, _GAP, _NAME))
-_PROCEDURE = re.compile(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
+_MODULE = regex(rb"module%s*+(?!procedure\b)%s%s" % (_GAP, _NAME, _END))
+_SUBMODULE = regex(rb"submodule%s*+\( *%s[^)]{0,200}\)%s*+%s" % (_GAP, _NAME, _GAP, _NAME))
+_PROCEDURE = regex(rb"[a-z]++%s*+%s" % (_GAP, _NAME))
 
-_CALLED = re.compile(rb"(?<![\w$])([a-z][\w$]*+)%s*+\(" % _GAP)
-_CALLED_BARE = re.compile(rb"(?:call|=>)%s*+(?:[^%%!;\n]{1,200}+%% *+)*+([a-z][\w$]*+)" % _GAP)
-_GIVEN_A_NAME = re.compile(rb"(?:procedure|generic)\b((?:[^&!;\n]++|%s)*+)" % _GAP)
-_WORD = re.compile(rb"[a-z][\w$]*+")
+_CALLED = regex(rb"(?<![\w$])([a-z][\w$]*+)%s*+\(" % _GAP)
+_CALLED_BARE = regex(rb"(?:call|=>)%s*+(?:[^%%!;\n]{1,200}+%% *+)*+([a-z][\w$]*+)" % _GAP)
+_GIVEN_A_NAME = regex(rb"(?:procedure|generic)\b((?:[^&!;\n]++|%s)*+)" % _GAP)
+_WORD = regex(rb"[a-z][\w$]*+")
 
-_NOTHING = re.compile(rb" *")
-_ANYTHING = re.compile(rb".*")
-_TYPE_AND_ATTRIBUTES = re.compile(rb"(?!c |\*| *end *$| *call )[\w *(),=:.+&$-]*")
+_NOTHING = regex(rb" *")
+_ANYTHING = regex(rb".*")
+_TYPE_AND_ATTRIBUTES = regex(rb"(?!c |\*| *end *$| *call )[\w *(),=:.+&$-]*")
 _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]]]] = {
     # A keyword, what may stand before it in its statement, and the heading from the keyword on.
     "module": [(b"module", _NOTHING, _MODULE), (b"submodule", _NOTHING, _SUBMODULE)],
@@ -47,14 +49,14 @@ _HEADINGS: dict[Category, list[tuple[bytes, re.Pattern[bytes], re.Pattern[bytes]
         (b"subroutine", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
         (b"function", _TYPE_AND_ATTRIBUTES, _PROCEDURE),
         (b"entry", _NOTHING, _PROCEDURE),
-        (b"procedure", re.compile(rb" *module +"), _PROCEDURE),
+        (b"procedure", regex(rb" *module +"), _PROCEDURE),
     ],
     "included": [
-        (b"include", _ANYTHING, re.compile(rb"""include *+["'<](?:[^"'>\n]{0,500}/)?([\w.+-]++)["'>]"""))
+        (b"include", _ANYTHING, regex(rb"""include *+["'<](?:[^"'>\n]{0,500}/)?([\w.+-]++)["'>]"""))
     ],
     "parent": [
-        (b"extends", _ANYTHING, re.compile(rb"extends%s*+\(%s*+%s" % (_GAP, _GAP, _NAME))),
-        (b"=>", _ANYTHING, re.compile(rb"=>%s*+%s" % (_GAP, _NAME))),
+        (b"extends", _ANYTHING, regex(rb"extends%s*+\(%s*+%s" % (_GAP, _GAP, _NAME))),
+        (b"=>", _ANYTHING, regex(rb"=>%s*+%s" % (_GAP, _NAME))),
     ],
 }
 

@@ -14,7 +14,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from typing import Any
 from compiler_core.project import limits, store
 from compiler_core.project.files import disk_changes, read_bytes
 from compiler_core.query import Cancelled, Database, Input
+from compiler_core.records import mutable
 
 SETTLING_SECONDS = 2.0
 """The coarsest tick of a file system's clock."""
@@ -36,7 +37,7 @@ _Scan = tuple[_Stamp | None, int, Any]
 """A file's stamp if it can be trusted, its size, and what was found."""
 
 
-@dataclass(slots=True)
+@mutable
 class _Table:
     folders: dict[str, dict[str, _Scan]] = field(default_factory=dict)
     unsaved: set[str] = field(default_factory=set)

@@ -16,7 +16,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 import stat
 import sys
 import time
@@ -27,6 +26,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from compiler_core.patterns import regex
 from compiler_core.project.storage import READ_ONLY, write_atomically
 
 MOST_BYTES = 10**9
@@ -34,7 +34,7 @@ MOST_BYTES = 10**9
 _OFF = "OMP_LSP_NO_CACHE"
 _PRIVATE = 0o700
 _BLOCK = 4096
-_OUR_FOLDERS = re.compile("entries|[0-9a-f]{12}")
+_OUR_FOLDERS = regex("entries|[0-9a-f]{12}")
 """The second are those of an editor's IR and kernels."""
 _SECONDS_BETWEEN_STAMPS = 3600
 _PACKAGE = Path(__file__).parents[1]
@@ -152,11 +152,26 @@ def _checksum(name: str, content: bytes) -> bytes:
 
 @cache
 def _our_code() -> bytes:
-    """A hash of the package's files. Their dates would not do: a CI job installs them anew each time."""
-    digest = hashlib.sha256(sys.version.encode())
-    for folder, below, names in os.walk(_PACKAGE):
-        below[:] = sorted(name for name in below if name != "__pycache__")
-        for name in sorted(names):
-            with suppress(OSError), open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (twice as fast)
-                digest.update(name.encode() + file.read())
-    return digest.digest()
+    """A hash of the package's files. Their dates would not do: a CI job installs them anew each time.
+
+    The dates only find the hash again, since reading every file takes a tenth of a small `check`.
+    """
+    files = sorted(_files_below(str(_PACKAGE)))
+
+    def of_contents() -> bytes:
+        digest = hashlib.sha256(sys.version.encode())
+        for path, *_ in files:
+            digest.update(os.fsencode(path.removeprefix(str(_PACKAGE))) + Path(path).read_bytes())
+        return digest.digest()
+
+    stamps = hashlib.sha256(ascii((sys.version, files)).encode())
+    return cached(f"code-{stamps.hexdigest()[:40]}", of_contents)
+
+
+def _files_below(folder: str) -> Iterator[tuple[str, int, int, int]]:
+    for found in os.scandir(folder):
+        if found.is_file():
+            status = found.stat()
+            yield found.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        elif found.is_dir() and found.name != "__pycache__":
+            yield from _files_below(found.path)

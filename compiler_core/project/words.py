@@ -10,20 +10,20 @@ It may name too many files, but never too few.
 from __future__ import annotations
 
 import os
-import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import open_buffers, unsaved_bytes
 from compiler_core.project.listing import excluded_files, listing
 from compiler_core.project.scans import scanned
 from compiler_core.query import Database
 
-CONTINUATION = re.compile(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
-FIXED_CONTINUATION = re.compile(rb"\n     [^\s0]")
-_NAME_IN_COLUMN_SIX = re.compile(rb"\n     ([a-z_$][\w$]*)")
+CONTINUATION = regex(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
+FIXED_CONTINUATION = regex(rb"\n     [^\s0]")
+_NAME_IN_COLUMN_SIX = regex(rb"\n     ([a-z_$][\w$]*)")
 """In free form it is no mark of continuation."""
-_INCLUDE = re.compile(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
+_INCLUDE = regex(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
 
 _LETTERS = (string.ascii_lowercase + "_$").encode()
 _OTHERS_TO_BLANKS = bytes(byte if byte in _LETTERS else ord(" ") for byte in range(256))

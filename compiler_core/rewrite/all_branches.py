@@ -9,24 +9,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.project.files import file_text, split_lines
 from compiler_core.project.includes import BUILT_IN_INCLUDES, include_file
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.source.inactive import conditionals
 from compiler_core.source.reader import source_file
 
 Guard = frozenset[tuple[str, ...]]
 """For each `#if` around a line, its conditions down to the branch that holds the line."""
 
-DEFINITION = re.compile(r"\s*#\s*(?:define|undef)\s+([\w$]+)(.*)")
-_INCLUDE = re.compile(
+DEFINITION = regex(r"\s*#\s*(?:define|undef)\s+([\w$]+)(.*)")
+_INCLUDE = regex(
     r"""\s*(?:#\s*include(?:_next)?\b|(?:[!c*]\$\s+)?include(?=\s*["']))\s*(?:["'<]([^"'>]+))?""",
     re.IGNORECASE,
 )
-_READ_ONCE = re.compile(r"\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1(?:[ \t]+1)?[ \t]*(?:\n|$)")
+_READ_ONCE = regex(r"\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1(?:[ \t]+1)?[ \t]*(?:\n|$)")
 
 
 class Line(NamedTuple):

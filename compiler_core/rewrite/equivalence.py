@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from compiler_core.openmp.leaves import base_name, words
 from compiler_core.openmp.mapping import treatments
 from compiler_core.openmp.sharing import ConstructPlan, plan_constructs
 from compiler_core.pft.nodes import Body, OmpConstruct
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.restrictions import ONCE, takes
 from compiler_core.syntax.directives import Argument, Clause, Directive

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate, origins, statement_text
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
@@ -37,12 +38,10 @@ from compiler_core.source.file import SourceFile
 from compiler_core.source.forms import fixed_code, fixed_head, free_head
 from compiler_core.source.reader import source_file
 
-_OTHER_DIRECTIVE = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp)[a-z]+|[a-z]+\$)[\s&]*(.*)", re.IGNORECASE)
+_OTHER_DIRECTIVE = regex(r"(?:\s*!|[c*])(?:\$(?!omp)[a-z]+|[a-z]+\$)[\s&]*(.*)", re.IGNORECASE)
 _COMPUTE = r"\s*(?:parallel|kernels|serial|loop|atomic)\b"
-_OTHER_OPENER = re.compile(
-    rf"{_COMPUTE}|kernel\s+do|ivdep|unroll|(?:no)?vector|simd|concurrent", re.IGNORECASE
-)
-_OTHER_CLOSER = re.compile(rf"end{_COMPUTE}", re.IGNORECASE)
+_OTHER_OPENER = regex(rf"{_COMPUTE}|kernel\s+do|ivdep|unroll|(?:no)?vector|simd|concurrent", re.IGNORECASE)
+_OTHER_CLOSER = regex(rf"end{_COMPUTE}", re.IGNORECASE)
 
 
 def fix_for(db: Database, proposed: Remedy | Privatisation) -> Fix | None:

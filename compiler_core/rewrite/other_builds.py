@@ -19,6 +19,7 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained
@@ -46,9 +47,9 @@ from compiler_core.syntax.tree import Node
 from compiler_core.xref.positions import unit_extent
 from compiler_core.xref.sites import sites_at, statements_at
 
-_POSITIVE = re.compile(r"\s*[1-9]\d*\s*")
-_STANDS_ALONE = re.compile(r"\s*(?:target\s*(?:update|enter|exit)|declare|requires)\b[^&]*", re.IGNORECASE)
-_JUMPS = re.compile(r"\b(?:err|end|eor|nml|iostat|size)\s*=", re.IGNORECASE)
+_POSITIVE = regex(r"\s*[1-9]\d*\s*")
+_STANDS_ALONE = regex(r"\s*(?:target\s*(?:update|enter|exit)|declare|requires)\b[^&]*", re.IGNORECASE)
+_JUMPS = regex(r"\b(?:err|end|eor|nml|iostat|size)\s*=", re.IGNORECASE)
 _OWN_MODULES = ("omp_lib", "iso_c_binding", "iso_fortran_env", "mpi", "mpi_f08", "openacc")
 _ALIASING = frozenset({"pointer", "target", "equivalence", "construct", "cray pointee", "cray pointer"})
 

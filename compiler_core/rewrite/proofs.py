@@ -22,6 +22,7 @@ from compiler_core.flow.access.procedure import accesses_of, unit_flow
 from compiler_core.flow.access.tree import Access, Choice, Invocation, Region, Step
 from compiler_core.flow.parallel.kernels import device_code, shared_loops
 from compiler_core.openmp.leaves import words
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
@@ -34,8 +35,8 @@ from compiler_core.syntax.statements import Assignment, action_of
 from compiler_core.xref.members import typer_at
 from compiler_core.xref.sites import Site, sites
 
-_KIND = re.compile(r"(\w*)(?:\((\S+): )?")
-_QUOTED = re.compile(r"`([\w$]+)[^`]*`")
+_KIND = regex(r"(\w*)(?:\((\S+): )?")
+_QUOTED = regex(r"`([\w$]+)[^`]*`")
 _PLAIN_TYPES = ("integer", "real", "complex", "logical")
 _NOT_COPIED = frozenset({"allocatable", "declare target", "link", "optional", "protected", "intent(in)"})
 _SAME_IN_ANY_TEAM = (

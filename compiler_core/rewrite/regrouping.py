@@ -12,7 +12,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.leaves import base_name, split, words
@@ -22,6 +21,7 @@ from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import OmpConstruct
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Edit
 from compiler_core.rewrite.directive_layout import CannotRewrite, DirectiveLayout
 from compiler_core.rewrite.equivalence import SAID_BY_ANOTHER, SHARING, DirectiveText, difference

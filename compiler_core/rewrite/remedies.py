@@ -5,17 +5,18 @@ A `Remedy` holds no line numbers, so it can be cached with its finding.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from compiler_core.flow.access.tree import Mapping
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.syntax.directives import Clause, Word
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Change:
     kind: Literal["replace", "add clause", "directive before", "directive after"]
     loc: Loc
@@ -23,7 +24,7 @@ class Change:
     """Between backquotes, the user's own names, whose letter case is kept."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Remedy:
     title: str
     changes: tuple[Change, ...]
@@ -31,7 +32,7 @@ class Remedy:
     """It can be applied without a look at the code."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Privatisation:
     """A remedy that takes a pass over the procedure, so it is worked out only when a fix is asked for."""
 

@@ -8,19 +8,19 @@ thought of put `t` out of sight.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.expressions import plain
 from compiler_core.flow.access.procedure import accesses_of, passed_by, unit_flow
 from compiler_core.flow.access.tree import Access, Loop, Region, Step
+from compiler_core.patterns import regex
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import entry_names
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import StatementFunction, Variable
 from compiler_core.spec.names import AttributeName
@@ -39,7 +39,7 @@ _WITHOUT_ALIAS: frozenset[AttributeName] = frozenset([
 ])  # fmt: skip
 _DECLARING = (decl.Declaration, decl.Header, decl.Use, decl.Common, decl.Data)
 _INTRINSIC_OPERATORS = (".not.", ".and.", ".or.", ".eqv.", ".neqv.")
-_WORD = re.compile(r"[\w$]*")
+_WORD = regex(r"[\w$]*")
 
 
 class _InTree(NamedTuple):

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.query import Database
 from compiler_core.results import Edit, Span
 from compiler_core.source.reader import source_file
 
-_TABLE = re.compile(r"""^[ \t]*\[[ \t]*["']?rules["']?[ \t]*\].*\n""", re.MULTILINE)
-_INLINE_TABLE = re.compile(r"""^[ \t]*["']?rules["']?[ \t]*=[ \t]*\{""", re.MULTILINE)
+_TABLE = regex(r"""^[ \t]*\[[ \t]*["']?rules["']?[ \t]*\].*\n""", re.MULTILINE)
+_INLINE_TABLE = regex(r"""^[ \t]*["']?rules["']?[ \t]*=[ \t]*\{""", re.MULTILINE)
 
 
 def ignore_comment(db: Database, path: Path, line: int, code: str) -> Edit:

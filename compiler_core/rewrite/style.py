@@ -7,14 +7,15 @@ that repeat the sentinel with an `&`, and in free form each line before those en
 import re
 import textwrap
 
+from compiler_core.patterns import regex
 from compiler_core.results import Span
 from compiler_core.source.forms import FIXED_WIDTH, FREE_LIMIT
 
-SENTINEL = re.compile(
+SENTINEL = regex(
     r"(?P<indent>[ \t]*)(?P<sentinel>[!c*]\$omp)(?=(?P<continuation>[ \t]*&|\S|))", re.IGNORECASE
 )
 """The whole match is the indent and the sentinel."""
-_INCLUDE = re.compile(r"\s*(?:#|include\b)", re.IGNORECASE)
+_INCLUDE = regex(r"\s*(?:#|include\b)", re.IGNORECASE)
 FREE_WIDTH = 100
 """Where we wrap free form. Compilers accept more."""
 

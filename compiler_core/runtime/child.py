@@ -24,9 +24,10 @@ from compiler_core.driver.backend import host_symbols
 from compiler_core.driver.objects import Compilers
 from compiler_core.runtime import ranks
 from compiler_core.runtime.crashes import CrashWatch
-from compiler_core.runtime.devices.cpu import CORES, CpuDevice
+from compiler_core.runtime.devices.cpu import CpuDevice
 from compiler_core.runtime.devices.interface import Device
 from compiler_core.runtime.devices.jit import JitLibrary
+from compiler_core.runtime.devices.launcher import CORES, launcher_order
 from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.loading import Loader
 from compiler_core.runtime.offload.entries import position
@@ -69,6 +70,7 @@ class _ProgramRun:
         self._trace = Trace(job.trace, job.trace_totals, self._recorder)
         self._drain: Callable[[], None] = lambda: None
         self._queue_code: Future[bytes]
+        self._launcher_code: bytes | None = None
         self._ending = threading.Lock()
         self._callbacks: dict[str, Any] = {}
 
@@ -132,11 +134,14 @@ class _ProgramRun:
         self._announce("it was being compiled")
         loader = Loader(self._job.program, self._compilers, self._job.pieces)
         self._queue_code = self._compilers.submit(queue_order())
+        device = self._job.program.device
+        launcher = self._compilers.submit(launcher_order(device.kernels)) if device.arch == "cpu" else None
         hooks = self._order_hooks()
         if self._job.program.mpi and (self._is_rank or not self._job.ranks):
             import_module("compiler_core.runtime.mpi.binding")  # Meanwhile, since it takes a while.
         loader.wait()
         self._queue_code.result()
+        self._launcher_code = launcher.result() if launcher else None
         if not self._is_rank:
             self._channels.await_start()
             if self._job.ranks:
@@ -162,7 +167,7 @@ class _ProgramRun:
         if self._checker:
             return self._checker.device(binary)
         if code.arch == "cpu":
-            return CpuDevice(code, binary, self._job.like_gpu).__enter__()
+            return CpuDevice(code, binary, self._job.like_gpu, launcher=self._launcher_code).__enter__()
         from compiler_core.runtime.devices.cuda import CudaDevice
 
         assert isinstance(binary, bytes)
@@ -313,7 +318,8 @@ def main() -> NoReturn:
         compilers = Compilers(max(CORES // (job.ranks or 1), 1), job.objects)
     else:
         compilers, rank = Compilers(CORES, {}), None
-        compilers.submit(queue_order())  # The parent is still at work.
+        for order in (queue_order(), launcher_order()):  # The parent is still at work.
+            compilers.submit(order)
         channels.await_job()
         job = channels.read_job()
     threading.stack_size(_MAIN_STACK_BYTES)

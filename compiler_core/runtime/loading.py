@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from typing import NamedTuple
 
 from compiler_core.codegen.abi import MAIN_SYMBOL
 from compiler_core.codegen.products import DeviceCode, HostCode, ProgramCode
 from compiler_core.driver.objects import Compilers, Order
 from compiler_core.driver.pieces import BODY, SplitModule
 from compiler_core.driver.tiered import TieredCode
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.jit import JitLibrary
 from compiler_core.runtime.devices.tiers import TieredLibrary
 

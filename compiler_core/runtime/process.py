@@ -18,12 +18,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Literal, NamedTuple, Self
+from typing import IO, Literal, Self
 
 from compiler_core.codegen.products import CrashRow, ProgramCode
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.runtime.mpi.launcher import launcher_descriptors, rank_label
 
 # -P keeps the current folder, which may be an untrusted workspace, off the import path.
@@ -44,7 +45,7 @@ _CRASHES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Job:
     program: ProgramCode
     command: tuple[str, ...]
@@ -63,7 +64,7 @@ class Job:
     """What has been compiled for the ranks, by its key."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Outcome:
     status: int
     crash: str | None = None

@@ -10,12 +10,13 @@ import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, Self
+from typing import Self
 
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.records import NamedTuple, immutable
 
 
 class Transfer(NamedTuple):
@@ -30,7 +31,7 @@ class Transfer(NamedTuple):
     bytes_from: int = 0
 
 
-@dataclass(frozen=True)
+@immutable
 class RunRecord:
     transfers: tuple[Transfer, ...] = ()
     """Summed over the ranks. A process that crashes leaves none."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typed import Expr
 
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.pft import nodes as pft
+from compiler_core.records import mutable
 from compiler_core.spec.names import AttributeName, ClauseName
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax.directives import Directive, Word
@@ -30,7 +31,7 @@ def is_declarative(name: str) -> bool:
     return name.startswith(("reduction(", "mapper("))
 
 
-@dataclass
+@mutable
 class EntityDetails:
     name: str
     type: TypeSpec | None = None

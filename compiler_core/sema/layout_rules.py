@@ -16,7 +16,8 @@ that a running program can use them without loading the front end.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from compiler_core.records import NamedTuple
 
 MAX_RANK = 15
 

@@ -7,9 +7,10 @@ arguments or subscripts, and `i` as a value. No scope is needed, which makes thi
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.pft import nodes as pft
+from compiler_core.records import NamedTuple
 from compiler_core.spec.clauses import CLAUSES
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt

@@ -10,10 +10,10 @@ rest as it was. It has `asynchronous` if the transfer may go on after the call, 
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from compiler_core.patterns import regex
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.sema.symbols import Bounds, Constant, Generic, Procedure, Signature, Symbol, Variable
@@ -61,7 +61,7 @@ _TYPES = {
 }
 _MARKS: dict[str, AttributeName] = {"+": IN_PLACE, "^": ROOT_ONLY, "&": ADDRESS_ONLY, "~": "asynchronous"}
 _INTENTS: dict[str, AttributeName] = {"": "intent(in)", ">": "intent(out)", "=": "intent(inout)"}
-_ARGUMENT = re.compile(r"([>=?]?)(\w+):?(\w*)(\*?)(.*)")
+_ARGUMENT = regex(r"([>=?]?)(\w+):?(\w*)(\*?)(.*)")
 
 
 def mpi_signature(name: str) -> Signature | None:
@@ -84,6 +84,8 @@ def mpi_symbols(module: str) -> Mapping[str, Symbol]:
 
 @cache
 def _table() -> dict[str, dict[str, str]]:
+    import tomllib  # It is slow to import.
+
     return tomllib.loads((BUILTIN_MODULES / "mpi.toml").read_text(encoding="utf-8"))
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.constructs import inner_typer, with_typers
 from compiler_core.sema.declare import interface_scope
 from compiler_core.sema.mentions import Mention, Statement, mentions, statement_of

@@ -51,8 +51,11 @@ class UnseenNames:
     may_redeclare: bool = False
     """The unseen text is part of this scope, so it may also say more about a name that we do see."""
     lack: Lack | None = None
-    presumed: Mapping[str, Symbol] = field(default_factory=dict, hash=False)
+    presumed: Mapping[str, Symbol] = field(default_factory=dict)
     """Names that it most likely passes on from an intrinsic module. Any declaration that we see wins."""
+
+    def __hash__(self) -> int:
+        return hash(self.reason)
 
 
 def missing_file(name: str, may_redeclare: bool = False) -> UnseenNames:

@@ -8,11 +8,12 @@ joins the areas of its objects, shifting one so that the objects coincide. With 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.pft.nodes import Simple, UnitId
 from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
+from compiler_core.records import mutable
 from compiler_core.sema.layout import type_layout, variable_layout
 from compiler_core.sema.layout_rules import aligned
 from compiler_core.sema.program import unit_typer
@@ -23,7 +24,7 @@ from compiler_core.syntax.declarations import Equivalence
 from compiler_core.syntax.expressions import Apply, Expr, Name, Triplet
 
 
-@dataclass(slots=True)
+@mutable
 class Area:
     common: str | None
     offsets: dict[Variable, int] = field(default_factory=dict)

@@ -6,7 +6,6 @@ They hold no position, so two that mean the same are equal.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import field
 from fractions import Fraction
 
 from compiler_core.records import immutable
@@ -120,11 +119,14 @@ class IntrinsicCall(Expr):
 @immutable
 class Call(Expr):
     procedure: Procedure
-    signature: Signature | None = field(hash=False)
+    signature: Signature | None
     arguments: tuple[Expr | None, ...]
     """In the order of the dummies."""
     through: Expr | None = None
     """What holds the procedure, or the polymorphic object of a `nopass` binding."""
+
+    def __hash__(self) -> int:
+        return hash((self.procedure, self.arguments, self.through))
 
 
 @immutable

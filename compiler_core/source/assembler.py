@@ -10,10 +10,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
+from compiler_core.records import mutable
 from compiler_core.source.forms import Head, Row, fixed_field, join_fixed
 from compiler_core.source.layout import SENTINEL_OFFSET, Fragment, Layout, Located, concatenated
 from compiler_core.source.literals import OpenLiteral, mask
@@ -22,14 +24,14 @@ from compiler_core.source.model import Kind, Statement
 from compiler_core.source.preprocessor import Preprocessor
 from compiler_core.source.scan_result import ScanResult, problem_at
 
-INCLUDE_LINE = re.compile(r"""\s*include\s*(?:"([^"]+)"|'([^']+)')\s*(?:!.*)?""", re.IGNORECASE)
+INCLUDE_LINE = regex(r"""\s*include\s*(?:"([^"]+)"|'([^']+)')\s*(?:!.*)?""", re.IGNORECASE)
 
 _COST_OF_A_ROW = 72
-_LABEL = re.compile(r"([0-9]{1,5})\s+(?=\S)")
-_SENTINEL = re.compile(r"!\$(omp)?\s", re.IGNORECASE)
+_LABEL = regex(r"([0-9]{1,5})\s+(?=\S)")
+_SENTINEL = regex(r"!\$(omp)?\s", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@mutable
 class PendingStatement:
     """A statement whose lines are still being collected."""
 

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations, islice, product, starmap
-from typing import NamedTuple
 
 from compiler_core.project.options import OPENMP_DATES
+from compiler_core.records import NamedTuple
 from compiler_core.source.macros import NAME, Macro, PreprocessorError
 
 _MOST_TRIALS = 200

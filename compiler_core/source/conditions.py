@@ -6,13 +6,14 @@ import operator
 import re
 from collections.abc import Callable, Container
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.source.macros import NAME, PreprocessorError
 
-_DEFINED = re.compile(rf"\bdefined\b\s*+(?:\(\s*+({NAME.pattern})\s*+\)|({NAME.pattern}))")
-_TOKEN = re.compile(r"\.[a-z]+\.|[\w$]+|'.'|&&|\|\||<<|>>|[<>=!/]=|\*\*|\S", re.IGNORECASE)
-_NUMBER = re.compile(r"(0x[0-9a-f]{1,16}|0b[01]{1,64}|0[0-7]{0,22}|[1-9]\d{0,19})[ul]*")
+_DEFINED = regex(rf"\bdefined\b\s*+(?:\(\s*+({NAME.pattern})\s*+\)|({NAME.pattern}))")
+_TOKEN = regex(r"\.[a-z]+\.|[\w$]+|'.'|&&|\|\||<<|>>|[<>=!/]=|\*\*|\S", re.IGNORECASE)
+_NUMBER = regex(r"(0x[0-9a-f]{1,16}|0b[01]{1,64}|0[0-7]{0,22}|[1-9]\d{0,19})[ul]*")
 _WIDTH = 64
 
 _SPELLINGS = {

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
+from compiler_core.patterns import regex
 from compiler_core.results import Diagnostic, Note, Span
 from compiler_core.source.layout import SENTINEL_OFFSET, Fragment, Layout, index_at
 from compiler_core.source.macros import Macro
@@ -15,10 +16,10 @@ from compiler_core.source.scanner import Context
 from compiler_core.source.text import Text
 from compiler_core.spec.codes import DEFAULT_SEVERITY
 
-_IGNORE = re.compile(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]!]*)\]", re.IGNORECASE)
-_MARK = re.compile("-(?i:lsp):")
+_IGNORE = regex(r"(?:!|^[cC*])\s*omp-lsp:\s*ignore\s*\[([^]!]*)\]", re.IGNORECASE)
+_MARK = regex("-(?i:lsp):")
 """It starts with a literal, so that it searches a whole file quickly."""
-_CODE = re.compile(r"[^\s,]+")
+_CODE = regex(r"[^\s,]+")
 
 
 class SourceFile:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import FIXED_SUFFIXES, FREE_SUFFIXES
 from compiler_core.project.settings import Settings
+from compiler_core.records import NamedTuple
 from compiler_core.source.layout import Fragment, Located, concatenated
 from compiler_core.source.literals import OpenLiteral, mask
 from compiler_core.source.model import Kind
@@ -21,16 +22,16 @@ _WIDEST_PADDING = 1000
 _UNLIMITED = 1 << 30
 
 _SAMPLE = 20_000
-_FREE_EVIDENCE = re.compile(
+_FREE_EVIDENCE = regex(
     r"(?:^|[\r\n]) {0,4}(?:module|subroutine|program|function|use|implicit|end|integer|real)\b", re.IGNORECASE
 )
-_FIXED_EVIDENCE = re.compile(r"(?:^|[\r\n])(?:[cC](?:[ \t]++[^=(]|[\r\n$*-])|\*[^/]| {5}[$+*>1-9.])")
+_FIXED_EVIDENCE = regex(r"(?:^|[\r\n])(?:[cC](?:[ \t]++[^=(]|[\r\n$*-])|\*[^/]| {5}[$+*>1-9.])")
 
-_FREE_SENTINEL = re.compile(r"!\$(?:(omp)|(?=[\s&]))", re.IGNORECASE)
-_FIXED_SENTINEL = re.compile(r"[c*!]\$(?:(omp)|(?=[ \d]{3}|[ \d]{0,2}\t))", re.IGNORECASE)
-_TAB_FORMAT = re.compile(r"([ \d]{0,5})\t([1-9]?)")
-_LABEL_FIELD = re.compile(r"[ 0-9]*")
-_SEQUENCE_FIELD = re.compile(r"(?=.*\d)[\w .-]{7,8}|\s*&")
+_FREE_SENTINEL = regex(r"!\$(?:(omp)|(?=[\s&]))", re.IGNORECASE)
+_FIXED_SENTINEL = regex(r"[c*!]\$(?:(omp)|(?=[ \d]{3}|[ \d]{0,2}\t))", re.IGNORECASE)
+_TAB_FORMAT = regex(r"([ \d]{0,5})\t([1-9]?)")
+_LABEL_FIELD = regex(r"[ 0-9]*")
+_SEQUENCE_FIELD = regex(r"(?=.*\d)[\w .-]{7,8}|\s*&")
 _OVERFLOW_GAP = " " * 4
 
 

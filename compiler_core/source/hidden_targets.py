@@ -16,12 +16,13 @@ from __future__ import annotations
 
 import re
 
+from compiler_core.patterns import regex
 from compiler_core.source.preprocessor import Preprocessor
 from compiler_core.source.scan_result import HiddenTarget
 
-_START = re.compile(r"\s*+([!c*]\$omp\s++)?([A-Za-z_][\w$]*+)", re.IGNORECASE)
-_TARGET = re.compile(r"\s*+[!c*]\$omp\s++(target(?!_(?!data|update|enter|exit)).*)", re.IGNORECASE)
-REGION = re.compile(r"target(?![\s_]*+(?:data|update|enter|exit))", re.IGNORECASE)
+_START = regex(r"\s*+([!c*]\$omp\s++)?([A-Za-z_][\w$]*+)", re.IGNORECASE)
+_TARGET = regex(r"\s*+[!c*]\$omp\s++(target(?!_(?!data|update|enter|exit)).*)", re.IGNORECASE)
+REGION = regex(r"target(?![\s_]*+(?:data|update|enter|exit))", re.IGNORECASE)
 """Matches the text of a directive that starts a target region."""
 
 

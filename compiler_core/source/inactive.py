@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.query import Database, query
 from compiler_core.source.branches import Switch, Switches
@@ -16,8 +17,8 @@ from compiler_core.source.preprocessor import Directive, Preprocessor
 from compiler_core.source.reader import SourceFile, source_file
 from compiler_core.source.scan_result import ScanResult
 
-_CONDITIONAL = re.compile(r"\s*#\s*(?:(?:el)?if(?:n?def)?|else|endif)\b", re.IGNORECASE)
-_COMMENT = re.compile(r"/\*.*?(?:\*/|$)")
+_CONDITIONAL = regex(r"\s*#\s*(?:(?:el)?if(?:n?def)?|else|endif)\b", re.IGNORECASE)
+_COMMENT = regex(r"/\*.*?(?:\*/|$)")
 
 
 def conditionals(lines: list[str]) -> Iterator[tuple[int, int, str]]:

@@ -11,8 +11,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple
 from compiler_core.source.macros import Macro, Replacement
 
 SENTINEL_OFFSET = -1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from compiler_core.patterns import regex
 
 OpenLiteral = str | int
 """What a line leaves open: a string's quote, the count of Hollerith characters still to come, or 0."""
@@ -10,8 +10,8 @@ OpenLiteral = str | int
 MASK = '"'
 
 # `/*(` starts an unlimited format item, and `real*8 h` is no Hollerith constant.
-_LITERAL_OR_COMMENT = re.compile(r"""['"!]|/\*(?!\()|(?<![\w$])([1-9]\d{0,3})[hH]""")
-_BEFORE_HOLLERITH = re.compile(r"(?:^|[,()\[/=.'\"]|[\d)] *\*) *$")
+_LITERAL_OR_COMMENT = regex(r"""['"!]|/\*(?!\()|(?<![\w$])([1-9]\d{0,3})[hH]""")
+_BEFORE_HOLLERITH = regex(r"(?:^|[,()\[/=.'\"]|[\d)] *\*) *$")
 
 
 def mask(text: str, literal: OpenLiteral = 0, start: int = 0) -> tuple[str, OpenLiteral]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
-NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
+
+NAME = regex(r"[A-Za-z_][\w$]*", re.ASCII)
 _STRING = r""""[^"]*+"?|'[^']*+'?"""
 
 # A number stops at its underscore, so that a macro can supply the kind in `1.0_WP`.
-TOKEN = re.compile(
+TOKEN = regex(
     rf"{NAME.pattern}|[\s\xa0]+|{_STRING}|\d++(?:\.\d*+)?(?:[edqEDQ][+-]?\d++)?_|\d\w*|##|.",
     re.ASCII | re.DOTALL,
 )
-_DEFINITION = re.compile(rf"({NAME.pattern})(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
+_DEFINITION = regex(rf"({NAME.pattern})(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
 _VARIADIC = "__VA_ARGS__"
 
 

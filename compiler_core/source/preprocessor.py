@@ -7,12 +7,13 @@ from collections import ChainMap
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
 from compiler_core.project.options import DEFINE, OPENMP_DATES
 from compiler_core.project.settings import Settings
+from compiler_core.records import NamedTuple
 from compiler_core.source import conditions
 from compiler_core.source.branches import Branch, Branches, Switches, switches
 from compiler_core.source.expansion import Expander
@@ -29,15 +30,15 @@ from compiler_core.source.macros import (
 from compiler_core.source.scan_result import Definition, Dormant, ScanResult, problem_at
 from compiler_core.spec.compilers import COMPILERS
 
-_DIRECTIVE = re.compile(r"#\s*(\w*)\s*(.*)", re.DOTALL)
-_FILE_NAME = re.compile(r""""([^"]+)"|<([^>]+)>|'([^']+)'""")
-_KIND_SUFFIX = re.compile(rf"[\d.]_({NAME.pattern})", re.ASCII)
+_DIRECTIVE = regex(r"#\s*(\w*)\s*(.*)", re.DOTALL)
+_FILE_NAME = regex(r""""([^"]+)"|<([^>]+)>|'([^']+)'""")
+_KIND_SUFFIX = regex(rf"[\d.]_({NAME.pattern})", re.ASCII)
 
 _CONDITIONS = {"": "{}", "def": "defined({})", "ndef": "!defined({})"}
 """By what follows `if` or `elif` in the directive's name."""
 _PASSED_OVER = frozenset({"pragma", "line", "warning", "ident", "sccs"})
 _COST_OF_A_TRIAL = 200
-_SPELLS_TARGET = re.compile(r"(?<!declare )\btarget\b|\$omp", re.IGNORECASE)
+_SPELLS_TARGET = regex(r"(?<!declare )\btarget\b|\$omp", re.IGNORECASE)
 _MOST_SPELLINGS = 8
 _MOST_EARLIER_BRANCHES = 32
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from compiler_core.project import limits
 from compiler_core.project.limits import LimitExceeded
+from compiler_core.records import NamedTuple, mutable
 from compiler_core.source.branches import Branches, Switches
 from compiler_core.source.layout import Fragment, Layout
 from compiler_core.source.macros import Macro
@@ -22,7 +23,7 @@ from compiler_core.source.model import Statement
 T = TypeVar("T")
 
 
-@dataclass(slots=True)
+@mutable
 class ByLine(Generic[T]):
     """Items in the order in which they were read, each with a line of the user's file."""
 
@@ -98,7 +99,7 @@ IncludeKey = tuple[str, Path]
 """The name as written, and the file that holds the line."""
 
 
-@dataclass(slots=True)
+@mutable
 class WorkDone:
     """Work done so far, which the limits bound."""
 
@@ -131,7 +132,7 @@ class WorkDone:
             raise LimitExceeded(f"it includes more than {limits.INCLUDED_CODE_LINES:,} lines of code")
 
 
-@dataclass(slots=True)
+@mutable
 class ScanResult:
     """Filled while a stretch of lines is read, and never changed afterwards."""
 

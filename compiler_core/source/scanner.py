@@ -14,6 +14,7 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.project.files import split_lines
 from compiler_core.project.includes import BUILT_IN_INCLUDES
@@ -32,14 +33,14 @@ from compiler_core.source.preprocessor import Directive, Preprocessor
 from compiler_core.source.scan_result import Included, IncludeKey, Problem, ScanResult, problem_at
 
 _PLAIN_TEXT = r"""[A-Za-z][^!&;'"\\/]*+(?:/(?!\*)[^!&;'"\\/]*+)*+"""
-_PLAIN_FREE = re.compile(rf"([ \t]*+){_PLAIN_TEXT}")
-_PLAIN_FIXED = re.compile(rf"(?!.{{73}})( {{6,}}+){_PLAIN_TEXT}")
-_PLAIN_FIXED_COMMENT = re.compile(r"[cC](?![\w$])|[*!](?!\$)|$")
-_STARTS_FIXED_STATEMENT = re.compile(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
+_PLAIN_FREE = regex(rf"([ \t]*+){_PLAIN_TEXT}")
+_PLAIN_FIXED = regex(rf"(?!.{{73}})( {{6,}}+){_PLAIN_TEXT}")
+_PLAIN_FIXED_COMMENT = regex(r"[cC](?![\w$])|[*!](?!\$)|$")
+_STARTS_FIXED_STATEMENT = regex(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
 
 _DOS_END_OF_FILE = "\x1a"
-_C_COMMENT_IN_DIRECTIVE = re.compile(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
-_COMMENT_OR_SENTINEL = re.compile(r"[!&]|[c*]\$", re.IGNORECASE)
+_C_COMMENT_IN_DIRECTIVE = regex(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
+_COMMENT_OR_SENTINEL = regex(r"[!&]|[c*]\$", re.IGNORECASE)
 
 
 @immutable

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.project.files import unchanged_ends
+from compiler_core.records import NamedTuple
 
 
 class Text(NamedTuple):

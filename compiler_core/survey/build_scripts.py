@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import read_text
 from compiler_core.project.listing import listing
 from compiler_core.query import Database
 
-_SCRIPT = re.compile(r"(?:gnu)?makefile.*|make\..*|cmakelists\.txt|.*\.(?:mk|cmake|sh)", re.IGNORECASE)
+_SCRIPT = regex(r"(?:gnu)?makefile.*|make\..*|cmakelists\.txt|.*\.(?:mk|cmake|sh)", re.IGNORECASE)
 _PLAIN = r"""[\w.+-]++(?![$({"'])"""
 
 

@@ -9,12 +9,13 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.project.files import workspace_root
 from compiler_core.project.listing import templates
 from compiler_core.project.settings import build_in_force, command_line
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.survey.blind_spots import blind_spots, sentences
 from compiler_core.survey.build_scripts import values_in_scripts
 from compiler_core.survey.macro_search import Defines, MacroSearch
@@ -22,7 +23,7 @@ from compiler_core.survey.macro_search import Defines, MacroSearch
 _HEADING = (
     "# Settings for omp-lsp. `omp-lsp init` chose them from the source, so compare them with your build.\n"
 )
-_LIST = re.compile(r"""^[ \t]*["']?extra_defines["']?[ \t]*=[ \t]*\[""", re.MULTILINE)
+_LIST = regex(r"""^[ \t]*["']?extra_defines["']?[ \t]*=[ \t]*\[""", re.MULTILINE)
 
 
 class Proposal(NamedTuple):

@@ -17,9 +17,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.checks.registry import FORTRAN_RULES
+from compiler_core.patterns import regex
 from compiler_core.pft.outline import file_units
 from compiler_core.project.file_search import saved_bytes
 from compiler_core.project.index import module_rivals
@@ -27,6 +27,7 @@ from compiler_core.project.listing import listing
 from compiler_core.project.quick_scan import defined_names
 from compiler_core.project.settings import command_line
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.missing import lacks, used_modules
 from compiler_core.sema.module_search import live_rivals, module_unit
 from compiler_core.sema.program import unit_scope
@@ -44,7 +45,7 @@ _MOST_CANDIDATES = 24
 """In one step, those that most places ask for. The rest get their turn in later steps."""
 _MOST_STEPS = 32
 _FEW = 0.05
-_UNDECLARED = re.compile(r"`([\w$]+)` (?:is not declared|has no type)")
+_UNDECLARED = regex(r"`([\w$]+)` (?:is not declared|has no type)")
 
 
 def offloading_files(db: Database) -> list[Path]:

@@ -8,19 +8,20 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
+from compiler_core.patterns import regex
 from compiler_core.source.model import Statement
 from compiler_core.syntax.expressions import Name
 
 NAME = r"[a-z_$][a-z0-9_$]*"
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_QUOTED = re.compile(
+_QUOTED = regex(
     r"""'[^']*(?:''[^']*)*'|"[^"]*(?:""[^"]*)*"|(?P<open>['"])"""
     r"|(?:[()\[,/=.+-]|[,/]\s*\w+\s*\*)\s*(?P<count>\d{1,4})\s*h"
 )
-_MAY_BE_QUOTED = re.compile(r"""['"]|\d\s*h""")
-_BRACKET = re.compile(r"[()\[\]{}]")
-_BLANKS = re.compile(r"\s*")
+_MAY_BE_QUOTED = regex(r"""['"]|\d\s*h""")
+_BRACKET = regex(r"[()\[\]{}]")
+_BLANKS = regex(r"\s*")
 _compiled = cache(re.compile)
 
 

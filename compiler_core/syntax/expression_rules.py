@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import TypeVar
 
+from compiler_core.patterns import regex
 from compiler_core.syntax.cursor import ParseError
 from compiler_core.syntax.expressions import (
     Apply,
@@ -34,9 +34,9 @@ from compiler_core.syntax.type_specs import as_type
 T = TypeVar("T")
 
 _CATEGORIES: dict[str, Category] = {"INTEGER": "integer", "REAL": "real", "LOGICAL": "logical"}
-_HOLLERITH = re.compile(r"[\d\s]+[hH]")
-_BOZ = re.compile("([bozx]?)['\"]([0-9a-f]+)['\"]([bozx]?)")
-_BOZ_DIGITS = re.compile("b[01]+|o[0-7]+|z[0-9a-f]+")
+_HOLLERITH = regex(r"[\d\s]+[hH]")
+_BOZ = regex("([bozx]?)['\"]([0-9a-f]+)['\"]([bozx]?)")
+_BOZ_DIGITS = regex("b[01]+|o[0-7]+|z[0-9a-f]+")
 
 
 def same(value: T) -> T:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from compiler_core.patterns import regex
 from compiler_core.syntax.cursor import NAME, Cursor
 
 _KIND = r"(?:_[a-z0-9_$]+)?"
 _DOTTED = r"\s*[a-z][a-z_$]*\s*\."
 # The `simple` symbols are half of all tokens, and start no other, so they are tried first.
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"""\s*(?:
       (?P<simple>[,)+\-]|\((?!/))
     | (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))

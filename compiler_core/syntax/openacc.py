@@ -18,6 +18,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.query import Database, query
 from compiler_core.records import immutable
 from compiler_core.source.forms import fixed_code
@@ -43,15 +44,15 @@ _NAMES = (
     "update", "wait", "atomic", "cache", "routine", "declare", "init", "shutdown", "set",
 )  # fmt: skip
 _NAME_BY_LETTERS = {name.replace(" ", ""): name for name in _NAMES}
-_NAME = re.compile(rf"\s*(end\s*)?({any_of(_NAMES)})", re.IGNORECASE)
-_WORD = re.compile(r"[\s,]*(\w+)\s*")
-_MODIFIER = re.compile(r"\s*([\w\s,.+*-]+?)\s*:(.*)", re.DOTALL)
-_OLD_NAME = re.compile(r"(?:present_or_|p)(?=copy|create)")
-_MARK = re.compile(r"\$(?i:acc)")
+_NAME = regex(rf"\s*(end\s*)?({any_of(_NAMES)})", re.IGNORECASE)
+_WORD = regex(r"[\s,]*(\w+)\s*")
+_MODIFIER = regex(r"\s*([\w\s,.+*-]+?)\s*:(.*)", re.DOTALL)
+_OLD_NAME = regex(r"(?:present_or_|p)(?=copy|create)")
+_MARK = regex(r"\$(?i:acc)")
 """It starts with a literal, so that it searches a whole file quickly."""
 _SENTINELS = {
-    False: re.compile(r"\s*!\$acc(?:\s*&|(?=\s)|$)", re.IGNORECASE),
-    True: re.compile(r"[!c*]\$acc.?", re.IGNORECASE),
+    False: regex(r"\s*!\$acc(?:\s*&|(?=\s)|$)", re.IGNORECASE),
+    True: regex(r"[!c*]\$acc.?", re.IGNORECASE),
 }
 
 

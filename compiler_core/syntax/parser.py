@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.query import memo
 from compiler_core.source.model import Statement
@@ -15,7 +15,7 @@ from compiler_core.syntax.read_statements import fortran_statement
 from compiler_core.syntax.recovery import bad_statement, bracket_error
 from compiler_core.syntax.statements import Stmt
 
-_DEC_COMPONENT = re.compile(
+_DEC_COMPONENT = regex(
     r"(?P<kept>\.(?:eq|ne|[lg][te]|and|x?or|not|n?eqv|true|false)\b\.?|(?<![\w$])\d+\.)"
     r"|(?<=[\w)])\.(?=[a-z])|%(?=fill\b)"
 )

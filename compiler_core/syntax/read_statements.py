@@ -7,10 +7,10 @@ keyword.
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 
+from compiler_core.patterns import regex
 from compiler_core.source.macros import how_to_define, looks_like_macro
 from compiler_core.syntax import read_declarations, read_executables, read_headers
 from compiler_core.syntax.cursor import NAME, Cursor, ParseError, any_of, quote
@@ -34,7 +34,7 @@ from compiler_core.syntax.statements import (
 )
 
 CONSTRUCT_NAME = rf"{NAME}\s*:(?!:)"
-_DESIGNATOR_PART = re.compile(rf"\s*(?:%\s*{NAME}|([(\[])|(=)(?!=))")
+_DESIGNATOR_PART = regex(rf"\s*(?:%\s*{NAME}|([(\[])|(=)(?!=))")
 
 
 def fortran_statement(cursor: Cursor, headers: bool) -> Stmt:

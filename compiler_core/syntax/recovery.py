@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from compiler_core.patterns import regex
 from compiler_core.project import limits
 from compiler_core.source.model import Statement
 from compiler_core.syntax import read_declarations
@@ -15,7 +16,7 @@ from compiler_core.syntax.read_statements import CONSTRUCT_NAME, is_assignment, 
 from compiler_core.syntax.read_types import TYPE_WORDS
 from compiler_core.syntax.statements import BadStatement
 
-_HALF_TYPED_END = re.compile(r"en?$|end")
+_HALF_TYPED_END = regex(r"en?$|end")
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _OPENED = {
     **{word: word for word in ("do", "if", "where", "forall", "associate", "block", "critical")},

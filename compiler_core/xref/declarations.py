@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import specification
 from compiler_core.query import Database, query
+from compiler_core.records import mutable
 from compiler_core.sema.types import Owner
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
@@ -27,7 +28,7 @@ _NOT_DECLARING = ("public", "private", "volatile", "asynchronous")
 _UNIT, _TYPED, _DESCRIBED, _LISTED = range(4)
 
 
-@dataclass(slots=True)
+@mutable
 class Declared:
     names: dict[str, tuple[int, Loc]] = field(default_factory=dict)
     """A member is named `type%member`."""

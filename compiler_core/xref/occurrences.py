@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.pft.location import Loc
 from compiler_core.pft.splitter import UNIT_KINDS
+from compiler_core.records import NamedTuple
 from compiler_core.syntax import declarations as decl
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.expressions import Apply, Component, Expr, Keyword, Name, Triplet

@@ -8,14 +8,13 @@ first use, and an external procedure at its definition.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind
 from compiler_core.project.files import BUILTIN_MODULES
 from compiler_core.project.index import module_file
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import Semantics, as_declared, unit_scope
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import (

@@ -9,7 +9,6 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate, origins
@@ -17,6 +16,7 @@ from compiler_core.pft.nodes import nested_in
 from compiler_core.pft.outline import outline, unit_statements
 from compiler_core.pft.units import specification, unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.results import Span
 from compiler_core.sema.constructs import inner_typer
 from compiler_core.sema.declare import interface_scope

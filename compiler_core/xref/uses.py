@@ -10,12 +10,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_kind, unit_statements
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Procedure, Variable
 from compiler_core.source.reader import source_file
 from compiler_core.xref.declarations import unit_occurrences

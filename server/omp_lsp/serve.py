@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from pygls.exceptions import JsonRpcException
 
-from omp_lsp.common.interpreter import claim_stdout
+from omp_lsp.common.interpreter import claim_stdout, tune_collector
 from omp_lsp.features import (
     actions,
     architectures,
@@ -62,6 +62,7 @@ FEATURES = (
 
 def run(_: Namespace) -> int:
     _log_to_stderr()
+    tune_collector()
     os.chdir(os.sep)  # The folder that the editor started us in may be deleted long before we end.
     with Worker() as worker:
         server = Server(worker)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from compiler_core.checks import report
+from compiler_core.rewrite import fixes
 from tests.checks.marks import diagnose, fixed, opened
 
 SUM = """\
@@ -167,13 +167,13 @@ def test_a_trial_catches_a_bad_fix_and_leaves_no_trace(tmp_path, added, is_offer
 
 def test_a_file_s_fixes_share_their_trials_and_a_bad_one_costs_no_other(tmp_path, monkeypatch):
     text = "".join(SUM.format(LOOP).replace("s(", f"s{n}(").replace("Total", f"t{n % 2}") for n in range(40))
-    analysis, real, read = opened(tmp_path, text, "a.f90"), report.fix_for, []
+    analysis, real, read = opened(tmp_path, text, "a.f90"), fixes.fix_for, []
 
     def spoilt(db, remedy):
         fix = real(db, remedy)
         return replace(fix, edits=(replace(fix.edits[0], text=" ("),)) if "t1" in fix.title else fix
 
-    monkeypatch.setattr(report, "fix_for", spoilt)
+    monkeypatch.setattr(fixes, "fix_for", spoilt)
     analysis.db.on_compute = lambda name, _: read.append(name)
     assert [fix.title for fix in analysis.safe_fixes(tmp_path / "a.f90")] == ["Add reduction(+: t0)"] * 20
     assert read.count("source_file") < 10

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from compiler_core.codegen import abi, entries
@@ -24,6 +24,7 @@ from compiler_core.codegen.sharing import Sharing
 from compiler_core.codegen.writer import NULL, Operand, i32, i64
 from compiler_core.ir import Op
 from compiler_core.ir import types as t
+from compiler_core.records import immutable
 
 HANDLERS = Handlers()
 
@@ -35,7 +36,7 @@ _MOTIONS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Arrays:
     bases: Operand
     words: tuple[Operand, ...]

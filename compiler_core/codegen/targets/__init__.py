@@ -10,13 +10,14 @@ from __future__ import annotations
 
 import platform
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.codegen.arch import Family
 from compiler_core.ir.types import Float, Integer, Type
+from compiler_core.records import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Target:
     title: str
     triple: str | None

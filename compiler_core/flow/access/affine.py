@@ -8,8 +8,8 @@ Every comparison answers "is it provably so?", and what is not known proves noth
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple
 from compiler_core.sema import typed
 from compiler_core.sema.symbols import Variable
 

@@ -9,8 +9,6 @@ varies with. Accesses that are alike in place, mode and subscripts become one ef
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine
 from compiler_core.flow.access.boxes import swept_box
@@ -27,6 +25,7 @@ from compiler_core.flow.access.tree import (
     Step,
     Subscript,
 )
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 from compiler_core.spec.names import DirectiveName
 

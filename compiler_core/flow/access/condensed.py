@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from itertools import chain
-from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Access, Body, CondensedBody, Node, PartialStep, Step
+from compiler_core.records import NamedTuple
 from compiler_core.spec.intrinsics import IN_THE_RUNTIME
 from compiler_core.syntax.statements import Assignment
 

@@ -13,15 +13,17 @@ there is. Whatever they cannot tell stays undecided.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, TypeVar
+
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 
 V = TypeVar("V", bound=Hashable)
 W = TypeVar("W", bound=Hashable)
 Value = int | bool | str
-_REMAINDER = re.compile(r"mod(?:ulo)?\(\{\},([1-9]\d*)\)")
-_INQUIRY = re.compile(r"(type|present|allocated|associated|size)\(\{\}(,\{\}|,\d+)?\)")
+_REMAINDER = regex(r"mod(?:ulo)?\(\{\},([1-9]\d*)\)")
+_INQUIRY = regex(r"(type|present|allocated|associated|size)\(\{\}(,\{\}|,\d+)?\)")
 
 
 class Comparison(NamedTuple, Generic[V]):

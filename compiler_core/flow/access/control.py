@@ -14,7 +14,7 @@ What matters of a test is its form, since that tells how many iterations of a lo
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import REMAINDERS
@@ -31,6 +31,7 @@ from compiler_core.flow.access.tree import (
     Loop,
     Names,
 )
+from compiler_core.records import NamedTuple
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Case
 

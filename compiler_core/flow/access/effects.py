@@ -20,7 +20,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import starmap
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import affine, substituted
@@ -43,7 +42,7 @@ from compiler_core.flow.access.tree import (
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query, listed, query
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.sema.call_graph import component, is_recursive
 from compiler_core.sema.program import unit_signature
 from compiler_core.sema.symbols import Variable

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from compiler_core.flow.access.affine import ONE, Affine, affine, inquiry
 from compiler_core.flow.access.conditions import Condition, Value
@@ -20,6 +20,7 @@ from compiler_core.flow.access.tree import (
 from compiler_core.flow.access.values import Values
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import mutable
 from compiler_core.sema import calls, typed
 from compiler_core.sema.symbols import (
     Constant,
@@ -81,7 +82,7 @@ def plain(argument: syntax.Expr) -> syntax.Expr:
     return argument.value if isinstance(argument, syntax.Keyword) else argument
 
 
-@dataclass
+@mutable
 class Surroundings:
     """What the statements so far say about the next."""
 

@@ -17,7 +17,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine
@@ -36,6 +35,7 @@ from compiler_core.flow.access.tree import (
     Subscript,
     Visit,
 )
+from compiler_core.records import NamedTuple
 
 LOOKED_UP, BINNED = "(looked up)", "(binned)"
 """Among the names of a subscript that a called procedure takes from an array, or from a real value."""

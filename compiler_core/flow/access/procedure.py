@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ONE
@@ -50,7 +50,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.outline import contained, unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable
 from compiler_core.sema.constructs import concurrent_typer, gathered, inner_typer
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.symbols import Variable

@@ -13,9 +13,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access.affine import Affine, Interval, difference
 from compiler_core.flow.access.conditions import Condition, Value
@@ -24,6 +23,7 @@ from compiler_core.openmp.regions import ancestor_clause
 from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import NamedTuple, unique
 from compiler_core.sema.symbols import Procedure, Signature, Variable
 from compiler_core.spec.names import AttributeName, DirectiveName
 from compiler_core.syntax import expressions as syntax
@@ -121,7 +121,7 @@ class Invocation:
 
 
 # The nodes of the tree are equal only to themselves: those that an edit leaves alone stay the same objects.
-@dataclass(slots=True, eq=False)
+@unique
 class Step:
     loc: Loc
     stmt: Stmt | None
@@ -158,7 +158,7 @@ class PartialStep(NamedTuple):
     events: tuple[Access, ...]
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Jump:
     loc: Loc
     kind: JumpKind
@@ -182,7 +182,7 @@ class Fact(NamedTuple):
     """A test of data can take its place, as in `k == 1 .or. w(k) > 0`."""
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Arm:
     test: Step
     condition: syntax.Expr | None
@@ -198,14 +198,14 @@ class Arm:
     """Its own condition in normal form, if it has one."""
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Choice:
     arms: tuple[Arm, ...]
     exhaustive: bool
     index: int
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Loop:
     head: Step
     counter: str | None
@@ -269,7 +269,7 @@ class Mapping:
         return bool(self.parts)
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Region:
     """An OpenMP construct, or a standalone directive, which has neither plan nor body."""
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Affine
 from compiler_core.openmp.leaves import base_name
 from compiler_core.pft import nodes as pft
+from compiler_core.records import NamedTuple
 from compiler_core.sema.constructs import gathered
 from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.symbols import Procedure, Variable

@@ -5,7 +5,6 @@ from __future__ import annotations
 import pathlib
 from collections import Counter
 from collections.abc import Container, Iterable
-from typing import NamedTuple
 
 from compiler_core.flow.mapping.events import Transfer, flattened
 from compiler_core.flow.mapping.extraction.procedures import procedure_events
@@ -19,6 +18,7 @@ from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import callers, is_recursive
 
 _MOST_RECURSIVE = 16

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access.affine import Affine
 from compiler_core.flow.access.conditions import Condition, Value
@@ -12,6 +12,7 @@ from compiler_core.flow.storage.paths import Path
 from compiler_core.flow.storage.views import View
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import NamedTuple
 from compiler_core.syntax.directives import Directive
 from compiler_core.syntax.tree import node
 

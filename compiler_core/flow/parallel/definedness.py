@@ -9,7 +9,6 @@ element to set the array.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import accesses
@@ -30,6 +29,7 @@ from compiler_core.flow.parallel.kernels import shared_loops
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 
 

@@ -15,7 +15,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import ZERO, are_disjoint, overlap
 from compiler_core.flow.access.boxes import swept_box
@@ -23,6 +22,7 @@ from compiler_core.flow.access.control import Test
 from compiler_core.flow.access.tree import Access, Context, Loop, Names, Subscript
 from compiler_core.flow.parallel.cases import LinearCases
 from compiler_core.flow.parallel.kernels import Site
+from compiler_core.records import NamedTuple
 
 MOST_PAIRS = 50_000
 """Of accesses, in one kernel. The rest are not tested, or time would grow with the square of its length."""

@@ -8,8 +8,7 @@ around it. A call contributes the accesses of its summary, in the kernel's names
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import is_library
@@ -35,6 +34,7 @@ from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, listed, query
+from compiler_core.records import NamedTuple, unique
 from compiler_core.spec.names import DirectiveName
 from compiler_core.syntax.expressions import Constant
 
@@ -72,7 +72,7 @@ def sites_of(db: Database, unit: UnitId, visit: Visit) -> Iterator[Site]:
         yield from (Site(access, visit.step, visit.context, origin) for access, origin in made)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@unique
 class DeviceCode:
     """A kernel, or the body of a `declare target` procedure."""
 

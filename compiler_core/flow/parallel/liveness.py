@@ -9,7 +9,6 @@ of a named construct. A procedure may read whatever it is given.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.procedure import passed_by, unit_flow
@@ -19,6 +18,7 @@ from compiler_core.pft.nodes import BlockConstruct, UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.constructs import gathered
 from compiler_core.sema.mentions import Statement
 from compiler_core.sema.program import unit_typer

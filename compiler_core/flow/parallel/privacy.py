@@ -11,11 +11,11 @@ Here all the threads of a team share one `t`, because no level inside `parallel`
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.tree import Context, Region
 from compiler_core.flow.parallel.kernels import Site, has_limit_of_one
 from compiler_core.openmp.sharing import LeafPlan, Private, Reduction, is_declared_in
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 
 SHARED_OUT_BY = {"teams": "distribute", "parallel": "do"}

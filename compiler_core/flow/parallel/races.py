@@ -19,7 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import are_disjoint
@@ -38,6 +38,7 @@ from compiler_core.flow.parallel.scatters import may_collide, must_collide, read
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.typer import Typer
 from compiler_core.syntax.statements import Assignment, Do

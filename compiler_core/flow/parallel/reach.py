@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import callee_of
@@ -27,6 +27,7 @@ from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, listed, query
+from compiler_core.records import NamedTuple
 
 T = TypeVar("T")
 

@@ -10,10 +10,11 @@ Paths are tuples of strings, because the analysis of mapped data hashes them con
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import memo
+from compiler_core.records import NamedTuple
 
 Indirection = Literal["", "pointer", "allocatable"]
 MOST_PARTS = 6

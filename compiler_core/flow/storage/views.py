@@ -10,14 +10,13 @@ tag, but not by a read through `q`.
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
-
 from compiler_core.flow.access.affine import Box
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 
 PERHAPS = "?"
 """Starts the tag of an alias that may denote another object altogether. No access without it matches."""
-_CONSTANT_TAG = re.compile(r"[\d,]+|(?P<getter>\w+)\((?:'[^']*'|[\d,])+\)")
+_CONSTANT_TAG = regex(r"[\d,]+|(?P<getter>\w+)\((?:'[^']*'|[\d,])+\)")
 
 
 class View(NamedTuple):

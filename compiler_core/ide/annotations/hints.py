@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.openmp.kernels import unit_plans
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.results import Span
 from compiler_core.rewrite.implicit_clauses import implied, kernels_written_on, spelt_clause
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from compiler_core.ide.annotations.tokens import Token
+from compiler_core.patterns import regex
 from compiler_core.query import Database, memo
 from compiler_core.source.forms import fixed_head, free_head
 from compiler_core.source.literals import MASK, OpenLiteral, mask
@@ -32,7 +33,7 @@ protected public pure real recursive result save sequence target type value vola
 """
 _KEYWORDS = dict.fromkeys(_CONTROL.split(), "control") | dict.fromkeys(_DECLARING.split(), "declaring")
 _BEFORE_A_PROCEDURE = ("call", "subroutine", "function", "entry")
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<string>['{MASK}]{MASK}*)"
     r"|(?P<operator>\.[a-z]+\.)"
     r"|(?P<number>(?:\d+(?:\.(?![a-z]+\.)\d*)?|\.\d+)(?:[edq][-+]?\d+)?(?:_\w+)?)"
@@ -40,7 +41,7 @@ _TOKEN = re.compile(
     r"|(?P<word>[a-z_][\w$]*)(?=\s*(?P<next>=[=]?|\(|%|))",
     re.IGNORECASE,
 )
-_PREPROCESSOR = re.compile(r"\s*(#\s*\w*)")
+_PREPROCESSOR = regex(r"\s*(#\s*\w*)")
 
 Tokens = tuple[Token, ...]
 

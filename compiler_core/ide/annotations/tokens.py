@@ -10,16 +10,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.flow.access.procedure import has_directives
 from compiler_core.ide.shifting import shifting_query
 from compiler_core.openmp.kernels import Plans, unit_plans
 from compiler_core.openmp.regions import device_constructs
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.rewrite.style import SENTINEL
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Variable
@@ -33,7 +34,7 @@ from compiler_core.xref.sites import sites
 TREATMENTS = ("mapped", "firstprivate", "private", "reduction", "resident")
 _AT_EDGE = {"map": "mapped", "firstprivate": "firstprivate", "private": "private"}
 # Far quicker than a walk of the syntax. Only the last choice can be a variable.
-_NAME = re.compile(
+_NAME = regex(
     r"""'[^']*'|"[^"]*"|%\s*[\w$]+|\.[a-z]+\.|\d[\w]*(?:\.(?![a-z]+\.)\w*)?"""
     r"|(?<=[(,]) ?(?:dim|kind|mask|back|stat)\s*=(?!=)|([a-z][\w$]*)",
     re.IGNORECASE,

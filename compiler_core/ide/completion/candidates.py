@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.ide.completion import directive_words
 from compiler_core.ide.completion.new_names import is_new_name
@@ -15,10 +14,12 @@ from compiler_core.ide.completion.unfinished import (
     open_groups,
     unfinished,
 )
+from compiler_core.patterns import regex
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
 from compiler_core.project.index import module_names
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Constant, Generic, Record, Symbol, Unknown, Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.spec.intrinsics import FUNCTIONS, SUBROUTINES
@@ -41,8 +42,8 @@ intent interface logical module none nullify only open optional out parameter po
 private procedure program public pure read real recursive result return save select stop subroutine target
 then type use value where while write
 """
-_USE = re.compile(r"use\b\s*(?:,\s*(\w+)\s*)?(?:::)?\s*(?:([\w$]+)\s*(,)?)?")
-_NAME = re.compile(r"[a-z][\w$]*", re.IGNORECASE)
+_USE = regex(r"use\b\s*(?:,\s*(\w+)\s*)?(?:::)?\s*(?:([\w$]+)\s*(,)?)?")
+_NAME = regex(r"[a-z][\w$]*", re.IGNORECASE)
 
 
 class Suggestion(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from compiler_core.ide.completion.unfinished import Group
 from compiler_core.ide.hover.meanings import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
+from compiler_core.records import NamedTuple
 from compiler_core.spec.clauses import CLAUSES, ClauseSpec
 from compiler_core.spec.directives import DIRECTIVES
 from compiler_core.spec.names import DirectiveName

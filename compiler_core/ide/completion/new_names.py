@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 from compiler_core.ide.completion.unfinished import Group
+from compiler_core.patterns import regex
 
 # In a group's text, closed parentheses are empty.
 _TYPE = (
@@ -15,7 +16,7 @@ _TYPE = (
     r"|(?:type|class|procedure)\s*\(\))"
 )
 _PROCEDURE = rf"(?:(?:{_TYPE}|pure|impure|elemental|recursive|module)\s*)*(?:subroutine|function|entry)\s+"
-_AT_THE_TOP = re.compile(
+_AT_THE_TOP = regex(
     rf"""
     (?:program|module|submodule\s*\(\)|block\s*data|interface|type|exit|cycle)\s+
     | {_PROCEDURE}
@@ -27,7 +28,7 @@ _AT_THE_TOP = re.compile(
     """,
     re.VERBOSE,
 )
-_BEFORE_A_LIST = re.compile(rf"{_PROCEDURE}[\w$]+\s*(?:\(\).*\bresult\s*)?|(?:\w+\s*:\s*)?associate\s*")
+_BEFORE_A_LIST = regex(rf"{_PROCEDURE}[\w$]+\s*(?:\(\).*\bresult\s*)?|(?:\w+\s*:\s*)?associate\s*")
 
 
 def is_new_name(groups: list[Group]) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.ide.completion.unfinished import last_designator, open_groups, unfinished
 from compiler_core.ide.hover.description import declaration, intrinsic_arguments
+from compiler_core.patterns import regex
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import as_declared
 from compiler_core.sema.symbols import IntrinsicProcedure, Symbol, Variable, as_record
 from compiler_core.sema.typer import Typer
@@ -19,7 +19,7 @@ from compiler_core.xref.declarations import declared_in
 from compiler_core.xref.resolution import named
 from compiler_core.xref.uses import Position
 
-_KEYWORD = re.compile(r"\s*([\w$]+)\s*=(?!=)")
+_KEYWORD = regex(r"\s*([\w$]+)\s*=(?!=)")
 
 
 class Argument(NamedTuple):

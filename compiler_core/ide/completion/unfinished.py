@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from compiler_core.pft.location import locate
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import Semantics, unit_scope
 from compiler_core.sema.typer import Typer
 from compiler_core.source.forms import Head, fixed_head, free_head

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.ide.hover.meanings import CLAUSE_MEANINGS, DIRECTIVE_MEANINGS
 from compiler_core.ide.kernels.current_copy import current_copy
 from compiler_core.ide.kernels.treatment import treatments_at
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate, statement_text
 from compiler_core.pft.outline import unit_kind
 from compiler_core.pft.units import specification
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Span
 from compiler_core.sema.symbols import Constant, IntrinsicProcedure, Symbol, Unknown, Variable
 from compiler_core.sema.typed import integer_value
@@ -26,7 +27,7 @@ from compiler_core.xref.uses import Position, occurrence_at
 
 _LONGEST_LINE = 300
 _MOST_LINES = 40
-_WITH_BOUNDS = re.compile(r"[^(]*\((?:[^()]|\([^()]*\))*\)")
+_WITH_BOUNDS = regex(r"[^(]*\((?:[^()]|\([^()]*\))*\)")
 
 
 class Description(NamedTuple):

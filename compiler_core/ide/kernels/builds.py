@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from compiler_core.ir import print_module
 from compiler_core.lower.modules import kernel_module
@@ -16,6 +16,7 @@ from compiler_core.openmp.regions import DeviceConstruct, device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.syntax.directives import Directive
 from compiler_core.xref.positions import kernel_on, line_of
 

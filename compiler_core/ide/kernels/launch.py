@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Affine, symbol
@@ -20,6 +19,7 @@ from compiler_core.openmp.sharing import ConstructPlan
 from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import definitions
 from compiler_core.spec.names import ClauseName
 from compiler_core.xref.positions import kernel_on

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from compiler_core.flow.access import affine
 from compiler_core.flow.access.calls import leads_to_device
@@ -36,6 +35,7 @@ from compiler_core.pft.location import Loc, statement_text
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Cancelled, Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.xref.positions import line_of, units_on
 
 

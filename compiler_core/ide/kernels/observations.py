@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from compiler_core.flow.mapping.coverage import calling_contexts, own_contexts
 from compiler_core.flow.mapping.events import Call, Touch, Transfer
@@ -21,6 +20,7 @@ from compiler_core.flow.storage.paths import Path
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 
 
 class Contexts(NamedTuple):

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+
+from compiler_core.records import NamedTuple
 
 MOST_ROWS = 2000
 _ON_THE_HOST = ("host-read", "host-write", "unfollowed")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access.tree import Region
 from compiler_core.flow.mapping import events
@@ -13,6 +13,7 @@ from compiler_core.flow.mapping.states.state import Site
 from compiler_core.ide.kernels.observations import Observations, contexts_of
 from compiler_core.ide.kernels.sizes import bytes_of
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.xref.positions import line_of
 
 Kind = Literal["to", "from", "alloc", "release"]

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import dropwhile
-from typing import NamedTuple
 
 from compiler_core.checks.rules.mapping.transfer_in_loop import repeated_copies
 from compiler_core.flow.mapping.events import Call, Transfer
@@ -18,6 +17,7 @@ from compiler_core.ide.kernels.observations import Observations
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 
 
 class Repeat(NamedTuple):

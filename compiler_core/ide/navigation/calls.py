@@ -11,13 +11,13 @@ large workspace they stop at the procedure's own folder.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.ide.navigation.structure import OutlineItem, unit_item
 from compiler_core.pft.location import locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Span
 from compiler_core.sema import calls, typed
 from compiler_core.sema.call_graph import definitions

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Span
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
 
 from compiler_core.ide.shifting import shifting_query
 from compiler_core.openmp.regions import device_constructs
+from compiler_core.patterns import regex
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import nested_in
@@ -18,6 +19,7 @@ from compiler_core.pft.units import specification, unit_tree
 from compiler_core.project.file_search import files_where
 from compiler_core.project.quick_scan import defined_names
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.results import Span
 from compiler_core.sema.mentions import nodes_in
 from compiler_core.source.reader import source_file
@@ -27,10 +29,10 @@ from compiler_core.xref.declarations import header_name
 from compiler_core.xref.positions import extent_of, unit_extent, units_on
 
 MOST_WORKSPACE_SYMBOLS = 200
-_HAS_MORE_THAN_PROCEDURES = re.compile(rb"\$omp\s+target|^[ \t]*program\b", re.MULTILINE)
+_HAS_MORE_THAN_PROCEDURES = regex(rb"\$omp\s+target|^[ \t]*program\b", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class OutlineItem:
     name: str
     kind: str

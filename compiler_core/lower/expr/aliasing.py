@@ -6,9 +6,9 @@ Each answer is yes unless the standard's rules, or the form of the two, prove th
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.lower.expr.trees import has_effects, is_designator, is_elemental
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import (
     ArrayConstructor,

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, repeat
-from typing import NamedTuple
 
 from compiler_core.ir import Op, Value
 from compiler_core.ir import types as ir
@@ -35,6 +34,7 @@ from compiler_core.lower.types import record_of
 from compiler_core.openmp.declared import device_type
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import sole_definition
 from compiler_core.sema.calls import passed_position
 from compiler_core.sema.mpi import mpi_signature

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial, reduce
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -11,6 +10,7 @@ from compiler_core.lower import library
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr.trees import has_effects
 from compiler_core.lower.storage import extent_between
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typed import Binary, Expr, IntrinsicCall, Substring, Unary, operands
 
 _BYTES = ir.Ref(ir.Array((None,), ir.I8))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -13,6 +12,7 @@ from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators, scalars
 from compiler_core.lower.intrinsics.rules import presence
 from compiler_core.lower.io import services
+from compiler_core.records import NamedTuple
 from compiler_core.sema.arguments import in_dummy_order
 from compiler_core.sema.calls import actuals_of
 from compiler_core.sema.typed import Expr

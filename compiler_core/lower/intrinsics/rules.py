@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -13,6 +12,7 @@ from compiler_core.lower.expr import arrays, designators, hoisting, looping, sca
 from compiler_core.lower.expr.trees import Addressed, Computed, is_designator
 from compiler_core.lower.storage import ArrayPlace, element_address
 from compiler_core.lower.types import scalar_type
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typed import Expr, IntrinsicCall, Var, integer_value, named_entity
 from compiler_core.spec.intrinsics import FUNCTIONS
 

@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count, islice, repeat
-from typing import NamedTuple, cast
+from typing import cast
+
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 
 _MAX_NESTING = 50
 _LONGEST_ROW = 2000
 _MAX_NUMBER_DIGITS = 9
-_LITERAL = re.compile(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"")
-_TRAILING_DIGITS = re.compile(r"\d+$")
+_LITERAL = regex(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"")
+_TRAILING_DIGITS = regex(r"\d+$")
 _NUMBER = rf"\d{{1,{_MAX_NUMBER_DIGITS}}}(?!\d)"
-_ITEM = re.compile(
+_ITEM = regex(
     rf"""(?P<count>\*(?=\()|[-+]{_NUMBER}(?=p)|{_NUMBER})?
     (?: (?P<plain>b[nz]|d[cpt]|ex|r[udzncp]|s[ps]?|[xp/:$(),'])
       | (?P<name>e[ns]?|t[lr]?|[ibozfdgla])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from compiler_core.lower.context import Context
 from compiler_core.lower.expr import designators, looping
@@ -11,6 +10,7 @@ from compiler_core.lower.expr.trees import Addressed
 from compiler_core.lower.io import services
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import record_of, scalar_type
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Var, scalar
 from compiler_core.sema.types import Type
@@ -29,7 +29,7 @@ def components_of(ctx: Context, type_: Type) -> Sequence[Variable]:
     return record.components
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Items:
     ctx: Context
     way: str

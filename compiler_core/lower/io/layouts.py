@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from compiler_core.records import NamedTuple
 
 
 class Layout(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -13,6 +12,7 @@ from compiler_core.lower.expr import arrays, designators, hoisting, looping, str
 from compiler_core.lower.expr.trees import Addressed, Computed, is_designator
 from compiler_core.lower.storage import ArrayPlace, has_gaps
 from compiler_core.lower.types import scalar_type, size_of
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typed import Expr, Invalid, scalar
 from compiler_core.sema.types import character
 from compiler_core.spec.services import PREFIX

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.lower.context import Context
+from compiler_core.records import NamedTuple
 from compiler_core.spec.services import MODES
 from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax.statements import Io

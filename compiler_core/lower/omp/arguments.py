@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Literal
 
@@ -22,13 +22,14 @@ from compiler_core.lower.stmt import statics
 from compiler_core.lower.storage import ArrayPlace, Storage, Unavailable, described_array, spilled
 from compiler_core.lower.types import has_descriptor, size_of, stored_type
 from compiler_core.openmp.mapping import MapItem, Treatment
+from compiler_core.records import mutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value, reference
 
 _LARGEST_BY_VALUE = 8
 
 
-@dataclass
+@mutable
 class Arguments:
     """Filled outside the region. Where the host's code is not shown, placeholders stand for its values."""
 

@@ -7,7 +7,7 @@ inside `omp.atomic.update`. A comparison, `if (x < e) x = e`, is the update `x =
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from compiler_core.ir import Value
@@ -17,6 +17,7 @@ from compiler_core.lower.expr import assignment, designators, scalars
 from compiler_core.lower.expr.trees import Computed, is_designator, with_operands
 from compiler_core.openmp.leaves import words
 from compiler_core.pft import nodes as pft
+from compiler_core.records import immutable
 from compiler_core.sema.typed import Expr, IntrinsicCall, walk
 from compiler_core.sema.types import LOGICAL
 from compiler_core.syntax import statements as stmt
@@ -27,7 +28,7 @@ _WEAKER = {("read", "acq_rel"): "acquire", ("write", "acq_rel"): "release", ("up
 _WEAKER |= {("update", "acquire"): "seq_cst", ("read", "release"): "seq_cst", ("write", "acquire"): "seq_cst"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Step:
     """An assignment. A conditional one has become `merge(value, target, condition)`."""
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -30,6 +30,7 @@ from compiler_core.lower.storage import (
 )
 from compiler_core.lower.types import has_descriptor, scalar_type, stored_type
 from compiler_core.openmp.mapping import MapItem
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, Field, Index, Triplet, Var, reference
 
@@ -48,7 +49,7 @@ DESCRIPTOR: Flags = ("always", "to")
 _BOUNDS = ("lower_bound", "upper_bound", "extent", "stride", "start_idx")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Bounds:
     values: Sequence[Value]
     """As `_BOUNDS` names them."""
@@ -57,7 +58,7 @@ class _Bounds:
     """Whether the section has a stride of its own, which `values` leave out."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Part:
     address: Value
     name: str

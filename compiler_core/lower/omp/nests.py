@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial, reduce
-from typing import NamedTuple
 
 from compiler_core.ir import Value
 from compiler_core.ir import types as ir
@@ -20,6 +19,7 @@ from compiler_core.lower.stmt import control
 from compiler_core.lower.storage import Register, extent_between
 from compiler_core.lower.types import scalar_type
 from compiler_core.openmp.loops import Loop, LoopNest
+from compiler_core.records import NamedTuple
 from compiler_core.sema.typed import Binary, Expr, Unary, Var
 
 

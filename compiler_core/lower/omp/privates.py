@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compiler_core.ir import Binding, bind
 from compiler_core.ir import types as ir
@@ -22,10 +22,11 @@ from compiler_core.lower.storage import ArrayPlace, Cell, Indirect
 from compiler_core.lower.types import has_finaliser, stored_type
 from compiler_core.openmp.sharing import Private, Reduction
 from compiler_core.pft.nodes import Body
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Variable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Copies:
     """What one operation makes private."""
 

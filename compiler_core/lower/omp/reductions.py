@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from compiler_core.ir import Binding, Value, bind
@@ -14,6 +14,7 @@ from compiler_core.lower.mangling import entity_symbol, type_in_symbol
 from compiler_core.lower.storage import Cell, spilled
 from compiler_core.lower.types import require_plain, scalar_type
 from compiler_core.openmp.sharing import Reduction
+from compiler_core.records import immutable
 from compiler_core.sema.declarative import declared_reduction
 from compiler_core.sema.typed import Var
 from compiler_core.sema.types import Type
@@ -22,7 +23,7 @@ from compiler_core.syntax.statements import Stmt
 _NAMES = {"+": "add", "*": "multiply"}
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _Reducer:
     """It takes and gives values as they are stored."""
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from sys import maxsize
 from typing import Literal
 
@@ -18,6 +18,7 @@ from compiler_core.openmp.iterators import iterators_of
 from compiler_core.openmp.leaves import base_name, clauses_of, words
 from compiler_core.openmp.sharing import designators, listed
 from compiler_core.pft.nodes import OmpConstruct
+from compiler_core.records import immutable
 from compiler_core.sema.symbols import Constant, Unknown
 from compiler_core.sema.typed import Index, Var, base_variable
 from compiler_core.spec.clauses import CLAUSES
@@ -28,7 +29,7 @@ Items = Literal["variables", "sections", "parts"]
 """Whole variables; also their elements and sections; also their components."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Form:
     modifiers: tuple[str, ...] = ()
     """Groups of keywords, of each of which one may be given."""

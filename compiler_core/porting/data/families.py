@@ -7,7 +7,7 @@ all, so they are kept or left together, and each is taken to be written where on
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.procedure import passed_by, unit_flow
@@ -20,6 +20,7 @@ from compiler_core.porting.nests.storage import reallocated_by
 from compiler_core.porting.places import placed, refusal
 from compiler_core.porting.uses import flags_on, unit_uses
 from compiler_core.query import Database
+from compiler_core.records import mutable
 from compiler_core.results import Span
 from compiler_core.sema.mentions import statement_of
 
@@ -28,7 +29,7 @@ Stretch = tuple[int, int]
 WHOLE_UNIT: Stretch = (0, 1 << 62)
 
 
-@dataclass
+@mutable
 class Family:
     members: list[Path]
     """As the region's own procedure names them."""

@@ -15,7 +15,7 @@ outside it. A branch is entered, so that output on every tenth step copies on ev
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.labels import labels_of
@@ -40,6 +40,7 @@ from compiler_core.porting.uses import (
     uses_between,
 )
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.mentions import nodes_in, statement_of
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import Interval, affine, substituted
@@ -15,6 +14,7 @@ from compiler_core.porting.nests.definitions import associate_names, hidden_read
 from compiler_core.porting.nests.independence import Footprint, are_independent, footprint
 from compiler_core.porting.places import refusal
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal
 from compiler_core.xref.positions import line_of
 

@@ -7,7 +7,6 @@ calls are held to the same list, to any depth.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import callee_of, is_library, why_unknown
@@ -22,6 +21,7 @@ from compiler_core.pft.units import entry_names, specification, unit_tree
 from compiler_core.porting.nests.storage import has_final, has_fixed_size
 from compiler_core.porting.places import Placed, placed_in, refusal, switched_off
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema import typed
 from compiler_core.sema.call_graph import is_recursive

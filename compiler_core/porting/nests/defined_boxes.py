@@ -5,8 +5,6 @@ Every operation may lose elements and never gains one. A box with no dimensions 
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import ONE, Affine, Atom, Box, Interval, affine, inquiry, is_at_most
 from compiler_core.flow.access.effects import accesses
@@ -17,6 +15,7 @@ from compiler_core.pft.outline import unit_kind
 from compiler_core.porting.nests.storage import reallocated_by
 from compiler_core.porting.places import placed
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.usage import bound_variables

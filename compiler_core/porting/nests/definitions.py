@@ -19,7 +19,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from functools import reduce
 from math import prod
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.affine import (
@@ -61,6 +60,7 @@ from compiler_core.porting.nests.defined_boxes import (
 )
 from compiler_core.porting.places import placed
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import is_recursive
 from compiler_core.sema.constructs import inner_typer
 from compiler_core.sema.mentions import statement_of

@@ -14,7 +14,6 @@ a variable that the loop changes, proves nothing.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import (
     ONE,
@@ -31,6 +30,7 @@ from compiler_core.flow.access.tree import Arm, Loop, Names
 from compiler_core.flow.parallel.kernels import Site
 from compiler_core.porting.places import placed
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.syntax import expressions as syntax
 
 

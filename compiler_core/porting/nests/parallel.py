@@ -14,9 +14,8 @@ So the parallel loop computes what the serial one does, but for the rounding of 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import prod
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import trail
@@ -33,6 +32,7 @@ from compiler_core.porting.nests.liveness import is_needed_after, may_be_read_un
 from compiler_core.porting.places import name_of, named_in, placed, refusal, spelt
 from compiler_core.porting.writer import clause
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple, immutable, mutable
 from compiler_core.results import Note, Refusal
 from compiler_core.rewrite.implicit_clauses import cannot_be_private
 from compiler_core.rewrite.proofs import kept_extreme
@@ -58,7 +58,7 @@ class Promise(NamedTuple):
     """Those of `private` that are `lastprivate`."""
 
 
-@dataclass(frozen=True)
+@immutable
 class ParallelNest:
     loops: tuple[Loop, ...]
     """Those to collapse. A `do concurrent` has one for each counter."""
@@ -116,7 +116,7 @@ def parallel_nest(db: Database, loc: Loc, promise: Promise | None = None, skippe
     return proof.of(nest)
 
 
-@dataclass
+@mutable
 class _Copies:
     private: dict[Variable, Refusal | None] = field(default_factory=dict)
     """An array with the reason why it cannot be shared."""

@@ -15,7 +15,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
 
 from compiler_core.checks.trial import applied
 from compiler_core.flow.access.affine import Affine, affine, difference
@@ -28,6 +27,7 @@ from compiler_core.porting.outcome import Port
 from compiler_core.porting.places import Placed, as_written, comments_on, placed, refusal, whole_lines
 from compiler_core.porting.writer import writer_for
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal
 from compiler_core.sema import typed
 from compiler_core.sema.mentions import statement_of

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.pft import nodes as pft
 from compiler_core.porting.nests.parallel import ParallelNest, Promise, parallel_nest
 from compiler_core.porting.offload import concurrent
@@ -20,6 +20,7 @@ from compiler_core.porting.outcome import Port
 from compiler_core.porting.places import Placed, refusal, whole_lines
 from compiler_core.porting.writer import Writer, clause, writer_for
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Edit, Note, Refusal
 from compiler_core.sema.symbols import Variable
 from compiler_core.source.reader import source_file
@@ -28,7 +29,7 @@ from compiler_core.xref.positions import line_of
 CONSTRUCT = "target teams distribute parallel do"
 _VOUCHING = "loop-carried-dependence"
 """A comment that ignores this code on a `do` statement says that its iterations are independent."""
-_HINT = re.compile(r"\s*(?:!|(?<!\s)[c*])[a-z]+\$", re.IGNORECASE)
+_HINT = regex(r"\s*(?:!|(?<!\s)[c*])[a-z]+\$", re.IGNORECASE)
 """Such as `!dir$ ivdep`. A directive goes above those."""
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import prod
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.calls import are_other_programs, callees_of
@@ -30,6 +30,7 @@ from compiler_core.porting.places import Placed, is_pure, note, placed, refusal,
 from compiler_core.porting.trials import Job, tried
 from compiler_core.porting.uses import with_callers
 from compiler_core.query import Database, cyclic_query
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.sema.call_graph import callers
 from compiler_core.sema.mentions import statement_of

@@ -29,6 +29,7 @@ from pathlib import Path
 
 from compiler_core.checks.registry import DATA_RULES
 from compiler_core.checks.trial import verdict
+from compiler_core.patterns import regex
 from compiler_core.porting.openacc.builds import as_openacc
 from compiler_core.porting.openacc.drafts import Draft
 from compiler_core.porting.openacc.files import FileTranslation, device_components
@@ -38,7 +39,7 @@ from compiler_core.results import Diagnostic, Edit, Note, Span
 from compiler_core.source.reader import source_file
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 
-_MENTION = re.compile(r"[$@]acc|acc_|openacc", re.IGNORECASE)
+_MENTION = regex(r"[$@]acc|acc_|openacc", re.IGNORECASE)
 _MOST_TRIALS = 5
 _AS_IN_THE_ORIGINAL = DATA_RULES.keys() - {"lost-scalar-write", "uninitialized-device-read", *LANGUAGE_ERRORS}
 """Both models copy the same data at the same times, so the program still does what it did."""

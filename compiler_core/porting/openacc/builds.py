@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.porting.openacc.drafts import Draft
 from compiler_core.porting.openacc.routines import LIBRARY_NAME
 from compiler_core.project.files import file_text
@@ -22,15 +23,13 @@ from compiler_core.source.branches import as_defines
 from compiler_core.source.inactive import conditionals, switches_for
 from compiler_core.source.reader import source_file
 
-MACRO = re.compile(r"\b_OPENACC\b")
+MACRO = regex(r"\b_OPENACC\b")
 _DEFINED = "_OPENACC=202211"
-_TEST = re.compile(
+_TEST = regex(
     r"(?:\bdefined\s*\(?\s*|^\s*#\s*(?:el)?ifn?def\s+|^\s*#\s*(?:el)?if\s+(?=_OPENACC\s*$))(_OPENACC)\b"
 )
-_HAS_OPENACC = re.compile(rf"^\s*[!c*]\$acc|{LIBRARY_NAME.pattern}", re.IGNORECASE)
-_HAS_OPENMP = re.compile(
-    r"\b_OPENMP\b|(?i:^\s*[!c*]\$omp\s+(?:declare\s+)?target|^[^!]*\bomp_[gs]et_\w*device)"
-)
+_HAS_OPENACC = regex(rf"^\s*[!c*]\$acc|{LIBRARY_NAME.pattern}", re.IGNORECASE)
+_HAS_OPENMP = regex(r"\b_OPENMP\b|(?i:^\s*[!c*]\$omp\s+(?:declare\s+)?target|^[^!]*\bomp_[gs]et_\w*device)")
 _MOST_BUILDS = 12
 
 

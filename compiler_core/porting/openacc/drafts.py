@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.porting.writer import Writer
 from compiler_core.query import Database
+from compiler_core.records import mutable
 from compiler_core.results import Edit, Note, Refusal, Span
 from compiler_core.rewrite.all_branches import Guard, all_lines
 from compiler_core.rewrite.style import column_limit
@@ -27,7 +29,7 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import Assignment, BlockStart
 from compiler_core.xref.sites import sites, sites_at, statements_at
 
-_OPENS_BLOCK = re.compile(r"target\b(?! enter| exit| update| teams distribute)")
+_OPENS_BLOCK = regex(r"target\b(?! enter| exit| update| teams distribute)")
 
 
 class Untranslatable(Exception):
@@ -112,7 +114,7 @@ class Build:
                 yield twin, statement.text
 
 
-@dataclass
+@mutable
 class Draft:
     """The translation of one construct, which is made whole or not at all."""
 

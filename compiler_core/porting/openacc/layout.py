@@ -12,7 +12,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby, permutations
 from math import prod
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.pft import nodes as pft
@@ -23,6 +22,7 @@ from compiler_core.porting.openacc.drafts import names_in
 from compiler_core.porting.openacc.loops import Loops, SharedLoop, is_one
 from compiler_core.porting.openacc.regions import Nodes, Region, is_scalar
 from compiler_core.porting.openacc.rewriting import Proofs
+from compiler_core.records import NamedTuple
 from compiler_core.results import Refusal
 from compiler_core.sema.mentions import Statement, nodes_in
 from compiler_core.syntax import statements as stmt

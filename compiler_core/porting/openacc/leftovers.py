@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import locate
 from compiler_core.porting.openacc.drafts import Build, Draft
 from compiler_core.porting.openacc.routines import LIBRARY_NAME, library_names
@@ -14,13 +15,13 @@ from compiler_core.source.literals import mask
 from compiler_core.syntax.openacc import openacc_directives
 from compiler_core.xref.sites import sites_at
 
-MODULE = re.compile(
+MODULE = regex(
     r"""\s*(?:use\b(?:[\s,]|::|intrinsic)*openacc\b|#?\s*include\s*["'<]openacc_lib\.h)""", re.IGNORECASE
 )
-_SENTINEL = re.compile(r"\s*[!c*]\$acc", re.IGNORECASE)
+_SENTINEL = regex(r"\s*[!c*]\$acc", re.IGNORECASE)
 _UNREAD = {
-    re.compile(r"\s*!@acc\b", re.IGNORECASE): "only OpenACC builds compile this line; `!$` is OpenMP's mark",
-    re.compile(
+    regex(r"\s*!@acc\b", re.IGNORECASE): "only OpenACC builds compile this line; `!$` is OpenMP's mark",
+    regex(
         r"\s*#\s*define\b.*(?:\b_OPENACC\b|(?i:\$acc))"
     ): "OpenACC in a macro's definition is not translated",
 }

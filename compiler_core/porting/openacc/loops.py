@@ -7,7 +7,6 @@ use two: the outermost parallel loop goes to the teams, and the next to their th
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from compiler_core.pft import nodes as pft
@@ -16,6 +15,7 @@ from compiler_core.pft.nodes import DoConstruct
 from compiler_core.porting.nests.parallel import Promise, parallel_nest
 from compiler_core.porting.openacc.regions import Nodes, Region
 from compiler_core.porting.openacc.sharing import Sharing, hoisted, implied, written_on
+from compiler_core.records import mutable
 from compiler_core.results import Refusal
 from compiler_core.sema.mentions import Statement, mentions, nodes_in
 from compiler_core.sema.typed import integer_value
@@ -26,7 +26,7 @@ Mode = Literal["seq", "auto", "independent"]
 _NO_DIRECTIVE = AccDirective("")
 
 
-@dataclass
+@mutable
 class SharedLoop:
     nest: list[DoConstruct]
     """The loops to collapse."""

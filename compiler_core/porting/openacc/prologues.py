@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
+from compiler_core.patterns import regex
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.units import specification
 from compiler_core.porting.openacc.drafts import Build
@@ -17,7 +18,7 @@ from compiler_core.xref.positions import last_line_of, line_of
 
 _OPENING = (decl.Use, decl.Import, decl.Implicit, decl.ImplicitNone)
 _CODE = decl.Contains | stmt.ExecutableStmt | stmt.Opener
-_OPENING_TEXT = re.compile(r"\s*(?:!\$\s+)?(?:use|import|implicit)\b", re.IGNORECASE)
+_OPENING_TEXT = regex(r"\s*(?:!\$\s+)?(?:use|import|implicit)\b", re.IGNORECASE)
 
 
 def after_header(build: Build, unit: UnitId) -> int:

@@ -11,12 +11,13 @@ differ by a multiple of its size share an element, as do the default queue and q
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
 from compiler_core.pft.outline import unit_kind
 from compiler_core.porting.openacc.drafts import Draft, joined, names_in
 from compiler_core.porting.openacc.prologues import after_header, after_prologue, statements_above
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value
 from compiler_core.syntax.openacc import AccDirective, split_list
@@ -24,7 +25,7 @@ from compiler_core.xref.search import files_with
 
 _ARRAY, _BLOCK, _SIZE = "async_queue", "async_queues", 32
 _DEFAULT = ("acc_async_noval", "acc_async_default")
-_QUEUES_OF = re.compile(r"(?:queues\s*:)?(.*)", re.IGNORECASE | re.DOTALL)
+_QUEUES_OF = regex(r"(?:queues\s*:)?(.*)", re.IGNORECASE | re.DOTALL)
 
 
 class Order(NamedTuple):

@@ -10,13 +10,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.effects import accesses
 from compiler_core.flow.access.procedure import passed_by, unit_flow
 from compiler_core.flow.access.tree import Access, Choice, Loop, Place
 from compiler_core.openmp.sharing import listed
+from compiler_core.patterns import regex
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import last_index, nested_in
@@ -28,6 +28,7 @@ from compiler_core.porting.openacc.drafts import Build, Untranslatable, names_in
 from compiler_core.porting.openacc.structure import Construct, loop_after
 from compiler_core.porting.places import name_of, placed, spelt, whole_lines
 from compiler_core.project.index import may_be_included
+from compiler_core.records import NamedTuple
 from compiler_core.rewrite.proofs import kept_extreme
 from compiler_core.sema.mentions import Statement, nodes_in, statement_of
 from compiler_core.sema.symbols import Unknown, Variable
@@ -39,7 +40,7 @@ from compiler_core.xref.positions import last_line_of, line_of, unit_extent
 
 Nodes = Sequence[Statement]
 
-_SETS_A_NAME = re.compile(r"(?:^[\s\d]*|[);]\s*)([a-z]\w*)\s*=(?!=)(.*)|\bcall\b(.*)", re.IGNORECASE)
+_SETS_A_NAME = regex(r"(?:^[\s\d]*|[);]\s*)([a-z]\w*)\s*=(?!=)(.*)|\bcall\b(.*)", re.IGNORECASE)
 
 
 class Use(NamedTuple):

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import locate, spelling
 from compiler_core.pft.outline import unit_statements
 from compiler_core.porting.openacc.data import standalone
@@ -33,14 +34,14 @@ from compiler_core.syntax.openacc import AccClause, AccDirective
 from compiler_core.syntax.tree import Node, children, walk
 from compiler_core.xref.sites import Site, sites_at
 
-LIBRARY_NAME = re.compile(
+LIBRARY_NAME = regex(
     r"(?<![\w%$])acc_(?:(?:p|present_or_)?(?:copyin|create)|copyout|delete|update_(?:device|self)|attach|detach"
     r"|wait|async|init|shutdown|[gs]et_(?:device|num_devices|default_async|property|cuda|hip)|on_device|is_present"
     r"|malloc|free|(?:un)?map_data|deviceptr|hostptr|memcpy|handle_kind"
     r"|device_(?:kind|property|none|default|host|not_host|nvidia|radeon|current)|property_)\w*",
     re.IGNORECASE,
 )
-_MOVING = re.compile(
+_MOVING = regex(
     r"acc_(?:p|present_or_|update_)?(copyin|create|copyout|delete|device|self)(_finalize)?(_async)?"
 )
 _DIRECTIVES = {

@@ -11,7 +11,7 @@ scalar that a parallel loop writes is sorted by what the loop does with it:
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from compiler_core.flow.access.tree import Place
@@ -21,6 +21,7 @@ from compiler_core.porting.nests.parallel import flow_loops
 from compiler_core.porting.openacc.drafts import Untranslatable
 from compiler_core.porting.openacc.regions import Nodes, Region, is_scalar
 from compiler_core.porting.writer import clause
+from compiler_core.records import mutable
 from compiler_core.sema.mentions import nodes_in
 from compiler_core.sema.symbols import Variable
 from compiler_core.syntax.openacc import AccDirective
@@ -29,7 +30,7 @@ Copy = Literal["private", "firstprivate", "lastprivate"]
 _COPIES: tuple[Copy, ...] = ("private", "firstprivate", "lastprivate")
 
 
-@dataclass
+@mutable
 class Sharing:
     copies: dict[Variable, Copy] = field(default_factory=dict)
     reductions: dict[str, str] = field(default_factory=dict)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import takewhile
 
 from compiler_core.pft.nodes import DoConstruct
 from compiler_core.porting.openacc.drafts import Build
 from compiler_core.porting.places import placed
+from compiler_core.records import unique
 from compiler_core.syntax.openacc import COMPUTE, AccDirective
 from compiler_core.xref.positions import last_line_of
 
@@ -48,7 +49,7 @@ _WHY_NOT = {
 _WITH_END = (*COMPUTE, "data", "host_data")
 
 
-@dataclass(eq=False)
+@unique
 class Construct:
     """A directive outside any compute construct, with what belongs to it."""
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 from compiler_core.source.file import SourceFile
 from compiler_core.source.forms import fixed_code, fixed_head, free_head
 from compiler_core.source.literals import OpenLiteral, mask
@@ -19,7 +20,7 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.tree import walk
 from compiler_core.xref.search import word_pattern
 
-_BRANCH = re.compile(r"\s*#\s*(if|el|endif)?", re.IGNORECASE)
+_BRANCH = regex(r"\s*#\s*(if|el|endif)?", re.IGNORECASE)
 
 
 class CodeLine(NamedTuple):

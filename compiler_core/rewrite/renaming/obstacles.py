@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
@@ -24,8 +24,8 @@ from compiler_core.syntax.tree import walk
 from compiler_core.xref.search import word_pattern
 from compiler_core.xref.sites import sites
 
-_DEFINE = re.compile(r"\s*#\s*define")
-_SENTINEL = re.compile(r"\s*!\$|[cC*]\$")
+_DEFINE = regex(r"\s*#\s*define")
+_SENTINEL = regex(r"\s*!\$|[cC*]\$")
 _LABEL_COLUMNS = 6
 
 

@@ -7,14 +7,13 @@ Last come the likely uses in text that is not analysed, and the lengths of the c
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
-
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate, origins
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_kind
 from compiler_core.project.files import workspace_root
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Note, Refusal, Span
 from compiler_core.rewrite.renaming.obstacles import check_lengths, check_macros, check_unread, refusal
 from compiler_core.rewrite.renaming.unread import Unread
@@ -49,7 +48,7 @@ from compiler_core.xref.uses import (
     units_to_search,
 )
 
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
+_NAME = regex(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 _IN_TYPES = ("member", "own member")
 
 

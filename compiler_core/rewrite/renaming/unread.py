@@ -11,6 +11,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, locate
 from compiler_core.query import Database
 from compiler_core.results import Span
@@ -36,10 +37,10 @@ SKIPPED = "in a branch that the preprocessor skips"
 FOREIGN = "in a directive that is not OpenMP's"
 EXCLUDED = "in a file that `exclude` covers"
 
-_FOREIGN = re.compile(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf|@acc)", re.IGNORECASE)
-_USE = re.compile(r"\s*use\b", re.IGNORECASE)
-_BASE = re.compile(r"(?<![\w%)])(?:\w++(?:\([^()]*+\))?%)++$")
-_KEYWORD = re.compile(r"\s*=(?![=>])")
+_FOREIGN = regex(r"(?:\s*!|[c*])(?:\$(?!omp[\s\W\d])[a-z]+|[a-z]+\$|@cuf|@acc)", re.IGNORECASE)
+_USE = regex(r"\s*use\b", re.IGNORECASE)
+_BASE = regex(r"(?<![\w%)])(?:\w++(?:\([^()]*+\))?%)++$")
+_KEYWORD = regex(r"\s*=(?![=>])")
 
 
 class Unread:

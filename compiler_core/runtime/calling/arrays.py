@@ -6,19 +6,19 @@ Both are dictionaries with an address, a shape, strides and a type, so no librar
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from math import prod
 from operator import mul
 from typing import Any
 
 from compiler_core.codegen.signature import Datum
+from compiler_core.records import immutable
 
 _KINDS = {"integer": "i", "logical": "i", "real": "f", "complex": "c", "character": "S", "type": "V"}
 _NAMES = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Array:
     name: str
     owner: object

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from compiler_core.codegen.products import KernelArgument, KernelCode, MemoryNeed, ThreadMemory
 from compiler_core.codegen.signature import Datum, Formula, Launch, Signature, distinct
+from compiler_core.records import NamedTuple
 from compiler_core.sema.layout_rules import descriptor_layout
 
 _FORMAT_VERSION = 1

@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import ctypes
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.codegen.signature import Direction
+from compiler_core.records import unique
 from compiler_core.runtime.calling.arrays import Array
 from compiler_core.runtime.devices.memory import LocalMemory, Memory, view, word
 
 
-@dataclass(eq=False)
+@unique
 class Mapped:
     array: Array
     direction: Direction
@@ -25,7 +26,7 @@ class Mapped:
     """On the device, once it is there."""
 
 
-@dataclass(eq=False)
+@unique
 class Block:
     """Bytes that we lay out ourselves: a scalar, a structure or a descriptor."""
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.records import immutable, mutable
 from compiler_core.runtime.checker.native.layout import Alarm
 
 
@@ -34,7 +34,7 @@ class Problem(Enum):
     SYNCHRONISES = auto()
 
 
-@dataclass(slots=True)
+@mutable
 class History:
     """What directives did with a mapping."""
 
@@ -49,7 +49,7 @@ class History:
     unmapped_at: SourcePosition | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Event:
     problem: Problem
     site: int = 0
@@ -75,7 +75,7 @@ class Waste(Enum):
     """A mapping, rather than a copy."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Wasted:
     at: SourcePosition
     name: str

@@ -9,10 +9,10 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple, unique
 from compiler_core.runtime.checker.native.layout import MOST_PENDING, Pending
 from compiler_core.runtime.checker.native.races import TICK
 from compiler_core.runtime.checker.shadow import Shadow
@@ -32,7 +32,7 @@ class Work(NamedTuple):
     """None for a kernel."""
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class _Task:
     site: int
     is_deferred: bool

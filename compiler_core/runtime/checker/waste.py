@@ -11,9 +11,9 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.records import NamedTuple, mutable
 from compiler_core.runtime.checker import states
 from compiler_core.runtime.checker.events import Waste, Wasted
 from compiler_core.runtime.checker.shadow import Shadow
@@ -30,7 +30,7 @@ class Copy(NamedTuple):
     to_device: bool
 
 
-@dataclass(slots=True)
+@mutable
 class _Tally:
     times: int = 0
     wasted: Counter[Waste] = field(default_factory=Counter)

@@ -3,5 +3,6 @@
 A `Device`, in `interface`, loads built code, chooses the shape of a launch, starts a kernel and waits for it.
 Its `Memory` allocates and copies. `cpu` does this with threads and allocations of this process, and `cuda`
 through NVIDIA's driver. `jit` loads objects into this process, for the `cpu` device and for the host's code.
-`tiers` does so for a large program, whose hot functions it replaces with optimised ones.
+`launcher` runs that device's threads.
+`tiers` loads a large program, whose hot functions it replaces with optimised ones.
 """

@@ -7,22 +7,22 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from threading import Barrier, Lock, Thread
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.jit import JitLibrary
+from compiler_core.runtime.devices.launcher import CORES, DeviceThread, Launcher
 from compiler_core.runtime.devices.memory import LocalMemory, Memory, poisoned
 from compiler_core.sema.layout_rules import aligned
 
 _BARRIER_BYTES = 264
 _TEAM_STATE_BYTES = 16
 _ENTRY_POINTS = ("open", "close", "enter", "prepare_barrier")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_MOST_SHAPES = 256
 _RESIDENT_TEAMS = max(CORES, 2)
 MOST_THREADS = 32
 """In a team. More would only wait for a core."""
@@ -32,47 +32,11 @@ GPU_LIKE = LaunchShape(teams=3, threads=27, warp_size=8)
 """Several teams of several warps, the last of them partial, so that barriers and shuffles are exercised."""
 
 
-class _Thread(ctypes.Structure):
-    """`%thread` in cpu.ll."""
+class _Teams(NamedTuple):
+    """Those of a launch that run at once."""
 
-    _fields_ = (("numbers", ctypes.c_int32 * 5), ("pointers", ctypes.c_void_p * 5))
-
-
-class _Team(NamedTuple):
-    pointers: list[tuple[int, int, int, int, int]]
-    """Those of `%thread`, for each warp."""
-    done: Barrier
-
-
-class _Runner:
-    """A thread for one piece of work at a time. A pool of futures would cost more than a short kernel."""
-
-    def __init__(self) -> None:
-        self._work: Callable[[], None] | None = None
-        self._error: Exception | None = None
-        self._idle, self.busy = Lock(), Lock()
-        self._idle.acquire()
-        Thread(target=self._serve, daemon=True).start()
-
-    def start(self, work: Callable[[], None] | None) -> None:
-        """None ends the thread."""
-        self.busy.acquire()
-        self._work = work
-        self._idle.release()
-
-    def wait(self) -> None:
-        with self.busy:
-            error, self._error = self._error, None
-        if error:
-            raise error
-
-    def _serve(self) -> None:
-        while self._idle.acquire() and self._work:
-            try:
-                self._work()
-            except Exception as error:
-                self._error = error
-            self.busy.release()
+    threads: ctypes.Array[DeviceThread]
+    memories: list[int]
 
 
 class CpuDevice:
@@ -86,6 +50,7 @@ class CpuDevice:
         binary: bytes | JitLibrary,
         like_gpu: bool = False,
         imports: Mapping[str, int] = {},
+        launcher: bytes | None = None,
     ) -> None:
         self.memory: Memory = LocalMemory()
         self._like_gpu = like_gpu
@@ -93,12 +58,10 @@ class CpuDevice:
         kernels = (kernel.name for kernel in code.kernels)
         exports = *kernels, *code.variables, *entry_points, TEAM_BYTES_SYMBOL
         self._library = JitLibrary(binary, exports, imports) if isinstance(binary, bytes) else binary
-        self._runners: list[_Runner] = []
-        self._runs: list[_Runner] = []
-        self._first: Callable[[], None] | None = None
-        """The first thread's work, which the caller of `wait` does unless it has a mailbox to serve."""
+        self._launcher = Launcher(code.kernels, self.address_of("__omp_lsp_cpu_enter"), launcher)
         self._team_bytes = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
-        self._teams: dict[tuple[int, int, int], _Team] = {}
+        self._teams: dict[LaunchShape, _Teams] = {}
+        self._pointers: dict[tuple[int, int, int], list[tuple[int, ...]]] = {}
         self._team_memory: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -106,8 +69,7 @@ class CpuDevice:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._runners:
-            self._runners.pop().start(None)
+        self._launcher.close()
         self._call("close")
 
     def address_of(self, symbol: str) -> int:
@@ -129,45 +91,33 @@ class CpuDevice:
         return LaunchShape(teams, min(threads + (kernel.execution == "generic" and threads > 1), MAX_THREADS))
 
     def start(self, kernel: str, arguments: Sequence[int], shape: LaunchShape) -> None:
-        # As on a GPU, only some teams are resident at once, and each later team reuses one's memory.
-        resident = min(shape.teams, self.resident_teams)
-        teams = [self._team(slot, shape) for slot in range(resident)]
-
-        def run(slot: int, number: int) -> None:
-            pointers = teams[slot].pointers[number // shape.warp_size]
-            for team in range(slot, shape.teams, resident):
-                if team != slot:
-                    teams[slot].done.wait()
-                thread = _Thread((number, shape.threads, team, shape.teams, shape.warp_size), pointers)
-                self._call("enter", ctypes.addressof(thread))
-                self._library.call(kernel, 0, *arguments)
-
-        self._first, *others = (
-            partial(run, slot, n) for slot in range(resident) for n in range(shape.threads)
-        )
-        self._runs = []
-        for thread_work in others:
-            self._hand_over(thread_work)
-
-    def _hand_over(self, work: Callable[[], None]) -> None:
-        if len(self._runs) == len(self._runners):
-            self._runners.append(_Runner())
-        self._runs.append(runner := self._runners[len(self._runs)])
-        runner.start(work)
+        threads, memories = self._teams.get(shape) or self._resident(shape)
+        for memory in memories if self._team_bytes else ():
+            self.memory.poison(memory, self._team_bytes)
+        self._launcher.load(self.address_of(kernel), arguments, threads, len(memories))
 
     def is_running(self) -> bool:
-        if self._first:
-            self._hand_over(self._first)
-            self._first = None
-        return any(runner.busy.locked() for runner in self._runs)
+        return self._launcher.is_running()
 
     def wait(self) -> None:
-        if self._first:
-            self._first()
-        for runner in self._runs:
-            runner.wait()
+        self._launcher.wait()
 
-    def _team(self, slot: int, shape: LaunchShape) -> _Team:
+    def _resident(self, shape: LaunchShape) -> _Teams:
+        """As on a GPU, only some teams are resident at once, and each later team reuses one's memory."""
+        teams = [self._team(slot, shape) for slot in range(min(shape.teams, self.resident_teams))]
+        threads = [
+            DeviceThread((n, shape.threads, slot, shape.teams, shape.warp_size), warps[n // shape.warp_size])
+            for slot, warps in enumerate(teams)
+            for n in range(shape.threads)
+        ]
+        if len(self._teams) == _MOST_SHAPES:
+            self._teams.clear()
+        self._teams[shape] = _Teams((DeviceThread * len(threads))(*threads), [warps[0][1] for warps in teams])
+        return self._teams[shape]
+
+    def _team(self, slot: int, shape: LaunchShape) -> list[tuple[int, ...]]:
+        """The pointers of a thread, for each warp."""
+
         def allocate(size: int) -> int:
             self._team_memory.append(ctypes.create_string_buffer(poisoned(size + 16)))
             return aligned(ctypes.addressof(self._team_memory[-1]), 16)
@@ -178,13 +128,11 @@ class CpuDevice:
             return address
 
         key = slot, shape.threads, shape.warp_size
-        if key not in self._teams:
-            shared = allocate(_TEAM_STATE_BYTES), allocate(self._team_bytes), barrier()
+        if key not in self._pointers:
+            shared, ended = (allocate(_TEAM_STATE_BYTES), allocate(self._team_bytes), barrier()), barrier()
             warps = range(0, shape.threads, shape.warp_size)
-            pointers = [(*shared, barrier(), allocate(4 * shape.warp_size)) for _ in warps]
-            self._teams[key] = _Team(pointers, Barrier(shape.threads))
-        self.memory.poison(self._teams[key].pointers[0][1], self._team_bytes)
-        return self._teams[key]
+            self._pointers[key] = [(*shared, barrier(), allocate(4 * shape.warp_size), ended) for _ in warps]
+        return self._pointers[key]
 
     def _call(self, entry_point: str, *addresses: int) -> None:
         if status := self._library.call(f"__omp_lsp_cpu_{entry_point}", *addresses):

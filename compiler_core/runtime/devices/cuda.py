@@ -12,12 +12,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any
 
 from compiler_core.codegen.abi import SHORTFALL_SYMBOL
 from compiler_core.codegen.arch import PTX_VERSIONS
 from compiler_core.codegen.products import KernelCode, MemoryNeed, ThreadMemory
 from compiler_core.driver.toolchain import INSTALL_CUDA
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.memory import POISON, Bytes, Memory, OutOfMemory, aligned_words, word
 from compiler_core.runtime.devices.thread_memory import Sizes, within_heap

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from compiler_core.codegen.products import KernelCode
 from compiler_core.codegen.targets import MAX_THREADS
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.memory import Memory
 
 _LONG_LOOP = 8

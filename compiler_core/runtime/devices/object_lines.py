@@ -8,7 +8,8 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from io import BytesIO
-from typing import NamedTuple
+
+from compiler_core.records import NamedTuple
 
 _SECTION, _SYMBOL, _RELOCATION = struct.Struct("<IIQQQQIIQQ"), struct.Struct("<IBBHQQ"), struct.Struct("<QQq")
 _COPY, _ADVANCE_ADDRESS, _ADVANCE_LINE, _ADD_CONSTANT, _ADVANCE_FIXED = 1, 2, 3, 8, 9

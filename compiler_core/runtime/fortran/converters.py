@@ -10,9 +10,10 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from compiler_core.lower.io.formats import Edit
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.fortran.fields import LIST_WIDTHS, field_text, listed_value
 from compiler_core.runtime.fortran.memory import IoItem
 from compiler_core.runtime.fortran.modes import Modes

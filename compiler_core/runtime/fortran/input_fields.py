@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
+from compiler_core.patterns import regex
 from compiler_core.runtime.fortran.memory import IoItem, store_integer
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.fortran.reals import store_real
 from compiler_core.runtime.outcomes import IoProblem
 
 _FLAGS = re.ASCII | re.IGNORECASE
-_INTEGER = re.compile(r"([-+]?)0*(\d{1,40})", _FLAGS)
-_REAL = re.compile(r"([-+]?)(\d+|(?=\.\d))(\.\d*)?(?:(?:[edq]|(?=[-+]))([-+]?)0*(\d{1,9}))?", _FLAGS)
-_NOT_FINITE = re.compile(r"([-+]?(?:inf|nan))(?:(?<=f)inity|(?<=n)\(\w*\))?", _FLAGS)
-_LOGICAL = re.compile(r"\.?([tf])", _FLAGS)
+_INTEGER = regex(r"([-+]?)0*(\d{1,40})", _FLAGS)
+_REAL = regex(r"([-+]?)(\d+|(?=\.\d))(\.\d*)?(?:(?:[edq]|(?=[-+]))([-+]?)0*(\d{1,9}))?", _FLAGS)
+_NOT_FINITE = regex(r"([-+]?(?:inf|nan))(?:(?<=f)inity|(?<=n)\(\w*\))?", _FLAGS)
+_LOGICAL = regex(r"\.?([tf])", _FLAGS)
 _DIGITS = {"b": "01", "o": "01234567", "z": "0123456789abcdef"}
 _SHOWN = 40
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple
 from compiler_core.sema.layout_rules import real_layout
 
 ABSENT = memoryview(bytearray())

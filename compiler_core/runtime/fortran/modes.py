@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from compiler_core.records import immutable
 from compiler_core.spec.services import MODES
 
 Specifiers = Mapping[str, str | int]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Modes:
     blank: str = MODES["blank"][0]
     decimal: str = MODES["decimal"][0]

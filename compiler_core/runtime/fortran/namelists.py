@@ -11,9 +11,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 from math import prod
-from typing import NamedTuple
 
 from compiler_core.lower.io.layouts import Layout
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.fortran.fields import listed_value
 from compiler_core.runtime.fortran.memory import IoItem
 from compiler_core.runtime.fortran.reading import ListRead
@@ -23,9 +24,9 @@ from compiler_core.runtime.fortran.writing import deliver
 from compiler_core.runtime.outcomes import IoProblem
 
 _STEP = r"[a-z][\w$]*(?:[ \t]*\([-+\d:, \t]*\)){0,2}"
-_DESIGNATOR = re.compile(rf"{_STEP}(?:[ \t]*%[ \t]*{_STEP})*", re.ASCII | re.IGNORECASE)
-_ASSIGNED = re.compile(rf"{_DESIGNATOR.pattern}[ \t]*=", _DESIGNATOR.flags)
-_GROUP_OR_COMMENT = re.compile(r"!.*|[&$](\w+)", re.ASCII)
+_DESIGNATOR = regex(rf"{_STEP}(?:[ \t]*%[ \t]*{_STEP})*", re.ASCII | re.IGNORECASE)
+_ASSIGNED = regex(rf"{_DESIGNATOR.pattern}[ \t]*=", _DESIGNATOR.flags)
+_GROUP_OR_COMMENT = regex(r"!.*|[&$](\w+)", re.ASCII)
 _NUMBERS_ON_A_LINE = 6
 
 

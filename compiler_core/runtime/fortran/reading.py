@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import repeat
-from typing import NamedTuple
 
 from compiler_core.lower.io.formats import Edit
+from compiler_core.patterns import regex
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.fortran.input_fields import (
     read_bits,
     read_integer,
@@ -22,9 +23,9 @@ from compiler_core.runtime.fortran.units import ExternalUnit, InternalUnit
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_EOR
 
-_BLANKS = re.compile(r"[ \t]*")
-_REPEAT = re.compile(r"0*([1-9][0-9]{0,8})\*")
-_NO_DIGITS = re.compile(r"[-+]?(?=[.,]?(?:[edq][-+]?[0-9]+)?$)", re.IGNORECASE)
+_BLANKS = regex(r"[ \t]*")
+_REPEAT = regex(r"0*([1-9][0-9]{0,8})\*")
+_NO_DIGITS = regex(r"[-+]?(?=[.,]?(?:[edq][-+]?[0-9]+)?$)", re.IGNORECASE)
 
 
 class FormattedRead(FormattedTransfer):

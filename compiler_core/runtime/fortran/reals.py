@@ -7,8 +7,8 @@ import struct
 from collections.abc import Callable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from typing import NamedTuple
 
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.fortran.memory import store_integer
 
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)

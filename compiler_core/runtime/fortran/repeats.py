@@ -16,9 +16,9 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
-from typing import NamedTuple
 
 from compiler_core.lower.io.formats import Edit
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.fortran.converters import Converter, converter
 from compiler_core.runtime.fortran.memory import IoItem, items_in, load_text
 from compiler_core.runtime.fortran.statements import IoStatements

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import count
 
 from compiler_core.lower.io import layouts
 from compiler_core.lower.io.formats import BadFormat
+from compiler_core.records import mutable
 from compiler_core.runtime.fortran.connections import Answers, Connections
 from compiler_core.runtime.fortran.memory import load_text, store_integer, store_text, to_system
 from compiler_core.runtime.fortran.namelists import NamelistRead, NamelistTransfer, NamelistWrite
@@ -37,7 +38,7 @@ _TRANSFERS: dict[str, type[DataTransfer]] = {
 }
 
 
-@dataclass(slots=True)
+@mutable
 class _Statement:
     connections: Connections
     name: str

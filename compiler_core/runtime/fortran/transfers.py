@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 
 from compiler_core.lower.io.formats import DATA_EDITS, REAL_EDITS, REVERSION, Edit, edits
+from compiler_core.records import immutable
 from compiler_core.runtime.fortran.connections import Answers
 from compiler_core.runtime.fortran.direct_access import DirectRecords
 from compiler_core.runtime.fortran.memory import IoItem, items_in
@@ -22,7 +22,7 @@ SUITABLE = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ControlList:
     unit: ExternalUnit | InternalUnit | DirectRecords
     specifiers: Specifiers

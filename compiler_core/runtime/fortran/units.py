@@ -6,11 +6,12 @@ import os
 import stat
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from threading import RLock
 from typing import BinaryIO
 
+from compiler_core.records import mutable
 from compiler_core.runtime.fortran.modes import Modes
 from compiler_core.runtime.outcomes import IoProblem
 from compiler_core.spec.services import IOSTAT_END
@@ -22,7 +23,7 @@ _MAX_UNFORMATTED_RECORD = 2**31 - 9
 _BLOCK = 4096
 
 
-@dataclass(slots=True)
+@mutable
 class InputRecord:
     """A line that is being read."""
 
@@ -32,7 +33,7 @@ class InputRecord:
     """In the file, with its line end."""
 
 
-@dataclass(slots=True)
+@mutable
 class InternalUnit:
     length: int
     count: int
@@ -57,7 +58,7 @@ class InternalUnit:
             raise IoProblem(f"the output does not fit {self} of {room}{self.length} characters")
 
 
-@dataclass(slots=True)
+@mutable
 class ExternalUnit:
     """Whoever uses the file holds the lock, so that the records of two threads never mix."""
 

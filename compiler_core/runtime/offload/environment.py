@@ -14,10 +14,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.memory import LocalMemory, Memory
 from compiler_core.runtime.offload.journal import Journal
 from compiler_core.runtime.offload.observer import UNOBSERVED, Observer

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import field
 
+from compiler_core.records import NamedTuple, mutable
 from compiler_core.runtime.devices.memory import Bytes
 
 _MOST_BYTES, _MOST_STEPS = 8 * 1024, 512
@@ -38,7 +38,7 @@ class MemoryStep(NamedTuple):
         return run
 
 
-@dataclass(slots=True)
+@mutable
 class Journal:
     steps: list[MemoryStep] = field(default_factory=list)
     started: int = 0

@@ -10,11 +10,11 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from struct import Struct
 
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import KernelCode
+from compiler_core.records import immutable
 from compiler_core.runtime.devices.interface import Device, LaunchShape
 from compiler_core.runtime.devices.memory import words
 from compiler_core.runtime.offload.environment import MapEntry
@@ -46,7 +46,7 @@ class LaunchSite:
             passed[at] = value
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CachedLaunch:
     activity: str
     kernel: str

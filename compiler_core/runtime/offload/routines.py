@@ -11,7 +11,7 @@ from math import prod
 
 from compiler_core.codegen.products import SourcePosition
 from compiler_core.runtime.devices import memory
-from compiler_core.runtime.devices.cpu import CORES
+from compiler_core.runtime.devices.launcher import CORES
 from compiler_core.runtime.devices.memory import Memory, OutOfMemory, view, words
 from compiler_core.runtime.offload.interface import OffloadRuntime, is_host
 from compiler_core.runtime.outcomes import Failure

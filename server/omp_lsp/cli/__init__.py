@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import nullcontext, suppress
 from typing import NoReturn
 
@@ -12,21 +11,21 @@ from compiler_core.project import store
 from compiler_core.results import Refusal
 from omp_lsp.cli.arguments import parse
 from omp_lsp.cli.status import FAILED, ON_INTERRUPT, WRONG_CALL, WrongCall
-from omp_lsp.cli.terminal import Terminal
+from omp_lsp.cli.terminal import Progress, Terminal
 from omp_lsp.common.faults import explain_file_error
-from omp_lsp.common.interpreter import start_deep_thread, tune_collector
+from omp_lsp.common.interpreter import DeepThread, collect_seldom
 
 _INTERRUPTED = 128 + signal.SIGINT
 _PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.
 
 
 def main() -> NoReturn:
-    tune_collector()
+    collect_seldom()
     try:
-        status = _result(start_deep_thread(lambda: run(sys.argv[1:])))
+        status = _result(DeepThread(lambda: run(sys.argv[1:])))
         sys.stdout.flush()
     except KeyboardInterrupt:
-        Terminal(stderr=True).abandon_progress()
+        Progress.abandon()
         status = _INTERRUPTED
     except BrokenPipeError:
         status = _PIPE_CLOSED
@@ -35,7 +34,7 @@ def main() -> NoReturn:
     os._exit(status)  # An orderly exit would free every cached result, and wait for threads that read.
 
 
-def _result(command: Future[int]) -> int:
+def _result(command: DeepThread[int]) -> int:
     try:
         return command.result()
     except KeyboardInterrupt:

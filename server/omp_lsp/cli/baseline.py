@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compiler_core.analysis import find_root
+from compiler_core.patterns import regex
 from compiler_core.project.files import read_text
 from compiler_core.results import Diagnostic
 from omp_lsp.cli.status import WrongCall
@@ -30,7 +31,7 @@ FORMAT_VERSION = 1
 
 NEVER_ACCEPTED = ("invalid-configuration", "internal-error", "limit-exceeded")
 """They mean that something was not checked."""
-_HEADING = re.compile(
+_HEADING = regex(
     r"(?![c*]\s|\s*+end\b)[^!'\"]{0,200}?\b(?:subroutine|function|program)\s++([\w$]+)", re.IGNORECASE
 )
 

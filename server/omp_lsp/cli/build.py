@@ -10,7 +10,7 @@ from compiler_core.driver.header import MARK, c_header
 from compiler_core.results import Kernel, Note, Refusal
 from omp_lsp.cli.sources import Source, readable_sources, report_errors
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL, WrongCall
-from omp_lsp.cli.terminal import COLOURS, Terminal, json_text, shown_path
+from omp_lsp.cli.terminal import COLOURS, Progress, Terminal, json_text, shown_path
 from omp_lsp.common.artifacts import BuiltKernel
 from omp_lsp.common.faults import refusing_on_fault
 from omp_lsp.common.files import write_atomically
@@ -69,15 +69,14 @@ class _Build:
                 self._fail(refusal)
 
         self._attempted = len(planned)
-        with self._terminal.progress() as bar:
-            task = bar.add_task("", total=len(planned))
+        with Progress(self._terminal, total=len(planned)) as bar:
             for source, kernel in planned:
                 try:
-                    self._one(source, kernel, lambda step: bar.update(task, description=step))
+                    self._one(source, kernel, bar.describe)
                 except Refusal as refusal:
                     self._terminal.say(("Failed ", COLOURS["error"]), _title(kernel))
                     self._fail(refusal)
-                bar.advance(task)
+                bar.advance()
 
     def finish(self) -> None:
         failures = [

@@ -16,9 +16,8 @@ from omp_lsp.cli.checkers import check_each
 from omp_lsp.cli.formats import Report, as_annotation, as_json
 from omp_lsp.cli.sources import Source, readable_sources, report_blind_spots
 from omp_lsp.cli.status import FAILED, SUCCEEDED, WRONG_CALL
-from omp_lsp.cli.terminal import Terminal, json_text, write_result
+from omp_lsp.cli.terminal import Progress, Terminal, json_text, write_result
 from omp_lsp.common.faults import explain_file_error
-from omp_lsp.common.interpreter import freeze_survivors
 from omp_lsp.common.text import count
 
 _ONLY_IF_IN_ALL = ("inactive-target", "unused-ignore")
@@ -116,8 +115,7 @@ def _check(
     sources: Sequence[Source], baseline: Baseline, arguments: Namespace
 ) -> tuple[list[Report], list[_File]]:
     """Also gives each file's own results. Text is printed as it is found."""
-    terminal, bar = Terminal(), Terminal(stderr=True).progress()
-    task = bar.add_task("Checking", total=len(sources))
+    terminal, bar = Terminal(), Progress(Terminal(stderr=True), "Checking", len(sources))
     seen: dict[object, Report] = {}
     reports: list[Report] = []
     files: list[_File] = []
@@ -134,18 +132,14 @@ def _check(
         for new in (new for new in fresh if not baseline.accepts(new.diagnostic)):
             reports.append(new)
             if arguments.format == "text":
-                bar.stop()  # The two may share a terminal.
                 terminal.diagnostic(new.labelled)
-                bar.start()
 
     with bar, closing(check_each(sources, arguments)) as results:
         for analysis in dict.fromkeys(source.analysis for source in sources):
             report((mistake, None) for mistake in analysis.configuration_diagnostics())
         for _, group in groupby(sources, key=lambda source: source.path):
             files.append([(source, next(results)) for source in group])
-            # Not `bar.track`, which gives up counting once it finds the bar stopped.
-            bar.advance(task, len(files[-1]))
+            bar.advance(len(files[-1]))
             report(_findings(files[-1], arguments))
-            freeze_survivors()
         next(results, None)
     return reports, files

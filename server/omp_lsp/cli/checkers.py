@@ -3,6 +3,7 @@
 Files that were saved in one batch go to one process again. New files go to whichever process is idle.
 """
 
+import gc
 import os
 from argparse import Namespace
 from collections.abc import Generator, Sequence
@@ -18,7 +19,7 @@ from compiler_core.analysis import Analysis, Checked
 from compiler_core.cache.batches import Batch, Catalogue
 from omp_lsp.cli.sources import Source, absolute
 from omp_lsp.common.faults import explain, internal_error
-from omp_lsp.common.interpreter import freeze_survivors, tune_collector
+from omp_lsp.common.interpreter import collect_seldom
 
 BYTES_A_CHILD = 100_000
 """Less than this is checked sooner than a child starts."""
@@ -164,10 +165,10 @@ class _Checker:
             if batch:
                 batch.close()
                 analysis.forget_unused()
+                gc.collect()  # Now it has the least to look at.
             batch = self._open[analysis] = Batch(analysis.db, name)
             self._room[analysis] = _FILES_A_BATCH * is_new
         self._room[analysis] -= is_new
-        freeze_survivors()
         try:
             checked = batch.root(path, lambda: analysis.checked(path, with_fixes))
         except Exception as error:
@@ -188,7 +189,7 @@ def _analysis(project: _Project) -> Analysis:
 def _serve_parent() -> None:
     from omp_lsp.workers.child import serve_parent
 
-    tune_collector()
+    collect_seldom()
     checker = _Checker()
     serve_parent(
         lambda request, _: checker.check(_analysis(request[0]), *request[1:]) if request else checker.finish()

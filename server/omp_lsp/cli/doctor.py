@@ -15,9 +15,8 @@ from compiler_core.runtime.outcomes import Failure
 from compiler_core.survey.blind_spots import about_regions
 from omp_lsp.cli.sources import Source, absolute, find_sources, open_analysis
 from omp_lsp.cli.status import FAILED, SUCCEEDED
-from omp_lsp.cli.terminal import COLOURS, Part, Terminal, shown_path
+from omp_lsp.cli.terminal import COLOURS, Part, Progress, Terminal, shown_path
 from omp_lsp.common.faults import refusing_on_fault, whole_line
-from omp_lsp.common.interpreter import freeze_survivors
 from omp_lsp.common.running import find_gpu
 from omp_lsp.common.text import count
 
@@ -63,7 +62,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _heading(terminal: Terminal, title: str) -> None:
-    terminal.print()
+    terminal.say()
     terminal.say((title, "bold"))
 
 
@@ -112,8 +111,8 @@ def _missing(terminal: Terminal, sources: list[Source]) -> bool:
     """Says whether every file could be looked at."""
     users: dict[str, list[Path]] = {}
     complete, spots = True, []
-    with Terminal(stderr=True).progress() as bar:
-        for analysis, path in bar.track(sources, description="Reading"):
+    with Progress(Terminal(stderr=True), "Reading", len(sources)) as bar:
+        for analysis, path in bar.over(sources):
             try:
                 with refusing_on_fault(whole_line(path, 0)):
                     for what in analysis.missing(path):
@@ -122,7 +121,6 @@ def _missing(terminal: Terminal, sources: list[Source]) -> bool:
             except Refusal as refusal:
                 Terminal(stderr=True).notes(refusal.notes, "error")
                 complete = False
-            freeze_survivors()
 
     for what, (first, *others) in sorted(users.items()):
         more = f" and {count(len(others), 'other file')}" if others else ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from compiler_core.rewrite.splicing import fixed_text
 from omp_lsp.cli.sources import Source
 from omp_lsp.cli.status import WrongCall
-from omp_lsp.cli.terminal import Terminal, shown_path
+from omp_lsp.cli.terminal import Progress, Terminal, shown_path
 from omp_lsp.common.faults import explain
 from omp_lsp.common.files import save_over
 
@@ -19,8 +19,8 @@ def fix_all(sources: Sequence[Source]) -> int:
     terminal = Terminal(stderr=True)
     applied = left = 0
     changed: set[Path] = set()
-    with terminal.progress() as bar:
-        for source in bar.track(sources, description="Fixing"):
+    with Progress(terminal, "Fixing", len(sources)) as bar:
+        for source in bar.over(sources):
             try:
                 if source.path in changed:  # In another configuration.
                     source.analysis.files_changed([source.path])

@@ -6,7 +6,7 @@ from pathlib import Path
 from compiler_core.analysis import find_root
 from omp_lsp.cli.sources import absolute
 from omp_lsp.cli.status import SUCCEEDED, WrongCall
-from omp_lsp.cli.terminal import Terminal, shown_path
+from omp_lsp.cli.terminal import Progress, Terminal, shown_path
 from omp_lsp.common.first_configuration import write_first_configuration
 
 
@@ -15,8 +15,7 @@ def run(arguments: Namespace) -> int:
         raise WrongCall(f"{arguments.folder} is not a folder")
     root = absolute(arguments.folder) if arguments.folder else find_root(Path.cwd())
     terminal = Terminal(stderr=True)
-    with terminal.progress() as bar:
-        bar.add_task("Trying macros", total=None)
+    with Progress(terminal, "Trying macros"):
         written = write_first_configuration(root, list(map(absolute, arguments.include)), arguments.defines)
     for remark in written.remarks:
         terminal.complain(remark, "warning")

@@ -47,11 +47,11 @@ def _print(terminal: Terminal, kernel: Kernel) -> None:
         rows.append([("not SPMD", "cyan"), _located(kernel.generic_because)])
     rows += [[("unsupported", COLOURS["warning"]), _located(note)] for note in kernel.unsupported]
     terminal.table(rows)
-    terminal.print()
+    terminal.say()
     if kernel.variables:
         heading = [(title, "cyan") for title in ("variable", "treatment", "reason")]
         terminal.table([heading, *(((v.name, "bold"), v.treatment, v.reason) for v in kernel.variables)])
-        terminal.print()
+        terminal.say()
 
 
 def _located(note: Note) -> str:

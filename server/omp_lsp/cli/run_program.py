@@ -20,9 +20,9 @@ from compiler_core.sema.scope import causes, module_not_found
 from omp_lsp.cli import recorded
 from omp_lsp.cli.sources import Source, diagnostics, find_sources
 from omp_lsp.cli.status import FAILED, ON_INTERRUPT, WrongCall
-from omp_lsp.cli.terminal import Terminal, shown_path
+from omp_lsp.cli.terminal import Progress, Terminal, shown_path
 from omp_lsp.common.faults import refusing_on_fault, whole_line
-from omp_lsp.common.interpreter import start_deep_thread
+from omp_lsp.common.interpreter import DeepThread
 from omp_lsp.common.running import (
     RunOptions,
     choose_device,
@@ -57,29 +57,28 @@ def run(arguments: Namespace) -> int:
     sources = find_sources(arguments.files, arguments)
 
     terminal.quiet = bool(own_rank())  # Under the user's own mpiexec, every rank would say the same.
-    with Process(None) as process, terminal.progress(counted=False) as bar, ExitStack() as stack:
-        task, analysis, paths = bar.add_task("", total=None), sources[0].analysis, [s.path for s in sources]
+    with Process(None) as process, Progress(terminal) as bar, ExitStack() as stack:
+        analysis, paths = sources[0].analysis, [source.path for source in sources]
         analysis.prefer(paths)
         # LLVM IR depends on the processor's family, and a cluster's nodes may share one home folder.
         catalogue = Catalogue(analysis.db, f"run of {paths} on {platform.machine()}")
         batch = Batch(analysis.db, catalogue.new_batch(paths[0]))
-        step = partial(bar.update, task)
-        step(description="Checking")
+        bar.describe("Checking")
         with refusing_on_fault(whole_line(paths[0], 0)):
             errors = [batch.root(path, partial(analysis.language_errors, path)) for path in paths]
         errors.insert(0, analysis.configuration_diagnostics())
         if any(map(stops_a_run, chain(*errors))):
             _show_errors(chain(*errors), terminal, arguments)
             return FAILED
-        step(description="Compiling")
+        bar.describe("Compiling")
         job = batch.repeating(analysis.root, partial(_prepare, sources, arguments, terminal))
         if job is None:
             return FAILED
-        step(description="Generating code")
+        bar.describe("Generating code")
         recording = stack.enter_context(Recording()) if arguments.check or arguments.transfers else None
         process.give(replace(job, recording=recording.folder if recording else None))
         # A recording names statements by their numbers, which hold only while the batch is open.
-        saving = None if recording else start_deep_thread(batch.close)
+        saving = None if recording else DeepThread(batch.close)
         if recording:  # A long run may be interrupted once it has shown enough.
             ON_INTERRUPT.append(process.interrupt)
         outcome = process.wait(on_start=bar.stop)

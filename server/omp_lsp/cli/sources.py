@@ -14,7 +14,6 @@ from compiler_core.survey.blind_spots import BlindSpots, sentences
 from omp_lsp.cli.status import WrongCall
 from omp_lsp.cli.terminal import Terminal
 from omp_lsp.common.faults import diagnose, explain_file_error
-from omp_lsp.common.interpreter import freeze_survivors
 
 
 class Source(NamedTuple):
@@ -103,7 +102,6 @@ def diagnostics(sources: Sequence[Source]) -> list[Diagnostic]:
     seen: dict[object, Diagnostic] = {}
     for found in chain(mistakes, starmap(diagnose, sources)):
         seen |= {(diagnostic.span, diagnostic.code, diagnostic.message): diagnostic for diagnostic in found}
-        freeze_survivors()
     return list(seen.values())
 
 

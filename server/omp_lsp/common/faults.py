@@ -1,7 +1,5 @@
 """Barriers that confine a failure of our own to one file or one kernel."""
 
-import logging
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +11,6 @@ from compiler_core.results import Diagnostic, Note, Refusal, Span
 if TYPE_CHECKING:
     from compiler_core.analysis import Analysis  # The worker has no use for the front end.
     from compiler_core.survey.blind_spots import BlindSpots
-
-log = logging.getLogger(__name__)
 
 
 def whole_line(path: Path, line: int) -> Span:
@@ -57,7 +53,10 @@ def refusing_on_fault(place: Span) -> Iterator[None]:
 
 def explain(error: Exception) -> str:
     """One line for the user. The server also logs the traceback."""
-    log.info("internal error", exc_info=error)
+    import logging  # These two are slow to import, and most commands never get here.
+    import traceback
+
+    logging.getLogger(__name__).info("internal error", exc_info=error)
     if isinstance(error, RecursionError):
         return CHAIN_TOO_LONG
     frame = traceback.extract_tb(error.__traceback__)[-1]

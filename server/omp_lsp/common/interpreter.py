@@ -5,8 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -14,28 +13,43 @@ RECURSION_LIMIT = 20_000
 STACK_BYTES = 255 * 2**20  # Windows allows less than 256 MiB. Pages take memory only as the stack grows.
 
 
-def start_deep_thread(work: Callable[[], T]) -> Future[T]:
-    """Run `work` where it can recurse to the limit. The thread does not keep the process alive."""
-    outcome: Future[T] = Future()
+class DeepThread(Generic[T]):
+    """Runs `work` at once, where it can recurse to the limit. It does not keep the process alive."""
 
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
+    def __init__(self, work: Callable[[], T]) -> None:
+        # Not a `Future`, whose module is slow to import.
+        self._error: BaseException | None = None
+        self._finished = threading.Event()
 
-    # CPython keeps frames in blocks of 16 KB, and asks the system for one at each call that crosses an end.
-    # That can double the time. A first frame of just over 1 MB gets a block of 2 MB, which the rest share.
-    run.__code__ = run.__code__.replace(co_stacksize=1 << 17)
-    sys.setrecursionlimit(RECURSION_LIMIT)
-    usual = threading.stack_size(STACK_BYTES)
-    threading.Thread(target=run, daemon=True).start()
-    threading.stack_size(usual)
-    return outcome
+        def run() -> None:
+            try:
+                self._value = work()
+            except BaseException as error:
+                self._error = error
+            self._finished.set()
+
+        # CPython keeps frames in blocks of 16 KB, and asks the system for one at each call across an end.
+        # That can double the time. A first frame of just over 1 MB gets 2 MB, which the rest share.
+        run.__code__ = run.__code__.replace(co_stacksize=1 << 17)
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        usual = threading.stack_size(STACK_BYTES)
+        threading.Thread(target=run, daemon=True).start()
+        threading.stack_size(usual)
+
+    def result(self) -> T:
+        self._finished.wait()
+        if self._error:
+            raise self._error
+        return self._value
+
+
+def collect_seldom() -> None:
+    """For a command. Nearly all that it keeps is cached results, so a collection finds next to nothing."""
+    gc.set_threshold(3_000_000, 500, 100)
 
 
 def tune_collector() -> None:
-    """What outlives one collection is nearly always a cached result, so it is seldom looked at again."""
+    """For short pauses. What outlives one collection is a cached result, and is seldom looked at again."""
     gc.set_threshold(100_000, 500, 100)
 
 

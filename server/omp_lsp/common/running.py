@@ -1,16 +1,19 @@
 """What the command line and the editor share in running a program."""
 
+from __future__ import annotations
+
 import ctypes
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from compiler_core.analysis import Analysis
 from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.codegen.products import ProgramCode
+from compiler_core.patterns import regex
+from compiler_core.records import immutable
 from compiler_core.results import Diagnostic, Note, Refusal
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
@@ -22,10 +25,10 @@ from omp_lsp.common.text import count
 
 CPU = "the cpu device", "cpu"
 _CAUSES_SHOWN, _ITEMS_SHOWN = 8, 3
-_UNDEFINED = re.compile(r"the source of (`.+`) was not found|(`.+`) is not defined")
+_UNDEFINED = regex(r"the source of (`.+`) was not found|(`.+`) is not defined")
 
 
-@dataclass(frozen=True)
+@immutable
 class RunOptions:
     """The `[run]` table of the settings."""
 

@@ -1,9 +1,10 @@
 """Text on its way to an editor, a script or a terminal."""
 
 import io
-import re
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from compiler_core.patterns import regex
+
+_SURROGATE = regex("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from compiler_core.query import Cancelled
-from omp_lsp.common.interpreter import freeze_survivors, start_deep_thread
+from omp_lsp.common.interpreter import DeepThread, freeze_survivors
 from omp_lsp.scheduling.workspace import Workspace
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class Scheduler:
         self._steps: Iterator[None] | None = None
         self._should_cancel: Callable[[], bool] = lambda: False
         self._workspace = Workspace(lambda: self._should_cancel(), on_indexing)
-        start_deep_thread(self._serve)
+        DeepThread(self._serve)
 
     def after_changes(self, work: Background) -> None:
         self._background.append(work)

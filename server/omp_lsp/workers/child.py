@@ -18,7 +18,7 @@ from queue import SimpleQueue
 from typing import Any, NoReturn, Self
 
 from omp_lsp.common.faults import explain
-from omp_lsp.common.interpreter import claim_stdout, start_deep_thread
+from omp_lsp.common.interpreter import DeepThread, claim_stdout
 
 _LAST_WORDS = 300
 
@@ -93,13 +93,16 @@ def serve_parent(answer: Callable[[Any, Callable[[str], None]], object]) -> NoRe
         channel.flush()
 
     def serve() -> NoReturn:
-        while True:
-            try:
-                send(answer(requests.get(), send))
-            except Exception as error:
-                send(ChildFailure(explain(error)))
+        try:
+            while True:
+                try:
+                    send(answer(requests.get(), send))
+                except Exception as error:
+                    send(ChildFailure(explain(error)))
+        finally:
+            os._exit(1)
 
-    start_deep_thread(serve).add_done_callback(lambda _: os._exit(1))
+    DeepThread(serve)
     # This thread only reads, so it sees the parent go even in the middle of a request.
     with suppress(EOFError, pickle.UnpicklingError):
         while True:

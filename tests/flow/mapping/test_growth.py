@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from omp_lsp.common.interpreter import start_deep_thread
+from omp_lsp.common.interpreter import DeepThread
 from tests.checks.marks import diagnose, opened, places
 
 KERNEL = "!$omp target teams loop{}\ndo i = 1, 9\na(i) = a(i) + 1\nend do\n"
@@ -22,7 +22,7 @@ def chain(depth, body="call s{below}(a)\n", after=""):
 def solved(folder, text):
     analysis, computed = opened(folder, text, "main.f90"), Counter()
     analysis.db.on_compute = lambda name, _: computed.update([name])
-    found = start_deep_thread(lambda: analysis.diagnostics(folder / "main.f90")).result()
+    found = DeepThread(lambda: analysis.diagnostics(folder / "main.f90")).result()
     return places(found), computed["summary"]
 
 

@@ -13,13 +13,13 @@ A section of an assumed-shape array may have gaps or not, which is tested at run
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Interval, affine, difference, is_less
 from compiler_core.flow.access.expressions import plain
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema import calls, typed
 from compiler_core.sema.constructs import gathered
 from compiler_core.sema.mentions import Statement, statement_of

@@ -19,6 +19,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from compiler_core.patterns import regex
 from compiler_core.results import Diagnostic, Edit, Fix, Note, Span
 from compiler_core.source.file import SourceFile
 from compiler_core.source.model import Statement
@@ -35,16 +36,16 @@ _SLIPS = (
     r"\$(?:opm|mop|0mp|om|mp|op|ompp|oomp|omo|openmp|\$omp)"
 )
 _SENTINELS = {
-    False: re.compile(rf"[ \t]*(!(?:{_SLIPS})(?=[ \t&])|!\$omp(?=[a-z])|\$!omp)(.*)", re.IGNORECASE),
-    True: re.compile(
+    False: regex(rf"[ \t]*(!(?:{_SLIPS})(?=[ \t&])|!\$omp(?=[a-z])|\$!omp)(.*)", re.IGNORECASE),
+    True: regex(
         rf"(?:|[ \t]{{1,4}}|[ \t]{{6,}})((?:^[c*]|!)(?:{_SLIPS})(?=[ \t&])|(?<=[ \t])!\$omp)(.*)",
         re.IGNORECASE,
     ),
 }
 _START = r"(?:[ \t]+\$|\$(?!omp[ &])|[#%&@s]?omp)"
 _LIKELY = {
-    False: re.compile(f"!{_START}", re.IGNORECASE),
-    True: re.compile(rf"\n(?:[!c*]{_START}|[ \t]+!(?:\$|{_START}))", re.IGNORECASE),
+    False: regex(f"!{_START}", re.IGNORECASE),
+    True: regex(rf"\n(?:[!c*]{_START}|[ \t]+!(?:\$|{_START}))", re.IGNORECASE),
 }
 """These start with a literal, so that they search a whole file quickly."""
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.checks.structure import DirectiveSite, is_transform
 from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.nodes import BlockConstruct, Body, DoConstruct, OmpConstruct, Simple
+from compiler_core.records import NamedTuple
 from compiler_core.spec.directives import association
 from compiler_core.syntax.directives import Clause
 from compiler_core.syntax.statements import Concurrent

@@ -23,10 +23,10 @@ Correct the one that is wrong. `omp-lsp port --from openacc --keep` can write th
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.openmp.leaves import words
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.results import Diagnostic, Note, Span
 from compiler_core.source.file import SourceFile
 from compiler_core.source.inactive import inactive_lines

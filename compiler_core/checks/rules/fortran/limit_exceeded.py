@@ -11,10 +11,10 @@ Make it smaller, or add the file to `exclude` in `omp-lsp.toml`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
@@ -27,7 +27,7 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.tree import walk
 
 # Giving every statement its types would cost more than all the other rules on Fortran together.
-_SUSPECT_POWER = re.compile(
+_SUSPECT_POWER = regex(
     r"(?<![\w.])\d++(?:_\w++)?\s*+\*\*(?!\s*\d{1,2}(?![\d*]))"  # Of a number, unless plainly small.
     r"|\*\*\s*+\(?\s*+(?:\d{3}|\d++\s*+\*\*)"  # With a large exponent.
 )

@@ -16,11 +16,11 @@ Correct the statement as the message says.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.fortran.undefined_macro import macros_in
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
@@ -38,7 +38,7 @@ from compiler_core.syntax.statements import BadStatement
 _MOST_JOINED = 8
 _CONTINUES = "this goes on with the directive before it"
 # Strings, dotted operators and numbers are matched only to pass over them.
-_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\.\w+\.|\d\w*)|([A-Za-z]\w*)""")
+_WORD = regex(r"""(?:'[^']*'|"[^"]*"|\.\w+\.|\d\w*)|([A-Za-z]\w*)""")
 
 
 def _may_use_unseen_macro(db: Database, unit: UnitId, index: int) -> bool:

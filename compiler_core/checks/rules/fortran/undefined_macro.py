@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from itertools import compress
 
 from compiler_core.checks.findings import Finding
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import unit_statements
@@ -31,8 +32,8 @@ from compiler_core.syntax.parser import parse
 from compiler_core.syntax.statements import Call, End
 
 # A string is matched only to pass over it. After a dot or a quote, an underscore starts a kind.
-_MACRO = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
-_FIRST_UNDERSCORE = re.compile(r"_(?<!\w_)")
+_MACRO = regex(r"""'[^']*'|"[^"]*"|(?<![\w$.'"])(_\w*[A-Za-z]\w*)""")
+_FIRST_UNDERSCORE = regex(r"_(?<!\w_)")
 
 
 def macros_in(db: Database, unit: UnitId, index: int) -> list[re.Match[str]]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding, Related, chain
 from compiler_core.flow.access.calls import has_device_constructs
@@ -18,14 +17,16 @@ from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
 from compiler_core.flow.mapping.extraction.recording import with_offsets
 from compiler_core.flow.mapping.program import unit_mistakes
 from compiler_core.flow.mapping.states.state import Frame, Kind, Mistake, Site
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.rewrite.remedies import Remedy
 
 ONLY_A_PART = ", but for only the part that changed, as the other copy holds newer values too"
 _MOVED = {"enter": "mapped", "exit": "unmapped", "update": "copied"}
-_LAST_SUBSCRIPTS = re.compile(r"\((?:[^()]|\([^()]*\))*\)$")
+_LAST_SUBSCRIPTS = regex(r"\((?:[^()]|\([^()]*\))*\)$")
 
 
 class Anchor(NamedTuple):

@@ -22,7 +22,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import NamedTuple
 
 from compiler_core.checks.findings import Finding
 from compiler_core.checks.rules.parallelism.unshared_loops import WORTH_SHARING
@@ -33,6 +32,7 @@ from compiler_core.openmp.loops import constant_argument
 from compiler_core.pft.location import spelling
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.layout import type_layout
 from compiler_core.sema.program import unit_typer
 from compiler_core.sema.typed import integer_value

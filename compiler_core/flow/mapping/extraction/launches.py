@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.conditions import Value
@@ -15,6 +14,7 @@ from compiler_core.flow.mapping.events import Side
 from compiler_core.flow.parallel.privacy import Copy, private_from
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 from compiler_core.sema.symbols import Variable
 
 _MOST_ACCESSES = 12

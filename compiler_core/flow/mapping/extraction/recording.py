@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.access import tree
 from compiler_core.flow.access.boxes import swept_box
 from compiler_core.flow.access.conditions import Condition, Value, rebound
@@ -17,6 +15,7 @@ from compiler_core.flow.storage.views import WHOLE, View
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 
 
 class Position(NamedTuple):

@@ -6,8 +6,6 @@ A procedure has a slice for each of its objects, and each slice needs only a few
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from compiler_core.flow.mapping import events as ev
 from compiler_core.flow.mapping.extraction.procedures import procedure_events
@@ -15,6 +13,7 @@ from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.storage.paths import Root
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple, unique
 
 JUMPS, LOOP_JUMPS, STOPS = Root("", "jumps"), Root("", "loop jumps"), Root("", "stops")
 """Stand for the events of control flow. The last two matter only inside what is kept for another reason."""
@@ -26,7 +25,7 @@ class Entry(NamedTuple):
     """Those inside the event."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@unique
 class IndexedBody:
     entries: list[Entry]
     using: dict[Root, list[int]]

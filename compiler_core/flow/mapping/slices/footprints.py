@@ -8,7 +8,6 @@ start empty and grow until none changes.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import variables_of
 from compiler_core.flow.mapping import events as ev
@@ -17,6 +16,7 @@ from compiler_core.flow.storage.paths import MOST_PARTS, Parts, Path, Root, cove
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, cyclic_query, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import component, is_recursive
 
 # They are plain integers, since `enum.Flag` is ten times slower.

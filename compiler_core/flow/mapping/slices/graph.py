@@ -6,8 +6,7 @@ loop is tested at its end, and one with a counter is taken to run at least once.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import field
 
 from compiler_core.flow.access.conditions import variables_of
 from compiler_core.flow.access.tree import Label
@@ -24,6 +23,7 @@ from compiler_core.flow.mapping.slices.slicing import (
 )
 from compiler_core.flow.storage.paths import Path
 from compiler_core.pft.location import Loc
+from compiler_core.records import NamedTuple, unique
 
 
 class LoopScope(NamedTuple):
@@ -78,10 +78,10 @@ class Return(NamedTuple):
     loc: Loc
 
 
-@dataclass(slots=True, eq=False)
+@unique
 class Block:
     number: int = 0
-    nesting: Nesting = Nesting()  # noqa: RUF009 (It is immutable.)
+    nesting: Nesting = Nesting()
     instructions: list[Instruction] = field(default_factory=list)
     end: Block | Fork | LoopTest | Leave | Return | None = None
     """None where the program stops."""

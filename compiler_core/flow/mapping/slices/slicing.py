@@ -7,7 +7,6 @@ agree. An edit that does not concern the object leaves its slice equal, and noth
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import Condition, Value, variables_of
 from compiler_core.flow.mapping import events as ev
@@ -24,6 +23,7 @@ from compiler_core.flow.storage.paths import Path, Root, covering
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.syntax.tree import node
 
 

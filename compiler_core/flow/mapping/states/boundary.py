@@ -8,7 +8,6 @@ bring to zero becomes `HELD`. So most calls of a procedure share one `Context`, 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Affine, Box, Interval, substituted, symbol
 from compiler_core.flow.access.conditions import (
@@ -42,6 +41,7 @@ from compiler_core.flow.storage.paths import Path, scope_key, spelt
 from compiler_core.flow.storage.views import PERHAPS, View
 from compiler_core.pft.nodes import UnitId
 from compiler_core.query import Database, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import is_recursive
 from compiler_core.sema.program import unit_scope
 from compiler_core.sema.symbols import Variable

@@ -6,8 +6,6 @@ kept wrongly becomes a false warning.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.access.affine import Box, are_disjoint, outside, overlap
 from compiler_core.flow.mapping.events import Escape, Lifetime, Touch, Transfer
 from compiler_core.flow.mapping.states.state import (
@@ -24,6 +22,7 @@ from compiler_core.flow.mapping.states.state import (
 from compiler_core.flow.mapping.states.tasks import is_same_construct
 from compiler_core.flow.storage.paths import Parts, crosses
 from compiler_core.flow.storage.views import View, are_distinct, may_be_same
+from compiler_core.records import NamedTuple
 
 _MOST_GAPS = 6
 WHOLE_ARRAY = "whole array"

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from compiler_core.flow.access.conditions import variables_of
 from compiler_core.flow.mapping import events as ev
@@ -27,6 +26,7 @@ from compiler_core.flow.mapping.states.uploads import Upload, Uploads
 from compiler_core.flow.storage.paths import Path, scope_key, spelt
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database
+from compiler_core.records import NamedTuple
 
 _MOST_STATES = 48
 """That one block tells apart."""

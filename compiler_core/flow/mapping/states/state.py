@@ -11,7 +11,7 @@ that differ in nothing else are merged, and a callee sees numbered placeholders 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from compiler_core.flow.access.affine import Box
 from compiler_core.flow.access.conditions import Condition, Value, variables_of
@@ -19,7 +19,7 @@ from compiler_core.flow.mapping.events import IF_CLAUSE, Dependence, Escape, Lif
 from compiler_core.flow.storage.paths import Path
 from compiler_core.flow.storage.views import View
 from compiler_core.pft.location import Loc
-from compiler_core.records import immutable
+from compiler_core.records import NamedTuple, immutable
 
 HELD = 1 << 20
 """The reference count of what no directive in sight can unmap."""

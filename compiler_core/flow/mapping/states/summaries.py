@@ -6,14 +6,13 @@ never returned, and all are solved again until none gains an exit or a mistake.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from compiler_core.flow.mapping.states.boundary import Context
 from compiler_core.flow.mapping.states.solver import Solver, Step, Summary
 from compiler_core.flow.mapping.states.state import Loss, State, shape
 from compiler_core.flow.storage.paths import spelt
 from compiler_core.pft.location import Loc
 from compiler_core.query import Database, cyclic_query, query
+from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import component, is_recursive
 
 _MOST_CONTEXTS = 16

@@ -7,13 +7,13 @@ procedure goes into the summary, for the loops of the callers.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from compiler_core.flow.access.affine import Box
 from compiler_core.flow.mapping.events import Transfer
 from compiler_core.flow.mapping.slices import footprints as fp
 from compiler_core.flow.mapping.slices.graph import Nesting
 from compiler_core.flow.mapping.states.state import Mistake, Site
+from compiler_core.records import NamedTuple
 
 _MOST_UPLOADS = 8
 """In one summary."""

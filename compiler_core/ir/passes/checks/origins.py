@@ -6,10 +6,11 @@ local variable whose address goes nowhere else needs fewer checks, or none.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compiler_core.ir import Module, Op, Value
 from compiler_core.ir import types as t
+from compiler_core.records import unique
 
 _PARTS = {"fir.array_coor": "base", "fir.coordinate_of": "base", "fir.convert": "value"}
 _DESCRIBING = {"fir.box_addr": "value", "fir.embox": "base", "fir.rebox": "base", "fir.load": "address"}
@@ -18,7 +19,7 @@ _AROUND = ("omp.teams", "omp.parallel", "omp.loop_nest")
 SCALARS = t.Integer | t.Float | t.Complex | t.Logical
 
 
-@dataclass(eq=False, slots=True)
+@unique
 class Variable:
     maker: Op
     """The `fir.alloca` or `fir.global`, or the construct that binds it."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from compiler_core.ir import Unsupported
+from compiler_core.records import NamedTuple
 
 if TYPE_CHECKING:
     from compiler_core.pft.location import Loc

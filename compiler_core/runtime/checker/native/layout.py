@@ -14,11 +14,11 @@ The planes are at a fixed distance from `Layout.base`.
 from __future__ import annotations
 
 import ctypes
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
 from compiler_core.ir.passes.checks.sites import SITE_BITS
+from compiler_core.records import immutable
 from compiler_core.runtime.checker.native.words import Function, Word
 
 SITE_MASK = (1 << SITE_BITS) - 1
@@ -85,7 +85,7 @@ class Control(ctypes.Structure):
 Address = TypeVar("Address", Word, int)
 
 
-@dataclass(frozen=True)
+@immutable
 class Layout:
     base: int
     control: int

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from compiler_core.checks.findings import Finding, Related
 from compiler_core.ir.passes.checks.sites import Site, unpack_subscripts
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc
 from compiler_core.runtime.checker.events import Event, History, Problem, Waste, Wasted
 from compiler_core.runtime.checker.report import fixes
@@ -17,7 +18,7 @@ _WITH_TO = {"alloc": "to", "from": "tofrom"}
 _WITH_FROM = {"to": "tofrom", "alloc": "from", "release": "from", "delete": "from"}
 _SAME = {name: name for name in ("to", "from", "tofrom")}
 _NULL_PAGE = 1 << 16
-_HIDDEN_DEPENDENCES = re.compile(r"\b(depobj|iterator|omp_all_memory)\b")
+_HIDDEN_DEPENDENCES = regex(r"\b(depobj|iterator|omp_all_memory)\b")
 
 
 def size_in_words(size: int) -> str:

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from compiler_core.checks.findings import Related
 from compiler_core.codegen.products import CheckPlan, SourcePosition
 from compiler_core.ir.passes.checks.sites import Site, unpack_subscripts
+from compiler_core.patterns import regex
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.outline import unit_statements
 from compiler_core.query import Database
+from compiler_core.records import immutable
 from compiler_core.runtime.checker.events import Event
 from compiler_core.runtime.checker.native.layout import Alarm
 
 _PACKAGE = Path(__file__).parents[3]
 _MOST_CALLS = 12
 _COMPONENT = r"\s*(?:\([^%]*\))?\s*%\s*"
-_ASSIGNS = re.compile(r"(?<![=<>/])=(?![=>])")
+_ASSIGNS = regex(r"(?<![=<>/])=(?![=>])")
 
 
-@dataclass(frozen=True)
+@immutable
 class Places:
     db: Database
     plan: CheckPlan

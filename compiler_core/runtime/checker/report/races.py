@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from compiler_core.checks.findings import Finding
 from compiler_core.ir.passes.checks.sites import Level, Site
+from compiler_core.patterns import regex
 from compiler_core.runtime.checker.events import Event
 from compiler_core.runtime.checker.report import fixes
 from compiler_core.runtime.checker.report.places import Places, notes
@@ -14,7 +15,7 @@ from compiler_core.sema.declared_at import declaration_of
 from compiler_core.sema.types import Owner
 
 _MOST_NOTED = 4
-_UPDATE = re.compile(r"(?:^|\))([a-z][\w%]*(?:\(.*\))?[\w%]*)=(?![=>])(?=(.*))")
+_UPDATE = regex(r"(?:^|\))([a-z][\w%]*(?:\(.*\))?[\w%]*)=(?![=>])(?=(.*))")
 
 
 def findings(places: Places, events: Sequence[Event]) -> Iterator[tuple[Finding, list[Event]]]:
