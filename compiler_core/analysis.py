@@ -178,6 +178,11 @@ class Analysis:
 
         return language_errors(self.db, path)
 
+    def parses(self, path: Path) -> bool:
+        from compiler_core.pft.outline import parses
+
+        return parses(self.db, path)
+
     def checked(self, path: Path, with_fixes: bool = False) -> Checked:
         found = self.diagnostics(path, with_fixes)
         if any(diagnostic.code == "internal-error" for diagnostic in found):
@@ -321,9 +326,11 @@ class Analysis:
 
     def run_findings(self, program: ProgramCode, record: RunRecord) -> tuple[Diagnostic, ...]:
         """What a checked run of the program found."""
+        if not program.checks:
+            return ()
         from compiler_core.runtime.checker.report.findings import run_findings
 
-        return run_findings(self.db, program.checks, record) if program.checks else ()
+        return run_findings(self.db, program.checks, record)
 
     def crash_place(
         self,

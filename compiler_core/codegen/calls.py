@@ -67,7 +67,7 @@ def _call(frame: Frame, op: Op) -> list[Operand]:
     if callee.regions:
         result = _call_defined(frame, op, callee)
     elif name in locks.SIMPLE and frame.unit.target.lockstep_lanes == 1:
-        won = locks.SIMPLE[name](frame.out, frame[next(op.uses())])
+        won = locks.SIMPLE[name](frame.out, frame[op.uses()[0]])
         return [as_result(frame, op, won)] if won and op.results else []
     elif name == "omp_get_wtime" and frame.unit.target.has_clock:
         nanoseconds = frame.out.cast("uitofp", frame.out.call("i64", "__omp_lsp_nanoseconds"), "double")

@@ -7,7 +7,8 @@ kernel, for the manifest, and `header` says the same in C. `occupancy` and `memo
 
 For a run, `program` gathers all that the main program calls. `linking` makes a library of the user's objects,
 and `omissions` decides what `--without` leaves out. `skeletons` and `separate` let an edit repeat only its
-own procedure. In the child, `pieces` splits a large program by function, `tiered` chooses each one's form,
+own procedure, and `forks` spreads their work over the cores.
+In the child, `pieces` splits a large program by function, `tiered` chooses each one's form,
 and `objects` compiles them on all cores and caches them.
 
 The two steps are apart because LLVM can abort its process. The first runs beside the analysis, the second in

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
-from importlib.resources import files
+from functools import cache
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -17,7 +17,7 @@ from compiler_core.codegen.abi import INITIAL_TASK_SYMBOL, MAIN_SYMBOL, SHORTFAL
 from compiler_core.codegen.arch import PTX_VERSIONS, Arch, parse_arch
 from compiler_core.codegen.lines import with_line_tables, without_directives
 from compiler_core.codegen.products import Compiled, DeviceCode, HostCode, ThreadMemory
-from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL
+from compiler_core.codegen.targets import TARGETS, TEAM_BYTES_SYMBOL, runtime_source
 from compiler_core.driver import toolchain
 from compiler_core.driver.pieces import BODY
 from compiler_core.driver.toolchain import BuildError
@@ -94,9 +94,15 @@ def compile_to_run(code: DeviceCode | HostCode) -> bytes:
     )
 
 
+@cache
+def _quick_machine(has_large_data: bool) -> llvm.TargetMachine:
+    """Setting one up takes as long as compiling a small piece."""
+    return _machine(parse_arch("cpu"), in_process=has_large_data, level=0)
+
+
 def compile_quickly(text: str, has_large_data: bool) -> bytes:
     """A piece of a program, for this processor; see `pieces.py`."""
-    machine = _machine(parse_arch("cpu"), in_process=has_large_data, level=0)
+    machine = _quick_machine(has_large_data)
     return bytes(machine.emit_object(_link(text, (), None, parse_arch("cpu"), machine)))
 
 
@@ -177,7 +183,7 @@ def _link(
     head = f'target datalayout = "{machine.target_data}"\ntarget triple = "{machine.triple}"\n'
     texts = (
         code,
-        *(files("compiler_core.codegen.targets").joinpath(f"{name}.ll").read_text() for name in runtime),
+        *map(runtime_source, runtime),
     )
     module, *parts = (llvm.parse_assembly(head + text, context) for text in texts)
     if any(function.name.startswith(tuple(_MATHS_PREFIXES)) for function in module.functions):

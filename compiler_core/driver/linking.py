@@ -11,11 +11,13 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence, Set
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from compiler_core.codegen.products import Library
 from compiler_core.driver.toolchain import find_mpich
+from compiler_core.project import store
 
 MPI_MARK = "MPI_Init"
 """Among a library's symbols if it brings MPI."""
@@ -55,16 +57,29 @@ def link_library(
     folders += [str(file.parent) for file in (*files, *fallback) if ".so" in file.suffixes]
     options = ["-Bsymbolic", "--no-undefined", "--no-as-needed"]
     options += [*(f"--undefined={name}" for name in sorted(wanted)), *(f"-rpath={path}" for path in folders)]
+    command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared"]
+    command += [word for option in options for word in ("-Xlinker", option)]
+    inputs = [*items, "-Wl,--as-needed", *map(str, fallback), "-lm"]
+    link = partial(_link, command, _common_symbols(variables), inputs, wanted)
+    if all(item.endswith(".o") and not item.startswith("-") for item in items):
+        # Only then do we know all that the linker reads, but for the system's own.
+        system = *os.uname()[:2], os.uname().machine, *(str(path.stat().st_mtime_ns) for path in fallback)
+        objects = map(Path.read_bytes, files)
+        found = store.cached(store.key("library", repr((command, variables, inputs, system)), *objects), link)
+    else:
+        found = link()
+    symbols, _, image = found.partition(b"\n")
+    return Library(image, frozenset(symbols.decode().split()))
+
+
+def _link(command: Sequence[str], variables: str, inputs: Sequence[str], wanted: Set[str]) -> bytes:
+    """A line of the symbols that it supplies, and then the library."""
     with TemporaryDirectory() as folder:
-        image, found = Path(folder, "linked.so"), Path(folder, "symbols")
-        command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-o", str(image)]
-        command += [word for option in options for word in ("-Xlinker", option)]
-        if variables:
-            (source := Path(folder, "variables.c")).write_text(_common_symbols(variables))
-            command.append(str(source))
-        _run("link", [*command, *items, "-Wl,--as-needed", *map(str, fallback), "-lm"])
+        image, found, source = (Path(folder, name) for name in ("linked.so", "symbols", "variables.c"))
+        source.write_text(variables)
+        _run("link", [*command, "-o", str(image), *[str(source)] * bool(variables), *inputs])
         _run("load", [sys.executable, "-I", "-c", _PROBE, str(image), str(found), MPI_MARK, *wanted])
-        return Library(image.read_bytes(), frozenset(found.read_text().split()))
+        return found.read_bytes() + b"\n" + image.read_bytes()
 
 
 def _common_symbols(variables: Mapping[str, int]) -> str:

@@ -92,8 +92,7 @@ def translate_program(
     elif places is not None:
         (host_code, device_code), checks = with_places(translator, host, device, stops, places), None
     else:
-        writer = SeparateWriter(translator, host, device, arch)
-        host_code, device_code, checks = writer.host(stops), writer.device(), None
+        (host_code, device_code), checks = SeparateWriter(translator, host, device, arch).sides(stops), None
     return ProgramCode(
         host_code,
         device_code,

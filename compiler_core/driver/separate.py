@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from compiler_core.codegen import parts
@@ -21,15 +21,19 @@ from compiler_core.codegen.host import emit_host
 from compiler_core.codegen.parts import Part
 from compiler_core.codegen.products import DeviceCode, HostCode, KernelCode, SourcePosition
 from compiler_core.codegen.unit import Naming
+from compiler_core.driver.forks import CORES, done_apart
 from compiler_core.driver.skeletons import NUMBER, PlainOp, frozen, is_shared, thawed
 from compiler_core.driver.sources import Translator, refusing
 from compiler_core.ir import Module, Op, verify
-from compiler_core.lower.modules import Linked, Origin, lowered_from
+from compiler_core.lower.modules import Linked, Origin, lowered_from, lowered_here
 from compiler_core.lower.procedures import Lowered
 from compiler_core.pft.location import Loc, locate
 from compiler_core.query import Database, query
 from compiler_core.records import NamedTuple
 from compiler_core.spec.services import PREFIX
+
+OPERATIONS_A_PROCESS = 2500
+"""Fewer are written in the time that a fork costs."""
 
 _IEEE = f"{PREFIX}set_ieee_state"
 
@@ -54,8 +58,20 @@ class _Written(NamedTuple):
     places: tuple[Loc, ...]
 
 
+_Key = tuple[tuple[Origin, ...], _Order]
+
+_written_ahead: dict[_Key, _Written] = {}
+"""What other processes have just written. The query still reads all that they did."""
+
+
 @query
-def written(db: Database, key: tuple[tuple[Origin, ...], _Order]) -> _Written:
+def written(db: Database, key: _Key) -> _Written:
+    for origin in key[0]:
+        lowered_from(db, origin)
+    return _written_ahead.get(key) or _write(db, key)
+
+
+def _write(db: Database, key: _Key) -> _Written:
     origins, order = key
     linked = Linked(Module(device=order.arch is not None))
     for origin in origins:
@@ -112,8 +128,30 @@ class SeparateWriter:
     def _positions(self, locs: tuple[Loc, ...]) -> list[SourcePosition]:
         return [SourcePosition(self._file(path), line + 1) for path, line in _lines(self._db, locs)]
 
-    def host(self, stops: Mapping[Op, tuple[Loc, str] | None]) -> HostCode:
-        whole, codes, filled = self._host.module, [], []
+    def sides(self, stops: Mapping[Op, tuple[Loc, str] | None]) -> tuple[HostCode, DeviceCode]:
+        on_host, on_device = dict(self._host_keys(stops)), list(self._device_keys())
+        try:
+            self._write_ahead([*on_host, *on_device])
+            return self._host_code(on_host), self._device_code(on_device)
+        finally:
+            _written_ahead.clear()
+
+    def _write_ahead(self, keys: Iterable[_Key]) -> None:
+        """On all cores, if there is much that is new."""
+        sizes = {}
+        for key in keys:
+            lowered = [lowered_here(self._db, origin) for origin in key[0]]
+            if all(lowered) and written.previous(self._db, key) is None:
+                sizes[key] = sum(len([*part.module.walk()]) for part in lowered if part)
+        if (processes := min(CORES, len(sizes), sum(sizes.values()) // OPERATIONS_A_PROCESS)) > 1:
+            longest_first = sorted(sizes, key=lambda key: -sizes[key])
+            _written_ahead.update(done_apart(partial(_write, self._db), longest_first, processes))
+
+    def _host_keys(
+        self, stops: Mapping[Op, tuple[Loc, str] | None]
+    ) -> Iterator[tuple[_Key, list[tuple[Loc, str] | None]]]:
+        """Each with its own stops."""
+        whole = self._host.module
         for origin, lowered in self._host.origins.items():
             own = lowered.module.symbols
             calls = [op for op in lowered.module.walk() if op in stops]
@@ -127,9 +165,14 @@ class SeparateWriter:
                 ),
                 stops=tuple((op.attributes[NUMBER], stops[op] is not None) for op in calls),
             )
-            part, code, places = written(self._db, ((origin,), order))
+            yield ((origin,), order), [stops[op] for op in calls]
+
+    def _host_code(self, keys: Mapping[_Key, list[tuple[Loc, str] | None]]) -> HostCode:
+        codes, filled = [], []
+        for key, stops in keys.items():
+            part, code, places = written(self._db, key)
             assert isinstance(code, HostCode)
-            messages = [self._translator.error(*stop) if (stop := stops[op]) else "" for op in calls]
+            messages = [self._translator.error(*stop) if stop else "" for stop in stops]
             codes.append(code)
             filled.append((part, self._positions(places), messages))
         return HostCode(
@@ -139,8 +182,8 @@ class SeparateWriter:
             linked=frozenset(name for code in codes for name in code.linked),
         )
 
-    def device(self) -> DeviceCode:
-        self._translator.require_buildable(linked := self._device, self._arch)
+    def _device_keys(self) -> Iterator[_Key]:
+        linked = self._device
         apart = [
             {origin: lowered}
             for origin, lowered in linked.origins.items()
@@ -148,13 +191,18 @@ class SeparateWriter:
         ]
         alone = {origin for group in apart for origin in group}
         rest = {origin: lowered for origin, lowered in linked.origins.items() if origin not in alone}
-        kernels, variables, filled, requests = dict[str, KernelCode](), dict[str, None](), [], []
         for group in (rest, *apart):
             # The host can copy to and from a variable that no kernel uses.
             used = linked.module.symbols if group is rest else next(iter(group.values())).module.symbols
             launched = (Loc(key[0], index) for kind, key in group if kind == "kernels" for index in key[2])
             order = _Order(self._arch, self._names_in(group), _shared(linked.module, used), tuple(launched))
-            part, code, places = written(self._db, (tuple(group), order))
+            yield tuple(group), order
+
+    def _device_code(self, keys: Iterable[_Key]) -> DeviceCode:
+        self._translator.require_buildable(self._device, self._arch)
+        kernels, variables, filled, requests = dict[str, KernelCode](), dict[str, None](), [], []
+        for origins, order in keys:
+            part, code, places = written(self._db, (origins, order))
             assert isinstance(code, DeviceCode)
             positions = self._positions(places)
             placed = zip(code.kernels, self._positions(order.kernels), strict=True)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+import sys
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -72,11 +74,11 @@ class Mpich(NamedTuple):
 
 
 def find_mpich() -> Mpich | None:
-    """The one that the `mpi` extra installs."""
-    from importlib import metadata  # It is slow to import.
-
-    installed = (file for found in metadata.distributions(name="mpich") for file in found.files or ())
-    paths = {file.name: Path(os.path.normpath(str(file.locate()))) for file in installed}
+    """The one that the `mpi` extra installs. `importlib.metadata` takes ten times as long to find it."""
+    records = (record for folder in sys.path for record in Path(folder).glob("mpich-*.dist-info/RECORD"))
+    rows = ((record.parents[1], row) for record in islice(records, 1) for row in record.read_bytes().split())
+    installed = (os.path.normpath(folder / os.fsdecode(row.partition(b",")[0])) for folder, row in rows)
+    paths = {path.name: path for path in map(Path, installed)}
     library = paths.get("libmpi.so.12") or paths.get("libmpi.12.dylib")
     return Mpich(library, paths["mpiexec"]) if library else None
 

@@ -48,15 +48,16 @@ class Cursor:
         Each part is a value or values, bindings, or an attribute; None, False and empty lists are left out.
         `depend` is a list of pairs such as `("inout", address)`.
         """
-        op = Op(name, results=tuple(Value(type_, hint) for type_ in results), loc=self.loc)
+        values = (Value(results[0], hint),) if len(results) == 1 else tuple([Value(t, hint) for t in results])
+        op, keys = Op(name, {}, {}, {}, values, [], self.loc), OPERATIONS[name].keys
         for key, part in parts.items():
-            if part is None or part is False or (isinstance(part, list | tuple) and not part):
+            if part is None or part is False or (not part and isinstance(part, (list, tuple))):
                 continue
-            if key not in OPERATIONS[name].keys:
+            if key not in keys:
                 raise KeyError(f"{name} has no {key}")
             if isinstance(part, Value):
                 op.operands[key] = (part,)
-            elif not isinstance(part, list | tuple):
+            elif not isinstance(part, (list, tuple)):
                 op.attributes[key] = part
             elif key == "depend":
                 op.attributes["depend_kinds"], op.operands[key] = zip(*part, strict=True)
@@ -79,7 +80,7 @@ class Cursor:
         return op
 
     def value(self, name: str, type_: Type, hint: str = "", /, **parts: object) -> Value:
-        return self.op(name, (type_,), hint, **parts).result
+        return self.append(self.make(name, (type_,), hint, **parts)).results[0]
 
     @property
     def terminated(self) -> bool:
@@ -156,4 +157,4 @@ class Cursor:
         self._nearest(Trait.ALLOCATES).locals.append(op)
 
     def _nearest(self, trait: Trait) -> _Frame:
-        return next(frame for frame in reversed(self._frames) if trait in frame.traits)
+        return next(frame for frame in reversed(self._frames) if trait._value_ & frame.traits._value_)

@@ -108,12 +108,13 @@ class Op:
     def bound(self, group: str) -> tuple[Binding, ...]:
         return self.bindings.get(group, ())
 
-    def uses(self) -> Iterator[Value]:
+    def uses(self) -> list[Value]:
+        found: list[Value] = []
         for group in self.operands.values():
-            yield from group
-        for bindings in self.bindings.values():
-            for binding in bindings:
-                yield binding.outer
+            found += group
+        if self.bindings:
+            found += [binding.outer for bindings in self.bindings.values() for binding in bindings]
+        return found
 
     def walk(self) -> Iterator[Op]:
         """This operation and all inside it, in the order they are printed."""
@@ -121,9 +122,10 @@ class Op:
         while pending:
             op = pending.pop()
             yield op
-            for region in reversed(op.regions):
-                for block in reversed(region.blocks):
-                    pending.extend(reversed(block.ops))
+            if op.regions:
+                for region in reversed(op.regions):
+                    for block in reversed(region.blocks):
+                        pending += block.ops[::-1]
 
 
 def _joined(first: Op, second: Op) -> Op:

@@ -55,6 +55,11 @@ def lowered_from(db: Database, origin: Origin) -> Lowered:
     return _LOWERINGS[origin[0]](db, origin[1])
 
 
+def lowered_here(db: Database, origin: Origin) -> Lowered | None:
+    """Its last lowering in this process. There is none if the cache on disk has made that needless."""
+    return _LOWERINGS[origin[0]].previous(db, origin[1])
+
+
 @mutable
 class Linked:
     module: Module

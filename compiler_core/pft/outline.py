@@ -20,6 +20,8 @@ from compiler_core.records import unique
 from compiler_core.source.model import Statement
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import UnitKind
+from compiler_core.syntax.parser import parse
+from compiler_core.syntax.statements import BadStatement
 
 _NONE = Statements()
 
@@ -88,3 +90,12 @@ def _by_unit(db: Database, path: Path) -> dict[UnitId, Statements]:
 def unit_statements(db: Database, unit: UnitId) -> Statements:
     """The unit's own statements, from its header to its `end`, without its contained procedures."""
     return _by_unit(db, unit.path).get(unit, _NONE)
+
+
+@query
+def parses(db: Database, path: Path) -> bool:
+    """Whether each statement does by itself, which is quick to tell."""
+    source = source_file(db, path)
+    return not (
+        source.diagnostics or any(isinstance(parse(text), BadStatement) for text in source.statements)
+    )

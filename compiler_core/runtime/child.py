@@ -21,13 +21,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from compiler_core.codegen import abi
 from compiler_core.codegen.products import CrashRow, Library, MpiUse
 from compiler_core.driver.backend import host_symbols
+from compiler_core.driver.forks import CORES
 from compiler_core.driver.objects import Compilers
 from compiler_core.runtime import ranks
 from compiler_core.runtime.crashes import CrashWatch
 from compiler_core.runtime.devices.cpu import CpuDevice
 from compiler_core.runtime.devices.interface import Device
 from compiler_core.runtime.devices.jit import JitLibrary
-from compiler_core.runtime.devices.launcher import CORES, launcher_order
+from compiler_core.runtime.devices.launcher import launcher_order
 from compiler_core.runtime.fortran import FortranServices
 from compiler_core.runtime.loading import Loader
 from compiler_core.runtime.offload.entries import position
@@ -61,7 +62,7 @@ class _ProgramRun:
         """`rank` is None in the process that the parent started."""
         self._job, self._channels = job, channels
         self._activity = memoryview(mmap.mmap(channels.activity, 0))[(rank or 0) * ACTIVITY_BYTES :]
-        self._is_rank = rank is not None
+        self._is_rank = self._may_start = rank is not None
         self._loader: Loader | None = None
         self._compilers = compilers
         self._recorder = Recorder(job.recording, rank or 0) if job.recording else None
@@ -126,6 +127,7 @@ class _ProgramRun:
         loader.address_of = {loader.host: host.address_of, loader.device: offload.device.address_of}
         if not self._checker:  # That knows the place already.
             self._crash_watch = CrashWatch(loader, self._compilers, queue.hold_crash, self._announce_crash)
+        self._await_start()
         self._announce("")
         host.call(abi.MAIN_SYMBOL)
         queue.drain()
@@ -142,11 +144,10 @@ class _ProgramRun:
         loader.wait()
         self._queue_code.result()
         self._launcher_code = launcher.result() if launcher else None
-        if not self._is_rank:
-            self._channels.await_start()
-            if self._job.ranks:
-                self._compilers.close()
-                ranks.launch(replace(self._job, objects=self._compilers.ready), self._channels)
+        if self._job.ranks and not self._is_rank:
+            self._await_start()
+            self._compilers.close()
+            ranks.launch(replace(self._job, objects=self._compilers.ready), self._channels)
         self._loader = loader
         loader.start()
         if hooks and self._recorder:
@@ -154,6 +155,11 @@ class _ProgramRun:
 
             self._checker = Checker(self._job.program, hooks, self._recorder, self._guarded)
         return loader
+
+    def _await_start(self) -> None:
+        if not self._may_start:
+            self._channels.await_start()
+            self._may_start = True
 
     def _order_hooks(self) -> Hooks | None:
         if not self._job.program.checks:
@@ -268,6 +274,7 @@ class _ProgramRun:
     def _end(self, status: int, message: str | None = None) -> NoReturn:
         self._ending.acquire()  # Of several threads that end the program, the first decides.
         try:
+            self._await_start()
             if message:
                 say(message)
             self._fortran.close()

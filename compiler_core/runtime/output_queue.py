@@ -16,7 +16,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
-from importlib.resources import files
+from pathlib import Path
 
 from compiler_core.codegen.abi import LOCATED
 from compiler_core.driver.objects import Order
@@ -68,7 +68,7 @@ direct:
 
 
 def queue_order() -> Order:
-    text = files(__package__).joinpath("output_queue.ll").read_text()
+    text = Path(__file__).with_suffix(".ll").read_text()
     return Order("alone", text + "".join(_entry_point(name, at) for at, name in enumerate(QUEUED) if at))
 
 

@@ -1,8 +1,9 @@
 """Starts a compiled program in a child process, which ends when this one does, and says how it ended.
 
 The child starts while the parent still works, so that both cores are busy. Once it is given the job, it
-compiles that, says so, and waits for an answer, so that a display of progress is gone before the program
-prints. With several ranks it then becomes `mpiexec`; see `ranks.py`.
+compiles and loads that, says so, and waits for an answer. So the parent can still refuse the run, and its
+display of progress is gone before the program prints. With several ranks the child then becomes `mpiexec`;
+see `ranks.py`.
 """
 
 from __future__ import annotations
@@ -21,11 +22,13 @@ from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Literal, Self
+from typing import IO, TYPE_CHECKING, Literal, Self
 
-from compiler_core.codegen.products import CrashRow, ProgramCode
 from compiler_core.records import NamedTuple, immutable
 from compiler_core.runtime.mpi.launcher import launcher_descriptors, rank_label
+
+if TYPE_CHECKING:
+    from compiler_core.codegen.products import CrashRow, ProgramCode
 
 # -P keeps the current folder, which may be an untrusted workspace, off the import path.
 CHILD = sys.executable, "-P", "-m", "compiler_core.runtime.child"
@@ -203,6 +206,8 @@ class Process:
         activity = slot.partition(b"\0")[0].decode(errors="replace")
         during, name = f" while {activity}" if activity else "", signal.strsignal(-status)
         if cause := _CRASHES.get(next((known.name for known in signal.Signals if known == -status), "")):
+            from compiler_core.codegen.products import CrashRow  # It would delay the child's start.
+
             rows = tuple(CrashRow(*row) for row in json.loads(slot[CRASH_OFFSET:].rstrip(b"\0") or "[]"))
             return Outcome(128 - status, f"{label}the program crashed{during}: {cause} ({name})", rank, rows)
         return Outcome(128 - status, f"{label}the program was ended{during} ({name})")

@@ -1,4 +1,4 @@
-"""The routines and constants of `mpi`, `mpi_f08` and `mpif.h`, as symbols made from `builtin/mpi.toml`.
+"""The routines and constants of `mpi`, `mpi_f08` and `mpif.h`, as symbols made from `spec/mpi.py`.
 
 Parsing them as Fortran would slow the start of every file that uses MPI. Like `omp_lib`'s, the procedures
 have a signature and no unit, and a definition in the workspace is the one that is called.
@@ -29,6 +29,7 @@ from compiler_core.sema.types import (
     character,
     unknown,
 )
+from compiler_core.spec import mpi
 from compiler_core.spec.names import AttributeName
 
 IN_PLACE: AttributeName = "mpi in place"
@@ -61,6 +62,7 @@ _TYPES = {
 }
 _MARKS: dict[str, AttributeName] = {"+": IN_PLACE, "^": ROOT_ONLY, "&": ADDRESS_ONLY, "~": "asynchronous"}
 _INTENTS: dict[str, AttributeName] = {"": "intent(in)", ">": "intent(out)", "=": "intent(inout)"}
+_NUMBER = regex(r"-?\d+|0x\w+")
 _ARGUMENT = regex(r"([>=?]?)(\w+):?(\w*)(\*?)(.*)")
 
 
@@ -83,15 +85,8 @@ def mpi_symbols(module: str) -> Mapping[str, Symbol]:
 
 
 @cache
-def _table() -> dict[str, dict[str, str]]:
-    import tomllib  # It is slow to import.
-
-    return tomllib.loads((BUILTIN_MODULES / "mpi.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _implied_types() -> dict[str, str]:
-    return {name: type_ for type_, names in _table()["types"].items() for name in names.split()}
+    return {name: type_ for type_, names in mpi.TYPES.items() for name in names.split()}
 
 
 def _type(module: str, name: str) -> Type:
@@ -102,10 +97,10 @@ def _type(module: str, name: str) -> Type:
 
 def _constants(module: str) -> Iterator[Symbol]:
     field = Variable("mpi_val", Owner(DECLARATIONS[module]), INTEGER)
-    for type_name, words in _table()["constants"].items():
+    for type_name, words in mpi.CONSTANTS.items():
         type_, number = _type(module, type_name), 0
         for word in words.split():
-            if re.fullmatch(r"-?\d+|0x\w+", word):
+            if _NUMBER.fullmatch(word):
                 number = int(word, 0)
                 continue
             value: Expr = scalar(INTEGER if type_.record else type_, number)
@@ -138,23 +133,22 @@ def _dummy(module: str, word: str) -> Symbol:
 
 def _requesting(arguments: str, marks: str, info: str = "") -> str:
     """The arguments of the form that gives a request in place of a status, with `marks` on its buffers."""
-    buffers = _table()["types"]["buffer"].split()
+    buffers = mpi.TYPES["buffer"].split()
     words = (word for word in arguments.split() if word != ">status")
     marked = (word + marks * (word.strip(">=+^") in buffers) for word in words)
     return f"{' '.join(marked)} {info} >request"
 
 
 def _subroutines() -> Iterator[tuple[str, str]]:
-    table = _table()
-    for group in ("subroutines", "transfers", "collectives", "completed", "one_sided"):
-        yield from table[group].items()
-    for group, info in (("transfers", ""), ("collectives", "info")):
-        for name, arguments in table[group].items():
+    for group in (mpi.SUBROUTINES, mpi.TRANSFERS, mpi.COLLECTIVES, mpi.COMPLETED, mpi.ONE_SIDED):
+        yield from group.items()
+    for group, info in ((mpi.TRANSFERS, ""), (mpi.COLLECTIVES, "info")):
+        for name, arguments in group.items():
             yield f"i{name}", _requesting(arguments, "~")
             yield f"{name}_init", _requesting(arguments, "~&", info)
-    for name, arguments in table["completed"].items():
+    for name, arguments in mpi.COMPLETED.items():
         yield re.sub("^(file_|comm_|)", r"\1i", name), _requesting(arguments, "~")
-    for name, arguments in table["one_sided"].items():
+    for name, arguments in mpi.ONE_SIDED.items():
         yield f"r{name}", _requesting(arguments, "")
 
 
@@ -167,7 +161,7 @@ def _procedure(module: str, name: str, words: list[str], result: str = "") -> Pr
 def _procedures(module: str) -> Iterator[Symbol]:
     for name, arguments in _subroutines():
         yield _procedure(module, f"mpi_{name}", [*arguments.split(), ">ierror"])
-    for name, description in _table()["functions"].items():
+    for name, description in mpi.FUNCTIONS.items():
         result, *words = description.split()
         yield _procedure(module, f"mpi_{name}", words, result)
 

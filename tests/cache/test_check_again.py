@@ -95,7 +95,7 @@ def test_an_entry_does_not_grow_with_the_edits(empty_cache):
 
 
 def test_children_save_what_a_later_process_with_other_hashes_restores(monkeypatch):
-    monkeypatch.setattr(checkers, "cores", lambda: 2)
+    monkeypatch.setattr(checkers, "CORES", 2)
     monkeypatch.setattr(checkers, "BYTES_A_CHILD", 1)
     monkeypatch.setenv("PYTHONHASHSEED", "random")
     check(".")

@@ -30,7 +30,7 @@ def summary(outcome):
 def test_check_takes_all_configurations_and_says_which_have_a_finding(omp_lsp, monkeypatch, in_children):
     if in_children:
         monkeypatch.setattr(checkers, "BYTES_A_CHILD", 1)
-        monkeypatch.setattr(checkers, "cores", lambda: 2)
+        monkeypatch.setattr(checkers, "CORES", 2)
     outcome = omp_lsp("check . --format json", {"a.F90": GUARDED, "omp-lsp.toml": NAMED})
     assert summary(outcome) == [("missing-reduction", 14, "cpu", "gpu"), ("missing-reduction", 6, "gpu")]
     assert "switched off" not in outcome.err

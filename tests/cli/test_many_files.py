@@ -10,7 +10,7 @@ FILES = {"a.f90": NESTED, "b.F90": NEEDS_MACRO, "c/d.f90": "x = (1 +\nend\n", "o
 
 @pytest.fixture
 def two_cores(monkeypatch):
-    monkeypatch.setattr(checkers, "cores", lambda: 2)
+    monkeypatch.setattr(checkers, "CORES", 2)
     monkeypatch.setattr(checkers, "_FILES_A_BATCH", 1)
 
 

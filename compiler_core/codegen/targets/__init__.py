@@ -11,6 +11,7 @@ from __future__ import annotations
 import platform
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 from compiler_core.codegen.arch import Family
 from compiler_core.ir.types import Float, Integer, Type
@@ -99,3 +100,8 @@ TARGETS: dict[Family, Target] = {
     ),
 }
 HOST = replace(TARGETS["cpu"], is_host=True)
+
+
+def runtime_source(name: str) -> str:
+    """The LLVM IR in one of the files beside this."""
+    return Path(__file__).with_name(f"{name}.ll").read_text()

@@ -12,6 +12,7 @@ from collections import Counter
 from compiler_core.ir import Module, Op, Value
 
 _SHAPES = ("fir.shape", "fir.shape_shift", "fir.shift")
+_NAMING = ("symbol", "callee", "lock", "mapper")
 _PURE_DIALECTS = ("arith.", "math.", "omp.map.", "omp.threadprivate")
 _PURE = frozenset(
     f"fir.{name}"
@@ -31,10 +32,12 @@ def _sweep(op: Op, uses: Counter[Value]) -> None:
             kept = []
             for inner in reversed(block.ops):
                 is_pure = inner.name in _PURE or inner.name.startswith(_PURE_DIALECTS)
-                if is_pure and not any(uses[result] for result in inner.results):
-                    uses.subtract(inner.uses())
+                if is_pure and not any(map(uses.get, inner.results)):
+                    for value in inner.uses():
+                        uses[value] -= 1
                 else:
-                    _sweep(inner, uses)
+                    if inner.regions:
+                        _sweep(inner, uses)
                     kept.append(inner)
             block.ops = kept[::-1]
 
@@ -45,7 +48,7 @@ def _share_shapes(function: Op) -> None:
     for op in function.walk():
         if "shape" in op.operands:
             op.operands["shape"] = (same.get(op.operand("shape"), op.operand("shape")),)
-        for block in (block for region in op.regions for block in region.blocks):
+        for block in [block for region in op.regions for block in region.blocks] if op.regions else ():
             first: dict[object, Value] = {}
             for shape in (inner for inner in block.ops if inner.name in _SHAPES):
                 same[shape.result] = first.setdefault((shape.name, shape.operands["values"]), shape.result)
@@ -58,9 +61,11 @@ def clean_up(module: Module, *functions: Op) -> Module:
     used, pending = set(functions), list(functions)
     while pending:
         top = pending.pop()
-        _sweep(top, Counter(value for op in top.walk() for value in op.uses()))
+        _sweep(top, Counter([value for op in top.walk() for value in op.uses()]))
         for op in top.walk():
-            symbols = [op.attributes.get(key) for key in ("symbol", "callee", "lock", "mapper")]
+            if not op.bindings and op.attributes.keys().isdisjoint(_NAMING):
+                continue
+            symbols = [op.attributes.get(key) for key in _NAMING]
             symbols += [binding.recipe for bindings in op.bindings.values() for binding in bindings]
             found = {module.symbols[symbol] for symbol in symbols if symbol} - used
             used |= found

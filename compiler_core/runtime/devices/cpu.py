@@ -12,14 +12,15 @@ from typing import Any, Self
 
 from compiler_core.codegen.products import DeviceCode, KernelCode
 from compiler_core.codegen.targets import MAX_THREADS, TEAM_BYTES_SYMBOL
+from compiler_core.driver.forks import CORES
 from compiler_core.records import NamedTuple
 from compiler_core.runtime.devices.interface import LaunchRequest, LaunchShape, gpu_shape
 from compiler_core.runtime.devices.jit import JitLibrary
-from compiler_core.runtime.devices.launcher import CORES, DeviceThread, Launcher
+from compiler_core.runtime.devices.launcher import DeviceThread, Launcher, spins_among
 from compiler_core.runtime.devices.memory import LocalMemory, Memory, poisoned
 from compiler_core.sema.layout_rules import aligned
 
-_BARRIER_BYTES = 264
+_BARRIER_BYTES, _SPINS_IN_BARRIER = 264, 248
 _TEAM_STATE_BYTES = 16
 _ENTRY_POINTS = ("open", "close", "enter", "prepare_barrier")
 _MOST_SHAPES = 256
@@ -61,7 +62,7 @@ class CpuDevice:
         self._launcher = Launcher(code.kernels, self.address_of("__omp_lsp_cpu_enter"), launcher)
         self._team_bytes = ctypes.c_int64.from_address(self.address_of(TEAM_BYTES_SYMBOL)).value
         self._teams: dict[LaunchShape, _Teams] = {}
-        self._pointers: dict[tuple[int, int, int], list[tuple[int, ...]]] = {}
+        self._pointers: dict[tuple[int, ...], list[tuple[int, ...]]] = {}
         self._team_memory: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -104,7 +105,8 @@ class CpuDevice:
 
     def _resident(self, shape: LaunchShape) -> _Teams:
         """As on a GPU, only some teams are resident at once, and each later team reuses one's memory."""
-        teams = [self._team(slot, shape) for slot in range(min(shape.teams, self.resident_teams))]
+        resident = min(shape.teams, self.resident_teams)
+        teams = [self._team(slot, shape, resident * shape.threads) for slot in range(resident)]
         threads = [
             DeviceThread((n, shape.threads, slot, shape.teams, shape.warp_size), warps[n // shape.warp_size])
             for slot, warps in enumerate(teams)
@@ -115,7 +117,7 @@ class CpuDevice:
         self._teams[shape] = _Teams((DeviceThread * len(threads))(*threads), [warps[0][1] for warps in teams])
         return self._teams[shape]
 
-    def _team(self, slot: int, shape: LaunchShape) -> list[tuple[int, ...]]:
+    def _team(self, slot: int, shape: LaunchShape, at_once: int) -> list[tuple[int, ...]]:
         """The pointers of a thread, for each warp."""
 
         def allocate(size: int) -> int:
@@ -125,9 +127,10 @@ class CpuDevice:
         def barrier() -> int:
             address = allocate(_BARRIER_BYTES)
             self._call("prepare_barrier", address)
+            ctypes.c_int32.from_address(address + _SPINS_IN_BARRIER).value = spins_among(at_once)
             return address
 
-        key = slot, shape.threads, shape.warp_size
+        key = slot, shape.threads, shape.warp_size, spins_among(at_once)
         if key not in self._pointers:
             shared, ended = (allocate(_TEAM_STATE_BYTES), allocate(self._team_bytes), barrier()), barrier()
             warps = range(0, shape.threads, shape.warp_size)

@@ -2,7 +2,8 @@
 
 ; `_Pool` there. Threads of the launch that nobody has taken, and that have not ended; workers asleep, and all;
 ; whether to close; the device's `enter`; the kernel; the launch's threads and their count; the resident teams.
-; Then a mutex, and conditions for work and for its end. The kernel's arguments follow.
+; Then a mutex, and conditions for work and for its end; the last word of that is the caller's patience.
+; The kernel's arguments follow.
 %Pool = type { i32, i32, i32, i32, i32, ptr, ptr, ptr, i32, i32, [16 x i64], [16 x i64], [16 x i64], [0 x i64] }
 
 ; That of cpu.ll, then a barrier for its team.
@@ -88,29 +89,12 @@ done:
   ret void
 }
 
-; Gives way up to `times` times, until a counter is 0, or until it is not. Says whether it came to that.
-define internal i1 @spin(ptr %counter, i1 %wants.zero, i32 %times) {
-entry:
-  br label %look
-look:
-  %left = phi i32 [ %times, %entry ], [ %fewer, %pause ]
-  %value = load atomic i32, ptr %counter acquire, align 4
-  %is.zero = icmp eq i32 %value, 0
-  %is.met = icmp eq i1 %is.zero, %wants.zero
-  %is.tired = icmp eq i32 %left, 0
-  %ends = or i1 %is.met, %is.tired
-  br i1 %ends, label %done, label %pause
-pause:
-  call void @__omp_lsp_pause()
-  %fewer = sub i32 %left, 1
-  br label %look
-done:
-  ret i1 %is.met
-}
-
 ; A worker, until the pool closes.
 define void @serve(ptr %pool, i32 %spins) {
 entry:
+  %patience = alloca %Patience
+  store %Patience zeroinitializer, ptr %patience
+  store i32 %spins, ptr %patience
   %asleep.at = getelementptr %Pool, ptr %pool, i32 0, i32 2
   %closes.at = getelementptr %Pool, ptr %pool, i32 0, i32 4
   %mutex = getelementptr %Pool, ptr %pool, i32 0, i32 10
@@ -118,7 +102,7 @@ entry:
   br label %help
 help:
   call void @help(ptr %pool)
-  %has.work = call i1 @spin(ptr %pool, i1 false, i32 %spins)
+  %has.work = call i1 @__omp_lsp_spin(ptr %patience, ptr %pool, i32 0, i1 false)
   br i1 %has.work, label %help, label %lock
 lock:
   call i32 @pthread_mutex_lock(ptr %mutex)
@@ -175,7 +159,9 @@ entry:
   %unfinished.at = getelementptr %Pool, ptr %pool, i32 0, i32 1
   %mutex = getelementptr %Pool, ptr %pool, i32 0, i32 10
   %end = getelementptr %Pool, ptr %pool, i32 0, i32 12
-  %has.ended = call i1 @spin(ptr %unfinished.at, i1 true, i32 %spins)
+  %patience = getelementptr %Pool, ptr %pool, i32 0, i32 12, i32 15
+  store i32 %spins, ptr %patience
+  %has.ended = call i1 @__omp_lsp_spin(ptr %patience, ptr %unfinished.at, i32 0, i1 true)
   br i1 %has.ended, label %done, label %lock
 lock:
   call i32 @pthread_mutex_lock(ptr %mutex)

@@ -8,23 +8,22 @@ never waits for a worker to wake. One worker a core stays awake for a moment aft
 from __future__ import annotations
 
 import ctypes
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from threading import Thread
 
-from compiler_core.codegen import targets
 from compiler_core.codegen.products import KernelCode
+from compiler_core.codegen.targets import runtime_source
+from compiler_core.driver.forks import CORES
 from compiler_core.driver.objects import Order
 from compiler_core.project import store
 from compiler_core.runtime.devices.jit import JitLibrary
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from compiler_core.runtime.mpi.launcher import own_rank
 
 _USUAL_ARGUMENTS = 64
-_SPINS = 1000
-"""How often a thread gives way before it sleeps, which takes a few hundred microseconds."""
+_SPINS = 400_000
+"""How often a thread looks for what it awaits before it sleeps, which takes about 0.1 ms."""
 _ENTRY_POINTS = "prepare", "serve", "begin", "await", "run", "close_pool"
 
 
@@ -43,6 +42,12 @@ class _Pool(ctypes.Structure):
     )
 
 
+@cache
+def spins_among(threads: int) -> int:
+    """Waiting awake pays only if every thread has a core. Ranks share theirs."""
+    return _SPINS if threads <= CORES and own_rank() is None else 0
+
+
 def _room(kernels: Iterable[KernelCode]) -> int:
     """Each kernel is called with as many arguments. C's conventions let it ignore those that it lacks."""
     return max((_USUAL_ARGUMENTS, *(1 << len(kernel.arguments).bit_length() for kernel in kernels)))
@@ -55,8 +60,8 @@ def launcher_order(kernels: Iterable[KernelCode] = ()) -> Order:
         *(f"%at.{n} = getelementptr i64, ptr %all, i32 {n}\n%w{n} = load i64, ptr %at.{n}" for n in numbers),
         f"call void %kernel(i64 0{''.join(f', i64 %w{n}' for n in numbers)})\nret void\n}}",
     )
-    sources = Path(targets.__file__).with_name("pthreads.ll"), Path(__file__).with_suffix(".ll")
-    return Order("alone", "\n".join((*map(Path.read_text, sources), *caller)))
+    sources = runtime_source("pthreads"), Path(__file__).with_suffix(".ll").read_text()
+    return Order("alone", "\n".join((*sources, *caller)))
 
 
 @cache
@@ -99,14 +104,16 @@ class Launcher:
         if self._has_begun:
             self._call("await", self._address, 0)
         else:
-            self._call("run", self._address, self._helpers(self._pool.count - 1), _SPINS)
+            self._call(
+                "run", self._address, self._helpers(self._pool.count - 1), spins_among(self._pool.count)
+            )
 
     def close(self) -> None:
         self._call("close_pool", self._address)
 
     def _helpers(self, wanted: int) -> int:
         while self._pool.workers < wanted:
-            Thread(target=self._serve, args=(_SPINS * (self._pool.workers < CORES - 1),), daemon=True).start()
+            Thread(target=self._serve, args=(spins_among(self._pool.workers + 2),), daemon=True).start()
             self._pool.workers += 1
         return wanted
 

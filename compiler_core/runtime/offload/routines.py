@@ -10,8 +10,8 @@ from itertools import product
 from math import prod
 
 from compiler_core.codegen.products import SourcePosition
+from compiler_core.driver.forks import CORES
 from compiler_core.runtime.devices import memory
-from compiler_core.runtime.devices.launcher import CORES
 from compiler_core.runtime.devices.memory import Memory, OutOfMemory, view, words
 from compiler_core.runtime.offload.interface import OffloadRuntime, is_host
 from compiler_core.runtime.outcomes import Failure

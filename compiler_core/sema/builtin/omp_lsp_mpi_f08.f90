@@ -1,4 +1,4 @@
-! The types and variables of `mpi_f08`, with MPICH's layout. The rest is in mpi.toml.
+! The types and variables of `mpi_f08`, with MPICH's layout. The rest is in spec/mpi.py.
 module omp_lsp_mpi_f08
   use, intrinsic :: mpi, only: mpi_in_place, mpi_bottom, mpi_unweighted, mpi_weights_empty, mpi_errcodes_ignore
   implicit none

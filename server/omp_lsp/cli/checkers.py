@@ -4,7 +4,6 @@ Files that were saved in one batch go to one process again. New files go to whic
 """
 
 import gc
-import os
 from argparse import Namespace
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
@@ -17,6 +16,7 @@ from typing import NamedTuple
 
 from compiler_core.analysis import Analysis, Checked
 from compiler_core.cache.batches import Batch, Catalogue
+from compiler_core.driver.forks import CORES
 from omp_lsp.cli.sources import Source, absolute
 from omp_lsp.common.faults import explain, internal_error
 from omp_lsp.common.interpreter import collect_seldom
@@ -41,10 +41,6 @@ _Outcome = tuple[Checked, str | None]
 """With the batch that it is in."""
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def check_each(sources: Sequence[Source], arguments: Namespace) -> Generator[Checked, None, None]:
     """In the order of `sources`. The last batches are saved once it is exhausted."""
     with_fixes = arguments.format == "sarif"
@@ -54,7 +50,7 @@ def check_each(sources: Sequence[Source], arguments: Namespace) -> Generator[Che
     }
     known, jobs = _plan(sources, catalogues)
     size = sum(task.source.path.stat().st_size for job in jobs for task in job)
-    children = min(cores(), len(jobs), size // BYTES_A_CHILD)
+    children = min(CORES, len(jobs), size // BYTES_A_CHILD)
     outcomes = _here(jobs, with_fixes) if children < 2 else _in_children(jobs, children, arguments)
     batches: dict[Analysis, dict[Path, str]] = {analysis: {} for analysis in catalogues}
 

@@ -1,149 +1,18 @@
-"""`omp-lsp run`"""
+"""`omp-lsp run`. It starts the child first, so that the two processes import their modules side by side."""
 
-import platform
 from argparse import Namespace
-from collections.abc import Iterable
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
-from itertools import chain
 
-from compiler_core.analysis import find_root
-from compiler_core.cache.batches import Batch, Catalogue
-from compiler_core.driver.toolchain import INSTALL_MPI, find_mpich
-from compiler_core.results import Diagnostic
-from compiler_core.runtime.mpi.launcher import own_rank
-from compiler_core.runtime.outcomes import Failure
-from compiler_core.runtime.process import Job, Process
-from compiler_core.runtime.recording import Recording, RunRecord
-from compiler_core.sema.scope import causes, module_not_found
-from omp_lsp.cli import recorded
-from omp_lsp.cli.sources import Source, diagnostics, find_sources
-from omp_lsp.cli.status import FAILED, ON_INTERRUPT, WrongCall
-from omp_lsp.cli.terminal import Progress, Terminal, shown_path
-from omp_lsp.common.faults import refusing_on_fault, whole_line
-from omp_lsp.common.interpreter import DeepThread
-from omp_lsp.common.running import (
-    RunOptions,
-    choose_device,
-    configured_options,
-    gap_notes,
-    make_job,
-    require_posix,
-    stops_a_run,
-    warnings_note,
-)
-
-_MOST_LINES_CHECKED = 500
-"""Following a program's data takes longer than compiling it."""
-_NOT_CHECKED = (
-    f"omp-lsp: note: a program of more than {_MOST_LINES_CHECKED} lines is checked first only for errors of "
-    "the language; `omp-lsp check` finds the rest"
-)
+from compiler_core.runtime.process import Process
+from omp_lsp.cli.status import WrongCall
+from omp_lsp.common.faults import require_posix
 
 
 def run(arguments: Namespace) -> int:
-    terminal, first = Terminal(stderr=True), arguments.files[0]
     if folder := next((file for file in arguments.files if file.is_dir()), None):
         raise WrongCall(f"{folder} is a folder; run takes files")
-    first.open("rb").close()
-    require_posix(first.absolute())
-    if arguments.ranks and own_rank() is not None:
-        raise WrongCall("mpiexec has already started the ranks; leave out --ranks")
-    if arguments.ranks and not find_mpich():
-        raise WrongCall(f"--ranks needs an MPI library; {INSTALL_MPI}")
-    recorded.validate(arguments)
-    arguments.root = arguments.root or find_root(first.absolute())  # A program has one root.
-    sources = find_sources(arguments.files, arguments)
+    arguments.files[0].open("rb").close()
+    require_posix(arguments.files[0].absolute())
+    with Process(None) as process:
+        from omp_lsp.cli.running import run_in
 
-    terminal.quiet = bool(own_rank())  # Under the user's own mpiexec, every rank would say the same.
-    with Process(None) as process, Progress(terminal) as bar, ExitStack() as stack:
-        analysis, paths = sources[0].analysis, [source.path for source in sources]
-        analysis.prefer(paths)
-        # LLVM IR depends on the processor's family, and a cluster's nodes may share one home folder.
-        catalogue = Catalogue(analysis.db, f"run of {paths} on {platform.machine()}")
-        batch = Batch(analysis.db, catalogue.new_batch(paths[0]))
-        bar.describe("Checking")
-        with refusing_on_fault(whole_line(paths[0], 0)):
-            errors = [batch.root(path, partial(analysis.language_errors, path)) for path in paths]
-        errors.insert(0, analysis.configuration_diagnostics())
-        if any(map(stops_a_run, chain(*errors))):
-            _show_errors(chain(*errors), terminal, arguments)
-            return FAILED
-        bar.describe("Compiling")
-        job = batch.repeating(analysis.root, partial(_prepare, sources, arguments, terminal))
-        if job is None:
-            return FAILED
-        bar.describe("Generating code")
-        recording = stack.enter_context(Recording()) if arguments.check or arguments.transfers else None
-        process.give(replace(job, recording=recording.folder if recording else None))
-        # A recording names statements by their numbers, which hold only while the batch is open.
-        saving = None if recording else DeepThread(batch.close)
-        if recording:  # A long run may be interrupted once it has shown enough.
-            ON_INTERRUPT.append(process.interrupt)
-        outcome = process.wait(on_start=bar.stop)
-        record = recording.read() if recording else RunRecord()
-    has_mistakes = recorded.report(analysis, job, record, outcome, arguments)
-    saving.result() if saving else batch.close()
-    options = _options(configured_options(analysis, paths[0]), arguments)
-    without = [name.lower() for name in options.without]
-    if place := analysis.crash_place(job.program, outcome.crash_rows, paths, without, options.link):
-        Terminal(stderr=True).notes([place], "note")
-    return outcome.status or FAILED * has_mistakes
-
-
-def _options(configured: RunOptions, arguments: Namespace) -> RunOptions:
-    return replace(
-        configured,
-        device="cpu" if arguments.check else arguments.device or configured.device,
-        check=arguments.check,
-        link=(*arguments.link, *configured.link),
-        without=(*configured.without, *arguments.without),
-        arguments=tuple(arguments.arguments) or configured.arguments,
-        fast_math=arguments.fast_math or configured.fast_math,
-    )
-
-
-def _show_errors(found: Iterable[Diagnostic], terminal: Terminal, arguments: Namespace) -> bool:
-    """Says whether any of them stops the run."""
-    errors = dict.fromkeys(diagnostic for diagnostic in found if diagnostic.severity == "error")
-    for error in errors:
-        terminal.diagnostic(error if stops_a_run(error) else replace(error, severity="warning"))
-    if stopping := [*filter(stops_a_run, errors)]:
-        recorded.write_findings(stopping, arguments)
-    return bool(stopping)
-
-
-def _prepare(sources: list[Source], arguments: Namespace, terminal: Terminal) -> Job | None:
-    """None if it has said why there can be no run."""
-    analysis, paths = sources[0].analysis, [source.path for source in sources]
-    options = _options(configured_options(analysis, paths[0]), arguments)
-    try:
-        device, arch = choose_device(options.device)
-    except Failure as failure:
-        terminal.complain(f"cannot run on a GPU: {failure}. `--device cpu` needs none")
-        return None
-    with refusing_on_fault(whole_line(paths[0], 0)):
-        job = make_job(analysis, paths, arch, options)
-
-    program = job.program
-    if sum((analysis.text(path) or "").count("\n") for path in program.files) > _MOST_LINES_CHECKED:
-        terminal.say(_NOT_CHECKED)
-    elif _show_errors(
-        filter(stops_a_run if arguments.check else None, diagnostics(sources)), terminal, arguments
-    ):
-        return None
-    else:
-        for line in warnings_note(analysis, program):
-            terminal.say(line)
-    for line in gap_notes(program, shown_path):
-        terminal.say(line)
-    blamed = {cause for note in (*program.left_out, *program.stops) for cause in causes(note.message)}
-    for module in arguments.without:
-        if module_not_found(module) not in blamed:
-            terminal.complain(f"--without {module} has no effect: no statement lacks that module", "warning")
-    if options.device == "auto":
-        terminal.say(f"omp-lsp: running on {device}")
-    return replace(
-        job, trace=arguments.trace, trace_totals=arguments.trace_totals, ranks=arguments.ranks or job.ranks
-    )
+        return run_in(process, arguments)

@@ -1,5 +1,6 @@
 """Barriers that confine a failure of our own to one file or one kernel."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 
 def whole_line(path: Path, line: int) -> Span:
     return Span(path, line, 0, line + 1, 0)
+
+
+def require_posix(program: Path) -> None:
+    if os.name != "posix":
+        raise Refusal(Note(whole_line(program, 0), "programs cannot be run on Windows itself; use WSL"))
 
 
 def diagnose(

@@ -14,13 +14,13 @@ from compiler_core.codegen.fast_maths import with_fast_maths
 from compiler_core.codegen.products import ProgramCode
 from compiler_core.patterns import regex
 from compiler_core.records import immutable
-from compiler_core.results import Diagnostic, Note, Refusal
+from compiler_core.results import Diagnostic, Note
 from compiler_core.runtime.mpi.launcher import own_rank
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job
 from compiler_core.sema.scope import causes
 from compiler_core.spec.codes import LANGUAGE_ERRORS
-from omp_lsp.common.faults import diagnose, whole_line
+from omp_lsp.common.faults import diagnose
 from omp_lsp.common.text import count
 
 CPU = "the cpu device", "cpu"
@@ -100,11 +100,6 @@ def _cause(note: Note, among: Sequence[Note]) -> str:
 def _abridged(items: Sequence[str]) -> str:
     more = len(items) - _ITEMS_SHOWN
     return ", ".join(items[:_ITEMS_SHOWN]) + f" and {more} more" * (more > 0)
-
-
-def require_posix(program: Path) -> None:
-    if os.name != "posix":
-        raise Refusal(Note(whole_line(program, 0), "programs cannot be run on Windows itself; use WSL"))
 
 
 def find_gpu() -> tuple[str, str]:

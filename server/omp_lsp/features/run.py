@@ -14,13 +14,12 @@ from compiler_core.results import Note, Refusal
 from compiler_core.runtime.outcomes import Failure
 from compiler_core.runtime.process import Job, Outcome, Process
 from compiler_core.runtime.recording import Recording
-from omp_lsp.common.faults import whole_line
+from omp_lsp.common.faults import require_posix, whole_line
 from omp_lsp.common.running import (
     choose_device,
     configured_options,
     gap_notes,
     make_job,
-    require_posix,
     stops_a_run,
 )
 from omp_lsp.common.text import count

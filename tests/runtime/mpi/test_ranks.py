@@ -16,7 +16,7 @@ from compiler_core.runtime.mpi.binding import Binding
 from compiler_core.runtime.process import Job, Process
 from compiler_core.sema.mpi import mpi_signature, mpi_symbols
 from omp_lsp import cli
-from omp_lsp.cli import run_program
+from omp_lsp.cli import running as running_command
 from tests.runtime.running import compiled
 from tests.runtime.test_commands import COMMAND, has_ended
 from tests.server.editor import FULL_CAPABILITIES, Editor, until
@@ -140,7 +140,7 @@ async def test_the_editor_runs_with_the_projects_options(tmp_path, tmp_path_fact
 
 
 def test_without_the_extra_it_says_how_to_install_it(tmp_path, monkeypatch, capfd):
-    for module in (program, run_program):
+    for module in (program, running_command):
         monkeypatch.setattr(module, "find_mpich", lambda: None)
     (tmp_path / "a.f90").write_text(COUNTING)
     for options, status in (([], 1), (["--ranks", "2"], 2)):
