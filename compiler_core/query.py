@@ -17,7 +17,7 @@ part of one query's work, such as one kernel of a long procedure.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, TypeVarTuple, cast
@@ -95,6 +95,8 @@ class Database:
         self.on_compute: Callable[[str, Hashable], None] = lambda name, key: None
         self.restore: Callable[[Query[Any, Any], Hashable], None] | None = None
         """May add the slot of a key that is asked for the first time, from what an earlier process saved."""
+        self.spread: Callable[[Callable[[Any], object], Mapping[Any, int]], None] | None = None
+        """May do some work for each key ahead, on other cores. Each key has its number of statements."""
         self.slots: dict[tuple[object, Hashable], Slot] = {}
         self._stack: list[Slot] = []
         self._round = 0

@@ -25,6 +25,7 @@ _TEMPLATES = {
     "__new__": "def method(cls, {parameters}): return new(cls, ({parameters}))",
     "__eq__": "def method(self, other): "
     "return ({ours}) == ({theirs}) if other.__class__ is self.__class__ else NotImplemented",
+    "_replace": "def method(self, {parameters}): return new(type(self), ({changed}))",
     "__hash__": "def method(self): return hash(({ours}))",
 }
 _MOST_TUPLE_FIELDS = 24
@@ -42,9 +43,10 @@ def _template(method: str, count: int, fresh: tuple[int, ...]) -> FunctionType:
         parameters="".join(f"{name}, " for name in names),
         assignments="; ".join(map("self.{} = {}".format, names, values)) or "pass",
         ours="".join(f"self.{name}, " for name in names),
+        changed="".join(f"self[{at}] if {name} is MISSING else {name}, " for at, name in enumerate(names)),
         theirs="".join(f"other.{name}, " for name in names),
     )
-    exec(source, {"Field": Field, "new": tuple.__new__}, defined)
+    exec(source, {"Field": Field, "MISSING": MISSING, "new": tuple.__new__}, defined)
     return defined["method"]
 
 
@@ -124,11 +126,11 @@ class _Tuple(tuple[Any, ...]):
     def _make(cls, values: Iterable[Any]) -> _Tuple:
         return cls(*values)
 
-    def _replace(self, /, **changes: object) -> _Tuple:
-        changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
-        if changes:
-            raise TypeError(f"{type(self).__name__} has no fields {[*changes]}")
-        return changed
+    def _replace(self, /, **changes: object) -> Any:
+        """Most classes never need their own, which is twice as fast as a general one."""
+        owner: Any = type(self)
+        owner._replace = _method("_replace", owner.__name__, self._fields, [MISSING] * len(self))
+        return owner._replace(self, **changes)
 
     def _asdict(self) -> dict[str, object]:
         return dict(zip(self._fields, self, strict=True))

@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 from compiler_core.cache.pickling import pickled
 from compiler_core.cache.restoring import Saved
 from compiler_core.cache.saving import is_leaf, snapshot
+from compiler_core.cache.spreading import spread
 from compiler_core.project import store
 from compiler_core.project.files import workspace_root
 from compiler_core.project.settings import command_line, configuration_in_force
@@ -74,12 +75,14 @@ def _attempted(work: Callable[[], T]) -> T | Exception:
 class Batch:
     """Until it is closed, the database draws on what was saved under its name."""
 
-    def __init__(self, db: Database, name: str) -> None:
+    def __init__(self, db: Database, name: str, has_all_cores: bool = False) -> None:
         self.name, self._db, self._saved = name, db, _load(db, name)
         self._roots: dict[str, tuple[Slot, bytes]] = {}
         if self._saved:
             self._keep_only_leaves()
             self._roots = self._saved.restore()
+        elif has_all_cores:
+            db.spread = partial(spread, db)
 
     def root(self, path: Path, work: Callable[[], T]) -> T:
         """The result of the work for a file. It is done only if something that it read has changed."""
@@ -106,6 +109,7 @@ class Batch:
         return outcome
 
     def close(self) -> None:
+        self._db.spread = None
         roots = {path: root for path, root in self._roots.items() if os.path.lexists(path)}
         with suppress(RecursionError):  # A chain of modules may be too long to follow.
             if roots:

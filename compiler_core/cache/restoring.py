@@ -79,6 +79,18 @@ class Saved:
         self._db.restore = self._find
         return {path: (self._slot(node), result) for path, (node, result) in self.snapshot.roots.items()}
 
+    def adopt(self) -> None:
+        """Adds what a fork has worked out. Where the database has a result for a key, that one stands."""
+        for name, group in self.snapshot.groups.items():
+            query = _named(name[0])
+            for node, key in zip(group.nodes, pickle.loads(group.keys), strict=True):
+                self._groups[node] = name
+                if own := self._db.slots.get((query, key)):
+                    self._slots[node] = own
+                else:
+                    slot = self._db.slots[query, key] = self._slot(node)
+                    slot.key = key
+
     def release(self) -> None:
         """The slots refer to this, and the collector does not free a frozen cycle."""
         self._slots.clear()
@@ -98,7 +110,8 @@ class Saved:
     def _load_values(self, name: tuple[Name, str]) -> None:
         group = self.snapshot.groups[name]
         for node, value in zip(group.nodes, pickle.loads(group.values), strict=True):
-            self._slot(node).value = value
+            if type(slot := self._slot(node)) is Restored:
+                slot.value = value
 
     def fill(self, slot: Restored, part: str) -> None:
         if part == "dependencies":

@@ -20,10 +20,10 @@ NOT_SAVED = frozenset(
     {
         # Equal only to themselves.
         *("source_file", "outline", "_leaves", "unit_flow", "indexed_events", "_outcomes", "device_code"),
-        *("_device_calls", "_device_parts"),
+        *("_device_calls", "_device_parts", "_call_changes"),
         # Large, and soon made again. A small result above each of them stops a change.
         *("specification", "unit_tree", "unit_scope", "_scope_as_host", "unit_plans", "_directives"),
-        *("procedure_events", "procedure_slice", "trace", "_placed", "scope_by_name", "_symbol"),
+        *("procedure_events", "procedure_slice", "trace", "_solution", "_placed", "scope_by_name", "_symbol"),
     }
 )
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from compiler_core.checks.findings import Finding
@@ -19,9 +20,10 @@ from compiler_core.checks.rules.directives import ignored_directive, openacc_mis
 from compiler_core.checks.rules.mapping import assumed_size_map, needless_copy, not_checked
 from compiler_core.flow.access.calls import leads_to_device
 from compiler_core.flow.access.procedure import has_directives
-from compiler_core.flow.mapping.coverage import coverage
+from compiler_core.flow.mapping.coverage import coverage, mapped_arrays
 from compiler_core.flow.mapping.program import units_above
 from compiler_core.flow.parallel.kernels import is_declared_for_device
+from compiler_core.flow.parallel.races import unchecked_kernels
 from compiler_core.pft.location import Loc
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, outline
@@ -32,6 +34,7 @@ from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, query
 from compiler_core.records import NamedTuple
 from compiler_core.results import Coverage, Diagnostic, Fix
+from compiler_core.sema.missing import unseen_in
 from compiler_core.source.reader import source_file
 from compiler_core.spec.codes import LANGUAGE_ERRORS
 from compiler_core.syntax.parser import parse
@@ -149,8 +152,20 @@ def language_errors(db: Database, path: Path) -> tuple[Diagnostic, ...]:
     return tuple(found for found in _limited(_shown(db, candidates)) if found.severity == "error")
 
 
+def _ask_all(db: Database, unit: UnitId) -> None:
+    """All that a `check` wants to know of the unit, while its tree is at hand."""
+    unit_findings(db, unit)
+    needless_copy.check_unit(db, unit)
+    unchecked_kernels(db, unit)
+    mapped_arrays(db, unit)
+    unseen_in(db, unit)
+
+
 def _file_findings(
-    db: Database, path: Path, of_unit: Callable[[Database, UnitId], _Placed] = _despite_faults
+    db: Database,
+    path: Path,
+    of_unit: Callable[[Database, UnitId], _Placed] = _despite_faults,
+    ahead: Callable[[Database, UnitId], object] | None = None,
 ) -> list[tuple[Finding, Diagnostic]]:
     start = source_file(db, path).statements[: limits.DIAGNOSTICS + 1]
     findings: list[tuple[Finding, Diagnostic]] = []
@@ -160,6 +175,11 @@ def _file_findings(
         message = f"this file is not checked: it starts with over the limit of {limits.DIAGNOSTICS:,} errors"
         finding = Finding(Loc(file_units(db, path)[0], 0), message, code="limit-exceeded")
         return [(finding, placed(db, finding))]
+    if ahead and db.spread:
+        extents = outline(db, path).units
+        new = (unit for unit in _checkable_units(db, path) if unit_findings.previous(db, unit) is None)
+        sizes = {unit: sum(stop - start for start, stop in extents[unit].ranges) for unit in new}
+        db.spread(partial(ahead, db), sizes)
     for unit in _checkable_units(db, path):
         findings += of_unit(db, unit)
         if findings and findings[-1][0].message == limits.CHAIN_TOO_LONG:
@@ -178,7 +198,7 @@ def _data_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
 def _from_callers(db: Database, path: Path) -> tuple[Finding, ...]:
     above = (unit for unit in units_above(db, tuple(file_units(db, path))) if unit.path != path)
     found = (finding for unit in above for finding in _data_findings(db, unit) if path in finding.files)
-    return (*found, *needless_copy.check_file(db, path))
+    return (*found, *(copy for unit in file_units(db, path) for copy in needless_copy.check_unit(db, unit)))
 
 
 def file_diagnostics(
@@ -191,7 +211,7 @@ def all_diagnostics(
     db: Database, path: Path, with_fixes: bool = False, with_callers: bool = True
 ) -> tuple[Diagnostic, ...]:
     """The fixes are as the rules propose them. `trial.py` decides which are safe."""
-    source, findings = source_file(db, path), _file_findings(db, path)
+    source, findings = source_file(db, path), _file_findings(db, path, ahead=_ask_all)
     if with_callers and not any(finding.code == "limit-exceeded" for finding, _ in findings):
         findings += [(finding, placed(db, finding)) for finding in _from_callers(db, path)]
     is_habitual = sum(finding.is_habit for finding, _ in findings) >= _HABIT

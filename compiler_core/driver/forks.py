@@ -50,7 +50,7 @@ def done_apart(work: Callable[[K], V], keys: Sequence[K], processes: int) -> dic
     with ExitStack() as stack:
         outputs = []
         with suppress(OSError):
-            for number in range(1, processes):
+            for number in range(1, processes) if hasattr(os, "fork") else ():
                 outputs.append(stack.enter_context(_forked(lambda out: pickle.dump(share(number), out))))  # noqa: B023
         results = share(0)
         for output in outputs:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from compiler_core.patterns import regex
@@ -69,15 +70,21 @@ def defined_names(data: bytes, category: Category) -> frozenset[str]:
     if category == "block data":
         return frozenset(["data"] if re.search(rb"block%s*+data" % _GAP, text) else [])
     if category == "called":
-        text = _SPLIT.sub(b"", text)
-        listed = _WORD.findall(b" ".join(_GIVEN_A_NAME.findall(text)))
-        return frozenset(map(bytes.decode, {*_CALLED.findall(text), *_CALLED_BARE.findall(text), *listed}))
+        return _called(text)
     return frozenset(
         b":".join(_SPLIT.sub(b"", name) for name in match.groups()).decode()
         for keyword, prefix, heading in _HEADINGS[category]
         for start in _occurrences(text, keyword)
         if (match := heading.match(text, start)) and _may_precede(prefix, text, start)
     )
+
+
+@lru_cache(maxsize=2)
+def _called(text: bytes) -> frozenset[str]:
+    """A file that is checked is scanned both as it is on disk and as it was read."""
+    text = _SPLIT.sub(b"", text)
+    listed = _WORD.findall(b" ".join(_GIVEN_A_NAME.findall(text)))
+    return frozenset(map(bytes.decode, {*_CALLED.findall(text), *_CALLED_BARE.findall(text), *listed}))
 
 
 def _occurrences(text: bytes, keyword: bytes) -> Iterator[int]:

@@ -25,7 +25,7 @@ from compiler_core.project.index import files_naming, is_large, may_be_extended
 from compiler_core.query import Database, cyclic_query, query
 from compiler_core.sema.calls import bound_procedures
 from compiler_core.sema.constructs import gathered, inner_typer, with_typers
-from compiler_core.sema.mentions import Statement, mentions, nodes_in, statement_of
+from compiler_core.sema.mentions import Statement, first_mentions, nodes_in, statement_of
 from compiler_core.sema.program import Semantics, ancestor_module, is_builtin, unit_scope, unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.symbols import Generic, Procedure, Record, Symbol, Variable, as_record
@@ -154,7 +154,7 @@ def _specifics(symbol: Symbol | None) -> Iterator[Procedure]:
 
 def _referenced(node: Statement, typer: Typer) -> Iterator[Procedure]:
     statement, has_objects = statement_of(node), False
-    for name, role in mentions(statement):
+    for name, role in first_mentions(statement):
         symbol = typer.scope.lookup(name.id)
         if type(symbol) is Variable and symbol.type.record:
             has_objects = True

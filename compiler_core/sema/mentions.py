@@ -62,13 +62,21 @@ _MOST_RECENT = 2000
 
 
 def mentions(root: Node | None) -> Sequence[Mention]:
+    found: list[Mention] = []
+    _collect((root,), frozenset(), found)
+    return found
+
+
+def first_mentions(root: Node | None) -> Sequence[Mention]:
+    """One for each name in each role."""
     if known := _recent.get(id(root)):
         return known[1]
     if len(_recent) >= _MOST_RECENT:
         _recent.clear()
-    found: list[Mention] = []
-    _collect((root,), frozenset(), found)
-    _recent[id(root)] = root, found
+    firsts: dict[tuple[str, Role], Mention] = {}
+    for mention in mentions(root):
+        firsts.setdefault((mention.name.id, mention.role), mention)
+    _recent[id(root)] = root, (found := [*firsts.values()])
     return found
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units, unit_statements
-from compiler_core.query import Database
+from compiler_core.query import Database, query
 from compiler_core.sema.module_search import choice_among_copies
 from compiler_core.sema.program import Semantics, is_intrinsic, unit_scope
-from compiler_core.sema.scope import Lack, missing_file
+from compiler_core.sema.scope import Lack, UnseenNames, missing_file
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
 from compiler_core.syntax.parser import parse
@@ -27,12 +27,17 @@ def used_modules(db: Database, path: Path) -> dict[str, tuple[Use, UnitId]]:
     return uses
 
 
+@query
+def unseen_in(db: Database, unit: UnitId) -> tuple[UnseenNames, ...]:
+    return unit_scope(db, unit).unseen
+
+
 def lacks(db: Database, path: Path) -> tuple[Lack, ...]:
     """Also those of the modules that the file uses."""
     uses = used_modules(db, path)
     unseen = (
         *map(missing_file, source_file(db, path).missing_headers),
-        *(source for unit in file_units(db, path) for source in unit_scope(db, unit).unseen),
+        *(source for unit in file_units(db, path) for source in unseen_in(db, unit)),
         # A `use` with `only`, or in a block or an interface body, leaves no trace in the unit's scope.
         *(source for use, unit in uses.values() for source in Semantics(db).exports(use, unit).unseen),
     )

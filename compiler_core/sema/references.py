@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from compiler_core.pft import nodes as pft
 from compiler_core.pft.units import specification, unit_tree
@@ -15,6 +15,7 @@ from compiler_core.sema.program import unit_typer
 from compiler_core.sema.scope import Scope
 from compiler_core.sema.typer import Typer
 from compiler_core.syntax.statements import BadStatement
+from compiler_core.syntax.tree import Node
 
 
 class Reference(NamedTuple):
@@ -46,12 +47,14 @@ def declared_references(typer: Typer, spec: pft.Specification) -> Iterator[Refer
     yield from _in_declarations(typer, spec.declarations + spec.statement_functions)
 
 
-def references_of(node: Statement, typer: Typer) -> Iterator[Reference]:
+def references_of(
+    node: Statement, typer: Typer, chosen: Callable[[Node | None], Iterable[Mention]] = mentions
+) -> Iterator[Reference]:
     """Those in the node's own statements and declarations, and not in what it holds."""
     if isinstance(node, pft.BlockConstruct):
         yield from _in_declarations(inner_typer(typer, node), node.declarations)
     elif not isinstance(statement := statement_of(node), BadStatement):
-        yield from [Reference(node.index, mention, typer.scope) for mention in mentions(statement)]
+        yield from [Reference(node.index, mention, typer.scope) for mention in chosen(statement)]
     if isinstance(node, pft.OmpConstruct):
         yield from (Reference(node.last, mention, typer.scope) for mention in mentions(node.end))
 

@@ -9,7 +9,7 @@ from compiler_core.pft.units import unit_tree
 from compiler_core.query import Database, query
 from compiler_core.records import immutable
 from compiler_core.sema.constructs import inner_typer, with_typers
-from compiler_core.sema.mentions import Statement, mentions, statement_of
+from compiler_core.sema.mentions import Statement, first_mentions, statement_of
 from compiler_core.sema.program import unit_signature, unit_typer
 from compiler_core.sema.symbols import (
     Generic,
@@ -27,8 +27,8 @@ from compiler_core.syntax.tree import Node
 
 
 def variables_in(typer: Typer, root: Node | None) -> Iterator[Variable]:
-    for name, role in {(name.id, role): None for name, role in mentions(root)}:
-        symbol = typer.scope.resolve(name)
+    for name, role in first_mentions(root):
+        symbol = typer.scope.resolve(name.id)
         if isinstance(symbol, Variable):
             # `f(x)` with a scalar `f` calls a function.
             if role == "value" or (
@@ -88,7 +88,7 @@ def unit_usage(db: Database, unit: pft.UnitId) -> Usage:
     callees: dict[pft.UnitId, None] = {}
     for node, typer in with_typers(unit_typer(db, unit), unit_tree(db, unit).body):
         variables.update(dict.fromkeys(variables_of(typer, node)))
-        for name, role in mentions(statement_of(node)):
+        for name, role in first_mentions(statement_of(node)):
             symbol = typer.scope.lookup(name.id)
             # Whatever holds a procedure: a dummy procedure, declared as one or not, or a pointer.
             holder = as_variable(specific_of(symbol))

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-import re
+from sys import intern
 
 from compiler_core.patterns import regex
+from compiler_core.query import memo
 from compiler_core.syntax.cursor import NAME, Cursor
 
 _KIND = r"(?:_[a-z0-9_$]+)?"
 _DOTTED = r"\s*[a-z][a-z_$]*\s*\."
 # The `simple` symbols are half of all tokens, and start no other, so they are tried first.
-_TOKEN = regex(
-    rf"""\s*(?:
-      (?P<simple>[,)+\-]|\((?!/))
-    | (?P<BOZ>[bozx]'\#*'|'\#*'[bozx](?![\w$]))
-    | (?P<STRING>(?:[\w$]{{1,63}}_)?'\#*')
-    | (?P<NAME>double\s+(?:precision|complex)\b|{NAME})
-    | (?P<REAL>(?:(?:\d+\.(?!{_DOTTED})\d*|\.\d+)(?:[edq][+-]?\d+)?|\d+[edq][+-]?\d+){_KIND})
-    | (?P<INTEGER>\d+u?{_KIND})
-    | (?P<LOGICAL>\.(?:true|false|nil)\.{_KIND})
-    | (?P<DOTTED>\.{_DOTTED})
-    | (?P<symbol>\(/(?![/=]?\s*\))|\*\*|//|==|/=|<=|>=|<>|=>|::|\.\.|\S)
-    )""",
-    re.VERBOSE,
-)
+_PATTERNS = {
+    "simple": r"[,)+\-]|\((?!/)",
+    "BOZ": r"[bozx]'#*'|'#*'[bozx](?![\w$])",
+    "STRING": r"(?:[\w$]{1,63}_)?'#*'",
+    "NAME": rf"double\s+(?:precision|complex)\b|{NAME}",
+    "REAL": rf"(?:(?:\d+\.(?!{_DOTTED})\d*|\.\d+)(?:[edq][+-]?\d+)?|\d+[edq][+-]?\d+){_KIND}",
+    "INTEGER": rf"\d+u?{_KIND}",
+    "LOGICAL": rf"\.(?:true|false|nil)\.{_KIND}",
+    "DOTTED": rf"\.{_DOTTED}",
+    "symbol": r"\(/(?![/=]?\s*\))|\*\*|//|==|/=|<=|>=|<>|=>|::|\.\.|\S",
+}
+_BLANKS_AND_TOKEN = regex(rf"(\s*)({'|'.join(_PATTERNS.values())})")
+_TOKEN = regex("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
 _SYMBOLS = {
     "(": "_LP",
     ")": "_RP",
@@ -70,33 +70,35 @@ class Token:
         self.type, self.text, self.position, self.start, self.end = type, text, position, start, end
 
 
+@memo
+def _classified(text: str) -> tuple[str, str]:
+    """A token's type and its one spelling. Most tokens have been seen before."""
+    match = _TOKEN.match(text)
+    assert match and match.lastgroup
+    kind = match.lastgroup
+    if kind in ("simple", "symbol"):
+        kind = _SYMBOLS.get(text, "UNKNOWN")
+    elif kind == "DOTTED":
+        text = "".join(text.split())
+        kind = "INFIX" if text in _DOTTED_INFIX else "DOTTED"
+    return intern(kind), _SPELLINGS.get(text, text)
+
+
 def tokenize(cursor: Cursor) -> list[Token]:
     tokens: list[Token] = []
-    offsets = cursor.offsets
+    offsets, after = cursor.offsets, cursor.position
     # Trailing blanks would be scanned again from each of their positions.
-    stop = cursor.position + len(cursor.text[cursor.position : cursor.stop].rstrip())
-    for match in _TOKEN.finditer(cursor.text, cursor.position, stop):
-        kind = match.lastgroup
-        assert kind
-        text = match[kind]
-        position, end = match.span(kind)
-        start = position
+    stop = after + len(cursor.text[after : cursor.stop].rstrip())
+    for blanks, text in _BLANKS_AND_TOKEN.findall(cursor.text, after, stop):
+        start = position = after + len(blanks)
+        end = after = position + len(text)
+        kind, text = _classified(text)
         if offsets is not None:
-            start, end = offsets[position], offsets[end - 1] + 1
-        if kind == "NAME":
-            pass
-        elif kind == "simple" or kind == "symbol":
-            kind = _SYMBOLS.get(text, "UNKNOWN")
-            if kind == "INFIX":
-                text = _SPELLINGS.get(text, text)
-            elif kind == "_RP" and tokens and tokens[-1].text == "/" and tokens[-1].type == "INFIX":
-                tokens[-1].type, tokens[-1].end = "_RA", end
-                continue
-        elif kind == "DOTTED":
-            text = "".join(text.split())
-            kind = "INFIX" if text in _DOTTED_INFIX else "DOTTED"
-            text = _SPELLINGS.get(text, text)
-        elif kind == "STRING" or kind == "BOZ":
+            start, end = offsets[position], offsets[after - 1] + 1
+        if kind == "_RP" and tokens and tokens[-1].text == "/" and tokens[-1].type == "INFIX":
+            tokens[-1].type, tokens[-1].end = "_RA", end
+            continue
+        if kind == "STRING" or kind == "BOZ":
             text = cursor.source[start:end]
         tokens.append(Token(kind, text, position, start, end))
     return tokens

@@ -46,5 +46,9 @@ def walk(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         yield (current := pending.pop())
-        if _inner_fields(type(current)):
-            pending += children(current)[::-1]
+        for field in _inner_fields(type(current))[::-1]:
+            if type(value := getattr(current, field)) is tuple:
+                if value and isinstance(value[0], Node):
+                    pending += value[::-1]
+            elif isinstance(value, Node):
+                pending.append(value)

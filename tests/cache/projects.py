@@ -115,6 +115,12 @@ def write(files):
         Path(name).write_text(text)
 
 
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    write({name: text.replace(old, new, 1)})
+
+
 def check(line):
     """The exit status and all that is printed."""
     out, err = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()

@@ -13,35 +13,15 @@ from compiler_core.cache.saving import NOT_SAVED
 from compiler_core.checks import report
 from compiler_core.flow.access.tree import Choice
 from compiler_core.project import store
-from compiler_core.query import Database, Query
+from compiler_core.query import Query
 from omp_lsp.cli import checkers
-from tests.cache.projects import FILES, check, outcomes, write
+from tests.cache.projects import FILES, check, edit, outcomes, write
 
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch, empty_cache):
     monkeypatch.chdir(tmp_path)
     write(FILES)
-
-
-@pytest.fixture
-def computed(monkeypatch):
-    """The name of each query that runs on a unit, with that unit's."""
-    found, compute = set(), Database._compute
-
-    def noting(db, slot):
-        if names := getattr(getattr(slot.key, "unit", slot.key), "names", None):
-            found.add((slot.query.name, names[-1]))
-        compute(db, slot)
-
-    monkeypatch.setattr(Database, "_compute", noting)
-    return found
-
-
-def edit(name, old, new):
-    text = Path(name).read_text()
-    assert old in text
-    write({name: text.replace(old, new, 1)})
 
 
 @pytest.mark.parametrize("seed", range(4))

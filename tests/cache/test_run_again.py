@@ -3,13 +3,12 @@
 import platform
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from compiler_core.query import Database
 from tests.cache import runs
-from tests.cache.projects import write
+from tests.cache.projects import edit, write
 from tests.runtime.running import compiled, started
 
 
@@ -17,10 +16,6 @@ from tests.runtime.running import compiled, started
 def in_a_folder(tmp_path, monkeypatch, empty_cache):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Database, "verifies_parts", False)
-
-
-def edit(name, old, new):
-    Path(name).write_text(Path(name).read_text().replace(old, new, 1))
 
 
 def objects(folder):

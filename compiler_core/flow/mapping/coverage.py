@@ -12,12 +12,12 @@ from compiler_core.flow.mapping.program import is_owned, root_contexts, units_ab
 from compiler_core.flow.mapping.slices.slicing import procedure_slice
 from compiler_core.flow.mapping.states.boundary import Context
 from compiler_core.flow.mapping.states.state import Loss
-from compiler_core.flow.mapping.states.summaries import summary, trace
+from compiler_core.flow.mapping.states.summaries import contexts_entered, summary, trace
 from compiler_core.flow.storage.paths import Path
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.nodes import UnitId
 from compiler_core.pft.outline import file_units
-from compiler_core.query import Database, query
+from compiler_core.query import Database, Query, query
 from compiler_core.records import NamedTuple
 from compiler_core.sema.call_graph import callers, is_recursive
 
@@ -31,12 +31,17 @@ def _contexts_called(db: Database, context: Context) -> tuple[Context, ...]:
     return tuple(dict.fromkeys(callee for _, callee in trace(db, context).callees))
 
 
-def _below(db: Database, roots: Iterable[Context], units: Container[UnitId]) -> list[Context]:
+def _below(
+    db: Database,
+    roots: Iterable[Context],
+    units: Container[UnitId],
+    callees: Query[Context, tuple[Context, ...]] = _contexts_called,
+) -> list[Context]:
     """The roots, and the contexts that their calls give to these units."""
     found = list(roots)
     seen, states = set(found), Counter[tuple[UnitId, frozenset[Path]]]()
     for context in found:
-        for callee in _contexts_called(db, context):
+        for callee in callees(db, context):
             if callee.unit in units and callee not in seen:
                 seen.add(callee)
                 states[callee.unit, callee.paths] += 1
@@ -74,21 +79,22 @@ class FileCoverage(NamedTuple):
 
 
 @query
+def mapped_arrays(db: Database, unit: UnitId) -> frozenset[Path]:
+    events = flattened(procedure_events(db, unit)) if device_constructs(db, unit) else ()
+    return frozenset(event.path for event in events if type(event) is Transfer and event.access.place.rank)
+
+
+@query
 def coverage(db: Database, path: pathlib.Path) -> FileCoverage:
     units = tuple(file_units(db, path))
-    events = (
-        event
-        for unit in units
-        if device_constructs(db, unit)
-        for event in flattened(procedure_events(db, unit))
-    )
-    arrays = frozenset(event.path for event in events if type(event) is Transfer and event.access.place.rank)
+    arrays = frozenset(array for unit in units for array in mapped_arrays(db, unit))
     above = units_above(db, units)
     lost: set[Path] = set()
     wanted, doubtful, losses = {*units, *above}, dict[Path, Loss](), dict[Loss, None]()
     for root in (root for unit in above for root in root_contexts(db, unit)):
         if found := summary(db, root).losses:
-            inside = (context for context in _below(db, (root,), wanted) if context.unit.path == path)
+            below = _below(db, (root,), wanted, contexts_entered)
+            inside = (context for context in below if context.unit.path == path)
             family = {
                 member for context in inside for member in procedure_slice(db, context.slice_key).family
             }

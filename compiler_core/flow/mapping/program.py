@@ -30,6 +30,7 @@ _WITHOUT_COPIES = ("lost-scalar-write", "missing-wait")
 _ENTERED_ONCE = Copies(Presence(1))
 
 
+@query
 def has_unified_memory(db: Database, unit: UnitId) -> bool:
     return not _UNIFIED.isdisjoint(unit_scope(db, unit).requirements)
 

@@ -14,7 +14,7 @@ from compiler_core.sema.program import Semantics, scope_by_name, unit_typer
 from compiler_core.sema.storage_areas import equivalence_sets
 from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import integer_value
-from compiler_core.sema.types import Type
+from compiler_core.sema.types import RecordRef
 from compiler_core.syntax.expressions import Apply
 
 _DEEPEST_FINALIZED = 3
@@ -59,13 +59,14 @@ def _equivalenced(db: Database, unit: UnitId) -> dict[str, tuple[Variable, bool]
     }
 
 
-def _is_finalized(db: Database, type_: Type, depth: int = 0) -> bool:
-    record = Semantics(db).record(type_.record) if type_.record and depth < _DEEPEST_FINALIZED else None
-    held = (part.type for part in (record.components if record else ()) if "pointer" not in part.attributes)
-    parent = [Type("derived", record=record.parent)] if record and record.parent else []
-    return bool(record and record.finals) or any(
-        _is_finalized(db, inner, depth + 1) for inner in (*parent, *held)
-    )
+@query
+def _is_finalized(db: Database, key: tuple[RecordRef, int]) -> bool:
+    """The key also has the depth of the component."""
+    record, depth = Semantics(db).record(key[0]), key[1] + 1
+    if record is None or record.finals or depth == _DEEPEST_FINALIZED:
+        return bool(record and record.finals)
+    held = (part.type.record for part in record.components if "pointer" not in part.attributes)
+    return any(_is_finalized(db, (inner, depth)) for inner in (record.parent, *held) if inner)
 
 
 def root_of(db: Database, variable: Variable) -> Root:
@@ -88,7 +89,7 @@ def root_of(db: Database, variable: Variable) -> Root:
         block,
         is_resident,
         has_value,
-        _is_finalized(db, variable.type),
+        variable.type.record is not None and _is_finalized(db, (variable.type.record, 0)),
     )
     if "result" in attributes:
         return root._replace(role="result")

@@ -104,7 +104,7 @@ def _plan(
 
 
 def _here(jobs: list[_Job], with_fixes: bool) -> Generator[tuple[Source, _Outcome], None, None]:
-    checker = _Checker()
+    checker = _Checker(is_alone=True)
     for source, batch, is_new in (task for job in jobs for task in job):
         yield source, checker.check(*source, batch, is_new, with_fixes)
     checker.finish()
@@ -150,7 +150,8 @@ def _in_children(
 class _Checker:
     """The work of one process. It has one batch open for each analysis."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_alone: bool) -> None:
+        self._is_alone = is_alone
         self._open: dict[Analysis, Batch] = {}
         self._room: dict[Analysis, int] = {}
         """For more new files in the open batch."""
@@ -162,7 +163,7 @@ class _Checker:
                 batch.close()
                 analysis.forget_unused()
                 gc.collect()  # Now it has the least to look at.
-            batch = self._open[analysis] = Batch(analysis.db, name)
+            batch = self._open[analysis] = Batch(analysis.db, name, has_all_cores=self._is_alone)
             self._room[analysis] = _FILES_A_BATCH * is_new
         self._room[analysis] -= is_new
         try:
@@ -186,7 +187,7 @@ def _serve_parent() -> None:
     from omp_lsp.workers.child import serve_parent
 
     collect_seldom()
-    checker = _Checker()
+    checker = _Checker(is_alone=False)
     serve_parent(
         lambda request, _: checker.check(_analysis(request[0]), *request[1:]) if request else checker.finish()
     )

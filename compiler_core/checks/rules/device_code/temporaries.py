@@ -69,7 +69,7 @@ def _first_in(node: Statement, typer: Typer) -> Iterator[Temporary]:
 
 
 def _needed_by(statement: Node, typer: Typer) -> Iterator[tuple[syntax.Expr, tuple[str, str]]]:
-    for part in walk(statement):
+    for part in (statement,) if _is_arithmetic(statement, typer) else walk(statement):
         if type(part) is syntax.ArrayConstructor:
             if isinstance(value := typer.expr(part), typed.ArrayConstructor) and _is_variable(value):
                 yield part, _CONSTRUCTED
@@ -84,6 +84,27 @@ def _needed_by(statement: Node, typer: Typer) -> Iterator[tuple[syntax.Expr, tup
             yield from _arguments(typer, typer.expr(part), part.args)
         elif type(part) is Assignment and _has_range(part.target) and _overlaps(typer, part):
             yield part.target, _OVERLAPPING
+
+
+def _is_arithmetic(statement: Node, typer: Typer) -> bool:
+    """Whether it assigns without a constructor or a call. Most statements do, and need no `walk`."""
+    if type(statement) is not Assignment:
+        return False
+    pending = [statement.target, statement.value]
+    for part in pending:
+        if type(part) is syntax.Chain:
+            pending += part.operands
+        elif type(part) is syntax.Paren:
+            pending.append(part.inner)
+        elif (
+            type(part) is syntax.Apply
+            and type(part.base) is syntax.Name
+            and not _may_be_function(typer, part.base)
+        ):
+            pending += part.args
+        elif type(part) is not syntax.Name and type(part) is not syntax.Constant:
+            return False
+    return True
 
 
 def _is_variable(constructor: typed.ArrayConstructor) -> bool:

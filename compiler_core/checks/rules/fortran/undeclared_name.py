@@ -32,7 +32,7 @@ from compiler_core.project import limits
 from compiler_core.query import Database
 from compiler_core.sema.constructs import gathered
 from compiler_core.sema.entities import untyped
-from compiler_core.sema.mentions import Mention, Statement
+from compiler_core.sema.mentions import Mention, Statement, first_mentions
 from compiler_core.sema.program import missing_header, unit_typer
 from compiler_core.sema.references import Reference, declared_references, references_of
 from compiler_core.sema.scope import Scope
@@ -97,7 +97,7 @@ def _notable(found: Iterable[Reference]) -> list[Reference]:
 
 
 def _notable_in(node: Statement, typer: Typer) -> list[Reference]:
-    return _notable(references_of(node, typer))
+    return _notable(references_of(node, typer, first_mentions))
 
 
 def _notable_among_declarations(typer: Typer, declarations: Specification) -> list[Reference]:

@@ -23,7 +23,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from math import prod
-from pathlib import Path
 
 from compiler_core.checks.findings import Finding
 from compiler_core.flow.access import tree
@@ -38,7 +37,6 @@ from compiler_core.flow.mapping.states.summaries import trace
 from compiler_core.openmp.regions import device_constructs
 from compiler_core.pft.location import Loc, spelling
 from compiler_core.pft.nodes import UnitId
-from compiler_core.pft.outline import file_units
 from compiler_core.project.settings import file_settings
 from compiler_core.query import Database, listed, query
 from compiler_core.rewrite.remedies import retype
@@ -154,8 +152,7 @@ def _unit_findings(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     return tuple(found)
 
 
-def check_file(db: Database, path: Path) -> Iterator[Finding]:
+def check_unit(db: Database, unit: UnitId) -> tuple[Finding, ...]:
     """It follows the callers, so it is not among the rules that run first after an edit."""
-    for unit in file_units(db, path) if file_settings(db, path).severity(_CODE) else ():
-        if device_constructs(db, unit) and not has_unified_memory(db, unit):
-            yield from _unit_findings(db, unit)
+    is_on = file_settings(db, unit.path).severity(_CODE) and device_constructs(db, unit)
+    return _unit_findings(db, unit) if is_on and not has_unified_memory(db, unit) else ()

@@ -95,7 +95,7 @@ def flags_for(uses: Uses, paths: Iterable[Path]) -> int:
     flags = 0
     for root, parts in paths:
         for other, found in uses[root].items() if root in uses else ():
-            if parts[: len(other)] == other[: len(parts)]:
+            if not (parts and other) or (parts[0] == other[0] and parts[: len(other)] == other[: len(parts)]):
                 flags |= found
         for wider in covering(root):
             flags |= uses[wider][()] if wider in uses else 0

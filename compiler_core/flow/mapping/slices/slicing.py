@@ -6,7 +6,9 @@ agree. An edit that does not concern the object leaves its slice equal, and noth
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 from compiler_core.flow.access.conditions import Condition, Value, variables_of
 from compiler_core.flow.mapping import events as ev
@@ -92,11 +94,28 @@ class SliceKey(NamedTuple):
     has_running_tasks: bool
 
 
+_CallChanges = Callable[[Loc, UnitId], Callable[[Path], Change | None]]
+
+
+def _change_by(uses: fp.Uses, path: Path) -> Change | None:
+    return (
+        Change(path, None, fp.is_redefined(uses, path)) if fp.flags_for(uses, (path,)) & fp.CHANGES else None
+    )
+
+
+@query
+def _call_changes(db: Database, unit: UnitId) -> _CallChanges:
+    """What each call does to a tested variable. All the slices of a procedure ask much the same."""
+    calls = fp.inventory(db, unit).calls
+    return cache(lambda loc, callee: cache(partial(_change_by, calls[loc, callee])))
+
+
 @query
 def procedure_slice(db: Database, key: SliceKey) -> Slice:
     events, inventory = indexed_events(db, key.unit), fp.inventory(db, key.unit)
     has_tasks = key.has_running_tasks or bool(fp.task_flags(inventory.footprint.uses) & fp.NOWAIT)
-    slicer = _Slicer(inventory, fp.aliases_closure(key.paths, inventory.footprint.links), has_tasks)
+    family = fp.aliases_closure(key.paths, inventory.footprint.links)
+    slicer = _Slicer(inventory, _call_changes(db, key.unit), family, has_tasks)
     body = slicer.body(events)
     if slicer.watch(
         slicer.tested.union(path for path in inventory.flags_set if path.root.role != "local"), events
@@ -108,7 +127,10 @@ def procedure_slice(db: Database, key: SliceKey) -> Slice:
 class _Slicer:
     """It goes over the events twice: to find which variables are tested, and then where they change."""
 
-    def __init__(self, inventory: fp.Inventory, family: frozenset[Path], has_tasks: bool) -> None:
+    def __init__(
+        self, inventory: fp.Inventory, call_changes: _CallChanges, family: frozenset[Path], has_tasks: bool
+    ) -> None:
+        self._call_changes = call_changes
         self.calls, self.family, self._has_tasks = inventory.calls, family, has_tasks
         self._stopping, self._assigned = inventory.stopping, inventory.assigned
         self._wider = {wider for path in family for wider in covering(path.root)}
@@ -196,8 +218,7 @@ class _Slicer:
         near = sorted(
             {path for root in self._watched_in.keys() & uses.keys() for path in self._watched_in[root]}
         )
-        changed = (path for path in near if fp.flags_for(uses, (path,)) & fp.CHANGES)
-        changes = tuple([Change(path, None, fp.is_redefined(uses, path)) for path in changed])
+        changes = tuple(filter(None, map(self._call_changes(call.loc, call.callee), near)))
         if not flags:
             # A wait in its place may hide a race, but never makes one up.
             return _plain((*changes, *[ev.Wait(call.loc)] * bool(tasks)), fp.WAIT * bool(tasks))

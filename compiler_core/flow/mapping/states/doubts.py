@@ -184,11 +184,14 @@ def with_facts(state: State, facts: Facts) -> State | None:
 
 
 def without(facts: Facts, changes: tuple[Change, ...]) -> Facts:
+    if not facts:
+        return facts
     stale = [
         fact
-        for change in changes
         for fact in facts
-        if change.path in variables_of(fact) and (change.is_redefined or not is_inquiry(fact))
+        for path in variables_of(fact)
+        for change in changes
+        if change.path == path and (change.is_redefined or not is_inquiry(fact))
     ]
     return facts.difference(stale) if stale else facts
 

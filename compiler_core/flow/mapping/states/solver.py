@@ -8,6 +8,7 @@ callee's summary for the same state.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
 
@@ -62,10 +63,11 @@ class _States:
     def add(self, state: State) -> tuple[object, State] | None:
         """The state to go on with, and its key. None if it adds nothing."""
         rest, counts = shape(state)
-        if rest not in self._found and len(self._found) >= _MOST_STATES:
-            self.is_full = True
-            return None
-        alike = self._found.setdefault(rest, {})
+        if (alike := self._found.get(rest)) is None:
+            if len(self._found) >= _MOST_STATES:
+                self.is_full = True
+                return None
+            alike = self._found[rest] = {}
         known = alike.get(counts)
         if known is None and len(alike) >= _MOST_COUNTS:
             return None
@@ -76,7 +78,7 @@ class _States:
                 facts=known.facts & state.facts, has_escaped=known.has_escaped and state.has_escaped
             )
         alike[counts] = state
-        return (rest, counts), alike[counts]
+        return (id(alike), counts), state
 
     def all(self) -> list[State]:
         return [state for alike in self._found.values() for state in alike.values()]
@@ -87,7 +89,7 @@ class Solver:
         self._db, self._context, self._summary_of = db, context, summary_of
         self._slice, self._sizes = procedure_slice(db, context.slice_key), dict(context.sizes)
         self._scope = scope_key(context.unit)
-        self._states: dict[Block, _States] = {}
+        self._states = defaultdict[Block, _States](_States)
         self._pending: dict[int, tuple[Block, dict[object, State]]] = {}
         self._order: list[int] = []
         self._boundaries: dict[int, Boundary] = {}
@@ -116,7 +118,7 @@ class Solver:
         )
 
     def _reach(self, block: Block, state: State | None) -> None:
-        states = self._states.setdefault(block, _States())
+        states = self._states[block]
         if state and (added := states.add(state)):
             if block.number not in self._pending:
                 heappush(self._order, block.number)

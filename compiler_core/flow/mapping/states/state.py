@@ -216,7 +216,8 @@ Rewrite = Callable[[Site, Box], tuple[Site, Box]]
 
 def rewritten_gap(gap: Gap, rewrite: Rewrite) -> Gap:
     cause, box = rewrite(gap.cause, gap.box)
-    skipped, dropped = (site and rewrite(site, ())[0] for site in (gap.skipped, gap.dropped))
+    skipped = gap.skipped and rewrite(gap.skipped, ())[0]
+    dropped = gap.dropped and rewrite(gap.dropped, ())[0]
     return Gap(
         gap.kind, cause, box, gap.tag, gap.is_exact, gap.is_remainder, skipped, dropped, gap.is_reported
     )
@@ -226,31 +227,44 @@ def rewritten(copies: Copies, rewrite: Rewrite) -> Copies:
     presence, host, device, running, fill = copies
     if presence and presence.site:
         site, box = rewrite(presence.site, presence.view.box)
-        presence = presence._replace(site=site, view=presence.view._replace(box=box))
+        view = presence.view if box == presence.view.box else presence.view._replace(box=box)
+        presence = Presence(presence.references, site, view, *presence[3:])
     elif not (host or device or running):
         return copies
     uses = []
     for use in running:
         site, box = rewrite(use.site, use.box)
         uses.append(use._replace(site=site, box=box))
-    host, device = (tuple([rewritten_gap(gap, rewrite) for gap in gaps]) for gaps in (host, device))
+    host = host and tuple([rewritten_gap(gap, rewrite) for gap in host])
+    device = device and tuple([rewritten_gap(gap, rewrite) for gap in device])
     return Copies(presence, host, device, tuple(uses), fill)
 
 
-_ANY_SITE = Site()
+def _gap_shapes(gaps: tuple[Gap, ...]) -> object:
+    return tuple(
+        [
+            (kind, box, tag, is_exact, is_remainder, not skipped, not dropped, is_reported)
+            for kind, _, box, tag, is_exact, is_remainder, skipped, dropped, is_reported in gaps
+        ]
+    )
 
 
-def _without_site(_site: Site, box: Box) -> tuple[Site, Box]:
-    return _ANY_SITE, box
+def _world_shape(copies: Copies) -> object:
+    """Without the reference count, and with no more of a site than that there is one."""
+    presence, host, device, running, fill = copies
+    return (
+        presence and (not presence.site, presence[2:]),
+        host and _gap_shapes(host),
+        device and _gap_shapes(device),
+        tuple([(on_host, writes, box, tag, after) for on_host, writes, box, tag, _, after in running]),
+        fill,
+    )
 
 
 def shape(state: State) -> tuple[object, tuple[int, ...]]:
     """All that decides what happens next, but for the facts: the reference counts, and the rest."""
-    worlds = [rewritten(copies, _without_site) for copies in state.worlds]
-    counts = tuple([copies.presence.references if copies.presence else 0 for copies in worlds])
-    rest = tuple([(copies.presence and copies.presence[1:], copies[1:]) for copies in worlds])
+    counts = tuple([copies.presence.references if copies.presence else 0 for copies in state.worlds])
+    rest = tuple(map(_world_shape, state.worlds))
     # Two paths with equal counts must not be merged while a region has yet to undo its `if` clause on one.
-    regions = [
-        fact for fact in state.facts if any(path.root.name == IF_CLAUSE for path in variables_of(fact))
-    ]
+    regions = [fact for fact in state.facts for path in variables_of(fact) if path.root.name == IF_CLAUSE]
     return (state.aliases, rest, frozenset(regions), state.doubt, state.is_new, state.passes), counts

@@ -28,11 +28,21 @@ def _lost(context: Context) -> Summary:
     return Summary((State(context.state.aliases, ()),), losses=(loss,))
 
 
+@query
+def _solution(db: Database, context: Context) -> tuple[Summary, tuple[Context, ...]]:
+    solver = Solver(db, context, lambda callee: summary(db, callee))
+    return solver.solve(), tuple(dict.fromkeys(callee for _, callee in solver.callees))
+
+
 @cyclic_query(_lost)
 def summary(db: Database, context: Context) -> Summary:
-    if is_recursive(db, context.unit):
-        return _recursive_summary(db, context)
-    return Solver(db, context, lambda callee: summary(db, callee)).solve()
+    return _recursive_summary(db, context) if is_recursive(db, context.unit) else _solution(db, context)[0]
+
+
+@query
+def contexts_entered(db: Database, context: Context) -> tuple[Context, ...]:
+    """By the calls that can change the state or go wrong. A trace also has those that only read."""
+    return _solution(db, context)[1]
 
 
 def _essence(found: Summary) -> object:
