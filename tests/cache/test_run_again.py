@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from compiler_core.driver import separate
 from compiler_core.query import Database
 from tests.cache import runs
 from tests.cache.projects import edit, write
@@ -28,6 +29,20 @@ def test_random_changes_give_what_a_fresh_run_loads():
         assert cached == fresh
         statuses.append(fresh[0])
     assert statuses.count(0) > 15
+
+
+def test_parts_written_in_forks_are_those_of_one_process_and_follow_edits(monkeypatch):
+    def alone():
+        with monkeypatch.context() as patch:
+            patch.setattr(separate, "CORES", 1)
+            return runs.loaded("--no-cache")
+
+    monkeypatch.setattr(separate, "CORES", 3)
+    monkeypatch.setattr(separate, "OPERATIONS_A_PROCESS", 1)
+    write(runs.FILES)
+    assert (first := runs.loaded("")) == alone()
+    edit("lib/kernels.f90", "continue", "x = 4\ncontinue")
+    assert runs.loaded("") == alone() != first
 
 
 def test_an_edit_changes_the_pieces_of_its_own_procedure_alone():

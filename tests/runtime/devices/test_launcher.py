@@ -1,0 +1,64 @@
+"""The threads of the `cpu` device, at the edges of what one launch can ask."""
+
+import pytest
+
+from tests.runtime.running import run
+
+DEVICES = pytest.mark.parametrize("device", ["cpu", "cpu-like-gpu"])
+
+
+@DEVICES
+def test_a_kernel_takes_more_arguments_than_usual(tmp_path, device):
+    names = [f"v{number}" for number in range(1, 151)]
+    declared = "".join(f"integer :: {name}(1) = {name[1:]}\n" for name in names)
+    added = "".join(f"total = total + {name[1:]}*{name}(1)\n" for name in names)
+    kernel = f"!$omp target map(tofrom: total)\n{added}!$omp end target\n"
+    ran = run(tmp_path, f"{declared}integer :: total = 0\n{kernel}print *, total\nend\n", device)
+    assert (ran.status, int(ran.output)) == (0, sum(number**2 for number in range(1, 151)))
+
+
+@DEVICES
+def test_launches_of_any_shape_follow_each_other(tmp_path, device):
+    source = """
+        use omp_lib
+        integer :: n, pass, count, wanted, wrong = 0
+        do pass = 1, 20
+          do n = 1, 41, 8
+            count = 0
+            wanted = 0
+            !$omp target teams num_teams(n) thread_limit(3) map(tofrom: count, wanted)
+            !$omp parallel
+            !$omp barrier
+            !$omp atomic
+            count = count + 1
+            if (omp_get_team_num() + omp_get_thread_num() == 0) wanted = n*omp_get_num_threads()
+            !$omp end parallel
+            !$omp end target teams
+            if (count /= wanted) wrong = wrong + 1
+          end do
+        end do
+        print *, wrong, count >= 41
+        end
+    """
+    ran = run(tmp_path, source, device)
+    assert (ran.status, ran.output.split()) == (0, ["0", "T"])
+
+
+@DEVICES
+def test_the_host_answers_every_team_between_quiet_launches(tmp_path, device):
+    source = """
+        integer :: i, pass, a(9) = 0
+        do pass = 1, 3
+          !$omp target teams distribute num_teams(9)
+          do i = 1, 9
+            a(i) = a(i) + i
+          end do
+          !$omp target teams distribute num_teams(9)
+          do i = 1, 9
+            print *, a(i)
+          end do
+        end do
+        end
+    """
+    ran = run(tmp_path, source, device)
+    assert sorted(map(int, ran.output.split())) == sorted(i * n for i in range(1, 10) for n in (1, 2, 3))
