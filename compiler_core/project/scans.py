@@ -13,9 +13,9 @@ import marshal
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import field
-from itertools import groupby, takewhile
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,9 @@ def scanned(db: Database, kind: str, scan: Callable[[bytes], Any], paths: Sequen
     with _reporting(on_indexing(db, None), len(paths)) as reading:
         for folder, files in groupby(paths, lambda path: path.rpartition(os.sep)[0]):
             scans = _loaded(table, kind, folder)
-            for path in takewhile(lambda _: remaining >= 0, files):  # noqa: B023
+            for path in files:
+                if remaining < 0:
+                    break
                 if path not in table.checked:
                     stamp, known = _stamp(path), scans.get(path)
                     if not (known and stamp and known[0] == stamp):
@@ -87,11 +89,12 @@ def _loaded(table: _Table, kind: str, folder: str) -> dict[str, _Scan]:
 
 
 def _stamp(path: str) -> _Stamp | None:
-    with suppress(OSError):
+    try:
         status = os.stat(path)  # noqa: PTH116 (a `Path` for each file would cost more than the call)
-        if time.time() - status.st_ctime >= SETTLING_SECONDS:
-            return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-    return None
+    except OSError:
+        return None
+    is_settled = time.time() - status.st_ctime >= SETTLING_SECONDS
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino) if is_settled else None
 
 
 @contextmanager

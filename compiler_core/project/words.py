@@ -38,6 +38,12 @@ def included_in(data: bytes, lowered: bytes) -> list[bytes]:
     return [data[slice(*include.span(1))] for include in _INCLUDE.finditer(lowered)]
 
 
+def is_split(lowered: bytes, name: bytes) -> bool:
+    """Whether the name may stand somewhere across lines or, as fixed form allows, with blanks in it."""
+    joined = FIXED_CONTINUATION.sub(b"", CONTINUATION.sub(b"", lowered))
+    return joined.translate(None, b" \t\r").count(name) > lowered.count(name)
+
+
 def _words(lowered: bytes) -> list[bytes]:
     return lowered.translate(_OTHERS_TO_BLANKS, _DROPPED).split()
 

@@ -119,10 +119,14 @@ class Semantics:
         if procedure.unit or procedure.indirect or procedure.entry_in:
             return procedure.unit
         module = ancestor_module(self.db, procedure.separate_in) if procedure.separate_in else None
-        for path in (user.path, *procedure_files(self.db, (procedure.name, user.path))):
-            if unit := _procedure_in(self.db, (path, procedure.name, module)):
-                return unit
-        return None
+        own = _procedure_in(self.db, (user.path, procedure.name, module))
+        return own or external_definition(self.db, procedure.name, user.path, module)
+
+
+def external_definition(db: Database, name: str, user: Path, module: str | None = None) -> UnitId | None:
+    """In the likeliest file for `user`. With `module`, it is a separate procedure of that one."""
+    units = (_procedure_in(db, (path, name, module)) for path in procedure_files(db, (name, user)))
+    return next(filter(None, units), None)
 
 
 UNSEEN_REQUIREMENTS = "unseen"

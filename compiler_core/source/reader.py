@@ -28,7 +28,7 @@ from compiler_core.source.scan_result import Included, IncludeKey, ScanResult
 from compiler_core.source.scanner import Context, Scanner
 from compiler_core.source.text import Edit, Text, edit_to
 
-__all__ = ["SourceFile", "read_with", "source_file", "statements_cut_short"]
+__all__ = ["SourceFile", "include_found", "read_afresh", "read_with", "source_file", "statements_cut_short"]
 
 _BINARY_SAMPLE = 8000
 _NO_TEXT = Text("", [""])
@@ -57,7 +57,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
         reason = f"this line is longer than {limits.LINE_CHARACTERS:,} characters"
         return _refused(context, text, text.lines.index(longest), reason)
 
-    find_include = partial(_find_include, db, path)
+    find_include = partial(include_found, db, path)
 
     # Looking the includes up again also records them as dependencies of the lines that are not read again.
     if (
@@ -66,7 +66,7 @@ def source_file(db: Database, path: Path) -> SourceFile:
         and (edited := _read_edit(old, edit, find_include))
     ):
         return edited
-    return _read_afresh(context, text, find_include)
+    return read_afresh(context, text, find_include)
 
 
 def read_with(db: Database, source: SourceFile, defines: tuple[str, ...]) -> SourceFile:
@@ -74,10 +74,10 @@ def read_with(db: Database, source: SourceFile, defines: tuple[str, ...]) -> Sou
     if source.refusal or not defines:
         return source
     context = replace(source.context, settings=source.context.settings.overlaid({"defines": defines}))
-    return _read_afresh(context, source.text, partial(_find_include, db, source.path))
+    return read_afresh(context, source.text, partial(include_found, db, source.path))
 
 
-def _find_include(db: Database, path: Path, key: IncludeKey) -> Included | None:
+def include_found(db: Database, path: Path, key: IncludeKey) -> Included | None:
     found = include_file(db, (*key, path))
     return Included(found, file_text(db, found) or "") if found else None
 
@@ -88,7 +88,7 @@ def statements_cut_short(db: Database, path: Path) -> frozenset[Statement]:
     return frozenset(source_file(db, path).scanned.cut_short.items)
 
 
-def _read_afresh(context: Context, text: Text, find_include: _FindInclude) -> SourceFile:
+def read_afresh(context: Context, text: Text, find_include: _FindInclude) -> SourceFile:
     scanned = ScanResult()
     scanner = Scanner(context, scanned, find_include)
     try:

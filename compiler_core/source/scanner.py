@@ -35,8 +35,8 @@ from compiler_core.source.scan_result import Included, IncludeKey, Problem, Scan
 _PLAIN_TEXT = r"""[A-Za-z][^!&;'"\\/]*+(?:/(?!\*)[^!&;'"\\/]*+)*+"""
 _PLAIN_FREE = regex(rf"([ \t]*+){_PLAIN_TEXT}")
 _PLAIN_FIXED = regex(rf"(?!.{{73}})( {{6,}}+){_PLAIN_TEXT}")
-_PLAIN_FIXED_COMMENT = regex(r"[cC](?![\w$])|[*!](?!\$)|$")
-_STARTS_FIXED_STATEMENT = regex(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
+PLAIN_FIXED_COMMENT = regex(r"[cC](?![\w$])|[*!](?!\$)|$")
+STARTS_FIXED_STATEMENT = regex(r"(?:[ \d]{5} |\d{0,5}\t)[ \t]{0,60}[A-Za-z]")
 
 _DOS_END_OF_FILE = "\x1a"
 _C_COMMENT_IN_DIRECTIVE = regex(r""""[^"]*+"|'[^']*+'|(/\*\*/)|(/\*.*?\*/)|(/\*.*)""")
@@ -117,7 +117,7 @@ class Scanner:
         if self._directive or self._open_comment:
             return False
         if self._fixed:
-            if not (self.preprocessor.active and _STARTS_FIXED_STATEMENT.match(text)):
+            if not (self.preprocessor.active and STARTS_FIXED_STATEMENT.match(text)):
                 return False
             self._assembler.flush()
         return self._assembler.pending is None
@@ -130,9 +130,9 @@ class Scanner:
             return None
         if self._fixed:
             number += 1
-            while number < len(lines) and _PLAIN_FIXED_COMMENT.match(lines[number]):
+            while number < len(lines) and PLAIN_FIXED_COMMENT.match(lines[number]):
                 number += 1
-            if number == len(lines) or not _STARTS_FIXED_STATEMENT.match(lines[number]):
+            if number == len(lines) or not STARTS_FIXED_STATEMENT.match(lines[number]):
                 return None
         return plain.end(1)
 
@@ -168,7 +168,7 @@ class Scanner:
             self._read_code(text, column, origin)
 
     def _is_plain_comment(self, text: str, code: str) -> bool:
-        return bool(_PLAIN_FIXED_COMMENT.match(text)) if self._fixed else code[0] == "!" and code[1:2] != "$"
+        return bool(PLAIN_FIXED_COMMENT.match(text)) if self._fixed else code[0] == "!" and code[1:2] != "$"
 
     def _read_code(self, text: str, column: int, origin: Fragment) -> None:
         word = NAME.match(text, column)

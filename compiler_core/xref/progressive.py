@@ -23,12 +23,22 @@ T = TypeVar("T")
 
 Visitor = Callable[[Occurrence], tuple[Iterable[T], Iterable[str]]]
 """Gives what is found at an occurrence, and any other names that it gives to the same thing."""
+Skimmer = Callable[[Path, str], list[T] | None]
+"""Gives all that is found for a name in a file, where that needs no visits."""
 
 
 class Search(Generic[T]):
     """The text must not change while it lasts."""
 
-    def __init__(self, db: Database, origin: Occurrence, names: Iterable[str], visit: Visitor[T]) -> None:
+    def __init__(
+        self,
+        db: Database,
+        origin: Occurrence,
+        names: Iterable[str],
+        visit: Visitor[T],
+        skim: Skimmer[T] | None = None,
+    ) -> None:
+        self._skim = skim
         self._db, self._origin, self._visit = db, origin, visit
         self._target = meaning(db, origin)
         self._names = list(dict.fromkeys(names))
@@ -55,6 +65,9 @@ class Search(Generic[T]):
             self._files += [(name, path) for path in paths]
             self._names_taken += 1
         name, path = self._files[self.files_done]
+        if self._skim and (skimmed := self._skim(path, name)) is not None:
+            self.files_done += 1
+            return skimmed
         units = units_in(self._db, path, self._origin, self._target)
         found, names = list[T](), set[str]()
         for use in (use for unit in units for use in _written_in(self._db, unit, name)):

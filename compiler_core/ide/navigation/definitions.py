@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from compiler_core.pft.outline import file_units
 from compiler_core.query import Database
 from compiler_core.records import NamedTuple
 from compiler_core.results import Span
+from compiler_core.sema.program import external_definition
+from compiler_core.sema.symbols import Procedure
 from compiler_core.source.reader import source_file
 from compiler_core.syntax.declarations import Use
+from compiler_core.xref.declarations import header_name
 from compiler_core.xref.occurrences import Occurrence
+from compiler_core.xref.plain_calls import plain_calls
 from compiler_core.xref.progressive import Search
 from compiler_core.xref.resolution import meaning
 from compiler_core.xref.sites import written_at
@@ -54,7 +60,15 @@ def references(db: Database, at: Position, with_declaration: bool) -> Search[Spa
         aliases = [item.local.id for item in items if item.remote.id == use.name]
         return [written_at(db, use.loc)] if with_declaration or use.loc != target.place else [], aliases
 
-    return Search(db, origin, (origin.name, (target.symbol or origin).name), visit)
+    def skim(path: Path, name: str) -> list[Span] | None:
+        if not (calls := plain_calls(db, path, name)):
+            return calls
+        unit = external_definition(db, name, path)
+        return calls if (unit and header_name(db, unit)) == target.place else []
+
+    is_procedure = isinstance(target.symbol, Procedure) and origin.role not in ("member", "keyword")
+    names = origin.name, (target.symbol or origin).name
+    return Search(db, origin, names, visit, skim if is_procedure else None)
 
 
 def highlights(db: Database, at: Position) -> list[Highlight]:
