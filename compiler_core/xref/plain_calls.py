@@ -9,6 +9,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from compiler_core.pft.nodes import UnitId
+from compiler_core.project.index import module_file
 from compiler_core.query import Database
 from compiler_core.results import Span
 from compiler_core.sema.program import Semantics
@@ -57,7 +58,9 @@ def _may_declare(db: Database, path: Path, statement: Stmt, name: str, called: o
     if isinstance(statement, BadStatement) or (isinstance(statement, Header) and statement.ancestors):
         return True
     if isinstance(statement, Use) and not statement.only:
-        exports = Semantics(db).exports(statement, UnitId(path, (), ()))
+        # Asked from `path`, it would read all of that in search of the module.
+        home = module_file(db, (statement.module.id, path)) or path
+        exports = Semantics(db).exports(statement, UnitId(home, (), ()))
         if name in exports.symbols or presumed(exports.unseen, name):
             return True
     # A component or a keyword is a plain string, and so is the name in an `end` statement.
