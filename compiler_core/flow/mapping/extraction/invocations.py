@@ -39,6 +39,8 @@ from compiler_core.sema.mpi import ADDRESS_ONLY, IN_PLACE, ROOT_ONLY, mpi_signat
 from compiler_core.sema.program import Semantics, unit_signature
 from compiler_core.sema.symbols import Signature, Variable
 
+_PEERS = {"read": ("dest", "target_rank"), "write": ("source", "target_rank")}
+"""A buffer is not used if that process is `MPI_PROC_NULL`."""
 _CHANGING_THE_DEVICE_DATA = ("omp_target_associate_ptr", "omp_target_disassociate_ptr")
 
 
@@ -207,6 +209,8 @@ def _of_mpi(recorder: Recorder, call: Invocation, signature: Signature) -> Itera
     """How much of a buffer is used depends on counts and datatypes, so it may be any of it."""
     first = call.arguments[0] if call.arguments else None
     is_in_place = first is not None and "mpi_in_place" in first.names
+    given = zip(signature.dummies, call.arguments, strict=False)
+    absent = {dummy.name for dummy, peer in given if peer and peer.names == {"mpi_proc_null"}}
     touches = []
     for dummy, argument in zip(signature.dummies, call.arguments, strict=False):
         if not (argument and argument.access and isinstance(dummy, Variable)):
@@ -220,6 +224,8 @@ def _of_mpi(recorder: Recorder, call: Invocation, signature: Signature) -> Itera
         is_read = "intent(out)" not in attributes or (is_in_place and IN_PLACE in attributes)
         is_by_root = ROOT_ONLY in attributes or call.name.endswith("bcast")
         for mode in ["read"] * is_read + ["write"] * ("intent(in)" not in attributes):
+            if not (dummy.type.is_known or absent.isdisjoint(_PEERS[mode])):
+                continue
             touch = recorder.touch(replace(actual, mode="read" if mode == "read" else "write"), side)
             touches.append(replace(touch, view=view, is_exact=False, is_tight=False, is_by_root=is_by_root))
     yield from sorted(touches, key=lambda touch: touch.writes)
