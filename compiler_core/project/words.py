@@ -20,7 +20,14 @@ from compiler_core.project.scans import scanned
 from compiler_core.query import Database
 
 CONTINUATION = regex(rb"&(?<=\w&)(?:\s++|!(?!\$).*+)*+(?:!\$(?:omp)?[ \t]*)?&")
-FIXED_CONTINUATION = regex(rb"\n     [^\s0]")
+_FIXED_MARK = rb"\n(?:(?:  |[c*!]\$)   [^\s0]|\t[1-9]|&)"
+_FIXED_CONTINUATION = regex(_FIXED_MARK)
+_COMMENT_LINE = rb"\n(?:[c*!#](?!\$).*+|[ \t\r]*+(?:!.*+)?+(?=\n))"
+_CONTINUED_PAST_COMMENTS = regex(
+    rb"\n(?![ \t\r]*+(?:!(?!\$)|\n))((?:[ \t\d&]|[c*!](?=\$))[^!\n]{0,71}+)"
+    rb"(?:.++|%b)(?:%b)*+(?=%b[ \t]*+(\w+))" % (_COMMENT_LINE, _COMMENT_LINE, _FIXED_MARK)
+)
+"""A line's code and the word that continues it, where a comment or a sequence number stands between."""
 _NAME_IN_COLUMN_SIX = regex(rb"\n     ([a-z_$][\w$]*)")
 """In free form it is no mark of continuation."""
 _INCLUDE = regex(rb"""include[ \t]*["'<](?:[^"'>\n]*[/\\])?([^"'>\n]+)""")
@@ -38,9 +45,15 @@ def included_in(data: bytes, lowered: bytes) -> list[bytes]:
     return [data[slice(*include.span(1))] for include in _INCLUDE.finditer(lowered)]
 
 
+def joined_as_fixed_form(lowered: bytes) -> bytes:
+    """It has every word of the text, and those that continuation lines complete."""
+    across = map(b"".join, _CONTINUED_PAST_COMMENTS.findall(lowered))
+    return b"\n".join([_FIXED_CONTINUATION.sub(b"", lowered), *across])
+
+
 def is_split(lowered: bytes, name: bytes) -> bool:
     """Whether the name may stand somewhere across lines or, as fixed form allows, with blanks in it."""
-    joined = FIXED_CONTINUATION.sub(b"", CONTINUATION.sub(b"", lowered))
+    joined = joined_as_fixed_form(CONTINUATION.sub(b"", lowered))
     return joined.translate(None, b" \t\r").count(name) > lowered.count(name)
 
 
@@ -51,7 +64,7 @@ def _words(lowered: bytes) -> list[bytes]:
 def _entry(data: bytes) -> _Entry:
     lowered = data.lower()
     joined = CONTINUATION.sub(b"", lowered)
-    text = b"\n".join([FIXED_CONTINUATION.sub(b"", joined), *_NAME_IN_COLUMN_SIX.findall(joined)])
+    text = b"\n".join([joined_as_fixed_form(joined), *_NAME_IN_COLUMN_SIX.findall(joined)])
     return b" ".join(set(_words(text))), tuple(set(included_in(data, lowered)))
 
 

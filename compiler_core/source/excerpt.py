@@ -26,6 +26,8 @@ from compiler_core.source.scanner import PLAIN_FIXED_COMMENT, STARTS_FIXED_STATE
 from compiler_core.source.text import Text
 
 _NO_CODE = regex(r"\s*(?:$|#|!(?!\$))")
+_NO_STATEMENT_YET = regex(r"(?:^|;|[c*!]\$)[\s\d]*$")
+_IN_WORD = regex(r"[\w#]")
 
 
 class Excerpt(NamedTuple):
@@ -73,13 +75,20 @@ def _kept(
         number
         for word in ("include", *keywords)
         for number, before in _found(lowered, word)
-        if not before.rpartition(";")[2].strip(" \t0123456789") or "$" in before[:2] or "!$" in before
+        if _may_start_statement(before, lines[number][len(before) + len(word) :])
     )
     for number in (*starts, *(number for word in (name, "/*", "*/") for number, _ in _found(lowered, word))):
         is_comment = (PLAIN_FIXED_COMMENT if fixed else _NO_CODE).match(lines[number])
         kept.update((number,) if is_comment else _statement(lines, number, fixed))
     numbers = tuple(sorted(kept))
     return numbers, [lines[number] for number in numbers]
+
+
+def _may_start_statement(before: str, after: str) -> bool:
+    """A whole word may follow a macro that gives nothing. Fixed form needs no blank after a first word."""
+    return bool(
+        _NO_STATEMENT_YET.search(before) or not (_IN_WORD.match(before[-1:]) or _IN_WORD.match(after))
+    )
 
 
 def _found(text: str, word: str) -> Iterator[tuple[int, str]]:

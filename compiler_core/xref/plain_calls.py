@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from compiler_core.patterns import regex
 from compiler_core.pft.nodes import UnitId
 from compiler_core.project.index import module_file
 from compiler_core.query import Database
@@ -24,6 +25,7 @@ from compiler_core.syntax.statements import BadStatement, Call, Stmt, action_of
 from compiler_core.syntax.tree import walk
 
 _BRINGING_NAMES = ("use", "submodule")
+_HIDING = regex(r"##|\b(?:use|submodule|include)\b")
 _BUILT_IN = ("mpi_", "omp_")
 """An include line may bring these without any file."""
 
@@ -51,7 +53,7 @@ def _may_hide(source: SourceFile, name: str) -> bool:
     """Whether a macro could put the name, or a `use`, on a line that is not in the excerpt."""
     macros = (macro.body for _, macro in source.scanned.definitions.items if macro)
     bodies = (text.lower() for text in (*map("".join, macros), *source.context.settings.defines))
-    return any(word in body for body in bodies for word in (name, "##", "use "))
+    return any(name in body or _HIDING.search(body) for body in bodies)
 
 
 def _may_declare(db: Database, path: Path, statement: Stmt, name: str, called: object) -> bool:

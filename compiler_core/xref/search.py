@@ -9,7 +9,7 @@ from pathlib import Path
 from compiler_core.project.file_search import files_where, saved_bytes
 from compiler_core.project.files import open_buffers, unsaved_bytes
 from compiler_core.project.listing import excluded_files, listing
-from compiler_core.project.words import CONTINUATION, FIXED_CONTINUATION, included_in
+from compiler_core.project.words import CONTINUATION, included_in, joined_as_fixed_form
 from compiler_core.query import Database
 
 
@@ -36,7 +36,7 @@ def files_with(db: Database, name: str, follower: str = "", excluded: bool = Fal
         joined = CONTINUATION.sub(b"", lowered)  # A name may be split across lines.
         if needle in joined and pattern.search(joined.decode("latin-1")):
             return True
-        fixed = FIXED_CONTINUATION.sub(b"", lowered)  # In fixed form, blanks may split it too.
+        fixed = joined_as_fixed_form(lowered)  # In fixed form, blanks may split it too.
         is_split = fixed.translate(None, b" \t\r").count(needle) > lowered.count(needle)
         if (is_split or b"call" + needle in lowered) and spread.search(fixed):
             return True

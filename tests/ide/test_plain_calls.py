@@ -44,6 +44,11 @@ OTHERWISE = [
     "!$ use other; call work",
     "include 'uses.h'; call work",
     "#define MODULES use other; MODULES; call work",
+    "#define WITH_MPI(x) x; WITH_MPI(use other); call work",
+    "#define PARALLEL; PARALLEL use other; call work",
+    "#define TAKE use; TAKE other; call work",
+    "#define USES include 'uses.h'; USES; call work",
+    "\xa0use other; call work",
     "call work; contains; subroutine work; end subroutine",
     "external «work»; call «work»",
     "call «work»; call b(«work»)",
@@ -79,6 +84,24 @@ def test_a_file_that_only_calls_is_not_read_in_full(tmp_path, name, body):
 def test_any_other_is(tmp_path, body):
     found = project(tmp_path, "b.F90", body)
     assert plain_calls(found.analysis.db, tmp_path / "b.F90", "work") is None
+
+
+@pytest.mark.parametrize("plain", ["", "      CALL «WORK»; "])
+@pytest.mark.parametrize(
+    "split",
+    [
+        "      CALL «WO; C a comment; ;      &RK»",
+        "      CALL «WO ! a comment;      &RK»",
+        "      CALL «WO; #ifdef ON; #endif;      &RK»",
+        f"{'      CALL':70}«WOABC00010;      &RK»",
+        "\tCALL «WO; \t1RK»",
+        "      CALL «WO; &RK»",
+        "c$    CALL «WO; c$   &RK»",
+    ],
+)
+def test_a_name_is_found_however_fixed_form_splits_it(tmp_path, plain, split):
+    found = project(tmp_path, "b.F", plain + split)
+    assert len(found.references(found.cursor)) == 2 + bool(plain)
 
 
 def test_a_call_belongs_to_the_nearest_definition(tmp_path):
