@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, TypeVar
@@ -18,23 +19,32 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 @contextmanager
 def _forked(serve: Callable[[BinaryIO], object]) -> Iterator[BinaryIO]:
     """Gives what `serve` writes in a fork. That ends with the block at the latest."""
-    answers, given = os.pipe()
+    (answers, given), (lifeline, held) = os.pipe(), os.pipe()
     if not (process := os.fork()):
         try:
             # Whoever waits for our descriptors to close must not wait for the fork's.
+            os.dup2(lifeline, 0)
             os.dup2(given, 1)
             os.closerange(2, os.sysconf("SC_OPEN_MAX"))
+            threading.Thread(target=_end_with_parent).start()
             with os.fdopen(1, "wb") as output:
                 serve(output)
         finally:
             os._exit(0)
     os.close(given)
+    os.close(lifeline)
     try:
         with os.fdopen(answers, "rb") as output:
             yield output
     finally:
         os.kill(process, signal.SIGKILL)
         os.waitpid(process, 0)
+        os.close(held)
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
 
 
 def done_apart(work: Callable[[K], V], keys: Sequence[K], processes: int) -> dict[K, V]:

@@ -1,8 +1,11 @@
 """A long file is checked on all cores, and gives what one process would."""
 
+import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -91,3 +94,32 @@ def test_work_is_shared_among_processes_and_what_fails_is_missing():
     found = done_apart(lambda key: (12 // key, os.getpid()), [3, 0, 4, 6], 3)
     assert {key: value for key, (value, _) in found.items()} == {3: 4, 4: 3, 6: 2}
     assert found[3][1] == found[6][1] == os.getpid() != found[4][1]
+
+
+def test_a_fork_ends_when_its_parent_is_killed():
+    script = """if True:
+        import os, time
+        from compiler_core.driver.forks import done_apart
+        def work(key):
+            if key:
+                with open("fork", "w") as alive:
+                    print(file=alive, flush=True)
+                    time.sleep(60)
+                    alive.write("still here")
+            time.sleep(60)
+        done_apart(work, [0, 1], 2)
+    """
+    os.mkfifo("fork")
+    with subprocess.Popen([sys.executable, "-c", script]) as parent, Path("fork").open() as fork:
+        fork.readline()
+        parent.kill()
+        assert fork.read() == ""
+
+
+@pytest.mark.parametrize("inherited", ["signal.signal(signal.SIGCHLD, signal.SIG_IGN)", "os.close(2)"])
+def test_what_a_job_runner_hands_down_changes_nothing(inherited):
+    write({"long.f90": module(70)})
+    command = [sys.executable, "-m", "omp_lsp", "check", ".", "--no-cache", "--format", "json"]
+    script = f"import os, signal, sys; {inherited}; os.execv(sys.executable, {command})"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0 and json.loads(done.stdout) == []

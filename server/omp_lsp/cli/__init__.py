@@ -21,6 +21,7 @@ _PIPE_CLOSED = 141  # What a shell reports for SIGPIPE.
 
 def main() -> NoReturn:
     collect_seldom()
+    _undo_inherited_state()
     try:
         status = _result(DeepThread(lambda: run(sys.argv[1:])))
         sys.stdout.flush()
@@ -32,6 +33,13 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(status)  # An orderly exit would free every cached result, and wait for threads that read.
+
+
+def _undo_inherited_state() -> None:
+    """Some job runners ignore SIGCHLD, which loses each child's status, or close standard error."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115, PTH123
 
 
 def _result(command: DeepThread[int]) -> int:
