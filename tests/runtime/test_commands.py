@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from lsprotocol import types
@@ -71,6 +72,17 @@ def test_an_error_of_the_language_stops_a_large_program_too(clause, tmp_path, ca
     (tmp_path / "a.f90").write_text("real :: y(9)\ncall s(y)\nend\n" + kernel + "\n" * 500)
     assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu"]) == 1
     assert "assumed-size-map" in capsys.readouterr().err
+
+
+def test_a_program_that_compiles_does_not_start_while_it_is_checked(tmp_path, monkeypatch, capfd):
+    def refuses_at_length(*_):
+        time.sleep(2)
+        return True
+
+    monkeypatch.setattr("omp_lsp.cli.running._Preparation._has_other_errors", refuses_at_length)
+    (tmp_path / "a.f90").write_text("print *, 'started'\nflush 6\nend\n")
+    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu"]) == 1
+    assert capfd.readouterr().out == ""
 
 
 def test_a_large_program_runs_with_a_note_that_it_is_not_wholly_checked(tmp_path, capsys):

@@ -1,5 +1,6 @@
 """`run --link`, with objects from the system's C and Fortran compilers."""
 
+import os
 import subprocess
 
 import pytest
@@ -115,6 +116,17 @@ def test_what_cannot_be_linked_is_said(built, tmp_path, monkeypatch, capfd, item
     monkeypatch.chdir(built)
     assert cli.run(["run", str(tmp_path / "a.f90"), f"--link={item}"]) == 2
     assert said in capfd.readouterr().err
+
+
+def test_a_run_follows_an_object_that_changes_under_the_same_date(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.f90").write_text("print '(i0)', number()\nend\n")
+    for number in (1, 2, 1):
+        (tmp_path / "n.c").write_text(f"int number_(void) {{ return {number}; }}")
+        subprocess.run(["cc", "-c", "n.c"], check=True)
+        os.utime("n.o", (0, 0))
+        assert cli.run(["run", "a.f90", "--device", "cpu", "--link", "n.o"]) == 0
+        assert capfd.readouterr().out == f"{number}\n"
 
 
 def test_a_result_that_c_would_pack_is_refused(tmp_path, capfd):
