@@ -2,7 +2,7 @@
 
 python -m benchmarks.again check ROOT
 python -m benchmarks.again small --before OMP_LSP
-python -m benchmarks.again references ROOT FILE NAME...
+python -m benchmarks.again references ROOT NAME... --before OMP_LSP
 python -m benchmarks.again typing ROOT FILE NAME
 """
 
@@ -66,47 +66,53 @@ def small(before: str) -> None:
     _show("Again", second, theirs)
 
 
-def _open(wire: Wire, root: Path, file: Path) -> None:
-    wire.initialize(root)
-    wire.open(file.as_uri(), text_of(file))
-    wire.diagnostics(file.as_uri())
+def _question(uri: str, line: int, column: int) -> Message:
+    at = position(line, column)
+    return {"textDocument": {"uri": uri}, "position": at, "context": {"includeDeclaration": True}}
 
 
-def _question(file: Path, name: str) -> Message:
-    """About the name's first call in the file, or its heading."""
+def _first_call(file: Path, name: str) -> tuple[int, int]:
     found = re.search(rf"(?im)^\s+(?:call|subroutine) +({name})\b", text := text_of(file))
     assert found, f"{file} neither calls nor defines {name}"
     above = text[: found.start(1)].split("\n")
-    at = position(len(above) - 1, len(above[-1]))
-    return {"textDocument": {"uri": file.as_uri()}, "position": at, "context": {"includeDeclaration": True}}
+    return len(above) - 1, len(above[-1])
 
 
-def _cpu_seconds(wire: Wire) -> float:
-    fields = Path(f"/proc/{wire.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def references(root: Path, names: list[str], before: str) -> None:
+    """From a new buffer that calls each name. The first is asked only to get the index ready."""
+    uri = (root / "unsaved.f90").as_uri()
 
-
-def references(root: Path, file: Path, names: list[str], before: str | None) -> None:
-    """Each name in turn, in a server without an index and in one that starts after it."""
-    servers = {"Before": [before]} if before else {}
-    for title, command in (servers | {"Without an index": [*OMP_LSP], "After a restart": [*OMP_LSP]}).items():
+    def searches(title: str, *command: str) -> list[float]:
         with Wire([*command, "--stdio"], patience=600) as wire:
-            _open(wire, root, file)
-            for name in names:
-                started, used = time.monotonic(), _cpu_seconds(wire)
-                found = wire.ask("textDocument/references", **_question(file, name))["result"]
-                took, used = time.monotonic() - started, _cpu_seconds(wire) - used
+            wire.initialize(root)
+            wire.open(uri, "".join(f"call {name}\n" for name in names) + "end\n")
+            wire.diagnostics(uri)
+            times = []
+            for line, name in enumerate(names):
+                started = time.monotonic()
+                found = wire.ask("textDocument/references", **_question(uri, line, len("call ")))["result"]
+                times.append(time.monotonic() - started)
                 files = len({place["uri"] for place in found})
-                print(f"{title}: {name} in {files} files, {took:.2f} s ({used:.2f} s of CPU)", flush=True)
+                print(f"{title}: {name}, {len(found)} places in {files} files, {times[-1]:.2f} s", flush=True)
+            return times[1:]
+
+    theirs = searches("Before", before)
+    searches("Without an index", *OMP_LSP)
+    ours = searches("After a restart", *OMP_LSP)
+    ratios = [slow / quick for slow, quick in zip(theirs, ours, strict=True)]
+    print(f"Medians: {median(theirs):.2f} s before, and {median(ours):.2f} s now")
+    print(f"{median(ratios):.1f} times as fast, from {min(ratios):.1f} to {max(ratios):.1f}")
 
 
 def typing(root: Path, file: Path, name: str) -> None:
     """References to a common name, with a keystroke in another buffer twice a second."""
     with Wire(patience=600) as wire:
-        _open(wire, root, file)
+        wire.initialize(root)
+        wire.open(file.as_uri(), text_of(file))
+        wire.diagnostics(file.as_uri())
         wire.open(SMALL_BUFFER, "program small\ninteger :: n\nn = 1\nend\n")
         started, waits, parts = time.monotonic(), list[float](), list[tuple[float, int]]()
-        question = _question(file, name)
+        question = _question(file.as_uri(), *_first_call(file, name))
         identifier = wire.start("textDocument/references", partialResultToken="parts", **question)
         while not any(message.get("id") == identifier for message in wire.unclaimed):
             wire.unclaimed.clear()
@@ -128,7 +134,7 @@ def typing(root: Path, file: Path, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     subparsers, commands = parser.add_subparsers(required=True), {}
-    for run, paths in ((check, "root"), (small, ""), (references, "root file"), (typing, "root file")):
+    for run, paths in ((check, "root"), (small, ""), (references, "root"), (typing, "root file")):
         commands[run.__name__] = command = subparsers.add_parser(run.__name__, help=run.__doc__)
         command.set_defaults(run=run)
         for name in paths.split():
@@ -136,7 +142,7 @@ def main() -> None:
     commands["check"].add_argument("--edits", type=int, default=15)
     commands["small"].add_argument("--before", required=True, help="the other `omp-lsp`")
     commands["references"].add_argument("names", nargs="+")
-    commands["references"].add_argument("--before", help="another `omp-lsp`")
+    commands["references"].add_argument("--before", required=True, help="the other `omp-lsp`")
     commands["typing"].add_argument("name")
     arguments = vars(parser.parse_args())
     with TemporaryDirectory() as cache:

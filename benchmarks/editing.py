@@ -131,7 +131,9 @@ def large() -> None:
     """Edits, hovers, a build and the first check in a file of 10,000 lines."""
     file = written(module(200))
     syntax = {"flang -fsyntax-only": time_of(*FLANG, "-fsyntax-only", file)}
-    compare("First check", [1000 * checking(file.parent).seconds for _ in range(ROUNDS)], syntax)
+    firsts = [checking(file.parent) for _ in range(ROUNDS)]
+    compare("First check", [1000 * cost.seconds for cost in firsts], syntax)
+    compare("Its CPU time", [1000 * cost.cpu_seconds for cost in firsts], syntax)
     with editing(file, file.parent) as session:
         compare("Keystroke", session.keystrokes(), syntax)
         hovers, builds = session.after_edits(session.hover), session.after_edits(session.build)
