@@ -95,6 +95,7 @@ entry:
   %patience = alloca %Patience
   store %Patience zeroinitializer, ptr %patience
   store i32 %spins, ptr %patience
+  call i32 @fesetround(i32 0) ; To the nearest, whatever the thread that started it had.
   %asleep.at = getelementptr %Pool, ptr %pool, i32 0, i32 2
   %closes.at = getelementptr %Pool, ptr %pool, i32 0, i32 4
   %mutex = getelementptr %Pool, ptr %pool, i32 0, i32 10
@@ -181,12 +182,17 @@ done:
 }
 
 ; A whole launch. The caller runs its first thread, and any other that is still untaken by then.
+; Its own IEEE flags and rounding mode are set aside meanwhile.
 define void @run(ptr %pool, i32 %helpers, i32 %spins) {
+  %environment = alloca [8 x i64], align 16
   %threads.at = getelementptr %Pool, ptr %pool, i32 0, i32 7
   %first = load ptr, ptr %threads.at
   call void @begin(ptr %pool, i32 %helpers)
+  call i32 @fegetenv(ptr %environment)
+  call i32 @fesetround(i32 0)
   call void @run_thread(ptr %pool, ptr %first)
   call void @help(ptr %pool)
+  call i32 @fesetenv(ptr %environment)
   call void @await(ptr %pool, i32 %spins)
   ret void
 }
@@ -203,3 +209,6 @@ define void @close_pool(ptr %pool) {
 }
 
 declare i32 @pthread_cond_signal(ptr)
+declare i32 @fegetenv(ptr)
+declare i32 @fesetenv(ptr)
+declare i32 @fesetround(i32)

@@ -62,3 +62,27 @@ def test_the_host_answers_every_team_between_quiet_launches(tmp_path, device):
     """
     ran = run(tmp_path, source, device)
     assert sorted(map(int, ran.output.split())) == sorted(i * n for i in range(1, 10) for n in (1, 2, 3))
+
+
+@DEVICES
+def test_the_host_keeps_its_rounding_mode_and_flags_to_itself(tmp_path, device):
+    source = """
+        use ieee_arithmetic
+        real :: a(64), one = 1, three = 3, zero = 0
+        logical :: flag
+        integer :: pass
+        call ieee_set_rounding_mode(ieee_down)
+        do pass = 1, 20
+          !$omp target teams distribute parallel do
+          do i = 1, 64
+            a(i) = one / merge(zero, three, i == 1)
+          end do
+          print '(z8)', a(2:)
+        end do
+        call ieee_get_flag(ieee_divide_by_zero, flag)
+        if (flag) error stop
+        print '(z8)', one / three
+        end
+    """
+    ran = run(tmp_path, source, device)
+    assert (ran.status, ran.output.split()) == (0, ["3EAAAAAB"] * 63 * 20 + ["3EAAAAAA"])
