@@ -6,44 +6,50 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
 from typing import BinaryIO, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_LIFELINE = 3
 
 
-@contextmanager
-def _forked(serve: Callable[[BinaryIO], object]) -> Iterator[BinaryIO]:
-    """Gives what `serve` writes in a fork. That ends with the block at the latest."""
-    (answers, given), (lifeline, held) = os.pipe(), os.pipe()
-    if not (process := os.fork()):
-        try:
-            # Whoever waits for our descriptors to close must not wait for the fork's.
-            os.dup2(lifeline, 0)
-            os.dup2(given, 1)
-            os.closerange(2, os.sysconf("SC_OPEN_MAX"))
-            threading.Thread(target=_end_with_parent).start()
-            with os.fdopen(1, "wb") as output:
-                serve(output)
-        finally:
-            os._exit(0)
-    os.close(given)
-    os.close(lifeline)
-    try:
-        with os.fdopen(answers, "rb") as output:
-            yield output
-    finally:
-        os.kill(process, signal.SIGKILL)
-        os.waitpid(process, 0)
-        os.close(held)
+class Fork:
+    """Runs `serve` with the other ends of `orders` and `answers`. It ends with this process at the latest."""
+
+    def __init__(self, serve: Callable[[BinaryIO, BinaryIO], object]) -> None:
+        (taken, orders), (answers, given), (lifeline, self._held) = os.pipe(), os.pipe(), os.pipe()
+        self._process = os.fork()
+        if not self._process:
+            try:
+                # Whoever waits for our descriptors to close must not wait for the fork's.
+                for descriptor, number in ((taken, 0), (given, 1), (lifeline, _LIFELINE)):
+                    os.dup2(descriptor, number)
+                os.closerange(_LIFELINE + 1, os.sysconf("SC_OPEN_MAX"))
+                threading.Thread(target=_end_with_parent).start()
+                with os.fdopen(1, "wb") as output:
+                    serve(os.fdopen(0, "rb"), output)
+            finally:
+                os._exit(0)
+        for descriptor in (taken, given, lifeline):
+            os.close(descriptor)
+        self.orders, self.answers = os.fdopen(orders, "wb"), os.fdopen(answers, "rb")
+
+    def close(self) -> None:
+        with suppress(OSError):
+            os.kill(self._process, signal.SIGKILL)
+            os.waitpid(self._process, 0)
+        os.close(self._held)
+        for stream in (self.orders, self.answers):
+            with suppress(OSError):
+                stream.close()
 
 
 def _end_with_parent() -> None:
-    os.read(0, 1)
+    os.read(_LIFELINE, 1)
     os._exit(0)
 
 
@@ -61,7 +67,8 @@ def done_apart(work: Callable[[K], V], keys: Sequence[K], processes: int) -> dic
         outputs = []
         with suppress(OSError):
             for number in range(1, processes) if hasattr(os, "fork") else ():
-                outputs.append(stack.enter_context(_forked(lambda out: pickle.dump(share(number), out))))  # noqa: B023
+                fork = Fork(lambda _, output: pickle.dump(share(number), output))  # noqa: B023
+                outputs.append(stack.enter_context(closing(fork)).answers)
         results = share(0)
         for output in outputs:
             with suppress(EOFError, pickle.UnpicklingError):

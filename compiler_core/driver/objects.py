@@ -8,12 +8,9 @@ Workers are processes, because llvmlite lets only one thread into LLVM. They are
 
 from __future__ import annotations
 
-import os
 import pickle
-import signal
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
 from typing import BinaryIO, Literal
@@ -23,6 +20,7 @@ import llvmlite.binding as llvm
 
 from compiler_core.codegen.products import DeviceCode, HostCode
 from compiler_core.driver import backend, toolchain
+from compiler_core.driver.forks import Fork
 from compiler_core.project import store
 from compiler_core.records import NamedTuple
 
@@ -68,28 +66,6 @@ def _libdevice() -> str:
     return store.key("libdevice", path.read_bytes()) if path else ""
 
 
-class _Worker(NamedTuple):
-    process: int
-    orders: BinaryIO
-    answers: BinaryIO
-
-
-def _fork() -> _Worker:
-    (taken, orders), (answers, given) = os.pipe(), os.pipe()
-    if process := os.fork():
-        os.close(taken)
-        os.close(given)
-        return _Worker(process, os.fdopen(orders, "wb"), os.fdopen(answers, "rb"))
-    try:
-        # Whoever waits for the program's descriptors to close must not wait for ours.
-        os.dup2(taken, 0)
-        os.dup2(given, 1)
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        _serve(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
-    finally:
-        os._exit(0)
-
-
 def _serve(orders: BinaryIO, answers: BinaryIO) -> None:
     while True:
         key, order = pickle.load(orders)
@@ -104,8 +80,8 @@ class Compilers:
     def __init__(self, count: int, ready: Mapping[str, bytes]) -> None:
         """`ready` has objects by their keys."""
         self.count, self.ready = count, dict(ready)
-        self._workers: list[_Worker] = []
-        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        self._workers: list[Fork] = []
+        self._idle: SimpleQueue[Fork] = SimpleQueue()
         self._threads = ThreadPoolExecutor(count)
         self._compiling: dict[str, Future[bytes]] = {}
 
@@ -116,7 +92,7 @@ class Compilers:
         self.count = len(self._workers)
 
     def _add_worker(self) -> None:
-        self._workers.append(worker := _fork())
+        self._workers.append(worker := Fork(_serve))
         self._idle.put(worker)
 
     def finished(self, key: str) -> Future[bytes] | None:
@@ -145,7 +121,7 @@ class Compilers:
             pickle.dump((key, order), worker.orders)
             worker.orders.flush()
             answer: bytes | Exception = pickle.load(worker.answers)
-        except (EOFError, OSError):
+        except (EOFError, OSError, ValueError):  # The last, once it has been closed.
             raise toolchain.BuildError("LLVM crashed while it compiled the program") from None
         finally:
             self._idle.put(worker)
@@ -157,6 +133,4 @@ class Compilers:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         while self._workers:
-            with suppress(OSError):
-                os.kill(process := self._workers.pop().process, signal.SIGKILL)
-                os.waitpid(process, 0)
+            self._workers.pop().close()

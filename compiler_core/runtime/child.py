@@ -83,6 +83,8 @@ class _ProgramRun:
         threading.stack_size(_THREAD_STACK_BYTES)
         program, loader = self._job.program, self._compile()
         self._announce("it was being loaded")
+        if program.library:  # Loading it runs its constructors.
+            self._await_start()
         linked = _load(program.library) if program.library else None
         guard = partial(self._guarded, at=None)
         hooks = self._checker.imports if self._checker else {}
@@ -327,7 +329,7 @@ def main() -> NoReturn:
         compilers, rank = Compilers(CORES, {}), None
         for order in (queue_order(), launcher_order()):  # The parent is still at work.
             compilers.submit(order)
-        channels.await_job()
+        channels.await_parent()
         job = channels.read_job()
     threading.stack_size(_MAIN_STACK_BYTES)
     threading.Thread(target=_ProgramRun(job, channels, rank, compilers).run).start()

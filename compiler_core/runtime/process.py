@@ -96,13 +96,13 @@ class Channels(NamedTuple):
         job: Job = pickle.loads(mmap.mmap(self.job, 0))
         return job
 
-    def await_job(self) -> None:
+    def await_parent(self) -> None:
         if not os.read(self.reports, 1):
             os._exit(1)
 
     def await_start(self) -> None:
         os.write(self.reports, b"\n")
-        os.read(self.reports, 1)
+        self.await_parent()
 
     def report_end(self, rank: int, status: int) -> None:
         os.write(self.reports, f"{rank} {status}\n".encode())
@@ -187,11 +187,13 @@ class Process:
                     self._child.wait()
                     return self._outcome(status, rank, f"rank {rank}: ")
                 finished.append(rank)
-        self._child.wait()
+        status = self._child.wait()
         if len(finished) == total:
             return Outcome(0)
         if finished:
             return Outcome(1, f"rank {finished[-1]} ended without `mpi_finalize`, so the others were ended")
+        if status and not complaints:  # It failed before it became mpiexec, and has said why.
+            return self._outcome(status, 0, "")
         return Outcome(1, f"mpiexec failed: {''.join(complaints).strip()}")
 
     def _outcome(self, status: int, rank: int, label: str) -> Outcome:

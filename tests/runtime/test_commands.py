@@ -74,14 +74,18 @@ def test_an_error_of_the_language_stops_a_large_program_too(clause, tmp_path, ca
     assert "assumed-size-map" in capsys.readouterr().err
 
 
-def test_a_program_that_compiles_does_not_start_while_it_is_checked(tmp_path, monkeypatch, capfd):
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_program_that_compiles_does_not_start_while_it_is_checked(tmp_path, monkeypatch, capfd, is_linked):
     def refuses_at_length(*_):
         time.sleep(2)
         return True
 
     monkeypatch.setattr("omp_lsp.cli.running._Preparation._has_other_errors", refuses_at_length)
     (tmp_path / "a.f90").write_text("print *, 'started'\nflush 6\nend\n")
-    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu"]) == 1
+    (tmp_path / "a.c").write_text('__attribute__((constructor)) void f(void) { write(1, "loaded", 6); }')
+    subprocess.run(["cc", "-c", "-include", "unistd.h", "-fPIC", "a.c"], cwd=tmp_path, check=True)
+    linked = [f"--link={tmp_path / 'a.o'}"] * is_linked
+    assert cli.run(["run", str(tmp_path / "a.f90"), "--device", "cpu", *linked]) == 1
     assert capfd.readouterr().out == ""
 
 
