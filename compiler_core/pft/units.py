@@ -124,6 +124,7 @@ def unit_tree(db: Database, unit: UnitId) -> UnitTree:
         elif contained(db, unit):
             stream.complain(0, f"this `{found.kind}` needs `contains` before its procedures")
         _check_ends(stream, unit, found, end, leaves)
+        _check_labels(stream, leaves)
     # A broken statement may be meant to open or close anything, and one missing end unsettles the rest.
     return UnitTree(body, tuple(problems or stream.misplaced[:1]), last.index, last.label if end else None)
 
@@ -141,6 +142,21 @@ def _check_after_contains(stream: Stream, leaves: tuple[Simple, ...]) -> None:
     for leaf in leaves:
         if not isinstance(leaf.stmt, Directive) and not is_include(leaf.stmt):
             stream.complain(leaf.index, "only procedures may follow `contains`")
+
+
+def _check_labels(stream: Stream, leaves: tuple[Simple, ...]) -> None:
+    """Types and interface bodies have labels of their own, and no branch goes to a declaration."""
+    seen = set()
+    for leaf in [leaf for leaf in leaves if leaf.label and not isinstance(leaf.stmt, SpecificationStmt)]:
+        if (
+            isinstance(leaf.stmt, End)
+            and leaf.stmt.kind in ("", "type", *UNIT_KINDS)
+            and leaf is not leaves[-1]
+        ):
+            continue
+        if leaf.label in seen:
+            stream.complain(leaf.index, f"an earlier statement has the label {leaf.label} too")
+        seen.add(leaf.label)
 
 
 def _suits_an_include_file(stmt: Stmt) -> bool:

@@ -17,6 +17,12 @@ LINES = EVERY_CONSTRUCT.splitlines()
         ("subroutine s; if (a) then; do; end if; end", 3, "this `do` has no `end do`"),
         ("subroutine s; a: do; do; end do a; end", 3, "this `do` has no `end do`"),
         ("subroutine s; do 5 i=1,2; end", 2, "this `do` has no statement labelled 5 to end it"),
+        ("subroutine s; 5 x=1; 05 end", 3, "an earlier statement has the label 5 too"),
+        (
+            "subroutine s; 5 format(i2); block; 5 end block; end",
+            4,
+            "an earlier statement has the label 5 too",
+        ),
         ("subroutine s; do; end; end subroutine", 3, "this `end` should be `end do`"),
         ("subroutine s; a: do; end do; end", 3, "this should be `end do a`"),
         ("subroutine s; x=1; end if; end", 3, "this `end if` has no `if` to close"),
@@ -36,6 +42,20 @@ LINES = EVERY_CONSTRUCT.splitlines()
 )
 def test_message(tmp_path, source, line, message):
     assert File(tmp_path, source.replace("; ", "\n")).problems() == [(line, message)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "subroutine s; 5 x=1; contains; subroutine t; 5 x=2; end subroutine; end",
+        "subroutine s; interface; subroutine t; 5 end; end interface; 5 end",
+        "subroutine s; type t; 5 integer i; 6 end type; 5 x=1; 6 end",
+        "subroutine s; #ifdef A; 5 x=1; #else; 5 x=2; #endif; end",
+        "subroutine s; do 5 i=1,2; do 5 j=1,2; 5 continue; end",
+    ],
+)
+def test_a_label_may_be_written_again(tmp_path, source):
+    assert File(tmp_path, source.replace("; ", "\n"), "a.F90").problems() == []
 
 
 @pytest.mark.parametrize("number", range(len(LINES)))
