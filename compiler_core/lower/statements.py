@@ -136,7 +136,7 @@ def _call(ctx: Context, procedure: Syntax, args: Sequence[Syntax]) -> None:
     call = ctx.valid(subroutine(externals.assuming_external(ctx, name), procedure, args))
     if not isinstance(call, Call):
         ctx.refuse("this is not a subroutine")
-    if labels := control.alternate_returns(args):
+    if labels := stmt.alternate_returns(args):
         chosen = ctx.call(call).results or ctx.refuse(
             f"`{call.procedure.name}` has no known alternate returns"
         )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal
 
 from compiler_core.syntax.declarations import SpecificationStmt
 from compiler_core.syntax.directives import Directive
-from compiler_core.syntax.expressions import Expr, Name, TypeSpec
+from compiler_core.syntax.expressions import Constant, Expr, Keyword, Name, TypeSpec, Unary
 from compiler_core.syntax.tree import Node, node
 
 
@@ -260,3 +261,26 @@ def is_include(stmt: Stmt) -> bool:
 def action_of(statement: Stmt | None) -> Stmt | None:
     """What an `if` statement does. Any other statement is its own action."""
     return statement.action if isinstance(statement, IfStatement) else statement
+
+
+def _as_labels(given: Iterable[Expr]) -> tuple[int, ...]:
+    return tuple(
+        int(label.value) for label in given if isinstance(label, Constant) and label.category == "integer"
+    )
+
+
+def alternate_returns(args: Iterable[Expr]) -> tuple[int, ...]:
+    return _as_labels(arg.operand for arg in args if isinstance(arg, Unary) and arg.operator == "*")
+
+
+def branch_labels(statement: Stmt | None) -> tuple[int, ...]:
+    """Those that it may go to, as an I/O statement does on an error or at the end of a file."""
+    match statement:
+        case Goto(labels):
+            return labels
+        case Call(args=args):
+            return alternate_returns(args)
+        case Io(controls=controls):
+            named = (control for control in controls if isinstance(control, Keyword))
+            return _as_labels(control.value for control in named if control.name in ("err", "end", "eor"))
+    return ()

@@ -6,26 +6,13 @@ from compiler_core.flow.access.tree import Label
 from compiler_core.pft import nodes as pft
 from compiler_core.sema.mentions import Statement, statement_of
 from compiler_core.sema.typer import Typer
-from compiler_core.syntax import expressions as syntax
 from compiler_core.syntax import statements as stmt
 
 
 def labels_of(statement: stmt.Stmt | None) -> tuple[Label, ...]:
-    """Those that a statement may jump to, as an I/O statement does on an error or at the end of a file."""
-    given: list[syntax.Expr] = []
-    match statement:
-        case stmt.Goto(labels):
-            return labels
-        case stmt.Jump(keyword, name) if name:
-            return (f"{keyword} {name}",)
-        case stmt.Io(controls=controls):
-            named = (control for control in controls if isinstance(control, syntax.Keyword))
-            given = [control.value for control in named if control.name in ("err", "end", "eor")]
-        case stmt.Call(args=args):
-            given = [arg.operand for arg in args if isinstance(arg, syntax.Unary) and arg.operator == "*"]
-    return tuple(
-        int(label.value) for label in given if isinstance(label, syntax.Constant) and label.value.isdigit()
-    )
+    if isinstance(statement, stmt.Jump) and statement.name:
+        return (f"{statement.keyword} {statement.name}",)
+    return stmt.branch_labels(statement)
 
 
 def jump_labels(node: Statement, _typer: Typer) -> tuple[Label, ...]:

@@ -32,36 +32,12 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typed import Expr, reference
 from compiler_core.syntax import statements as stmt
 from compiler_core.syntax.directives import Directive
-from compiler_core.syntax.expressions import Constant, Keyword, Triplet, Unary
 from compiler_core.syntax.expressions import Expr as Syntax
+from compiler_core.syntax.expressions import Triplet
 from compiler_core.syntax.statements import action_of
 
 Arm = tuple[Callable[[], Value] | None, Callable[[], None]]
 """How to lower a condition, which the last arm may lack, and what it guards."""
-
-
-def alternate_returns(args: Sequence[Syntax]) -> list[int]:
-    marked = (
-        argument.operand for argument in args if isinstance(argument, Unary) and argument.operator == "*"
-    )
-    return [
-        int(number.value)
-        for number in marked
-        if isinstance(number, Constant) and number.category == "integer"
-    ]
-
-
-def _labels(statement: stmt.Stmt | None) -> Sequence[int]:
-    """Those that it may branch to."""
-    action = action_of(statement)
-    if isinstance(action, stmt.Call):
-        return alternate_returns(action.args)
-    if not isinstance(action, stmt.Io):
-        return action.labels if isinstance(action, stmt.Goto) else ()
-    given = (e.value for e in action.controls if isinstance(e, Keyword) and e.name in ("err", "end", "eor"))
-    return [
-        int(target.value) for target in given if isinstance(target, Constant) and target.category == "integer"
-    ]
 
 
 def _jumps(statement: stmt.Stmt | None) -> bool:
@@ -70,7 +46,7 @@ def _jumps(statement: stmt.Stmt | None) -> bool:
     action = action_of(statement)
     return (
         isinstance(action, stmt.Jump | stmt.Goto)
-        or bool(_labels(action))
+        or bool(stmt.branch_labels(action))
         or (isinstance(action, stmt.Action) and action.keyword == "return")
     )
 
@@ -87,7 +63,9 @@ def needs_blocks(node: Statement) -> bool:
 @query
 def branch_targets(db: Database, unit: pft.UnitId) -> frozenset[int]:
     return frozenset(
-        number for node in nodes_in(unit_tree(db, unit).body) for number in _labels(statement_of(node))
+        number
+        for node in nodes_in(unit_tree(db, unit).body)
+        for number in stmt.branch_labels(action_of(statement_of(node)))
     )
 
 
