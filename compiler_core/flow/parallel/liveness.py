@@ -26,7 +26,7 @@ from compiler_core.sema.symbols import Variable
 from compiler_core.sema.typer import Typer
 from compiler_core.sema.usage import variables_of
 from compiler_core.syntax import statements as stmt
-from compiler_core.syntax.expressions import Keyword, Name, Unary
+from compiler_core.syntax.expressions import Name
 from compiler_core.syntax.parser import parse
 
 Identity = tuple[object, str]
@@ -80,13 +80,6 @@ def _sets_all(step: Step, write: Access) -> bool:
             is_whole = not (write.place.path or write.subscripts or root.type.category == "derived")
             return is_whole and write.loc.start == target.start and not write.inside
     return False
-
-
-def _may_branch(statement: stmt.Stmt | None) -> bool:
-    if isinstance(statement, stmt.Call):
-        return any(isinstance(given, Unary) and given.operator == "*" for given in statement.args)
-    controls = statement.controls if isinstance(statement, stmt.Io) else ()
-    return any(isinstance(control, Keyword) and control.name in ("err", "end", "eor") for control in controls)
 
 
 def _sizing_blocks(node: Statement, typer: Typer) -> Iterator[tuple[int, Variables]]:
@@ -147,7 +140,7 @@ class _Search:
     def _summarise(self, node: Node, scope: Body) -> _Summary:
         match node:
             case Step():
-                return self._leaping(scope) if _may_branch(node.stmt) else self._step(node)
+                return self._leaping(scope) if stmt.branch_labels(node.stmt) else self._step(node)
             case Jump(kind=kind):
                 jump = stmt.action_of(parse(unit_statements(self._db, self._unit)[node.index]))
                 is_named = kind == "exit" and isinstance(jump, stmt.Jump) and jump.name
